@@ -1,0 +1,39 @@
+# Each target first installs what it needs into .venv.
+PYTHON ?= $(if $(shell command -v python3.11),python3.11,python3)
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e
+
+.PHONY: demo test lint bench docs
+
+demo: .venv/installed
+	$(BIN)/roundcrawl demo
+
+# Tests start many processes, and where Python may not write bytecode each would compile the source again.
+test: .venv/installed-dev
+	@$(BIN)/python -m compileall -q roundcrawl crawl_assets crawl_cli resources sensors
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-bench
+	$(BIN)/python -m benchmarks.versus_scrapy
+
+docs: .venv/installed-dev
+	$(BIN)/python -m tests.reference
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing roundcrawl into .venv, which takes a minute or two"
+	@$(INSTALL) .
+	@touch $@
+
+.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing roundcrawl[$*] into .venv, which takes a minute or two"
+	@$(INSTALL) ".[$*]"
+	@touch $@ .venv/installed
