@@ -1,0 +1,1 @@
+"""The web's standards, with no I/O."""

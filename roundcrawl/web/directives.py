@@ -1,0 +1,74 @@
+"""What a page asks of crawlers, in <meta> tags and response headers."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+MAX_REDIRECT_DELAY_SECONDS = 5
+_SIGNAL_NAMES = frozenset({"tdm-reservation", "tdm-policy", "content-signal", "content-usage"})
+_SIGNAL_RULES = ("noai", "noimageai")
+# A name before a colon addresses a crawler, unless it is one of these.
+_RULES_WITH_VALUES = frozenset({"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"})
+_NAMED = re.compile(r"\s*([a-z][\w./-]*)\s*:(.*)", re.DOTALL)
+_VALUE = re.compile(r":\s*[^\s,;]*")
+_RULE = re.compile(r"[a-z_-]+")
+# HTML 4.2.5.3, the shared declarative refresh steps.
+_REFRESH = re.compile(r"\s*(?=[\d.])(\d*+)[\d.]*+(?:$|(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(.*))", re.I | re.S | re.A)
+
+
+@dataclass(frozen=True)
+class Directives:
+    noindex: bool
+    nofollow: bool
+    signals: dict[str, str]  # on use for AI and text mining
+
+
+@dataclass(frozen=True)
+class Refresh:
+    url: str  # as written; empty for the page itself
+    is_redirect: bool  # too soon for anyone to read the page
+
+
+def read_directives(meta: Iterable[tuple[str, str]], headers: Iterable[tuple[str, str]], agent: str) -> Directives:
+    """Rules for all crawlers and for `agent` add up. For a signal, a tag overrules a header, as in TDMRep."""
+    agent = agent.lower()
+    rules: set[str] = set()
+    signals = {}
+    for name, value in headers:
+        name = name.lower()
+        if name == "x-robots-tag":
+            rules.update(_header_rules(value.lower(), agent))
+        elif name in _SIGNAL_NAMES:
+            signals[name] = value.strip()
+    for name, value in meta:
+        if name in ("robots", agent):
+            rules.update(_rules(value.lower()))
+        elif name in _SIGNAL_NAMES:
+            signals[name] = value.strip()
+    signals.update({rule: "1" for rule in _SIGNAL_RULES if rule in rules})
+    return Directives(bool(rules & {"noindex", "none"}), bool(rules & {"nofollow", "none"}), signals)
+
+
+def read_refresh(value: str) -> Refresh | None:
+    """Read a Refresh header or <meta http-equiv=refresh>."""
+    match = _REFRESH.match(value)
+    if not match:
+        return None
+    url = match[2] or ""
+    if url.startswith(("'", '"')):
+        url = url[1:].partition(url[0])[0]
+    return Refresh(url, float(match[1] or 0) <= MAX_REDIRECT_DELAY_SECONDS)
+
+
+def _header_rules(value: str, agent: str) -> Iterator[str]:
+    applies = True
+    for part in value.split(","):
+        if (named := _NAMED.match(part)) and named[1] not in _RULES_WITH_VALUES:
+            applies, part = named[1].partition("/")[0] in (agent, "robots"), named[2]
+        if applies:
+            yield from _rules(part)
+
+
+def _rules(value: str) -> list[str]:
+    """The names alone: the value in `max-image-preview: none` is not the rule `none`."""
+    return _RULE.findall(_VALUE.sub(" ", value))

@@ -1,0 +1,66 @@
+"""From the links that a page writes to distinct URLs in normal form."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from roundcrawl.web.urls import normalize, origin_of
+
+MAX_LINKS = 50_000
+MAX_ANCHOR_LENGTH = 200
+_LONGEST_CACHED = 300
+
+
+class Link(NamedTuple):
+    """A link as it is written."""
+
+    url: str
+    text: str = ""
+    follow: bool = True
+
+
+class Links(NamedTuple):
+    """Parallel lists, in the order of first appearance."""
+
+    urls: list[str]
+    texts: list[str]
+    follows: list[bool]
+    cut: bool
+
+
+_normalize_cached = lru_cache(maxsize=32_768)(normalize)
+
+
+def resolve_links(links: Iterable[Link], base: str) -> Links:
+    """A URL keeps its first anchor text, and is followed if any link to it may be."""
+    root = origin_of(base) + "/"
+    relative: dict[str, str | None] = {}
+    positions: dict[str, int] = {}
+    texts: list[str] = []
+    follows: list[bool] = []
+    for href, text, follow in links:
+        href = href[: href.find("#") + 1] or href  # a table of contents names one file many times
+        # These forms do not depend on the base's path, so all pages of a host share their cache entry.
+        if href.startswith(("/", "https://", "http://")) and len(href) <= _LONGEST_CACHED:
+            url = _normalize_cached(href, root)
+        elif href in relative:
+            url = relative[href]
+        else:
+            url = relative[href] = normalize(href, base)
+        if url is None:
+            continue
+        position = positions.get(url)
+        if position is None:
+            if len(texts) == MAX_LINKS:
+                return Links(list(positions), texts, follows, cut=True)
+            positions[url] = len(texts)
+            texts.append(_trim(text))
+            follows.append(follow)
+        else:
+            texts[position] = texts[position] or _trim(text)
+            follows[position] |= follow
+    return Links(list(positions), texts, follows, cut=False)
+
+
+def _trim(text: str) -> str:
+    return " ".join(text.split())[:MAX_ANCHOR_LENGTH].rstrip()

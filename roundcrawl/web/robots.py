@@ -1,0 +1,164 @@
+"""robots.txt by RFC 9309: `select_rules` keeps what is addressed to us, and `Robots` answers from that."""
+
+import codecs
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+
+from roundcrawl.web.robots_patterns import Patterns, specificity
+from roundcrawl.web.urls import target_of
+
+MAX_ROBOTS_BYTES = 500 * 1024  # 2.5
+
+
+class _Field(Enum):
+    """The value is how sites spell it, common slips included (2.3.1.5: use every line that can be read)."""
+
+    USER_AGENT = r"user[-_ ]?agent"
+    ALLOW = r"allow"
+    DISALLOW = r"dis{1,2}al{1,2}[oa]w|diasllow"
+    CRAWL_DELAY = r"crawl[-_ ]?delay"
+    CONTENT_SIGNAL = r"content-signals?"
+    CONTENT_USAGE = r"content-usage"
+    SITEMAP = r"site-?maps?"
+
+
+_RULES = (_Field.ALLOW, _Field.DISALLOW)
+_SIGNALS = {"content-signal": _Field.CONTENT_SIGNAL, "content-usage": _Field.CONTENT_USAGE}
+_FIELD_NAME = re.compile(
+    "(?:" + "|".join(f"(?P<{field.name}>{field.value})" for field in _Field) + r")(?:\s*+:|\s|$)", re.IGNORECASE
+).match
+_SECONDS = re.compile(r"\+?(\d++(?:[.,]\d*+)?|\.\d++)\s*+(?:s|secs?|seconds?)?", re.IGNORECASE).fullmatch
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+
+
+@dataclass(frozen=True, slots=True)
+class _Line:
+    field: _Field
+    value: str
+    text: str
+
+
+def select_rules(body: bytes, agent: str) -> str:
+    """The lines of a robots.txt that bind `agent`, as the site wrote them, and its Sitemap lines."""
+    names_us = re.compile(rf"(?:^|,)\s*+{re.escape(agent)}(?![\w-])", re.IGNORECASE).search
+    ours: list[str] = []
+    anyones: list[str] = []
+    sitemaps: list[str] = []
+    named = False
+    # Only a rule ends a group's User-agent lines (2.2.4). A Crawl-delay or a signal that stands among them is
+    # meant for the agents just above it, and one above every group for anyone.
+    group: set[str] = set()
+    addressed = {"anyone"}
+    group_has_rules = False
+    previous = None
+    for line in _read_lines(_decode(body)):
+        if line.field is _Field.SITEMAP:
+            sitemaps.append(line.text)
+            continue
+        if line.field is _Field.USER_AGENT:
+            if group_has_rules:
+                group, group_has_rules = set(), False
+            if previous is not _Field.USER_AGENT:
+                addressed = set()
+            if names_us(line.value):
+                named = True
+                addressed.add("us")
+            elif line.value.split()[:1] == ["*"]:
+                addressed.add("anyone")
+            group |= addressed
+        else:
+            if line.field in _RULES:
+                addressed, group_has_rules = group, True
+            if line.value and "us" in addressed:
+                ours.append(line.text)
+            if line.value and "anyone" in addressed:
+                anyones.append(line.text)
+        previous = line.field
+    return "\n".join(dict.fromkeys([*(ours if named else anyones), *sitemaps]))
+
+
+class Robots:
+    """What the text from `select_rules` permits. An empty text allows everything."""
+
+    def __init__(self, rules: str) -> None:
+        lines = [line for line in _read_lines(rules) if line.value]
+        self.sitemaps: list[str] = [line.value for line in lines if line.field is _Field.SITEMAP]
+        delays = (_seconds(line.value) for line in lines if line.field is _Field.CRAWL_DELAY)
+        self.crawl_delay: float | None = max((delay for delay in delays if delay is not None), default=None)
+        # 2.2.2: the longest match decides, and Allow wins a tie.
+        self._rules = sorted(
+            (line for line in lines if line.field in _RULES),
+            key=lambda rule: (-specificity(rule.value), rule.field is _Field.DISALLOW),
+        )
+        # An Allow that outranks no Disallow changes nothing, and "Allow: /" would make every URL a search.
+        while self._rules and self._rules[-1].field is _Field.ALLOW:
+            self._rules.pop()
+        self._patterns = Patterns([rule.value for rule in self._rules])
+        self._signals = {
+            name: _Signal(values)
+            for name, field in _SIGNALS.items()
+            if (values := [line.value for line in lines if line.field is field])
+        }
+
+    def forbidding_rule(self, url: str) -> str | None:
+        """The line that forbids a normal URL, or None if it may be fetched."""
+        target = target_of(url)
+        index = self._patterns.first_match(target)
+        if index is None or target == "/robots.txt":
+            return None
+        rule = self._rules[index]
+        return rule.text if rule.field is _Field.DISALLOW else None
+
+    def signals(self, url: str) -> dict[str, str]:
+        """The site's "content-signal" and "content-usage" preferences for a normal URL, where it states any."""
+        target = target_of(url)
+        return {name: stated for name, signal in self._signals.items() if (stated := signal.preferences(target))}
+
+
+class _Signal:
+    """Values of the form `[path-pattern] preferences`. The longest pattern applies (draft-ietf-aipref-attach)."""
+
+    def __init__(self, values: list[str]) -> None:
+        by_pattern: dict[str, list[str]] = {}
+        for value in values:
+            pattern, *stated = value.split(maxsplit=1) if value.startswith(("/", "*")) else ("/", value)
+            by_pattern.setdefault(pattern, []).extend(stated)
+        patterns = sorted(by_pattern, key=specificity, reverse=True)
+        self._patterns = Patterns(patterns)
+        self._preferences = [", ".join(by_pattern[pattern]) for pattern in patterns]
+
+    def preferences(self, target: str) -> str:
+        index = self._patterns.first_match(target)
+        return "" if index is None else self._preferences[index]
+
+
+def _decode(body: bytes) -> str:
+    """The text within the size limit. Bytes that are not UTF-8 become the escapes that a URL would hold."""
+    head = body[: MAX_ROBOTS_BYTES + 1]
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = head.decode("utf-16", "replace")
+    else:
+        text = head.decode("utf-8", "surrogateescape")
+    if len(body) >= MAX_ROBOTS_BYTES:
+        # Half a rule says something else: "Allow: /public" could become "Allow: /".
+        text = text[: max(text.rfind("\n"), text.rfind("\r"), 0)]
+    text = text.replace("\ufeff", "").replace("\0", "")
+    return _UNDECODED_BYTE.sub(lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", text)
+
+
+def _read_lines(text: str) -> Iterator[_Line]:
+    for written in text.replace("\r", "\n").split("\n"):
+        line = written.partition("#")[0].strip()
+        if (name := _FIELD_NAME(line)) and name.lastgroup:
+            yield _Line(_Field[name.lastgroup], line[name.end() :].strip(), line)
+
+
+def _seconds(value: str) -> float | None:
+    number = _SECONDS(value)
+    if number is None:
+        return None
+    seconds = float(number[1].replace(",", "."))
+    return seconds if math.isfinite(seconds) else None

@@ -1,0 +1,46 @@
+"""One seed as a person types it."""
+
+import re
+
+from roundcrawl.web.urls import MAX_URL_LENGTH, has_scheme, host_of, is_valid_host, normalize
+
+_AUTHORITY_END = re.compile(r"[/?#\\]")
+_SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufffd]").search
+# Spaces, the marks that copying from a page or a chat leaves behind, and quotes.
+_PADDING = " \t\r\n\xa0\u3000\ufeff\u200b\u200e\u200f\u2060"
+_WRAPPERS = ('""', "''", "<>", "\u201c\u201d", "\u2018\u2019")
+
+
+def seed_url(text: str) -> str | None:
+    """The normal URL that `text` stands for, or None if it is no URL or host name.
+
+    A bare host gets https, except localhost and IP addresses, which seldom have a certificate.
+    """
+    text = text.strip(_PADDING)
+    if text[:1] + text[-1:] in _WRAPPERS:
+        text = text[1:-1]
+    if _SPACE_OR_CONTROL(text):
+        return None
+    url = normalize(text) if has_scheme(text) else _with_scheme(text.removeprefix("//"))
+    return url if url and len(url) <= MAX_URL_LENGTH and is_valid_host(host_of(url)) else None
+
+
+def _with_scheme(text: str) -> str | None:
+    authority = _AUTHORITY_END.split(text, maxsplit=1)[0]
+    if not authority or "@" in authority:
+        return None
+    if authority.count(":") > 1 and not authority.startswith("["):
+        return normalize(f"http://[{authority}]{text[len(authority) :]}") if "::" in authority else None
+    url = normalize(f"https://{text}")
+    if url is None:
+        return None
+    host = host_of(url)
+    written_host, _, port = authority.partition(":")
+    last_label = host.rpartition(".")[2]
+    if last_label.isdigit() and written_host != host:
+        # The URL parser reads "42" and "1.5" as addresses.
+        return None
+    if last_label.isdigit() or last_label == "localhost" or host.startswith("["):
+        return normalize(f"http://{text}")
+    is_domain = "." in host and len(last_label) > 1 and last_label[0].isalpha()
+    return url if is_domain or ("." not in host and port) else None

@@ -1,0 +1,141 @@
+"""The addresses and dates in an XML sitemap, sitemap index, RSS feed or Atom feed.
+
+The parser never sees an ampersand: each is masked on the way in, and only XML's own five entities and character
+references are decoded afterwards. So no declared entity can be expanded, and the commonest fault in real
+sitemaps, a bare "&" in a URL, costs nothing.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from html import unescape
+from xml.parsers import expat
+
+from roundcrawl.web.urls import MAX_URL_LENGTH
+
+_MAX_DEPTH = 100
+_MAX_ELEMENTS = 2_000_000
+_MAX_FIELD_LENGTH = 4 * MAX_URL_LENGTH
+
+_MASK = "\ufdd0"  # A noncharacter that XML accepts.
+_FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_STANDARD_REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9A-Fa-f]{1,6});")
+_OTHER_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)[A-Za-z_][\w.-]*+;")
+
+_ENTRIES_BY_ROOT = {
+    "urlset": ("url", "sitemap"),
+    "sitemapindex": ("sitemap", "url"),
+    "rss": ("item",),
+    "rdf": ("item",),
+    "feed": ("entry",),
+}
+_DATE_FIELDS = ("lastmod", "updated", "modified", "pubdate", "dc:date", "published")
+_FIELDS = frozenset(("loc", "link", "guid", *_DATE_FIELDS))
+
+
+class SitemapError(Exception):
+    """The rest of the sitemap cannot be read. The message says why."""
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """An entry as the site wrote it. The address is empty where it cannot be read."""
+
+    address: str
+    date: str = ""
+    is_sitemap: bool = False
+
+
+def read_listings(text: Iterable[str]) -> Iterator[Listing]:
+    """Every entry up to the first fault in the XML."""
+    reader = _Reader()
+    try:
+        for chunk in text:
+            reader.parser.Parse(_FORBIDDEN_IN_XML.sub(" ", chunk).replace("&", _MASK), False)
+            yield from reader.take_listings()
+        reader.parser.Parse("", True)
+    except (expat.ExpatError, SitemapError) as error:
+        yield from reader.take_listings()
+        if isinstance(error, SitemapError):
+            raise
+        # Caches and hosts append banners, which take nothing from a complete document.
+        if not reader.complete:
+            raise SitemapError(f"its XML is broken: {error}") from None
+    yield from reader.take_listings()
+
+
+class _Reader:
+    """Takes fields only from an entry's own children, which leaves out image:loc and the like."""
+
+    def __init__(self) -> None:
+        # Without namespace processing, since sitemaps often use a prefix that they never declare.
+        self.parser = expat.ParserCreate()
+        self.parser.buffer_text = True
+        self.parser.StartElementHandler = self._start
+        self.parser.EndElementHandler = self._end
+        self.parser.CharacterDataHandler = self._text
+        self.parser.AttlistDeclHandler = self._refuse_attribute_defaults
+        self.complete = False
+        self._listings: list[Listing] = []
+        self._entry_names: tuple[str, ...] = ()
+        self._prefix = ""
+        self._depth = 0
+        self._elements = 0
+        self._entry_depth = 0
+        self._fields: dict[str, str] = {}
+        self._open_field: str | None = None
+
+    def take_listings(self) -> list[Listing]:
+        listings, self._listings = self._listings, []
+        return listings
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._depth += 1
+        self._elements += 1
+        self._open_field = None
+        if self._depth > _MAX_DEPTH or self._elements > _MAX_ELEMENTS:
+            raise SitemapError(f"it has more than {_MAX_ELEMENTS:,} elements or {_MAX_DEPTH} levels")
+        name = tag.lower().removeprefix(self._prefix)
+        if self._depth == 1:
+            self._start_root(name)
+        elif not self._entry_depth:
+            if name in self._entry_names:
+                self._entry_depth, self._fields = self._depth, {}
+        elif self._depth == self._entry_depth + 1 and name in _FIELDS and name not in self._fields:
+            if name == "link" and "href" in attributes:
+                if attributes.get("rel", "alternate") == "alternate":
+                    self._fields[name] = attributes["href"]
+            elif attributes.get("isPermaLink") != "false":
+                self._open_field, self._fields[name] = name, ""
+
+    def _start_root(self, tag: str) -> None:
+        prefix, colon, name = tag.rpartition(":")
+        if name not in _ENTRIES_BY_ROOT:
+            raise SitemapError(f"it is not a sitemap: it starts with <{name[:40]}>")
+        self._prefix, self._entry_names = prefix + colon, _ENTRIES_BY_ROOT[name]
+
+    def _text(self, text: str) -> None:
+        if self._open_field and len(self._fields[self._open_field]) <= _MAX_FIELD_LENGTH:
+            self._fields[self._open_field] += text
+
+    def _end(self, tag: str) -> None:
+        self._open_field = None
+        if self._depth == self._entry_depth:
+            self._entry_depth = 0
+            fields = self._fields
+            address = fields.get("loc") or fields.get("link") or fields.get("guid", "")
+            date = next((fields[name] for name in _DATE_FIELDS if name in fields), "")
+            self._listings.append(Listing(_unmask(address), _unmask(date), tag.lower().endswith("sitemap")))
+        self._depth -= 1
+        self.complete = self._depth == 0
+
+    def _refuse_attribute_defaults(self, *_: object) -> None:
+        """A default is copied to every element, so it can blow up as an entity can."""
+        raise SitemapError("its DOCTYPE declares attributes")
+
+
+def _unmask(field: str) -> str:
+    text = field.replace(_MASK, "&")
+    if len(text) > _MAX_FIELD_LENGTH or _OTHER_ENTITY.search(text):
+        return ""
+    return _STANDARD_REFERENCE.sub(lambda reference: unescape(reference[0]), text).strip()

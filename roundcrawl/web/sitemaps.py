@@ -1,0 +1,125 @@
+"""Sitemaps by the protocol at sitemaps.org: XML, indexes, text, RSS and Atom, gzipped or not."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from itertools import chain
+
+import webencodings
+
+from roundcrawl.web.inflate import InflateError, inflate
+from roundcrawl.web.sitemap_xml import Listing, SitemapError, read_listings
+from roundcrawl.web.urls import MAX_URL_LENGTH, host_of, normalize
+
+MAX_SITEMAP_BYTES = 50 * 1024 * 1024
+MAX_SITEMAP_ENTRIES = 50_000
+
+_HEAD_BYTES = 4096
+_DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""").match
+_LINE = re.compile(r"\S[^\r\n]*")
+_YEAR_OR_MONTH = re.compile(r"([0-9]{4})(?:-([0-9]{2}))?").fullmatch
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    url: str
+    modified_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Sitemap:
+    """What could be read. `problem` says why the rest could not."""
+
+    pages: list[Entry]
+    sitemaps: list[Entry]
+    problem: str | None
+
+
+def read_sitemap(body: bytes, url: str) -> Sitemap:
+    """The entries of the sitemap fetched from `url`, each once. The content decides the format."""
+    pages: dict[str, Entry] = {}
+    sitemaps: dict[str, Entry] = {}
+    unreadable = 0
+    problem = None
+    try:
+        for count, listing in enumerate(_listings(_decode(inflate(body, MAX_SITEMAP_BYTES)))):
+            if count == MAX_SITEMAP_ENTRIES:
+                raise SitemapError(f"it has more than {MAX_SITEMAP_ENTRIES:,} entries")
+            # The protocol wants absolute URLs. "/page" is plain enough, but a bare word is more often a slip.
+            address = normalize(listing.address, url if listing.address.startswith(("/", "./", "../")) else None)
+            if address is None:
+                unreadable += 1
+            else:
+                entries = sitemaps if listing.is_sitemap else pages
+                entries.setdefault(address, Entry(address, _moment(listing.date)))
+    except (InflateError, SitemapError) as error:
+        problem = str(error)
+    if unreadable and not problem:
+        problem = f"{unreadable:,} of its entries had no URL" if pages or sitemaps else "it holds no URL"
+    return Sitemap(list(pages.values()), list(sitemaps.values()), problem)
+
+
+def may_list(sitemap_url: str, entry_url: str, named_by_host: str | None) -> bool:
+    """A sitemap speaks for its own host, and for the host whose robots.txt named it (cross submission)."""
+    return host_of(entry_url) in (host_of(sitemap_url), named_by_host)
+
+
+def _decode(chunks: Iterator[bytes]) -> Iterator[str]:
+    head = next(chunks, b"")
+    encoding = _encoding(head[:_HEAD_BYTES])
+    try:
+        yield from codecs.iterdecode(chain([head], chunks), encoding, "replace")
+    except UnicodeError:
+        # A stateful decoder gives up on an endless escape sequence, whatever its error handler.
+        raise SitemapError(f"it is not valid {encoding}") from None
+
+
+def _encoding(head: bytes) -> str:
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if b"\0" in head[:2]:
+        return "utf-16-be" if head[0] == 0 else "utf-16-le"
+    declared = _DECLARED_ENCODING(head)
+    encoding = webencodings.lookup(declared[1].decode()) if declared else None
+    # A declaration that could be read as ASCII is wrong if it says UTF-16.
+    if encoding is None or encoding.name.startswith(("utf-16", "replacement", "x-user-defined")):
+        return "utf-8"
+    return str(encoding.codec_info.name)
+
+
+def _listings(text: Iterator[str]) -> Iterator[Listing]:
+    head = next((start for chunk in text if (start := chunk.lstrip("\ufeff \t\r\n"))), "")
+    # Server-side scripts print their warnings ahead of the declaration.
+    head = head[max(head.find("<?xml ", 0, _HEAD_BYTES), 0) :]
+    if not head:
+        raise SitemapError("it is empty")
+    if head[:14].lower().startswith(("<!doctype html", "<html")):
+        raise SitemapError("it is an HTML page, not a sitemap")
+    whole = chain([head], text)
+    return read_listings(whole) if head.startswith("<") else _text_listings(whole)
+
+
+def _text_listings(text: Iterable[str]) -> Iterator[Listing]:
+    unfinished = ""
+    for chunk in chain(text, ["\n"]):
+        lines, _, unfinished = (unfinished + chunk).replace("\r", "\n").rpartition("\n")
+        unfinished = unfinished[: MAX_URL_LENGTH + 1]
+        for line in _LINE.finditer(lines):
+            address = line[0].rstrip()
+            yield Listing(address if len(address) <= MAX_URL_LENGTH and address[0].isalpha() else "")
+
+
+def _moment(date: str) -> datetime | None:
+    """A W3C datetime, or RSS's RFC 822 date. One with no zone is taken as UTC."""
+    if not date:
+        return None
+    if short := _YEAR_OR_MONTH(date):
+        date = f"{short[1]}-{short[2] or '01'}-01"
+    try:
+        moment = datetime.fromisoformat(date.upper()) if date[:4].isdigit() else parsedate_to_datetime(date)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError, IndexError):
+        return None

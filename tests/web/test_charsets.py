@@ -1,0 +1,78 @@
+import pytest
+import webencodings
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from roundcrawl.web.charsets import decode, encode_query
+
+LABELS = sorted(set(webencodings.LABELS.values()))
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body", "encoding"),
+    [
+        ("text/html; charset=koi8-r", b"\xef\xbb\xbf<meta charset=gbk>", "utf-8"),
+        ("text/html; charset=utf-8", "\ufeff<p>".encode("utf-16-be"), "utf-16be"),
+        ('text/html; Charset="KOI8-R"', b"<meta charset=gbk>", "koi8-r"),
+        ("text/html; charset=none", b"<META CHARSET='latin2'>", "iso-8859-2"),
+        (None, b'<meta content="text/html; charset=sjis" http-equiv=Content-Type>', "shift_jis"),
+        (None, b'<meta name=about content="charset=sjis">', "utf-8"),
+        (None, b"<!-- <meta charset=gbk> --><meta charset=nonsense><meta/charset=big5>", "big5"),
+        (None, b'<link title="<meta charset=gbk>"><meta charset=big5 charset=gbk>', "big5"),
+        (None, b"<script>" + b"'<meta charset=gbk>';" * 200 + b"</script><meta charset=big5>", "big5"),
+        (None, b"<body>" + b"x" * 2000 + b"<meta charset=gbk>", "utf-8"),
+        (None, b"<meta charset=utf-16>", "utf-8"),
+        (None, b"<meta charset=x-user-defined>", "windows-1252"),
+        (None, b'<?xml version="1.0" encoding="ISO-8859-15"?><html>', "iso-8859-15"),
+        (None, "<p>café €".encode()[:-1], "utf-8"),
+    ],
+)
+def test_the_encoding_is_the_one_a_browser_picks(content_type, body, encoding):
+    assert decode(body, content_type, is_html=True).encoding == encoding
+
+
+@pytest.mark.parametrize(
+    ("label", "body", "text"),
+    [
+        ("iso-8859-1", b"\x805\x81", "€5\x81"),
+        ("ascii", b"caf\xe9", "café"),
+        ("gb2312", "😀".encode("gb18030"), "😀"),
+        ("shift_jis", b"\x87\x40", "①"),
+        ("utf-8", b"a\xffb", "a\ufffdb"),
+        ("iso-2022-kr", b"anything", "\ufffd"),
+    ],
+)
+def test_labels_mean_what_the_standard_says(label, body, text):
+    assert decode(body, f"text/plain; charset={label}").text == text
+
+
+@pytest.mark.parametrize(
+    ("text", "codec"),
+    [
+        ("Мост через реку закрыт на ремонт, и жители города едут на пароме. ", "cp1251"),
+        ("橋は工事のため閉鎖されており、町の人々は船で川を渡っています。", "cp932"),
+        ("다리가 공사로 폐쇄되어 마을 사람들은 배를 타고 강을 건너고 있습니다. ", "cp949"),
+        ("Le pont est fermé, et les élèves traversent la rivière à bord du bac. ", "cp1252"),
+    ],
+)
+def test_an_undeclared_encoding_is_detected(text, codec):
+    assert decode((text * 5).encode(codec), "text/html", is_html=True).text == text * 5
+
+
+def test_plain_text_has_no_meta_tags():
+    assert decode(b"<meta charset=gbk>", "text/plain").encoding == "utf-8"
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.binary(), st.none() | st.sampled_from(LABELS) | st.text(), st.text())
+def test_no_bytes_raise(body, label, query):
+    for markup, header in ((body, f"text/html;charset={label}"), (f"<meta charset={label}>".encode() + body, None)):
+        text, encoding = decode(markup, header, is_html=True)
+        assert text.encode().decode() == text
+        assert encoding in LABELS
+        assert encode_query(f"/?{query}", encoding).startswith("/?")
+
+
+@pytest.mark.parametrize("unit", [b"<", b"<a ", b"<!--", b'<a b="', b"<script>", b"<meta a= ", b"=  "])
+def test_repeated_markup_does_not_stall_the_prescan(unit):
+    assert decode(b"<meta " + unit * 100_000, None, is_html=True).encoding == "utf-8"

@@ -1,0 +1,114 @@
+import gzip
+
+import pytest
+from hypothesis import given
+
+from roundcrawl.web.seeds import SeedList, read_seeds, seed_url
+from roundcrawl.web.urls import normalize
+from tests.web.fuzzing import bytes_of, seeded
+
+PLAIN = "a.org\nB\u00dcCHER.example\n"
+URLS = ["https://a.org/", "https://xn--bcher-kva.example/"]
+A, B = PLAIN.split()
+FORMS = {
+    **{encoding: PLAIN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")},
+    "gzip": gzip.compress(PLAIN.encode("utf-16")),
+    "line ends, comments, repeats": f"# sites, mine\r\n\r\n {A} # first, best\r{B}\r\nhttps://A.org/#x",
+    "numbered": f"1. {A}\n- {B}",
+    "one quoted column": f'My list\n"URL"\n"{A}"\n"{B}"',
+    "one line": f"{A}, {B}",
+    "top list": f"1,{A}\n2,{B}",
+    "top list with header": f"GlobalRank,Domain,TLD\n1,{A},co.uk\n2,{B},co.uk",
+    "title": f"Sites, by rank;;\n;;\nName;Website;Share\nNode.js;{A};1,5\nVue.js;{B};2,5\n;;",
+    "foreign header": f"Rang\tAdresse\n1\t{A}\n2\t{B}",
+    "pipes": f"url|note\nhttps://{A}/|x\nhttps://{B}/|y",
+    "Excel's separator line": f"sep=;\n{A};x\n{B};y",
+    "cell of two lines": f'note,url\n"one, ""two""\nthree.org",{A}\nx,{B}',
+    "unclosed quote": f'url,note\n{A},"x\n{B},y',
+    "URLs beside names": f"Node.js,https://{A}\nVue.js,https://{B}",
+    "spreadsheet errors": f"#N/A,{A}\n#DIV/0!,{B}\n#3,off.org",
+    "code block": f"```csv\n1,{A}\n2,{B}\n```",
+    "line added by hand": f"rank,domain\n1,{A}\n{B}",
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms(form):
+    data = FORMS[form]
+    assert read_seeds(data if isinstance(data, bytes) else data.encode()) == SeedList(URLS, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "urls"),
+    [
+        ("https://a.org/@1,2,3z\nhttps://a.org/x;y", ["https://a.org/@1,2,3z", "https://a.org/x;y"]),
+        ("url\nhttps://a.org/1,2.html", ["https://a.org/1,2.html"]),
+        ("url,depth\nhttps://a.org/x,2", ["https://a.org/x"]),
+        ('"https://a.org/1,2 b",x', ["https://a.org/1,2%20b"]),
+        ("https://a.org/x,https://b.org/", ["https://a.org/x", "https://b.org/"]),
+    ],
+)
+def test_separators_within_urls(text, urls):
+    assert read_seeds(text.encode()) == SeedList(urls, [])
+
+
+@pytest.mark.parametrize(
+    ("data", "problem"),
+    [
+        (b"# list\n\nx y\na.org", "line 3: 'x y' is not a URL or host name"),
+        (b"a.org\n\x1b[2J", "line 2: '\\x1b[2J' is not a URL or host name"),
+        (b"1,oops\n2,a.org", "line 1: 'oops' is not a URL or host name"),
+        (b"rank,domain\n1,\n2,a.org", "line 2: '1,' has no URL or host name"),
+        (gzip.compress(b"a.org\nb.org.uk")[:-10], "the rest of the list was not read: its gzip data is cut off"),
+    ],
+    ids=["words", "control characters", "first row", "empty cell", "cut off"],
+)
+def test_a_bad_line_is_reported_and_the_good_ones_are_taken(data, problem):
+    assert read_seeds(data) == SeedList(["https://a.org/"], [problem])
+
+
+def test_a_list_that_could_be_a_table_is_flagged():
+    seeds = read_seeds(b"https://a.org/x,news\nhttps://b.org/y,sport")
+    assert seeds.urls == ["https://a.org/x,news", "https://b.org/y,sport"]
+    assert "add a header" in seeds.problems[0]
+
+
+def test_a_workbook_is_named():
+    assert read_seeds(b"PK\x03\x04\na.org").problems == [
+        "the list is a zip archive or a workbook: unpack it, or save it as CSV"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "url"),
+    [
+        ("Example.ORG", "https://example.org/"),
+        ("<HTTP://example.org/A>", "http://example.org/A"),
+        ("example.org/@me?to=http://x", "https://example.org/@me?to=http://x"),
+        ("host:8080/x", "https://host:8080/x"),
+        ("http://intranet", "http://intranet/"),
+        ("LOCALHOST:443", "http://localhost:443/"),
+        ("app.localhost", "http://app.localhost/"),
+        ("127.0.0.1:8080/x", "http://127.0.0.1:8080/x"),
+        ("::1", "http://[::1]/"),
+        ("[::1]:81", "http://[::1]:81/"),
+    ],
+)
+def test_typed_seed(typed, url):
+    assert seed_url(typed) == url
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["", "word", "42", "1.5", "12:30", "e.g.", "n/a", "me@a.org", "mailto:me@a.org", "/a", "http:/a.org", "*.a.org"],
+)
+def test_no_seed(typed):
+    assert seed_url(typed) is None
+
+
+@seeded
+@given(bytes_of(b"a.org", b"http://h/", b"url", b",", b";", b"\t", b'"', b"\n", b"#", b"sep=", b"\xff\xfe", b"::"))
+def test_no_bytes_raise(data):
+    seeds = read_seeds(data)
+    assert [normalize(url) for url in dict.fromkeys(seeds.urls)] == seeds.urls
+    assert all(problem.isprintable() for problem in seeds.problems)
