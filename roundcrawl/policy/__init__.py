@@ -1,0 +1,1 @@
+"""Decisions, with no I/O: each is handed the time."""

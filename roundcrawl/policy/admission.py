@@ -1,0 +1,97 @@
+"""Which URLs belong to the crawl, and how much each matters."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from roundcrawl.policy.reasons import Reason
+from roundcrawl.policy.records import HOUR, Purpose
+from roundcrawl.settings import Settings, Site
+from roundcrawl.web.urls import MAX_URL_LENGTH, domain_of, host_of, target_of
+
+MAX_HOPS = 10  # redirects in a row, and levels of sitemap index
+HOT_SECONDS = 0.75 * HOUR  # leaves a quarter of an hour for the round that picks the page up
+
+
+@dataclass(frozen=True)
+class _HostRules:
+    site: Site
+    in_scope: bool
+    prefixes: tuple[str, ...]
+
+
+class Admission:
+    """The settings and the seeds, applied to URLs. `seeds` has to hold those of every domain that is asked about."""
+
+    def __init__(self, settings: Settings, seeds: Iterable[str]) -> None:
+        self._settings = settings
+        self._schemes = tuple(f"{scheme}://" for scheme in settings.schemes)
+        self._prefixes: dict[str, set[str]] = defaultdict(set)
+        self._hosts: dict[str, _HostRules] = {}
+        for seed in seeds:
+            self._prefixes[self._unit(host_of(seed))].add(_directory(seed) if settings.scope == "prefix" else "/")
+
+    def refusal(self, url: str, host: str, purpose: str, depth: int, hops: int) -> Reason | None:
+        rules = self._rules(host)
+        site = rules.site
+        if len(url) > MAX_URL_LENGTH:
+            return Reason.URL_TOO_LONG
+        if not url.startswith(self._schemes):
+            return Reason.SCHEME
+        if hops > MAX_HOPS:
+            return Reason.TOO_MANY_HOPS
+        if site.exclude and matches(site.exclude, url):
+            return Reason.EXCLUDE_PATTERN
+        if purpose != Purpose.PAGE or depth == 0:  # a seed, or what a site in scope needs read
+            return None
+        if not rules.in_scope or (rules.prefixes and not _as_directory(url).startswith(rules.prefixes)):
+            return Reason.SCOPE
+        if site.include and not matches(site.include, url):
+            return Reason.INCLUDE_PATTERN
+        if site.max_depth is not None and depth > site.max_depth:
+            return Reason.MAX_DEPTH
+        return None
+
+    def covers(self, host: str) -> bool:
+        return self._rules(host).in_scope
+
+    def importance(self, host: str, depth: int, linker_bits: int) -> float:
+        """Breadth first, raised by links from other domains and by the operator."""
+        linked = 1 + math.log1p(linker_bits.bit_count()) if linker_bits else 1
+        return self._rules(host).site.priority * linked / (1 + depth)
+
+    def is_hot(self, url: str, host: str) -> bool:
+        return matches(self._rules(host).site.hot, url)
+
+    def fixed_interval(self, url: str, host: str) -> float | None:
+        """Seconds between visits, where the operator has set them."""
+        site = self._rules(host).site
+        fixed = site.revisit_hours * HOUR if site.revisit_hours else None
+        return min(HOT_SECONDS, fixed or HOT_SECONDS) if site.hot and self.is_hot(url, host) else fixed
+
+    def _rules(self, host: str) -> _HostRules:
+        rules = self._hosts.get(host)
+        if rules is None:
+            prefixes = {"/"} if self._settings.scope == "web" else self._prefixes.get(self._unit(host), set())
+            narrow = () if "/" in prefixes else tuple(prefixes)
+            rules = self._hosts[host] = _HostRules(self._settings.for_host(host), bool(prefixes), narrow)
+        return rules
+
+    def _unit(self, host: str) -> str:
+        return domain_of(host) if self._settings.scope == "domain" else host.removeprefix("www.")
+
+
+def matches(patterns: Sequence[str], url: str) -> bool:
+    return any(re.search(pattern, url) for pattern in patterns)
+
+
+def _as_directory(url: str) -> str:
+    return target_of(url).partition("?")[0].removesuffix("/") + "/"
+
+
+def _directory(seed: str) -> str:
+    """/docs, /docs/ and /docs/index.html all stand for /docs/."""
+    parent, _, name = target_of(seed).partition("?")[0].rpartition("/")
+    return f"{parent}/" if re.search(r"\.[A-Za-z]\w*$", name) else _as_directory(seed)

@@ -1,0 +1,76 @@
+"""What operators and pinging sites ask for, and which of it is in force."""
+
+import math
+from collections.abc import Iterable
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Action(StrEnum):
+    SEED = "seed"
+    RECRAWL = "recrawl"
+    BLOCK = "block"
+    UNBLOCK = "unblock"
+    THROTTLE = "throttle"
+    PAUSE = "pause"
+    RESUME = "resume"
+    PURGE = "purge"
+    REPROCESS = "reprocess"
+    RESHARD = "reshard"
+    PING = "ping"
+
+
+# A running batch obeys these as they arrive. Any other action needs a new round.
+STANDING = (Action.BLOCK, Action.UNBLOCK, Action.THROTTLE, Action.PAUSE, Action.RESUME, Action.PURGE)
+
+
+class Control(BaseModel):
+    """One item of the inbox. store/schema.py describes the fields."""
+
+    model_config = ConfigDict(frozen=True)
+
+    action: Action
+    created_at: float
+    who: str
+    reason: str | None = None
+    host: str | None = None
+    urls: list[str] = []
+    delay_seconds: float | None = None
+    until_at: float | None = None
+    shards: int | None = None
+    of_rounds: list[int] = []
+    key: str | None = None
+    key_url: str | None = None
+
+
+class Controls:
+    """The latest word on each host, and on the crawl as a whole."""
+
+    def __init__(self, controls: Iterable[Control] = ()) -> None:
+        self.blocks: dict[str | None, Control] = {}  # None stands for every host: a pause
+        self.throttles: dict[str | None, Control] = {}
+        for control in controls:
+            self.apply(control)
+
+    def apply(self, control: Control) -> None:
+        if control.action in (Action.BLOCK, Action.PURGE, Action.PAUSE):
+            self.blocks[control.host] = control
+        elif control.action in (Action.UNBLOCK, Action.RESUME):
+            self.blocks.pop(control.host, None)
+        elif control.action is Action.THROTTLE:
+            self.throttles[control.host] = control
+
+    def blocked_until(self, host: str) -> float:
+        return _end(self.blocks.get(host))
+
+    def paused_until(self) -> float:
+        return _end(self.blocks.get(None))
+
+    def throttle_seconds(self, host: str, now: float) -> float:
+        control = self.throttles.get(host)
+        return (control.delay_seconds or 0) if control and _end(control) > now else 0
+
+
+def _end(control: Control | None) -> float:
+    return 0 if control is None else control.until_at or math.inf

@@ -1,0 +1,112 @@
+"""Which of a set of copies is kept, and what that puts in the feed."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from roundcrawl.policy.records import Record
+from roundcrawl.policy.similarity import NEAR_COPY, band_keys, similarity
+
+MOST_IN_BUCKET = 32  # pages that share much boilerplate share bands too, and would all be compared with each other
+
+
+class Standing(StrEnum):
+    KEPT = "kept"
+    COPY = "copy"
+    REMOVED = "removed"
+
+
+@dataclass(frozen=True)
+class Entry(Record):
+    """A row of the catalog."""
+
+    url_id: int
+    url: str
+    host: str
+    standing: str
+    copy_of: str | None
+    similarity: float | None
+    page_round: int
+    fetched_round: int
+    first_seen_at: float
+    last_changed_at: float
+    content_hash: str
+    fields_hash: str
+    copy_key: str | None
+    signature: bytes | None
+    canonical_url: str | None
+    depth: int
+    mime_type: str
+    extractor_version: str
+
+    @property
+    def yields_to(self) -> str | None:
+        return None if self.canonical_url == self.url else self.canonical_url
+
+
+def bucket_keys(entries: Iterable[Entry]) -> dict[int, list[int]]:
+    """By url_id: the buckets in which the copies of each entry are to be found."""
+    entries = list(entries)
+    keys = {entry.url_id: [int(entry.copy_key[:16], 16)] if entry.copy_key else [] for entry in entries}
+    signed = {entry.url_id: entry.signature for entry in entries if entry.signature}
+    for url_id, bands in zip(signed, band_keys(list(signed.values())).tolist(), strict=True):
+        keys[url_id] += bands
+    return keys
+
+
+def place(unplaced: Sequence[Entry], kept: Sequence[Entry], were_kept: Collection[int]) -> list[Entry]:
+    """Make each of `unplaced` a copy of the most similar page that is kept, or else keep it.
+
+    The order decides which copy is kept: the one that rel=canonical prefers, the one kept so far, the shallowest.
+    A copy is always compared with the kept page itself, so a chain of small differences merges nothing.
+    """
+    keys = bucket_keys([*kept, *unplaced])
+    buckets: dict[int, list[Entry]] = defaultdict(list)
+    named = {entry.yields_to for entry in unplaced}
+
+    def keep(entry: Entry) -> Entry:
+        for key in keys[entry.url_id]:
+            if len(buckets[key]) < MOST_IN_BUCKET:
+                buckets[key].append(entry)
+        return entry
+
+    def precedence(entry: Entry) -> tuple[bool, bool, bool, int, int, str]:
+        is_new = entry.url_id not in were_kept
+        return entry.url not in named, is_new, entry.yields_to is not None, entry.depth, len(entry.url), entry.url
+
+    for entry in kept:
+        keep(entry)
+    placed = []
+    for entry in sorted(unplaced, key=precedence):
+        near = {other.url: other for key in keys[entry.url_id] for other in buckets.get(key, ())}
+        score, best = max(((_likeness(entry, other), url) for url, other in near.items()), default=(0, None))
+        if score >= NEAR_COPY:
+            placed.append(entry.but(standing=Standing.COPY, copy_of=best, similarity=score))
+        else:
+            placed.append(keep(entry.but(standing=Standing.KEPT, copy_of=None, similarity=None)))
+    return placed
+
+
+def event(
+    before: Entry | None, after: Entry, why_removed: str | None, is_render: bool = False
+) -> tuple[str | None, str | None]:
+    """The feed's `op` and `reason` for this step."""
+    was_kept = before is not None and before.standing == Standing.KEPT
+    if after.standing != Standing.KEPT:
+        return ("delete", why_removed or "copy") if was_kept else (None, None)
+    if before is None or before.standing == Standing.REMOVED:
+        return "upsert", "new"
+    has_changed = after.content_hash != before.content_hash
+    if after.page_round > before.page_round and after.fetched_round < after.page_round and not is_render:
+        if has_changed or after.fields_hash != before.fields_hash:
+            return "upsert", "reprocessed"
+    elif has_changed:
+        return "upsert", "changed"
+    return (None, None) if was_kept else ("upsert", "promoted")
+
+
+def _likeness(one: Entry, other: Entry) -> float:
+    if one.copy_key and one.copy_key == other.copy_key:
+        return 1
+    return similarity(one.signature, other.signature) if one.signature and other.signature else 0

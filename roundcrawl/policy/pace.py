@@ -1,0 +1,73 @@
+"""How a host's delay follows its health."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from roundcrawl.policy.records import DAY, Host
+
+LEAST_BACKOFF_SECONDS = 0.5
+PARKED_SECONDS = 600  # a host that is left alone for this long counts as dead, and is only probed
+LONGEST_WAIT_SECONDS = 30 * DAY  # of what a site asks for; more is taken for a typo
+HEALTHY_SUCCESSES = 5
+
+
+class Health(Enum):
+    GOOD = auto()
+    BAD = auto()
+    BAD_AGAIN = auto()  # a retry failed too: that says more about the page than about the host
+    UNKNOWN = auto()
+
+
+@dataclass(frozen=True)
+class Limits:
+    first_delay: float
+    floor: float
+    connections: int = 1
+
+
+def delay(host: Host, limits: Limits) -> float:
+    """Seconds from the end of one response to the next request, while all is well."""
+    earned = limits.first_delay if host.delay_seconds is None else host.delay_seconds
+    return max(earned, limits.floor, min(host.crawl_delay_seconds, LONGEST_WAIT_SECONDS))
+
+
+def ready_at(host: Host, limits: Limits) -> float:
+    paced = 0 if host.last_request_at is None else host.last_request_at + delay(host, limits)
+    return max(paced, host.held_until_at or 0)
+
+
+def connections(host: Host, limits: Limits) -> int:
+    healthy = host.successes >= HEALTHY_SUCCESSES and not host.backoff_seconds and not host.crawl_delay_seconds
+    return limits.connections if healthy else 1
+
+
+def first_backoff(host: Host, limits: Limits) -> float:
+    return max(2 * delay(host, limits), LEAST_BACKOFF_SECONDS)
+
+
+def after_response(
+    host: Host, limits: Limits, now: float, *, health: Health, seconds: float, retry_after: float, jitter: float
+) -> Host:
+    """`host` once a request that took `seconds` has ended. `jitter` lies between 0 and 1."""
+    earned = limits.first_delay if host.delay_seconds is None else host.delay_seconds
+    latency, backoff, successes = host.latency_seconds, host.backoff_seconds, host.successes
+    least, wait = first_backoff(host, limits), 0.0
+    if health is Health.GOOD:
+        latency += 0.3 * (seconds - latency)
+        # Resting as long as the server works keeps our share of one of its workers under half.
+        earned = max(0.8 * earned, latency)
+        wait = backoff = min(backoff / 2, 8 * least) if backoff >= 2 * least else 0
+        successes += 1
+    elif health is not Health.UNKNOWN:
+        backoff = max(least, min(backoff * (2 if health is Health.BAD else 1), DAY))
+        wait = backoff * (2 if health is Health.BAD_AGAIN else 1) * (1 + jitter / 4)
+        successes = 0
+    wait = max(wait, min(retry_after, LONGEST_WAIT_SECONDS))
+    return host.but(
+        delay_seconds=earned,
+        latency_seconds=latency,
+        backoff_seconds=backoff,
+        successes=successes,
+        last_request_at=now,
+        held_until_at=max(now + wait, host.held_until_at or 0),
+    )

@@ -1,0 +1,93 @@
+"""Why a URL has no document, or has not been fetched."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    SCOPE = "scope"
+    SCHEME = "scheme"
+    EXCLUDE_PATTERN = "exclude_pattern"
+    INCLUDE_PATTERN = "include_pattern"
+    MAX_DEPTH = "max_depth"
+    URL_TOO_LONG = "url_too_long"
+    TOO_MANY_HOPS = "too_many_hops"
+    MAX_PAGES = "max_pages"
+    TRAP = "trap"
+    ROBOTS = "robots"
+    ROBOTS_UNAVAILABLE = "robots_unavailable"
+    DNS = "dns"
+    ADDRESS_REFUSED = "address_refused"
+    CONNECTION = "connection"
+    TLS = "tls"
+    TIMEOUT = "timeout"
+    TRUNCATED = "truncated"
+    BAD_RESPONSE = "bad_response"
+    TOO_LARGE = "too_large"
+    UNWANTED_TYPE = "unwanted_type"
+    SERVER_ERROR = "server_error"
+    HTTP_ERROR = "http_error"
+    NOT_FOUND = "not_found"
+    GONE = "gone"
+    REDIRECT = "redirect"
+    REDIRECT_LOOP = "redirect_loop"
+    NOINDEX = "noindex"
+    PARSE_TIMEOUT = "parse_timeout"
+    PARSE_MEMORY = "parse_memory"
+    PARSE_ERROR = "parse_error"
+    BAD_SITEMAP = "bad_sitemap"
+    PURGED = "purged"
+    BLOCKED = "blocked"
+    WAITING = "waiting"
+
+
+MEANINGS = {
+    Reason.SCOPE: "it is outside the scope of the seeds (setting: scope)",
+    Reason.SCHEME: "its scheme is not turned on (setting: schemes)",
+    Reason.EXCLUDE_PATTERN: "it matches an exclude pattern of its [[site]] table",
+    Reason.INCLUDE_PATTERN: "it matches no include pattern of its [[site]] table",
+    Reason.MAX_DEPTH: "it is deeper than max_depth",
+    Reason.URL_TOO_LONG: "it is longer than the limit for a URL",
+    Reason.TOO_MANY_HOPS: "it lies behind too many redirects or nested sitemaps",
+    Reason.MAX_PAGES: "its host has reached max_pages",
+    Reason.TRAP: "its URL pattern has stopped yielding new content (overrule with not_traps)",
+    Reason.ROBOTS: "robots.txt forbids it",
+    Reason.ROBOTS_UNAVAILABLE: "robots.txt could not be read, so nothing may be fetched yet",
+    Reason.DNS: "DNS gave no address for its host",
+    Reason.ADDRESS_REFUSED: "its address is not public (setting: allow_networks)",
+    Reason.CONNECTION: "the connection failed",
+    Reason.TLS: "TLS failed (for a private certificate authority, set ca_file)",
+    Reason.TIMEOUT: "the request timed out (setting: timeout_seconds)",
+    Reason.TRUNCATED: "the body was cut off",
+    Reason.BAD_RESPONSE: "the answer was malformed",
+    Reason.TOO_LARGE: "the body is too large (setting: max_megabytes)",
+    Reason.UNWANTED_TYPE: "its type of content is not turned on (setting: content)",
+    Reason.SERVER_ERROR: "the server failed, or asked us to come back later",
+    Reason.HTTP_ERROR: "the server refused the request",
+    Reason.NOT_FOUND: "the server answered 404",
+    Reason.GONE: "the server answered 410",
+    Reason.REDIRECT: "it redirects",
+    Reason.REDIRECT_LOOP: "it redirects to itself",
+    Reason.NOINDEX: "the page says noindex",
+    Reason.PARSE_TIMEOUT: "parsing it took too long",
+    Reason.PARSE_MEMORY: "parsing it took too much memory",
+    Reason.PARSE_ERROR: "its extractor failed",
+    Reason.BAD_SITEMAP: "it could not be read in full as a sitemap",
+    Reason.PURGED: "its host was purged",
+    Reason.BLOCKED: "an operator has blocked its host",
+    Reason.WAITING: "it is waiting for its turn",
+}
+
+# Decided from the URL and the settings alone, so judged anew whenever either changes.
+BY_RULE = (
+    Reason.SCOPE,
+    Reason.SCHEME,
+    Reason.EXCLUDE_PATTERN,
+    Reason.INCLUDE_PATTERN,
+    Reason.MAX_DEPTH,
+    Reason.URL_TOO_LONG,
+    Reason.TOO_MANY_HOPS,
+)
+# No HTTP request reached the server, so trying again at an operator's word costs it nothing.
+UNREACHABLE = (Reason.DNS, Reason.ADDRESS_REFUSED, Reason.CONNECTION, Reason.TLS)
+# Decided at the fetch, and worth another try under new settings.
+BY_SETTING = (Reason.MAX_PAGES, Reason.TRAP, Reason.ROBOTS, Reason.TOO_LARGE, Reason.UNWANTED_TYPE)

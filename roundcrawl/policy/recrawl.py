@@ -1,0 +1,125 @@
+"""When to revisit a page: where a fetch buys the most importance-weighted freshness.
+
+A page changes as a Poisson process of unknown rate λ. Revisited every T days, it is current for the share
+(1 - e^(-λT)) / λT of the time, and one more fetch buys (1 - (1 + λT) e^(-λT)) / λ days of being current. The
+budget is best spent when that gain, times importance, is the same `price` for all pages (Cho and Garcia-Molina
+2003). A page that changes too fast to keep up with never earns the price, and gets the longest interval.
+As λ is unknown, the gain is averaged over a posterior on a grid of rates.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+MIN_DAYS = 1 / 24
+MAX_DAYS = 120.0
+
+_MEMORY = 0.98  # the weight that a check keeps at each later one, since pages change their habits
+_TYPICAL_IMPORTANCE = 0.3
+_MIN_IMPORTANCE = 1e-9
+_HOST_SHARE = 0.7  # of the prior, at most: any host has pages unlike its others
+_HOST_CHECKS = 10.0  # at which the host has half that share
+_HOST_SPREAD = 1.5  # the standard deviation of ln λ round the host's rate
+
+_Vector = NDArray[np.float64]
+_RATES = np.geomspace(1 / 1000, 48, 28)  # a day
+_LOG_RATES = np.log(_RATES)
+_LOG_DAYS = np.linspace(math.log(MIN_DAYS), math.log(MAX_DAYS), 40)
+_EXPECTED_CHANGES = np.outer(_RATES, np.exp(_LOG_DAYS))
+_GAINS = (1 - (1 + _EXPECTED_CHANGES) * np.exp(-_EXPECTED_CHANGES)) / _RATES[:, None]  # by rate and interval
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """The revisits of a page, or of all pages of a host. Older ones count for less."""
+
+    checks: float = 0
+    changes: float = 0
+    changed_days: float = 0  # summed over the intervals that ended in a change
+    unchanged_days: float = 0
+
+    def after(self, days: float, changed: bool) -> "History":
+        """With one more check, made `days` after the one before."""
+        days = max(days, 0.0)
+        return History(
+            self.checks * _MEMORY + 1,
+            self.changes * _MEMORY + changed,
+            self.changed_days * _MEMORY + (days if changed else 0.0),
+            self.unchanged_days * _MEMORY + (0.0 if changed else days),
+        )
+
+
+@lru_cache(maxsize=1024)  # most pages of a young crawl have no history yet
+def change_rate(page: History, host: History) -> float:
+    """Changes a day: the posterior's geometric mean."""
+    return math.exp(_posterior(page, host).dot(_LOG_RATES))
+
+
+@lru_cache(maxsize=1024)
+def revisit_days(page: History, host: History, importance: float, price: float) -> float:
+    gain_needed = max(price / max(importance, _MIN_IMPORTANCE), 1e-300)
+    log_days = np.interp(math.log(gain_needed), _log_gains(page, host), _LOG_DAYS)
+    return min(max(math.exp(log_days), MIN_DAYS), MAX_DAYS)
+
+
+def solve_price(pages: Sequence[tuple[History, History, float]], mean_days: float) -> float:
+    """The price at which these (page, host, importance) take one fetch a page in `mean_days`, on average."""
+    if not pages:
+        return starting_price(mean_days)
+    curves = [_log_gains(page, host) + math.log(max(weight, _MIN_IMPORTANCE)) for page, host, weight in pages]
+    low, high = min(curve[0] for curve in curves), max(curve[-1] for curve in curves)
+    for _ in range(2):  # a coarse search, then a fine one within the step that it found
+        log_prices = np.linspace(low, high, 100)
+        frequencies = np.exp(-np.array([np.interp(log_prices, curve, _LOG_DAYS) for curve in curves])).mean(axis=0)
+        step = min(max(int(np.sum(frequencies > 1 / mean_days)), 1), len(log_prices) - 1)
+        low, high = log_prices[step - 1], log_prices[step]
+    return math.exp(high)
+
+
+def starting_price(mean_days: float) -> float:
+    """The price at which a page of typical importance and no history is revisited after `mean_days`."""
+    return solve_price([(History(), History(), _TYPICAL_IMPORTANCE)], mean_days)
+
+
+def _log_gains(page: History, host: History) -> _Vector:
+    """What one more fetch is expected to buy at each interval. It rises with the interval."""
+    gains: _Vector = np.log(_posterior(page, host).dot(_GAINS))
+    return gains
+
+
+def _posterior(page: History, host: History) -> _Vector:
+    log_odds = _host_prior(host) - _RATES * page.unchanged_days
+    if page.changes > 0:
+        log_odds += page.changes * np.log(-np.expm1(_RATES * -_mean_changed_days(page)))
+    odds: _Vector = np.exp(log_odds - log_odds.max())
+    odds /= odds.sum()
+    return odds
+
+
+def _mean_changed_days(history: History) -> float:
+    return max(history.changed_days / history.changes, 1e-6)
+
+
+def _host_prior(host: History) -> _Vector:
+    days = host.changed_days + host.unchanged_days
+    if host.checks <= 0 or days <= 0:
+        return _log_prior(0.0, 0.0)
+    # The likeliest rate, given half a check more of each outcome so that it is neither zero nor infinite.
+    half_check_days = days / host.checks / 2
+    changed_days = host.changed_days + half_check_days
+    rate = math.log1p(changed_days / (host.unchanged_days + half_check_days)) * (host.changes + 0.5) / changed_days
+    log_rate = min(max(math.log(rate), -7.0), 4.0)
+    share = _HOST_SHARE * host.checks / (host.checks + _HOST_CHECKS)
+    return _log_prior(round(log_rate * 4) / 4, round(share * 20) / 20)
+
+
+@cache
+def _log_prior(host_log_rate: float, host_share: float) -> _Vector:
+    """A mixture of "any rate" (log-uniform) and "about the host's rate"."""
+    near_host = np.exp(-0.5 * ((_LOG_RATES - host_log_rate) / _HOST_SPREAD) ** 2)
+    prior: _Vector = np.log((1 - host_share) / len(_RATES) + host_share * near_host / near_host.sum())
+    return prior

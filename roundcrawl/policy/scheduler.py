@@ -1,0 +1,73 @@
+"""Says when a request may start. Handed the time, it needs no socket and no sleep.
+
+A request starts only when `earliest` is not after now, and `start` is called before anything else happens. Then:
+- a host has no more requests in flight than its connections, and each starts at least its delay after the last
+  start and the last end;
+- an address sees starts at least 1 / rate apart from this process.
+
+Processes do not talk to each other. An address's time is cut by the clock into slots of 1 / rate, dealt among the
+shards that asked for it in the last round, or among all if none did. A process starts requests only in the slots of
+its own shards, so a slot sees one start at most.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from roundcrawl.policy import pace
+from roundcrawl.policy.records import Host
+
+
+@dataclass(frozen=True)
+class Deal:
+    """Whose turn it is at each address."""
+
+    shards: int
+    own: Collection[int]
+    askers: Mapping[str, Sequence[int]]
+
+
+class Scheduler:
+    def __init__(self, ip_requests_per_second: float, deal: Deal) -> None:
+        self._slot_seconds = 1 / ip_requests_per_second
+        self._deal = deal
+        self._in_flight: Counter[str] = Counter()
+        self._host_started_at: dict[str, float] = {}
+        self._address_started_at: dict[str, float] = {}
+
+    def host_ready_at(self, host: Host, limits: pace.Limits) -> float:
+        """Infinite while the host's connections are in use."""
+        busy = self._in_flight[host.host]
+        if busy >= pace.connections(host, limits):
+            return math.inf
+        started = self._host_started_at[host.host] + pace.delay(host, limits) if busy else 0
+        return max(pace.ready_at(host, limits), started)
+
+    def address_ready_at(self, address: str, now: float) -> float:
+        """Infinite if none of our shards has a turn at the address in this round."""
+        at = max(now, self._address_started_at.get(address, 0) + self._slot_seconds)
+        if len(self._deal.own) == self._deal.shards:
+            return at
+        players = self._deal.askers.get(address) or range(self._deal.shards)
+        slot = math.floor(at / self._slot_seconds)
+        for ahead in range(len(players)):
+            if players[(slot + ahead) % len(players)] in self._deal.own:
+                # A little into the slot, so that rounding cannot put the time in the one before.
+                return (slot + ahead + 0.01) * self._slot_seconds if ahead else at
+        return math.inf
+
+    def earliest(self, host: Host, limits: pace.Limits, address: str, now: float) -> float:
+        at = max(now, self.host_ready_at(host, limits))
+        return at if at == math.inf else self.address_ready_at(address, at)
+
+    def start(self, host: str, address: str, now: float) -> None:
+        self._in_flight[host] += 1
+        self._host_started_at[host] = now
+        self.remember(address, now)
+
+    def finish(self, host: str) -> None:
+        self._in_flight[host] -= 1
+
+    def remember(self, address: str, contacted_at: float) -> None:
+        self._address_started_at[address] = max(contacted_at, self._address_started_at.get(address, 0))

@@ -1,0 +1,114 @@
+"""Near copies: MinHash signatures of text, the LSH bands that find candidates, and the test that confirms them.
+
+Signatures and band keys are stored, so a change to how they are made needs a new revision in `extract.registry`.
+"""
+
+import importlib
+import importlib.util
+import re
+import sys
+from collections.abc import Sequence
+from copy import copy
+from functools import cache
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+BANDS = 12
+NEAR_COPY = 0.8
+MIN_WORDS = 20
+
+_ROWS = 8  # a pair of similarity s shares a band with probability 1 - (1 - s ** _ROWS) ** BANDS
+_PERMUTATIONS = 128
+_SHINGLE_WORDS = 3
+_BATCH = 4096  # shingles hashed at once, which bounds memory
+_VALUE = np.dtype("<u2")  # of each minimum; two that differ agree in these bits once in 65,536 times
+_MOST_DATES = 4
+_LONGEST_DATE_LINE = 80
+# 09:15, 2025-03-01, 1.3.2025, 1 March 2025 and March 1st, 2025, in any language. One digit leads, for a quick scan.
+_DATE = re.compile(
+    r"[0-9](?<![0-9.][0-9])"
+    r"(?:[0-9]?:[0-5][0-9]|[0-9]{3}[-/.年][0-9]{1,2}[-/.月][0-9]{1,2}|[0-9]?[^0-9\n]{1,16}(?:[0-9]{1,2}[-/.])?20[0-9]{2})"
+    r"(?![0-9])"
+)
+# Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han are written without spaces.
+_UNSPACED = re.compile("([\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff])")
+
+
+def words(text: str) -> list[bytes]:
+    """The words in lower case. In a script without spaces, each character counts as one."""
+    if not text.isascii():
+        text = " ".join(" ".join(_UNSPACED.split(text)).split())
+    return text.lower().encode(errors="replace").split()
+
+
+def signature(text: str) -> bytes | None:
+    """256 bytes, or None where there is too little text to tell a copy from a coincidence."""
+    tokens = words(_without_date_lines(text))
+    if len(tokens) < MIN_WORDS:
+        return None
+    minhash = copy(_minhash())  # MinHash.copy() checks the permutations every time
+    minhash.clear()
+    for start in range(0, len(tokens), _BATCH):
+        shifted = (tokens[start + offset : start + offset + _BATCH] for offset in range(_SHINGLE_WORDS))
+        minhash.update_batch(map(b" ".join, zip(*shifted, strict=False)))
+    return bytes(minhash.hashvalues.astype(_VALUE))
+
+
+def band_keys(signatures: Sequence[bytes]) -> NDArray[np.uint64]:
+    """A row of `BANDS` keys for each signature. Keys of different bands differ, so one column can hold them all."""
+    per_key = 8 // _VALUE.itemsize
+    packed = np.frombuffer(b"".join(signatures), "<u8").reshape(len(signatures), _PERMUTATIONS // per_key)
+    bands = packed[:, : BANDS * _ROWS // per_key].reshape(len(signatures), BANDS, _ROWS // per_key)
+    keys = np.tile(np.arange(1, BANDS + 1, dtype=np.uint64), (len(signatures), 1))
+    for part in range(bands.shape[2]):
+        keys = _mix(keys) ^ bands[:, :, part]
+    return _mix(keys)
+
+
+def similarity(a: bytes, b: bytes) -> float:
+    """An estimate of the share of shingles that two texts have in common (their Jaccard index)."""
+    return int(np.count_nonzero(np.frombuffer(a, _VALUE) == np.frombuffer(b, _VALUE))) / _PERMUTATIONS
+
+
+def _without_date_lines(text: str) -> str:
+    """A short page is mostly its "last updated" line. Where dates are many, as in a timetable, they are content."""
+    dates = list(islice(_DATE.finditer(text), _MOST_DATES + 1))
+    if len(dates) > _MOST_DATES:
+        return text
+    lines = {(text.rfind("\n", 0, date.start()) + 1, text.find("\n", date.end())) for date in dates}
+    for start, end in sorted(lines, reverse=True):
+        end = len(text) if end < 0 else end
+        if end - start <= _LONGEST_DATE_LINE:
+            text = text[:start] + text[end:]
+    return text
+
+
+def _mix(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    keys = keys * np.uint64(0x9E3779B97F4A7C15)
+    return keys ^ (keys >> np.uint64(32))
+
+
+@cache
+def _minhash() -> Any:
+    """An empty MinHash, with permutations of our own so that no library's random numbers decide them."""
+    from xxhash import xxh3_64_intdigest, xxh32_intdigest
+
+    numbers = [xxh3_64_intdigest(b"permutation %d" % n) for n in range(_PERMUTATIONS)]
+    permutations = np.array([[n >> 32 | 1 for n in numbers], [n & 0xFFFFFFFF for n in numbers]], np.uint32)
+    return _import_minhash()(_PERMUTATIONS, hashfunc=xxh32_intdigest, permutations=permutations, scheme="affine32")
+
+
+def _import_minhash() -> Any:
+    """Import one module of datasketch without its `__init__`, whose SciPy costs every worker a CPU second."""
+    spec = None if "datasketch" in sys.modules else importlib.util.find_spec("datasketch")
+    if spec is None:
+        return importlib.import_module("datasketch.minhash").MinHash
+    sys.modules["datasketch"] = importlib.util.module_from_spec(spec)
+    try:
+        return importlib.import_module("datasketch.minhash").MinHash
+    finally:
+        for name in [name for name in sys.modules if name.partition(".")[0] == "datasketch"]:
+            del sys.modules[name]

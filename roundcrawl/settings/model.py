@@ -1,0 +1,213 @@
+"""Every setting, with its default and meaning. docs/settings.md is generated from here."""
+
+import hashlib
+import json
+import os
+from functools import cached_property
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from roundcrawl.errors import InputError
+from roundcrawl.settings import values
+
+MAX_SHARDS = 999  # partition keys have three digits
+DEFAULT_MEGABYTES = {"html": 10, "text": 10, "pdf": 50, "images": 20, "media": 100}
+PLUGIN_MEGABYTES = 20
+_STRICT = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class Site(BaseModel):
+    """A `[[site]]` table. Where several match a host they are merged, the most specific last."""
+
+    model_config = _STRICT
+
+    host: values.HostPattern
+    """`example.org` for that host, `*.example.org` for it and all below it, `*` for every host."""
+    include: list[values.Pattern] = []
+    """Regular expressions, searched for in the whole URL. If there are any, a page other than a seed has to match."""
+    exclude: list[values.Pattern] = []
+    """A URL that matches one is not fetched."""
+    max_depth: int | None = Field(default=None, ge=0)
+    """Most links between a seed and a page."""
+    max_pages: int | None = Field(default=None, ge=0)
+    """Most distinct pages to request from each host, over the life of the store."""
+    delay_seconds: values.NonNegative | None = None
+    """The first delay. It is also the floor, unless the table has a `min_delay_seconds`."""
+    min_delay_seconds: values.NonNegative | None = None
+    """The floor that a healthy host may earn."""
+    connections: int = Field(default=1, ge=1, le=2)
+    """2 allows a second connection while the host stays healthy."""
+    priority: values.Positive = 1
+    """Multiplies the importance of the host's pages."""
+    revisit_hours: values.Positive | None = None
+    """A fixed interval between visits, in place of the estimated one."""
+    hot: list[values.Pattern] = []
+    """A page that matches one is revisited within an hour, ahead of other work."""
+    not_traps: list[values.Pattern] = []
+    """A URL that matches one is never held back as a trap."""
+    headers_from_env: dict[values.HeaderName, str] = {}
+    """Extra request headers, each with the environment variable that holds its value. Not allowed with `*`."""
+    fields: dict[str, str] = {}
+    """Names with CSS selectors. The values land in `documents.fields`."""
+    render: Literal["never", "always", "auto"] | None = None
+    """In place of the top-level `render`."""
+
+    @model_validator(mode="after")
+    def _keep_secrets_on_one_site(self) -> Self:
+        if self.host == "*" and self.headers_from_env:
+            raise ValueError("headers_from_env needs a named host, or every site would get the headers")
+        return self
+
+    def covers(self, host: str) -> bool:
+        if self.host.startswith("*"):
+            return self.host == "*" or f".{host}".endswith(self.host[1:])
+        return host == self.host
+
+    def headers(self) -> dict[str, str]:
+        found = {name: os.environ.get(variable, "").strip() for name, variable in self.headers_from_env.items()}
+        for name, value in found.items():
+            if not value or not value.isprintable():
+                raise InputError(
+                    f"the environment variable {self.headers_from_env[name]}, for the {name} header "
+                    f"of {self.host}, is not set to one line of text"
+                )
+        return found
+
+
+class Settings(BaseModel):
+    """The top-level keys of `crawl.toml`."""
+
+    model_config = _STRICT
+
+    agent: values.Agent = "roundcrawl"
+    """The product token, for robots.txt and the User-Agent header."""
+    contact: values.HeaderValue | None = None
+    """A URL or address, sent in User-Agent, at which site owners can reach you. A crawl without one warns."""
+    scope: Literal["prefix", "host", "domain", "web"] = "host"
+    """`prefix`, `host`, `domain` or `web`. The first two take in the `www.` twin; all, where a seed redirects to."""
+    shards: int = Field(default=4, ge=1, le=MAX_SHARDS)
+    """The shard count of a new store. `roundcrawl reshard` changes that of an existing one."""
+    delay_seconds: values.NonNegative = 1
+    """A host's first delay, from the end of one response to the next request."""
+    min_delay_seconds: values.NonNegative = 0.5
+    """The floor that a healthy host may earn; never above a `delay_seconds` that you set."""
+    ip_requests_per_second: values.Positive = 8
+    """The cap for one address, over all its hosts and all shards."""
+    allow_networks: list[values.Network] = []
+    """Non-public ranges that may be contacted. A seed typed as `localhost` or such an address opens its own port."""
+    dns_servers: list[values.DnsServer] = []
+    """`["ip:port", ...]`, used in rotation. Empty means the system's."""
+    ca_file: str | None = None
+    """A PEM file of certificate authorities to trust beside the usual ones."""
+    proxy: values.HttpUrl | None = None
+    """An HTTP proxy. Names are still resolved and checked here, but the proxy makes the last hop."""
+    timeout_seconds: values.Positive = 30
+    """For a whole request."""
+    max_connections: int = Field(default=600, ge=1)
+    """Requests in flight in one process."""
+    schemes: list[str] = Field(default=["http", "https"], min_length=1)
+    """URL schemes to fetch: `http`, `https`, `ftp` or a plugin's."""
+    content: list[str] = Field(default=["html"], min_length=1)
+    """What to keep: `html`, `text`, `pdf`, `images`, `media` or a plugin's name."""
+    max_megabytes: dict[str, values.Positive] = {}
+    """Body limits by kind of content. Defaults: html and text 10, pdf 50, media 100, any other 20."""
+    extractor: Literal["trafilatura", "fast"] = "trafilatura"
+    """What finds the main text: `trafilatura`, or `fast` (resiliparse)."""
+    render: Literal["never", "always", "auto"] = "never"
+    """Which pages have their scripts run, in Chromium: `never`, `always`, or `auto` for empty shells alone."""
+    renders_per_round: int = Field(default=100, ge=1)
+    """Most passes of a page through the browser in one round. The rest wait for the next."""
+    render_seconds: values.Positive = 30
+    """The time limit of one pass."""
+    chromium: str | None = None
+    """The browser's program. By default Chromium or Chrome is looked for on `PATH`."""
+    parse_workers: int | None = Field(default=None, ge=1)
+    """Parser processes. The default is one a core."""
+    round_seconds: values.Positive = 300
+    """A fetch batch's deadline."""
+    checkpoint_seconds: values.Positive = 30
+    """The most work that a crash may lose."""
+    linger_seconds: values.NonNegative = 30
+    """A crawl ends when nothing will fall due within this time."""
+    batch_urls: int = Field(default=25_000, ge=1, le=900_000)
+    """Most URLs in one shard's frontier snapshot."""
+    revisit_days: values.Positive = 3
+    """The revisit budget, as the mean interval between two fetches of a page."""
+    revisit_share: float = Field(default=0.75, ge=0, le=1)
+    """The share of capacity for revisits; discovery gets the rest. Either takes what the other leaves."""
+    sitemap_seconds: values.Positive = 3600
+    """The interval between two fetches of a sitemap."""
+    archive_days: values.NonNegative = 30
+    """How long an older version of a page is kept after a newer one arrived."""
+    grace_seconds: values.NonNegative = 3600
+    """How long a replaced file is kept for readers. Keep it above your longest query or backup."""
+    lease_seconds: values.Positive = 30
+    """On S3, how long a silent worker keeps its shards."""
+    memory_megabytes: int = Field(default=600, ge=128)
+    """DuckDB's memory cap within a round. Beyond it, work spills to disk."""
+    shards_per_run: int | None = Field(default=None, ge=1)
+    """For a fleet: `round_sensor` launches a Dagster run for each so many shards. By default one run has them all."""
+    alert_webhook: values.HttpUrl | None = None
+    """Gets a JSON POST when a round fails, a check fails or the crawl stalls."""
+    stall_seconds: values.Positive = 1800
+    """The crawl has stalled when URLs are due and nothing has been fetched for this long."""
+    max_error_rate: float = Field(default=0.25, ge=0, le=1)
+    """The share of a round's requests that may fail before its `error_rate` check does."""
+    site: list[Site] = []
+    """Tables that override settings for some hosts."""
+
+    @model_validator(mode="after")
+    def _limit_known_content(self) -> Self:
+        if unknown := sorted(self.max_megabytes.keys() - {*DEFAULT_MEGABYTES, *self.content}):
+            raise ValueError(f"max_megabytes names {unknown[0]!r}, which is no kind of content")
+        return self
+
+    def for_host(self, host: str) -> Site:
+        """The `[[site]]` tables that cover `host`, as one."""
+        covering = tuple(index for index, site in enumerate(self._sites) if site.covers(host))
+        if covering not in self._merged:
+            given: dict[str, Any] = {"host": "*"}
+            for index in covering:
+                given |= self._sites[index].model_dump(exclude_unset=True)
+            self._merged[covering] = Site(**given)
+        return self._merged[covering]
+
+    def delays(self, host: str) -> tuple[float, float]:
+        """The first delay of `host`, and its floor."""
+        site = self.for_host(host)
+        first, floor = self.delay_seconds, self.min_delay_seconds
+        if "delay_seconds" in self.model_fields_set:
+            floor = min(first, floor)
+        if site.min_delay_seconds is not None:
+            floor = site.min_delay_seconds
+        if site.delay_seconds is not None:
+            first = site.delay_seconds
+            floor = first if site.min_delay_seconds is None else min(first, floor)
+        return max(first, floor), floor
+
+    def render_mode(self, host: str) -> str:
+        return self.for_host(host).render or self.render
+
+    @property
+    def renders(self) -> bool:
+        return self.render != "never" or any(site.render not in (None, "never") for site in self.site)
+
+    def max_bytes(self, kind: str) -> int:
+        return int((DEFAULT_MEGABYTES | self.max_megabytes).get(kind, PLUGIN_MEGABYTES) * 2**20)
+
+    @property
+    def rules_digest(self) -> str:
+        """Changes with any setting that decides whether a known URL may or can be fetched."""
+        keys = {"agent", "scope", "schemes", "content", "max_megabytes", "site"}
+        keys |= {"allow_networks", "dns_servers", "ca_file", "proxy", "render"}
+        given = json.dumps(self.model_dump(include=keys, exclude_defaults=True), sort_keys=True)
+        return hashlib.sha256(given.encode()).hexdigest()[:16]
+
+    @cached_property
+    def _sites(self) -> list[Site]:
+        return sorted(self.site, key=lambda site: (not site.host.startswith("*"), len(site.host)))
+
+    @cached_property
+    def _merged(self) -> dict[tuple[int, ...], Site]:
+        return {}

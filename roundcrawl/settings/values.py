@@ -1,0 +1,82 @@
+"""Types of setting that need more checking than a range."""
+
+import ipaddress
+import re
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field
+
+from roundcrawl.web.urls import normalize_host
+
+
+def _agent(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_-]+", text):  # RFC 9309, 2.2.1
+        raise ValueError("should hold only letters, '-' and '_'")
+    return text
+
+
+def _header_value(text: str) -> str:
+    if not re.fullmatch(r"[ -~]+", text):
+        raise ValueError("should be printable ASCII")
+    return text
+
+
+def _header_name(text: str) -> str:
+    if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", text, re.ASCII):
+        raise ValueError("is not a header name")
+    if text.lower() in ("host", "user-agent", "connection", "content-length", "transfer-encoding"):
+        raise ValueError("is a header that roundcrawl sets itself")
+    return text
+
+
+def _network(text: str) -> str:
+    return str(ipaddress.ip_network(text, strict=False))
+
+
+def _dns_server(text: str) -> str:
+    try:
+        ipaddress.ip_address(text)
+    except ValueError:
+        address, _, port = text.rpartition(":")
+        if not port.isdecimal() or not 0 < int(port) < 65536:
+            raise ValueError("should be an IP address, with or without a port") from None
+        ipaddress.ip_address(address.strip("[]"))
+    return text
+
+
+def _http_url(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("should be an http:// or https:// URL")
+    return text
+
+
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"is not a regular expression ({error})") from None
+    return text
+
+
+def _host_pattern(text: str) -> str:
+    if text == "*":
+        return text
+    name = text.removeprefix("*.")
+    host = None if "*" in name else normalize_host(name)
+    if host is None:
+        raise ValueError("should be a host name, '*.' and a domain, or '*'")
+    return host if name == text else f"*.{host}"
+
+
+Agent = Annotated[str, AfterValidator(_agent)]
+HeaderValue = Annotated[str, AfterValidator(_header_value)]
+HeaderName = Annotated[str, AfterValidator(_header_name)]
+Network = Annotated[str, AfterValidator(_network)]
+DnsServer = Annotated[str, AfterValidator(_dns_server)]
+HttpUrl = Annotated[str, AfterValidator(_http_url)]
+Pattern = Annotated[str, AfterValidator(_pattern)]
+HostPattern = Annotated[str, AfterValidator(_host_pattern)]
+NonNegative = Annotated[float, Field(ge=0, le=1e9)]
+Positive = Annotated[float, Field(gt=0, le=1e9)]

@@ -1,0 +1,63 @@
+import pytest
+
+from roundcrawl.errors import InputError
+from roundcrawl.settings import Settings, load_settings
+
+TOML = 'delay_seconds = 2\n\n[[site]]\nhost = "B\u00fccher.example"\nmax_depth = 3\n'
+
+
+@pytest.mark.parametrize(
+    "data", [TOML.encode(), TOML.encode("utf-8-sig"), TOML.encode("utf-16"), TOML.replace("\n", "\r\n").encode()]
+)
+def test_a_file_is_read_however_it_was_saved(tmp_path, data):
+    (path := tmp_path / "crawl.toml").write_bytes(data)
+    settings = load_settings(path, ["extractor=fast", "max_megabytes.html=2", "scope = 'web'"])
+    assert (settings.delay_seconds, settings.extractor, settings.scope) == (2, "fast", "web")
+    assert settings.for_host("xn--bcher-kva.example").max_depth == 3
+    assert settings.max_bytes("html") == 2 * 2**20
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("delay_second = 1", "'delay_second'; did you mean 'delay_seconds'"),
+        ("delay_seconds = -1", "delay_seconds = -1"),
+        ("delay_seconds = nan", "delay_seconds = nan"),
+        ("delay_seconds = true", "delay_seconds = True"),
+        ("shards = 0", "shards = 0"),
+        ("scope = 'site'", "scope = 'site'"),
+        ("agent = 'my bot'", "agent = 'my bot'"),
+        ('contact = "a\\nb"', "contact"),
+        ("allow_networks = ['lan']", r"allow_networks\[1\] = 'lan'"),
+        ("dns_servers = ['dns.example:53']", r"dns_servers\[1\]"),
+        ("max_megabytes = {htm = 1}", "'htm'"),
+        ("max_depth = 1", r"belongs in a \[\[site\]\]"),
+        ("[site]\nhost = 'a.example'", "two brackets"),
+        ("[[site]]\nhost = 'a.example'\nscope = 'web'", "scope belongs above"),
+        ("[[site]]\nhost = 'a.example'\nexclude = ['*.pdf']", r"site\[1\].exclude\[1\].*regular expression"),
+        ("[[site]]\nhost = '*'\nheaders_from_env = {X-Key = 'KEY'}", "needs a named host"),
+        ("[[site]]\nmax_depth = 1", r"site\[1\].host"),
+        ("scope = web", "line 1"),
+    ],
+)
+def test_a_bad_setting_is_named(tmp_path, text, named):
+    (path := tmp_path / "crawl.toml").write_text(text)
+    with pytest.raises(InputError, match=named):
+        load_settings(path)
+
+
+@pytest.mark.parametrize(
+    ("given", "delays"),
+    [
+        ({}, (1, 0.5)),
+        ({"delay_seconds": 0.1}, (0.1, 0.1)),
+        ({"delay_seconds": 5}, (5, 0.5)),
+        ({"min_delay_seconds": 5}, (5, 5)),
+        ({"site": [{"host": "*.a.test", "delay_seconds": 5}]}, (5, 5)),
+        ({"site": [{"host": "*.a.test", "min_delay_seconds": 3}]}, (3, 3)),
+        ({"site": [{"host": "www.a.test", "delay_seconds": 2}, {"host": "*", "delay_seconds": 9}]}, (2, 2)),
+        ({"site": [{"host": "*.w.a.test", "delay_seconds": 5}]}, (1, 0.5)),
+    ],
+)
+def test_the_first_delay_and_the_floor(given, delays):
+    assert Settings(**given).delays("www.a.test") == delays
