@@ -1,0 +1,1 @@
+"""From a body to its text and links."""

@@ -1,0 +1,132 @@
+"""Extractors for files other than HTML. Each imports its library on first use."""
+
+import io
+import time
+from contextlib import suppress
+from importlib import metadata
+from typing import IO, Any
+
+from roundcrawl.extract.records import Content, Link, Source
+
+# A long book keeps its first pages, where the worker's limit would leave nothing.
+_PDF_TEXT_CPU_SECONDS = 5
+# Demuxers for files that are complete in themselves. Playlists (hls, dash, concat) would open what they name.
+_CONTAINERS = "mov,matroska,avi,asf,flv,mpeg,mpegts,ogg,mp3,aac,flac,wav,aiff"
+_CONTAINER_NAMES = {"mov,mp4,m4a,3gp,3g2,mj2": "mp4", "matroska,webm": "matroska"}
+# Left to itself, Pillow tries every format that it knows, and some of those run other programs.
+_IMAGE_FORMATS = {
+    "image/jpeg": "JPEG",
+    "image/png": "PNG",
+    "image/gif": "GIF",
+    "image/webp": "WEBP",
+    "image/avif": "AVIF",
+    "image/bmp": "BMP",
+    "image/tiff": "TIFF",
+    "image/x-icon": "ICO",
+}
+
+
+class TextExtractor:
+    mime_types = ("text/plain", "text/markdown")
+    version = "1"
+
+    def extract(self, source: Source) -> Content:
+        from roundcrawl.web.charsets import decode
+
+        text = decode(source.body, source.header("content-type")).text
+        return Content(text=text.replace("\r\n", "\n"))
+
+
+class PdfExtractor:
+    mime_types = ("application/pdf",)
+
+    @property
+    def version(self) -> str:
+        return metadata.version("pypdf")
+
+    def extract(self, source: Source) -> Content:
+        from pypdf import DocumentInformation, PdfReader
+
+        reader = PdfReader(io.BytesIO(source.body))
+        about = reader.metadata or DocumentInformation()
+        created_at = None
+        with suppress(ValueError):
+            created_at = about.creation_date
+        deadline = time.process_time() + _PDF_TEXT_CPU_SECONDS
+        texts = []
+        for page in reader.pages:
+            texts.append(page.extract_text().strip())
+            if time.process_time() > deadline:
+                break
+        return Content(
+            title=_pdf_string(about.title),
+            description=_pdf_string(about.subject),
+            language=_pdf_string(_pdf_entry(reader.root_object, "/Lang")),
+            published_at=created_at,
+            text="\n\n".join(texts),
+            links=[
+                Link(url)
+                for page in reader.pages
+                for annotation in _pdf_entry(page, "/Annots") or ()
+                if (url := _pdf_string(_pdf_entry(annotation, "/A", "/URI")))
+            ],
+            details={"format": "pdf", "pages": str(len(reader.pages)), "pages_read": str(len(texts))},
+        )
+
+
+class ImageExtractor:
+    mime_types = tuple(_IMAGE_FORMATS)
+
+    @property
+    def version(self) -> str:
+        return metadata.version("pillow")
+
+    def extract(self, source: Source) -> Content:
+        from PIL import Image
+
+        Image.MAX_IMAGE_PIXELS = None  # only the header is read
+        with Image.open(io.BytesIO(source.body), formats=list(_IMAGE_FORMATS.values())) as image:
+            details = {"format": str(image.format).lower(), "width": str(image.width), "height": str(image.height)}
+        return Content(details=details)
+
+
+class MediaExtractor:
+    mime_types = ("audio/*", "video/*", "application/ogg")
+
+    @property
+    def version(self) -> str:
+        return metadata.version("av")
+
+    def extract(self, source: Source) -> Content:
+        import av
+
+        limits = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
+        with av.open(
+            io.BytesIO(source.body), "r", container_options=limits, io_open=_refuse, metadata_errors="replace"
+        ) as container:
+            details = {"format": _CONTAINER_NAMES.get(container.format.name, container.format.name)}
+            if container.duration is not None:
+                details["duration_seconds"] = f"{container.duration / av.time_base:.3f}"
+            for video in container.streams.video[:1]:
+                if video.codec_context is not None:
+                    details.update(width=str(video.width), height=str(video.height))
+            return Content(title=container.metadata.get("title"), details=details)
+
+
+def _refuse(url: str, flags: int, options: dict[str, str]) -> IO[bytes]:
+    raise PermissionError(f"the file refers to {url}, which is not opened")
+
+
+def _pdf_entry(value: Any, *keys: str) -> Any:
+    """Follow keys through PDF dictionaries, any of which may be missing, indirect or of the wrong type."""
+    for key in keys:
+        value = value.get_object() if value is not None else None
+        value = value.get(key) if isinstance(value, dict) else None
+    value = value.get_object() if value is not None else None
+    return value if isinstance(value, str | bytes | list) else None
+
+
+def _pdf_string(value: object) -> str | None:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return str(value) if isinstance(value, str) else None

@@ -1,0 +1,86 @@
+"""The extractor for HTML."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from email.utils import parsedate_to_datetime
+from importlib import metadata
+from typing import TYPE_CHECKING
+
+from roundcrawl.extract.records import Content, Source
+
+if TYPE_CHECKING:
+    from roundcrawl.web.html import Document
+
+_SHELL_LENGTH = 200
+_RUNNABLE = ("", "module", "text/javascript", "application/javascript")
+_DATE_NAMES = ("article:published_time", "datepublished", "citation_publication_date", "dcterms.issued")
+_VAGUE_DATE_NAMES = ("dc.date.issued", "dc.date", "pubdate", "date")
+_JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]+)"')
+_WRAPPING = re.compile(r"\A(?:/[/*]\s*)?(?:<!\[CDATA\[|<!--)(?:\s*\*/)?|(?:/[/*]\s*)?(?:\]\]>|-->)(?:\s*\*/)?\Z")
+
+
+class HtmlExtractor:
+    mime_types = ("text/html", "application/xhtml+xml")
+
+    @property
+    def version(self) -> str:
+        return f"{metadata.version('selectolax')}+{metadata.version('resiliparse')}"
+
+    def extract(self, source: Source) -> Content:
+        from roundcrawl.extract.main_text import main_text, visible_text
+        from roundcrawl.web.html import Document, script_type
+
+        document = Document(source.body, source.header("content-type"))
+        scripts = [(script_type(script), script) for script in document.tree.tags("script")]
+        json_ld = list(_valid_json(script.text() for kind, script in scripts if kind == "application/ld+json"))
+        has_code = any(kind in _RUNNABLE for kind, _ in scripts)
+        content = Content(
+            title=document.title(),
+            links=document.links(),
+            language=document.language(),
+            description=document.first_meta("description", "og:description"),
+            published_at=_published_at(document, json_ld),
+            canonical_url=document.canonical_url(),
+            base_url=document.base_url(source.url),
+            json_ld=json_ld,
+            fields={name: value for name, css in source.options.fields if (value := document.select(css)) is not None},
+            meta=document.meta,
+        )
+        text, is_boilerplate = main_text(document, source.options.extractor)
+        may_be_shell = has_code and (is_boilerplate or len(text) < _SHELL_LENGTH)
+        is_shell = may_be_shell and len(visible_text(document.markup)) < _SHELL_LENGTH
+        return replace(content, text=text, is_boilerplate=is_boilerplate, is_shell=is_shell)
+
+
+def _valid_json(scripts: Iterable[str]) -> Iterator[str]:
+    """Written out again, since sites leave raw line breaks in strings and wrap the whole in comments."""
+    for text in map(str.strip, scripts):
+        if not text.startswith(("{", "[")):
+            text = _WRAPPING.sub("", text)
+        with suppress(ValueError, RecursionError):
+            value = json.loads(text, strict=False)
+            if isinstance(value, dict | list):
+                yield json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
+
+def _published_at(document: "Document", json_ld: list[str]) -> datetime | None:
+    for date in _dates(document, json_ld):
+        with suppress(ValueError):
+            return datetime.fromisoformat(date.strip().replace("/", "-"))
+        with suppress(ValueError, OverflowError):
+            return parsedate_to_datetime(date)
+    return None
+
+
+def _dates(document: "Document", json_ld: list[str]) -> Iterator[str]:
+    """What may be the date of publication, the most reliable first."""
+    yield from (content for name, content in document.meta if name in _DATE_NAMES)
+    yield from (date for text in json_ld for date in _JSON_DATE.findall(text))
+    for time in document.attributes_of("time"):
+        if "pubdate" in time or time.get("itemprop") == "datePublished":
+            yield time.get("datetime") or ""
+    yield from (content for name, content in document.meta if name in _VAGUE_DATE_NAMES)

@@ -1,0 +1,155 @@
+"""The main text of an HTML page: by the chosen library, or by a cheaper one where that would lose the page.
+
+Each library parses for itself, and spends most of its time on parts that it then throws away. So it is handed the
+page without those parts. The text comes out the same, but for menu lines that trafilatura would fall back on, and
+index pages where resiliparse finds next to none. `benchmarks/extraction.py` lists the pages where it differs.
+"""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any, NamedTuple, NoReturn
+
+from resiliparse.extract.html2text import extract_plain_text
+from selectolax.lexbor import LexborHTMLParser
+
+from roundcrawl.web.html import Document, script_type
+
+# Counted as "<" in the markup. Past these sizes a library takes seconds.
+_MOST_TAGS_FOR_TRAFILATURA = 60_000
+_MOST_TAGS_FOR_RESILIPARSE = 200_000
+_TRAFILATURA_CPU_SECONDS = 4
+# A library that finds less than this looks again at what it threw away, so then it needs the whole page.
+_SHORT_TEXT_LENGTH = 250
+_CONTENT_MARKS = "main, article, h1, [role=main]"
+# resiliparse judges deeper elements by their share of links, which pruning inside them would change.
+_UNREAD_BY_RESILIPARSE = "body > :is(nav, aside, footer), body > :is(header, div, main) > :is(nav, aside)"
+_UNREAD_BY_TRAFILATURA = "nav, aside, footer"
+_MENUS = "nav, aside, footer, [role=navigation], " + ", ".join(
+    f"[{key}*={word} i]" for key in ("class", "id") for word in ("menu", "nav", "sidebar", "related", "footer")
+)
+
+
+class MainText(NamedTuple):
+    text: str
+    is_boilerplate: bool = False  # for want of main text it took in menus, which other pages share
+
+
+class _OutOfTime(BaseException):
+    """No Exception, which trafilatura would catch."""
+
+
+def main_text(document: Document, extractor: str) -> MainText:
+    """This prunes the document's tree, so read everything else first."""
+    tree, markup = document.tree, document.markup
+    tags = markup.count("<")
+    if tags > _MOST_TAGS_FOR_RESILIPARSE:
+        tree.strip_tags(["script", "style", "noscript"])
+        return MainText(" ".join(tree.body.text(separator=" ").split()) if tree.body else "")
+    _drop_code(tree)
+    if extractor == "trafilatura" and tags <= _MOST_TAGS_FOR_TRAFILATURA:
+        with suppress(_OutOfTime, Exception), _cpu_limit(_TRAFILATURA_CPU_SECONDS):
+            if (found := _careful_text(document)).text:
+                return found
+        text = _by_resiliparse(markup)
+    else:
+        _empty(tree, _UNREAD_BY_RESILIPARSE)
+        text = _quick_text(tree)
+    return MainText(text) if text else MainText(visible_text(markup), is_boilerplate=True)
+
+
+def visible_text(markup: str) -> str:
+    """All that a reader sees, menus included."""
+    return _by_resiliparse(markup, main_content=False)
+
+
+def _quick_text(tree: LexborHTMLParser) -> str:
+    """resiliparse drops every list of links, but on an index page the list in <main> is the content."""
+    text = _by_resiliparse(tree.html or "")
+    if len(text) >= _SHORT_TEXT_LENGTH or (region := tree.css_first("main, [role=main]")) is None:
+        return text
+    for menu in region.css(_MENUS):
+        menu.decompose(recursive=False)
+    declared = visible_text(region.html or "")
+    return declared if len(declared) > 2 * len(text) else text
+
+
+def _careful_text(document: Document) -> MainText:
+    is_pruned = _empty(document.tree, _UNREAD_BY_TRAFILATURA)
+    text = _by_trafilatura(document.tree.html or "")
+    if is_pruned and len(text) < _SHORT_TEXT_LENGTH:
+        text = _by_trafilatura(document.markup)
+    elif len(text) >= _SHORT_TEXT_LENGTH and not _looks_like_a_menu(text, document.tree):
+        return MainText(text)
+    # trafilatura's last resort is the whole page. A second opinion tells that from an article.
+    return MainText(text, is_boilerplate=len(text) > 2 * len(_quick_text(document.tree)))
+
+
+def _looks_like_a_menu(text: str, tree: LexborHTMLParser) -> bool:
+    """Whether most of it is bare link text. A list that trafilatura takes for content gets bullets."""
+    linked = {word for anchor in tree.tags("a") for word in anchor.text().split()} | {"|"}
+    return 2 * sum(len(line) for line in text.splitlines() if linked.issuperset(line.split())) > len(text)
+
+
+def _drop_code(tree: LexborHTMLParser) -> None:
+    for style in tree.tags("style"):
+        style.decompose(recursive=False)
+    for script in tree.tags("script"):
+        if script_type(script) != "application/ld+json":  # trafilatura looks there for an article's text
+            script.decompose(recursive=False)
+
+
+def _empty(tree: LexborHTMLParser, selector: str) -> bool:
+    """The elements stay, as they break lines. One that was never closed may hold the content, and is spared."""
+    elements = [element for element in tree.css(selector) if element.css_first(_CONTENT_MARKS) is None]
+    for element in elements:
+        for child in list(element.iter(include_text=True)):
+            child.decompose(recursive=False)
+    return bool(elements)
+
+
+def _by_resiliparse(markup: str, main_content: bool = True) -> str:
+    return extract_plain_text(
+        markup, main_content=main_content, alt_texts=False, comments=False, list_bullets=False, post_meta=False
+    ).strip()
+
+
+def _by_trafilatura(markup: str) -> str:
+    """Empty for a page that lxml cannot hold, which it would cut off where it nests too deeply."""
+    from lxml import etree
+    from trafilatura import extract
+    from trafilatura.utils import get_html_parser
+
+    parser = get_html_parser()
+    tree = etree.fromstring(markup.encode(), parser)
+    if tree is None or parser.error_log.filter_from_fatals():
+        return ""
+    return extract(tree, options=_trafilatura_options()) or ""
+
+
+@cache
+def _trafilatura_options() -> Any:
+    from trafilatura.settings import Extractor
+
+    return Extractor(fast=True, comments=False)
+
+
+@contextmanager
+def _cpu_limit(seconds: float) -> Iterator[None]:
+    """Interrupts Python code, well before the worker's own timer would end the process."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGVTALRM, _interrupt)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
+
+
+def _interrupt(*_: object) -> NoReturn:
+    raise _OutOfTime

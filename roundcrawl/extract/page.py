@@ -1,0 +1,101 @@
+"""From what an extractor found to a Page: the part that is the same for every type, plugins included."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from resiliparse.parse.lang import detect_fast
+
+from roundcrawl.extract.records import Content, Link, Page, Source
+from roundcrawl.policy.similarity import signature, words
+from roundcrawl.web.directives import Refresh, read_directives, read_refresh
+from roundcrawl.web.links import resolve_links
+from roundcrawl.web.urls import normalize
+
+MAX_LINE_LENGTH = 2000  # of a title or a description
+_LANGUAGE_TAG = re.compile(r"\s*([a-z]{2,3})(?:[-_,;\s]|$)", re.IGNORECASE | re.ASCII)
+_LANGUAGE_SAMPLE = 1000
+_SHORTEST_LANGUAGE_SAMPLE = 100
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def build_page(source: Source, content: Content) -> Page:
+    base = content.base_url or source.url
+    title, text = _line(content.title), _clean(content.text).strip()
+    directives = read_directives(content.meta, source.headers, source.options.agent)
+    refresh = None if source.is_rendered else _refresh(source, content, base)
+    slow_refresh = [Link(refresh.url)] if refresh and not refresh.is_redirect else []
+    links = resolve_links([*content.links, *slow_refresh], base)
+    return Page(
+        title=title,
+        text=text,
+        language=_language(content.language) or _language(source.header("content-language")) or _detect_language(text),
+        description=_line(content.description),
+        published_at=_in_utc(content.published_at),
+        canonical_url=normalize(content.canonical_url, base) if content.canonical_url else None,
+        word_count=len(words(text)),
+        json_ld=[_clean(item) for item in content.json_ld],
+        fields=_clean_all(content.fields),
+        details=_clean_all(content.details) | ({"rendered": "true"} if source.is_rendered else {}),
+        signals=_clean_all(directives.signals),
+        noindex=directives.noindex,
+        refresh_url=refresh.url if refresh and refresh.is_redirect else None,
+        is_shell=bool(content.is_shell),
+        link_urls=links.urls,
+        link_texts=[_clean(anchor) for anchor in links.texts],
+        link_follows=[False] * len(links.urls) if directives.nofollow else links.follows,
+        links_cut=links.cut,
+        content_hash=_content_hash(title, text, source),
+        signature=None if content.is_boilerplate else signature(text),
+    )
+
+
+def _content_hash(title: str | None, text: str, source: Source) -> str:
+    digest = hashlib.sha256(f"{title or ''}\0{text}\0".encode())
+    # A picture or a scan has no text to tell it from the next one, or from its next version.
+    if not text and "html" not in source.mime_type:
+        digest.update(source.body)
+    return digest.hexdigest()[:32]
+
+
+def _refresh(source: Source, content: Content, base: str) -> Refresh | None:
+    """The first valid refresh counts (HTML 4.2.5.3). One that only reloads the page is left out."""
+    candidates = [(source.header("refresh") or "", source.url)]
+    candidates += [(value, base) for name, value in content.meta if name == "refresh"]
+    for value, relative_to in candidates:
+        if refresh := read_refresh(value):
+            url = normalize(refresh.url, relative_to) if refresh.url else None
+            return Refresh(url, refresh.is_redirect) if url and url != source.url else None
+    return None
+
+
+def _language(tag: str | None) -> str | None:
+    """The primary subtag alone, so that `en-GB`, `en_US` and detected English group together."""
+    match = _LANGUAGE_TAG.match(tag or "")
+    return match[1].lower() if match and match[1].lower() != "und" else None
+
+
+def _detect_language(text: str) -> str | None:
+    if len(text) < _SHORTEST_LANGUAGE_SAMPLE:
+        return None
+    return _language(detect_fast(text[:_LANGUAGE_SAMPLE])[0])
+
+
+def _in_utc(moment: datetime | None) -> datetime | None:
+    # The years at either end are placeholders, and overflow in a change of zone.
+    if moment is None or not 1 < moment.year < 9999:
+        return None
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _line(text: str | None) -> str | None:
+    return " ".join(_clean(text or "").split())[:MAX_LINE_LENGTH] or None
+
+
+def _clean_all(values: Mapping[str, str]) -> dict[str, str]:
+    return {_clean(str(name)): _clean(str(value)) for name, value in values.items()}
+
+
+def _clean(text: str) -> str:
+    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)

@@ -1,0 +1,176 @@
+"""Parsing beside the event loop, in processes that can be killed.
+
+A worker answers in order, so when it dies its oldest unanswered job is the cause, and the others go back to
+the queue. The pool has no threads or tasks: it only watches the workers' channels, on the loop that called it last.
+"""
+
+import asyncio
+import os
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Self, cast
+
+from roundcrawl.errors import CrawlError
+from roundcrawl.extract.process import ParserProcess
+from roundcrawl.extract.protocol import Limits, Request, Setup, SitemapSource
+from roundcrawl.extract.records import Options, Page, ParseFailure, Source
+from roundcrawl.extract.registry import Extractors
+
+if TYPE_CHECKING:
+    from roundcrawl.web.sitemaps import Sitemap
+
+_MOST_DEFAULT_WORKERS = 8  # about as many as one event loop can feed
+_JOBS_IN_HAND = 4  # so that a worker has its next page while the loop is busy
+
+
+@dataclass
+class _Job:
+    request: Request
+    answer: asyncio.Future[Any]
+    has_crashed: bool = False
+
+    def is_awaited(self) -> bool:
+        return not self.answer.done() and not self.answer.get_loop().is_closed()
+
+
+@dataclass(eq=False)
+class _Worker:
+    process: ParserProcess
+    jobs: deque[_Job] = field(default_factory=deque)
+    is_ready: bool = False
+
+
+class ParserPool:
+    """`options` says which libraries to load ahead. Each page is parsed by the options of its own Source."""
+
+    def __init__(
+        self, options: Options, content: Sequence[str], workers: int | None = None, *, limits: Limits | None = None
+    ) -> None:
+        Extractors(content)  # a wrong name is reported here, not by a worker
+        self._setup = Setup(options, tuple(content), limits or Limits())
+        self._size = workers or min(_usable_cores(), _MOST_DEFAULT_WORKERS)
+        self._workers: list[_Worker] = []
+        self._waiting: deque[_Job] = deque()
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def start(self) -> None:
+        """Launch the workers without waiting for them. Otherwise each starts when it is first needed."""
+        while len(self._workers) < self._size:
+            self._launch()
+
+    def close(self) -> None:
+        """End the workers, and cancel what is still awaited."""
+        for worker in list(self._workers):
+            self._retire(worker)
+        while self._waiting:
+            if (job := self._waiting.pop()).is_awaited():
+                job.answer.cancel()
+        self._loop = None
+
+    async def parse_page(self, source: Source) -> Page | ParseFailure:
+        return cast("Page | ParseFailure", await self._submit(source))
+
+    async def parse_sitemap(self, url: str, body: bytes) -> "Sitemap | ParseFailure":
+        return cast("Sitemap | ParseFailure", await self._submit(SitemapSource(url, body)))
+
+    def _submit(self, request: Request) -> asyncio.Future[Any]:
+        loop = asyncio.get_running_loop()
+        if loop is not self._loop:
+            self._move_to(loop)
+        job = _Job(request, loop.create_future())
+        self._waiting.append(job)
+        self._dispatch()
+        return job.answer
+
+    def _move_to(self, loop: asyncio.AbstractEventLoop) -> None:
+        for worker in self._workers:
+            self._unwatch(worker)
+        self._loop = loop
+        for worker in self._workers:
+            self._watch(worker)
+
+    def _dispatch(self) -> None:
+        while self._waiting:
+            if not self._waiting[0].is_awaited():
+                self._waiting.popleft()
+                continue
+            worker = min(self._workers, key=lambda worker: len(worker.jobs), default=None)
+            if worker is None or (worker.jobs and len(self._workers) < self._size):
+                try:
+                    worker = self._launch()
+                except CrawlError as error:
+                    self._waiting.popleft().answer.set_exception(error)
+                    continue
+            if len(worker.jobs) >= _JOBS_IN_HAND:
+                return
+            job = self._waiting.popleft()
+            worker.jobs.append(job)
+            worker.process.enqueue(job.request)
+            if not worker.process.flush() and self._loop:
+                self._loop.add_writer(worker.process.descriptor, self._on_writable, worker)
+
+    def _launch(self) -> _Worker:
+        try:
+            worker = _Worker(ParserProcess(self._setup))
+        except OSError as error:
+            raise CrawlError(f"cannot start a parser process: {error}") from error
+        self._workers.append(worker)
+        self._watch(worker)
+        return worker
+
+    def _retire(self, worker: _Worker) -> ParseFailure:
+        self._unwatch(worker)
+        self._workers.remove(worker)
+        self._waiting.extendleft(reversed(worker.jobs))
+        return worker.process.stop()
+
+    def _watch(self, worker: _Worker) -> None:
+        if self._loop and not self._loop.is_closed():
+            self._loop.add_reader(worker.process.descriptor, self._on_readable, worker)
+            self._loop.add_writer(worker.process.descriptor, self._on_writable, worker)
+
+    def _unwatch(self, worker: _Worker) -> None:
+        if self._loop and not self._loop.is_closed():
+            self._loop.remove_reader(worker.process.descriptor)
+            self._loop.remove_writer(worker.process.descriptor)
+
+    def _on_writable(self, worker: _Worker) -> None:
+        if worker.process.flush() and self._loop:
+            self._loop.remove_writer(worker.process.descriptor)
+
+    def _on_readable(self, worker: _Worker) -> None:
+        answers = worker.process.receive()
+        if answers is None:
+            self._on_death(worker)
+        for answer in answers or ():
+            if not worker.is_ready:
+                worker.is_ready = True
+                continue
+            if (job := worker.jobs.popleft()).is_awaited():
+                job.answer.set_result(answer)
+            if isinstance(answer, ParseFailure) and answer.reason == "parse_memory":
+                self._retire(worker)  # it may never give that memory back
+                break
+        self._dispatch()
+
+    def _on_death(self, worker: _Worker) -> None:
+        failure = self._retire(worker)
+        if not worker.jobs or not (job := worker.jobs[0]).is_awaited():
+            return
+        if failure.reason == "parse_error" and not job.has_crashed:
+            job.has_crashed = True  # the worker may have been killed from outside, so the page gets a second try
+        elif worker.is_ready:
+            job.answer.set_result(failure)
+        else:
+            job.answer.set_exception(CrawlError(f"cannot start a parser process: {failure.detail}"))
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

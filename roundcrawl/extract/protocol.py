@@ -1,0 +1,48 @@
+"""What the pool and its workers agree on.
+
+A message is a pickle behind its length. The pool sends a `Setup`, and the worker answers None once it is ready.
+Then each `Request` gets one answer, in order.
+"""
+
+import pickle
+import struct
+import sys
+from dataclasses import dataclass
+
+from roundcrawl.extract.records import Options, Source
+
+LENGTH = struct.Struct("<Q")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one page may cost."""
+
+    cpu_seconds: float = 10
+    wall_seconds: float = 120  # for an extractor that waits; far above the CPU time, for a busy machine
+    memory_bytes: int = 1100 << 20
+
+    def is_memory_spent(self, max_rss: int) -> bool:
+        """Parsers report a refused allocation in many ways, or not at all, so the peak size is the evidence."""
+        return max_rss * (1 if sys.platform == "darwin" else 1024) > 0.75 * self.memory_bytes
+
+
+@dataclass(frozen=True)
+class Setup:
+    options: Options
+    content: tuple[str, ...]
+    limits: Limits
+
+
+@dataclass(frozen=True)
+class SitemapSource:
+    url: str
+    body: bytes
+
+
+Request = Source | SitemapSource
+
+
+def frame(message: object) -> bytes:
+    payload = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return LENGTH.pack(len(payload)) + payload

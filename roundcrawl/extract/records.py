@@ -1,0 +1,109 @@
+"""What goes into an extractor and what comes out. Plugins import this module, so it stays light."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, Protocol
+
+from roundcrawl.web.links import Link
+
+__all__ = ["Content", "Extractor", "Link", "Options", "Page", "ParseFailure", "Source"]
+
+
+@dataclass(frozen=True)
+class Options:
+    """The settings that bear on parsing."""
+
+    agent: str
+    extractor: str  # "trafilatura" or "fast"
+    fields: tuple[tuple[str, str], ...] = ()  # name, CSS selector
+
+
+@dataclass(frozen=True)
+class Source:
+    """A response, its body already decompressed."""
+
+    url: str
+    body: bytes
+    mime_type: str
+    headers: tuple[tuple[str, str], ...]
+    options: Options
+    is_rendered: bool = False  # the body is the HTML after its scripts have run
+
+    def header(self, name: str) -> str | None:
+        """The first value of a header, whatever its case."""
+        name = name.lower()
+        return next((value for key, value in self.headers if key.lower() == name), None)
+
+
+@dataclass(frozen=True)
+class Content:
+    """What an extractor found, as the file has it. URLs may be relative, repeated or invalid."""
+
+    title: str | None = None
+    text: str = ""
+    links: Sequence[Link] = ()
+    details: Mapping[str, str] = field(default_factory=dict)
+    language: str | None = None
+    description: str | None = None
+    published_at: datetime | None = None
+    canonical_url: str | None = None
+    base_url: str | None = None  # what URLs are relative to, if not the source's URL
+    json_ld: Sequence[str] = ()
+    fields: Mapping[str, str] = field(default_factory=dict)
+    meta: Sequence[tuple[str, str]] = ()  # <meta> names in lower case, and values: "robots", "refresh" and so on
+    is_boilerplate: bool = False  # the text is menus and the like, so pages that share it are no copies
+    is_shell: bool = False
+
+
+class Extractor(Protocol):
+    """Reads one family of file types.
+
+    A plugin names a class that takes no arguments in the entry point group `roundcrawl.extractors`.
+    The crawler's own process makes one too, so heavy imports belong inside `extract`.
+    """
+
+    @property
+    def mime_types(self) -> Collection[str]:
+        """Types in lower case, such as `text/csv` or `image/*`."""
+
+    @property
+    def version(self) -> str:
+        """Stored pages are parsed again when this differs from the one they were parsed with."""
+
+    def extract(self, source: Source) -> Content:
+        """Runs in a worker process. To raise, hang or crash costs this page alone."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """A parsed response. URLs are in normal form, and every string encodes as UTF-8."""
+
+    title: str | None = None
+    text: str = ""
+    language: str | None = None
+    description: str | None = None
+    published_at: datetime | None = None
+    canonical_url: str | None = None
+    word_count: int = 0
+    json_ld: list[str] = field(default_factory=list)
+    fields: dict[str, str] = field(default_factory=dict)
+    details: dict[str, str] = field(default_factory=dict)
+    signals: dict[str, str] = field(default_factory=dict)
+    noindex: bool = False
+    refresh_url: str | None = None
+    is_shell: bool = False
+    link_urls: list[str] = field(default_factory=list)
+    link_texts: list[str] = field(default_factory=list)
+    link_follows: list[bool] = field(default_factory=list)
+    links_cut: bool = False
+    content_hash: str = ""
+    signature: bytes | None = None
+
+
+@dataclass(frozen=True)
+class ParseFailure:
+    """Why a response could not be parsed."""
+
+    reason: Literal["parse_timeout", "parse_memory", "parse_error"]
+    detail: str

@@ -1,0 +1,81 @@
+"""Which extractor takes which type. The crawler's own process uses this, so no parser is imported here."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata
+
+from roundcrawl.errors import InputError
+from roundcrawl.extract.files import ImageExtractor, MediaExtractor, PdfExtractor, TextExtractor
+from roundcrawl.extract.html import HtmlExtractor
+from roundcrawl.extract.records import Extractor, Options
+
+ENTRY_POINT_GROUP = "roundcrawl.extractors"
+# Raise this with any change that makes the same response give another Page, its signature included.
+_REVISION = 1
+_BUILT_IN: dict[str, type[Extractor]] = {
+    "html": HtmlExtractor,
+    "text": TextExtractor,
+    "pdf": PdfExtractor,
+    "images": ImageExtractor,
+    "media": MediaExtractor,
+}
+
+
+class Extractors:
+    """The extractors that are turned on. An exact type beats `image/*`, and then a plugin beats a built-in one."""
+
+    def __init__(self, content: Iterable[str]) -> None:
+        self._extractors: dict[str, Extractor] = {}
+        self._versions: dict[str, str] = {}
+        self._kinds: dict[str, str] = {}
+        for name in sorted(content, key=lambda name: name not in _BUILT_IN):
+            extractor, version = _load_built_in(name) if name in _BUILT_IN else _load_plugin(name)
+            self._extractors[name] = extractor
+            self._versions[name] = f"{_REVISION} {name}/{version}"
+            self._kinds.update({mime_type.lower(): name for mime_type in extractor.mime_types})
+
+    def kind_of(self, mime_type: str) -> str | None:
+        """The name of the extractor that takes this type."""
+        return self._kinds.get(mime_type) or self._kinds.get(mime_type.partition("/")[0] + "/*")
+
+    def extractor_for(self, mime_type: str) -> Extractor | None:
+        return self._extractors.get(self.kind_of(mime_type) or "")
+
+    def version(self, mime_type: str, options: Options) -> str:
+        """Differs whenever parsing a stored body again could give another result."""
+        kind = self.kind_of(mime_type)
+        if kind is None:
+            return f"{_REVISION} none"
+        return f"{self._versions[kind]} {_options_version(options, kind == 'html')}"
+
+
+@cache
+def _options_version(options: Options, is_html: bool) -> str:
+    digest = hashlib.sha256(repr((options.agent.lower(), sorted(options.fields))).encode()).hexdigest()[:8]
+    if is_html and options.extractor == "trafilatura":
+        return f"trafilatura/{metadata.version('trafilatura')} {digest}"
+    return digest
+
+
+def _load_built_in(name: str) -> tuple[Extractor, str]:
+    extractor = _BUILT_IN[name]()
+    try:
+        return extractor, extractor.version
+    except metadata.PackageNotFoundError as missing:
+        raise InputError(f'content "{name}" needs {missing.name}: pip install "roundcrawl[{name}]"') from None
+
+
+def _load_plugin(name: str) -> tuple[Extractor, str]:
+    plugins = metadata.entry_points(group=ENTRY_POINT_GROUP)
+    if name not in plugins.names:
+        known = ", ".join([*_BUILT_IN, *sorted(plugins.names)])
+        raise InputError(f"unknown content {name!r}: choose from {known}, or install the plugin that provides it")
+    plugin = plugins[name]
+    try:
+        extractor: Extractor = plugin.load()()
+        if isinstance(extractor.mime_types, str) or not callable(extractor.extract):
+            raise TypeError("mime_types must be a collection of strings, and extract a method")
+        return extractor, f"{extractor.version}+{plugin.dist.version if plugin.dist else ''}"
+    except Exception as error:
+        raise InputError(f"the plugin {name!r} ({plugin.value}) cannot be loaded: {error!r}") from error
