@@ -1,0 +1,71 @@
+"""Between the registry's tables, Arrow and the engine's records."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
+from functools import cache
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from roundcrawl.store.schema import TIME, Table
+
+_TIME = pa.timestamp("us", "UTC")
+_SCALARS = {
+    "VARCHAR": pa.string(),
+    "BLOB": pa.binary(),
+    "BOOLEAN": pa.bool_(),
+    "INTEGER": pa.int32(),
+    "BIGINT": pa.int64(),
+    "UBIGINT": pa.uint64(),
+    "DOUBLE": pa.float64(),
+    TIME: _TIME,
+}
+RecordT = TypeVar("RecordT")
+
+
+def _arrow_type(name: str) -> pa.DataType:
+    if name.endswith("[]"):
+        return pa.list_(_arrow_type(name[:-2]))
+    if nested := re.fullmatch(r"(MAP|STRUCT)\((.*)\)", name):
+        parts = nested[2].split(", ")
+        if nested[1] == "MAP":
+            return pa.map_(*map(_arrow_type, parts))
+        return pa.struct([(field, _arrow_type(kind)) for field, kind in map(str.split, parts)])
+    return _SCALARS[name]
+
+
+@cache
+def arrow_schema(table: Table) -> pa.Schema:
+    return pa.schema([(column.name, _arrow_type(column.type)) for column in table.columns])
+
+
+def to_arrow(table: Table, rows: Sequence[Any], **columns: Any) -> pa.Table:
+    """`rows` are records or dictionaries. Each of `columns` is a value for all rows, or a function of the row."""
+    dicts: list[Mapping[str, Any]] = [row if isinstance(row, dict) else vars(row) for row in rows]
+    arrays = []
+    for field in arrow_schema(table):
+        if field.name in columns:
+            given = columns[field.name]
+            values = list(map(given, rows)) if callable(given) else [given] * len(rows)
+        else:
+            values = [row[field.name] for row in dicts]
+        if field.type == _TIME:
+            # Rounded up, so that a wait never comes back shorter.
+            values = [math.ceil(value * 1e6) if isinstance(value, (int, float)) else value for value in values]
+        arrays.append(pa.array(values, field.type))
+    return pa.Table.from_arrays(arrays, schema=arrow_schema(table))
+
+
+def to_records(kind: Callable[..., RecordT], rows: pa.Table | pa.RecordBatch) -> list[RecordT]:
+    """One `kind`, a dataclass, for each row. Columns that it has no field for are left out."""
+    names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    columns = []
+    for name in names:
+        column = rows[name]
+        if pa.types.is_timestamp(column.type):
+            columns.append([None if value is None else value / 1e6 for value in column.cast(pa.int64()).to_pylist()])
+        else:
+            columns.append(column.to_pylist())
+    return [kind(**dict(zip(names, values, strict=True))) for values in zip(*columns, strict=True)]

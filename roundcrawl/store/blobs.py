@@ -1,0 +1,100 @@
+"""What the store asks of the place that holds its files, be it a folder or a bucket.
+
+A key is a relative path with "/" between its parts. Every method may be called from any thread, and every
+failure of the disk or the service is a StoreError that names the cause and the place.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, Protocol, Self
+
+from roundcrawl.errors import StoreError
+
+if TYPE_CHECKING:
+    import duckdb
+
+LEASES = "leases/"
+SCRATCH = "tmp/"
+UNLISTED = (LEASES, SCRATCH)
+
+
+@dataclass(frozen=True)
+class Blob:
+    """A whole file. `modified_at` is in seconds since the epoch, by the clock of the disk or the service."""
+
+    key: str
+    size: int
+    modified_at: float
+
+
+class Lease(Protocol):
+    """The sole right to some work. It ends with its holder's process, and on leaving a `with` block."""
+
+    def check(self) -> None:
+        """Raise LeaseLostError unless the lease is still ours. Does no I/O, so it can precede every request."""
+
+    def release(self) -> None:
+        """Give the lease up. Never fails, and may be called twice."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.release()
+
+
+class Blobs(Protocol):
+    location: str
+
+    def read(self, key: str) -> bytes | None:
+        """The file's bytes, or None if and only if it does not exist."""
+
+    def open(self, key: str) -> BinaryIO:
+        """A seekable reader. A missing file is a StoreError."""
+
+    def write(self, key: str, data: bytes) -> None:
+        """Create or replace a file, atomically and durably."""
+
+    def create(self, key: str, data: bytes) -> bool:
+        """Create a file, atomically and durably, unless it exists. Of all who try, exactly one gets True."""
+
+    def upload(self, key: str, path: Path) -> None:
+        """Like `write`, from a finished local file, which is gone afterwards."""
+
+    def scratch(self) -> Path:
+        """A local folder for temporary files, shared with other processes: pick names that are unique."""
+
+    def list(self, prefix: str) -> list[Blob]:
+        """Every file below a folder ("commits/", or "" for all), by key. Leases and scratch files are left out."""
+
+    def delete(self, keys: Iterable[str]) -> None:
+        """Delete those of the files that exist."""
+
+    def uri(self, key: str) -> str:
+        """The name by which DuckDB reads this file alone, on a connection that was given to `attach`."""
+
+    def attach(self, connection: duckdb.DuckDBPyConnection) -> None:
+        """Let the connection read what `uri` names."""
+
+    def try_lease(self, name: str) -> Lease | None:
+        """The lease, or None while another holds it. Does not wait: ask again to take over from a dead holder."""
+
+    def is_leased(self, name: str) -> bool:
+        """Whether anybody holds the lease. Writes nothing."""
+
+    def check_writable(self) -> None:
+        """Raise StoreError unless files can be written here with the guarantees above."""
+
+
+def checked_key(key: str) -> str:
+    """Keys are read from manifests, so a damaged one must not reach files outside the store."""
+    if "\0" in key or not {"", ".", ".."}.isdisjoint(key.split("/")):
+        raise StoreError(f"{key!r} is not the name of a file in a store")
+    return key
+
+
+def checked_folder(prefix: str) -> str:
+    return checked_key(prefix.removesuffix("/")) + "/" if prefix else ""

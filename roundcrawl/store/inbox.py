@@ -1,0 +1,50 @@
+"""Controls and pings on their way into the store. Anyone may post; a round takes what is there when it opens."""
+
+import re
+import time
+import uuid
+
+from roundcrawl.errors import StoreError
+from roundcrawl.policy.controls import Action, Control
+from roundcrawl.store.manifests import Commit, decode
+from roundcrawl.store.store import INBOX, Store
+
+_KEY = re.compile(rf"{INBOX}(\d+)-\w+\.({'|'.join(Action)})\.json")
+
+
+def post(store: Store, control: Control) -> str:
+    """Store `control` durably, and return its key. Keys sort by time."""
+    key = f"{INBOX}{time.time_ns():020}-{uuid.uuid4().hex[:12]}.{control.action}.json"
+    store.blobs.create(key, control.model_dump_json(exclude_defaults=True).encode())
+    return key
+
+
+def keys(store: Store) -> list[str]:
+    return [blob.key for blob in store.blobs.list(INBOX) if _KEY.fullmatch(blob.key)]
+
+
+def waiting(store: Store, head: Commit) -> list[str]:
+    """The items that no round has taken."""
+    taken = {*head.taken, *(head.plan.inbox if head.plan else ())}
+    return [key for key in keys(store) if key not in taken]
+
+
+def action_of(key: str) -> Action:
+    return Action(key.split(".")[-2])
+
+
+def posted_at(key: str) -> float:
+    return int(key.removeprefix(INBOX).partition("-")[0]) / 1e9
+
+
+def find(store: Store, key: str) -> Control | None:
+    """The item, unless a round has committed and deleted it meanwhile."""
+    data = store.blobs.read(key)
+    return None if data is None else decode(Control, data, store.where(key))
+
+
+def read(store: Store, key: str) -> Control:
+    control = find(store, key)
+    if control is None:
+        raise StoreError(f"{store.where(key)} is missing")
+    return control

@@ -1,0 +1,99 @@
+"""The JSON files that make Parquet files visible. Each is written once, create-if-absent."""
+
+from collections.abc import Collection, Iterable
+from enum import StrEnum
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from roundcrawl.errors import StoreError
+from roundcrawl.store.schema import Table
+
+FORMAT = 1
+
+
+class Stage(StrEnum):
+    FRONTIER = "frontier_snapshot"
+    FETCH = "fetch_batch"
+    LINKS = "extracted_links"
+    DEDUP = "dedup_set"
+    DOCUMENTS = "stored_documents"
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def encode(self) -> bytes:
+        return self.model_dump_json(exclude_none=True).encode()
+
+
+class DataFile(Manifest):
+    """A Parquet file. Files of one table with the same rounds form a layer, in which no key appears twice."""
+
+    key: str
+    table: str
+    shard: int | None = None
+    first_round: int
+    last_round: int
+    rows: int
+    size: int
+    sha256: str
+
+
+class Plan(Manifest):
+    """The round that is open."""
+
+    round: int
+    opened_at: float
+    inbox: list[str]  # the items that it takes
+    rules_digest: str | None = None  # of the settings to judge known URLs by, in a round that fetches
+    fetching: bool
+
+
+class Commit(Manifest):
+    """The whole store at one moment. The one with the highest number counts."""
+
+    format: int = FORMAT
+    number: int
+    store_id: str
+    is_demo: bool = False
+    shards: int
+    round: int = -1  # the last that is committed
+    plan: Plan | None = None
+    files: list[DataFile] = []
+    taken: list[str] = []  # inbox items of the last round, which may not have been deleted yet
+    rules_digest: str | None = None
+    revisit_price: float | None = None
+    due_at: float | None = None  # when anything can next be fetched
+    sitemap_due_at: float | None = None  # the same for sitemaps, and for what they hint at
+    ping_due_at: float | None = None  # the same for key files, and for the URLs of accepted pings
+    last_fetch_at: float | None = None
+
+    def files_of(self, table: Table, shards: Collection[int] | None = None) -> list[DataFile]:
+        return [file for file in files_of(table, self.files) if shards is None or file.shard in shards]
+
+
+class Output(Manifest):
+    """What a stage of one shard wrote. For a fetch batch, also each checkpoint on the way."""
+
+    files: list[DataFile] = []
+    counts: dict[str, int] = {}
+    worst_hosts: dict[str, int] = {}  # with their failed requests
+    started_at: float
+    finished_at: float
+    is_final: bool = True
+
+
+def files_of(table: Table, files: Iterable[DataFile]) -> list[DataFile]:
+    return [file for file in files if file.table == table.name]
+
+
+ManifestT = TypeVar("ManifestT", bound=BaseModel)
+
+
+def decode(kind: type[ManifestT], data: bytes, where: str) -> ManifestT:
+    try:
+        return kind.model_validate_json(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise StoreError(f"{where} is damaged: {'.'.join(map(str, first['loc']))} {first['msg']}") from None

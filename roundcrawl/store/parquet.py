@@ -1,0 +1,171 @@
+"""Writes and reads the store's Parquet files. A file is invisible until a manifest names it."""
+
+import hashlib
+import math
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from roundcrawl.errors import StoreError
+from roundcrawl.store.arrow import arrow_schema
+from roundcrawl.store.local import reporting_os_errors
+from roundcrawl.store.manifests import DataFile
+from roundcrawl.store.schema import Table
+from roundcrawl.store.store import DATA, Store
+
+FILE_BYTES = 256 * 2**20
+_GROUP_BYTES = 16 * 2**20  # a reader holds a row group in memory, for each of its threads
+_NOT_WORTH_INDEXING = {"body", "text", "signature", "description"}
+# These, and every INTEGER, get a dictionary, which makes whole rows of `urls` cheaper to read.
+_REPETITIVE = {
+    *("host", "domain", "purpose", "state", "reason", "mime_type", "extractor_version", "standing", "kind", "op"),
+    *("priority", "linker_bits", "discovered_from", "fields_hash", "checks", "changes", "changed_days"),
+    "unchanged_days",
+}
+
+Rows: TypeAlias = "pa.Table | Iterable[pa.RecordBatch]"
+
+
+def write(
+    store: Store, table: Table, rows: Rows, round_: int, *, first_round: int | None = None, by_shard: bool = False
+) -> list[DataFile]:
+    """Stream `rows` into new files: a file for each shard if the table is sharded, or `by_shard`. No rows, no file."""
+    by_shard = by_shard or table.sharded
+    rounds = (round_ if first_round is None else first_round, round_)
+    writers: dict[int | None, _Writer] = {}
+    try:
+        with reporting_os_errors("write in", store.blobs.location):
+            for batch in rows.to_batches(table.group_rows) if isinstance(rows, pa.Table) else rows:
+                batch = batch.select(table.names).cast(arrow_schema(table))
+                for shard, part in _split(batch) if by_shard else [(None, batch)]:
+                    if shard not in writers:
+                        writers[shard] = _Writer(store, table, shard, rounds)
+                    writers[shard].add(part)
+                if sum(writer.buffered for writer in writers.values()) > 4 * _GROUP_BYTES:
+                    for writer in writers.values():
+                        writer.flush()
+            return [file for writer in writers.values() for file in writer.finish()]
+    finally:
+        for writer in writers.values():
+            writer.discard()
+
+
+def read(store: Store, table: Table, files: Iterable[DataFile], columns: Sequence[str] | None = None) -> pa.Table:
+    schema = arrow_schema(table)
+    schema = schema if columns is None else pa.schema(map(schema.field, columns))
+    return pa.Table.from_batches(list(batches(store, table, files, columns)), schema)
+
+
+def batches(
+    store: Store, table: Table, files: Iterable[DataFile], columns: Sequence[str] | None = None
+) -> Iterator[pa.RecordBatch]:
+    schema = arrow_schema(table)
+    schema = schema if columns is None else pa.schema(map(schema.field, columns))
+    for file in files:
+        with store.blobs.open(file.key) as source:
+            try:
+                parquet = pq.ParquetFile(source, page_checksum_verification=True)
+                for group in range(parquet.num_row_groups):
+                    rows = parquet.read_row_group(group, schema.names, use_threads=False)
+                    yield from rows.cast(schema).to_batches()
+            except (pa.ArrowException, OSError) as error:
+                raise StoreError(f"{store.where(file.key)} is damaged: {error}") from None
+
+
+def by_shard(files: Iterable[DataFile]) -> dict[int | None, list[DataFile]]:
+    grouped: dict[int | None, list[DataFile]] = defaultdict(list)
+    for file in files:
+        grouped[file.shard].append(file)
+    return grouped
+
+
+def _split(batch: pa.RecordBatch) -> Iterator[tuple[int | None, pa.RecordBatch]]:
+    shards = batch["shard"].to_numpy()
+    distinct = np.unique(shards)
+    for shard in distinct:
+        yield int(shard), batch if len(distinct) == 1 else batch.filter(pa.array(shards == shard))
+
+
+class _Writer:
+    def __init__(self, store: Store, table: Table, shard: int | None, rounds: tuple[int, int]) -> None:
+        self._store, self._table, self._shard, self._rounds = store, table, shard, rounds
+        self._pending: list[pa.RecordBatch] = []
+        self._open: tuple[Path, pq.ParquetWriter] | None = None
+        self._rows = 0
+        self._done: list[DataFile] = []
+        self.buffered = 0
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        if batch.num_rows:
+            self._pending.append(batch)
+            self.buffered += batch.nbytes
+        if self.buffered >= _GROUP_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._pending:
+            return
+        rows = pa.Table.from_batches(self._pending)
+        path, writer = self._open = self._open or self._start()
+        groups = max(1, self.buffered // _GROUP_BYTES)
+        writer.write_table(rows, row_group_size=min(self._table.group_rows, math.ceil(rows.num_rows / groups)))
+        self._rows += rows.num_rows
+        self._pending, self.buffered = [], 0
+        if path.stat().st_size >= FILE_BYTES:
+            self._close()
+
+    def finish(self) -> list[DataFile]:
+        self.flush()
+        self._close()
+        return self._done
+
+    def discard(self) -> None:
+        if self._open:
+            path, writer = self._open
+            with suppress(OSError):
+                writer.close()
+            with suppress(OSError):
+                path.unlink()
+
+    def _start(self) -> tuple[Path, pq.ParquetWriter]:
+        path = self._store.blobs.scratch() / f"{uuid.uuid4().hex}.part"
+        names, columns = self._table.names, self._table.columns
+        return path, pq.ParquetWriter(
+            path,
+            arrow_schema(self._table),
+            compression="zstd",
+            compression_level=1,
+            use_dictionary=[each.name for each in columns if each.name in _REPETITIVE or each.type == "INTEGER"],
+            write_statistics=[name for name in names if name not in _NOT_WORTH_INDEXING],
+            write_page_checksum=True,
+            store_schema=False,
+        )
+
+    def _close(self) -> None:
+        if self._open is None:
+            return
+        path, writer = self._open
+        writer.close()
+        with path.open("rb") as written:
+            sha256 = hashlib.file_digest(written, "sha256").hexdigest()
+        first, last = self._rounds
+        file = DataFile(
+            key=f"{DATA}{self._table.name}/{last:08}-{path.stem}.parquet",
+            table=self._table.name,
+            shard=self._shard,
+            first_round=first,
+            last_round=last,
+            rows=self._rows,
+            size=path.stat().st_size,
+            sha256=sha256,
+        )
+        self._store.blobs.upload(file.key, path)
+        self._done.append(file)
+        self._open, self._rows = None, 0

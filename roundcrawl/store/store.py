@@ -1,0 +1,105 @@
+"""A store, and its log of commits.
+
+Commit n + 1 is made from commit n and written create-if-absent, so of two writers one wins and the other starts over
+from the winner's. Opening a round, ending it and compacting are all commits.
+"""
+
+import re
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from roundcrawl.errors import InputError, StoreError
+from roundcrawl.settings import Settings
+from roundcrawl.store.blobs import Blobs, Lease
+from roundcrawl.store.location import open_blobs
+from roundcrawl.store.manifests import FORMAT, Commit, decode
+
+DEFAULT_STORE = "crawl-store"
+COMMITS, DATA, ROUNDS, INBOX, RETIRED, VIEWS = "commits/", "data/", "rounds/", "inbox/", "retired/", "views.sql"
+
+
+def commit_key(number: int) -> str:
+    return f"{COMMITS}{number:010}.json"
+
+
+class Store:
+    """The files of one crawl, with the settings to work on them with."""
+
+    def __init__(self, blobs: Blobs, settings: Settings, leases: tuple[Lease, ...] = ()) -> None:
+        self.blobs = blobs
+        self.settings = settings
+        self._leases = leases
+
+    @classmethod
+    def at(cls, location: str, settings: Settings | None = None, s3_client: Any = None) -> "Store":
+        """The store in a folder or at `s3://bucket/prefix`. Nothing is read or created yet."""
+        settings = settings or Settings()
+        return cls(open_blobs(location, s3_client, settings.lease_seconds), settings)
+
+    def under(self, *leases: Lease) -> "Store":
+        """The store for work that needs `leases`: once one of them is lost, it can neither fetch nor commit."""
+        return Store(self.blobs, self.settings, (*self._leases, *leases))
+
+    def check_leases(self) -> None:
+        for lease in self._leases:
+            lease.check()
+
+    def where(self, key: str) -> str:
+        return f"{self.blobs.location}/{key}"
+
+    def exists(self) -> bool:
+        return self._newest_key() is not None
+
+    def head(self) -> Commit:
+        while key := self._newest_key():
+            if (data := self.blobs.read(key)) is not None:
+                return self._decode(key, data)
+        self._refuse_headless()
+        raise InputError(f"there is no store at {self.blobs.location}: start one with `roundcrawl crawl URL`")
+
+    def create(self, *, is_demo: bool = False) -> Commit:
+        """Make sure that the store exists and can be written, and return its head."""
+        if self.exists():
+            head = self.head()
+            self.blobs.check_writable()
+            return head
+        self._refuse_headless()
+        self.blobs.check_writable()
+        first = Commit(number=0, store_id=uuid.uuid4().hex, shards=self.settings.shards, is_demo=is_demo)
+        self.blobs.create(commit_key(0), first.encode())
+        return self.head()
+
+    def commit(self, change: Callable[[Commit], dict[str, Any] | None]) -> Commit | None:
+        """Commit the fields that `change` makes of the head. It runs again if the head moves, and may give None."""
+        while True:
+            head = self.head()
+            changes = change(head)
+            if changes is None:
+                return None
+            made = head.model_copy(update=changes | {"number": head.number + 1})
+            key = commit_key(made.number)
+            # Old commits are deleted, so a writer that was paused for long could find its number free again.
+            if self._newest_key() == commit_key(head.number):
+                self.check_leases()
+                if self.blobs.create(key, made.encode()):
+                    return made
+
+    def _newest_key(self) -> str | None:
+        keys = [blob.key for blob in self.blobs.list(COMMITS) if re.fullmatch(r"commits/\d{10}\.json", blob.key)]
+        return max(keys, default=None)
+
+    def _refuse_headless(self) -> None:
+        parts = (blob for blob in self.blobs.list(DATA) if re.fullmatch(r"data/\w+/\d{8}-\w+\.parquet", blob.key))
+        if any(parts) and not self.exists():
+            raise StoreError(f"{self.blobs.location} holds crawl data, but the files in {COMMITS} are missing")
+
+    def _decode(self, key: str, data: bytes) -> Commit:
+        # Read apart from the rest, which a newer format may have changed in any way.
+        version = re.search(rb'"format"\s*:\s*(\d+)', data)
+        if version and int(version[1]) > FORMAT:
+            raise StoreError(
+                f"{self.blobs.location} has format {int(version[1])}, which is newer than this roundcrawl "
+                f"reads ({FORMAT}): upgrade roundcrawl"
+            )
+        return decode(Commit, data, self.where(key))

@@ -1,0 +1,80 @@
+"""Cuts the tests off from the developer's own settings and accounts, and offers stores to test on."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.seaweed import CREDENTIALS, starting_s3
+
+settings.register_profile(
+    "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("repeatable")
+
+
+def pytest_configure(config):
+    # Not a fixture, since test modules and the libraries they import may read the environment as they load.
+    environment = pytest.MonkeyPatch()
+    state = tempfile.TemporaryDirectory(prefix="roundcrawl-state-")
+    config.add_cleanup(environment.undo)
+    config.add_cleanup(state.cleanup)
+    for name in list(os.environ):
+        if name.startswith(("ROUNDCRAWL_", "DAGSTER_", "AWS_")) or name.lower().endswith("_proxy"):
+            environment.delenv(name)
+    for name, value in {
+        **CREDENTIALS,
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "DAGSTER_DISABLE_TELEMETRY": "1",
+        "XDG_STATE_HOME": state.name,
+    }.items():
+        environment.setenv(name, value)
+
+
+def pytest_collection_modifyitems(items):
+    # Each file runs whole in one process, so the long ones have to start early.
+    longest = ("test_write_faults.py", "test_fleet.py", "test_ui.py", "test_render_upkeep.py", "test_faults.py")
+    items.sort(key=lambda item: item.path.name not in longest)
+
+
+@pytest.fixture(scope="session")
+def starting_seaweed():
+    folder = Path(tempfile.mkdtemp(prefix="seaweed-"))
+    try:
+        with starting_s3(folder) as when_ready:
+            yield when_ready
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _warm_seaweed_up(request):
+    """It takes no writes for its first 20 s, which other tests can use."""
+    needed = any("seaweed" in item.fixturenames or "[s3" in item.name for item in request.session.items)
+    if needed and shutil.which("weed"):
+        request.getfixturevalue("starting_seaweed")
+
+
+@pytest.fixture(scope="session")
+def seaweed(starting_seaweed):
+    """An S3 service: `endpoint`, a boto3 `client`, a `bucket`, and `new_location()` for a store in it."""
+    return starting_seaweed()
+
+
+@pytest.fixture
+def s3_location(seaweed, monkeypatch):
+    """The location of a store on S3 that does not exist yet. Child processes can reach it too."""
+    monkeypatch.setenv("AWS_ENDPOINT_URL", seaweed.endpoint)
+    return seaweed.new_location()
+
+
+@pytest.fixture(params=["local", "s3"])
+def store_location(request, tmp_path):
+    """The location of a store that does not exist yet: once a folder, once on S3."""
+    return request.getfixturevalue("s3_location") if request.param == "s3" else str(tmp_path / "store")
