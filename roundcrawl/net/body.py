@@ -1,0 +1,57 @@
+"""Collects a body of any scheme, and gives it up as soon as its type or size is known to be unwanted."""
+
+from roundcrawl.net.exchange import Failure, FetchError, Request
+from roundcrawl.web.mime import SNIFF_LENGTH, declared_type, sniff
+
+# What servers send when they do not know.
+_UNCLEAR_TYPES = (
+    "application/download",
+    "application/octet-stream",
+    "application/x-download",
+    "binary/octet-stream",
+    "text/plain",
+)
+
+
+class Body:
+    """Each method raises FetchError once the body is known to be unwanted or too large."""
+
+    def __init__(self, request: Request, content_type: str | None, length: int | None) -> None:
+        self.mime_type = declared_type(content_type)
+        self._request = request
+        self._content_type = content_type
+        self._length = length or 0
+        self._limit: int | None = None  # known once the type has been sniffed
+        self._pieces: list[bytes] = []
+        self._size = 0
+
+    def check_headers(self) -> None:
+        if self.mime_type and self.mime_type not in _UNCLEAR_TYPES:
+            self._check(self._request.size_limit(self.mime_type))
+
+    def add(self, piece: bytes) -> bool:
+        """Take the next bytes, and say whether more are wanted."""
+        self._pieces.append(piece)
+        self._size += len(piece)
+        if self._limit is None:
+            if self._size < SNIFF_LENGTH:
+                return True
+            self._limit = self._sniff()
+        self._check(self._limit)
+        return self._size <= self._limit
+
+    def finish(self) -> bytes:
+        if self._limit is None:
+            self._limit = self._sniff()
+        self._check(self._limit)
+        return b"".join(self._pieces)[: self._limit]
+
+    def _sniff(self) -> int:
+        self.mime_type = sniff(self._content_type, b"".join(self._pieces)[:SNIFF_LENGTH])
+        return self._request.size_limit(self.mime_type)
+
+    def _check(self, limit: int) -> None:
+        if limit == 0:
+            raise FetchError(Failure.unwanted_type, f"{self.mime_type} is not wanted")
+        if max(self._size, self._length) > limit and not self._request.keep_start:
+            raise FetchError(Failure.too_large, f"more than the {limit} bytes allowed for {self.mime_type}")

@@ -1,0 +1,79 @@
+"""One request and its answer: all that the fetch loop and a fetcher know of each other."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+# The `detail` of a connection failure that says nothing about the host's health.
+STALE_CONNECTION = "the server closed a kept connection without answering"
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    url: str
+    address: str  # the checked IP, and the only one that may be connected to
+    method: str  # GET or HEAD
+    headers: Mapping[str, str]
+    timeout_seconds: float
+    size_limit: Callable[[str], int]  # MIME type -> most bytes wanted after decoding; 0 = not wanted
+    keep_start: bool = False  # past the limit, keep the first bytes instead of failing
+
+
+class Failure(StrEnum):
+    dns = "dns"
+    address_refused = "address_refused"
+    connection = "connection"
+    tls = "tls"
+    timeout = "timeout"
+    truncated = "truncated"
+    bad_response = "bad_response"
+    too_large = "too_large"
+    unwanted_type = "unwanted_type"
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    """An answer, whole or not. With a failure the body is empty, and the status is there if one arrived."""
+
+    status: int | None = None
+    headers: tuple[tuple[str, str], ...] = ()
+    body: bytes = b""  # with its Content-Encoding undone
+    mime_type: str | None = None
+    wire_bytes: int = 0
+    failure: Failure | None = None
+    detail: str | None = None
+
+    def header(self, name: str) -> str | None:
+        """The first header of that name, in any case."""
+        name = name.lower()
+        for key, value in self.headers:
+            if key.lower() == name:
+                return value
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class FetcherOptions:
+    user_agent: str
+    ca_file: str | None = None
+    proxy: str | None = None
+    max_connections: int = 500  # requests that the caller keeps in flight, at most
+
+
+class Fetcher(Protocol):
+    """Speaks one URL scheme. Its class takes FetcherOptions, and is built before any event loop runs."""
+
+    async def fetch(self, request: Request) -> Response:
+        """Send one request to `request.address`, with no retry and no redirect. Cancelled at the timeout."""
+
+    async def close(self) -> None:
+        """Close every connection."""
+
+
+class FetchError(Exception):
+    """Ends a fetch with a failure. The message becomes the response's `detail`."""
+
+    def __init__(self, failure: Failure, detail: str) -> None:
+        super().__init__(detail)
+        self.failure = failure

@@ -1,0 +1,172 @@
+"""The fetcher for http and https. Each call puts one request on the wire, with the URL as it was given."""
+
+import asyncio
+import re
+import time
+from urllib.parse import quote_from_bytes
+
+from aiohttp import StreamReader
+from aiohttp.http import RawResponseMessage
+
+from roundcrawl.net.body import Body
+from roundcrawl.net.connection import Connection, read_some
+from roundcrawl.net.cookies import CookieJar
+from roundcrawl.net.decoding import ACCEPTED_ENCODINGS, Decoder
+from roundcrawl.net.exchange import Failure, FetcherOptions, FetchError, Request, Response
+from roundcrawl.net.pool import Pool
+from roundcrawl.web.mime import SNIFF_LENGTH
+from roundcrawl.web.urls import host_of, origin_of, target_of
+
+_DRAIN_BYTES = 64 * 1024  # an error page is read only to keep its connection
+_DRAIN_SECONDS = 1.0
+_SNIFF_SECONDS = 0.5
+_IDLE_SECONDS = 4.0  # many servers close after 5, and a request that crosses the close is lost
+_MAX_IDLE_SECONDS = 30.0
+_KEEP_ALIVE_TIMEOUT = re.compile(r"timeout=([0-9]{1,6})")
+_LINE_BREAKS = bytes.maketrans(b"\r\n\0", b"   ")  # RFC 9110, 5.5
+_PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
+# Validators are opaque bytes, and Latin-1 turns any bytes into text and back.
+_VALIDATORS = (b"etag", b"last-modified")
+_CONDITIONS = ("if-none-match", "if-modified-since")
+
+
+class HttpFetcher:
+    def __init__(self, options: FetcherOptions) -> None:
+        self._pool = Pool(options)
+        self._cookies = CookieJar()
+        self._default_lines = {
+            name.lower(): _line(name, value.encode())
+            for name, value in (
+                ("User-Agent", options.user_agent),
+                ("Accept", "text/html,application/xhtml+xml,*/*;q=0.8"),
+                ("Accept-Encoding", ACCEPTED_ENCODINGS),
+            )
+        }
+
+    async def fetch(self, request: Request) -> Response:
+        host, target = host_of(request.url), target_of(request.url)
+        head = self._request_head(request, host, target)
+        connection = await self._pool.acquire(request.url, request.address)
+        try:
+            message, stream = await connection.ask(head, expect_body=request.method != "HEAD")
+            if message.code == 407 and self._pool.proxy:
+                raise FetchError(Failure.connection, "the proxy answered 407: it wants other credentials")
+            for name, value in message.raw_headers:
+                if name.lower() == b"set-cookie":
+                    self._cookies.store(host, target, value.decode("latin-1"), time.time())
+            response = await _read_response(request, connection, message, stream)
+        except BaseException:
+            connection.abort()
+            raise
+        if stream.is_eof() and not connection.should_close:
+            self._pool.keep(host, connection, _idle_seconds(message))
+        else:
+            connection.abort()
+        return response
+
+    async def close(self) -> None:
+        self._pool.close()
+        await asyncio.sleep(0)  # a transport closes its socket at the loop's next turn
+
+    def _request_head(self, request: Request, host: str, target: str) -> bytes:
+        origin, secure = origin_of(request.url), request.url.startswith("https:")
+        lines = {"host": _line("Host", origin.partition("://")[2].encode()), **self._default_lines}
+        cookies = self._cookies.header(host, target, secure, time.time()).encode("latin-1")
+        for name, value in request.headers.items():
+            key = name.lower()
+            raw = value.encode("latin-1" if key in _CONDITIONS else "utf-8", "replace")
+            if key == "cookie":
+                cookies = raw + b"; " + cookies if cookies else raw
+            else:
+                lines[key] = _line(name, raw)
+        if cookies:
+            lines["cookie"] = _line("Cookie", cookies)
+        if self._pool.proxy and not secure:
+            target, lines["proxy-authorization"] = origin + target, self._pool.proxy_credentials
+        first_line = f"{request.method} {target} HTTP/1.1".encode().translate(_LINE_BREAKS)
+        return b"%s\r\n%s\r\n" % (first_line, b"".join(lines.values()))
+
+
+def _line(name: str, value: bytes) -> bytes:
+    return (name.encode() + b": " + value).translate(_LINE_BREAKS) + b"\r\n"
+
+
+async def _read_response(
+    request: Request, connection: Connection, message: RawResponseMessage, stream: StreamReader
+) -> Response:
+    status = message.code
+    headers = tuple([(name.decode("latin-1"), _header_text(name, value)) for name, value in message.raw_headers])
+    if not 200 <= status < 300:
+        await _drain(stream)
+        return Response(status, headers, wire_bytes=connection.received_bytes)
+    length = message.headers.get("Content-Length", "")
+    content_type = next((value for name, value in reversed(headers) if name.lower() == "content-type"), None)
+    body = Body(request, content_type, int(length) if length.isdecimal() else None)
+    try:
+        if request.method == "HEAD":
+            body.check_headers()
+            content = b""
+        else:
+            content = await _read_body(stream, Decoder(",".join(message.headers.getall("Content-Encoding", ()))), body)
+    except FetchError as error:
+        return Response(status, headers, b"", body.mime_type, connection.received_bytes, error.failure, str(error))
+    return Response(status, headers, content, body.mime_type, connection.received_bytes)
+
+
+async def _read_body(stream: StreamReader, decoder: Decoder, body: Body) -> bytes:
+    decoded_bytes = 0
+    data = await _read_start(stream, body)
+    while data:
+        for piece in decoder.decode(data):
+            decoded_bytes += len(piece)
+            if not body.add(piece):
+                return body.finish()
+        if stream.total_bytes > 2 * decoded_bytes + (1 << 20):
+            raise FetchError(Failure.bad_response, "the compressed body goes on without yielding anything")
+        data = await read_some(stream)
+    decoder.finish()
+    return body.finish()
+
+
+async def _read_start(stream: StreamReader, body: Body) -> bytes:
+    """The first bytes. A body that its headers condemn has a moment to show that its Content-Type is wrong."""
+    try:
+        body.check_headers()
+    except FetchError as verdict:
+        start = b""
+        try:
+            async with asyncio.timeout(_SNIFF_SECONDS):
+                while len(start) < SNIFF_LENGTH and (data := await read_some(stream)):
+                    start += data
+        except (TimeoutError, FetchError):
+            raise verdict from None
+        return start
+    return await read_some(stream)
+
+
+async def _drain(stream: StreamReader) -> None:
+    if stream.is_eof():
+        return
+    try:
+        async with asyncio.timeout(_DRAIN_SECONDS):
+            while stream.total_bytes <= _DRAIN_BYTES and await read_some(stream):
+                pass
+    except (TimeoutError, FetchError):
+        return  # the status stands, and only the connection is lost
+
+
+def _header_text(name: bytes, value: bytes) -> str:
+    value = value.translate(_LINE_BREAKS)
+    if value.isascii() or name.lower() in _VALIDATORS:
+        return value.decode("latin-1")
+    if name.lower() == b"location":
+        return quote_from_bytes(value, _PRINTABLE_ASCII)  # browsers ask for these very bytes, in any charset
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return value.decode("latin-1")
+
+
+def _idle_seconds(message: RawResponseMessage) -> float:
+    announced = _KEEP_ALIVE_TIMEOUT.search(message.headers.get("Keep-Alive", ""))
+    return min(0.8 * int(announced[1]), _MAX_IDLE_SECONDS) if announced else _IDLE_SECONDS

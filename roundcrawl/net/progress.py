@@ -1,0 +1,17 @@
+"""What a running crawl shares with whoever started it."""
+
+import math
+import threading
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Progress:
+    """The fetch loop alone writes the figures. Any thread may read them, and set `stop`."""
+
+    stop: threading.Event = field(default_factory=threading.Event)
+    pages_left: float = math.inf
+    round: int | None = None
+    pages: int = 0
+    errors: int = 0
+    queued: int = 0

@@ -1,0 +1,151 @@
+"""Asynchronous DNS, with a cache that holds failures too."""
+
+import asyncio
+import ipaddress
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from socket import SOCK_STREAM
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from roundcrawl.errors import InputError
+from roundcrawl.policy.addresses import literal_address
+
+if TYPE_CHECKING:
+    import aiodns
+
+_MIN_TTL_SECONDS = 60.0
+_MAX_TTL_SECONDS = 6 * 3600.0
+_NO_SUCH_NAME_SECONDS = 600.0
+_PASSING_FAILURE_SECONDS = 5.0
+_MAX_CACHED = 200_000
+_MAX_QUERIES = 64
+_FAILOVER_SECONDS = 2.0  # how long a server has while another is still to be asked
+_LAST_SERVER_SECONDS = 10.0
+_REST_SECONDS = 60.0
+_ARES_AI_NOSORT = 1 << 7  # sorting would connect a UDP socket to each address before the guard has seen it
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    addresses: tuple[str, ...]  # IPv4 first, in a stable order
+    expires_at: float  # by time.time()
+    problem: str | None = None
+    permanent: bool = False  # the name does not exist, as against a server's failure
+
+
+@dataclass(slots=True)
+class _Server:
+    address: str | None  # None stands for the system's configuration, with its hosts file
+    channel: "aiodns.DNSResolver | None" = None
+    rests_until: float = 0.0
+
+
+class Resolver:
+    def __init__(self, dns_servers: Sequence[str]) -> None:
+        self._servers = [_Server(_checked(server)) for server in dns_servers] or [_Server(None)]
+        self._turn = 0
+        self._cache: dict[str, Answer] = {}
+        self._pending: dict[str, asyncio.Task[Answer]] = {}
+        self._slots = asyncio.Semaphore(_MAX_QUERIES)
+
+    async def resolve(self, host: str) -> Answer:
+        now = time.time()
+        if (cached := self._cache.get(host)) and cached.expires_at > now:
+            return cached
+        if (literal := literal_address(host)) is not None:
+            return self._remember(host, Answer((literal,), now + _MAX_TTL_SECONDS))
+        if host.removesuffix(".").rpartition(".")[2] == "localhost":  # RFC 6761, 6.3
+            return self._remember(host, Answer(("127.0.0.1", "::1"), now + _MAX_TTL_SECONDS))
+        if host not in self._pending:
+            self._pending[host] = asyncio.create_task(self._look_up(host))
+        return await asyncio.shield(self._pending[host])  # a caller that gives up does not end it for the others
+
+    async def close(self) -> None:
+        for task in self._pending.values():
+            task.cancel()
+        await asyncio.gather(*self._pending.values(), return_exceptions=True)
+        self._pending.clear()
+        for server in self._servers:
+            if server.channel is not None:
+                await server.channel.close()
+                server.channel = None
+
+    def _remember(self, host: str, answer: Answer) -> Answer:
+        if len(self._cache) >= _MAX_CACHED:
+            self._cache = dict(list(self._cache.items())[_MAX_CACHED // 2 :])
+        self._cache[host] = answer
+        return answer
+
+    async def _look_up(self, host: str) -> Answer:
+        try:
+            async with self._slots:
+                *first, last = self._servers_in_turn()
+                for server in first:
+                    answer = await _ask(server, host, _FAILOVER_SECONDS)
+                    if answer.addresses or answer.permanent:
+                        return self._remember(host, answer)
+                return self._remember(host, await _ask(last, host, _LAST_SERVER_SECONDS))
+        finally:
+            del self._pending[host]
+
+    def _servers_in_turn(self) -> list[_Server]:
+        """The servers in rotation, with those that have lately been silent at the end."""
+        now = time.time()
+        awake = [server for server in self._servers if server.rests_until <= now]
+        resting = [server for server in self._servers if server.rests_until > now]
+        start = self._turn % len(awake) if awake else 0
+        self._turn += 1
+        return awake[start:] + awake[:start] + sorted(resting, key=lambda server: server.rests_until)
+
+
+async def _ask(server: _Server, host: str, seconds: float) -> Answer:
+    from aiodns import error as codes
+
+    server.channel = server.channel or _open_channel(server.address)
+    try:
+        async with asyncio.timeout(seconds):
+            result = await server.channel.getaddrinfo(host, type=SOCK_STREAM, flags=_ARES_AI_NOSORT)
+    except TimeoutError:
+        code, reason = codes.ARES_ETIMEOUT, f"no answer in {seconds:g} s"
+    except UnicodeError:
+        code, reason = codes.ARES_EBADNAME, "Misformatted domain name"
+    except codes.DNSError as error:
+        code, reason = error.args
+    else:
+        if result.nodes:
+            server.rests_until = 0.0
+            found = {ipaddress.ip_address(node.addr[0].decode()) for node in result.nodes}
+            ttl = min([node.ttl for node in result.nodes] + [alias.ttl for alias in result.cnames])
+            addresses = tuple(str(address) for address in sorted(found, key=lambda a: (a.version, int(a))))
+            return Answer(addresses, time.time() + min(max(ttl, _MIN_TTL_SECONDS), _MAX_TTL_SECONDS))
+        code, reason = codes.ARES_ENODATA, "The name has no address"
+    now = time.time()
+    if code in (codes.ARES_ENOTFOUND, codes.ARES_ENODATA, codes.ARES_ENONAME, codes.ARES_EBADNAME):
+        return Answer((), now + _NO_SUCH_NAME_SECONDS, f"{host}: {reason}", permanent=True)
+    if code != codes.ARES_ESERVFAIL:  # that one is usually the fault of the name's own servers
+        server.rests_until = now + _REST_SECONDS
+    return Answer((), now + _PASSING_FAILURE_SECONDS, f"{host}: {reason} (DNS of {server.address or 'the system'})")
+
+
+def _open_channel(address: str | None) -> "aiodns.DNSResolver":
+    import aiodns
+    import pycares
+
+    if address is None:
+        return aiodns.DNSResolver()
+    # No search domains, and this server's refusals come back instead of being retried. The hosts file still counts:
+    # pycares 5.2 frees the string of `lookups` before c-ares has read it, and then every query may fail.
+    flags = pycares.ARES_FLAG_NOSEARCH | pycares.ARES_FLAG_NOALIASES | pycares.ARES_FLAG_NOCHECKRESP
+    return aiodns.DNSResolver([address], flags=flags, timeout=1.0, tries=5)
+
+
+def _checked(server: str) -> str:
+    try:
+        bare_ipv6 = server.count(":") > 1 and not server.startswith("[")
+        parts = urlsplit(f"//[{server}]" if bare_ipv6 else f"//{server}")
+        address, port = ipaddress.ip_address(parts.hostname or ""), parts.port or 53
+    except ValueError as error:
+        raise InputError(f"dns_servers: {server!r} is not an IP address with an optional port") from error
+    return f"[{address}]:{port}" if address.version == 6 else f"{address}:{port}"
