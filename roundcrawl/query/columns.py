@@ -1,0 +1,135 @@
+"""What each view and each of its columns means. A column that a table already describes takes those words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from roundcrawl.store import schema
+from roundcrawl.store.schema import Table
+
+
+@dataclass(frozen=True)
+class View:
+    description: str
+    names: str  # of its columns, in order
+    tables: tuple[Table, ...] = ()
+    own: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> dict[str, str]:
+        inherited = {column.name: column.description for table in reversed(self.tables) for column in table.columns}
+        return {name: self.own.get(name) or inherited[name] for name in self.names.split()}
+
+
+_DOC_ID = {"doc_id": "`md5(url)`: the document's id, here, in the feed and in exports."}
+_COMMITTED_AT = {"committed_at": "When the round was committed."}
+_CONTENT = """doc_id url host domain title text language description published_at canonical_url word_count json_ld
+    fields details signals mime_type content_hash"""
+
+# In an order in which each needs only those before it.
+VIEWS = {
+    "documents": View(
+        "One row for each live, distinct document. Copies are in `duplicates`.",
+        f"{_CONTENT} first_seen_at last_changed_at last_checked_at",
+        (schema.PAGES, schema.CATALOG, schema.URLS),
+        _DOC_ID,
+    ),
+    "fetches": View(
+        "One row for each request, robots.txt and failures included.",
+        "url host purpose method address started_at duration_ms status error detail mime_type wire_bytes round shard",
+        (schema.FETCHES,),
+    ),
+    "hosts": View(
+        "One row for each host that has been tried, or that a control in force names.",
+        """host state problem pages crawl_delay_seconds throttle_seconds backoff_seconds latency_seconds
+           last_request_at ready_at addresses lastmod_trust shard""",
+        (schema.HOSTS,),
+        {
+            "state": "`healthy`, `throttled` by an operator, `slowed` by back-off, `parked` as unreachable, "
+            "or `blocked`.",
+            "throttle_seconds": "The delay that an operator has set.",
+        },
+    ),
+    "urls": View(
+        "One row for each known URL, fetched or not.",
+        """url host purpose state reason detail status depth priority discovered_from in_sitemap lastmod_at hint
+           first_seen_at last_fetched_at next_due_at change_rate_per_day""",
+        (schema.URLS,),
+    ),
+    "responses": View(
+        "The latest stored response of each URL, with its headers and body. Earlier ones are in `archive`.",
+        "url host fetched_at status mime_type headers body round",
+        (schema.RESPONSES,),
+    ),
+    "links": View(
+        "One row for each link, redirect and sitemap entry, as of the latest fetch of its source.",
+        "source_url target_url kind anchor_text",
+        (schema.OUTLINKS,),
+        {
+            "source_url": "The page, sitemap or robots.txt that carries the link.",
+            "target_url": "Where it leads, in normal form.",
+            "anchor_text": "The text of the link.",
+        },
+    ),
+    "duplicates": View(
+        "One row for each live page that is left out of `documents` as a copy.",
+        "url host copy_of similarity",
+        (schema.CATALOG,),
+    ),
+    "traps": View(
+        "One row for each URL pattern of a host that is being counted, whether or not it has proved a trap.",
+        "host pattern fetched novel allowance",
+        (schema.HOSTS,),
+        {
+            "pattern": "The shape of the URLs, or the section or host that holds several shapes.",
+            "fetched": "First fetches of URLs that fit it.",
+            "novel": "Those that gave new content.",
+            "allowance": "The number of first fetches that it has earned.",
+        },
+    ),
+    "rounds": View(
+        "One row for each committed round.",
+        "round shards started_at committed_at requests pages wire_bytes errors upserts deletes",
+        own=_COMMITTED_AT
+        | {
+            "round": "Its number, from 0.",
+            "shards": "The shards that it ran on.",
+            "started_at": "When its first stage started.",
+            "requests": "Its rows in `fetches`.",
+            "pages": "Pages that servers gave, or said were the same.",
+            "wire_bytes": "Bytes of bodies that were received, before decompression.",
+            "errors": "Requests that failed. A missing robots.txt or sitemap is no error.",
+            "upserts": "Documents that it added or changed.",
+            "deletes": "Documents that it removed.",
+        },
+    ),
+    "coverage": View(
+        schema.COVERAGE.description,
+        """round host measured_at known fetched listed listed_fetched live mean_age_hours overdue hot_overdue
+           share_current""",
+        (schema.COVERAGE,),
+    ),
+    "changes": View(
+        "The feed: one row for each time that a document was added, changed or removed.",
+        "cursor op doc_id url host reason content_hash round committed_at",
+        (schema.CHANGES,),
+        _DOC_ID | _COMMITTED_AT | {"cursor": "The event's place in the feed. Cursors sort in the feed's order."},
+    ),
+    "controls": View(
+        "One row for each thing that an operator asked for, once a round has taken it from the inbox.",
+        "action host urls delay_seconds shards who created_at reason until_at round",
+        (schema.CONTROLS,),
+    ),
+    "archive": View(
+        "One row for each response that a newer one has replaced, kept for `archive_days`.",
+        "doc_id url host fetched_at superseded_at title text content_hash status mime_type headers body round",
+        (schema.RESPONSES, schema.PAGES),
+        _DOC_ID | {"superseded_at": "When the next version arrived."},
+    ),
+}
+
+DOCUMENTS_AT = View(
+    "`documents_at(round)`: the documents as they stood after that round, as far back as the archive goes.",
+    f"{_CONTENT} fetched_at",
+    (schema.PAGES,),
+    _DOC_ID,
+)

@@ -1,0 +1,70 @@
+"""Opens a store for queries."""
+
+import re
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+
+from roundcrawl.errors import CrawlError, InputError, StoreError
+from roundcrawl.query.views import views_script
+from roundcrawl.store import sql
+from roundcrawl.store.store import Store
+
+_ROWS_AT_ONCE = 20
+
+
+def connect(store: Store) -> duckdb.DuckDBPyConnection:
+    """A connection that has the views of the last commit. It writes nothing in the store."""
+    head = store.head()
+    connection = duckdb.connect(config={"temp_directory": f"{tempfile.gettempdir()}/roundcrawl-{uuid.uuid4().hex}"})
+    connection.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL parquet_metadata_cache = true")
+    store.blobs.attach(connection)
+    try:
+        connection.execute(views_script(head, store.blobs.uri))
+    except duckdb.Error as error:
+        raise _unreadable(store, error) from None
+    return connection
+
+
+@contextmanager
+def querying(store: Store, *, bounded: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+    """As `connect`, with DuckDB's errors turned into ours: a fault of the store, or else of the query.
+
+    A `bounded` connection spills to disk what does not fit in the setting memory_megabytes. It joins in the order
+    written, streaming the leftmost table: the planner counts rows, not bytes, and would hold the text in memory.
+    """
+    with connect(store) as connection:
+        try:
+            if bounded:
+                connection.execute(
+                    f"""SET memory_limit = '{store.settings.memory_megabytes}MiB'; SET threads = 1;
+                        SET disabled_optimizers = 'join_order,build_side_probe_side'"""
+                )
+            yield connection
+        except (duckdb.Error, OSError) as error:
+            if isinstance(error, BrokenPipeError):
+                raise
+            if bounded and isinstance(error, duckdb.OutOfMemoryException):
+                raise CrawlError("out of memory: raise the setting memory_megabytes") from None
+            if re.search(r"data/\w+/\d{8}-\w+\.parquet|StoreError", str(error)):
+                raise _unreadable(store, error) from None
+            raise InputError(f"bad query: {sql.cause(error)}") from None
+
+
+def streamed(connection: duckdb.DuckDBPyConnection, query: str, parameters: object = None) -> Iterator[dict[str, Any]]:
+    """The rows of a query by column name, a few in memory at a time."""
+    result = connection.execute(query, parameters)
+    names = [column[0] for column in result.description]
+    while rows := result.fetchmany(_ROWS_AT_ONCE):
+        yield from (dict(zip(names, row, strict=True)) for row in rows)
+
+
+def _unreadable(store: Store, error: Exception) -> StoreError:
+    return StoreError(
+        f"cannot read {store.blobs.location}: {sql.cause(error)}. If a purge has just run, ask again; "
+        "otherwise `roundcrawl verify` names what is damaged"
+    )

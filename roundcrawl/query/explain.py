@@ -1,0 +1,175 @@
+"""Why a page is in the store, or is not."""
+
+import time
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from roundcrawl.errors import InputError
+from roundcrawl.policy.admission import Admission
+from roundcrawl.policy.controls import Action, Control
+from roundcrawl.policy.reasons import MEANINGS, Reason
+from roundcrawl.policy.records import Purpose, State
+from roundcrawl.query.connection import querying, streamed
+from roundcrawl.query.controls import Order, orders_in_force, posted_controls
+from roundcrawl.store.sql import literal
+from roundcrawl.store.store import Store
+from roundcrawl.web.robots import Robots
+from roundcrawl.web.seed_url import seed_url
+from roundcrawl.web.urls import domain_of, has_scheme, host_of, normalize, origin_of, url_id
+
+UNSEEN = "unseen"
+_SHOWN = 10
+_LONGEST_PATH = 50
+_MEANINGS: dict[str, str] = {str(reason): meaning for reason, meaning in MEANINGS.items()} | {
+    "copy": "it is a copy of another page, which is the document",
+    "nofollow": "every link to it is marked nofollow",
+    "not_linked": "no crawled page or sitemap leads to it; `roundcrawl seed` adds it",
+    "paused": "an operator has paused the crawl",
+}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    url: str
+    state: str  # as in the view `urls`, or "unseen"
+    reason: str | None = None  # a Reason, or one of the few more that have a meaning above
+    meaning: str | None = None
+    detail: str | None = None
+    purpose: str = Purpose.PAGE
+    document: dict[str, Any] | None = None
+    copy_of: str | None = None
+    similarity: float | None = None
+    path: list[str] = field(default_factory=list)  # from a seed to the URL
+    nofollow_from: list[str] = field(default_factory=list)
+    fetches: list[dict[str, Any]] = field(default_factory=list)  # the latest, newest first
+    next_due_at: datetime | None = None
+    controls: list[Order] = field(default_factory=list)
+    similar_urls: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def explain(store: Store, typed: str) -> Explanation:
+    url = seed_url(typed) or (normalize(typed) if has_scheme(typed.strip()) else None)
+    if url is None:
+        raise InputError(f"{typed[:200]!r} is not a URL or host name")
+    posted = posted_controls(store)
+    with querying(store) as connection:
+        known = _urls(connection, _spellings(url))
+        if url not in known and "://" not in typed:  # the scheme was our guess
+            url = next((each for each in known if each.partition(":")[2] == url.partition(":")[2]), url)
+        orders = [
+            each for each in orders_in_force(connection, posted, time.time()) if each.host in (None, host_of(url))
+        ]
+        if url in known:
+            found = _seen(connection, known[url])
+        else:
+            found = replace(_unseen(connection, store, url, posted), similar_urls=sorted(known))
+        found = _under(orders, replace(found, fetches=_fetches(connection, url), controls=orders))
+    return replace(found, meaning=found.reason and _MEANINGS[found.reason])
+
+
+def _spellings(url: str) -> set[str]:
+    """`url` with the other scheme, with and without www. and with and without a final slash."""
+    rest = url.partition("://")[2].removeprefix("www.").removesuffix("/")
+    return {url} | {f"{s}://{www}{rest}{end}" for s in ("http", "https") for www in ("", "www.") for end in ("", "/")}
+
+
+def _urls(connection: DuckDBPyConnection, urls: set[str]) -> dict[str, dict[str, Any]]:
+    ids = ", ".join(f"{url_id(url)}::UBIGINT" for url in urls)
+    hosts = ", ".join({literal(host_of(url)) for url in urls})
+    query = f"FROM internal.urls WHERE host IN ({hosts}) AND url_id IN ({ids})"
+    return {row["url"]: row for row in streamed(connection, query)}
+
+
+def _seen(connection: DuckDBPyConnection, row: dict[str, Any]) -> Explanation:
+    url, reason, detail = row["url"], row["reason"], row["detail"]
+    is_this = f"url_id = {row['url_id']}::UBIGINT"
+    entry = _one(connection, f"SELECT standing, copy_of, similarity, page_round FROM internal.catalog WHERE {is_this}")
+    document = None
+    if entry.get("standing") == "kept":
+        query = f"""SELECT md5(url) AS doc_id, title, word_count, fetched_at FROM internal.pages
+                    WHERE {is_this} AND round = {entry["page_round"]}"""
+        document = _one(connection, query)
+    elif entry.get("standing") == "copy" and reason is None:
+        reason, detail = "copy", entry["copy_of"]
+    host = _one(connection, f"SELECT state, problem, ready_at FROM hosts WHERE host = {literal(row['host'])}")
+    if row["state"] == State.QUEUED and reason is None:
+        reason = (host.get("state") == "parked" and host["problem"]) or Reason.WAITING
+    due_at = row["next_due_at"]
+    return Explanation(
+        url,
+        row["state"],
+        reason,
+        detail=detail,
+        purpose=row["purpose"],
+        document=document,
+        copy_of=entry.get("copy_of"),
+        similarity=entry.get("similarity"),
+        path=_path(connection, row),
+        next_due_at=due_at and max(due_at, host.get("ready_at") or due_at),
+    )
+
+
+def _unseen(connection: DuckDBPyConnection, store: Store, url: str, posted: list[Control]) -> Explanation:
+    """What would happen to it, by the settings at hand and the robots rules that are stored."""
+    host, notes = host_of(url), []
+    if any(url in control.urls for control in posted):
+        return Explanation(url, UNSEEN, Reason.WAITING, notes=["It is in the inbox, for the next round."])
+    seeds = connection.execute(f"SELECT url FROM internal.seeds WHERE domain = {literal(domain_of(host))}").fetchall()
+    admission = Admission(store.settings, [seed for (seed,) in seeds])
+    reason: str | None = admission.refusal(url, host, Purpose.PAGE, depth=1, hops=0)
+    if store.head().rules_digest not in (None, store.settings.rules_digest):
+        notes.append("This is judged by settings that differ from those of the last round: see --config.")
+    origin = _one(
+        connection,
+        f"""FROM (SELECT unnest(origins, recursive := true) FROM internal.hosts WHERE host = {literal(host)})
+            WHERE origin = {literal(origin_of(url))}""",
+    )
+    detail = None
+    if reason is None and origin.get("problem"):
+        reason, detail = origin["problem"], origin["detail"]
+    elif reason is None and origin:
+        detail = Robots(origin["rules"] or "").forbidding_rule(url)
+        reason = detail and Reason.ROBOTS
+    if reason is None:
+        notes.append("It is in scope, and " + ("robots.txt allows it." if origin else "robots.txt has not been read."))
+    linking = connection.execute(
+        f"""SELECT source_url FROM links WHERE kind = 'nofollow' AND target_url = {literal(url)}
+            ORDER BY 1 LIMIT {_SHOWN}"""
+    ).fetchall()
+    reason = reason or ("nofollow" if linking else "not_linked")
+    return Explanation(url, UNSEEN, reason, detail=detail, nofollow_from=[each for (each,) in linking], notes=notes)
+
+
+def _under(orders: list[Order], found: Explanation) -> Explanation:
+    """A block or a pause puts off the next visit, and is the reason for a URL that only waits."""
+    stops = sorted((order for order in orders if order.action is not Action.THROTTLE), key=lambda order: not order.host)
+    if not stops:
+        return found
+    ends = [found.next_due_at, *(order.until_at for order in stops)]
+    found = replace(found, next_due_at=max(filter(None, ends)) if all(ends) else None)
+    waits = found.reason != Reason.PURGED and (found.state == State.QUEUED or found.reason == Reason.WAITING)
+    if stops[0].host and (waits or found.reason in ("not_linked", "nofollow")):
+        return replace(found, reason=Reason.BLOCKED, detail=stops[0].reason)
+    return replace(found, reason="paused", detail=stops[0].reason) if found.reason == Reason.WAITING else found
+
+
+def _path(connection: DuckDBPyConnection, row: dict[str, Any]) -> list[str]:
+    path = [row["url"]]
+    while (parent := row.get("discovered_from")) and parent not in path and len(path) < _LONGEST_PATH:
+        path.append(parent)
+        row = _urls(connection, {parent}).get(parent, {})
+    return path[::-1]
+
+
+def _fetches(connection: DuckDBPyConnection, url: str) -> list[dict[str, Any]]:
+    query = f"""SELECT started_at, method, status, error, detail, duration_ms, wire_bytes, round FROM fetches
+                WHERE url = {literal(url)} ORDER BY started_at DESC LIMIT {_SHOWN}"""
+    return list(streamed(connection, query))
+
+
+def _one(connection: DuckDBPyConnection, query: str) -> dict[str, Any]:
+    return next(streamed(connection, query), {})

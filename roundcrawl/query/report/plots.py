@@ -1,0 +1,108 @@
+"""Plots as inline SVG. Colours come from the style sheet, by the number of the series."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+from roundcrawl.query.report.markup import Html, nothing, tag
+
+Series = Mapping[str, Sequence[float]]
+
+_WIDTH, _HEIGHT = 520, 190
+_LEFT, _RIGHT, _TOP, _BOTTOM = 44, 512, 8, 168
+_MOST_LABELS = 10
+_BAR_PITCH, _BAR_LEFT, _BAR_RIGHT = 24, 140, 460
+
+
+def columns(labels: Sequence[object], series: Series) -> Html:
+    """A stack of the series for each label."""
+    if not labels:
+        return nothing("Nothing yet.")
+    step = (_RIGHT - _LEFT) / len(labels)
+    width = min(0.7 * step, 44)
+    y, frame = _frame(labels, max(map(sum, zip(*series.values(), strict=True))))
+    marks = []
+    for at, label in enumerate(labels):
+        below = 0.0
+        for number, (name, values) in enumerate(series.items()):
+            top, bottom = y(below + values[at]), y(below)
+            place = {"x": _x(at, labels) - width / 2, "y": top, "width": width, "height": bottom - top}
+            marks.append(_mark("rect", f"{label}, {name}: {_short(values[at])}", number, place))
+            below += values[at]
+    return _figure([*frame, *marks], _HEIGHT, list(series))
+
+
+def lines(labels: Sequence[object], series: Series) -> Html:
+    if not labels:
+        return nothing("Nothing yet.")
+    y, frame = _frame(labels, max(map(max, series.values())))
+    marks = []
+    for number, (name, values) in enumerate(series.items()):
+        points = " ".join(f"{_x(at, labels):.1f},{y(value):.1f}" for at, value in enumerate(values))
+        marks.append(tag("polyline", points=points, class_=f"series-{number}"))
+        marks += [
+            _mark(
+                "circle",
+                f"{labels[at]}, {name}: {_short(value)}",
+                number,
+                {"cx": _x(at, labels), "cy": y(value), "r": 3},
+            )
+            for at, value in enumerate(values)
+        ]
+    return _figure([*frame, *marks], _HEIGHT, list(series))
+
+
+def bars(counts: Mapping[str, int], series_of: Callable[[str], int] = lambda _: 0) -> Html:
+    """A horizontal bar for each name."""
+    if not any(counts.values()):
+        return nothing("None.")
+    marks = []
+    for at, (name, count) in enumerate(counts.items()):
+        top, length = at * _BAR_PITCH + 4, max((_BAR_RIGHT - _BAR_LEFT) * count / max(counts.values()), 1)
+        place = {"x": _BAR_LEFT, "y": top, "width": length, "height": 16}
+        marks += [
+            tag("text", name, x=_BAR_LEFT - 8, y=top + 12, text_anchor="end", class_="name"),
+            _mark("rect", f"{name}: {count:,}", series_of(name), place),
+            tag("text", f"{count:,}", x=round(_BAR_LEFT + length + 6), y=top + 12),
+        ]
+    return _figure(marks, len(counts) * _BAR_PITCH + 4, [])
+
+
+def _frame(labels: Sequence[object], highest: float) -> tuple[Callable[[float], float], list[Html]]:
+    """The height of a value, and the grid, whose step is 1, 2 or 5 times a power of ten."""
+    rough = max(highest / 4, 1)
+    power = 10 ** math.floor(math.log10(rough))
+    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
+    steps = max(math.ceil(highest / step), 1)
+
+    def y(value: float) -> float:
+        return float(_BOTTOM - (_BOTTOM - _TOP) * value / (steps * step))
+
+    frame = []
+    for value in range(0, steps * step + 1, step):
+        frame.append(tag("line", x1=_LEFT, x2=_RIGHT, y1=round(y(value)), y2=round(y(value))))
+        frame.append(tag("text", _short(value), x=_LEFT - 8, y=round(y(value)) + 4, text_anchor="end"))
+    for at in range(0, len(labels), math.ceil(len(labels) / _MOST_LABELS)):
+        frame.append(tag("text", labels[at], x=round(_x(at, labels)), y=_BOTTOM + 17, text_anchor="middle"))
+    return y, frame
+
+
+def _x(at: int, labels: Sequence[object]) -> float:
+    return _LEFT + (at + 0.5) * (_RIGHT - _LEFT) / len(labels)
+
+
+def _mark(shape: str, hover: str, number: int, place: Mapping[str, float]) -> Html:
+    rounded = {name: f"{value:.1f}" for name, value in place.items()}
+    return tag(shape, tag("title", hover), class_=f"series-{number}", **rounded)
+
+
+def _figure(marks: Sequence[Html], height: int, names: Sequence[str]) -> Html:
+    keys = [tag("span", tag("i", class_=f"series-{number}"), name) for number, name in enumerate(names)]
+    plot = tag("svg", *marks, viewBox=f"0 0 {_WIDTH} {height}", role="img")
+    return tag("figure", plot, tag("figcaption", *keys) if len(keys) > 1 else None)
+
+
+def _short(value: float) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if value >= size:
+            return f"{value / size:.3g}{suffix}"
+    return f"{round(value, 1):g}"

@@ -1,0 +1,26 @@
+WITH latest AS (
+    FROM internal.controls
+    WHERE action IN ('block', 'unblock', 'purge', 'throttle')
+    QUALIFY row_number() OVER (PARTITION BY host, action = 'throttle' ORDER BY created_at DESC) = 1
+), in_force AS (
+    SELECT
+        host, bool_or(action IN ('block', 'purge')) AS is_blocked,
+        max(delay_seconds) FILTER (action = 'throttle') AS throttle_seconds
+    FROM latest
+    WHERE until_at IS NULL OR until_at > now()
+    GROUP BY host
+)
+SELECT
+    host,
+    CASE
+        WHEN is_blocked THEN 'blocked'
+        WHEN parked_until_at IS NOT NULL OR backoff_seconds >= 600 THEN 'parked'
+        WHEN backoff_seconds > 0 OR held_until_at > now() THEN 'slowed'
+        WHEN throttle_seconds > 0 THEN 'throttled'
+        ELSE 'healthy'
+    END AS state,
+    problem, coalesce(pages, 0) AS pages, crawl_delay_seconds, throttle_seconds, backoff_seconds, latency_seconds,
+    last_request_at,
+    greatest(ready_at, parked_until_at, to_timestamp(epoch(last_request_at) + throttle_seconds)) AS ready_at,
+    addresses, lastmod_trust, shard
+FROM internal.hosts FULL JOIN in_force USING (host)

@@ -1,0 +1,140 @@
+"""How the crawl stands, as a whole or on one host."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from roundcrawl.errors import InputError
+from roundcrawl.policy.controls import Action
+from roundcrawl.query.connection import querying, streamed
+from roundcrawl.query.controls import Order, as_order, orders_in_force, posted_controls
+from roundcrawl.store import inbox, leases
+from roundcrawl.store.manifests import Commit, Stage
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.sql import literal
+from roundcrawl.store.store import Store
+from roundcrawl.web.urls import normalize_host
+
+# A missing robots.txt or /sitemap.xml is the usual thing, and a file that we do not want is no fault of the site.
+FAILED = """(error NOT IN ('unwanted_type', 'interrupted') OR status >= if(purpose = 'page', 400, 429))"""
+CAUSE = "coalesce(error, 'HTTP ' || status)"
+_SHOWN_HOSTS = 20
+
+
+@dataclass(frozen=True)
+class RoundProgress:
+    """Of the round that is open, over all hosts, as of its last checkpoints."""
+
+    round: int
+    opened_at: datetime
+    shards: int
+    finished_shards: dict[str, int]  # by stage
+    chosen_urls: int
+    requests: int
+    pages: int
+    errors: int
+
+
+@dataclass(frozen=True)
+class Status:
+    store: str
+    host: str | None
+    is_running: bool
+    is_paused: bool
+    rounds: int
+    open_round: RoundProgress | None
+    documents: int
+    copies: int
+    urls: dict[str, int]  # of pages, by state
+    reasons: dict[str, int]
+    due: int
+    next_due_at: datetime | None
+    requests: int
+    last_request_at: datetime | None
+    requests_per_second: float | None  # in the last round that had any
+    errors: dict[str, int]
+    coverage: dict[str, Any] | None  # the latest row of that view
+    hosts: dict[str, int]  # by state
+    troubled_hosts: list[dict[str, Any]]
+    controls: list[Order]
+    inbox: list[Order]
+    inbox_pings: int
+
+
+def status(store: Store, typed_host: str | None = None) -> Status:
+    host = None if typed_host is None else normalize_host(typed_host)
+    if typed_host is not None and host is None:
+        raise InputError(f"{typed_host!r} is not a host name")
+    posted, head = posted_controls(store), store.head()
+    here = f"host = {literal(host)}" if host else "true"
+    with querying(store) as connection:
+
+        def rows(query: str) -> list[dict[str, Any]]:
+            return list(streamed(connection, query))
+
+        def counts(what: str, source: str, where: str = "true") -> dict[str, int]:
+            query = f"SELECT {what}, count(*) FROM {source} WHERE {here} AND {where} GROUP BY 1 ORDER BY 2 DESC, 1"
+            return dict(connection.execute(query).fetchall())
+
+        orders = orders_in_force(connection, posted, time.time())
+        blocked = ", ".join(literal(order.host) for order in orders if order.host and order.action != Action.THROTTLE)
+        standings = counts("standing", "internal.catalog")
+        (queue,) = rows(
+            f"""SELECT count(*) FILTER (next_due_at <= now()) AS due, min(next_due_at) AS next_due_at
+                FROM internal.urls WHERE {here} AND host NOT IN ({blocked or "''"})"""
+        )
+        (traffic,) = rows(
+            f"""SELECT coalesce(sum(requests), 0)::BIGINT AS requests, max(last_at) AS last_request_at,
+                    arg_max(requests / nullif(seconds, 0), round) AS requests_per_second
+                FROM (SELECT round, count(*) AS requests, max(started_at) AS last_at,
+                          max(epoch(started_at) + duration_ms / 1000) - min(epoch(started_at)) AS seconds
+                      FROM fetches WHERE {here} GROUP BY round)"""
+        )
+        measured = here if host else "host IS NULL"
+        coverage = rows(f"SELECT * EXCLUDE (host) FROM coverage WHERE {measured} ORDER BY round DESC LIMIT 1")
+        return Status(
+            store=store.blobs.location,
+            host=host,
+            is_running=leases.is_crawling(store, head.shards),
+            is_paused=any(order.action is Action.PAUSE for order in orders),
+            rounds=head.round + 1,
+            open_round=_progress(store, head),
+            documents=standings.get("kept", 0),
+            copies=standings.get("copy", 0),
+            urls=counts("state", "internal.urls", "purpose = 'page'"),
+            reasons=counts("reason", "urls", "purpose = 'page' AND reason IS NOT NULL"),
+            errors=counts(CAUSE, "fetches", FAILED),
+            coverage=coverage[0] if coverage else None,
+            hosts=counts("state", "hosts"),
+            troubled_hosts=rows(
+                f"""SELECT host, state, problem, backoff_seconds, ready_at FROM hosts
+                    WHERE {here} AND state IN ('slowed', 'parked') ORDER BY pages DESC, host LIMIT {_SHOWN_HOSTS}"""
+            ),
+            controls=[order for order in orders if host is None or order.host in (None, host)],
+            inbox=[as_order(each, in_inbox=True) for each in posted if host is None or each.host in (None, host)],
+            inbox_pings=sum(inbox.action_of(key) is Action.PING for key in inbox.waiting(store, head)),
+            **queue,
+            **traffic,
+        )
+
+
+def _progress(store: Store, head: Commit) -> RoundProgress | None:
+    if head.plan is None:
+        return None
+    round_ = OpenRound(store, head)
+    counts: Counter[str] = Counter()
+    for series in round_.series(Stage.FETCH).values():
+        for output in series[-1:] if series[-1].is_final else series:  # the final one sums the others
+            counts.update(output.counts)
+    return RoundProgress(
+        round=round_.number,
+        opened_at=datetime.fromtimestamp(head.plan.opened_at, UTC),
+        shards=head.shards,
+        finished_shards={stage: len(round_.outputs(stage)) for stage in Stage},
+        chosen_urls=sum(output.counts["rows"] for output in round_.outputs(Stage.FRONTIER).values()),
+        requests=counts["rows"],
+        pages=counts["pages"],
+        errors=counts["errors"],
+    )

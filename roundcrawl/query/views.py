@@ -1,0 +1,70 @@
+"""The views that analysts query, as one script for a given commit."""
+
+from functools import cache
+from importlib.resources import files
+
+from roundcrawl.query import columns
+from roundcrawl.store import schema, sql
+from roundcrawl.store.manifests import Commit
+from roundcrawl.store.store import VIEWS, Store
+
+_TRANSIENT = (schema.FRONTIER, schema.DISCOVERIES)
+
+
+def views_script(head: Commit, uri: sql.Uri) -> str:
+    statements = ["CREATE SCHEMA IF NOT EXISTS internal"]
+    for table in schema.TABLES.values():
+        if table not in _TRANSIENT:
+            rows = (sql.current_rows if table.key else sql.all_rows)(table, head.files_of(table), uri)
+            statements.append(f"CREATE OR REPLACE VIEW internal.{table.name} AS FROM {rows}")
+    statements += [f"CREATE OR REPLACE VIEW {name} AS\n{_definition(name)}" for name in columns.VIEWS]
+    statements.append(f"CREATE OR REPLACE MACRO documents_at(at_round) AS TABLE\n{_definition('documents_at')}")
+    return "".join(f"{statement};\n\n" for statement in statements)
+
+
+def view_columns() -> dict[str, tuple[str, list[tuple[str, str, str]]]]:
+    """The description of each view and of `documents_at`, with the name, type and description of each column."""
+    import duckdb
+
+    found = {}
+    with duckdb.connect() as connection:
+        connection.execute(views_script(Commit(number=0, store_id="", shards=1), str))
+        for name, view in (columns.VIEWS | {"documents_at": columns.DOCUMENTS_AT}).items():
+            rows = connection.execute(f"DESCRIBE FROM {name}{'' if name in columns.VIEWS else '(0)'}").fetchall()
+            types = {column: kind.replace("TIMESTAMP WITH TIME ZONE", schema.TIME) for column, kind, *_ in rows}
+            found[name] = view.description, [(column, kind, view.columns[column]) for column, kind in types.items()]
+    return found
+
+
+def create_store(store: Store, *, is_demo: bool = False) -> Commit:
+    """As `Store.create`, with the views.sql that makes even an empty store readable."""
+    head = store.create(is_demo=is_demo)
+    publish_views(store)
+    return head
+
+
+def publish_views(store: Store) -> None:
+    """Bring the store's views.sql up to its head. If two processes write at once, the later look mends it."""
+    while True:
+        head = store.head()
+        header = (
+            "-- From the store's folder: duckdb -init views.sql\n"
+            "-- The schema `internal` serves the views, and may change in any release.\n\n"
+        )
+        script = (header + views_script(head, lambda key: key) + _comments()).encode()
+        if store.blobs.read(VIEWS) == script:
+            return
+        store.blobs.write(VIEWS, script)
+
+
+def _comments() -> str:
+    lines = []
+    for name, view in columns.VIEWS.items():
+        lines.append(f"COMMENT ON VIEW {name} IS {sql.literal(view.description)};\n")
+        lines += [f'COMMENT ON COLUMN {name}."{key}" IS {sql.literal(text)};\n' for key, text in view.columns.items()]
+    return "".join(lines)
+
+
+@cache
+def _definition(name: str) -> str:
+    return (files("roundcrawl.query") / "sql" / f"{name}.sql").read_text().rstrip()
