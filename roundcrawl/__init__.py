@@ -1,0 +1,39 @@
+"""The crawl engine, and the two calls that read a store from Python. It never imports Dagster."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from duckdb import DuckDBPyConnection
+
+    from roundcrawl.query.feed import Change
+
+__all__ = ["changes", "connect"]
+
+
+def connect(location: str | os.PathLike[str], *, s3_client: Any = None) -> DuckDBPyConnection:
+    """A DuckDB connection with the views of the store in a folder or at `s3://bucket/prefix`.
+
+    It shows the store as of its last commit: connect again to see later rounds. `s3_client` is a boto3 client.
+    """
+    from roundcrawl.query import connection
+    from roundcrawl.store.store import Store
+
+    return connection.connect(Store.at(os.fspath(location), s3_client=s3_client))
+
+
+def changes(
+    location: str | os.PathLike[str], after: str | None = None, text: bool = False, *, s3_client: Any = None
+) -> Iterator[Change]:
+    """The feed, from its start or from after the event with the cursor `after`, up to the last commit.
+
+    With `text`, an upsert has the title and text of its own version, unless that has expired or been purged.
+    """
+    from roundcrawl.query import feed
+    from roundcrawl.store.store import Store
+
+    return feed.changes(Store.at(os.fspath(location), s3_client=s3_client), after, text=text)

@@ -1,0 +1,1 @@
+"""The stages of a round, and what decides which runs next."""

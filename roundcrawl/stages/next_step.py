@@ -1,0 +1,56 @@
+"""Decides what runs next, from the store alone. The command line and the sensors both ask here."""
+
+import math
+from dataclasses import dataclass
+
+from roundcrawl.store import inbox
+from roundcrawl.store.controls import controls_in_force
+from roundcrawl.store.manifests import Stage
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.store import Store
+
+
+@dataclass(frozen=True)
+class Fetch:
+    """These shards of the open round have yet to get through extracted_links."""
+
+    round: int
+    shards: list[int]
+
+
+@dataclass(frozen=True)
+class Merge:
+    """All shards have fetched. These have yet to get through stored_documents, which ends in the commit."""
+
+    round: int
+    shards: list[int]
+    only_commits: bool = False  # every shard has finished, and the last stage of any makes the commit
+
+
+@dataclass(frozen=True)
+class Open:
+    round: int
+    why: str
+
+
+@dataclass(frozen=True)
+class Wait:
+    until: float  # infinite if nothing will ever fall due by itself
+    is_paused: bool
+
+
+def next_step(store: Store, now: float) -> Fetch | Merge | Open | Wait:
+    head = store.head()
+    if head.plan:
+        round_ = OpenRound(store, head)
+        if shards := round_.unfinished(Stage.LINKS, round_.shards):
+            return Fetch(round_.number, shards)
+        shards = round_.unfinished(Stage.DOCUMENTS, round_.shards)
+        return Merge(round_.number, shards or [0], only_commits=not shards)
+    if inbox.waiting(store, head):
+        return Open(head.round + 1, "the inbox has new items")
+    if head.round >= 0 and head.rules_digest != store.settings.rules_digest:
+        return Open(head.round + 1, "the settings have changed")
+    paused_until = controls_in_force(store).paused_until()
+    due_at = max(math.inf if head.due_at is None else head.due_at, paused_until)
+    return Open(head.round + 1, "URLs are due") if due_at <= now else Wait(due_at, paused_until > now)

@@ -1,0 +1,61 @@
+"""Which copy is kept, over hosts, shards and rounds."""
+
+from tests.simweb.model import Reply
+from tests.simweb.pages import article, home, publish
+
+
+def story(lead="", head=""):
+    return Reply(article("the story", lead=f"<p>{lead}</p>", head=head, paragraphs=10))
+
+
+def recrawl(crawl, *urls):
+    cursor = crawl.cursor()
+    crawl.operator.recrawl(urls)
+    crawl.run()
+    return sorted(crawl.feed(cursor))
+
+
+def test_another_copy_takes_the_place_of_one_that_dies_or_drifts(web, start):
+    first, second, third = sites = [web.site("mirror") for _ in range(3)]
+    for site in sites:
+        site.pages["/"] = story(f"This mirror is kept up to date by the people who run {site.host} for you.")
+    crawl = start(first.url(), shards=16)
+    crawl.run()
+    crawl.seed(second.url(), third.url()).run()
+    assert crawl.feed() == [("upsert", first.url(), "new")]
+    assert crawl.sql("SELECT DISTINCT copy_of FROM duplicates") == [(first.url(),)]
+
+    first.pages["/"] = Reply("", 410)
+    assert recrawl(crawl, first.url()) == [("delete", first.url(), "gone"), ("upsert", second.url(), "promoted")]
+    assert crawl.sql("SELECT url, copy_of FROM duplicates") == [(third.url(), second.url())]
+
+    second.pages["/"] = Reply(article("another story"))
+    assert recrawl(crawl, second.url()) == [("upsert", second.url(), "changed"), ("upsert", third.url(), "promoted")]
+
+    second.pages["/"] = story()
+    assert recrawl(crawl, second.url()) == [("delete", second.url(), "copy")]
+    assert set(crawl.documents()) == {third.url()}
+
+
+def test_canonical_chooses_among_copies_but_merges_nothing(web, start):
+    site, origin = web.site("reprint"), web.site("origin", seeded=False)
+    home(site, ["/reprint", "/print", "/boastful"])
+    canonical = f'<link rel="canonical" href="{origin.url("/the/original/story")}">'
+    site.pages |= {"/reprint": story(head=canonical), "/print": story(head=canonical)}
+    publish(site, "/boastful", head=canonical)
+    origin.pages["/the/original/story"] = story()
+    crawl = start()
+    crawl.run()
+    assert set(crawl.documents()) == {site.url(), site.url("/boastful"), origin.url("/the/original/story")}
+    assert crawl.sql("SELECT DISTINCT copy_of FROM duplicates") == [(origin.url("/the/original/story"),)]
+
+
+def test_pages_with_little_text_are_copies_only_if_their_bytes_are(web, start):
+    site = web.site("gallery")
+    home(site, ["/1", "/2", "/2-again", "/app/a", "/app/b"])
+    for target, image in (("/1", 1), ("/2", 2), ("/2-again", 2)):
+        site.pages[target] = Reply(f"<title>Photo</title><p>Next photo</p><img src=/{image}.jpg>")
+    site.pages["/app/a"] = site.pages["/app/b"] = Reply("<div id=app></div><script src=/app.js></script>")
+    crawl = start()
+    crawl.run()
+    assert crawl.sql("SELECT url, copy_of FROM duplicates") == [(site.url("/2-again"), site.url("/2"))]
