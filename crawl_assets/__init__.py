@@ -1,0 +1,1 @@
+"""The crawl as Dagster assets, jobs, checks and schedules."""

@@ -1,0 +1,75 @@
+"""The resource behind every asset, job and sensor."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, Self
+
+import dagster as dg
+from pydantic import Field
+
+from crawl_resources.run_leases import holding_run_lease
+from roundcrawl.errors import CrawlError
+from roundcrawl.settings import load_settings
+from roundcrawl.stages.runner import Runner
+from roundcrawl.store.store import DEFAULT_STORE, Store
+
+RESOURCE_KEY = "roundcrawl"
+
+
+class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
+    """A crawl's store and settings. The settings file is read anew for each run and each tick of a sensor."""
+
+    location: str = Field(default=DEFAULT_STORE, description="A folder, or s3://bucket/prefix.")
+    config_file: str | None = Field(default=None, description="The settings file. Default: ./crawl.toml, if it exists.")
+    overrides: list[str] = Field(default=[], description="Settings as key=value, on top of the file's.")
+
+    def store(self) -> Store:
+        return Store.at(self.location, load_settings(self.config_file, self.overrides), self._s3_client())
+
+    @contextmanager
+    def runner(self) -> Iterator[Runner]:
+        with Runner(self.store()) as runner:
+            yield runner
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
+        with ExitStack() as stack:
+            if context.run and context.instance and context.instance.has_run(context.run.run_id):
+                with suppress(CrawlError):  # the run's own steps report a store that cannot be used
+                    stack.enter_context(holding_run_lease(context.instance, context.run.run_id, self.store()))
+            yield self
+
+    def _s3_client(self) -> Any:
+        return None
+
+
+class RunningCrawl:
+    """Stands in for CrawlResource in runs inside a process that already has a Runner, with its workers and limits."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+
+    def store(self) -> Store:
+        return self._runner.store
+
+    @contextmanager
+    def runner(self) -> Iterator[Runner]:
+        yield self._runner
+
+
+def from_environment() -> CrawlResource:
+    """The crawl that ROUNDCRAWL_STORE and ROUNDCRAWL_CONFIG name."""
+    fields: dict[str, Any] = {
+        "location": os.environ.get("ROUNDCRAWL_STORE") or DEFAULT_STORE,
+        "config_file": os.environ.get("ROUNDCRAWL_CONFIG") or None,
+        "overrides": json.loads(os.environ.get("_ROUNDCRAWL_OVERRIDES", "[]")),  # how `ui` hands on its --set
+    }
+    if not fields["location"].lower().startswith("s3://"):
+        return CrawlResource(**fields)
+    from dagster_aws.s3 import S3Resource  # slow to import
+
+    from crawl_resources.s3 import S3CrawlResource
+
+    return S3CrawlResource(s3=S3Resource(), **fields)

@@ -1,0 +1,1 @@
+"""Dagster sensors: they read the store and request runs, and never fetch."""
