@@ -1,0 +1,28 @@
+"""Checks the settings that only a crawl uses, before the store is touched."""
+
+from roundcrawl.errors import InputError
+from roundcrawl.extract.chromium import find_chromium
+from roundcrawl.extract.registry import Extractors
+from roundcrawl.settings import Settings
+
+
+def check_extraction(settings: Settings) -> None:
+    Extractors(settings.content)
+    for site in settings.site:
+        for name, selector in site.fields.items():
+            from roundcrawl.web.html import check_selector
+
+            try:
+                check_selector(selector)
+            except InputError as error:
+                raise InputError(f"bad setting fields.{name} of {site.host}: {error}") from None
+
+
+def check_fetching(settings: Settings) -> None:
+    from roundcrawl.stages.fetch_batch import fetchers_for
+
+    fetchers_for(settings)
+    if settings.renders:
+        find_chromium(settings)
+    for site in settings.site:
+        site.headers()

@@ -1,0 +1,73 @@
+import json
+from dataclasses import FrozenInstanceError
+
+import pytest
+
+import roundcrawl
+from roundcrawl.errors import InputError
+from roundcrawl.query import feed
+from roundcrawl.stages.upkeep import compact
+from tests.crawling import Crawl
+
+
+def test_replaying_the_feed_gives_the_corpus(town):
+    index = {}
+    for change in roundcrawl.changes(town.crawl.location, text=True):
+        if change.op == "upsert":
+            assert index.get(change.doc_id) != (change.url, change.text)
+            index[change.doc_id] = change.url, change.text
+        else:
+            assert (change.url, change.reason, change.text) == (town.news.url("/brief"), "gone", None)
+            del index[change.doc_id]
+    assert index == {key: (url, text) for key, url, text in town.crawl.sql("SELECT doc_id, url, text FROM documents")}
+
+
+@pytest.mark.parametrize("at_once", [1, 20_000])
+def test_the_feed_resumes_after_any_event(town, monkeypatch, at_once):
+    events = list(roundcrawl.changes(town.crawl.location))
+    assert [event.cursor for event in events] == sorted({event.cursor for event in events})
+    assert len(events) == len(town.documents_before) + 2
+    monkeypatch.setattr(feed, "_EVENTS_AT_ONCE", at_once)
+    for at in (0, 3, len(events) - 3, len(events) - 2, len(events) - 1):
+        assert list(roundcrawl.changes(town.crawl.location, events[at].cursor)) == events[at + 1 :]
+    with pytest.raises(FrozenInstanceError):
+        events[0].op = "delete"
+
+
+def test_an_event_has_the_text_of_its_own_version_until_that_expires(town, own):
+    url = town.shop.url("/kettle")
+
+    def versions():
+        return [(each.title, each.text) for each in roundcrawl.changes(own.location, text=True) if each.url == url]
+
+    latest, events = ("Kettle", own.documents()[url]), list(roundcrawl.changes(own.location))
+    assert versions() == [("Kettle", town.documents_before[url]), latest]
+    own.configure(archive_days=0, grace_seconds=0)
+    compact(own.store)
+    assert versions() == [(None, None), latest]
+    assert list(roundcrawl.changes(own.location)) == events
+
+
+@pytest.mark.parametrize("cursor", ["", "7", "' OR true --", "00000000-0000000000000000", "99999999-ffffffffffffffff"])
+def test_a_bad_cursor_is_refused_at_once(town, command, cursor):
+    with pytest.raises(InputError, match="cursor"):
+        roundcrawl.changes(town.crawl.location, cursor)
+    assert command(town.crawl, "changes", "--after", cursor, status=2).out == ""
+
+
+def test_the_command_prints_the_same_events(town, command):
+    first, *rest = roundcrawl.changes(town.crawl.location, text=True)
+    assert "text" not in json.loads(command(town.crawl, "changes").out.splitlines()[0])
+    lines = command(town.crawl, "changes", "--after", first.cursor, "--text").out.splitlines()
+    assert list(map(json.loads, lines)) == [
+        vars(each) | {"committed_at": each.committed_at.isoformat()} for each in rest
+    ]
+
+
+def test_a_store_on_s3_is_read_alike(town, tmp_path, s3_location, command):
+    remote = Crawl(town.crawl.web, tmp_path, s3_location, **town.crawl.settings)
+    for blob in town.crawl.store.blobs.list(""):
+        remote.store.blobs.write(blob.key, town.crawl.store.blobs.read(blob.key))
+    assert list(roundcrawl.changes(s3_location, text=True)) == list(roundcrawl.changes(town.crawl.location, text=True))
+    assert json.loads(command(remote, "status", "--json").out)["documents"] == len(town.crawl.documents())
+    assert f"{len(town.crawl.documents())} documents" in command(remote, "export", "parquet", tmp_path / "out").err

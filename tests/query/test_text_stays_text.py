@@ -1,0 +1,75 @@
+import csv
+import io
+import json
+import unicodedata
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from roundcrawl.query.report import report_page
+from roundcrawl.query.report.markup import table, tag
+from roundcrawl.query.report.plots import bars
+from roundcrawl.stages.operations import Operator
+from tests.query.town import HOSTILE, HOSTILE_PATH
+
+TITLE = "SELECT title FROM documents WHERE url LIKE '%brien%'"
+
+
+def is_harmless(output):
+    return not any(unicodedata.category(each) in ("Cc", "Cf") for each in output.replace("\n", ""))
+
+
+def test_no_command_prints_a_control_character(town, own, command):
+    Operator(own.store, HOSTILE, HOSTILE).block(town.shop.host)
+    url = town.shop.url(HOSTILE_PATH)
+    for words in (
+        *(["explain", url], ["explain", url, "--json"], ["status"], ["status", "--json"], ["changes", "--text"]),
+        *(["sql", "FROM documents"], ["sql", "FROM documents", "--format", "jsonl"]),
+    ):
+        output = command(own, *words).out
+        assert "alert(1)" in output
+        assert is_harmless(output)
+    assert is_harmless(command(own, "sql", f"SELECT title::INTEGER FROM ({TITLE})", status=2).err)
+
+
+def test_json_keeps_the_text_exactly(town, command):
+    query = "SELECT 'a' || chr(27) || chr(155) || chr(8238) || chr(8232) AS text"
+    assert json.loads(command(town.crawl, "sql", query, "--format", "jsonl").out) == {"text": "a\x1b\x9b\u202e\u2028"}
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@a", "\t1", "\r1", "  =1", "\uff1d1"])
+def test_a_csv_cell_is_no_formula_unless_raw_is_asked_for(town, command, text):
+    def cells(*flags):
+        output = command(town.crawl, "sql", f"SELECT '{text}' AS \"=name\", -1 AS n", "--format", "csv", *flags).out
+        return list(csv.reader(io.StringIO(output, newline="")))
+
+    assert cells() == [["'=name", "n"], [f"'{text}", "-1"]]
+    assert cells("--raw") == [["=name", "n"], [text, "-1"]]
+
+
+def test_a_formula_after_a_semicolon_stays_in_its_cell(town, command):
+    assert command(town.crawl, "sql", "SELECT 'a;=1+1' AS text", "--format", "csv").out == 'text\n"a;=1+1"\n'
+
+
+def test_markup_in_a_value_is_shown_and_not_obeyed():
+    value = '"></td></title></svg><script>alert(1)</script>'
+    built = tag("div", table(["a", "b"], [[value, [value]]], if_empty=""), bars({value: 1}), title=value)
+    tree = LexborHTMLParser(built)
+    assert tree.css("script") == []
+    assert [cell.text() for cell in tree.css("td, text.name")] == [value] * 3
+    assert tree.css_first("div").attributes == {"title": value}
+    assert is_harmless(tag("p", HOSTILE))
+
+
+def test_the_report_has_its_plots_and_asks_for_nothing(town):
+    tree = LexborHTMLParser(report_page(town.crawl.store))
+    sections = {section.css_first("h2").text(): section for section in tree.css("section")}
+    assert all(
+        sections[name].css("svg rect, svg circle") for name in ("Throughput", "Outcomes", "Coverage", "Freshness")
+    )
+    link, problem, pages, carriers = sections["Broken links"].css("td")[:4]
+    assert (link.text(), problem.text(), pages.text()) == (town.shop.url("/missing"), "HTTP 404", "2")
+    assert [each.text() for each in carriers.css("div > div")] == [town.shop.url(), town.shop.url("/teapot")]
+    assert tree.css_first("dd").text() == str(len(town.crawl.documents()))
+    assert tree.css("script, link, [src], [href]") == []
+    assert "url(" not in tree.css_first("style").text()
