@@ -1,0 +1,44 @@
+"""A store in which one chosen write fails."""
+
+import threading
+
+from roundcrawl.errors import StoreError
+from roundcrawl.store.store import Store
+
+_WRITES = ("write", "create", "upload", "delete")
+
+
+class FailingBlobs:
+    """Write number `at` fails, before or after it takes effect. Unless it `recovers`, no later one arrives."""
+
+    def __init__(self, blobs, at, *, after, recovers):
+        self._blobs, self._at, self._after, self._recovers = blobs, at, after, recovers
+        self._lock = threading.Lock()
+        self._writes = 0
+        self.failed = None
+
+    def __getattr__(self, name):
+        method = getattr(self._blobs, name)
+        if name not in _WRITES:
+            return method
+
+        def write(key, *rest):
+            with self._lock:
+                if name == "delete" and not (key := list(key)):
+                    return None
+                number, self._writes = self._writes, self._writes + 1
+                if number < self._at or (number > self._at and self._recovers):
+                    return method(key, *rest)
+                if number == self._at:
+                    self.failed = f"{name} {key}"
+                    if self._after:
+                        method(key, *rest)
+                    elif name == "delete":
+                        method(key[: len(key) // 2])  # deleting many files is not atomic
+                raise StoreError(f"cannot {name} {key}: the test says so")
+
+        return write
+
+
+def failing(store, at, *, after=False, recovers=False):
+    return Store(FailingBlobs(store.blobs, at, after=after, recovers=recovers), store.settings)
