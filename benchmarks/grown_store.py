@@ -1,0 +1,209 @@
+"""Builds the store of a long crawl of a GrownWeb, through the store's own writer.
+
+The first fifth of each host's known pages are documents, and the rest are queued and due. Texts are short and there
+are no bodies, since no round reads either. A base layer is followed by deltas, as between two compactions.
+"""
+
+import time
+from dataclasses import MISSING, asdict, fields
+
+import numpy as np
+import pyarrow as pa
+
+from benchmarks.grown_web import ROBOTS
+from roundcrawl.policy.records import DAY, Host, Origin, Outlinks, Url
+from roundcrawl.policy.sharding import shard_of
+from roundcrawl.policy.similarity import band_keys
+from roundcrawl.query.views import create_store, publish_views
+from roundcrawl.store import parquet, schema
+from roundcrawl.store.arrow import to_arrow
+from roundcrawl.store.database import database
+from roundcrawl.store.sql import literal
+from roundcrawl.store.store import Store
+from roundcrawl.web.robots import select_rules
+from roundcrawl.web.urls import url_id
+from tests.simweb.pages import prose
+
+BASE_ROUND = 999
+DELTAS = 4
+DELTA_URLS = 100_000
+LINKED_PAGES = 20_000
+_SEEDS = 1_000
+_CHUNK_URLS = 200_000
+
+
+def build(store, web):
+    head = create_store(store)
+    roomy = Store(store.blobs, store.settings.model_copy(update={"memory_megabytes": 6_000}))
+    now = time.time()
+    with database(roomy) as db:
+        _know(db, web, head.shards)
+        files = [*_hosts(db, web, head.shards, now), *_outlinks(db, web, head.shards, now)]
+        files += db.write(schema.PAGES, _pages(now), BASE_ROUND, first_round=0)
+        urls = sum(host.known for host in web.hosts)
+        for delta in range(DELTAS + 1):
+            rounds = {"round_": BASE_ROUND + delta, "first_round": None if delta else 0}
+            where = f"hash(url_id, {delta}) % {urls} < {DELTA_URLS}" if delta else "true"
+            for shard in range(head.shards):
+                files += db.write(schema.URLS, _urls(f"shard = {shard} AND {where}", BASE_ROUND + delta, now), **rounds)
+            entries = db.batches(_catalog(where, BASE_ROUND + delta, now), schema.CATALOG.group_rows)
+            files += parquet.write(roomy, schema.CATALOG, map(_signed, entries), **rounds)
+    done = {"round": BASE_ROUND + DELTAS, "files": files, "rules_digest": store.settings.rules_digest, "due_at": now}
+    store.commit(lambda _: done)
+    publish_views(store)
+
+
+def _know(db, web, shards):
+    db.run(
+        """CREATE TABLE known (url_id UBIGINT, url VARCHAR, host VARCHAR, parent VARCHAR, depth INTEGER,
+                               is_document BOOLEAN, shard INTEGER)"""
+    )
+    rows = []
+    for host in web.hosts:
+        urls = list(map(host.url, range(host.known)))
+        rows.append((urls, host.name, host.known, shard_of(host.name, shards)))
+        if host is web.hosts[-1] or len(rows) * host.known >= _CHUNK_URLS:
+            db.provide(
+                "sites", dict(zip(("urls", "host", "size", "shard"), map(list, zip(*rows, strict=True)), strict=True))
+            )
+            db.run(
+                """INSERT INTO known
+                   SELECT md5_number_lower(url), url, host, lag(url, page - (page - 1) // 8) OVER by_page,
+                       ceil(log(8, 7 * page + 8)) - 1, page < round(size / 5), shard
+                   FROM (SELECT unnest(urls) AS url, unnest(range(size)) AS page, host, size, shard FROM sites)
+                   WINDOW by_page AS (PARTITION BY host ORDER BY page)"""
+            )
+            rows = []
+
+
+def _select(table, **values):
+    """A column of `table` that is not among `values` is null."""
+    return "SELECT " + ", ".join(
+        f'({values.get(column.name, "NULL")})::{column.type} AS "{column.name}"' for column in table.columns
+    )
+
+
+def _same(*names):
+    return {name: name for name in ("url_id", "url", "host", "shard", *names)}
+
+
+def _days_ago(now, days, salt):
+    return f"to_timestamp({now} - hash(url_id, {salt}) % 1000000007 / 1000000007 * {days * DAY})"
+
+
+def _urls(where, round_, now):
+    """A tenth of the documents are due again, and a tenth of all URLs have a link from another domain."""
+    defaults = {
+        field.name: literal(field.default) if isinstance(field.default, str) else field.default
+        for field in fields(Url)
+        if field.default not in (MISSING, None)
+    }
+    checked_at, first_seen_at = _days_ago(now, 3, 1), _days_ago(now - 3 * DAY, 60, 2)
+    of_documents = {
+        "status": "200",
+        "last_fetched_at": checked_at,
+        "last_checked_at": checked_at,
+        "etag": "'\"' || md5(url)[:16] || '\"'",
+        "answer_hash": "md5('answer' || url)",
+        "content_hash": "md5(url)",
+        "change_rate_per_day": "(1 + url_id % 997) / 997",
+    }
+    values = {name: f"CASE WHEN is_document THEN {value} END" for name, value in of_documents.items()} | {
+        "state": "if(is_document, 'fetched', 'queued')",
+        "linker_bits": "if(url_id % 10 = 0, 1::UBIGINT << (url_id // 10 % 63), 0)",
+        "priority": "if(url_id % 10 = 0, 1 + ln(2), 1) / (1 + depth)",
+        "discovered_from": "parent",
+        "first_seen_at": first_seen_at,
+        "next_due_at": f"if(is_document, {_days_ago(now + 2.7 * DAY, 3, 1)}, {first_seen_at})",
+        "round": round_,
+    }
+    columns = _select(schema.URLS, **defaults | _same("depth") | values)
+    return f"{columns} FROM known WHERE {where} ORDER BY {schema.URLS.order}"
+
+
+def _of_page(now):
+    return _same("depth") | {
+        "mime_type": "'text/html'",
+        "content_hash": "md5(url)",
+        "copy_key": "md5(url)",
+        "extractor_version": "'built'",
+        "fetched_round": BASE_ROUND,
+        "fetched_at": _days_ago(now, 3, 1),
+    }
+
+
+def _pages(now):
+    paragraphs = ", ".join(literal(paragraph[3:-4]) for paragraph in prose("pages", 1000).split("\n"))
+    values = {
+        "domain": "host[5:]",
+        "title": "'Story ' || string_split(url, '/')[-1]",
+        "text": f"[{paragraphs}][(1 + url_id % 1000)::INTEGER] || ' ' || url",
+        "language": "'en'",
+        "word_count": "70",
+        "is_shell": "false",
+        "round": BASE_ROUND,
+    }
+    return f"{_select(schema.PAGES, **_of_page(now) | values)} FROM known WHERE is_document"
+
+
+def _catalog(where, round_, now):
+    values = {
+        "standing": "'kept'",
+        "page_round": BASE_ROUND,
+        "first_seen_at": _days_ago(now - 3 * DAY, 60, 2),
+        "last_changed_at": _days_ago(now, 3, 1),
+        "fields_hash": "md5('{}')",
+        "op": "'upsert'",
+        "reason": "'new'",
+        "round": round_,
+    }
+    return f"{_select(schema.CATALOG, **_of_page(now) | values)} FROM known WHERE is_document AND {where}"
+
+
+def _signed(entries):
+    """With random signatures, as unrelated texts have, and their bands."""
+    rng = np.random.default_rng(entries["url_id"][0].as_py())
+    signatures = rng.integers(2**64, size=(len(entries), 32), dtype=np.uint64).view("V256").ravel().tolist()
+    copy_keys = np.array([int(key[:16], 16) for key in entries["copy_key"].to_pylist()], np.uint64)
+    keys = np.column_stack([copy_keys, band_keys(signatures)])
+    made = {
+        "signature": pa.array(signatures, pa.binary()),
+        "bands": pa.FixedSizeListArray.from_arrays(keys.ravel(), keys.shape[1]),
+    }
+    return pa.record_batch({name: made.get(name, entries[name]) for name in schema.CATALOG.names})
+
+
+def _hosts(db, web, shards, now):
+    """Their robots.txt is due to be read again."""
+    agent = db.store.settings.agent
+    rules = select_rules(ROBOTS, agent)
+    hosts = [
+        Host(
+            host=host.name,
+            latency_seconds=0.05,
+            last_request_at=now - 2 * DAY,
+            origins=(asdict(Origin(host.origin, agent, now - 2 * DAY, rules)),),
+            pages=round(host.known / 5),
+        )
+        for host in sorted(web.hosts, key=lambda host: host.name)
+    ]
+    seeds = [
+        {"url": host.url(0), "host": host.name, "domain": host.name.removeprefix("www."), "opens": False}
+        for host in web.hosts[:_SEEDS]
+    ]
+    tables = {
+        schema.HOSTS: to_arrow(schema.HOSTS, hosts, shard=lambda row: shard_of(row.host, shards), round=BASE_ROUND),
+        schema.SEEDS: to_arrow(schema.SEEDS, seeds, shard=lambda row: shard_of(row["host"], shards), round=BASE_ROUND),
+    }
+    return [file for table, rows in tables.items() for file in parquet.write(db.store, table, rows, BASE_ROUND)]
+
+
+def _outlinks(db, web, shards, now):
+    found = []
+    for number in range(LINKED_PAGES):
+        page, at = divmod(number, len(web.hosts))
+        host = web.hosts[at]
+        targets = list({url for urls in web.links(host, page) for url in urls})
+        found.append(Outlinks(url_id(host.url(page)), host.url(page), host.name, now - DAY, "link", targets))
+    rows = to_arrow(schema.OUTLINKS, found, shard=lambda row: shard_of(row.host, shards), round=BASE_ROUND)
+    return parquet.write(db.store, schema.OUTLINKS, rows, BASE_ROUND, first_round=0)

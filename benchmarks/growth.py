@@ -1,0 +1,151 @@
+"""What a round costs on stores of 1 and 10 million known URLs: python -m benchmarks.growth
+
+Exits 1 if a target is missed. It needs Linux and 6 GB of disk.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks.grown_store import build
+from benchmarks.grown_web import GrownWeb
+from benchmarks.growth_probes import LINKS, PAGES
+from tests.crawling import Crawl
+from tests.ports import free_port
+from tests.simweb.server import serving
+
+SIZES = (1_000_000, 10_000_000)
+MOST_CPU_SECONDS = 20
+MOST_RATIO = 3
+MOST_MEGABYTES = 1500
+LEAST_LOOKUPS = 220_000
+RAISED_SHARES = (0, 0.05)  # links that change a known URL, whose whole row then has to be found
+SHARDS = 4
+SETTINGS = {"shards": SHARDS, "batch_urls": PAGES // SHARDS, "round_seconds": 3600, "linger_seconds": 3600}
+COMMANDS = {
+    "count of documents": [["sql", "select count(*) from documents"]],
+    "documents by host": [
+        [
+            "sql",
+            "select host, count(*) n, max(last_checked_at), max(title) from documents group by 1 order by n limit 3",
+        ]
+    ],
+    "recrawl --all": [["pause"], ["recrawl", "--all"], ["crawl", "--max-rounds", "1"]],
+    "change of scope": [["pause"], ["crawl", "--max-rounds", "1", "--set", "scope=host"]],
+    "compact": [["compact"]],
+    "reshard": [["reshard", str(SHARDS + 1)]],
+}
+
+
+class Grown:
+    """A store that is built once in `folder`, and worked on in copies."""
+
+    def __init__(self, folder, urls):
+        self.urls = urls
+        self._folder = folder / str(urls)
+        built = self._folder / "port"  # which every URL in the store names
+        grown = GrownWeb(urls, int(built.read_text()) if built.exists() else free_port())
+        self.web = grown.simulated()
+        if not built.exists():
+            shutil.rmtree(self._folder, ignore_errors=True)
+            self._folder.mkdir(parents=True)
+            build(Crawl(self.web, self._folder, **SETTINGS).store, grown)
+            built.write_text(str(grown.port))
+
+    @contextmanager
+    def copy(self):
+        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
+            crawl = Crawl(self.web, folder, **SETTINGS)
+            for name in ("data", "commits"):  # whose files never change
+                shutil.copytree(self._folder / "store" / name, Path(crawl.location) / name, copy_function=os.link)
+            yield crawl
+
+
+def probe(name, crawl, *words):
+    command = [sys.executable, "-m", "benchmarks.growth_probes", name, crawl.location, str(crawl.config), *words]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    figures = {"status": done.returncode} if done.returncode else json.loads(done.stdout.splitlines()[-1])
+    if figures.get("status"):
+        sys.exit(f"{name} {' '.join(words)} failed: {done.stderr}")
+    return figures
+
+
+def rounds(stores):
+    costs = []
+    for grown in stores:
+        with grown.copy() as crawl, serving(grown.web):
+            cost = probe("one_round", crawl)
+        costs.append(cost["cpu"])
+        counts = cost["counts"]
+        print(
+            f"{grown.urls:,} known URLs: a round of {counts['fetch_batch.parsed']:,} pages, with "
+            f"{counts['extracted_links.rows']:,} links ({counts['dedup_set.links']:,} distinct, "
+            f"{counts['dedup_set.new_urls']:,} new), that writes {counts['dedup_set.rows']:,} URLs\n"
+            f"  {cost['cpu']:.1f} CPU s outside fetching and parsing, Dagster included: "
+            + ", ".join(f"{name} {seconds:.1f}" for name, seconds in cost["parts"].items())
+            + f"\n  peak RSS {cost['megabytes']:.0f} MB, and {cost['worker_megabytes']:.0f} MB in a parser"
+        )
+        yield f"the round has {PAGES:,} pages", counts["fetch_batch.parsed"] >= 0.99 * PAGES
+        yield _memory_target("a round", max(cost["megabytes"], cost["worker_megabytes"]))
+    print(f"CPU, larger / smaller: {costs[-1] / costs[0]:.2f}")
+    yield f"a round takes at most {MOST_CPU_SECONDS} CPU s", costs[-1] <= MOST_CPU_SECONDS
+    yield f"a round takes at most {MOST_RATIO} times as much on the larger store", costs[-1] <= MOST_RATIO * costs[0]
+
+
+def lookups(stores):
+    for raised_share in RAISED_SHARES:
+        yield from _lookups(stores[-1], raised_share)
+
+
+def _lookups(grown, raised_share):
+    with grown.copy() as crawl:
+        probe("address_links", crawl, str(raised_share))
+        cost = probe("look_up_links", crawl)
+    links, new, written = (cost["counts"][f"dedup_set.{name}"] for name in ("links", "new_urls", "rows"))
+    print(
+        f"dedup_set of {links:,} distinct links ({new / links:.0%} new, {(written - new) / links:.0%} change a known "
+        f"URL) against {grown.urls:,}: {links / cost['cpu']:,.0f} a CPU s, peak RSS {cost['megabytes']:.0f} MB"
+    )
+    yield f"the batch has {LINKS:,} links", links == LINKS
+    yield f"{LEAST_LOOKUPS:,} look-ups a CPU s, {raised_share:.0%} changing a URL", links / cost["cpu"] >= LEAST_LOOKUPS
+    yield _memory_target("dedup_set", cost["megabytes"])
+
+
+def commands(stores):
+    """Those that go through the whole store. A paused crawl takes in controls and settings, and fetches nothing."""
+    for name, steps in COMMANDS.items():
+        with stores[-1].copy() as crawl:
+            cost = [probe("command", crawl, *words) for words in steps][-1]
+        print(f"{name} on {stores[-1].urls:,} URLs: {cost['cpu']:.0f} CPU s, peak RSS {cost['megabytes']:.0f} MB")
+        yield _memory_target(name, cost["megabytes"])
+
+
+def _memory_target(name, megabytes):
+    return f"{name} stays within {MOST_MEGABYTES} MB", megabytes <= MOST_MEGABYTES
+
+
+def main():
+    measures = {each.__name__: each for each in (rounds, lookups, commands)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=measures)
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="build the stores there, or use those it has")
+    args = parser.parse_args()
+    os.environ.update(DAGSTER_DISABLE_TELEMETRY="1", AWS_EC2_METADATA_DISABLED="true")
+    os.environ.pop("DAGSTER_HOME", None)
+    sys.stdout.reconfigure(line_buffering=True)
+    with tempfile.TemporaryDirectory(prefix="roundcrawl-growth-") as scratch:
+        stores = [Grown(args.keep or Path(scratch), urls) for urls in SIZES]
+        targets = [target for name in ([args.only] if args.only else measures) for target in measures[name](stores)]
+    missed = [f"MISSED: {target}" for target, holds in targets if not holds]
+    print(*(missed or ["Every target is met."]), sep="\n")
+    return bool(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

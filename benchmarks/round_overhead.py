@@ -1,0 +1,61 @@
+"""What a round costs beside its fetching, by the number of shards: python -m benchmarks.round_overhead
+
+Every shard has work in every round, so each writes all its files. The rounds run as the command runs them.
+"""
+
+import os
+import statistics
+import tempfile
+import time
+
+from benchmarks.trials import spread
+from crawl_cli.dagster_home import dagster_home
+from roundcrawl.policy.sharding import shard_of
+from roundcrawl.stages.runner import Runner
+from tests.crawling import Crawl
+from tests.simweb.model import Web
+from tests.simweb.pages import publish
+from tests.simweb.server import serving
+
+SHARD_COUNTS = (4, 16, 64)
+ROUNDS = 5
+
+
+def seconds_a_round(shards):
+    import dagster as dg
+
+    from crawl_assets.round_jobs import run_round
+
+    web, owners = Web(delay=0), {}
+    while len(owners) < shards:
+        site = web.site("one host a shard")
+        owners.setdefault(shard_of(site.host, shards), site)
+    with serving(web), tempfile.TemporaryDirectory() as folder:
+        crawl, times = Crawl(web, folder, shards=shards), []
+        crawl.store.create()
+        with Runner(crawl.store) as runner, dg.DagsterInstance.from_config(str(dagster_home(crawl.store))) as instance:
+            for number in range(1 + ROUNDS):
+                for site in owners.values():
+                    publish(site, f"/{number}", [f"/{number}"])
+                crawl.seed(*(site.url(f"/{number}") for site in owners.values()))
+                started_at = time.monotonic()
+                run_round(instance, runner)
+                times.append(time.monotonic() - started_at)
+        assert len(crawl.documents()) == shards * (1 + ROUNDS)
+    return times[1:]  # the first loads libraries and starts workers
+
+
+def main():
+    os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+    os.environ.pop("DAGSTER_HOME", None)
+    before = None
+    for shards in SHARD_COUNTS:
+        times = seconds_a_round(shards)
+        median = statistics.median(times)
+        added = f", {(median - before[1]) / (shards - before[0]):.3f} s for each added shard" if before else ""
+        print(f"{shards} shards: {spread(times)} s a round, {median / shards:.3f} s a shard{added}", flush=True)
+        before = shards, median
+
+
+if __name__ == "__main__":
+    main()
