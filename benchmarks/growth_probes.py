@@ -14,7 +14,6 @@ from pathlib import Path
 
 import psutil
 
-from crawl_cli.dagster_home import dagster_home
 from roundcrawl.net.fetch_loop import FetchLoop
 from roundcrawl.net.progress import Progress
 from roundcrawl.settings import load_settings
@@ -71,14 +70,13 @@ def peak_megabytes(process):
 
 def one_round(store):
     """All CPU of this process counts, Dagster's too, but for start-up and the fetch loop. Workers do the parsing."""
-    import dagster as dg
-
     from crawl_assets.round_jobs import run_round
+    from crawl_cli.instance import instance_of
 
     gc.freeze()  # as the command does
     with (
         MeteredRunner(store, Progress(pages_left=PAGES)) as runner,
-        dg.DagsterInstance.from_config(str(dagster_home(store))) as instance,
+        instance_of(store) as instance,
         metered_fetching() as fetching,
     ):
         started = time.process_time()

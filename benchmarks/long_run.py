@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from crawl_cli.dagster_home import FOLDER, dagster_home
+from crawl_cli.dagster_home import FOLDER
 from roundcrawl.stages.next_step import next_step
 from roundcrawl.stages.runner import Runner
 from tests.crawling import Crawl
@@ -60,12 +60,11 @@ def endless_web():
 
 @contextmanager
 def dagster_rounds(runner):
-    import dagster as dg
-
     from crawl_assets.round_jobs import run_round
+    from crawl_cli.instance import instance_of
 
     gc.freeze()  # as the command does
-    with dg.DagsterInstance.from_config(str(dagster_home(runner.store))) as instance:
+    with instance_of(runner.store) as instance:
         yield partial(run_round, instance, runner)
 
 

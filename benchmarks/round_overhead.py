@@ -9,7 +9,6 @@ import tempfile
 import time
 
 from benchmarks.trials import spread
-from crawl_cli.dagster_home import dagster_home
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.stages.runner import Runner
 from tests.crawling import Crawl
@@ -22,9 +21,8 @@ ROUNDS = 5
 
 
 def seconds_a_round(shards):
-    import dagster as dg
-
     from crawl_assets.round_jobs import run_round
+    from crawl_cli.instance import instance_of
 
     web, owners = Web(delay=0), {}
     while len(owners) < shards:
@@ -33,7 +31,7 @@ def seconds_a_round(shards):
     with serving(web), tempfile.TemporaryDirectory() as folder:
         crawl, times = Crawl(web, folder, shards=shards), []
         crawl.store.create()
-        with Runner(crawl.store) as runner, dg.DagsterInstance.from_config(str(dagster_home(crawl.store))) as instance:
+        with Runner(crawl.store) as runner, instance_of(crawl.store) as instance:
             for number in range(1 + ROUNDS):
                 for site in owners.values():
                     publish(site, f"/{number}", [f"/{number}"])

@@ -2,23 +2,15 @@
 
 import gc
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
-from typing import TYPE_CHECKING
 
-from crawl_cli.dagster_home import dagster_home
 from crawl_cli.terminal import say
-from roundcrawl.errors import CrawlError
 from roundcrawl.net.progress import Progress
 from roundcrawl.stages.commits import after_commit
 from roundcrawl.stages.next_step import Wait, next_step
 from roundcrawl.stages.runner import Runner
 from roundcrawl.store import leases
 from roundcrawl.store.store import Store
-
-if TYPE_CHECKING:
-    from dagster import DagsterInstance
 
 _POLL_SECONDS = 0.5
 
@@ -34,12 +26,13 @@ def run_rounds(store: Store, progress: Progress, max_rounds: int | None, watch: 
         runner.parsing.pool.start()  # the workers load their libraries while this process loads Dagster
         gc.disable()  # importing makes a million objects and no garbage
         from crawl_assets.round_jobs import run_round
+        from crawl_cli.instance import instance_of
         from crawl_sensors.dead_runs import fail_dead_runs
 
         gc.freeze()
         gc.enable()
         after_commit(store)
-        with _instance(store) as instance:
+        with instance_of(store) as instance:
             fail_dead_runs(instance, store)
             for _ in range(max_rounds) if max_rounds else count():
                 if not _wait_for_work(store, progress, watch):
@@ -56,19 +49,3 @@ def _wait_for_work(store: Store, progress: Progress, watch: bool) -> bool:
             break
         progress.stop.wait(min(step.until - now, _POLL_SECONDS))
     return False
-
-
-@contextmanager
-def _instance(store: Store) -> Iterator["DagsterInstance"]:
-    import dagster as dg
-    from sqlalchemy.exc import SQLAlchemyError
-
-    home = dagster_home(store)
-    try:
-        with dg.DagsterInstance.from_config(str(home)) as instance:
-            yield instance
-    except (SQLAlchemyError, dg.DagsterInvalidConfigError, OSError) as error:
-        raise CrawlError(
-            f"Dagster cannot use its instance in {home}: {str(error).splitlines()[0]}. The store is whole; "
-            "if the instance is damaged, deleting it loses run history and nothing else"
-        ) from error
