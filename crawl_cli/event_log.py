@@ -74,7 +74,9 @@ class KeptOpenEventLog(SqliteEventLogStorage):
 def _create_like(index: Path, path: Path) -> None:
     """A run's database has the tables of the index. Dagster would load all its migrations, twice, to make them."""
     with closing(sqlite3.connect(index, _BUSY_SECONDS)) as model:
-        tables = model.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL AND name NOT LIKE 'sqlite%'").fetchall()
+        tables = model.execute(
+            "SELECT sql FROM sqlite_master WHERE sql NOT NULL AND name NOT LIKE 'sqlite%'"
+        ).fetchall()
         versions = model.execute("SELECT version_num FROM alembic_version").fetchall()
     draft = path.with_suffix(f".{uuid.uuid4().hex}")
     try:

@@ -9,7 +9,7 @@ from typing import Any
 from roundcrawl.net.host_state import HostState
 from roundcrawl.policy.records import Host, Outlinks, StoredPing, Url
 
-CHECKPOINT_BYTES = 48 * 2**20
+CHECKPOINT_BYTES = 96 * 2**20
 _MOST_UNPARSED_BYTES = 8 * 2**20
 _MOST_UNPARSED_PAGES = 100
 

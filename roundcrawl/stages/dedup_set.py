@@ -138,23 +138,21 @@ def _merge_links(db: Database, round_: OpenRound, shards: Sequence[int], edits: 
         f"if(({is_nearer}) OR {is_sitemap}, f.{name}, u.{name}) AS {name}"
         for name in ("purpose", "depth", "hops", "discovered_from", "named_by")
     )
+    given = ("purpose", "depth", "hops", "linker_bits", "discovered_from", "named_by", "lastmod_at")
+    rows = edits.new_rows(
+        "FROM news WHERE is_new",
+        **{name: name for name in given},
+        in_sitemap=is_listed.replace("f.", ""),
+        hint="if(is_reread, 'sitemap', NULL)",
+    )
     if db.keep("differing", "SELECT url_id FROM news WHERE NOT is_new"):
         # The link has the URL too, and it is the costliest column to read from the store.
-        edits.put_judged(
-            f"""SELECT u.* REPLACE (
-                    f.url AS url, f.host AS host, {inherited}, f.linker_bits | u.linker_bits AS linker_bits,
-                    u.in_sitemap OR {is_listed} AS in_sitemap,
-                    greatest(f.lastmod_at, u.lastmod_at) AS lastmod_at,
-                    if({is_hinted}, coalesce(nullif(u.hint, 'hot'), 'sitemap'), u.hint) AS hint,
-                    if({is_hinted} OR {is_sitemap}, least(u.next_due_at, {edits.now}), u.next_due_at) AS next_due_at)
-                FROM {edits.rows("url_id IN (FROM differing)")} u JOIN news f USING (url_id)"""
-        )
-    given = ("purpose", "depth", "hops", "linker_bits", "discovered_from", "named_by", "lastmod_at")
-    edits.put_judged(
-        edits.new_rows(
-            "FROM news WHERE is_new",
-            **{name: name for name in given},
-            in_sitemap=is_listed.replace("f.", ""),
-            hint="if(is_reread, 'sitemap', NULL)",
-        )
-    )
+        rows += f"""
+            UNION ALL SELECT u.* REPLACE (
+                f.url AS url, f.host AS host, {inherited}, f.linker_bits | u.linker_bits AS linker_bits,
+                u.in_sitemap OR {is_listed} AS in_sitemap,
+                greatest(f.lastmod_at, u.lastmod_at) AS lastmod_at,
+                if({is_hinted}, coalesce(nullif(u.hint, 'hot'), 'sitemap'), u.hint) AS hint,
+                if({is_hinted} OR {is_sitemap}, least(u.next_due_at, {edits.now}), u.next_due_at) AS next_due_at)
+            FROM {edits.rows("url_id IN (FROM differing)")} u JOIN news f USING (url_id)"""
+    edits.put_judged(rows)

@@ -3,11 +3,15 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
+import pyarrow as pa
+
+from roundcrawl.policy.controls import Controls
 from roundcrawl.policy.frontier import Lane, allot
 from roundcrawl.stages.intake import take_in
-from roundcrawl.stages.lookups import purged_hosts, rows_by_shard, throttled
+from roundcrawl.stages.lookups import on_hosts, purged_hosts, rows_by_shard, throttled
 from roundcrawl.stages.url_edits import UrlEdits
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import Database, database
@@ -17,8 +21,22 @@ from roundcrawl.store.schema import FRONTIER, HOSTS, SEEDS
 
 _QUICKEST_REQUEST_SECONDS = 0.01
 _LEAST_URLS_A_HOST = 10  # a host costs a look-up, a connection and robots.txt, so a batch does not spread thinner
-_LANE = f"""CASE WHEN hint IS NOT NULL THEN {Lane.HINTED} WHEN last_fetched_at IS NULL THEN {Lane.DISCOVERY}
-            ELSE {Lane.REVISIT} END"""
+_LANES = {
+    Lane.HINTED: "hint IS NOT NULL",
+    Lane.REVISIT: "hint IS NULL AND last_fetched_at IS NOT NULL",
+    Lane.DISCOVERY: "hint IS NULL AND last_fetched_at IS NULL",
+}
+
+
+@dataclass(frozen=True)
+class _Share:
+    """What one host gets of the batch, in one lane."""
+
+    host: str
+    lane: int
+    takes: int
+    takes_all: bool  # that is due in this lane
+    is_whole: bool  # in every lane
 
 
 def frontier_snapshot(round_: OpenRound, shards: Sequence[int]) -> None:
@@ -33,22 +51,60 @@ def frontier_snapshot(round_: OpenRound, shards: Sequence[int]) -> None:
 
 
 def _choose(db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEdits) -> list[DataFile]:
-    """Counts by host come first, so that only ids are ranked, and only on hosts that have more than they can take."""
-    now, settings = time.time(), db.store.settings
+    """Counts by host come first, so that only ids are ranked, and only on hosts that have more than they can take.
+
+    Each lane is read on its own, since the order of `urls` lets DuckDB skip most row groups for each.
+    """
+    now = time.time()
     controls = controls_in_force(db.store)
     if controls.paused_until() > now:
         return []
-    closed = {host for host in controls.blocks if host and controls.blocked_until(host) > now} | purged_hosts(round_)
-    db.provide_texts("closed", "host", closed)
+    due = {
+        lane: f"SELECT *, {lane} AS lane FROM {edits.rows()} WHERE {is_in} AND next_due_at <= to_timestamp({now})"
+        for lane, is_in in _LANES.items()
+    }
+    shares = _share_out(db, round_, shards, due, controls, now)
+    if not shares:
+        return []
+    db.provide("shares", pa.Table.from_pylist(list(map(vars, shares))))
+    candidates = " UNION ALL ".join(
+        f"{due[lane]} AND {on_hosts(hosts) if lane is Lane.DISCOVERY else 'true'}"
+        for lane in Lane
+        if (hosts := [share.host for share in shares if share.lane == lane])
+    )
     # Among revisits, the chance that the page has changed counts beside its importance.
     staleness = f"1 - exp(-change_rate_per_day * greatest({now} - epoch(last_checked_at), 0) / 86400)"
-    due = f"""(SELECT url_id, host, shard, {_LANE} AS lane, priority, priority * coalesce({staleness}, 1) AS score
-               FROM {edits.rows()} WHERE next_due_at <= to_timestamp({now}))"""
+    most = max((share.takes for share in shares if not share.takes_all), default=1)
+    db.keep(
+        "chosen",
+        f"""WITH scored AS MATERIALIZED (
+                SELECT url_id, priority * coalesce({staleness}, 1) AS score, shares.*
+                FROM ({candidates}) JOIN shares USING (host, lane))
+            SELECT url_id, is_whole FROM scored WHERE takes_all
+            UNION ALL
+            SELECT unnest(max_by(url_id, score, {most})[:takes]), false
+            FROM scored WHERE NOT takes_all GROUP BY host, lane, takes""",
+    )
+    query = f"FROM ({candidates}) JOIN chosen USING (url_id) ORDER BY shard, first_seen_at, url"
+    return db.write(FRONTIER, query, round_.number)
+
+
+def _share_out(
+    db: Database, round_: OpenRound, shards: Sequence[int], due: Mapping[Lane, str], controls: Controls, now: float
+) -> list[_Share]:
+    settings = db.store.settings
+    closed = {host for host in controls.blocks if host and controls.blocked_until(host) > now} | purged_hosts(round_)
+    db.provide_texts("closed", "host", closed)
     paces = throttled(db, db.current(HOSTS, round_.head.files_of(HOSTS, shards)), controls)
+    by_host = " UNION ALL ".join(
+        f"""SELECT host, {lane} AS lane, max(shard) AS shard, count(*) AS due, max(priority) AS best
+            FROM ({rows}) GROUP BY host"""
+        for lane, rows in due.items()
+    )
     lanes = db.rows(
         f"""SELECT d.shard, host, lane, due, greatest(coalesce(epoch(ready_at), 0) - {now}, 0) AS wait,
                 coalesce(crawl_delay_seconds, 0), coalesce(latency_seconds, 0)
-            FROM (SELECT shard, host, lane, count(*) AS due, max(priority) AS best FROM {due} GROUP BY ALL) d
+            FROM ({by_host}) d
             LEFT JOIN {paces} USING (host)
             ANTI JOIN closed USING (host)
             WHERE wait < {settings.round_seconds}
@@ -62,26 +118,10 @@ def _choose(db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEd
         counts[shard][host][lane] = count
         delay = max(settings.delays(host)[1], crawl_delay, controls.throttle_seconds(host, now))
         quotas[host] = math.ceil((settings.round_seconds - wait) / max(delay + latency, _QUICKEST_REQUEST_SECONDS))
-    allotted = [
-        (host, lane, takes[lane], takes[lane] == hosts[host][lane], takes == hosts[host])
+    return [
+        _Share(host, lane, takes[lane], takes[lane] == hosts[host][lane], takes == hosts[host])
         for hosts in counts.values()
         for host, takes in allot(hosts, quotas, settings.batch_urls, settings.revisit_share).items()
         for lane in map(int, Lane)
         if takes[lane]
     ]
-    if not allotted:
-        return []
-    names = ("host", "lane", "takes", "takes_all", "is_whole")
-    db.provide("allotted", dict(zip(names, map(list, zip(*allotted, strict=True)), strict=True)))
-    most = max((takes for _, _, takes, takes_all, _ in allotted if not takes_all), default=1)
-    db.keep(
-        "chosen",
-        f"""WITH candidates AS MATERIALIZED (
-                SELECT url_id, score, allotted.* FROM {due} JOIN allotted USING (host, lane))
-            SELECT url_id, is_whole FROM candidates WHERE takes_all
-            UNION ALL
-            SELECT unnest(max_by(url_id, score, {most})[:takes]), false
-            FROM candidates WHERE NOT takes_all GROUP BY host, lane, takes""",
-    )
-    query = f"FROM {edits.rows('url_id IN (SELECT url_id FROM chosen)')} JOIN chosen USING (url_id)"
-    return db.write(FRONTIER, f"{query} ORDER BY shard, first_seen_at, url", round_.number)

@@ -11,9 +11,11 @@ from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage, files_of
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import SEEDS
+from roundcrawl.store.sql import literal
 from roundcrawl.web.urls import domain_of, url_id
 
 HOST_OF_URL = r"regexp_extract(url, '://(\[[^\]]*\]|[^/:?]*)', 1)"
+_MOST_HOSTS_SPELLED = 20_000
 
 
 def provide_owners(db: Database, hosts: Iterable[str], shards: int) -> None:
@@ -73,6 +75,13 @@ def purged_hosts(round_: OpenRound) -> set[str]:
 def among(shards: Collection[int], column: str = "shard") -> str:
     # The range lets DuckDB skip row groups.
     return f"({column} BETWEEN {min(shards)} AND {max(shards)} AND {column} IN ({', '.join(map(str, shards))}))"
+
+
+def on_hosts(hosts: Collection[str]) -> str:
+    """A filter that may let other hosts through too. Spelled out, it lets DuckDB skip row groups."""
+    if not 0 < len(hosts) <= _MOST_HOSTS_SPELLED:
+        return "true"
+    return f"list_contains(string_split({literal(' '.join(hosts))}, ' '), host)"  # quicker to parse than a list
 
 
 def rows_by_shard(files: Iterable[DataFile], shards: Iterable[int]) -> dict[int, int]:

@@ -24,24 +24,7 @@ def outlook(
     """The round's rows of coverage, and fields for its commit, from one pass over the URLs in `files`."""
     now = time.time()
     urls, hosts, pings = (db.current(table, files_of(table, files)) for table in (URLS, HOSTS, PINGS))
-    age = f"greatest({now} - epoch(last_checked_at), 0)"
-    db.keep(
-        "by_host",
-        f"""SELECT host, max(round) AS round,
-                min(next_due_at) AS due_at, min(next_due_at) FILTER (hint IS NOT NULL) AS hinted_at,
-                min(next_due_at) FILTER (purpose = 'sitemap' OR hint = 'sitemap') AS sitemap_at,
-                min(next_due_at) FILTER (hint = 'ping') AS ping_at,
-                count_if(counts) AS known, count(last_fetched_at) FILTER (counts) AS fetched,
-                count_if(counts AND in_sitemap) AS listed,
-                count(last_fetched_at) FILTER (counts AND in_sitemap) AS listed_fetched,
-                count(age) AS live, sum(age) AS ages,
-                sum(exp(-coalesce(change_rate_per_day, 0) * age / 86400)) AS current,
-                count(age) FILTER (next_due_at < to_timestamp({now})) AS overdue,
-                count(age) FILTER (hint = 'hot' AND age > {HOUR}) AS hot_overdue
-            FROM (SELECT *, purpose = 'page' AND state <> 'excluded' AS counts,
-                      if(purpose = 'page' AND last_checked_at IS NOT NULL, {age}, NULL) AS age FROM {urls})
-            GROUP BY host""",
-    )
+    _sum_by_host(db, urls, now)
     counts = ("known", "fetched", "listed", "listed_fetched", "live", "overdue", "hot_overdue")
     sums = ", ".join(f"coalesce(sum({name}), 0)::BIGINT AS {name}" for name in counts)
     coverage = db.write(
@@ -59,6 +42,35 @@ def outlook(
     if live and (round_ < _PRICE_EVERY_ROUNDS or round_ % _PRICE_EVERY_ROUNDS == 0):
         fields["revisit_price"] = _revisit_price(db, urls, hosts, live)
     return coverage, fields
+
+
+def _sum_by_host(db: Database, urls: str, now: float) -> None:
+    """Make `by_host`, with a few rows a host. Most URLs just wait in the queue, and are spared the other figures."""
+    waits = "purpose = 'page' AND state = 'queued' AND hint IS NULL"
+    age = f"greatest({now} - epoch(last_checked_at), 0)"
+    db.keep(
+        "by_host",
+        f"""SELECT host, max(round) AS round, min(next_due_at) AS due_at, count(*) AS known,
+                count_if(in_sitemap) AS listed
+            FROM {urls} WHERE last_fetched_at IS NULL AND {waits} GROUP BY host
+            UNION ALL BY NAME
+            SELECT host, max(round) AS round,
+                min(next_due_at) AS due_at, min(next_due_at) FILTER (hint IS NOT NULL) AS hinted_at,
+                min(next_due_at) FILTER (purpose = 'sitemap' OR hint = 'sitemap') AS sitemap_at,
+                min(next_due_at) FILTER (hint = 'ping') AS ping_at,
+                count_if(counts) AS known, count_if(counts AND is_fetched) AS fetched,
+                count_if(counts AND in_sitemap) AS listed,
+                count_if(counts AND in_sitemap AND is_fetched) AS listed_fetched,
+                count(age) AS live, sum(age) AS ages,
+                sum(exp(-coalesce(change_rate_per_day, 0) * age / 86400)) AS current,
+                count(age) FILTER (next_due_at < to_timestamp({now})) AS overdue,
+                count(age) FILTER (hint = 'hot' AND age > {HOUR}) AS hot_overdue
+            FROM (SELECT *, purpose = 'page' AND state <> 'excluded' AS counts,
+                      last_fetched_at IS NOT NULL AS is_fetched,
+                      if(purpose = 'page' AND last_checked_at IS NOT NULL, {age}, NULL) AS age
+                  FROM {urls} WHERE last_fetched_at IS NOT NULL OR NOT ({waits}))
+            GROUP BY host""",
+    )
 
 
 def _due(db: Database, hosts: str, pings: str, controls: Controls) -> dict[str, Any]:

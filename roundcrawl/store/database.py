@@ -83,6 +83,7 @@ def database(store: Store, spill_in: Path | None = None) -> Iterator[Database]:
         "temp_directory": str((spill_in or store.blobs.scratch()) / f"spill-{uuid.uuid4().hex}"),
         "threads": max(1, min(os.cpu_count() or 1, megabytes // _MEGABYTES_A_THREAD)),
         "preserve_insertion_order": False,
+        "checkpoint_threshold": "1TB",  # or DuckDB tidies up tables that are about to be thrown away
         "autoinstall_known_extensions": False,
     }
     try:

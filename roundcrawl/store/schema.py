@@ -93,7 +93,10 @@ URLS = Table(
     ),
     key="url_id",
     sharded=True,
-    order="host, url_id",
+    # Revisits by the quarter of a day in which they fall due, then the queue by host, then what is never due:
+    # so the URLs of a batch lie in few row groups.
+    order="""next_due_at IS NULL, last_fetched_at IS NULL,
+        if(last_fetched_at IS NULL, 0, floor(epoch(next_due_at) / 21600)), host, url_id""",
     group_rows=50_000,
 )
 
