@@ -10,6 +10,7 @@ from crawl_assets.rendering import fetch_assets
 from crawl_assets.round_jobs import MERGE_ASSETS
 from crawl_resources import CrawlResource
 from crawl_resources.partitions import register
+from crawl_resources.run_history import forget_old_runs
 from roundcrawl.errors import CrawlError
 from roundcrawl.stages import upkeep
 from roundcrawl.stages.operations import Operator, checked_urls
@@ -93,7 +94,9 @@ def merge_files(context: dg.OpExecutionContext, roundcrawl: CrawlResource) -> No
     """Merges files, expires the archive, deletes orphans, and takes old rounds off the partition grid."""
     with _operator(roundcrawl, Signed()) as operator:
         context.add_output_metadata(vars(upkeep.compact(operator.store)))
-        register(context.instance, operator.store.head())
+        head = operator.store.head()
+        register(context.instance, head)
+        forget_old_runs(context.instance, head.store_id)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from crawl_assets.committed_round import committed_round
 from crawl_assets.rendering import fetch_assets
 from crawl_resources.crawl import RESOURCE_KEY, RunningCrawl
 from crawl_resources.partitions import IN_PROCESS_TAG, register, run_tags
+from crawl_resources.run_history import forget_old_runs
 from roundcrawl.errors import CrawlError
 from roundcrawl.stages.commits import open_round
 from roundcrawl.stages.next_step import Fetch, Merge, next_step
@@ -38,6 +39,7 @@ def run_round(instance: dg.DagsterInstance, runner: Runner) -> None:
     store = runner.store
     round_ = open_round(store)
     register(instance, round_.head)
+    forget_old_runs(instance, round_.head.store_id)
     while isinstance(step := next_step(store, 0), Fetch | Merge) and step.round == round_.number:
         job = _definitions(runner).resolve_job_def((fetch_round if isinstance(step, Fetch) else merge_round).name)
         try:

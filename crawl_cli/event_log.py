@@ -1,5 +1,6 @@
 """Dagster's SQLite event log, tuned for one process that runs many small rounds. The files are the stock ones."""
 
+import os
 import sqlite3
 import threading
 import uuid
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy
+from dagster import EventLogEntry
 from dagster._core.storage.event_log import SqliteEventLogStorage
 
 _INDEX = "index"
@@ -33,6 +35,11 @@ class KeptOpenEventLog(SqliteEventLogStorage):
 
     def run_connection(self, run_id: str | None = None) -> AbstractContextManager[sqlalchemy.Connection]:
         return self._transaction(str(run_id))
+
+    def store_event(self, event: EventLogEntry) -> None:
+        super().store_event(event)
+        # The UI follows a run by watching this file, and the event is in the write-ahead log beside it.
+        os.utime(self.path_for_shard(event.run_id))
 
     def has_table(self, table_name: str) -> bool:
         if table_name not in self._tables and super().has_table(table_name):
