@@ -36,7 +36,8 @@ def unblock(args: Namespace) -> None:
 
 def throttle(args: Namespace) -> None:
     _operator(args).throttle(args.host, args.delay, args.until)
-    say(f"{checked_host(args.host)} now gets at least {args.delay:g} s between requests.")
+    pace = f"now gets at least {args.delay:g} s between requests" if args.delay else "is no longer throttled"
+    say(f"{checked_host(args.host)} {pace}.")
 
 
 def pause(args: Namespace) -> None:

@@ -32,6 +32,9 @@ class Failure(StrEnum):
     unwanted_type = "unwanted_type"
 
 
+UNWANTED = (Failure.too_large, Failure.unwanted_type)  # our own choice, which says nothing about the host
+
+
 @dataclass(frozen=True, slots=True)
 class Response:
     """An answer, whole or not. With a failure the body is empty, and the status is there if one arrived."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from roundcrawl.extract import rows
 from roundcrawl.extract.records import Page, ParseFailure, Source
 from roundcrawl.extract.rows import Parsing
-from roundcrawl.net.exchange import Failure, Response
+from roundcrawl.net.exchange import UNWANTED, Response
 from roundcrawl.net.following import Following
 from roundcrawl.net.gate import REDIRECTS, Gate, location
 from roundcrawl.net.harvest import Harvest
@@ -21,7 +21,6 @@ from roundcrawl.web.mime import type_by_extension
 from roundcrawl.web.sitemaps import MAX_SITEMAP_BYTES
 from roundcrawl.web.urls import host_of, origin_of
 
-_UNWANTED = (Failure.too_large, Failure.unwanted_type)
 _MOST_BYTES: dict[str, int] = {Purpose.SITEMAP: MAX_SITEMAP_BYTES, Purpose.RESOURCE: 10 * 2**20}
 _MOST_COOKIE_PROBES = 2  # for a host in a batch
 _REASON_OF_STATUS = {404: Reason.NOT_FOUND, 410: Reason.GONE}
@@ -57,7 +56,7 @@ class Visits:
         if isinstance(answer, Refusal):
             self._refused(host, url, answer, now)
             return False
-        if answer.failure in _UNWANTED:
+        if answer.failure in UNWANTED:
             tried = url.but(last_fetched_at=now, status=answer.status)
             self._finish(host, url, outcomes.excluded(tried, Reason(answer.failure), now, answer.detail))
             return False
@@ -104,7 +103,7 @@ class Visits:
         if is_page and url.content_hash is None and self._looks_wasteful(url.url) and self._has_time_for_two(host):
             head = await self._gate.fetch(host, replace(errand, method="HEAD"), asked_at)
             # Servers refuse HEAD in every way there is, so only a clear verdict or a plea to slow down is believed.
-            if isinstance(head, Refusal) or head.failure in _UNWANTED or head.status in (*REDIRECTS, 429, 503):
+            if isinstance(head, Refusal) or head.failure in UNWANTED or head.status in (*REDIRECTS, 429, 503):
                 return head
             errand = replace(errand, follows_up=True)
         return await self._gate.fetch(host, errand, asked_at)

@@ -7,7 +7,7 @@ import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from roundcrawl.net.exchange import STALE_CONNECTION, Failure, Request, Response
+from roundcrawl.net.exchange import STALE_CONNECTION, UNWANTED, Failure, Request, Response
 from roundcrawl.net.fetchers import Fetchers
 from roundcrawl.net.harvest import Harvest
 from roundcrawl.net.host_state import HostState
@@ -15,15 +15,13 @@ from roundcrawl.net.resolver import Resolver
 from roundcrawl.net.turns import NoTurn, Turns
 from roundcrawl.policy import pace
 from roundcrawl.policy.addresses import AddressGuard
+from roundcrawl.policy.failures import INTERRUPTED
 from roundcrawl.policy.pace import Health
 from roundcrawl.policy.reasons import Reason
 from roundcrawl.policy.records import Purpose
 from roundcrawl.settings import Settings
 from roundcrawl.web.retry_after import retry_after_seconds
 from roundcrawl.web.urls import host_of, port_of
-
-_OUR_CHOICE = (Failure.too_large, Failure.unwanted_type)
-_INTERRUPTED = "interrupted"
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ class Refusal:
 def is_passing(response: Response) -> bool:
     """Whether it is a failure that the same request may not meet again."""
     if response.failure:
-        return response.failure not in _OUR_CHOICE
+        return response.failure not in UNWANTED
     return response.status in (408, 425, 429) or (response.status or 0) >= 500
 
 
@@ -115,7 +113,7 @@ class Wire:
                     "started_at": started_at,
                     "duration_ms": 1000 * (now - started_at),
                     "status": seen.status,
-                    "error": seen.failure if response else _INTERRUPTED,
+                    "error": seen.failure if response else INTERRUPTED,
                     "detail": seen.detail,
                     "mime_type": seen.mime_type,
                     "wire_bytes": seen.wire_bytes,

@@ -75,7 +75,6 @@ def _chosen(connection: DuckDBPyConnection, source: str, where: str | None) -> s
 def _write(
     connection: DuckDBPyConnection, format_: str, source: str, folder: Path, draft: Callable[[str], Path]
 ) -> int:
-
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if format_ == "warc":

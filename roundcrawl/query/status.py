@@ -8,6 +8,7 @@ from typing import Any
 
 from roundcrawl.errors import InputError
 from roundcrawl.policy.controls import Action
+from roundcrawl.policy.failures import HAS_FAILED, OUTCOME
 from roundcrawl.query.connection import querying, streamed
 from roundcrawl.query.controls import Order, as_order, orders_in_force, posted_controls
 from roundcrawl.store import inbox, leases
@@ -17,9 +18,6 @@ from roundcrawl.store.sql import literal
 from roundcrawl.store.store import Store
 from roundcrawl.web.urls import normalize_host
 
-# A missing robots.txt or /sitemap.xml is the usual thing, and a file that we do not want is no fault of the site.
-FAILED = """(error NOT IN ('unwanted_type', 'interrupted') OR status >= if(purpose = 'page', 400, 429))"""
-CAUSE = "coalesce(error, 'HTTP ' || status)"
 _SHOWN_HOSTS = 20
 
 
@@ -105,7 +103,7 @@ def status(store: Store, typed_host: str | None = None) -> Status:
             copies=standings.get("copy", 0),
             urls=counts("state", "internal.urls", "purpose = 'page'"),
             reasons=counts("reason", "urls", "purpose = 'page' AND reason IS NOT NULL"),
-            errors=counts(CAUSE, "fetches", FAILED),
+            errors=counts(OUTCOME, "fetches", HAS_FAILED),
             coverage=coverage[0] if coverage else None,
             hosts=counts("state", "hosts"),
             troubled_hosts=rows(

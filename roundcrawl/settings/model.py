@@ -123,7 +123,7 @@ class Settings(BaseModel):
     chromium: str | None = None
     """The browser's program. By default Chromium or Chrome is looked for on `PATH`."""
     parse_workers: int | None = Field(default=None, ge=1)
-    """Parser processes. The default is one a core."""
+    """Parser processes. The default is one a core, up to 8."""
     round_seconds: values.Positive = 300
     """A fetch batch's deadline."""
     checkpoint_seconds: values.Positive = 30

@@ -7,6 +7,7 @@ from typing import Any
 
 from roundcrawl.net.harvest import Rows
 from roundcrawl.policy.controls import STANDING, Action, Control
+from roundcrawl.policy.failures import has_failed
 from roundcrawl.policy.records import Host, Outlinks, Purpose, StoredPing, Url
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.stages.lookups import admission_for, seed_files
@@ -127,13 +128,7 @@ class Checkpoints:
         return files
 
     def _output(self, shard: int, files: list[DataFile], fetches: Sequence[dict[str, Any]], is_final: bool) -> Output:
-        # A missing robots.txt or /sitemap.xml is the usual thing, and no error.
-        failed = [
-            fetch["host"]
-            for fetch in fetches
-            if fetch["error"] not in (None, "unwanted_type", "interrupted")
-            or (fetch["status"] or 0) >= (400 if fetch["purpose"] == Purpose.PAGE else 429)
-        ]
+        failed = [fetch["host"] for fetch in fetches if has_failed(fetch["purpose"], fetch["status"], fetch["error"])]
         pages = [fetch for fetch in fetches if fetch["purpose"] == Purpose.PAGE and fetch["method"] == "GET"]
         counts = Counter(
             rows=len(fetches),

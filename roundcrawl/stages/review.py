@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 
+from roundcrawl.policy.failures import HAS_FAILED, OUTCOME
 from roundcrawl.stages.breaches import breaches
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Commit, Stage
@@ -12,8 +13,6 @@ from roundcrawl.store.store import Store
 
 _WORST_HOSTS = 10
 _LEAST_REQUESTS = 20  # among fewer, a dead link or two would make a high rate
-# A missing robots.txt or /sitemap.xml is the usual thing, and no error.
-_IS_ERROR = "error NOT IN ('unwanted_type', 'interrupted') OR status >= if(purpose = 'page', 400, 429)"
 _COVERAGE = ("known", "fetched", "listed", "listed_fetched", "live", "overdue", "hot_overdue")
 _FRESHNESS = ("mean_age_hours", "share_current")
 
@@ -133,8 +132,7 @@ def _overdue_hot_pages(figures: dict[str, int | float]) -> list[str]:
 
 def _worst_hosts(db: Database, head: Commit) -> list[HostErrors]:
     rows = db.rows(
-        f"""SELECT host, count(*) FILTER ({_IS_ERROR}) AS errors, count(*),
-                mode(coalesce(error, 'status ' || status)) FILTER ({_IS_ERROR})
+        f"""SELECT host, count(*) FILTER ({HAS_FAILED}) AS errors, count(*), mode({OUTCOME}) FILTER ({HAS_FAILED})
             FROM {_rows(db, head, FETCHES)} GROUP BY host HAVING errors > 0
             ORDER BY errors DESC, host LIMIT {_WORST_HOSTS}"""
     )

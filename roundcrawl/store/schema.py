@@ -1,4 +1,4 @@
-"""The registry of tables: the one definition behind files, SQL and docs/format.md.
+"""The registry of tables: the one definition behind files, SQL and docs/tables.md.
 
 Every row carries the round that wrote it. A table with a key holds state: of the rows with one key, that of the
 highest round counts. Any other table only grows, until compaction drops what has expired.

@@ -7,9 +7,6 @@ from dataclasses import dataclass
 
 from roundcrawl.web.inflate import InflateError, inflate
 from roundcrawl.web.seed_table import cell_url, doubtful_separator, find_layout, read_rows
-from roundcrawl.web.seed_url import seed_url
-
-__all__ = ["MAX_SEED_LIST_BYTES", "SeedList", "read_seeds", "seed_url"]
 
 MAX_SEED_LIST_BYTES = 512 * 1024 * 1024
 

@@ -43,7 +43,7 @@ def test_a_round_shows_its_figures_and_passes_its_checks(crawl, news, instance):
     assert (figures["requests"], figures["known"], figures["live"]) == (len(crawl.web.log), 6, 5)
     assert figures["bytes"] > 0 and figures["duration_seconds"] > 0 and 0.99 < figures["share_current"] <= 1
     assert [(row.data["host"], row.data["commonest"]) for row in metadata["worst_hosts"].records] == [
-        (news.host, "status 404")
+        (news.host, "HTTP 404")
     ]
     assert "failed_checks" not in figures
     checks = review_alone(crawl).get_asset_check_evaluations()

@@ -4,6 +4,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
+from roundcrawl.policy.failures import OUTCOME
 from roundcrawl.query.report import plots
 from roundcrawl.query.report.markup import Html, nothing, table, tag
 from roundcrawl.query.status import Status
@@ -70,7 +71,7 @@ def _age_query() -> str:
 
 
 _OUTCOMES = f"""
-    SELECT coalesce(error, 'HTTP ' || status), count(*) FROM fetches WHERE purpose = 'page'
+    SELECT {OUTCOME}, count(*) FROM fetches WHERE purpose = 'page'
     GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_MOST_ROWS}"""
 _HOSTS = f"""
     SELECT host, state, coalesce(documents, 0) AS documents, requests, milliseconds
