@@ -16,7 +16,8 @@ from statistics import mean
 import numpy as np
 from numpy.typing import NDArray
 
-from roundcrawl.policy.recrawl import History, revisit_days, solve_price
+from roundcrawl.policy.history import History
+from roundcrawl.policy.recrawl import revisit_days, solve_price
 
 DAYS = 120
 MEASURED_DAYS = 60

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Self
 
-from roundcrawl.policy.recrawl import History
+from roundcrawl.policy.history import History
 from roundcrawl.web.urls import host_of, url_id
 
 HOUR = 3600

@@ -9,16 +9,16 @@ As λ is unknown, the gain is averaged over a posterior on a grid of rates.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from roundcrawl.policy.history import History
+
 MIN_DAYS = 1 / 24
 MAX_DAYS = 120.0
 
-_MEMORY = 0.98  # the weight that a check keeps at each later one, since pages change their habits
 _TYPICAL_IMPORTANCE = 0.3
 _MIN_IMPORTANCE = 1e-9
 _HOST_SHARE = 0.7  # of the prior, at most: any host has pages unlike its others
@@ -31,26 +31,6 @@ _LOG_RATES = np.log(_RATES)
 _LOG_DAYS = np.linspace(math.log(MIN_DAYS), math.log(MAX_DAYS), 40)
 _EXPECTED_CHANGES = np.outer(_RATES, np.exp(_LOG_DAYS))
 _GAINS = (1 - (1 + _EXPECTED_CHANGES) * np.exp(-_EXPECTED_CHANGES)) / _RATES[:, None]  # by rate and interval
-
-
-@dataclass(frozen=True, slots=True)
-class History:
-    """The revisits of a page, or of all pages of a host. Older ones count for less."""
-
-    checks: float = 0
-    changes: float = 0
-    changed_days: float = 0  # summed over the intervals that ended in a change
-    unchanged_days: float = 0
-
-    def after(self, days: float, changed: bool) -> "History":
-        """With one more check, made `days` after the one before."""
-        days = max(days, 0.0)
-        return History(
-            self.checks * _MEMORY + 1,
-            self.changes * _MEMORY + changed,
-            self.changed_days * _MEMORY + (days if changed else 0.0),
-            self.unchanged_days * _MEMORY + (0.0 if changed else days),
-        )
 
 
 @lru_cache(maxsize=1024)  # most pages of a young crawl have no history yet

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from roundcrawl.policy.controls import Controls
+from roundcrawl.policy.history import History
 from roundcrawl.policy.records import HOUR
-from roundcrawl.policy.recrawl import History, solve_price
+from roundcrawl.policy.recrawl import solve_price
 from roundcrawl.stages.lookups import throttled
 from roundcrawl.stages.render_queue import ready
 from roundcrawl.store.database import Database

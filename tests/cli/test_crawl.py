@@ -120,8 +120,8 @@ def test_reading_a_store_that_is_not_there_does_not_make_one(tmp_path):
 @pytest.mark.parametrize(
     "words", [["--help"], ["sql", "from documents"], ["status"], ["explain", "a.test"], ["changes"]]
 )
-def test_commands_that_read_do_not_import_dagster(crawl, words):
+def test_commands_that_read_do_not_import_the_slow_libraries(crawl, words):
     command = [sys.executable, "-X", "importtime", *crawl.command(*words)]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "crawl_cli.main" in imported
-    assert "dagster." not in imported
+    assert [name for name in ("dagster.", "numpy.", "pyarrow.") if name in imported] == []

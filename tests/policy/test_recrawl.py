@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.freshness import simulate
+from roundcrawl.policy.history import History
 from roundcrawl.policy.recrawl import (
     MAX_DAYS,
     MIN_DAYS,
-    History,
     change_rate,
     revisit_days,
     solve_price,
