@@ -118,17 +118,12 @@ def _merge_links(db: Database, round_: OpenRound, shards: Sequence[int], edits: 
     # A URL that robots.txt or an index names as a sitemap is one, even if a page has linked to it first.
     is_sitemap = "(f.purpose > u.purpose AND f.listed_at IS NOT NULL AND u.content_hash IS NULL)"
     db.keep(
-        "matched",
-        f"""SELECT url_id, ({is_nearer}) OR {is_sitemap} OR f.linker_bits | u.linker_bits <> u.linker_bits
-                OR {is_listed} > u.in_sitemap OR f.lastmod_at > coalesce(u.lastmod_at, '-infinity') AS differs
-            FROM {edits.rows()} u JOIN found f USING (url_id)""",
+        "news_ids",
+        f"""SELECT f.url_id, u.url_id IS NULL AS is_new FROM {edits.rows()} u RIGHT JOIN found f ON u.url_id = f.url_id
+            WHERE is_new OR ({is_nearer}) OR {is_sitemap} OR f.linker_bits | u.linker_bits <> u.linker_bits
+                OR {is_listed} > u.in_sitemap OR f.lastmod_at > coalesce(u.lastmod_at, '-infinity')""",
     )
-    db.keep(
-        "news",
-        """SELECT f.*, m.url_id IS NULL AS is_new FROM found f LEFT JOIN matched m USING (url_id)
-           WHERE m.url_id IS NULL OR differs""",
-    )
-    db.run("DROP TABLE matched")
+    db.keep("news", "FROM found JOIN news_ids USING (url_id)")
     edits.relink("SELECT url_id, depth FROM news WHERE NOT is_new AND purpose = 'page'")
     hosts = db.current(HOSTS, [*round_.head.files_of(HOSTS, shards), *round_.files(Stage.FETCH, HOSTS, shards)])
     is_hinted = f"""(f.lastmod_at > coalesce(u.lastmod_at, u.last_fetched_at) AND u.last_fetched_at < f.listed_at
