@@ -16,6 +16,7 @@ from pathlib import Path
 from benchmarks.grown_store import build
 from benchmarks.grown_web import GrownWeb
 from benchmarks.growth_probes import LINKS, PAGES
+from benchmarks.trials import report
 from tests.crawling import Crawl
 from tests.ports import free_port
 from tests.simweb.server import serving
@@ -142,9 +143,7 @@ def main():
     with tempfile.TemporaryDirectory(prefix="roundcrawl-growth-") as scratch:
         stores = [Grown(args.keep or Path(scratch), urls) for urls in SIZES]
         targets = [target for name in ([args.only] if args.only else measures) for target in measures[name](stores)]
-    missed = [f"MISSED: {target}" for target, holds in targets if not holds]
-    print(*(missed or ["Every target is met."]), sep="\n")
-    return bool(missed)
+    return report(targets)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 Prints the figures as JSON.
 """
 
-import gc
 import json
 import re
 import sys
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from crawl_cli.rounds import collect_garbage_rarely
 from roundcrawl.net.fetch_loop import FetchLoop
 from roundcrawl.net.progress import Progress
 from roundcrawl.settings import load_settings
@@ -73,7 +73,7 @@ def one_round(store):
     from crawl_assets.round_jobs import run_round
     from crawl_cli.instance import instance_of
 
-    gc.freeze()  # as the command does
+    collect_garbage_rarely()  # as the command does
     with (
         MeteredRunner(store, Progress(pages_left=PAGES)) as runner,
         instance_of(store) as instance,

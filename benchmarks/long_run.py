@@ -4,7 +4,6 @@ Exits 1 if it takes over 1.5 times as long, or if the number of files keeps grow
 """
 
 import argparse
-import gc
 import os
 import sys
 import tempfile
@@ -15,7 +14,9 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from benchmarks.trials import report
 from crawl_cli.dagster_home import FOLDER
+from crawl_cli.rounds import collect_garbage_rarely
 from roundcrawl.stages.next_step import next_step
 from roundcrawl.stages.runner import Runner
 from tests.crawling import Crawl
@@ -63,7 +64,7 @@ def dagster_rounds(runner):
     from crawl_assets.round_jobs import run_round
     from crawl_cli.instance import instance_of
 
-    gc.freeze()  # as the command does
+    collect_garbage_rarely()  # as the command does
     with instance_of(runner.store) as instance:
         yield partial(run_round, instance, runner)
 
@@ -127,9 +128,7 @@ def main():
                         f"{last.dagster_files:13}{last.dagster_megabytes:8.1f}",
                         flush=True,
                     )
-    missed = [f"MISSED: {target}" for target, holds in judge(samples) if not holds]
-    print(*(missed or ["Every target is met."]), sep="\n")
-    return bool(missed)
+    return report(judge(samples))
 
 
 if __name__ == "__main__":

@@ -1,14 +1,18 @@
 """What a round costs beside its fetching, by the number of shards: python -m benchmarks.round_overhead
 
 Every shard has work in every round, so each writes all its files. The rounds run as the command runs them.
+Exits 1 if a target is missed.
 """
 
 import os
 import statistics
+import sys
 import tempfile
 import time
+from itertools import pairwise
 
-from benchmarks.trials import spread
+from benchmarks.trials import report, spread
+from crawl_cli.rounds import collect_garbage_rarely
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.stages.runner import Runner
 from tests.crawling import Crawl
@@ -18,12 +22,14 @@ from tests.simweb.server import serving
 
 SHARD_COUNTS = (4, 16, 64)
 ROUNDS = 5
+MOST_ADDED_SECONDS = 0.4
 
 
 def seconds_a_round(shards):
     from crawl_assets.round_jobs import run_round
     from crawl_cli.instance import instance_of
 
+    collect_garbage_rarely()
     web, owners = Web(delay=0), {}
     while len(owners) < shards:
         site = web.site("one host a shard")
@@ -46,14 +52,21 @@ def seconds_a_round(shards):
 def main():
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     os.environ.pop("DAGSTER_HOME", None)
-    before = None
+    medians = {}
     for shards in SHARD_COUNTS:
         times = seconds_a_round(shards)
-        median = statistics.median(times)
-        added = f", {(median - before[1]) / (shards - before[0]):.3f} s for each added shard" if before else ""
-        print(f"{shards} shards: {spread(times)} s a round, {median / shards:.3f} s a shard{added}", flush=True)
-        before = shards, median
+        medians[shards] = statistics.median(times)
+        print(f"{shards} shards: {spread(times)} s a round, {medians[shards] / shards:.3f} s a shard", flush=True)
+    return report(targets(medians))
+
+
+def targets(medians):
+    for fewer, more in pairwise(SHARD_COUNTS):
+        added = (medians[more] - medians[fewer]) / (more - fewer)
+        print(f"from {fewer} to {more}: {added:.3f} s for each added shard")
+        yield f"each shard from {fewer} to {more} adds {MOST_ADDED_SECONDS} s at most", added <= MOST_ADDED_SECONDS
+    yield "a shard costs no more at 64 than at 16", medians[64] / 64 <= medians[16] / 16
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

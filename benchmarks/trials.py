@@ -62,6 +62,13 @@ def spread(values):
     return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
 
 
+def report(targets):
+    """Print which of these (target, whether it holds) are missed, and give the exit status."""
+    missed = [f"MISSED: {target}" for target, holds in targets if not holds]
+    print(*(missed or ["Every target is met."]), sep="\n")
+    return bool(missed)
+
+
 def _trial(web, extractor, crawl, documents):
     os.environ.update(DAGSTER_DISABLE_TELEMETRY="1", AWS_EC2_METADATA_DISABLED="true")
     os.environ.pop("DAGSTER_HOME", None)

@@ -29,8 +29,7 @@ def run_rounds(store: Store, progress: Progress, max_rounds: int | None, watch: 
         from crawl_cli.instance import instance_of
         from crawl_sensors.dead_runs import fail_dead_runs
 
-        gc.freeze()
-        gc.enable()
+        collect_garbage_rarely()
         after_commit(store)
         with instance_of(store) as instance:
             fail_dead_runs(instance, store)
@@ -38,6 +37,13 @@ def run_rounds(store: Store, progress: Progress, max_rounds: int | None, watch: 
                 if not _wait_for_work(store, progress, watch):
                     break
                 run_round(instance, runner)
+
+
+def collect_garbage_rarely() -> None:
+    """A batch holds many objects and makes few cycles. By default the collector takes a tenth of the fetch loop."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
 
 
 def _wait_for_work(store: Store, progress: Progress, watch: bool) -> bool:
