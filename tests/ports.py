@@ -1,20 +1,27 @@
 """Ports for the servers that tests and benchmarks start."""
 
+import fcntl
+import os
 import random
 import socket
+import tempfile
 from contextlib import suppress
+from pathlib import Path
 
 # Below the kernel's range for outgoing connections, one of which could take the port before its server does.
 _PORTS = range(15000, 32000)
+# A server may bind its port seconds later. A lock on that byte of this file keeps other processes off it meanwhile.
+_CLAIMS = os.open(Path(tempfile.gettempdir(), f"roundcrawl-test-ports-{os.getuid()}"), os.O_RDWR | os.O_CREAT, 0o600)
 _given = set()
 
 
-def free_port():
-    """A port that is free on every address, for TCP and for UDP, and that this process has not been given before."""
-    for port in random.SystemRandom().sample(_PORTS, 200):
+def free_port(among=_PORTS):
+    """A port that is free on every address, for TCP and for UDP, and that no running process has been given."""
+    for port in random.SystemRandom().sample(among, len(among)):
         if port in _given:
             continue
         with suppress(OSError), socket.socket() as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
+            fcntl.lockf(_CLAIMS, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, port)
             tcp.bind(("", port))
             udp.bind(("", port))
             _given.add(port)

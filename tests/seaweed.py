@@ -67,7 +67,7 @@ def starting_s3(folder):
         except (BotoCoreError, ClientError):
             return False
 
-    command = [weed, "server", "-s3", *(f"-{name}={value}" for name, value in flags.items())]
+    command = [weed, "-logtostderr", "server", "-s3", *(f"-{name}={value}" for name, value in flags.items())]
     log = folder / "weed.log"
     options = {"cwd": folder, "env": os.environ | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}}
     try:
