@@ -12,7 +12,7 @@ from roundcrawl.policy.records import Host, Outlinks, Purpose, StoredPing, Url
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.stages.lookups import admission_for, seed_files
 from roundcrawl.store import inbox, parquet, schema
-from roundcrawl.store.arrow import to_arrow, to_records
+from roundcrawl.store.arrow import to_batches, to_records
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import DataFile, Output, Stage, files_of
 from roundcrawl.store.rounds import OpenRound
@@ -123,8 +123,8 @@ class Checkpoints:
         for row in rows:
             shards[self._shard(owner(row))].append(row)
         for shard, own in shards.items():
-            arrow = to_arrow(table, own, shard=shard, round=number, fetched_round=number)
-            files += parquet.write(self._store, table, arrow, number, by_shard=True)
+            batches = to_batches(table, own, shard=shard, round=number, fetched_round=number)
+            files += parquet.write(self._store, table, batches, number, by_shard=True)
         return files
 
     def _output(self, shard: int, files: list[DataFile], fetches: Sequence[dict[str, Any]], is_final: bool) -> Output:

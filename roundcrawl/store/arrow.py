@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from functools import cache
 from typing import Any, TypeVar
@@ -56,6 +56,12 @@ def to_arrow(table: Table, rows: Sequence[Any], **columns: Any) -> pa.Table:
             values = [math.ceil(value * 1e6) if isinstance(value, (int, float)) else value for value in values]
         arrays.append(pa.array(values, field.type))
     return pa.Table.from_arrays(arrays, schema=arrow_schema(table))
+
+
+def to_batches(table: Table, rows: Sequence[Any], **columns: Any) -> Iterator[pa.RecordBatch]:
+    """As `to_arrow`, a row group at a time, so that a checkpoint's bodies are never all in memory twice."""
+    for start in range(0, len(rows), table.group_rows):
+        yield from to_arrow(table, rows[start : start + table.group_rows], **columns).to_batches()
 
 
 def to_records(kind: Callable[..., RecordT], rows: pa.Table | pa.RecordBatch) -> list[RecordT]:
