@@ -1,7 +1,9 @@
 # Each target first installs what it needs into .venv.
 PYTHON ?= $(if $(shell command -v python3.11),python3.11,python3)
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt -e
+# pip compiles on one core, and the libraries' own tests too. As with pip, a file that does not compile is no failure.
+COMPILE := $(BIN)/python -W ignore -m compileall -qq -j0 -x /tests/ .venv/lib || true
 
 .PHONY: demo test lint bench docs
 
@@ -31,9 +33,11 @@ $(BIN)/pip:
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing roundcrawl into .venv, which takes a minute or two"
 	@$(INSTALL) .
+	@$(COMPILE)
 	@touch $@
 
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing roundcrawl[$*] into .venv, which takes a minute or two"
 	@$(INSTALL) ".[$*]"
+	@$(COMPILE)
 	@touch $@ .venv/installed

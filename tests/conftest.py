@@ -1,5 +1,6 @@
 """Cuts the tests off from the developer's own settings and accounts, and offers stores to test on."""
 
+import gc
 import os
 import shutil
 import tempfile
@@ -32,6 +33,7 @@ def pytest_configure(config):
         "AWS_CONFIG_FILE": os.devnull,
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
         "DAGSTER_DISABLE_TELEMETRY": "1",
+        "OPENBLAS_NUM_THREADS": "1",  # or each process that loads NumPy starts threads that spin
         "XDG_STATE_HOME": state.name,
     }.items():
         environment.setenv(name, value)
@@ -41,6 +43,11 @@ def pytest_collection_modifyitems(items):
     # Each file runs whole in one process, so the long ones have to start early.
     longest = ("test_write_faults.py", "test_fleet.py", "test_ui.py", "test_render_upkeep.py", "test_faults.py")
     items.sort(key=lambda item: item.path.name not in longest)
+
+
+def pytest_collection_finish():
+    # Every library is loaded by now, and each full collection would walk through all of them.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
