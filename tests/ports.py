@@ -17,7 +17,7 @@ _given = set()
 
 def free_port(among=_PORTS):
     """A port that is free on every address, for TCP and for UDP, and that no running process has been given."""
-    for port in random.SystemRandom().sample(among, len(among)):
+    for port in random.SystemRandom().sample(among, min(200, len(among))):
         if port in _given:
             continue
         with suppress(OSError), socket.socket() as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
