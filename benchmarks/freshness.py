@@ -16,7 +16,7 @@ from statistics import mean
 import numpy as np
 from numpy.typing import NDArray
 
-from roundcrawl.policy.history import History
+from roundcrawl.model.history import History
 from roundcrawl.policy.recrawl import revisit_days, solve_price
 
 DAYS = 120

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.grown_web import ROBOTS
-from roundcrawl.policy.records import DAY, Host, Origin, Outlinks, Url
+from roundcrawl.model.records import DAY, Host, Origin, Outlinks, Url
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.policy.similarity import band_keys
 from roundcrawl.query.views import create_store, publish_views

@@ -17,9 +17,9 @@ from benchmarks.grown_store import build
 from benchmarks.grown_web import GrownWeb
 from benchmarks.growth_probes import LINKS, PAGES
 from benchmarks.trials import report
-from tests.crawling import Crawl
-from tests.ports import free_port
 from tests.simweb.server import serving
+from tests.support.crawling import Crawl
+from tests.support.ports import free_port
 
 SIZES = (1_000_000, 10_000_000)
 MOST_CPU_SECONDS = 20

@@ -13,13 +13,13 @@ from pathlib import Path
 
 import psutil
 
-from crawl_cli.rounds import collect_garbage_rarely
-from roundcrawl.net.fetch_loop import FetchLoop
-from roundcrawl.net.progress import Progress
+from crawl_assets.in_process.loop import collect_garbage_rarely
+from roundcrawl.fetch.loop import FetchLoop
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.rounds.commits import open_round
+from roundcrawl.rounds.next_step import next_step
+from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import load_settings
-from roundcrawl.stages.commits import open_round
-from roundcrawl.stages.next_step import next_step
-from roundcrawl.stages.runner import Runner
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.schema import DISCOVERIES, URLS
@@ -70,8 +70,8 @@ def peak_megabytes(process):
 
 def one_round(store):
     """All CPU of this process counts, Dagster's too, but for start-up and the fetch loop. Workers do the parsing."""
+    from crawl_assets.in_process.instance import instance_of
     from crawl_assets.round_jobs import run_round
-    from crawl_cli.instance import instance_of
 
     collect_garbage_rarely()  # as the command does
     with (
@@ -106,7 +106,7 @@ def address_links(store, raised_share):
     with database(store) as db:
         known = db.current(URLS, round_.head.files_of(URLS))
         ids = f"SELECT url_id FROM {known} ORDER BY hash(url_id, 'links') LIMIT {LINKS}"
-        db.keep("ids", f"SELECT url_id, row_number() OVER (ORDER BY hash(url_id)) AS n FROM ({ids})")
+        db.create_table("ids", f"SELECT url_id, row_number() OVER (ORDER BY hash(url_id)) AS n FROM ({ids})")
         query = f"""
             SELECT md5_number_lower(target) AS url_id, target AS url, host, purpose, depth + 1 AS depth, hops,
                 if(n > {LINKS * (1 - float(raised_share))}, 1::UBIGINT << 63, 0) AS linker_bits, url AS discovered_from,

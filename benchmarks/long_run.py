@@ -15,14 +15,14 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.trials import report
-from crawl_cli.dagster_home import FOLDER
-from crawl_cli.rounds import collect_garbage_rarely
-from roundcrawl.stages.next_step import next_step
-from roundcrawl.stages.runner import Runner
-from tests.crawling import Crawl
+from crawl_assets.in_process.home import FOLDER
+from crawl_assets.in_process.loop import collect_garbage_rarely
+from roundcrawl.rounds.next_step import next_step
+from roundcrawl.rounds.runner import Runner
 from tests.simweb.model import Reply, Web
 from tests.simweb.pages import article
 from tests.simweb.server import serving
+from tests.support.crawling import Crawl
 
 HOSTS = 8
 SHARDS = 4
@@ -61,8 +61,8 @@ def endless_web():
 
 @contextmanager
 def dagster_rounds(runner):
+    from crawl_assets.in_process.instance import instance_of
     from crawl_assets.round_jobs import run_round
-    from crawl_cli.instance import instance_of
 
     collect_garbage_rarely()  # as the command does
     with instance_of(runner.store) as instance:

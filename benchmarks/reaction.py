@@ -10,13 +10,13 @@ import time
 from pathlib import Path
 
 from benchmarks.trials import spread
-from tests.cockpit.daemon import serving_ui
-from tests.cockpit.sites import busy_site, ping, pinging_site
-from tests.crawling import Crawl
-from tests.programs import free_port, running, wait_until
 from tests.simweb.model import Web
 from tests.simweb.pages import publish
 from tests.simweb.server import serving
+from tests.support.crawling import Crawl
+from tests.support.daemon import serving_ui
+from tests.support.pinging import busy_site, ping, pinging_site
+from tests.support.programs import free_port, running, wait_until
 
 DELAY_SECONDS = 1  # the default
 QUIET_SECONDS = 8  # with no request for this long, a block is in force

@@ -12,13 +12,13 @@ import time
 from itertools import pairwise
 
 from benchmarks.trials import report, spread
-from crawl_cli.rounds import collect_garbage_rarely
+from crawl_assets.in_process.loop import collect_garbage_rarely
 from roundcrawl.policy.sharding import shard_of
-from roundcrawl.stages.runner import Runner
-from tests.crawling import Crawl
+from roundcrawl.rounds.runner import Runner
 from tests.simweb.model import Web
 from tests.simweb.pages import publish
 from tests.simweb.server import serving
+from tests.support.crawling import Crawl
 
 SHARD_COUNTS = (4, 16, 64)
 ROUNDS = 5
@@ -26,8 +26,8 @@ MOST_ADDED_SECONDS = 0.4
 
 
 def seconds_a_round(shards):
+    from crawl_assets.in_process.instance import instance_of
     from crawl_assets.round_jobs import run_round
-    from crawl_cli.instance import instance_of
 
     collect_garbage_rarely()
     web, owners = Web(delay=0), {}

@@ -9,8 +9,8 @@ import dagster as dg
 from crawl_resources import CrawlResource
 from crawl_resources.partitions import PARTITIONS, partition_key, round_and_shard
 from roundcrawl.errors import CrawlError
-from roundcrawl.stages.operations import Operator
-from roundcrawl.stages.upkeep import reprocess
+from roundcrawl.operate.controls import Operator
+from roundcrawl.operate.upkeep import reprocess
 from roundcrawl.store.manifests import Output, Stage
 
 GROUP = "roundcrawl"

@@ -14,7 +14,7 @@ from crawl_resources import CrawlResource
 from crawl_resources.partitions import ROUND_TAG
 from crawl_sensors.alerts import COMMITTED_ROUND, FAILED_CHECKS
 from roundcrawl.errors import CrawlError
-from roundcrawl.stages.review import Check, Review, review
+from roundcrawl.rounds.review import Check, Review, review
 
 _SHOWN_FAULTS = 10
 _WARNINGS = (Check.ERROR_RATE, Check.HOT_PAGES)  # the web can cause these; the others are faults of the crawl

@@ -12,12 +12,12 @@ from crawl_resources import CrawlResource
 from crawl_resources.partitions import register
 from crawl_resources.run_history import forget_old_runs
 from roundcrawl.errors import CrawlError
-from roundcrawl.stages import upkeep
-from roundcrawl.stages.operations import Operator, checked_urls
-from roundcrawl.stages.runner import Runner
+from roundcrawl.operate import upkeep
+from roundcrawl.operate.controls import Operator, checked_urls
+from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import leases
 from roundcrawl.store.store import Store
-from roundcrawl.store.sweep import erase
+from roundcrawl.store.upkeep.sweep import erase
 
 _NEEDS_A_ROUND = "If no crawl is running, launch the start_round job or turn on round_sensor."
 _AHEAD_OF_ROUNDS = {"dagster/priority": "10"}

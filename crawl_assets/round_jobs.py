@@ -14,9 +14,9 @@ from crawl_resources.crawl import RESOURCE_KEY, RunningCrawl
 from crawl_resources.partitions import IN_PROCESS_TAG, register, run_tags
 from crawl_resources.run_history import forget_old_runs
 from roundcrawl.errors import CrawlError
-from roundcrawl.stages.commits import open_round
-from roundcrawl.stages.next_step import Fetch, Merge, next_step
-from roundcrawl.stages.runner import Runner
+from roundcrawl.rounds.commits import open_round
+from roundcrawl.rounds.next_step import Fetch, Merge, next_step
+from roundcrawl.rounds.runner import Runner
 
 MERGE_ASSETS = [dedup_set, stored_documents, committed_round]
 

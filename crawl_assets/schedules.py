@@ -11,7 +11,7 @@ from crawl_assets.start_round import start_round
 from crawl_resources import CrawlResource
 from crawl_sensors.hints import reason_to_idle
 from crawl_sensors.launching import request_round
-from roundcrawl.stages.next_step import Open, Wait, next_step
+from roundcrawl.rounds.next_step import Open, Wait, next_step
 
 
 @dg.schedule(job=start_round, cron_schedule="*/10 * * * *", execution_timezone="UTC")

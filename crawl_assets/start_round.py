@@ -7,8 +7,8 @@ from crawl_resources import CrawlResource
 from crawl_resources.partitions import register
 from crawl_sensors.dead_runs import fail_dead_runs
 from roundcrawl.errors import CrawlError
-from roundcrawl.stages.commits import open_round
-from roundcrawl.stages.runner import Runner
+from roundcrawl.rounds.commits import open_round
+from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import leases
 
 

@@ -1,4 +1,4 @@
-"""Every command and flag. Each command names the `module:function` that runs it."""
+"""Every command and flag. Each command names the `module:function` in `commands` that runs it."""
 
 import argparse
 import os

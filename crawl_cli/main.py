@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from crawl_cli.arguments import parse
-from crawl_cli.terminal import say
+from crawl_cli.output.terminal import say
 from roundcrawl.errors import CrawlError, InputError
 
 
@@ -35,7 +35,7 @@ def _run(argv: Sequence[str] | None) -> int:
     try:
         args = parse(argv)
         module, _, function = args.run.partition(":")
-        status: int | None = getattr(importlib.import_module(f"crawl_cli.{module}"), function)(args)
+        status: int | None = getattr(importlib.import_module(f"crawl_cli.commands.{module}"), function)(args)
         sys.stdout.flush()
     except CrawlError as error:
         say(f"roundcrawl: {error}")

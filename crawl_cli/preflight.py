@@ -1,8 +1,8 @@
 """Checks the settings that only a crawl uses, before the store is touched."""
 
 from roundcrawl.errors import InputError
-from roundcrawl.extract.chromium import find_chromium
 from roundcrawl.extract.registry import Extractors
+from roundcrawl.render.chromium import find_chromium
 from roundcrawl.settings import Settings
 
 

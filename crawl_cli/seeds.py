@@ -4,11 +4,11 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from crawl_cli.terminal import say
+from crawl_cli.output.terminal import say
 from roundcrawl.errors import InputError
+from roundcrawl.operate.controls import checked_urls, seed_problem
 from roundcrawl.settings import Settings
-from roundcrawl.stages.operations import checked_urls, seed_problem
-from roundcrawl.web.seeds import read_seeds
+from roundcrawl.web.seeds.lists import read_seeds
 
 _SHOWN_PROBLEMS = 50
 

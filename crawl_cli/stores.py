@@ -5,14 +5,14 @@ import shutil
 from argparse import Namespace
 from pathlib import Path
 
-from crawl_cli import dagster_home
-from crawl_cli.terminal import say
+from crawl_assets.in_process import home as dagster_home
+from crawl_cli.output.terminal import say
 from roundcrawl.errors import CrawlError
 from roundcrawl.query.views import create_store
 from roundcrawl.settings import load_settings
 from roundcrawl.store import leases
 from roundcrawl.store.store import DEFAULT_STORE, Store
-from roundcrawl.store.sweep import erase
+from roundcrawl.store.upkeep.sweep import erase
 
 
 def store_of(args: Namespace) -> Store:

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import pkgutil
 import shutil
 import tempfile
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.seaweed import CREDENTIALS, starting_s3
+from tests.support.seaweed import CREDENTIALS, starting_s3
 
 settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -37,6 +38,8 @@ def pytest_configure(config):
         "XDG_STATE_HOME": state.name,
     }.items():
         environment.setenv(name, value)
+    for fixtures in pkgutil.iter_modules([str(Path(__file__).with_name("fixtures"))]):
+        config.pluginmanager.import_plugin(f"tests.fixtures.{fixtures.name}")
 
 
 def pytest_collection_modifyitems(items):

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from roundcrawl.policy.reasons import MEANINGS
+from roundcrawl.model.reasons import MEANINGS
 from roundcrawl.query.views import view_columns
 from roundcrawl.settings import Settings, Site
 from roundcrawl.store.schema import TABLES

@@ -11,8 +11,8 @@ from pydantic import Field
 
 from crawl_resources.run_leases import holding_run_lease
 from roundcrawl.errors import CrawlError
+from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import load_settings
-from roundcrawl.stages.runner import Runner
 from roundcrawl.store.store import DEFAULT_STORE, Store
 
 RESOURCE_KEY = "roundcrawl"

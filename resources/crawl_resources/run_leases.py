@@ -8,7 +8,7 @@ import dagster as dg
 
 from crawl_resources.partitions import STORE_TAG
 from roundcrawl.errors import StoreError
-from roundcrawl.store.blobs import LEASES
+from roundcrawl.store.backends.blobs import LEASES
 from roundcrawl.store.store import Store
 
 LEASE_TAG = "roundcrawl/lease"  # names the lease, and only while the run should be holding it

@@ -5,7 +5,7 @@ from typing import Any
 from dagster_aws.s3 import S3Resource
 
 from crawl_resources.crawl import CrawlResource
-from roundcrawl.store.s3_bucket import READ_TIMEOUT_SECONDS
+from roundcrawl.store.backends.s3_bucket import READ_TIMEOUT_SECONDS
 
 
 class S3CrawlResource(CrawlResource):

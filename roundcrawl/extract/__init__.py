@@ -1,1 +1,1 @@
-"""From a body to its text and links."""
+"""From a body to its text, metadata and links, in worker processes that can be killed."""

@@ -8,7 +8,7 @@ from typing import Any
 from roundcrawl.extract.pool import ParserPool
 from roundcrawl.extract.records import Options, Page, Source
 from roundcrawl.extract.registry import Extractors
-from roundcrawl.policy.records import LinkKind, Outlinks, Purpose, Url
+from roundcrawl.model.records import LinkKind, Outlinks, Purpose, Url
 from roundcrawl.settings import Settings
 from roundcrawl.web.sitemaps import Sitemap, may_list
 from roundcrawl.web.urls import domain_of

@@ -1,1 +1,1 @@
-"""Decisions, with no I/O: each is handed the time."""
+"""Decisions, with no I/O: scope, pace, priority, revisits, traps and copies. Each is handed the time."""

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from roundcrawl.policy.reasons import Reason
-from roundcrawl.policy.records import HOUR, Purpose
+from roundcrawl.model.reasons import Reason
+from roundcrawl.model.records import HOUR, Purpose
 from roundcrawl.settings import Settings, Site
 from roundcrawl.web.urls import MAX_URL_LENGTH, domain_of, host_of, target_of
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from roundcrawl.policy.records import Record
+from roundcrawl.model.records import Record
 from roundcrawl.policy.similarity import NEAR_COPY, band_keys, similarity
 
 MOST_IN_BUCKET = 32  # pages that share much boilerplate share bands too, and would all be compared with each other

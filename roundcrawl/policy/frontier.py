@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from itertools import count
 
-from roundcrawl.policy.records import Url
+from roundcrawl.model.records import Url
 
 
 class Lane(IntEnum):

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from roundcrawl.model.reasons import BY_RULE, Reason
+from roundcrawl.model.records import DAY, HOUR, Hint, Host, Purpose, State, Url
 from roundcrawl.policy import recrawl
 from roundcrawl.policy.admission import Admission
-from roundcrawl.policy.reasons import BY_RULE, Reason
-from roundcrawl.policy.records import DAY, HOUR, Hint, Host, Purpose, State, Url
 
 MAX_ATTEMPTS = 3  # in a row; then the URL has failed, and is tried again much later
 TRUSTED_LASTMOD = 0.25

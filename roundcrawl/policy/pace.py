@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from roundcrawl.policy.records import DAY, Host
+from roundcrawl.model.records import DAY, Host
 
 LEAST_BACKOFF_SECONDS = 0.5
 PARKED_SECONDS = 600  # a host that is left alone for this long counts as dead, and is only probed

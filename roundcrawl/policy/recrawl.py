@@ -14,7 +14,7 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from roundcrawl.policy.history import History
+from roundcrawl.model.history import History
 
 MIN_DAYS = 1 / 24
 MAX_DAYS = 120.0

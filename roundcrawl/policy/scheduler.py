@@ -15,13 +15,13 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from roundcrawl.model.records import Host
 from roundcrawl.policy import pace
-from roundcrawl.policy.records import Host
 
 
 @dataclass(frozen=True)
-class Deal:
-    """Whose turn it is at each address."""
+class AddressSlots:
+    """Which shards share the slots of each address."""
 
     shards: int
     own: Collection[int]
@@ -29,9 +29,9 @@ class Deal:
 
 
 class Scheduler:
-    def __init__(self, ip_requests_per_second: float, deal: Deal) -> None:
+    def __init__(self, ip_requests_per_second: float, slots: AddressSlots) -> None:
         self._slot_seconds = 1 / ip_requests_per_second
-        self._deal = deal
+        self._slots = slots
         self._in_flight: Counter[str] = Counter()
         self._host_started_at: dict[str, float] = {}
         self._address_started_at: dict[str, float] = {}
@@ -47,12 +47,12 @@ class Scheduler:
     def address_ready_at(self, address: str, now: float) -> float:
         """Infinite if none of our shards has a turn at the address in this round."""
         at = max(now, self._address_started_at.get(address, 0) + self._slot_seconds)
-        if len(self._deal.own) == self._deal.shards:
+        if len(self._slots.own) == self._slots.shards:
             return at
-        players = self._deal.askers.get(address) or range(self._deal.shards)
+        sharers = self._slots.askers.get(address) or range(self._slots.shards)
         slot = math.floor(at / self._slot_seconds)
-        for ahead in range(len(players)):
-            if players[(slot + ahead) % len(players)] in self._deal.own:
+        for ahead in range(len(sharers)):
+            if sharers[(slot + ahead) % len(sharers)] in self._slots.own:
                 # A little into the slot, so that rounding cannot put the time in the one before.
                 return (slot + ahead + 0.01) * self._slot_seconds if ahead else at
         return math.inf

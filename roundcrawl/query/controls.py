@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from duckdb import DuckDBPyConnection
 
-from roundcrawl.policy.controls import STANDING, Action, Control, Controls
+from roundcrawl.model.controls import STANDING, Action, Control, Controls
 from roundcrawl.query.connection import streamed
 from roundcrawl.store import inbox
 from roundcrawl.store.store import Store

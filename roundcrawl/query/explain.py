@@ -8,16 +8,16 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from roundcrawl.errors import InputError
+from roundcrawl.model.controls import Action, Control
+from roundcrawl.model.reasons import MEANINGS, Reason
+from roundcrawl.model.records import Purpose, State
 from roundcrawl.policy.admission import Admission
-from roundcrawl.policy.controls import Action, Control
-from roundcrawl.policy.reasons import MEANINGS, Reason
-from roundcrawl.policy.records import Purpose, State
 from roundcrawl.query.connection import querying, streamed
 from roundcrawl.query.controls import Order, orders_in_force, posted_controls
 from roundcrawl.store.sql import literal
 from roundcrawl.store.store import Store
 from roundcrawl.web.robots import Robots
-from roundcrawl.web.seed_url import seed_url
+from roundcrawl.web.seeds.url import seed_url
 from roundcrawl.web.urls import domain_of, has_scheme, host_of, normalize, origin_of, url_id
 
 UNSEEN = "unseen"

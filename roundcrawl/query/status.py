@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from roundcrawl.errors import InputError
-from roundcrawl.policy.controls import Action
-from roundcrawl.policy.failures import HAS_FAILED, OUTCOME
+from roundcrawl.model.controls import Action
+from roundcrawl.model.failures import HAS_FAILED, OUTCOME
 from roundcrawl.query.connection import querying, streamed
 from roundcrawl.query.controls import Order, as_order, orders_in_force, posted_controls
 from roundcrawl.store import inbox, leases

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Sequence
 
+from roundcrawl.corpus.catalog import agreed_catalog
+from roundcrawl.frontier.resources import take_renders
+from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.policy.outcomes import TRUSTED_LASTMOD
-from roundcrawl.stages.catalog import agreed_catalog
-from roundcrawl.stages.lookups import among, best_source_first, provide_owners, seed_files
-from roundcrawl.stages.render_urls import take_renders
-from roundcrawl.stages.url_edits import UrlEdits
 from roundcrawl.store.database import Database, database
+from roundcrawl.store.lookups import among, best_source_first, provide_owners, seed_files
 from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, DISCOVERIES, HOSTS, PAGES, SEEDS, URLS
@@ -48,7 +48,7 @@ def _take_reparsed(db: Database, round_: OpenRound, shards: Sequence[int], edits
     if any(outputs[shard].counts["reparsed"] for shard in shards):
         pages = db.all(PAGES, round_.files(Stage.LINKS, PAGES, shards))
         served = f"{pages} WHERE details['rendered'] IS NULL"  # a revisit compares what is served with what was served
-        db.keep("hashes", f"SELECT url_id, content_hash AS new_hash, fetched_at FROM {served}")
+        db.create_table("hashes", f"SELECT url_id, content_hash AS new_hash, fetched_at FROM {served}")
         edits.put(
             f"""SELECT * EXCLUDE (new_hash, fetched_at, mended) REPLACE (
                     new_hash AS content_hash, if(mended, 'fetched', state) AS state, if(mended, NULL, reason) AS reason,
@@ -62,12 +62,14 @@ def _take_reparsed(db: Database, round_: OpenRound, shards: Sequence[int], edits
 def _follow_new_robots_rules(db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEdits) -> None:
     """Pages that are now forbidden, or no longer, fall due at once. The gate then decides, without a request."""
     hosts = db.all(HOSTS, round_.files(Stage.FETCH, HOSTS, shards))
-    if not db.keep("changed", f"SELECT host, unnest(origins, recursive := true) FROM {hosts} WHERE robots_changed"):
+    if not db.create_table(
+        "changed", f"SELECT host, unnest(origins, recursive := true) FROM {hosts} WHERE robots_changed"
+    ):
         return
     robots = {
         origin: Robots(rules) for origin, rules in db.rows("SELECT origin, rules FROM changed WHERE rules NOT NULL")
     }
-    db.keep(
+    db.create_table(
         "ruled",
         f"FROM {edits.rows('host IN (SELECT host FROM changed)')} WHERE content_hash IS NOT NULL OR reason = 'robots'",
     )
@@ -99,7 +101,7 @@ def _gather(db: Database, files: Sequence[DataFile], shards: Sequence[int]) -> N
 def _add_redirected_seeds(db: Database, round_: OpenRound, edits: UrlEdits) -> list[DataFile]:
     """Where a seed redirects to is in scope too. It opens no local address, since nobody typed it."""
     query = f"FROM found ANTI JOIN {db.all(SEEDS, edits.seeds)} USING (url) WHERE depth = 0 AND purpose = 'page'"
-    if not db.keep("new_seeds", query):
+    if not db.create_table("new_seeds", query):
         return []
     hosts = db.column("SELECT DISTINCT host FROM new_seeds")
     provide_owners(db, hosts, round_.head.shards)
@@ -117,13 +119,13 @@ def _merge_links(db: Database, round_: OpenRound, shards: Sequence[int], edits: 
     is_listed = "(f.listed_at IS NOT NULL AND f.purpose = 'page')"
     # A URL that robots.txt or an index names as a sitemap is one, even if a page has linked to it first.
     is_sitemap = "(f.purpose > u.purpose AND f.listed_at IS NOT NULL AND u.content_hash IS NULL)"
-    db.keep(
+    db.create_table(
         "news_ids",
         f"""SELECT f.url_id, u.url_id IS NULL AS is_new FROM {edits.rows()} u RIGHT JOIN found f ON u.url_id = f.url_id
             WHERE is_new OR ({is_nearer}) OR {is_sitemap} OR f.linker_bits | u.linker_bits <> u.linker_bits
                 OR {is_listed} > u.in_sitemap OR f.lastmod_at > coalesce(u.lastmod_at, '-infinity')""",
     )
-    db.keep("news", "FROM found JOIN news_ids USING (url_id)")
+    db.create_table("news", "FROM found JOIN news_ids USING (url_id)")
     edits.relink("SELECT url_id, depth FROM news WHERE NOT is_new AND purpose = 'page'")
     hosts = db.current(HOSTS, [*round_.head.files_of(HOSTS, shards), *round_.files(Stage.FETCH, HOSTS, shards)])
     is_hinted = f"""(f.lastmod_at > coalesce(u.lastmod_at, u.last_fetched_at) AND u.last_fetched_at < f.listed_at
@@ -140,7 +142,7 @@ def _merge_links(db: Database, round_: OpenRound, shards: Sequence[int], edits: 
         in_sitemap=is_listed.replace("f.", ""),
         hint="if(is_reread, 'sitemap', NULL)",
     )
-    if db.keep("differing", "SELECT url_id FROM news WHERE NOT is_new"):
+    if db.create_table("differing", "SELECT url_id FROM news WHERE NOT is_new"):
         # The link has the URL too, and it is the costliest column to read from the store.
         rows += f"""
             UNION ALL SELECT u.* REPLACE (

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Mapping, Sequence
 
+from roundcrawl.corpus.reparse import reparse
 from roundcrawl.extract.rows import Parsing
-from roundcrawl.stages.lookups import HOST_OF_URL, best_source_first, provide_owners, rows_by_shard
-from roundcrawl.stages.reparse import reparse
 from roundcrawl.store.database import Database, database
+from roundcrawl.store.lookups import HOST_OF_URL, best_source_first, provide_owners, rows_by_shard
 from roundcrawl.store.manifests import DataFile, Output, Stage, files_of
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import DISCOVERIES, OUTLINKS, PAGES, RENDERED, RENDERS, Table
@@ -60,14 +60,14 @@ def _discoveries(db: Database, round_: OpenRound, outlinks: Sequence[DataFile]) 
     provide_owners(db, db.column(f"SELECT DISTINCT host FROM {followed}"), round_.head.shards)
     # Each link carries the rank of its source and no strings but its own. The best source gives it its place.
     best = best_source_first("target_purpose", "target_depth", "target_hops")
-    db.keep(
+    db.create_table(
         "sources",
         f"""SELECT url_id, fetched_at, kind, url AS discovered_from, target_purpose AS purpose, target_depth AS depth,
                 target_hops AS hops, named_by, is_reread, if(kind = 'link', domain_bit, 0::UBIGINT) AS linker_bit,
                 row_number() OVER (ORDER BY {best}, fetched_at) AS rank
             FROM {followed} JOIN owners USING (host)""",
     )
-    db.keep(
+    db.create_table(
         "targets",
         f"""SELECT url, {HOST_OF_URL} AS host, min(rank) AS rank, bit_or(linker_bit) AS linker_bits,
                 max(listed_at) AS listed_at, max(lastmod) AS lastmod_at, bool_or(is_reread) AS is_reread

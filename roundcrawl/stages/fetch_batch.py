@@ -9,25 +9,25 @@ import uvloop
 
 from roundcrawl.errors import CrawlError
 from roundcrawl.extract.rows import Parsing
+from roundcrawl.fetch.checkpoints import Checkpoints
+from roundcrawl.fetch.following import Following
+from roundcrawl.fetch.gate import Gate
+from roundcrawl.fetch.inputs import BatchInputs, read_inputs
+from roundcrawl.fetch.limiter import RequestLimiter
+from roundcrawl.fetch.loop import FetchLoop
+from roundcrawl.fetch.ping_check import PingCheck
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.fetch.results import BatchResults, Rows
+from roundcrawl.fetch.sender import Sender
+from roundcrawl.fetch.visits import Visits
 from roundcrawl.net.exchange import FetcherOptions
-from roundcrawl.net.fetch_loop import FetchLoop
 from roundcrawl.net.fetchers import Fetchers
-from roundcrawl.net.following import Following
-from roundcrawl.net.gate import Gate
-from roundcrawl.net.harvest import Harvest, Rows
-from roundcrawl.net.ping_check import PingCheck
-from roundcrawl.net.progress import Progress
 from roundcrawl.net.resolver import Resolver
-from roundcrawl.net.turns import Turns
-from roundcrawl.net.visits import Visits
-from roundcrawl.net.wire import Wire
 from roundcrawl.policy.outcomes import Revisits
 from roundcrawl.policy.recrawl import starting_price
 from roundcrawl.policy.scheduler import Scheduler
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.settings import Settings
-from roundcrawl.stages.batch_inputs import BatchInputs, read_inputs
-from roundcrawl.stages.checkpoints import Checkpoints
 from roundcrawl.store import leases
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.manifests import Stage
@@ -84,22 +84,22 @@ async def _fetch(
     round_: OpenRound, inputs: BatchInputs, checkpoints: Checkpoints, parsing: Parsing, progress: Progress
 ) -> Rows:
     settings = round_.store.settings
-    scheduler = Scheduler(settings.ip_requests_per_second, inputs.deal)
+    scheduler = Scheduler(settings.ip_requests_per_second, inputs.slots)
     for address, contacted_at in inputs.contacted_at.items():
         scheduler.remember(address, contacted_at)
-    harvest = Harvest(checkpoints.urls.values())
-    turns = Turns(settings, scheduler, controls_in_force(round_.store), harvest, checkpoints.check_leases)
-    following = Following(inputs.admission, harvest, inputs.known_ids)
+    results = BatchResults(checkpoints.urls.values())
+    limiter = RequestLimiter(settings, scheduler, controls_in_force(round_.store), results, checkpoints.check_leases)
+    following = Following(inputs.admission, results, inputs.known_ids)
     resolver, fetchers = Resolver(settings.dns_servers), fetchers_for(settings)
-    wire = Wire(settings, inputs.guard, resolver, fetchers, turns, harvest)
-    gate = Gate(settings, wire, turns, following.record_sitemaps)
+    sender = Sender(settings, inputs.guard, resolver, fetchers, limiter, results)
+    gate = Gate(settings, sender, limiter, following.record_sitemaps)
     price = round_.head.revisit_price or starting_price(settings.revisit_days)
     revisits = Revisits(inputs.admission, price, settings.sitemap_seconds)
-    visits = Visits(gate, turns, harvest, following, parsing, revisits, progress)
-    pings = PingCheck(gate, turns, harvest, inputs.admission, inputs.pinged)
+    visits = Visits(gate, limiter, results, following, parsing, revisits, progress)
+    pings = PingCheck(gate, limiter, results, inputs.admission, inputs.pinged)
     try:
         return await FetchLoop(
-            settings, inputs.hosts, checkpoints, turns, harvest, following, visits, pings, progress
+            settings, inputs.hosts, checkpoints, limiter, results, following, visits, pings, progress
         ).run()
     finally:
         await fetchers.close()

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from roundcrawl.policy.controls import Controls
+from roundcrawl.frontier.intake import take_in
+from roundcrawl.frontier.url_edits import UrlEdits
+from roundcrawl.model.controls import Controls
 from roundcrawl.policy.frontier import Lane, allot
-from roundcrawl.stages.intake import take_in
-from roundcrawl.stages.lookups import on_hosts, purged_hosts, rows_by_shard, throttled
-from roundcrawl.stages.url_edits import UrlEdits
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import Database, database
+from roundcrawl.store.lookups import on_hosts, purged_hosts, rows_by_shard, throttled
 from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import FRONTIER, HOSTS, SEEDS
@@ -75,7 +75,7 @@ def _choose(db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEd
     # Among revisits, the chance that the page has changed counts beside its importance.
     staleness = f"1 - exp(-change_rate_per_day * greatest({now} - epoch(last_checked_at), 0) / 86400)"
     most = max((share.takes for share in shares if not share.takes_all), default=1)
-    db.keep(
+    db.create_table(
         "chosen",
         f"""WITH scored AS MATERIALIZED (
                 SELECT url_id, priority * coalesce({staleness}, 1) AS score, shares.*

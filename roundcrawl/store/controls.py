@@ -1,6 +1,6 @@
 """The blocks, throttles and pauses in force: those committed, and those still in the inbox."""
 
-from roundcrawl.policy.controls import STANDING, Action, Control, Controls
+from roundcrawl.model.controls import STANDING, Action, Control, Controls
 from roundcrawl.store import inbox, parquet
 from roundcrawl.store.manifests import Commit, DataFile
 from roundcrawl.store.schema import CONTROLS

@@ -37,7 +37,7 @@ class Database:
     def run(self, query: str) -> None:
         self._connection.execute(query)
 
-    def keep(self, name: str, query: str) -> int:
+    def create_table(self, name: str, query: str) -> int:
         """Hold the rows of `query` as the table `name`, and count them."""
         return int(self.value(f"CREATE OR REPLACE TABLE {name} AS {query}"))
 

@@ -5,7 +5,7 @@ import time
 import uuid
 
 from roundcrawl.errors import StoreError
-from roundcrawl.policy.controls import Action, Control
+from roundcrawl.model.controls import Action, Control
 from roundcrawl.store.manifests import Commit, decode
 from roundcrawl.store.store import INBOX, Store
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from roundcrawl.store.blobs import Lease
+from roundcrawl.store.backends.blobs import Lease
 from roundcrawl.store.store import Store
 
 CRAWL = "crawl"  # held by whoever runs whole rounds in one process

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from roundcrawl.errors import StoreError
 from roundcrawl.store.arrow import arrow_schema
-from roundcrawl.store.local import reporting_os_errors
+from roundcrawl.store.backends.local import reporting_os_errors
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import Table
 from roundcrawl.store.store import DATA, Store

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from roundcrawl.errors import CrawlError, LeaseLostError, StoreError
-from roundcrawl.policy.controls import Action, Control
+from roundcrawl.model.controls import Action, Control
 from roundcrawl.store import inbox
 from roundcrawl.store.manifests import Commit, DataFile, Output, Stage, decode, files_of
 from roundcrawl.store.schema import Table

@@ -1,7 +1,7 @@
 """SQL that reads a table from a list of its files."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import Table
@@ -11,6 +11,10 @@ Uri = Callable[[str], str]
 
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
+
+
+def listed(values: Iterable[str]) -> str:
+    return f"({', '.join(map(literal, values))})"
 
 
 def cause(error: Exception) -> str:

@@ -11,8 +11,8 @@ from typing import Any
 
 from roundcrawl.errors import InputError, StoreError
 from roundcrawl.settings import Settings
-from roundcrawl.store.blobs import Blobs, Lease
-from roundcrawl.store.location import open_blobs
+from roundcrawl.store.backends.blobs import Blobs, Lease
+from roundcrawl.store.backends.location import open_blobs
 from roundcrawl.store.manifests import FORMAT, Commit, decode
 
 DEFAULT_STORE = "crawl-store"

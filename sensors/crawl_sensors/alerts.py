@@ -14,7 +14,7 @@ from crawl_resources import CrawlResource
 from crawl_resources.partitions import ROUND_TAG, STORE_TAG
 from crawl_sensors import webhook
 from crawl_sensors.dead_runs import ROUND_JOBS
-from roundcrawl.stages.stall import find_stall
+from roundcrawl.rounds.stall import find_stall
 from roundcrawl.store.store import Store
 
 COMMITTED_ROUND = dg.AssetKey("committed_round")

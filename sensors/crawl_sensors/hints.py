@@ -8,7 +8,7 @@ import dagster as dg
 from crawl_resources import CrawlResource
 from crawl_sensors.dead_runs import START_JOB
 from crawl_sensors.launching import request_round
-from roundcrawl.policy.controls import Action
+from roundcrawl.model.controls import Action
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.store import Store

@@ -12,7 +12,7 @@ from crawl_resources import CrawlResource
 from crawl_resources.partitions import SHARDS_TAG, register, run_tags
 from crawl_sensors.dead_runs import FETCH_JOB, MERGE_JOB, runs_in_flight
 from crawl_sensors.launching import request_once, request_round
-from roundcrawl.stages.next_step import Fetch, Merge, Open, Wait, next_step
+from roundcrawl.rounds.next_step import Fetch, Merge, Open, Wait, next_step
 from roundcrawl.store import leases
 from roundcrawl.store.store import Store
 

@@ -7,11 +7,11 @@ from collections import Counter
 
 import pytest
 
-from tests.crawling import PROGRAM, Crawl
-from tests.programs import wait_until
 from tests.simweb.model import Web
 from tests.simweb.pages import home, robots
 from tests.simweb.server import serving
+from tests.support.crawling import PROGRAM, Crawl
+from tests.support.programs import wait_until
 
 
 def roundcrawl(folder, *words, **options):

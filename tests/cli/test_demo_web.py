@@ -8,7 +8,7 @@ from urllib.parse import urljoin, urlsplit
 import aiodns
 import pytest
 
-from crawl_cli.demo_web import serve_demo_web
+from crawl_cli.demo.servers import serve_demo_web
 
 
 @pytest.fixture(scope="module")

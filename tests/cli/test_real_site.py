@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import trustme
 
-from tests.crawling import PROGRAM
-from tests.programs import free_port, require, running
+from tests.support.crawling import PROGRAM
+from tests.support.programs import free_port, require, running
 
 DOCS = Path("/usr/share/doc/python3.11/html")
 NGINX = """

@@ -10,17 +10,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from unittest.mock import patch
 
-from roundcrawl.stages import upkeep
-from roundcrawl.stages.commits import open_round
-from roundcrawl.stages.runner import Runner
+from roundcrawl.operate import upkeep
+from roundcrawl.rounds.commits import open_round
+from roundcrawl.rounds.runner import Runner
 from roundcrawl.store.manifests import FORMAT, Stage
-from tests.crawling import Crawl
 from tests.simweb.model import Reply, Web
 from tests.simweb.pages import robots
 from tests.simweb.server import serving
+from tests.support.crawling import Crawl
 
 DATA = Path(__file__).parents[1] / "data"
-PORT = 14917  # in the store's URLs, and outside the range of tests/ports.py
+PORT = 14917  # in the store's URLs, and outside the range of tests/support/ports.py
 WRITTEN_AT = datetime(2025, 1, 1, tzinfo=UTC)  # so that all in it is overdue already, and ages no further
 
 

@@ -15,18 +15,18 @@ import dagster as dg
 import pytest
 
 from roundcrawl.errors import LeaseLostError, StoreError
-from roundcrawl.stages import upkeep
-from roundcrawl.stages.runner import Runner
+from roundcrawl.operate import upkeep
+from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import leases
 from roundcrawl.store.store import Store, commit_key
-from roundcrawl.store.verify import verify
-from tests.crawling import Crawl
-from tests.durability.webs import assert_whole, catalogue, gaps, two_sites
-from tests.programs import running, wait_until
+from roundcrawl.store.upkeep.verify import verify
 from tests.simweb.judge import GAP_TOLERANCE
 from tests.simweb.model import Web
 from tests.simweb.server import serving
-from tests.store.fault_proxy import Fault, proxying
+from tests.support.crawling import Crawl
+from tests.support.fault_proxy import Fault, proxying
+from tests.support.programs import running, wait_until
+from tests.support.small_webs import assert_whole, catalogue, gaps, two_sites
 
 
 def assert_clear(stderr, cause):

@@ -13,14 +13,14 @@ import dagster as dg
 import psutil
 
 from crawl_resources.partitions import SHARDS_TAG
-from tests.crawling import Crawl
-from tests.durability.services import serving_postgres, serving_redis
-from tests.durability.webs import assert_whole, catalogue, gaps, names_in_shards
-from tests.programs import running, wait_until
 from tests.simweb.judge import GAP_TOLERANCE
 from tests.simweb.model import Web
 from tests.simweb.pages import publish
 from tests.simweb.server import serving
+from tests.support.crawling import Crawl
+from tests.support.programs import running, wait_until
+from tests.support.services import serving_postgres, serving_redis
+from tests.support.small_webs import assert_whole, catalogue, gaps, names_in_shards
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 DELAY, ADDRESS_RATE, PAGES = 0.2, 8, 24

@@ -6,14 +6,14 @@ from contextlib import chdir
 
 import duckdb
 
+from roundcrawl.operate import upkeep
 from roundcrawl.query.connection import connect
-from roundcrawl.stages import upkeep
 from roundcrawl.store.controls import controls_in_force
-from roundcrawl.store.verify import verify
-from tests.crawling import Crawl
+from roundcrawl.store.upkeep.verify import verify
 from tests.durability.kept_store import DATA, kept_web
-from tests.durability.webs import rows_by_view
 from tests.simweb.server import serving
+from tests.support.crawling import Crawl
+from tests.support.small_webs import rows_by_view
 
 
 def test_the_kept_store_opens_whole_and_is_crawled_on(tmp_path):

@@ -11,14 +11,14 @@ from pathlib import Path
 import dagster as dg
 
 from roundcrawl.store.manifests import Stage
-from roundcrawl.store.verify import verify
-from tests.crawling import Crawl
-from tests.durability.webs import assert_whole, catalogue, gaps
-from tests.programs import wait_until
+from roundcrawl.store.upkeep.verify import verify
 from tests.simweb.judge import GAP_TOLERANCE
 from tests.simweb.model import Reply, Web
 from tests.simweb.pages import robots
 from tests.simweb.server import serving
+from tests.support.crawling import Crawl
+from tests.support.programs import wait_until
+from tests.support.small_webs import assert_whole, catalogue, gaps
 
 DELAY, CHECKPOINT = 0.1, 1
 # Both are longer than the wait that follows any crash.

@@ -11,20 +11,20 @@ from pathlib import Path
 import pytest
 
 from roundcrawl.errors import StoreError
+from roundcrawl.operate import upkeep
+from roundcrawl.operate.controls import Operator
 from roundcrawl.query.connection import connect
 from roundcrawl.query.views import views_script
-from roundcrawl.stages import upkeep
-from roundcrawl.stages.commits import after_commit, open_round
-from roundcrawl.stages.operations import Operator
-from roundcrawl.stages.runner import Runner
+from roundcrawl.rounds.commits import after_commit, open_round
+from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import inbox
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.store import VIEWS, Store
-from roundcrawl.store.verify import verify
-from tests.crawling import Crawl
-from tests.durability.failing_blobs import failing
-from tests.durability.webs import revise, two_sites
+from roundcrawl.store.upkeep.verify import verify
 from tests.simweb.server import serving
+from tests.support.crawling import Crawl
+from tests.support.failing_blobs import failing
+from tests.support.small_webs import revise, two_sites
 
 SEED = 5
 FETCH_LANES = 3  # a batch that follows a crash waits for seconds, in which other cases can run

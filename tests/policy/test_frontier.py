@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
+from roundcrawl.model.records import Url
 from roundcrawl.policy.frontier import HostQueue, allot
-from roundcrawl.policy.records import Url
 from roundcrawl.policy.sharding import shard_of
 
 

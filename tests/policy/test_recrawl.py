@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.freshness import simulate
-from roundcrawl.policy.history import History
+from roundcrawl.model.history import History
 from roundcrawl.policy.recrawl import (
     MAX_DAYS,
     MIN_DAYS,

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from roundcrawl.model.records import Host
 from roundcrawl.policy import pace
 from roundcrawl.policy.pace import Health, Limits
-from roundcrawl.policy.records import Host
-from roundcrawl.policy.scheduler import Deal, Scheduler
+from roundcrawl.policy.scheduler import AddressSlots, Scheduler
 
 RATE, SHARDS, START = 4, 3, 1.8e9
 SLACK = 1e-5  # floats near START are this coarse
@@ -33,8 +33,10 @@ events = st.lists(
 def test_no_order_of_events_breaks_a_pace(events, floor, connections, is_fleet, is_dealt):
     limits = Limits(first_delay=1, floor=floor, connections=connections)
     askers = {"address-0": [0, 2]} if is_dealt else {}
-    alone = Scheduler(RATE, Deal(SHARDS, range(SHARDS), askers))
-    schedulers = [Scheduler(RATE, Deal(SHARDS, [shard], askers)) if is_fleet else alone for shard in range(SHARDS)]
+    alone = Scheduler(RATE, AddressSlots(SHARDS, range(SHARDS), askers))
+    schedulers = [
+        Scheduler(RATE, AddressSlots(SHARDS, [shard], askers)) if is_fleet else alone for shard in range(SHARDS)
+    ]
     hosts = [Host(host=f"host-{n}", successes=pace.HEALTHY_SUCCESSES) for n in range(6)]
     in_flight, not_before, starts = Counter(), defaultdict(float), defaultdict(list)
     now = START
@@ -64,7 +66,7 @@ def test_no_order_of_events_breaks_a_pace(events, floor, connections, is_fleet, 
 
 
 def test_a_shard_that_did_not_ask_for_an_address_waits_a_round():
-    scheduler = Scheduler(RATE, Deal(SHARDS, [1], {"asked": [0, 2]}))
+    scheduler = Scheduler(RATE, AddressSlots(SHARDS, [1], {"asked": [0, 2]}))
     assert scheduler.address_ready_at("asked", START) == math.inf
     assert scheduler.address_ready_at("unlisted", START) < START + SHARDS / RATE
 

@@ -7,15 +7,15 @@ import pytest
 
 from roundcrawl.extract.pool import ParserPool
 from roundcrawl.extract.protocol import Limits
-from roundcrawl.policy.reasons import MEANINGS, Reason
+from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.query.explain import explain
-from roundcrawl.stages.runner import Runner
+from roundcrawl.rounds.runner import Runner
 from roundcrawl.web.urls import host_of
-from tests.crawling import Crawl
-from tests.query.town import HOSTILE_PATH, RULE
 from tests.simweb.model import Reply, Web
 from tests.simweb.pages import article, home, publish, redirect, robots
 from tests.simweb.server import serving
+from tests.support.crawling import Crawl
+from tests.support.town import HOSTILE_PATH, RULE
 
 # Each is the only page of a site, so that no back-off holds up another.
 ANSWERS = {

@@ -11,8 +11,8 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 import roundcrawl
-from roundcrawl.query.warc import surt, write_warcs
-from tests.query.town import ZIPPED
+from roundcrawl.query.exports.warc import surt, write_warcs
+from tests.support.town import ZIPPED
 
 STORED = "SELECT url, body FROM responses UNION ALL SELECT url, body FROM archive"
 

@@ -5,9 +5,9 @@ import pytest
 
 import roundcrawl
 from roundcrawl.errors import InputError
+from roundcrawl.operate.upkeep import compact
 from roundcrawl.query import feed
-from roundcrawl.stages.upkeep import compact
-from tests.crawling import Crawl
+from tests.support.crawling import Crawl
 
 
 def test_replaying_the_feed_gives_the_corpus(town):

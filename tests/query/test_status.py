@@ -1,8 +1,8 @@
 import json
 
 from roundcrawl.query.status import status
-from roundcrawl.stages.commits import open_round
-from roundcrawl.stages.runner import Runner
+from roundcrawl.rounds.commits import open_round
+from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import leases
 from roundcrawl.store.manifests import Stage
 from tests.simweb.model import Reply

@@ -6,11 +6,11 @@ import unicodedata
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from roundcrawl.operate.controls import Operator
 from roundcrawl.query.report import report_page
 from roundcrawl.query.report.markup import table, tag
 from roundcrawl.query.report.plots import bars
-from roundcrawl.stages.operations import Operator
-from tests.query.town import HOSTILE, HOSTILE_PATH
+from tests.support.town import HOSTILE, HOSTILE_PATH
 
 TITLE = "SELECT title FROM documents WHERE url LIKE '%brien%'"
 

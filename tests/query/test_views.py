@@ -10,15 +10,15 @@ import pytest
 
 import roundcrawl
 from roundcrawl.errors import InputError, StoreError
+from roundcrawl.operate.upkeep import compact
 from roundcrawl.query import columns
 from roundcrawl.query.views import view_columns
-from roundcrawl.stages.commits import open_round
-from roundcrawl.stages.runner import Runner
-from roundcrawl.stages.upkeep import compact
+from roundcrawl.rounds.commits import open_round
+from roundcrawl.rounds.runner import Runner
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.schema import RESPONSES
-from tests.crawling import Crawl
-from tests.query.town import page
+from tests.support.crawling import Crawl
+from tests.support.town import page
 
 SOURCES = [*columns.VIEWS, "documents_at(0)"]
 # Every column of every row, in a form that does not depend on their order.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tests.ports import free_port
+from tests.support.ports import free_port
 
 HTML = "text/html; charset=utf-8"
 ALLOWED_NETWORK = "127.10.0.0/16"  # every site lives here, unless it tests the address guard

@@ -18,8 +18,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from roundcrawl.errors import InputError, LeaseLostError, StoreError
-from roundcrawl.store.location import open_blobs
-from tests.programs import running, wait_until
+from roundcrawl.store.backends.location import open_blobs
+from tests.support.programs import running, wait_until
 
 
 @pytest.fixture
@@ -159,7 +159,7 @@ def test_one_of_many_takers_wins(blobs):
 
 HOLDER_WITH_WORKER = """
 import os, sys, time
-from roundcrawl.store.location import open_blobs
+from roundcrawl.store.backends.location import open_blobs
 lease = open_blobs(sys.argv[1], lease_seconds=2).try_lease("shard")
 if os.fork() == 0:
     print("forked", flush=True)
@@ -184,7 +184,7 @@ def test_other_locations_are_refused(location):
 
 
 def test_a_local_store_imports_no_heavy_library(tmp_path):
-    code = "import sys, roundcrawl.store.location as m; m.open_blobs('.').list(''); print(*sys.modules)"
+    code = "import sys, roundcrawl.store.backends.location as m; m.open_blobs('.').list(''); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
     assert {"boto3", "duckdb", "fsspec"}.isdisjoint(modules)
 
@@ -216,7 +216,7 @@ def test_looking_at_a_lease_does_not_stop_a_taker(tmp_path):
 def test_a_write_that_runs_out_of_room_leaves_the_old_file(tmp_path):
     blobs = open_blobs(str(tmp_path))
     blobs.write("a", b"old")
-    code = "from roundcrawl.store.location import open_blobs; open_blobs('.').write('a', bytes(5000))"
+    code = "from roundcrawl.store.backends.location import open_blobs; open_blobs('.').write('a', bytes(5000))"
     done = subprocess.run(
         [sys.executable, "-B", "-c", code],
         cwd=tmp_path,
@@ -231,7 +231,7 @@ def test_a_write_that_runs_out_of_room_leaves_the_old_file(tmp_path):
 
 READER = """
 import os
-from roundcrawl.store.location import open_blobs
+from roundcrawl.store.backends.location import open_blobs
 blobs = open_blobs(".")
 if os.geteuid() == 0:  # Permissions do not bind root.
     os.setuid(65534)

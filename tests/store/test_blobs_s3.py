@@ -8,11 +8,11 @@ import time
 import pytest
 
 from roundcrawl.errors import LeaseLostError, StoreError
-from roundcrawl.store.location import open_blobs
-from roundcrawl.store.s3_bucket import PART_BYTES
-from tests.programs import free_port, running, wait_until
-from tests.seaweed import READ_ONLY_KEY
-from tests.store.fault_proxy import Fault, proxying
+from roundcrawl.store.backends.location import open_blobs
+from roundcrawl.store.backends.s3_bucket import PART_BYTES
+from tests.support.fault_proxy import Fault, proxying
+from tests.support.programs import free_port, running, wait_until
+from tests.support.seaweed import READ_ONLY_KEY
 
 
 @pytest.fixture
@@ -168,7 +168,7 @@ def test_a_holder_that_is_cut_off_stops_before_a_rival_starts(blobs, proxy, s3_l
 
 HOLDER = """
 import signal, sys
-from roundcrawl.store.location import open_blobs
+from roundcrawl.store.backends.location import open_blobs
 lease = open_blobs(sys.argv[1], lease_seconds=2).try_lease("shard")
 print("holding", flush=True)
 signal.raise_signal(signal.SIGSTOP)

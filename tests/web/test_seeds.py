@@ -3,8 +3,8 @@ import gzip
 import pytest
 from hypothesis import given
 
-from roundcrawl.web.seed_url import seed_url
-from roundcrawl.web.seeds import SeedList, read_seeds
+from roundcrawl.web.seeds.lists import SeedList, read_seeds
+from roundcrawl.web.seeds.url import seed_url
 from roundcrawl.web.urls import normalize
 from tests.web.fuzzing import bytes_of, seeded
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from roundcrawl.policy.failures import OUTCOME
+from roundcrawl.model.failures import OUTCOME
 from roundcrawl.query.report import plots
 from roundcrawl.query.report.markup import Html, nothing, table, tag
 from roundcrawl.query.status import Status

@@ -1,0 +1,41 @@
+"""Where a store's Dagster instance lives. This does not import Dagster."""
+
+import os
+from pathlib import Path
+
+from roundcrawl.store.backends.local import reporting_os_errors
+from roundcrawl.store.store import Store
+
+FOLDER = "dagster"
+_CONFIG = """\
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+python_logs:
+  python_log_level: INFO
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+concurrency:
+  runs:
+    max_concurrent_runs: 4
+"""
+
+
+def dagster_home(store: Store) -> Path:
+    """$DAGSTER_HOME as it is, or else a folder of ours, which is set up on first use."""
+    if given := os.environ.get("DAGSTER_HOME"):
+        home = Path(given).expanduser().absolute()
+    elif store.blobs.location.startswith("s3://"):
+        state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+        home = state / "roundcrawl" / store.head().store_id
+    else:
+        home = Path(store.blobs.location) / FOLDER
+    with reporting_os_errors("write in", home):
+        home.mkdir(parents=True, exist_ok=True)
+        if not given and not (home / "dagster.yaml").exists():
+            draft = home / f"dagster.yaml.{os.getpid()}"
+            draft.write_text(_CONFIG)
+            draft.replace(home / "dagster.yaml")
+    return home

@@ -1,0 +1,40 @@
+"""Opens a store's Dagster instance, to run rounds on in this process."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import dagster as dg
+from dagster._core.instance.config import dagster_instance_config
+from sqlalchemy.exc import SQLAlchemyError
+
+from crawl_assets.in_process.event_log import KeptOpenEventLog
+from crawl_assets.in_process.home import dagster_home
+from roundcrawl.errors import CrawlError
+from roundcrawl.store.store import Store
+
+_OWN_STORAGE = ("storage", "event_log_storage", "instance_class")
+
+
+@contextmanager
+def instance_of(store: Store) -> Iterator[dg.DagsterInstance]:
+    home = dagster_home(store)
+    try:
+        # Given a folder, local_temp opens the lasting instance there, and it alone takes overrides.
+        with dg.DagsterInstance.local_temp(str(home), _overrides(home)) as instance:
+            yield instance
+    except (SQLAlchemyError, sqlite3.Error, dg.DagsterInvalidConfigError, OSError) as error:
+        raise CrawlError(
+            f"Dagster cannot use its instance in {home}: {str(error).splitlines()[0]}. The store is whole; "
+            "if the instance is damaged, deleting it loses run history and nothing else"
+        ) from error
+
+
+def _overrides(home: Path) -> dict[str, object]:
+    """Not in dagster.yaml, which would then name a folder that may be moved, and a class that may be renamed."""
+    config, _ = dagster_instance_config(str(home))
+    if any(config.get(key) for key in _OWN_STORAGE):
+        return {}
+    storage = {"module": KeptOpenEventLog.__module__, "class": KeptOpenEventLog.__name__}
+    return {"event_log_storage": storage | {"config": {"base_dir": str(home / "history" / "runs")}}}

@@ -1,0 +1,59 @@
+"""The command line's loop of rounds: the real Dagster jobs, in this process."""
+
+import gc
+import time
+from collections.abc import Callable
+from itertools import count
+
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.rounds.commits import after_commit
+from roundcrawl.rounds.next_step import Wait, next_step
+from roundcrawl.rounds.runner import Runner
+from roundcrawl.store import leases
+from roundcrawl.store.store import Store
+
+_POLL_SECONDS = 0.5
+
+
+def run_rounds(
+    store: Store, progress: Progress, max_rounds: int | None, watch: bool, say: Callable[[str], None]
+) -> None:
+    lease = store.blobs.try_lease(leases.CRAWL)
+    if lease is None:
+        say("Another crawl holds this store, and takes any seeds given here. Waiting for it to end; Ctrl-C gives up.")
+        lease = leases.wait_unless(store, leases.CRAWL, progress.stop.is_set)
+    if lease is None:
+        return
+    with lease, Runner(store.under(lease), progress) as runner:
+        runner.parsing.pool.start()  # the workers load their libraries while this process loads Dagster
+        gc.disable()  # importing makes a million objects and no garbage
+        from crawl_assets.in_process.instance import instance_of
+        from crawl_assets.round_jobs import run_round
+        from crawl_sensors.dead_runs import fail_dead_runs
+
+        collect_garbage_rarely()
+        after_commit(store)
+        with instance_of(store) as instance:
+            fail_dead_runs(instance, store)
+            for _ in range(max_rounds) if max_rounds else count():
+                if not _wait_for_work(store, progress, watch):
+                    break
+                run_round(instance, runner)
+
+
+def collect_garbage_rarely() -> None:
+    """A batch holds many objects and makes few cycles. By default the collector takes a tenth of the fetch loop."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
+
+
+def _wait_for_work(store: Store, progress: Progress, watch: bool) -> bool:
+    while not progress.stop.is_set() and progress.pages_left >= 1:
+        step = next_step(store, now := time.time())
+        if not isinstance(step, Wait):
+            return True
+        if not watch and step.until > now + store.settings.linger_seconds:
+            break
+        progress.stop.wait(min(step.until - now, _POLL_SECONDS))
+    return False

@@ -1,0 +1,85 @@
+"""`roundcrawl crawl`: runs rounds until nothing is due."""
+
+import math
+import os
+import signal
+import threading
+import time
+from argparse import Namespace
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+
+from crawl_cli.output.progress import showing
+from crawl_cli.output.summary import summarize
+from crawl_cli.output.terminal import say
+from crawl_cli.preflight import check_extraction, check_fetching
+from crawl_cli.seeds import seeds_of
+from crawl_cli.stores import command_for, create_for_seeds, store_of
+from roundcrawl.errors import InputError
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.operate.controls import Operator
+from roundcrawl.query.views import create_store
+from roundcrawl.store.store import Store
+
+_STOP_SECONDS = 4.2  # to commit the round after Ctrl-C; what is not done by then is resumed from its checkpoint
+_TICK_SECONDS = 0.1
+
+
+def crawl(args: Namespace) -> None:
+    store = store_of(args)
+    urls = seeds_of(args, store.settings)
+    check_extraction(store.settings)
+    check_fetching(store.settings)
+    if urls or (args.watch and not store.exists()):
+        create_for_seeds(store)
+    elif not store.exists():
+        raise InputError(f"there is no crawl to resume at {store.blobs.location}: give a URL, or --seeds FILE")
+    elif create_store(store).is_demo:
+        raise InputError(f"{store.blobs.location} holds the demo, whose web is gone: give a URL, or --seeds FILE")
+    if urls:
+        Operator(store).seed(urls)
+    if store.settings.contact is None:
+        say("Site owners cannot reach you: set `contact` in crawl.toml, or add --set contact=you@example.org")
+    run_crawl(args, store, max_pages=args.max_pages, max_rounds=args.max_rounds, watch=args.watch)
+
+
+def run_crawl(
+    args: Namespace, store: Store, *, max_pages: int | None = None, max_rounds: int | None = None, watch: bool = False
+) -> None:
+    """The rounds run on a thread of their own, where Dagster leaves the signals to us."""
+    progress, started_at = Progress(pages_left=max_pages or math.inf), time.monotonic()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: progress.stop.set())
+
+    def rounds() -> None:
+        from crawl_assets.in_process.loop import run_rounds
+
+        run_rounds(store, progress, max_rounds, watch, say)
+
+    running, give_up_at = _in_background(rounds), math.inf
+    with showing(progress) as show:
+        while not wait([running], _TICK_SECONDS).done and time.monotonic() < give_up_at:
+            if progress.stop.is_set():
+                give_up_at = min(give_up_at, time.monotonic() + _STOP_SECONDS)
+            show()
+    if running.done():
+        running.result()
+    if progress.stop.is_set():
+        say(f"Stopped after {progress.pages:,} pages, with the work saved. To resume: {command_for(args, 'crawl')}")
+        # Every stage is safe to kill, and there may be no time left to wind one up. Only a watch is meant to end so.
+        os._exit(0 if watch else 1)
+    summarize(args, store, progress, time.monotonic() - started_at)
+
+
+def _in_background(work: Callable[[], None]) -> "Future[None]":
+    future: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            work()
+            future.set_result(None)
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

@@ -1,0 +1,33 @@
+"""`roundcrawl demo`: an ordinary crawl of a web that this process serves."""
+
+from argparse import Namespace
+
+from crawl_cli.commands.crawl import run_crawl
+from crawl_cli.demo.servers import serve_demo_web
+from crawl_cli.output.terminal import say
+from crawl_cli.preflight import check_extraction
+from crawl_cli.stores import clear_demo, store_of
+from roundcrawl.errors import InputError
+from roundcrawl.operate.controls import Operator
+from roundcrawl.query.views import create_store
+from roundcrawl.settings import load_settings
+from roundcrawl.store.store import Store
+
+_QUICK = ("delay_seconds=0.2", "ip_requests_per_second=50", "linger_seconds=2")
+
+
+def demo(args: Namespace) -> None:
+    given = store_of(args)
+    check_extraction(given.settings)
+    if given.exists() and not given.head().is_demo:
+        raise InputError(f"{given.blobs.location} holds a real crawl: give the demo a --store of its own")
+    with serve_demo_web() as web:
+        on_loopback = ("scope=web", "allow_networks=['127.0.0.1/32']", f"dns_servers=['{web.dns_server}']")
+        settings = load_settings(args.config, [*_QUICK, *args.set, *on_loopback])
+        store = Store(given.blobs, settings.model_copy(update={"proxy": None, "site": []}))
+        if store.exists():
+            clear_demo(store)
+        create_store(store, is_demo=True)
+        say(f"Crawling a small web that is served on this machine, from {', '.join(web.seeds)}")
+        Operator(store, reason="demo").seed(web.seeds)
+        run_crawl(args, store)

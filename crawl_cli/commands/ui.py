@@ -1,0 +1,53 @@
+"""`roundcrawl ui`: this process becomes `dagster dev`, on the store's instance."""
+
+import json
+import os
+import signal
+import socket
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from crawl_assets.in_process.home import dagster_home
+from crawl_cli.output.terminal import say
+from crawl_cli.preflight import check_extraction, check_fetching
+from crawl_cli.stores import store_of
+from roundcrawl.errors import InputError
+from roundcrawl.query.views import create_store
+
+# Dagster warns of these about its own code, and a user can do nothing about them.
+_NOISE = "ignore:Function `dev_command`,ignore:Parameter `owners`"
+
+
+def ui(args: Namespace) -> None:
+    store = store_of(args)
+    check_extraction(store.settings)
+    check_fetching(store.settings)
+    try:
+        socket.create_server(
+            (args.host, args.port), family=socket.AF_INET6 if ":" in args.host else socket.AF_INET
+        ).close()
+    except OSError as error:
+        raise InputError(f"cannot listen on {args.host} port {args.port}: {os.strerror(error.errno or 0)}") from None
+    head = store.head() if store.exists() else create_store(store)
+    home = dagster_home(store)
+
+    import dagster as dg
+
+    from crawl_resources.partitions import register
+
+    with dg.DagsterInstance.from_config(str(home)) as instance:
+        register(instance, head)
+    environment = os.environ | {
+        "DAGSTER_HOME": str(home),
+        "DAGSTER_DISABLE_TELEMETRY": "1",  # also where $DAGSTER_HOME has a dagster.yaml that is not ours
+        "PYTHONWARNINGS": ",".join(filter(None, [_NOISE, os.environ.get("PYTHONWARNINGS")])),
+        "ROUNDCRAWL_STORE": store.blobs.location,
+        "ROUNDCRAWL_CONFIG": str(Path(args.config).expanduser().absolute()) if args.config else "",
+        "_ROUNDCRAWL_OVERRIDES": json.dumps(args.set),
+    }
+    say(f"Starting the Dagster UI on http://{args.host}:{args.port} for {store.blobs.location}. Ctrl-C stops it.")
+    words = ["dev", "-m", "crawl_assets.definitions", "--host", args.host, "--port", str(args.port)]
+    # A script's `&` has SIGINT ignored, and Dagster would then ignore SIGTERM too.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.execve(sys.executable, [sys.executable, "-m", "dagster", *words, "--log-level", "warning"], environment)

@@ -1,0 +1,19 @@
+"""`roundcrawl verify`: names each damaged or missing file."""
+
+from argparse import Namespace
+
+from crawl_cli.output.terminal import counted, printable, say
+from crawl_cli.stores import store_of
+from roundcrawl.errors import StoreError
+from roundcrawl.store.upkeep.verify import verify as problems_of
+
+
+def verify(args: Namespace) -> None:
+    store = store_of(args)
+    problems = problems_of(store)
+    for problem in problems:
+        print(printable(problem), flush=True)
+    if problems:
+        raise StoreError(f"found {counted(len(problems), 'problem')} in {store.blobs.location}")
+    files = store.head().files
+    say(f"The store is whole: {counted(len(files), 'file')}, {sum(file.size for file in files) / 2**20:,.1f} MB.")

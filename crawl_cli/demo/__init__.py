@@ -1,0 +1,1 @@
+"""The small web that `roundcrawl demo` serves on loopback, with DNS for its names."""

@@ -1,0 +1,1 @@
+"""How the command writes to a terminal or a pipe. Crawled text stays text there."""

@@ -1,0 +1,123 @@
+"""Rows on stdout, as a table, CSV or JSON Lines. Text stays text: no terminal obeys it, and no spreadsheet runs it."""
+
+import base64
+import csv
+import json
+import math
+import re
+import shutil
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, time
+from decimal import Decimal
+from itertools import chain, islice
+from typing import Any
+
+from crawl_cli.output.terminal import printable
+
+Rows = Iterable[Sequence[Any]]
+
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_LEFT_RAW_BY_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_MEASURED_ROWS = 1000
+_WIDEST_PADDED = 120
+_NARROWEST_CUT = 12
+
+
+def to_json(value: Any) -> str:
+    text = json.dumps(_plain(value), ensure_ascii=False)
+    return _LEFT_RAW_BY_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def write_jsonl(names: Sequence[str], rows: Rows) -> None:
+    keys = [name + (f"_{count}" if (count := names[:at].count(name)) else "") for at, name in enumerate(names)]
+    for row in rows:
+        print(to_json(dict(zip(keys, row, strict=True))))
+
+
+def write_csv(names: Sequence[str], rows: Rows, *, raw: bool) -> None:
+    on_terminal = sys.stdout.isatty()
+
+    def cell(value: Any) -> str:
+        text = _text(value)
+        if raw or _is_number(value):
+            return text
+        text = f"'{text}" if _FORMULA.match(text) else text
+        return printable(text) if on_terminal else text
+
+    # Quoted, or a spreadsheet that splits at semicolons could find a formula in the middle of a cell.
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    quoting_writer = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    for row in chain([names], rows):
+        cells = list(map(cell, row))
+        (quoting_writer if any(re.search("[;\t\r]", text) for text in cells) else writer).writerow(cells)
+
+
+def write_table(names: Sequence[str], rows: Rows) -> None:
+    """On a terminal, long cells are cut to fit. Elsewhere nothing is."""
+    rows = iter(rows)
+    first = list(islice(rows, _MEASURED_ROWS))
+    columns = list(zip(names, *first, strict=True))
+    widths = [min(max(_width(_shown(value)) for value in column), _WIDEST_PADDED) for column in columns]
+    is_numeric = [any(map(_is_number, column)) for column in columns]
+    cuts = sys.stdout.isatty()
+    room = shutil.get_terminal_size().columns - 2 * (len(names) - 1)
+    while cuts and sum(widths) > room and max(widths) > _NARROWEST_CUT:
+        widths[widths.index(max(widths))] -= 1
+    for row in chain([names, ["-" * width for width in widths]], first, rows):
+        cells = []
+        for value, width, right in zip(row, widths, is_numeric, strict=True):
+            text = _cut(_shown(value), width) if cuts and not _is_number(value) else _shown(value)
+            padding = " " * (width - _width(text))
+            cells.append(padding + text if right else text + padding)
+        print("  ".join(cells).rstrip().encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case float() if not math.isfinite(value):
+            return None
+        case None | bool() | int() | float() | str():
+            return value
+        case Decimal():
+            return int(value) if value == int(value) else float(value)
+        case bytes():
+            return base64.b64encode(value).decode()
+        case date() | time():
+            return value.isoformat()
+        case dict():
+            return {str(key): _plain(each) for key, each in value.items()}
+        case list() | tuple():
+            return list(map(_plain, value))
+    return str(value)
+
+
+def _text(value: Any) -> str:
+    if _is_number(value):
+        return str(value)
+    plain = _plain(value)
+    return "" if plain is None else plain if isinstance(plain, str) else to_json(plain)
+
+
+def _shown(value: Any) -> str:
+    return f"{value:%Y-%m-%d %H:%M:%S}" if isinstance(value, datetime) else printable(_text(value))
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(each) else 1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
+
+
+def _cut(text: str, width: int) -> str:
+    if _width(text[: 2 * width]) <= width:
+        return text
+    text = text[: width - 1]
+    while _width(text) >= width:
+        text = text[:-1]
+    return text + "…"

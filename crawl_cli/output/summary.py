@@ -1,0 +1,53 @@
+"""What a crawl says when it ends: what it did, what it left out and why, and what to try next."""
+
+import math
+import time
+from argparse import Namespace
+
+from crawl_cli.output.terminal import counted, say
+from crawl_cli.stores import command_for
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.model.reasons import MEANINGS, Reason
+from roundcrawl.query.connection import querying
+from roundcrawl.rounds.next_step import Wait, next_step
+from roundcrawl.store.store import Store
+
+_SHOWN_REASONS = 5
+
+
+def summarize(args: Namespace, store: Store, progress: Progress, seconds: float) -> None:
+    with querying(store, bounded=True) as connection:
+        (documents, copies), *_ = connection.sql(
+            "SELECT count(*) FILTER (standing = 'kept'), count(*) FILTER (standing = 'copy') FROM internal.catalog"
+        ).fetchall()
+        left_out = connection.sql(
+            """SELECT reason, count(*), any_value(url || coalesce(' (' || detail || ')', '')) FROM urls
+               WHERE purpose = 'page' AND reason IS NOT NULL GROUP BY reason ORDER BY 2 DESC, 1"""
+        ).fetchall()
+    say(
+        f"Fetched {counted(progress.pages, 'page')} in {seconds:.0f} s. {store.blobs.location} holds "
+        f"{counted(documents, 'document')}" + (f", with {copies:,} more left out as copies." if copies else ".")
+    )
+    if left_out:
+        say("URLs without a page:" if documents else "Nothing was stored, because:")
+    for reason, count, example in left_out[:_SHOWN_REASONS]:
+        say(f"  {count:>6,}  {MEANINGS[Reason(reason)]}", f"          {example[:300]}")
+
+    step = next_step(store, now := time.time())
+    if not isinstance(step, Wait):
+        say(f"More is due. To go on: {command_for(args, 'crawl')}")
+    elif step.is_paused:
+        say(f"The crawl is paused. To go on: {command_for(args, 'resume')}")
+    elif step.until < math.inf and not store.head().is_demo:
+        say(f"The next URL falls due in {_span(step.until - now)}. `crawl --watch` stays up for it.")
+    query = (
+        'sql "select url, title from documents limit 10"' if documents else 'sql "select url, reason, detail from urls"'
+    )
+    say("Try next:", *(f"  {command_for(args, words)}" for words in (query, "status", "ui")))
+
+
+def _span(seconds: float) -> str:
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * length:
+            return counted(round(seconds / length), unit)
+    return counted(math.ceil(seconds), "second")

@@ -1,0 +1,1 @@
+"""The documents: their versions, which are copies, and the events that they put in the feed."""

@@ -1,0 +1,165 @@
+"""Decides the standing of the round's pages: kept, a copy, or removed.
+
+Copies cross shards, so the first process to get here decides for the whole round, and the others take its word.
+"""
+
+import time
+from collections.abc import Collection, Iterable
+
+import pyarrow as pa
+
+from roundcrawl.model.reasons import Reason
+from roundcrawl.model.renders import RenderState
+from roundcrawl.policy.copies import MOST_IN_BUCKET, Entry, Standing, bucket_keys, event, place
+from roundcrawl.policy.sharding import shard_of
+from roundcrawl.store import parquet
+from roundcrawl.store.arrow import to_arrow, to_records
+from roundcrawl.store.database import Database
+from roundcrawl.store.lookups import purged_hosts
+from roundcrawl.store.manifests import DataFile, Output, Stage
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import CATALOG, PAGES, RENDERS, URLS
+
+_SHARED_NAME = "catalog"
+
+
+def agreed_catalog(db: Database, round_: OpenRound) -> list[DataFile]:
+    """The round's rows of the catalog, in a file for each shard."""
+    output = round_.shared(_SHARED_NAME)
+    if output is None:
+        started_at = time.time()
+        files = parquet.write(db.store, CATALOG, _Decision(db, round_).rows(), round_.number, by_shard=True)
+        output = round_.share(_SHARED_NAME, Output(files=files, started_at=started_at, finished_at=time.time()))
+    return output.files
+
+
+class _Decision:
+    def __init__(self, db: Database, round_: OpenRound) -> None:
+        self._db = db
+        self._round = round_
+        self._files = round_.head.files_of(CATALOG)
+        self._before: dict[int, Entry] = {}
+        self._after: dict[int, Entry] = {}
+        self._why_removed: dict[int, str] = {}
+
+    def rows(self) -> pa.Table:
+        self._settle(self._take_pages_and_removals())
+        changed = [entry for entry in self._after.values() if entry != self._before.get(entry.url_id)]
+        bands = bucket_keys(entry for entry in changed if entry.standing == Standing.KEPT)
+        rendered = _ids_of_renders(self._db, self._round, RenderState.RENDERED)
+        events = {
+            entry.url_id: event(
+                self._before.get(entry.url_id), entry, self._why_removed.get(entry.url_id), entry.url_id in rendered
+            )
+            for entry in changed
+        }
+        return to_arrow(
+            CATALOG,
+            changed,
+            bands=lambda entry: bands.get(entry.url_id),
+            op=lambda entry: events[entry.url_id][0],
+            reason=lambda entry: events[entry.url_id][1],
+            shard=lambda entry: shard_of(entry.host, self._round.head.shards),
+            round=self._round.number,
+        )
+
+    def _take_pages_and_removals(self) -> list[Entry]:
+        """Return the pages whose standing is open: the new ones, and those whose content has moved."""
+        db, round_ = self._db, self._round
+        pages = db.arrow(
+            f"""SELECT url_id, url, host, '' AS standing, NULL AS copy_of, NULL AS similarity, round AS page_round,
+                    fetched_round, fetched_at AS first_seen_at, fetched_at AS last_changed_at, content_hash,
+                    md5(fields::VARCHAR) AS fields_hash, copy_key, signature, canonical_url, depth, mime_type,
+                    extractor_version
+                FROM {db.all(PAGES, round_.files(Stage.LINKS, PAGES, round_.shards))}"""
+        )
+        fresh = to_records(Entry, pages)
+        visited = db.all(URLS, round_.files(Stage.FETCH, URLS, round_.shards))
+        pageless = dict(db.rows(f"SELECT url_id, reason FROM {visited} WHERE content_hash IS NULL"))
+        pageless |= dict.fromkeys(_ids_of_renders(db, round_, RenderState.NOINDEX), Reason.NOINDEX)
+        self._load([*(entry.url_id for entry in fresh), *pageless])
+        if hosts := purged_hosts(round_):
+            db.provide_texts("purged", "host", hosts)
+            purged = db.column(f"SELECT url_id FROM {db.all(CATALOG, self._files)} SEMI JOIN purged USING (host)")
+            pageless |= dict.fromkeys((entry.url_id for entry in self._load(purged)), Reason.PURGED)
+        for url_id, reason in pageless.items():
+            if before := self._before.get(url_id):
+                self._why_removed[url_id] = reason
+                self._after[url_id] = before.but(
+                    standing=Standing.REMOVED, copy_of=None, similarity=None, signature=None
+                )
+
+        unplaced = []
+        for entry in fresh:
+            before = self._before.get(entry.url_id)
+            if before:
+                entry = entry.but(first_seen_at=before.first_seen_at)
+            if before and before.content_hash == entry.content_hash:
+                entry = entry.but(last_changed_at=before.last_changed_at)
+            if before and before.standing != Standing.REMOVED and _likeness_of(before) == _likeness_of(entry):
+                entry = entry.but(standing=before.standing, copy_of=before.copy_of, similarity=before.similarity)
+            else:
+                unplaced.append(entry)
+            self._after[entry.url_id] = entry
+        return unplaced
+
+    def _settle(self, unplaced: list[Entry]) -> None:
+        """When a kept page goes or moves, its copies are placed anew, and one of them may take its place."""
+        vacated = [entry for entry in self._after.values() if self._has_vacated(entry)]
+        while unplaced or vacated:
+            unplaced += self._copies_of({entry.url for entry in vacated})
+            arriving = {entry.url for entry in unplaced}
+            kept = {entry.url_id: entry for entry in [*self._kept_near(unplaced), *self._after.values()]}
+            rivals = [entry for entry in kept.values() if entry.standing == Standing.KEPT]
+            yielding = [entry for entry in rivals if entry.yields_to in arriving]
+            staying = [entry for entry in rivals if entry.yields_to not in arriving]
+            were_kept = {entry.url_id for entry in self._before.values() if entry.standing == Standing.KEPT}
+            self._after |= {entry.url_id: entry for entry in place([*unplaced, *yielding], staying, were_kept)}
+            unplaced, vacated = [], [entry for entry in yielding if self._after[entry.url_id].standing != Standing.KEPT]
+
+    def _has_vacated(self, entry: Entry) -> bool:
+        before = self._before.get(entry.url_id)
+        return before is not None and before.standing == Standing.KEPT and entry.standing != Standing.KEPT
+
+    def _copies_of(self, urls: Collection[str]) -> list[Entry]:
+        if not urls:
+            return []
+        self._db.provide_texts("vacated", "url", urls)
+        ids = self._db.column(
+            f"SELECT url_id FROM {self._db.all(CATALOG, self._files)} WHERE copy_of IN (FROM vacated)"
+        )
+        entries = {entry.url_id: entry for entry in [*self._load(ids), *self._after.values()]}
+        return [entry for entry in entries.values() if entry.copy_of in urls]
+
+    def _kept_near(self, entries: Iterable[Entry]) -> list[Entry]:
+        keys = [key for keys in bucket_keys(entries).values() for key in keys]
+        if not keys or not self._files:
+            return []
+        self._db.provide("buckets", {"key": pa.array(keys, pa.uint64())})
+        near = self._db.column(
+            f"""SELECT DISTINCT unnest(max_by(url_id, round, {MOST_IN_BUCKET}))
+                FROM (SELECT url_id, round, unnest(bands) AS key FROM {self._db.current(CATALOG, self._files)})
+                SEMI JOIN buckets USING (key) GROUP BY key"""
+        )
+        return self._load(near)
+
+    def _load(self, ids: Collection[int]) -> list[Entry]:
+        """The entries as they now stand, of those of `ids` that the store has."""
+        if (missing := [url_id for url_id in ids if url_id not in self._before]) and self._files:
+            self._db.provide("wanted", {"url_id": pa.array(missing, pa.uint64())})
+            rows = self._db.current(CATALOG, self._files, "url_id IN (FROM wanted)")
+            self._before |= {
+                entry.url_id: entry
+                for entry in to_records(Entry, self._db.arrow(f"SELECT * EXCLUDE (bands) FROM {rows}"))
+            }
+        return [self._after.get(url_id, self._before[url_id]) for url_id in set(ids) if url_id in self._before]
+
+
+def _ids_of_renders(db: Database, round_: OpenRound, state: RenderState) -> set[int]:
+    """The pages whose render came to `state` in this round."""
+    files = round_.files(Stage.LINKS, RENDERS, round_.shards)
+    return set(db.column(f"SELECT url_id FROM {db.all(RENDERS, files)} WHERE state = '{state}'") if files else [])
+
+
+def _likeness_of(entry: Entry) -> tuple[str | None, bytes | None, str | None]:
+    return entry.copy_key, entry.signature, entry.canonical_url

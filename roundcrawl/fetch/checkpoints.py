@@ -1,0 +1,158 @@
+"""A batch's dealings with the store: its checkpoints, the inbox, and word of the other batches."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from roundcrawl.fetch.results import Rows
+from roundcrawl.model.controls import STANDING, Action, Control
+from roundcrawl.model.failures import has_failed
+from roundcrawl.model.records import Host, Outlinks, Purpose, StoredPing, Url
+from roundcrawl.policy.sharding import shard_of
+from roundcrawl.store import inbox, parquet, schema
+from roundcrawl.store.arrow import to_batches, to_records
+from roundcrawl.store.database import database
+from roundcrawl.store.lookups import admission_for, seed_files
+from roundcrawl.store.manifests import DataFile, Output, Stage, files_of
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.web.urls import host_of
+
+_WORST_HOSTS = 10
+_LINKS_WAIT = "links_wait"
+_NEED_NO_ROUND = (Action.BLOCK, Action.THROTTLE, Action.PAUSE)
+
+
+class Checkpoints:
+    """Each checkpoint adds rows. The final one names them all, with one row for each URL, host and ping."""
+
+    def __init__(self, round_: OpenRound, shards: Sequence[int], check_leases: Callable[[], None]) -> None:
+        self._round = round_
+        self._store = round_.store
+        self.check_leases = check_leases
+        self._started_at = time.time()
+        self._inbox_seen = set(round_.plan.inbox)
+        series = round_.series(Stage.FETCH)
+        self._series = {shard: series.get(shard, []) for shard in shards}
+        self.crashed = {shard for shard in shards if self._series[shard]}
+        self.urls: dict[int, Url] = {}
+        self.hosts: dict[str, Host] = {}
+        self.pings: dict[str, StoredPing] = {}
+        self._recall(round_.files(Stage.FRONTIER, schema.PINGS, shards))
+        for shard in shards:
+            self._recall([file for output in self._series[shard] for file in output.files])
+
+    def claim(self, shards: Iterable[int]) -> None:
+        """Before the first request: fence off any earlier holder, and leave word that requests may have been sent."""
+        for shard in shards:
+            self._add(shard, Output(started_at=self._started_at, finished_at=time.time(), is_final=False))
+
+    def save(self, rows: Rows, *, is_final: bool = False) -> None:
+        self.urls |= rows.urls
+        self.hosts |= rows.hosts
+        self.pings |= rows.pings
+        state = self if is_final else rows
+        files = parquet.by_shard(
+            [
+                *self._write(schema.FETCHES, rows.fetches, owner=lambda row: row["owner"]),
+                *self._write(schema.RESPONSES, rows.responses),
+                *self._write(schema.PAGES, rows.pages),
+                *self._write(schema.OUTLINKS, rows.outlinks),
+                *self._write(schema.URLS, list(state.urls.values())),
+                *self._write(schema.HOSTS, list(state.hosts.values())),
+                *self._write(schema.PINGS, list(state.pings.values())),
+            ]
+        )
+        fetches = defaultdict(list)
+        for fetch in rows.fetches:
+            fetches[self._shard(fetch["owner"])].append(fetch)
+        for shard in self._series:
+            if files[shard] or is_final:
+                self._add(shard, self._output(shard, files[shard], fetches[shard], is_final))
+
+    def new_controls(self) -> tuple[list[Control], bool]:
+        waiting = inbox.waiting(self._store, self._round.head)
+        new = [key for key in waiting if key not in self._inbox_seen and inbox.action_of(key) in STANDING]
+        self._inbox_seen.update(new)
+        needs_round = any(inbox.action_of(key) not in _NEED_NO_ROUND for key in waiting)
+        return [inbox.read(self._store, key) for key in new], needs_round
+
+    def links_wait(self, foreign: Mapping[str, Outlinks]) -> bool:
+        is_alone = len(self._series) == self._round.head.shards
+        if not is_alone and self._round.shared(_LINKS_WAIT):
+            return True
+        found = bool(foreign) and self._any_is_new(foreign)
+        if found and not is_alone:
+            self._round.share(_LINKS_WAIT, Output(started_at=self._started_at, finished_at=time.time()))
+        return found
+
+    def _any_is_new(self, foreign: Mapping[str, Outlinks]) -> bool:
+        with database(self._store) as db:
+            admission = admission_for(db, seed_files(self._round), map(host_of, foreign))
+            admitted = [
+                url
+                for url, links in foreign.items()
+                if not admission.refusal(url, host_of(url), links.target_purpose, links.target_depth, links.target_hops)
+            ]
+            if not admitted:
+                return False
+            db.provide_texts("admitted", "url", admitted)
+            known = db.all(schema.URLS, self._round.head.files_of(schema.URLS))
+            return bool(
+                db.value(f"SELECT count(*) FROM admitted a ANTI JOIN {known} ON url_id = md5_number_lower(a.url)")
+            )
+
+    def _recall(self, files: Sequence[DataFile]) -> None:
+        def read(table: schema.Table, kind: Any) -> list[Any]:
+            own = files_of(table, files)
+            return to_records(kind, parquet.read(self._store, table, own)) if own else []
+
+        self.urls |= {url.url_id: url for url in read(schema.URLS, Url)}
+        self.hosts |= {host.host: host for host in read(schema.HOSTS, Host)}
+        self.pings |= {ping.ping_id: ping for ping in read(schema.PINGS, StoredPing)}
+
+    def _shard(self, host: str) -> int:
+        return shard_of(host, self._round.head.shards)
+
+    def _write(
+        self, table: schema.Table, rows: Sequence[Any], owner: Callable[[Any], str] | None = None
+    ) -> list[DataFile]:
+        owner = owner or (lambda row: row["host"] if isinstance(row, dict) else row.host)
+        number, files = self._round.number, []
+        shards = defaultdict(list)
+        for row in rows:
+            shards[self._shard(owner(row))].append(row)
+        for shard, own in shards.items():
+            batches = to_batches(table, own, shard=shard, round=number, fetched_round=number)
+            files += parquet.write(self._store, table, batches, number, by_shard=True)
+        return files
+
+    def _output(self, shard: int, files: list[DataFile], fetches: Sequence[dict[str, Any]], is_final: bool) -> Output:
+        failed = [fetch["host"] for fetch in fetches if has_failed(fetch["purpose"], fetch["status"], fetch["error"])]
+        pages = [fetch for fetch in fetches if fetch["purpose"] == Purpose.PAGE and fetch["method"] == "GET"]
+        counts = Counter(
+            rows=len(fetches),
+            pages=sum(fetch["status"] in (200, 203, 304) and not fetch["error"] for fetch in pages),
+            parsed=sum(file.rows for file in files_of(schema.PAGES, files)),
+            bytes=sum(fetch["wire_bytes"] for fetch in fetches),
+            errors=len(failed),
+        )
+        worst, started_at = Counter(failed), self._started_at
+        for earlier in reversed(self._series[shard]) if is_final else ():
+            counts.update(earlier.counts)
+            worst.update(earlier.worst_hosts)
+            files = [file for file in earlier.files if not schema.TABLES[file.table].key] + files
+            started_at = earlier.started_at
+        return Output(
+            files=files,
+            counts=counts,
+            worst_hosts=dict(worst.most_common(_WORST_HOSTS)),
+            started_at=started_at,
+            finished_at=time.time(),
+            is_final=is_final,
+        )
+
+    def _add(self, shard: int, output: Output) -> None:
+        self.check_leases()
+        self._round.add_checkpoint(shard, len(self._series[shard]), output)
+        self._series[shard].append(output)

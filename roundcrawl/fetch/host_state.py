@@ -1,0 +1,80 @@
+"""A host, while a batch works on it."""
+
+import asyncio
+from collections import deque
+from functools import cached_property
+
+from roundcrawl.model.reasons import UNREACHABLE, Reason
+from roundcrawl.model.records import Host, Origin, StoredPing, Url
+from roundcrawl.policy import pace
+from roundcrawl.policy.frontier import HostQueue
+from roundcrawl.policy.traps import HostTraps
+from roundcrawl.settings import Settings
+from roundcrawl.web.robots import Robots
+
+UNSAVED_WAIT_SECONDS = 2  # a longer wait is written at once; a batch that follows a crash waits this long for all
+_NOT_CONTACTED = (Reason.DNS, Reason.ADDRESS_REFUSED)
+
+
+class HostState:
+    def __init__(self, record: Host, settings: Settings) -> None:
+        self.name = record.host
+        self.record = record
+        self.saved = self.record  # as the last checkpoint has it
+        self.site = settings.for_host(self.name)
+        self.usual_limits = pace.Limits(*settings.delays(self.name), self.site.connections)
+        self.limits = self.usual_limits  # with any throttle
+        self.queue = HostQueue(settings.revisit_share)
+        self.pings: deque[StoredPing] = deque()
+        self.origins = {row["origin"]: Origin(**row) for row in record.origins}
+        self.robots: dict[str, Robots] = {}
+        self.robots_lock = asyncio.Lock()
+        self.follows_links = False
+        self.seen: set[str] = set()
+        self.redirects: dict[str, Url] = {}
+        self.cookie_setters: set[str] = set()
+        self.cookie_probes = 0
+        self.key_files: dict[str, bytes] = {}
+        self.depth = 0  # of the URL that is being visited
+        self.workers = 0
+        self.just_failed = False
+
+    @cached_property
+    def traps(self) -> HostTraps:
+        return HostTraps(self.record.patterns)
+
+    def has_unsaved_wait(self, now: float) -> bool:
+        """Whether a crash now could bring us back too early."""
+        if any(origin.retry_at > now + UNSAVED_WAIT_SECONDS for origin in self._unsaved_backoffs()):
+            return True
+        covered = now + max(UNSAVED_WAIT_SECONDS, pace.delay(self.saved, self.limits))
+        return pace.ready_at(self.record, self.limits) > max(covered, pace.ready_at(self.saved, self.limits))
+
+    def snapshot(self) -> Host:
+        origins = self.origins.values()
+        is_dead = bool(origins) and all(origin.problem for origin in origins)
+        self.saved = self.record.but(
+            ready_at=pace.ready_at(self.record, self.usual_limits),
+            parked_until_at=min(origin.retry_at for origin in origins) if is_dead else None,
+            problem=next(origin.problem for origin in origins) if is_dead else self.record.problem,
+            origins=tuple(map(vars, origins)),
+            patterns=tuple(self.traps.rows()) if "traps" in vars(self) else self.record.patterns,
+        )
+        return self.saved
+
+    def snapshot_of_pace(self) -> Host:
+        """Counters stay as they were saved, since the pages behind them have not been."""
+        names = ("delay_seconds", "crawl_delay_seconds", "backoff_seconds", "last_request_at", "held_until_at")
+        paced = {name: getattr(self.record, name) for name in names}
+        origins = {row["origin"]: row for row in [*self.saved.origins, *map(vars, self._unsaved_backoffs())]}
+        self.saved = self.saved.but(
+            **paced, origins=tuple(origins.values()), ready_at=pace.ready_at(self.record, self.usual_limits)
+        )
+        return self.saved
+
+    def may_try_again(self, origin: Origin, now: float, asked_at: float) -> bool:
+        return now >= origin.retry_at or (asked_at > origin.checked_at and origin.problem in UNREACHABLE)
+
+    def _unsaved_backoffs(self) -> list[Origin]:
+        contacted = (each for each in self.origins.values() if each.problem not in (None, *_NOT_CONTACTED))
+        return [origin for origin in contacted if vars(origin) not in self.saved.origins]

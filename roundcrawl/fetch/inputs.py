@@ -1,0 +1,136 @@
+"""Reads all that a batch needs from the store, before its first request."""
+
+import time
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from roundcrawl.fetch.checkpoints import Checkpoints
+from roundcrawl.fetch.host_state import UNSAVED_WAIT_SECONDS, HostState
+from roundcrawl.model.records import Host, PingState, StoredPing, Url
+from roundcrawl.policy.addresses import AddressGuard
+from roundcrawl.policy.admission import Admission
+from roundcrawl.policy.scheduler import AddressSlots
+from roundcrawl.policy.sharding import shard_of
+from roundcrawl.store import parquet
+from roundcrawl.store.arrow import to_records
+from roundcrawl.store.database import Database, database
+from roundcrawl.store.lookups import admission_for, purged_hosts, seed_files
+from roundcrawl.store.manifests import Stage
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import FRONTIER, HOSTS, PINGS, SEEDS, URLS
+from roundcrawl.web.urls import host_of, port_of
+
+
+@dataclass(frozen=True)
+class BatchInputs:
+    hosts: list[HostState]
+    admission: Admission
+    guard: AddressGuard
+    slots: AddressSlots
+    contacted_at: dict[str, float]  # by address, in earlier rounds
+    known_ids: "array[int]"
+    pinged: dict[str, Url]
+
+
+def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoints) -> BatchInputs | None:
+    """None if there is nothing to fetch."""
+    store, head = round_.store, round_.head
+    frontier = parquet.read(store, FRONTIER, round_.files(Stage.FRONTIER, FRONTIER, shards))
+    if not round_.plan.fetching or not (frontier.num_rows or checkpoints.pings or head.files_of(PINGS, shards)):
+        return None
+    urls = to_records(Url, frontier)
+    partly_chosen = {url.host for url, whole in zip(urls, frontier["is_whole"].to_pylist(), strict=True) if not whole}
+    with database(store) as db:
+        pings = _due_pings(db, round_, shards, checkpoints)
+        names = dict.fromkeys([*(url.host for url in urls), *(ping.host for ping in pings)])
+        db.provide_texts("batch_hosts", "host", names)
+        stored = db.arrow(f"FROM {db.current(HOSTS, head.files_of(HOSTS, shards), 'host IN (FROM batch_hosts)')}")
+        records = {record.host: record for record in to_records(Host, stored)}
+        hosts = {name: _host_state(round_, checkpoints, records.get(name) or Host(host=name)) for name in names}
+        for host in hosts.values():
+            host.follows_links = host.name not in partly_chosen
+        for url in urls:
+            hosts[url.host].seen.add(url.url)
+            if url.url_id not in checkpoints.urls:
+                hosts[url.host].queue.push(url)
+        for ping in pings:
+            hosts[ping.host].pings.append(ping)
+
+        seeds = seed_files(round_)
+        opened = db.column(f"SELECT url FROM {db.all(SEEDS, seeds)} WHERE opens")
+        return BatchInputs(
+            hosts=list(hosts.values()),
+            admission=admission_for(db, seeds, names),
+            guard=AddressGuard(store.settings.allow_networks, [(host_of(url), port_of(url)) for url in opened]),
+            slots=_address_slots(db, round_, shards),
+            contacted_at=_contacted_at(db, round_),
+            known_ids=_known_ids(db, round_, shards, [name for name in names if name not in partly_chosen]),
+            pinged=_pinged(db, round_, shards, pings),
+        )
+
+
+def _host_state(round_: OpenRound, checkpoints: Checkpoints, stored: Host) -> HostState:
+    saved = checkpoints.hosts.get(stored.host)
+    record = saved or stored.but(asked_addresses=(), robots_changed=False)
+    if shard_of(record.host, round_.head.shards) in checkpoints.crashed:
+        # Its last request may have been under way a moment ago.
+        now = time.time()
+        record = record.but(
+            last_request_at=now, held_until_at=max(record.held_until_at or 0, now + UNSAVED_WAIT_SECONDS)
+        )
+    return HostState(record, round_.store.settings)
+
+
+def _due_pings(db: Database, round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoints) -> list[StoredPing]:
+    stored = db.arrow(f"FROM {db.current(PINGS, round_.head.files_of(PINGS, shards))} WHERE state = 'pending'")
+    pings = {ping.ping_id: ping for ping in to_records(StoredPing, stored)} | checkpoints.pings
+    purged, now = purged_hosts(round_), time.time()
+    return [
+        ping
+        for _, ping in sorted(pings.items())
+        if ping.state == PingState.PENDING and (ping.next_due_at or 0) <= now and ping.host not in purged
+    ]
+
+
+def _address_slots(db: Database, round_: OpenRound, shards: Sequence[int]) -> AddressSlots:
+    """Every process reads the same committed rows, so all agree on it."""
+    head = round_.head
+    if len(shards) == head.shards:
+        return AddressSlots(head.shards, shards, {})
+    askers = db.rows(
+        f"""SELECT address, list(DISTINCT shard ORDER BY shard)
+            FROM (SELECT unnest(asked_addresses) AS address, shard FROM {db.all(HOSTS, head.files_of(HOSTS))}
+                  WHERE round = {head.round})
+            GROUP BY address"""
+    )
+    return AddressSlots(head.shards, set(shards), dict(askers))
+
+
+def _contacted_at(db: Database, round_: OpenRound) -> dict[str, float]:
+    slot_seconds = 1 / round_.store.settings.ip_requests_per_second
+    return dict(
+        db.rows(
+            f"""SELECT address, max(ended_at) FROM (
+                    SELECT unnest(asked_addresses) AS address, epoch(last_request_at) AS ended_at
+                    FROM {db.all(HOSTS, round_.head.files_of(HOSTS))}
+                    WHERE last_request_at > to_timestamp({time.time() - slot_seconds}))
+                GROUP BY address"""
+        )
+    )
+
+
+def _known_ids(db: Database, round_: OpenRound, shards: Sequence[int], hosts: Sequence[str]) -> "array[int]":
+    files = [*round_.head.files_of(URLS, shards), *round_.files(Stage.FRONTIER, URLS, shards)]
+    db.provide_texts("following", "host", hosts)
+    ids = db.arrow(f"SELECT url_id FROM {db.all(URLS, files)} SEMI JOIN following USING (host) ORDER BY url_id")
+    return array("Q", ids["url_id"].to_numpy().tobytes())
+
+
+def _pinged(db: Database, round_: OpenRound, shards: Sequence[int], pings: Sequence[StoredPing]) -> dict[str, Url]:
+    if not pings:
+        return {}
+    files = [*round_.head.files_of(URLS, shards), *round_.files(Stage.FRONTIER, URLS, shards)]
+    db.provide_texts("pinged", "url", {url for ping in pings for url in ping.urls})
+    rows = db.arrow(f"FROM {db.current(URLS, files, 'url_id IN (SELECT md5_number_lower(url) FROM pinged)')}")
+    return {url.url: url for url in to_records(Url, rows)}

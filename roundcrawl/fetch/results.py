@@ -1,0 +1,82 @@
+"""What a batch has gathered since its last checkpoint."""
+
+import asyncio
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from roundcrawl.fetch.host_state import HostState
+from roundcrawl.model.records import Host, Outlinks, StoredPing, Url
+
+CHECKPOINT_BYTES = 96 * 2**20
+_MOST_UNPARSED_BYTES = 8 * 2**20
+_MOST_UNPARSED_PAGES = 100
+
+
+@dataclass
+class Rows:
+    """One checkpoint. A visit adds its rows with no await between them, so a checkpoint has all of them or none."""
+
+    fetches: list[dict[str, Any]] = field(default_factory=list)
+    responses: list[dict[str, Any]] = field(default_factory=list)
+    pages: list[dict[str, Any]] = field(default_factory=list)
+    outlinks: list[Outlinks] = field(default_factory=list)
+    urls: dict[int, Url] = field(default_factory=dict)
+    pings: dict[str, StoredPing] = field(default_factory=dict)
+    hosts: dict[str, Host] = field(default_factory=dict)
+
+
+class BatchResults:
+    """Also the back-pressure: `has_room` is clear while parsing or saving lags behind the network."""
+
+    def __init__(self, earlier: Iterable[Url] = ()) -> None:
+        self.rows = Rows()
+        self.latest = {url.url_id: url for url in earlier}  # of every URL that this round has changed
+        self.before_crash = frozenset(self.latest)
+        self.touched: set[HostState] = set()
+        self.waiting: set[HostState] = set()  # with a wait that has to be saved at once
+        self.has_room = asyncio.Event()
+        self.has_room.set()
+        self.unsaved_bytes = 0
+        self._unparsed_bytes = self._unparsed_pages = 0
+
+    def add_url(self, url: Url) -> None:
+        self.rows.urls[url.url_id] = self.latest[url.url_id] = url
+
+    def count_unsaved(self, size: int) -> None:
+        self.unsaved_bytes += size
+        self._update_room()
+
+    @contextmanager
+    def parsing(self, size: int) -> Iterator[None]:
+        self._unparsed_bytes += size
+        self._unparsed_pages += 1
+        self._update_room()
+        try:
+            yield
+        finally:
+            self._unparsed_bytes -= size
+            self._unparsed_pages -= 1
+            self._update_room()
+
+    def take(self) -> Rows:
+        rows, self.rows = self.rows, Rows()
+        rows.hosts = {host.name: host.snapshot() for host in self.touched}
+        self.touched.clear()
+        self.waiting.clear()
+        self.count_unsaved(-self.unsaved_bytes)
+        return rows
+
+    def take_waits(self) -> Rows:
+        rows = Rows(hosts={host.name: host.snapshot_of_pace() for host in self.waiting})
+        self.waiting.clear()
+        return rows
+
+    def _update_room(self) -> None:
+        parser_lags = self._unparsed_bytes > _MOST_UNPARSED_BYTES or self._unparsed_pages > _MOST_UNPARSED_PAGES
+        # One huge page is no reason to stop everybody.
+        if (parser_lags and self._unparsed_pages > 2) or self.unsaved_bytes > 2 * CHECKPOINT_BYTES:
+            self.has_room.clear()
+        else:
+            self.has_room.set()

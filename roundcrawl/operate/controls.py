@@ -1,0 +1,128 @@
+"""What operators can ask for. Each request is checked, then posted to the inbox with who, when and why."""
+
+import getpass
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from roundcrawl.errors import InputError
+from roundcrawl.model.controls import Action, Control
+from roundcrawl.policy.pace import LONGEST_WAIT_SECONDS
+from roundcrawl.settings import Settings
+from roundcrawl.settings.model import MAX_SHARDS
+from roundcrawl.store import inbox
+from roundcrawl.store.store import Store
+from roundcrawl.web.seeds.url import seed_url
+from roundcrawl.web.urls import MAX_URL_LENGTH, normalize_host, scheme_of
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+
+
+@dataclass(frozen=True)
+class Operator:
+    """Posts controls to a store that exists. Each method returns the key of its item in the inbox."""
+
+    store: Store
+    who: str | None = None
+    reason: str | None = None
+
+    def seed(self, urls: Iterable[str]) -> str:
+        return self._post(Action.SEED, urls=checked_urls(urls, self.store.settings))
+
+    def recrawl(self, urls: Iterable[str] = (), host: str | None = None, everything: bool = False) -> str:
+        urls = list(urls)
+        if bool(urls) + (host is not None) + everything != 1:
+            raise InputError("say what to recrawl: URLs, or one host, or all")
+        if urls:
+            return self._post(Action.RECRAWL, urls=checked_urls(urls, self.store.settings))
+        return self._post(Action.RECRAWL, host=None if host is None else checked_host(host))
+
+    def block(self, host: str, until: str | None = None) -> str:
+        return self._post(Action.BLOCK, needs_reason=True, host=checked_host(host), until_at=_end(until))
+
+    def unblock(self, host: str) -> str:
+        return self._post(Action.UNBLOCK, host=checked_host(host))
+
+    def throttle(self, host: str, delay_seconds: float, until: str | None = None) -> str:
+        if not 0 <= delay_seconds <= LONGEST_WAIT_SECONDS:
+            raise InputError(f"the delay has to be from 0 to {LONGEST_WAIT_SECONDS:,} seconds, not {delay_seconds}")
+        fields = {"host": checked_host(host), "delay_seconds": delay_seconds, "until_at": _end(until)}
+        return self._post(Action.THROTTLE, needs_reason=True, **fields)
+
+    def pause(self, until: str | None = None) -> str:
+        return self._post(Action.PAUSE, until_at=_end(until))
+
+    def resume(self) -> str:
+        return self._post(Action.RESUME)
+
+    def purge(self, host: str) -> str:
+        return self._post(Action.PURGE, needs_reason=True, host=checked_host(host))
+
+    def reshard(self, shards: int) -> str:
+        if not 1 <= shards <= MAX_SHARDS:
+            raise InputError(f"the shard count has to be from 1 to {MAX_SHARDS}, not {shards}")
+        return self._post(Action.RESHARD, shards=shards)
+
+    def reprocess(self, rounds: Iterable[int]) -> str:
+        return self._post(Action.REPROCESS, of_rounds=list(rounds))
+
+    def _post(self, action: Action, *, needs_reason: bool = False, **fields: Any) -> str:
+        if needs_reason and not (self.reason or "").strip():
+            raise InputError(f"{action} needs a reason")
+        self.store.head()
+        who, reason = (text and text.encode(errors="replace").decode() for text in (self.who, self.reason))
+        control = Control(action=action, created_at=time.time(), who=who or _user(), reason=reason, **fields)
+        return inbox.post(self.store, control)
+
+
+def seed_problem(url: str, settings: Settings) -> str | None:
+    if scheme_of(url) not in settings.schemes:
+        return f"its scheme is not among the setting schemes ({', '.join(settings.schemes)})"
+    return f"it is longer than {MAX_URL_LENGTH:,} characters" if len(url) > MAX_URL_LENGTH else None
+
+
+def checked_urls(typed: Iterable[str], settings: Settings) -> list[str]:
+    urls = []
+    for text in typed:
+        url = seed_url(text)
+        if url is None:
+            raise InputError(f"{text[:200]!r} is not a URL or host name")
+        if problem := seed_problem(url, settings):
+            raise InputError(f"cannot take {text[:200]!r}: {problem}")
+        urls.append(url)
+    if not urls:
+        raise InputError("no URL was given")
+    return list(dict.fromkeys(urls))
+
+
+def checked_host(text: str) -> str:
+    host = normalize_host(text)
+    if host is None:
+        raise InputError(f"{text!r} is not a host name")
+    return host
+
+
+def _end(text: str | None) -> float | None:
+    if not text:
+        return None
+    now = datetime.now(UTC)
+    try:
+        if text[-1] in _UNITS:
+            end = now + timedelta(**{_UNITS[text[-1]]: float(text[:-1])})
+        else:
+            end = datetime.fromisoformat(text)
+    except (ValueError, OverflowError):
+        raise InputError(f"{text!r} is no end time: give a span such as 90m, 12h or 7d, or an ISO 8601 time") from None
+    end = end.replace(tzinfo=end.tzinfo or UTC)
+    if end <= now:
+        raise InputError(f"the end time {text!r} is in the past")
+    return end.timestamp()
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "unknown"

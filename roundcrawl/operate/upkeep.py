@@ -1,0 +1,50 @@
+"""Work on a store that sends no request: deriving again from stored bodies, and compacting."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from roundcrawl.corpus.reparse import stale_in_store
+from roundcrawl.operate.controls import Operator
+from roundcrawl.query.views import publish_views
+from roundcrawl.rounds.runner import Runner
+from roundcrawl.store import leases
+from roundcrawl.store.database import database
+from roundcrawl.store.store import Store
+from roundcrawl.store.upkeep import compaction
+from roundcrawl.store.upkeep.sweep import sweep
+
+_PAGES_A_ROUND = 50_000  # finding a round's copies takes memory for each of its pages
+
+
+@dataclass(frozen=True)
+class Compacted:
+    merged_files: int
+    deleted_files: int
+
+
+def compact(store: Store) -> Compacted:
+    store.head()
+    store.blobs.check_writable()
+    with leases.wait_for(store, leases.UPKEEP) as lease:
+        merged = compaction.compact(store.under(lease))
+        publish_views(store)
+        return Compacted(merged, sweep(store, store.settings.grace_seconds))
+
+
+def reprocess(runner: Runner, operator: Operator, rounds: Collection[int] | None = None) -> int:
+    """Parse again the bodies of `rounds`, or of all, that are stale and still the latest of their page.
+
+    The results are committed as new rounds, so no old version can land on a newer one. Return how many were stale.
+    """
+    store = runner.store
+    with database(store) as db:
+        stale = stale_in_store(db, store.head(), runner.parsing)
+        counts = db.rows(f"SELECT fetched_round, count(*) FROM {stale} GROUP BY 1 ORDER BY 1")
+    counts = [(number, pages) for number, pages in counts if rounds is None or number in rounds]
+    group: dict[int, int] = {}
+    for number, pages in counts:
+        group[number] = pages
+        if sum(group.values()) >= _PAGES_A_ROUND or number == counts[-1][0]:
+            runner.settle(operator.reprocess(group))
+            group = {}
+    return sum(pages for _, pages in counts)

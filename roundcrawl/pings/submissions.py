@@ -1,0 +1,133 @@
+"""Decides the answer to an IndexNow submission from the store, and posts it to the inbox.
+
+It sends no request. The shard that owns the host reads the key file, for every ping, in fetch/ping_check.py.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from http import HTTPStatus
+
+import pyarrow.compute as pc
+
+from roundcrawl.model.controls import Action, Control, Controls
+from roundcrawl.model.records import PingState
+from roundcrawl.pings.limits import PingLimits, RateLimit, Waiting
+from roundcrawl.policy.admission import Admission
+from roundcrawl.store import inbox, parquet
+from roundcrawl.store.controls import controls_in_force
+from roundcrawl.store.database import database
+from roundcrawl.store.manifests import DataFile
+from roundcrawl.store.schema import PINGS, SEEDS
+from roundcrawl.store.store import Store
+from roundcrawl.web.indexnow import Ping, PingError
+from roundcrawl.web.urls import domain_of, host_of
+
+REFUSED_SECONDS = 300  # after that a key gets another chance, since the site may have mended its file
+_REFRESH_SECONDS = 1
+
+
+class Submissions:
+    """For one thread at a time."""
+
+    def __init__(self, store: Store, limits: PingLimits) -> None:
+        self._store = store
+        self._limits = limits
+        self._host_rate = RateLimit(limits.host_rate)
+        self._read_at = -math.inf
+        self._controls = Controls()
+        self._files: list[DataFile] = []
+        self._seeds = parquet.read(store, SEEDS, [], ["url", "domain"])
+        self._verdicts: dict[tuple[str, str], tuple[str, float]] = {}  # by key file and key: state, received_at
+        self._pending: list[Waiting] = []
+        self._posted_pings: dict[str, Waiting] = {}
+        self._posted_seeds: dict[str, dict[str, list[str]]] = {}  # by inbox key and domain
+
+    def submit(self, pings: Sequence[Ping], now: float) -> HTTPStatus:
+        """Store the pings of one submission, which are for one host, or else raise PingError and store none."""
+        if abs(now - self._read_at) >= _REFRESH_SECONDS:
+            self._refresh()
+            self._read_at = now
+        host = pings[0].host
+        if self._controls.blocked_until(host) > now or not self._covers(host):
+            raise PingError(HTTPStatus.FORBIDDEN, f"{host} is not being crawled")
+        arriving = [Waiting(ping.host, ping.key, ping.key_url, len(ping.urls)) for ping in pings]
+        for ping in pings:
+            state, received_at = self._verdicts.get((ping.key_url, ping.key), (None, 0))
+            if state == PingState.REFUSED and (left := received_at + REFUSED_SECONDS - now) > 0:
+                message = f"the key was not found at {ping.key_url}: mend that, and ping again in {math.ceil(left)} s"
+                raise PingError(HTTPStatus.FORBIDDEN, message)
+        is_proved = all(map(self._is_proved, arriving))
+        self._require_room(arriving, is_proved, now)
+        for ping, waiting in zip(pings, arriving, strict=True):
+            control = Control(action=Action.PING, created_at=now, who="indexnow", **vars(ping))
+            self._posted_pings[inbox.post(self._store, control)] = waiting
+        return HTTPStatus.OK if is_proved else HTTPStatus.ACCEPTED
+
+    def _is_proved(self, ping: Waiting) -> bool:
+        return self._verdicts.get((ping.key_url, ping.key), (None, 0))[0] == PingState.ACCEPTED
+
+    def _require_room(self, arriving: list[Waiting], is_proved: bool, now: float) -> None:
+        host = arriving[0].host
+        if not self._host_rate.allows((host, is_proved), now):
+            raise PingError(HTTPStatus.TOO_MANY_REQUESTS, f"too many pings for {host}: put many URLs in one POST")
+        alike = [
+            ping
+            for ping in (*self._pending, *self._posted_pings.values())
+            if self._is_proved(ping) == is_proved and self._controls.blocked_until(ping.host) <= now
+        ]
+        if not self._limits.host_backlog.holds([*(ping for ping in alike if ping.host == host), *arriving]):
+            raise PingError(HTTPStatus.TOO_MANY_REQUESTS, f"too many pings for {host} wait for their key to be checked")
+        if not self._limits.backlog.holds([*alike, *arriving]):
+            raise PingError(HTTPStatus.TOO_MANY_REQUESTS, "too many pings wait for their key to be checked")
+
+    def _covers(self, host: str) -> bool:
+        domain = domain_of(host)
+        stored = self._seeds.filter(pc.equal(self._seeds["domain"], domain))["url"].to_pylist()
+        posted = (url for by_domain in self._posted_seeds.values() for url in by_domain.get(domain, ()))
+        return Admission(self._store.settings, [*stored, *posted]).covers(host)
+
+    def _refresh(self) -> None:
+        self._controls = controls_in_force(self._store)
+        self._read_inbox()  # before the head, since an item leaves the inbox only once it is in a commit
+        head = self._store.head()
+        for key in head.taken:
+            self._posted_pings.pop(key, None)
+        seeds, pings = head.files_of(SEEDS), head.files_of(PINGS)
+        if seeds != [file for file in self._files if file.table == SEEDS.name] and self._store.settings.scope != "web":
+            self._seeds = parquet.read(self._store, SEEDS, seeds, ["url", "domain"])
+        if pings != [file for file in self._files if file.table == PINGS.name]:
+            self._read_pings(pings)
+        self._files = [*seeds, *pings]
+
+    def _read_inbox(self) -> None:
+        pings, seeds = {}, {}
+        for key in inbox.keys(self._store):
+            if key in self._posted_pings:
+                pings[key] = self._posted_pings[key]
+            elif key in self._posted_seeds:
+                seeds[key] = self._posted_seeds[key]
+            elif inbox.action_of(key) in (Action.PING, Action.SEED) and (item := inbox.find(self._store, key)):
+                if item.host and item.key and item.key_url:
+                    pings[key] = Waiting(item.host, item.key, item.key_url, len(item.urls))
+                else:
+                    seeds[key] = _by_domain(item.urls)
+        self._posted_pings, self._posted_seeds = pings, seeds
+
+    def _read_pings(self, files: Sequence[DataFile]) -> None:
+        with database(self._store) as db:
+            pings = db.current(PINGS, files)
+            pending = db.rows(f"SELECT host, key, key_url, len(urls) FROM {pings} WHERE state = 'pending'")
+            verdicts = db.rows(
+                f"""SELECT key_url, key, arg_max(state, (round, received_at)), epoch(max(received_at))
+                    FROM {pings} WHERE state <> 'pending' GROUP BY key_url, key"""
+            )
+        self._pending = [Waiting(*row) for row in pending]
+        self._verdicts = {(key_url, key): (state, received_at) for key_url, key, state, received_at in verdicts}
+
+
+def _by_domain(urls: Sequence[str]) -> dict[str, list[str]]:
+    grouped = defaultdict(list)
+    for url in urls:
+        grouped[domain_of(host_of(url))].append(url)
+    return grouped

@@ -1,0 +1,138 @@
+"""The optional stage between fetch_batch and extracted_links: runs the scripts of pages, with no request.
+
+What a page asks for and the store lacks, dedup_set queues with its owner, and the page has another pass later.
+"""
+
+import asyncio
+import math
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from roundcrawl.corpus.reparse import rendered_source, robots_of
+from roundcrawl.extract.records import ParseFailure
+from roundcrawl.extract.rows import Parsing, page_links
+from roundcrawl.model.records import Url
+from roundcrawl.model.renders import Render, RenderState
+from roundcrawl.policy.sharding import shard_of
+from roundcrawl.render.browser import Browser, Job, RenderFailure, browser_for
+from roundcrawl.render.queue import newly_queued, ready
+from roundcrawl.render.stored_resources import PageResources, Stored, StoredResponse
+from roundcrawl.store import parquet
+from roundcrawl.store.arrow import to_arrow
+from roundcrawl.store.controls import controls_in_force
+from roundcrawl.store.database import Database, database
+from roundcrawl.store.lookups import purged_hosts
+from roundcrawl.store.manifests import DataFile, Output, Stage
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import OUTLINKS, PAGES, RENDERED, RENDERS, Table
+from roundcrawl.web.urls import origin_of
+
+_FLUSH_BYTES = 48 * 2**20
+
+
+def rendered_pages(
+    round_: OpenRound, shards: Sequence[int], parsing: Parsing, is_stopped: Callable[[], bool]
+) -> dict[int, Output]:
+    """Once `is_stopped`, pages are only queued. A shard that has finished the stage reports what it did then."""
+    names = {shard: f"rendered_pages_{shard:03}" for shard in shards}
+    outputs = {shard: output for shard, name in names.items() if (output := round_.shared(name))}
+    if unfinished := [shard for shard in shards if shard not in outputs]:
+        started_at = time.time()
+        with database(round_.store) as db:
+            batch = _Batch(db, round_, unfinished, parsing)
+            files = batch.run(lambda: is_stopped() or time.time() > started_at + db.store.settings.round_seconds)
+        for shard in unfinished:
+            counts = {name: batch.counts[shard, name] for name in ("renders", "rendered", "render_failures")}
+            own = [file for file in files if file.shard == shard]
+            output = Output(files=own, counts=counts, started_at=started_at, finished_at=time.time())
+            outputs[shard] = round_.share(names[shard], output)
+    return outputs
+
+
+class _Batch:
+    def __init__(self, db: Database, round_: OpenRound, shards: Sequence[int], parsing: Parsing) -> None:
+        self._db = db
+        self._round = round_
+        self._shards = shards
+        self._parsing = parsing
+        self._settings = db.store.settings
+        # What other shards have fetched in this round saves a round, if they have finished.
+        fetched = [file for output in round_.outputs(Stage.FETCH).values() for file in output.files]
+        self._known = [*round_.head.files, *fetched]
+        self._stored = Stored(db, self._known, round_.head.shards)
+        self._renders = {render.url_id: render for render in newly_queued(db, round_, shards)}
+        self._rows: dict[Table, list[Any]] = defaultdict(list)
+        self._files: list[DataFile] = []
+        self.counts: Counter[tuple[int, str]] = Counter()
+
+    def run(self, is_over: Callable[[], bool]) -> list[DataFile]:
+        if not is_over() and (chosen := self._chosen()):
+            asyncio.run(self._render_all(chosen, is_over))
+        self._rows[RENDERS] = sorted(self._renders.values(), key=lambda render: (render.host, render.url_id))
+        self._flush()
+        return self._files
+
+    def _chosen(self) -> list[Render]:
+        head = self._round.head
+        budget = math.ceil(self._settings.renders_per_round * len(self._shards) / head.shards)
+        controls = controls_in_force(self._db.store)
+        earlier = ready(self._db, head.files_of(RENDERS, self._shards), self._known, controls, budget)
+        fresh = [render for render in self._renders.values() if render.state == RenderState.WAITING]
+        return [*(render for render in earlier if render.url_id not in self._renders), *fresh][:budget]
+
+    async def _render_all(self, chosen: Sequence[Render], is_over: Callable[[], bool]) -> None:
+        self._db.provide_texts("own_hosts", "host", {render.host for render in chosen})
+        self._robots = robots_of(self._db, self._round, self._shards)
+        async with browser_for(self._settings) as browser:
+            for render in chosen:
+                after = self._renders[render.url_id] = await self._render(browser, render)
+                shard = shard_of(render.host, self._round.head.shards)
+                self.counts[shard, "renders"] += after.state != RenderState.DROPPED
+                self.counts[shard, "rendered"] += after.state in (RenderState.RENDERED, RenderState.NOINDEX)
+                self.counts[shard, "render_failures"] += after.state == RenderState.FAILED
+                if sum(len(row["body"]) for row in self._rows[RENDERED]) > _FLUSH_BYTES:
+                    self._flush()
+                if is_over():
+                    break
+
+    async def _render(self, browser: Browser, render: Render) -> Render:
+        url = self._stored.url(render.url)
+        is_off = self._settings.render_mode(render.host) == "never" or render.host in purged_hosts(self._round)
+        if is_off or not url or not url.content_hash or not (response := self._stored.response(url.url)):
+            return render.ended(RenderState.DROPPED)
+        resources = PageResources(self._stored, render, self._settings)
+        html = await browser.render(Job(url.url, response.answer(), render.queued_at, resources.answer))
+        if resources.needs and render.may_ask_for(len(resources.needs)):
+            return render.waiting_for(resources.needs, time.time())
+        if isinstance(html, RenderFailure):
+            return render.ended(RenderState.FAILED, html.detail)
+        return await self._keep(render, url, response, html, resources)
+
+    async def _keep(
+        self, render: Render, url: Url, response: StoredResponse, html: bytes, resources: PageResources
+    ) -> Render:
+        lacks = resources.describe_lacks()
+        source = rendered_source(url.url, html, response.mime_type, response.headers, self._parsing.options(url.host))
+        page, now = await self._parsing.pool.parse_page(source), time.time()
+        if isinstance(page, ParseFailure):
+            return render.ended(RenderState.FAILED, page.detail)
+        if page.is_shell and render.was_rendered and resources.met_outage():  # which must not empty the document
+            return render.ended(RenderState.FAILED, lacks)
+        self._rows[OUTLINKS] += page_links(url, page, now)
+        if page.noindex:
+            return render.ended(RenderState.NOINDEX, lacks)
+        signals = self._robots(origin_of(url.url)).signals(url.url)
+        row = self._parsing.page_row(url, source, page, now, signals) | {"fetched_round": response.round}
+        self._rows[PAGES].append(row)
+        self._rows[RENDERED].append(row | {"body": html})
+        return render.ended(RenderState.RENDERED, lacks)
+
+    def _flush(self) -> None:
+        number, shards = self._round.number, self._round.head.shards
+        for table, records in self._rows.items():
+            rows = [row if isinstance(row, dict) else vars(row) for row in records]
+            arrow = to_arrow(table, rows, shard=lambda row: shard_of(row["host"], shards), round=number)
+            self._files += parquet.write(self._db.store, table, arrow, number, by_shard=True)
+        self._rows.clear()

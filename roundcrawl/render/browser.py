@@ -1,0 +1,164 @@
+"""Runs a page's scripts in a Chromium that has no network. Whatever the page asks for, a function answers."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+from playwright import async_api as pw
+
+from roundcrawl.errors import CrawlError
+from roundcrawl.render.chromium import NO_NETWORK, find_chromium
+from roundcrawl.settings import Settings
+
+_FLAGS = (*NO_NETWORK, "--disable-gpu", "--js-flags=--max-old-space-size=512")
+_DATA_TYPES = ("xhr", "fetch")
+_POLL_SECONDS = 0.1
+_QUIET_POLLS = 5
+_MOST_POLLS = 50  # a ticker never comes to rest
+_CLOSE_SECONDS = 20
+_READ_HTML = "most => (document.documentElement?.outerHTML ?? '').slice(0, most + 1)"
+# Random numbers repeat from pass to pass, and so do the URLs that are made from them.
+_PRELUDE = """(() => {
+    let state = 1;
+    Math.random = () => (state = (state * 48271) % 2147483647) / 2147483647;
+    for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
+    window.open = () => null;
+})()"""
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes = b""
+
+
+@dataclass(frozen=True)
+class Job:
+    url: str
+    page: Answer
+    clock: float  # what the page takes for the time, so that it too repeats
+    answer: Callable[[str, bool], Answer | None]  # given a URL, and whether it is loaded as a script
+
+
+@dataclass(frozen=True)
+class RenderFailure:
+    detail: str
+
+
+class Browser:
+    """Each page gets a context of its own, and after a failure the next one gets a new browser."""
+
+    def __init__(self, playwright: pw.Playwright, settings: Settings) -> None:
+        self._playwright = playwright
+        self._settings = settings
+        self._running: pw.Browser | None = None
+
+    async def render(self, job: Job) -> bytes | RenderFailure:
+        """The HTML, in UTF-8."""
+        if self._running is None or not self._running.is_connected():
+            self._running = await self._launch()
+        try:
+            async with asyncio.timeout(self._settings.render_seconds):
+                html = (await self._render(self._running, job)).encode(errors="replace")
+        except TimeoutError:
+            detail = f"it did not finish in {self._settings.render_seconds:g} s (setting: render_seconds)"
+        except pw.Error as error:
+            detail = _first_line(error)
+        else:
+            is_too_large = len(html) > self._settings.max_bytes("html")
+            return RenderFailure("its HTML is too large (setting: max_megabytes)") if is_too_large else html
+        await self.close()
+        return RenderFailure(detail)
+
+    async def close(self) -> None:
+        running, self._running = self._running, None
+        if running:
+            with suppress(pw.Error, TimeoutError):  # Playwright kills what is left when it stops
+                await asyncio.wait_for(running.close(), _CLOSE_SECONDS)
+
+    async def _launch(self) -> pw.Browser:
+        program = find_chromium(self._settings)
+        try:
+            # Chromium refuses to use its sandbox as root.
+            return await self._playwright.chromium.launch(
+                executable_path=program, args=_FLAGS, chromium_sandbox=os.geteuid() != 0, handle_sigint=False
+            )
+        except pw.Error as error:
+            hint = ". It cannot set up its sandbox here" if "sandboxing failed" in error.message else ""
+            raise CrawlError(f"cannot start {program} to render pages: {_first_line(error)}{hint}") from None
+
+    async def _render(self, browser: pw.Browser, job: Job) -> str:
+        context = await browser.new_context(
+            service_workers="block", accept_downloads=False, user_agent=self._settings.agent
+        )
+        context.set_default_timeout(0)
+        requests = _Requests(job)
+        await context.route("**/*", requests.handle)
+        await context.add_init_script(_PRELUDE)
+        await context.clock.set_fixed_time(job.clock)
+        page = await context.new_page()
+        await page.goto(job.url, wait_until="commit")
+        html, quiet, seen = "", 0, 0
+        for _ in range(_MOST_POLLS):
+            await asyncio.sleep(_POLL_SECONDS)
+            # A script that navigates stops the loading for good, so the load event is no sign to wait for.
+            before, html = html, await page.evaluate(_READ_HTML, self._settings.max_bytes("html"))
+            is_loading = requests.unanswered or await page.evaluate("document.readyState") == "loading"
+            quiet = quiet + 1 if (html, requests.count) == (before, seen) and not is_loading else 0
+            seen = requests.count
+            if quiet >= _QUIET_POLLS:
+                break
+        await context.close()
+        if requests.error:
+            raise requests.error
+        return f"<!DOCTYPE html>{html}"
+
+
+class _Requests:
+    """None is ever let through to the network."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self.count = self.unanswered = 0
+        self.error: Exception | None = None
+
+    async def handle(self, route: pw.Route) -> None:
+        self.count += 1
+        self.unanswered += 1
+        with suppress(pw.Error):  # the page has been closed
+            if answer := self._answer(route.request):
+                await route.fulfill(status=answer.status, headers=dict(answer.headers), body=answer.body)
+            else:
+                await route.abort()
+        self.unanswered -= 1
+
+    def _answer(self, request: pw.Request) -> Answer | None:
+        kind = request.resource_type
+        if kind == "document":  # 204 leaves the page where it is
+            return self._job.page if self.count == 1 else Answer(204, {})
+        if kind == "stylesheet":  # adds no text, but apps wait for it to load
+            return Answer(200, {"content-type": "text/css"})
+        if request.method != "GET" or kind not in ("script", *_DATA_TYPES):
+            return None
+        try:
+            return self._job.answer(request.url, kind == "script")
+        except Exception as error:  # the store's fault, not the page's: raised once the page is closed
+            self.error = error
+            return None
+
+
+@asynccontextmanager
+async def browser_for(settings: Settings) -> AsyncIterator[Browser]:
+    async with pw.async_playwright() as playwright:
+        browser = Browser(playwright, settings)
+        try:
+            yield browser
+        finally:
+            await browser.close()
+
+
+def _first_line(error: pw.Error) -> str:
+    return error.message.strip().partition("\n")[0][:300].encode(errors="replace").decode()

@@ -1,0 +1,132 @@
+"""Answers a browser's requests from the store, and notes what the store lacks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from roundcrawl.model.reasons import Reason
+from roundcrawl.model.records import Purpose, State, Url
+from roundcrawl.model.renders import MOST_RESOURCES, NO_PAGE, Render
+from roundcrawl.policy.admission import MAX_HOPS
+from roundcrawl.policy.sharding import shard_of
+from roundcrawl.render.browser import Answer
+from roundcrawl.settings import Settings
+from roundcrawl.store.arrow import to_records
+from roundcrawl.store.database import Database
+from roundcrawl.store.manifests import DataFile, files_of
+from roundcrawl.store.schema import RESPONSES, URLS
+from roundcrawl.web.urls import MAX_URL_LENGTH, host_of, normalize, origin_of, url_id
+
+_CACHED_BODIES = 32
+_NAMED_LACKS = 5
+_NOT_SHARED = "not shared with this origin"
+_SITES_WORD = (Reason.NOT_FOUND, Reason.GONE, Reason.ROBOTS, _NOT_SHARED)
+
+
+@dataclass(frozen=True)
+class StoredResponse:
+    round: int
+    mime_type: str
+    headers: tuple[tuple[str, str], ...]
+    body: bytes
+
+    def header(self, name: str) -> str:
+        return ", ".join(value for key, value in self.headers if key.lower() == name)
+
+    def answer(self) -> Answer:
+        """Other headers could only send the browser elsewhere, or describe bytes that have since been decoded."""
+        given = self.header("content-type")
+        return Answer(200, {"content-type": given if given and given.isprintable() else self.mime_type}, self.body)
+
+
+class Stored:
+    """The URLs and bodies in `files`."""
+
+    def __init__(self, db: Database, files: Sequence[DataFile], shards: int) -> None:
+        self._db = db
+        self._files = files
+        self._shards = shards
+        self.url = lru_cache(maxsize=10_000)(self._url)
+        self.response = lru_cache(maxsize=_CACHED_BODIES)(self._response)
+
+    def _url(self, url: str) -> Url | None:
+        shard = shard_of(host_of(url), self._shards)
+        files = [file for file in files_of(URLS, self._files) if file.shard == shard]
+        rows = self._db.current(URLS, files, f"url_id = {url_id(url)}::UBIGINT")
+        return next(iter(to_records(Url, self._db.arrow(f"FROM {rows}"))), None)
+
+    def _response(self, url: str) -> StoredResponse | None:
+        files, is_it = files_of(RESPONSES, self._files), f"url_id = {url_id(url)}::UBIGINT"
+        number = self._db.value(f"SELECT max(round) FROM {self._db.all(RESPONSES, files)} WHERE {is_it}")
+        if number is None:
+            return None
+        files = [file for file in files if file.first_round <= number <= file.last_round]
+        mime_type, headers, body = self._db.rows(
+            f"SELECT mime_type, headers, body FROM {self._db.all(RESPONSES, files)} WHERE {is_it} AND round = {number}"
+        )[0]
+        return StoredResponse(number, mime_type or "", tuple((each["name"], each["value"]) for each in headers), body)
+
+
+class PageResources:
+    """For one pass of one page. A stale body is served and asked for too, so that the pass finds what comes after."""
+
+    def __init__(self, stored: Stored, render: Render, settings: Settings) -> None:
+        self._stored = stored
+        self._render = render
+        self._settings = settings
+        self._seen: set[str] = set()
+        self.needs: set[str] = set()
+        self._lacks: dict[str, str] = {}  # what it got no body for, and why
+
+    def answer(self, written: str, is_script: bool) -> Answer | None:
+        url = normalize(written)
+        for _ in range(MAX_HOPS + 1):  # the browser would follow a redirect past interception
+            if url is None or not url.startswith(("http://", "https://")) or len(url) > MAX_URL_LENGTH:
+                return None
+            if url not in self._seen and len(self._seen) >= MOST_RESOURCES:
+                self._lacks.setdefault("further resources", "too many")
+                return None
+            self._seen.add(url)
+            known = self._stored.url(url)
+            if known is None or self._is_to_be_fetched(known, is_script):
+                self.needs.add(url)
+            if known is None or known.state != State.REDIRECTED:
+                return self._body(url, known, is_script)
+            url = known.detail
+        return None
+
+    def describe_lacks(self) -> str | None:
+        named = [f"{url} ({why})" for url, why in sorted(self._lacks.items())[:_NAMED_LACKS]]
+        return f"it did without {', '.join(named)}" if named else None
+
+    def met_outage(self) -> bool:
+        """Whether something is missing for a reason other than its site's word."""
+        return any(why not in _SITES_WORD for why in self._lacks.values())
+
+    def _is_to_be_fetched(self, known: Url, is_script: bool) -> bool:
+        if known.purpose == Purpose.PAGE and known.reason in NO_PAGE:
+            return True
+        if known.url in self._render.needs:  # it has been waited for
+            return False
+        is_stale = (known.last_fetched_at or 0) < self._render.fresh_since(is_script)
+        is_refreshed = known.purpose == Purpose.RESOURCE and known.state != State.EXCLUDED
+        return known.state == State.QUEUED or (is_stale and is_refreshed)
+
+    def _body(self, url: str, known: Url | None, is_script: bool) -> Answer | None:
+        response = self._stored.response(url) if known and known.answer_hash else None
+        if response is None:
+            self._lacks[url] = (known and known.reason) or "not fetched"
+            return None
+        if not is_script and not self._may_read(url, response):
+            self._lacks[url] = _NOT_SHARED
+            return None
+        return response.answer()
+
+    def _may_read(self, url: str, response: StoredResponse) -> bool:
+        """CORS, which Playwright waives. Without it a page could read what was fetched with another site's secrets."""
+        origin = origin_of(self._render.url)
+        allowed = response.header("access-control-allow-origin")
+        # We send no Origin, so a server that echoes it only shows that in Vary.
+        echoes = not allowed and "origin" in response.header("vary").lower()
+        has_secrets = bool(self._settings.for_host(host_of(url)).headers_from_env)
+        return origin in (origin_of(url), allowed) or (not has_secrets and (allowed == "*" or echoes))

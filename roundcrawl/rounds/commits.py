@@ -1,0 +1,131 @@
+"""Opens a round, and commits it. Either can be repeated after a crash at any point."""
+
+import time
+from typing import Any
+
+from roundcrawl.model.controls import Action
+from roundcrawl.query.views import publish_views
+from roundcrawl.rounds.totals import totals
+from roundcrawl.store import inbox, leases, parquet, schema
+from roundcrawl.store.arrow import to_arrow
+from roundcrawl.store.controls import controls_in_force
+from roundcrawl.store.database import database
+from roundcrawl.store.lookups import purged_hosts
+from roundcrawl.store.manifests import Commit, DataFile, Plan, Stage
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.store import Store
+from roundcrawl.store.upkeep import compaction, rewrite
+from roundcrawl.store.upkeep.sweep import sweep, sweep_scratch
+
+_KEPT = {
+    Stage.FRONTIER: (schema.SEEDS,),
+    Stage.FETCH: (schema.FETCHES, schema.RESPONSES, schema.HOSTS, schema.PINGS),
+    Stage.LINKS: (schema.PAGES, schema.OUTLINKS, schema.RENDERS, schema.RENDERED),
+    Stage.DEDUP: (schema.URLS, schema.SEEDS, schema.CATALOG),
+    Stage.DOCUMENTS: (schema.CHANGES,),
+}
+_MOST_INBOX_ITEMS = 5_000
+
+
+def open_round(store: Store, *, fetching: bool = True) -> OpenRound:
+    """The round that is open, or else a new one that takes what is in the inbox."""
+
+    def change(head: Commit) -> dict[str, Any] | None:
+        if head.plan:
+            return None
+        if not set(head.taken).isdisjoint(inbox.keys(store)):
+            after_commit(store)
+        plan = Plan(
+            round=head.round + 1,
+            opened_at=time.time(),
+            inbox=inbox.waiting(store, head)[:_MOST_INBOX_ITEMS],
+            rules_digest=store.settings.rules_digest if fetching else None,
+            fetching=fetching,
+        )
+        return {"plan": plan}
+
+    while (head := store.commit(change) or store.head()).plan is None:
+        pass  # another process has just committed the round that was open
+    return OpenRound(store, head)
+
+
+def commit_round(store: Store, number: int) -> None:
+    """Commit the round if it is open and every shard has finished it."""
+
+    def change(head: Commit) -> dict[str, Any] | None:
+        if head.plan is None or head.plan.round != number:
+            return None
+        round_ = OpenRound(store, head)
+        return None if round_.unfinished(Stage.DOCUMENTS, round_.shards) else _committed(round_)
+
+    if store.commit(change):
+        after_commit(store)
+        if lease := leases.take_unless_held(store, leases.UPKEEP):
+            with lease:
+                if compaction.merge_deltas(store.under(lease)):
+                    publish_views(store)
+                    sweep(store, store.settings.grace_seconds)
+
+
+def after_commit(store: Store) -> None:
+    """The inbox is emptied last: an item that is still there tells the next process to do this again."""
+    head = store.head()
+    publish_views(store)
+    left = set(head.taken).intersection(inbox.keys(store))
+    if any(inbox.action_of(key) is Action.PURGE for key in left):
+        with leases.wait_for(store, leases.UPKEEP):
+            sweep_scratch(store, head.round)
+            sweep(store, grace_seconds=0)
+    store.blobs.delete(sorted(left))
+
+
+def _committed(round_: OpenRound) -> dict[str, Any]:
+    store, head, number = round_.store, round_.head, round_.number
+    added = [
+        file
+        for stage, tables in _KEPT.items()
+        for table in tables
+        for file in round_.files(stage, table, round_.shards)
+    ]
+    files = [*head.files, *map(_as_committed, added), *_records(round_)]
+    whole = {file.key: file for file in files}
+    shards = next((control.shards for control in reversed(round_.asked(Action.RESHARD))), None) or head.shards
+    with database(store) as db:
+        if hosts := purged_hosts(round_):
+            files = rewrite.without_hosts(store, files, hosts, number)
+        if shards != head.shards:
+            files = rewrite.resharded(db, files, shards, number)
+        coverage, fields = totals(db, files, number, controls_in_force(store, with_inbox=False))
+    if replaced := whole.keys() - {file.key for file in files}:
+        compaction.retire(store, [whole[key] for key in replaced])
+
+    fetched = [output.finished_at for output in round_.outputs(Stage.FETCH).values() if output.counts["rows"]]
+    judged_by = round_.plan.rules_digest or head.rules_digest
+    return fields | {
+        "round": number,
+        "plan": None,
+        "shards": shards,
+        "files": [*files, *coverage],
+        "taken": round_.plan.inbox,
+        # If part of the round ran under other settings, the next one judges all URLs anew.
+        "rules_digest": judged_by if judged_by == store.settings.rules_digest else None,
+        "last_fetch_at": max(fetched, default=head.last_fetch_at),
+    }
+
+
+def _as_committed(file: DataFile) -> DataFile:
+    return file if schema.TABLES[file.table].sharded else file.model_copy(update={"shard": None})
+
+
+def _records(round_: OpenRound) -> list[DataFile]:
+    controls = [dict(control) for control in round_.asked(*set(Action) - {Action.PING})]
+    stages = [
+        dict(output) | {"stage": stage, "shard": shard}
+        for stage in Stage
+        for shard, output in round_.outputs(stage).items()
+    ]
+    return [
+        file
+        for table, rows in ((schema.CONTROLS, controls), (schema.STAGES, stages))
+        for file in parquet.write(round_.store, table, to_arrow(table, rows, round=round_.number), round_.number)
+    ]

@@ -1,0 +1,139 @@
+"""The figures of the last committed round, and the checks on it. Only files that hold its rows are read."""
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import StrEnum
+
+from roundcrawl.model.failures import HAS_FAILED, OUTCOME
+from roundcrawl.rounds.breaches import breaches
+from roundcrawl.store.database import Database, database
+from roundcrawl.store.manifests import Commit, Stage
+from roundcrawl.store.schema import CHANGES, COVERAGE, FETCHES, PAGES, STAGES, Table
+from roundcrawl.store.store import Store
+
+_WORST_HOSTS = 10
+_LEAST_REQUESTS = 20  # among fewer, a dead link or two would make a high rate
+_COVERAGE = ("known", "fetched", "listed", "listed_fetched", "live", "overdue", "hot_overdue")
+_FRESHNESS = ("mean_age_hours", "share_current")
+
+Counts = Counter[tuple[str, str]]  # by stage and name, over all shards
+
+
+class Check(StrEnum):
+    POLITENESS = "no_politeness_breach"
+    COUNTS = "counts_add_up"
+    ERROR_RATE = "error_rate"
+    HOT_PAGES = "no_hot_page_overdue"
+
+
+@dataclass(frozen=True)
+class HostErrors:
+    host: str
+    errors: int
+    requests: int
+    commonest: str
+
+
+@dataclass(frozen=True)
+class Review:
+    round: int
+    figures: dict[str, int | float]
+    worst_hosts: list[HostErrors]
+    faults: dict[Check, list[str]]  # empty for a check that passed
+
+
+def review(store: Store, head: Commit) -> Review:
+    """`head` has at least one committed round."""
+    with database(store) as db:
+        stages = db.rows(f"SELECT stage, counts, epoch(started_at) FROM {_rows(db, head, STAGES)}")
+        counts: Counts = Counter()
+        for stage, own, _ in stages:
+            counts.update({(stage, name): count for name, count in own.items()})
+        figures = _figures(db, head, counts, min(started_at for _, _, started_at in stages))
+        fetches = _rows(db, head, FETCHES, since=_last_to_fetch_before(db, head))
+        faults = {
+            Check.POLITENESS: breaches(db, fetches, head.round),
+            Check.COUNTS: _mismatches(db, head, counts),
+            Check.ERROR_RATE: _excess_errors(figures, store.settings.max_error_rate),
+            Check.HOT_PAGES: _overdue_hot_pages(figures),
+        }
+        return Review(head.round, figures, _worst_hosts(db, head) if figures["errors"] else [], faults)
+
+
+def _rows(db: Database, head: Commit, table: Table, since: int | None = None) -> str:
+    since = head.round if since is None else since
+    files = [file for file in head.files_of(table) if file.last_round >= since]
+    return f"(FROM {db.all(table, files)} WHERE round >= {since})"
+
+
+def _last_to_fetch_before(db: Database, head: Commit) -> int:
+    earlier = [file for file in head.files_of(FETCHES) if file.first_round < head.round]
+    at_least = max((file.last_round for file in earlier if file.last_round < head.round), default=0)
+    if any(file.last_round == head.round for file in earlier):  # merged, so only its rows can tell
+        rows = _rows(db, head, FETCHES, since=at_least)
+        return int(db.value(f"SELECT coalesce(max(round), 0) FROM {rows} WHERE round < {head.round}"))
+    return at_least
+
+
+def _figures(db: Database, head: Commit, counts: Counts, started_at: float) -> dict[str, int | float]:
+    names = (*_COVERAGE, *_FRESHNESS)
+    query = f"SELECT epoch(measured_at), {', '.join(names)} FROM {_rows(db, head, COVERAGE)} WHERE host IS NULL"
+    committed_at, *values = db.rows(query)[0]
+    figures = {
+        "requests": counts[Stage.FETCH, "rows"],
+        **{name: counts[Stage.FETCH, name] for name in ("pages", "bytes", "errors")},
+        **{name: counts[Stage.DOCUMENTS, name] for name in ("upserts", "deletes")},
+        "duration_seconds": committed_at - started_at,
+        **{name: value for name, value in zip(names, values, strict=True) if value is not None},
+    }
+    shares = {
+        "error_rate": ("errors", "requests"),
+        "share_fetched": ("fetched", "known"),
+        "share_of_listed_fetched": ("listed_fetched", "listed"),
+    }
+    return figures | {name: figures[part] / figures[whole] for name, (part, whole) in shares.items() if figures[whole]}
+
+
+def _mismatches(db: Database, head: Commit, counts: Counts) -> list[str]:
+    stored = {
+        table.name: db.value(f"SELECT count(*) FROM {_rows(db, head, table)}") for table in (FETCHES, PAGES, CHANGES)
+    }
+    parsed, reparsed = counts[Stage.FETCH, "parsed"], counts[Stage.LINKS, "reparsed"]
+    pages, events = counts[Stage.LINKS, "pages"], counts[Stage.DOCUMENTS, "rows"]
+    expected = [
+        (Stage.FETCH, "rows", stored["fetches"], stored["fetches"]),
+        (Stage.FETCH, "parsed", 0, counts[Stage.FETCH, "pages"]),
+        (Stage.LINKS, "pages", max(parsed, reparsed), parsed + reparsed),
+        (Stage.DEDUP, "pages", pages, pages),
+        (Stage.DEDUP, "links", counts[Stage.DEDUP, "new_urls"], counts[Stage.LINKS, "rows"]),
+    ]
+    faults = [
+        f"{stage} counts {counts[stage, name]} {name}, not {least}" + ("" if least == most else f" to {most}")
+        for stage, name, least, most in expected
+        if not least <= counts[stage, name] <= most
+    ]
+    return faults + [
+        f"the round has {stored[table]} rows in {table}, not the {count} that {stage} counts"
+        for table, stage, count in (("pages", Stage.LINKS, pages), ("changes", Stage.DOCUMENTS, events))
+        if stored[table] != count
+    ]
+
+
+def _excess_errors(figures: dict[str, int | float], most: float) -> list[str]:
+    if figures["requests"] < _LEAST_REQUESTS or figures["error_rate"] <= most:
+        return []
+    return [f"{figures['errors']} of {figures['requests']} requests failed, and max_error_rate is {most:g}"]
+
+
+def _overdue_hot_pages(figures: dict[str, int | float]) -> list[str]:
+    overdue = figures["hot_overdue"]
+    return [f"hot pages that have not been checked for an hour: {overdue}"] if overdue else []
+
+
+def _worst_hosts(db: Database, head: Commit) -> list[HostErrors]:
+    rows = db.rows(
+        f"""SELECT host, count(*) FILTER ({HAS_FAILED}) AS errors, count(*), mode({OUTCOME}) FILTER ({HAS_FAILED})
+            FROM {_rows(db, head, FETCHES)} GROUP BY host HAVING errors > 0
+            ORDER BY errors DESC, host LIMIT {_WORST_HOSTS}"""
+    )
+    return [HostErrors(*row) for row in rows]

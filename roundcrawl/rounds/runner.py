@@ -1,0 +1,120 @@
+"""Runs the stages of rounds. A stage that has finished is never run again: it reports what it did then."""
+
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
+
+from roundcrawl.errors import CrawlError, LeaseLostError
+from roundcrawl.extract.rows import Parsing
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.render.chromium import find_chromium
+from roundcrawl.rounds.commits import after_commit, commit_round, open_round
+from roundcrawl.stages.dedup_set import dedup_set
+from roundcrawl.stages.extracted_links import extracted_links
+from roundcrawl.stages.fetch_batch import fetch_batch
+from roundcrawl.stages.frontier_snapshot import frontier_snapshot
+from roundcrawl.stages.stored_documents import stored_documents
+from roundcrawl.store import inbox, leases
+from roundcrawl.store.database import database
+from roundcrawl.store.manifests import Output, Stage
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import STAGES
+from roundcrawl.store.store import Store
+
+_POLL_SECONDS = 0.25
+
+
+class Runner:
+    """Holds the parser's workers from one stage and round to the next."""
+
+    def __init__(self, store: Store, progress: Progress | None = None) -> None:
+        self.store = store
+        self.progress = progress or Progress()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if "parsing" in vars(self):
+            self.parsing.pool.close()
+
+    @cached_property
+    def parsing(self) -> Parsing:
+        return Parsing(self.store.settings)
+
+    def run(self, stage: Stage, number: int, shards: Sequence[int], *, may_fetch: bool = True) -> dict[int, Output]:
+        """Return the output of each of `shards` that the round has."""
+        head = self.store.head()
+        if number <= head.round:
+            return self._committed_outputs(stage, number, shards)
+        if head.plan is None or head.plan.round != number:
+            raise CrawlError(f"round {number} has not been opened: launch the start_round job")
+        round_ = OpenRound(self.store, head)
+        shards = [shard for shard in shards if shard in round_.shards]
+        self.progress.round = number
+        try:
+            if unfinished := round_.unfinished(stage, shards):
+                self._run(stage, round_, unfinished, may_fetch)
+            outputs = round_.outputs(stage)
+            if stage is Stage.DOCUMENTS:
+                commit_round(self.store, number)
+        except CrawlError as error:
+            if isinstance(error, LeaseLostError) or stage is Stage.DOCUMENTS or self.store.head().round < number:
+                raise
+            outputs = {}  # another process has finished the round, and cleared away what this one was reading
+        if all(shard in outputs for shard in shards):
+            return {shard: outputs[shard] for shard in shards}
+        return self._committed_outputs(stage, number, shards)
+
+    def run_round(self, *, fetching: bool = True) -> None:
+        """Finish the open round, or else run a new one, without Dagster."""
+        round_ = open_round(self.store, fetching=fetching)
+        for stage in Stage:
+            self.run(stage, round_.number, round_.shards, may_fetch=fetching)
+
+    def settle(self, key: str) -> None:
+        """Return once the inbox item has had its effect: through the crawl that is running, or else with no request."""
+        while key in inbox.keys(self.store):
+            if lease := self.store.blobs.try_lease(leases.CRAWL):
+                with lease:
+                    after_commit(self.store)
+                    if key in inbox.keys(self.store):
+                        self.run_round(fetching=False)
+            else:
+                time.sleep(_POLL_SECONDS)
+
+    def render(self, round_: OpenRound, shards: Sequence[int], *, may_render: bool = True) -> dict[int, Output]:
+        """The stage rendered_pages, if the settings turn it on. extracted_links runs it where nobody has."""
+        if not self.store.settings.renders or not round_.plan.fetching:
+            return {}
+        find_chromium(self.store.settings)
+        from roundcrawl.render.batch import rendered_pages
+
+        return rendered_pages(round_, shards, self.parsing, lambda: not may_render or self.progress.stop.is_set())
+
+    def _run(self, stage: Stage, round_: OpenRound, shards: Sequence[int], may_fetch: bool) -> None:
+        match stage:
+            case Stage.FRONTIER:
+                frontier_snapshot(round_, shards)
+            case Stage.FETCH:
+                fetch_batch(round_, shards, self.parsing, self.progress, may_fetch=may_fetch)
+            case Stage.LINKS:
+                extracted_links(round_, shards, self.parsing, self.render(round_, shards, may_render=may_fetch))
+            case Stage.DEDUP:
+                dedup_set(round_, shards)
+            case Stage.DOCUMENTS:
+                stored_documents(round_, shards)
+
+    def _committed_outputs(self, stage: Stage, number: int, shards: Sequence[int]) -> dict[int, Output]:
+        with database(self.store) as db:
+            rows = db.rows(
+                f"""SELECT shard, counts, epoch(started_at), epoch(finished_at)
+                    FROM {db.all(STAGES, self.store.head().files_of(STAGES))}
+                    WHERE round = {number} AND stage = '{stage}'"""
+            )
+        return {
+            shard: Output(counts=counts, started_at=started_at, finished_at=finished_at)
+            for shard, counts, started_at, finished_at in rows
+            if shard in shards
+        }

@@ -1,0 +1,45 @@
+"""Whether the crawl has stalled: URLs are due, and nothing is being fetched."""
+
+import math
+from dataclasses import dataclass
+
+from roundcrawl.model.controls import Action
+from roundcrawl.store import inbox, parquet
+from roundcrawl.store.controls import controls_in_force
+from roundcrawl.store.manifests import Commit, Stage
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import CONTROLS
+from roundcrawl.store.store import Store
+
+_MAKE_WORK = (Action.SEED, Action.RECRAWL, Action.PING)
+
+
+@dataclass(frozen=True)
+class Stall:
+    since: float
+    last_fetch_at: float  # the same for as long as this stall lasts; 0 if nothing was ever fetched
+
+
+def find_stall(store: Store, now: float) -> Stall | None:
+    """Time counts only while something is due and no pause is in force."""
+    keys, head = inbox.keys(store), store.head()
+    asked_at = [inbox.posted_at(key) for key in keys if inbox.action_of(key) in _MAKE_WORK and key not in head.taken]
+    due_at = min([math.inf if head.due_at is None else head.due_at, *asked_at])
+    if head.is_demo or now - due_at < store.settings.stall_seconds:  # the demo's web is gone
+        return None
+    last_fetch_at = _last_fetch_at(store, head)
+    since = max(due_at, last_fetch_at, controls_in_force(store).paused_until(), _resumed_at(store, head, keys))
+    return Stall(since, last_fetch_at) if now - since >= store.settings.stall_seconds else None
+
+
+def _last_fetch_at(store: Store, head: Commit) -> float:
+    series = OpenRound(store, head).series(Stage.FETCH).values() if head.plan else ()
+    saved_at = [output.finished_at for outputs in series for output in outputs if output.counts.get("rows")]
+    return max([head.last_fetch_at or 0, *saved_at])
+
+
+def _resumed_at(store: Store, head: Commit, inbox_keys: list[str]) -> float:
+    rows = parquet.read(store, CONTROLS, head.files_of(CONTROLS), ["action", "created_at"]).to_pylist()
+    committed = [row["created_at"].timestamp() for row in rows if row["action"] == Action.RESUME]
+    posted = [inbox.posted_at(key) for key in inbox_keys if inbox.action_of(key) is Action.RESUME]
+    return max([0, *committed, *posted])

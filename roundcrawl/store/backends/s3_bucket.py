@@ -1,0 +1,191 @@
+"""Requests to S3 for the keys of one store: what their answers mean, and what to say when they fail."""
+
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from pathlib import Path
+from typing import Any
+
+import boto3
+from boto3.s3.transfer import TransferConfig
+from botocore import exceptions as boto_errors
+from botocore.config import Config
+
+from roundcrawl.errors import StoreError
+from roundcrawl.store.backends.blobs import Blob, checked_folder, checked_key
+
+PART_BYTES = 16 << 20
+READ_TIMEOUT_SECONDS = 20
+_DELETES_PER_REQUEST = 1000  # The most that DeleteObjects takes.
+_ATTEMPTS = 4
+_BROKEN_BODY = (boto_errors.ResponseStreamingError, boto_errors.IncompleteReadError, boto_errors.ReadTimeoutError)
+
+
+@dataclass(frozen=True)
+class Download:
+    """Some or all of a file's bytes. `age_seconds` is by the service's clock alone, and 0 if it does not say."""
+
+    data: bytes
+    file_size: int
+    etag: str
+    age_seconds: float
+
+
+class Bucket:
+    def __init__(self, name: str, prefix: str, client: Any = None) -> None:
+        self._name, self._prefix = name, checked_folder(prefix)
+        self.location = f"s3://{name}/{prefix}".removesuffix("/")
+        self._client = client or _default_client(self.location)
+
+    def url(self, key: str) -> str:
+        return f"{self.location}/{key}"
+
+    def get(self, key: str, **options: str) -> Download | None:
+        """None if there is no such file."""
+        with self._reporting("read", key):
+            attempts_left = _ATTEMPTS
+            while True:
+                try:
+                    response = self._client.get_object(**self._address(key), **options)
+                except boto_errors.ClientError as error:
+                    if _code(error) == "NoSuchKey":
+                        return None
+                    raise
+                try:
+                    return _download(response)
+                except _BROKEN_BODY:  # boto3 retries only until the headers have arrived.
+                    attempts_left -= 1
+                    if not attempts_left:
+                        raise
+
+    def get_tail(self, key: str, size: int) -> Download | None:
+        try:
+            return self.get(key, Range=f"bytes=-{size}")
+        except StoreError as error:
+            if _code(error.__cause__) != "InvalidRange":
+                raise
+        return self.get(key)  # An empty file has no range to give.
+
+    def put(self, key: str, data: bytes) -> None:
+        with self._reporting("write", key):
+            self._client.put_object(**self._address(key), Body=data)
+
+    def put_if(self, key: str, data: bytes, etag: str | None) -> str | None:
+        """Write if the file has this ETag or, given None, does not exist. The new ETag, or None if refused."""
+        condition = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
+        mark = _new_mark()
+        with self._reporting("write", key):
+            attempt = 0
+            while True:
+                try:
+                    response = self._client.put_object(**self._address(key), Body=data, Metadata=mark, **condition)
+                    return str(response["ETag"])
+                except boto_errors.ClientError as error:
+                    if _code(error) in ("PreconditionFailed", "NoSuchKey"):
+                        return self._etag_if_marked(key, mark)
+                    attempt += 1
+                    if _code(error) != "ConditionalRequestConflict" or attempt == _ATTEMPTS:
+                        raise
+                time.sleep(0.05 * 2**attempt)  # Another write was under way, and may yet fail.
+
+    def put_file(self, key: str, path: Path) -> None:
+        with self._reporting("write", key), path.open("rb") as file:
+            if path.stat().st_size <= PART_BYTES:
+                self._client.put_object(**self._address(key), Body=file.read())
+                return
+            mark = _new_mark()
+            parts = TransferConfig(multipart_threshold=PART_BYTES, multipart_chunksize=PART_BYTES, max_concurrency=4)
+            try:
+                self._client.upload_fileobj(file, **self._address(key), ExtraArgs={"Metadata": mark}, Config=parts)
+            except boto_errors.ClientError as error:
+                if _code(error) != "NoSuchUpload" or not self._etag_if_marked(key, mark):
+                    raise
+
+    def walk(self, folder: str) -> Iterator[Blob]:
+        with self._reporting("list", folder):
+            pages = self._client.get_paginator("list_objects_v2")
+            for page in pages.paginate(Bucket=self._name, Prefix=self._prefix + checked_folder(folder)):
+                for entry in page.get("Contents", ()):
+                    if not entry["Key"].endswith("/"):  # Consoles make such keys, to stand for folders.
+                        key = entry["Key"].removeprefix(self._prefix)
+                        yield Blob(key, entry["Size"], entry["LastModified"].timestamp())
+
+    def delete(self, keys: list[str]) -> None:
+        for start in range(0, len(keys), _DELETES_PER_REQUEST):
+            batch = [{"Key": self._address(key)["Key"]} for key in keys[start : start + _DELETES_PER_REQUEST]]
+            with self._reporting("delete", keys[start]):
+                response = self._client.delete_objects(Bucket=self._name, Delete={"Objects": batch, "Quiet": True})
+            for failure in response.get("Errors", ()):
+                if failure.get("Code") != "NoSuchKey":
+                    cause = f"{failure.get('Code')}: {failure.get('Message')}"
+                    raise StoreError(f"cannot delete s3://{self._name}/{failure.get('Key')}: {cause}")
+
+    def _address(self, key: str) -> dict[str, str]:
+        return {"Bucket": self._name, "Key": self._prefix + checked_key(key)}
+
+    def _etag_if_marked(self, key: str, mark: dict[str, str]) -> str | None:
+        """When the answer to a write is lost, boto3 sends it again and is refused. The mark shows whose write won."""
+        try:
+            response = self._client.head_object(**self._address(key))
+        except boto_errors.ClientError as error:
+            if _code(error) in ("404", "NoSuchKey"):
+                return None
+            raise
+        metadata = {name.lower(): value for name, value in response["Metadata"].items()}
+        return str(response["ETag"]) if mark.items() <= metadata.items() else None
+
+    @contextmanager
+    def _reporting(self, action: str, key: str) -> Iterator[None]:
+        try:
+            yield
+        except (boto_errors.BotoCoreError, boto_errors.ClientError, OSError) as error:
+            raise StoreError(f"cannot {action} {self.url(key)}: {self._cause(error)}") from error
+
+    def _cause(self, error: Exception) -> str:
+        endpoint = self._client.meta.endpoint_url
+        if isinstance(error, boto_errors.NoCredentialsError):
+            return "no AWS credentials were found (set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY)"
+        if isinstance(error, boto_errors.ReadTimeoutError | boto_errors.ConnectTimeoutError):
+            return f"{endpoint} did not answer in time"
+        if isinstance(error, boto_errors.EndpointConnectionError):
+            return f"cannot connect to {endpoint}"
+        if not isinstance(error, boto_errors.ClientError):
+            return " ".join(str(error).split())
+        if _code(error) == "NoSuchBucket":
+            return f"there is no bucket {self._name} at {endpoint}"
+        if _code(error) == "PreconditionFailed":
+            return "it was replaced while it was being read"
+        status, message = error.response["ResponseMetadata"]["HTTPStatusCode"], error.response["Error"].get("Message")
+        return f"{endpoint} answered {status} ({_code(error)}: {message})"
+
+
+def _default_client(location: str) -> Any:
+    retries = {"mode": "standard", "total_max_attempts": 5}
+    timeouts = {"connect_timeout": 5, "read_timeout": READ_TIMEOUT_SECONDS}
+    config = Config(**timeouts, retries=retries, max_pool_connections=32, tcp_keepalive=True)
+    try:
+        return boto3.Session().client("s3", config=config)  # The default session is not thread-safe.
+    except (boto_errors.BotoCoreError, boto_errors.ClientError, ValueError) as error:
+        raise StoreError(f"cannot open {location}: {error}") from error
+
+
+def _download(response: dict[str, Any]) -> Download:
+    data = response["Body"].read()
+    size = int(response["ContentRange"].rpartition("/")[2]) if response.get("ContentRange") else len(data)
+    try:
+        now = parsedate_to_datetime(response["ResponseMetadata"]["HTTPHeaders"]["date"])
+        age_seconds = (now - response["LastModified"]).total_seconds()
+    except (KeyError, TypeError, ValueError):
+        age_seconds = 0
+    return Download(data, size, response["ETag"], age_seconds)
+
+
+def _new_mark() -> dict[str, str]:
+    return {"write-id": uuid.uuid4().hex}
+
+
+def _code(error: BaseException | None) -> str | None:
+    return error.response.get("Error", {}).get("Code") if isinstance(error, boto_errors.ClientError) else None

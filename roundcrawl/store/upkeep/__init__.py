@@ -1,0 +1,1 @@
+"""Work on the files themselves: merging, rewriting, deleting and verifying them."""

@@ -1,0 +1,169 @@
+"""Merges small files into larger ones, and drops what is superseded or expired.
+
+A merge changes no answer, so it may commit at any time. The files that it replaces stay for a grace period.
+"""
+
+import json
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from roundcrawl.model.records import DAY
+from roundcrawl.store import parquet, schema
+from roundcrawl.store.database import Database, database
+from roundcrawl.store.manifests import Commit, DataFile
+from roundcrawl.store.schema import Table
+from roundcrawl.store.store import RETIRED, Store
+from roundcrawl.store.upkeep.integrity import require_whole
+
+_MOST_LAYERS = 8
+_MOST_SMALL_FILES = 16
+_MOST_FULL_FILES = 512
+_SMALL_BYTES = 32 * 2**20
+_CHEAP_BYTES = 2**20  # to rewrite, however little is added
+
+
+def merge_deltas(store: Store) -> int:
+    """Merge where small files have piled up, and return how many were replaced. Cheap enough to follow each round."""
+    head = store.head()
+    chosen = [(table, files) for table, group in _groups(head) if (files := _worth_merging(table, group))]
+    if not chosen:
+        return 0
+    with database(store) as db:
+        written = [file for table, files in chosen for file in _merge(db, table, files)]
+    return _replace(store, [file for _, files in chosen for file in files], written)
+
+
+def compact(store: Store) -> int:
+    """Merge all that can be merged and drop all that has expired. Return how many files were replaced."""
+    replaced = 0
+    for table, files in _groups(store.head()):
+        with database(store) as db:
+            expired = _expired(db, table, files)
+            if table.key:
+                chosen = files if len(_layers(files)) > 1 or table is schema.PINGS else []
+            else:
+                small = [file for file in files if file.size < _SMALL_BYTES]
+                chosen = [file for file in files if file.key in expired or (file in small and len(small) > 1)]
+            if chosen:
+                replaced += _replace(store, chosen, _merge(db, table, chosen, expired, is_whole=True))
+    return replaced
+
+
+def retire(store: Store, files: Sequence[DataFile]) -> None:
+    """Start the grace period of `files`. This comes before the commit that drops them."""
+    key = f"{RETIRED}{time.time_ns():020}-{uuid.uuid4().hex[:12]}.json"
+    store.blobs.create(key, json.dumps([file.key for file in files]).encode())
+
+
+def _groups(head: Commit) -> Iterator[tuple[Table, list[DataFile]]]:
+    for table in schema.TABLES.values():
+        for files in parquet.by_shard(head.files_of(table)).values():
+            yield table, files
+
+
+def _layers(files: Sequence[DataFile]) -> list[list[DataFile]]:
+    """The newest first."""
+    layers: dict[int, list[DataFile]] = defaultdict(list)
+    for file in files:
+        layers[file.last_round].append(file)
+    return [layers[last] for last in sorted(layers, reverse=True)]
+
+
+def _worth_merging(table: Table, files: Sequence[DataFile]) -> list[DataFile]:
+    """A row is rewritten only when about as much has been added, so a logarithmic number of times."""
+    if table.key:
+        candidates, most = _layers(files), _MOST_LAYERS
+    else:
+        small = sorted((file for file in files if file.size < _SMALL_BYTES), key=lambda file: file.size)
+        # A checkpoint that fills a row group reads well as it is, and merging it compresses its bodies a second time.
+        full = {file.key for file in small if file.first_round == file.last_round and file.rows >= table.group_rows}
+        if len(full) <= _MOST_FULL_FILES:
+            small = [file for file in small if file.key not in full]
+        candidates, most = [[file] for file in small], _MOST_SMALL_FILES
+    if len(candidates) <= most:
+        return []
+    chosen: list[DataFile] = []
+    for index, candidate in enumerate(candidates):
+        if index >= most // 2 and _size(candidate) > 2 * _size(chosen) + _CHEAP_BYTES:
+            break
+        chosen += candidate
+    return chosen
+
+
+def _size(files: Sequence[DataFile]) -> int:
+    return sum(file.size for file in files)
+
+
+def _merge(
+    db: Database,
+    table: Table,
+    files: Sequence[DataFile],
+    expired: dict[str, list[int]] | None = None,
+    *,
+    is_whole: bool = False,
+) -> list[DataFile]:
+    require_whole(db.store, files)  # or the damage would get a good checksum
+    first, last = min(file.first_round for file in files), max(file.last_round for file in files)
+    if not table.key:
+        in_order = sorted(files, key=lambda file: file.first_round)
+        rows = (batch for file in in_order for batch in _without(db.store, table, file, (expired or {}).get(file.key)))
+        return parquet.write(db.store, table, rows, last, first_round=first)
+    query = f"FROM {db.current(table, files)}"
+    if table is schema.PINGS and is_whole:  # from part of the layers, this would bring an older row back
+        query += f" WHERE state = 'pending' OR epoch(received_at) > {time.time() - DAY}"
+    return db.write(table, query + (f" ORDER BY {table.order}" if table.order else ""), last, first_round=first)
+
+
+def _without(store: Store, table: Table, file: DataFile, dropped: list[int] | None) -> Iterator[pa.RecordBatch]:
+    keep = np.ones(file.rows, bool)
+    keep[dropped or []] = False
+    start = 0
+    for batch in parquet.batches(store, table, [file]):
+        yield batch.filter(pa.array(keep[start : start + batch.num_rows])) if dropped else batch
+        start += batch.num_rows
+
+
+def _expired(db: Database, table: Table, files: Sequence[DataFile]) -> dict[str, list[int]]:
+    """The row numbers, by file, of versions that were superseded for long enough."""
+    if table not in (schema.PAGES, schema.RESPONSES, schema.RENDERED, schema.OUTLINKS):
+        return {}
+    head = db.store.head()
+    days = 0 if table is schema.OUTLINKS else db.store.settings.archive_days
+    horizon = db.value(
+        f"""SELECT coalesce(max(round), -1) FROM {db.all(schema.COVERAGE, head.files_of(schema.COVERAGE))}
+            WHERE host IS NULL AND epoch(measured_at) <= {time.time() - days * DAY}"""
+    )
+    db.create_table(
+        "latest",
+        f"""SELECT url_id, max((round, fetched_at)) AS version FROM {db.all(table, files)}
+            WHERE round <= {horizon} GROUP BY url_id HAVING min((round, fetched_at)) < version""",
+    )
+    # A newer body that could not be parsed does not take the place of the one behind the document.
+    catalog = db.current(schema.CATALOG, head.files_of(schema.CATALOG), "url_id IN (SELECT url_id FROM latest)")
+    db.create_table("needed", f"SELECT url_id, fetched_round AS round FROM {catalog} WHERE {table is schema.RESPONSES}")
+    found = {
+        file.key: db.column(
+            f"""SELECT file_row_number FROM (SELECT url_id, round, fetched_at, file_row_number FROM {db.file(file)})
+                JOIN latest USING (url_id) ANTI JOIN needed USING (url_id, round) WHERE (round, fetched_at) < version"""
+        )
+        for file in files
+    }
+    return {key: rows for key, rows in found.items() if rows}
+
+
+def _replace(store: Store, old: Sequence[DataFile], new: Sequence[DataFile]) -> int:
+    keys = {file.key for file in old}
+
+    def change(head: Commit) -> dict[str, Any] | None:
+        kept = [file for file in head.files if file.key not in keys]
+        overtaken = len(kept) + len(keys) != len(head.files)  # by a purge or a reshard
+        return None if overtaken else {"files": [*kept, *new]}
+
+    retire(store, old)
+    return len(old) if store.commit(change) else 0

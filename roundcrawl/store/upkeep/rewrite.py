@@ -1,0 +1,48 @@
+"""The two controls that rewrite committed files. Each gives a new list of files, for the round's commit."""
+
+from collections.abc import Collection, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from roundcrawl.policy.sharding import shard_of
+from roundcrawl.store import parquet, schema
+from roundcrawl.store.database import Database
+from roundcrawl.store.manifests import DataFile, files_of
+from roundcrawl.store.schema import Table
+from roundcrawl.store.store import Store
+from roundcrawl.store.upkeep.integrity import require_whole
+
+_HOLDS_CONTENT = (schema.RESPONSES, schema.RENDERED, schema.PAGES, schema.OUTLINKS)
+
+
+def without_hosts(store: Store, files: Sequence[DataFile], hosts: Collection[str], round_: int) -> list[DataFile]:
+    """`files`, with the bodies, text and links of `hosts` taken out."""
+    purged = pa.array(list(hosts), pa.string())
+    result = []
+    for file in files:
+        table = schema.TABLES[file.table]
+        if table in _HOLDS_CONTENT and _mentions(store, table, file, purged):
+            batches = parquet.batches(store, table, [file])
+            rest = (batch.filter(pc.invert(pc.is_in(batch["host"], purged))) for batch in batches)
+            result += parquet.write(store, table, rest, round_, first_round=file.first_round)
+        else:
+            result.append(file)
+    return result
+
+
+def resharded(db: Database, files: Sequence[DataFile], shards: int, round_: int) -> list[DataFile]:
+    """`files`, with the state of each host in the files of its new shard."""
+    result = [file for file in files if not schema.TABLES[file.table].sharded]
+    for table in schema.TABLES.values():
+        if table.sharded and (old := files_of(table, files)):
+            require_whole(db.store, old)
+            hosts = db.column(f"SELECT DISTINCT host FROM {db.all(table, old)}")
+            db.provide("owners", {"host": hosts, "owner": [shard_of(host, shards) for host in hosts]})
+            query = f"SELECT * REPLACE (owner AS shard) FROM {db.current(table, old)} JOIN owners USING (host)"
+            result += db.write(table, f"{query} ORDER BY owner, {table.order or table.key}", round_, first_round=0)
+    return result
+
+
+def _mentions(store: Store, table: Table, file: DataFile, hosts: pa.Array) -> bool:
+    return bool(pc.any(pc.is_in(parquet.read(store, table, [file], ["host"])["host"], hosts)).as_py())

@@ -1,0 +1,62 @@
+"""Deletes the files that nothing needs any more. The caller holds the upkeep lease, so no merge is under way."""
+
+import json
+import re
+import time
+
+from roundcrawl.errors import StoreError
+from roundcrawl.store.backends.local import LocalBlobs, sweep_abandoned
+from roundcrawl.store.store import COMMITS, DATA, INBOX, RETIRED, ROUNDS, VIEWS, Store, commit_key
+
+_ROUND_OF = re.compile(r"(?:data/\w+|rounds)/(\d{8})[-/]")
+_COMMIT_KEPT_SECONDS = 600
+
+
+def sweep(store: Store, grace_seconds: float) -> int:
+    """Delete what has been out of use for `grace_seconds`, and return how many files that was."""
+    # Listed before the head is read: a file that a commit drops after that was in the head, or is in a later round.
+    candidates = [*store.blobs.list(DATA), *store.blobs.list(ROUNDS)]
+    commits = store.blobs.list(COMMITS)
+    head = store.head()
+    notes = store.blobs.list(RETIRED)
+    horizon = time.time() - grace_seconds if grace_seconds else float("inf")
+
+    needed = {file.key for file in head.files}
+    for note in notes:
+        if note.modified_at > horizon:
+            needed.update(retired_keys(store, note.key))
+    unused = [
+        blob.key
+        for blob in candidates
+        if (name := _ROUND_OF.match(blob.key)) and int(name[1]) <= head.round
+        if blob.key not in needed and blob.modified_at <= horizon
+    ]
+    unused += [note.key for note in notes if note.modified_at <= horizon]
+    commit_horizon = max(horizon, time.time() - _COMMIT_KEPT_SECONDS)
+    unused += [
+        blob.key for blob in commits if blob.key < commit_key(head.number) and blob.modified_at <= commit_horizon
+    ]
+    store.blobs.delete(unused)
+    return len(unused)
+
+
+def sweep_scratch(store: Store, round_: int) -> None:
+    """Delete the temporary files from before a committed round: no live process can still be writing those."""
+    manifests = store.blobs.list(f"{ROUNDS}{round_:08}/")
+    if manifests and isinstance(store.blobs, LocalBlobs):  # a bucket's scratch folder is no part of it, and is shared
+        sweep_abandoned(store.blobs.scratch(), before=min(blob.modified_at for blob in manifests))
+
+
+def erase(store: Store) -> None:
+    """Delete the whole store. Its commits go last, so that an interrupted erasure is recognised and repeated."""
+    for folder in (INBOX, ROUNDS, RETIRED, DATA):
+        store.blobs.delete(blob.key for blob in store.blobs.list(folder))
+    store.blobs.delete([VIEWS, *(blob.key for blob in store.blobs.list(COMMITS))])
+
+
+def retired_keys(store: Store, key: str) -> list[str]:
+    try:
+        keys: list[str] = json.loads(store.blobs.read(key) or b"[]")
+    except ValueError:
+        raise StoreError(f"{store.where(key)} is damaged: it is not JSON") from None
+    return keys

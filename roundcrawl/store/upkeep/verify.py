@@ -1,0 +1,110 @@
+"""Checks a whole store. It takes no lease and changes nothing, so it may run beside a crawl."""
+
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from roundcrawl.errors import StoreError
+from roundcrawl.model.controls import Control
+from roundcrawl.store import inbox, schema
+from roundcrawl.store.manifests import Commit, DataFile, Stage, decode
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.store import COMMITS, RETIRED, ROUNDS, VIEWS, Store, commit_key
+from roundcrawl.store.upkeep.consistency import disagreements
+from roundcrawl.store.upkeep.integrity import damage
+from roundcrawl.store.upkeep.sweep import retired_keys
+
+_MOST_PASSES = 5
+_READERS = 4
+
+
+def verify(store: Store) -> list[str]:
+    """Every problem found, each in one line that names its file."""
+    file_problem = cache(lambda file: damage(store, file) or _miscount(store, file))
+    try:
+        for _ in range(_MOST_PASSES):
+            head = store.head()
+            problems = list(dict.fromkeys(_problems(store, head, file_problem)))
+            if not problems or store.head().number == head.number:  # or a crawl has moved on, and cleared away
+                break
+    except StoreError as error:
+        return [str(error)]
+    return problems
+
+
+def _problems(store: Store, head: Commit, file_problem: Callable[[DataFile], str | None]) -> Iterator[str]:
+    yield from _unreadable_manifests(store, head)
+    files = list(head.files)
+    if head.plan:
+        round_ = OpenRound(store, head)
+        for stage in Stage:
+            try:
+                files += [file for series in round_.series(stage).values() for each in series for file in each.files]
+            except StoreError as error:
+                yield str(error)
+        for key in round_.shared_keys():
+            try:
+                files += round_.manifest(key).files
+            except StoreError as error:
+                yield str(error)
+        yield from (f"{store.where(key)} is missing" for key in sorted(set(head.plan.inbox) - set(inbox.keys(store))))
+    with ThreadPoolExecutor(_READERS) as readers:
+        found = {
+            file: problem for file, problem in zip(files, readers.map(file_problem, files), strict=True) if problem
+        }
+    yield from found.values()
+    if found.keys().isdisjoint(head.files):
+        yield from disagreements(store, head)
+    try:
+        yield from _traces_of_a_later_commit(store, head)
+    except StoreError as error:
+        yield str(error)
+
+
+def _unreadable_manifests(store: Store, head: Commit) -> Iterator[str]:
+    commits = [blob.key for blob in store.blobs.list(COMMITS) if re.fullmatch(r"commits/\d{10}\.json", blob.key)]
+    for kind, keys in ((Commit, commits), (Control, inbox.keys(store))):
+        for key in keys:
+            try:
+                if (data := store.blobs.read(key)) is not None:
+                    decode(kind, data, store.where(key))
+            except StoreError as error:
+                yield str(error)
+    for note in store.blobs.list(RETIRED):
+        try:
+            retired_keys(store, note.key)
+        except StoreError as error:
+            yield str(error)
+    if head.round > 0 and store.blobs.read(VIEWS) is None:
+        yield f"{store.where(VIEWS)} is missing: `roundcrawl compact` writes it again"
+
+
+def _traces_of_a_later_commit(store: Store, head: Commit) -> Iterator[str]:
+    """A round's manifests are written after the commit that opens it, and views.sql after the one that it shows."""
+    lost = f"{store.where(commit_key(head.number + 1))} is missing"
+    opened = head.plan.round if head.plan else head.round
+    for blob in store.blobs.list(ROUNDS):
+        if (name := re.match(rf"{ROUNDS}(\d{{8}})/{Stage.FRONTIER}/", blob.key)) and int(name[1]) > opened:
+            yield f"{lost}: round {int(name[1])} has run, but no commit opens it"
+            return
+    shown = set(re.findall(r"data/\w+/\d{8}-\w+\.parquet", (store.blobs.read(VIEWS) or b"").decode(errors="replace")))
+    shown -= {file.key for file in head.files}
+    for note in store.blobs.list(RETIRED) if shown else ():
+        shown -= set(retired_keys(store, note.key))
+    if shown:
+        yield f"{lost}: {VIEWS} names {min(shown)}, which the newest commit does not know"
+
+
+def _miscount(store: Store, file: DataFile) -> str | None:
+    if file.table not in schema.TABLES:
+        return f"{store.where(file.key)} is listed under the table {file.table!r}, which does not exist"
+    try:
+        with store.blobs.open(file.key) as source:
+            rows = pq.read_metadata(source).num_rows
+    except (pa.ArrowException, StoreError) as error:
+        return f"{store.where(file.key)} cannot be read: {error}"
+    return None if rows == file.rows else f"{store.where(file.key)} has {rows:,} rows, not {file.rows:,}"

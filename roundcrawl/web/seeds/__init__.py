@@ -1,0 +1,1 @@
+"""Seeds as people type them, and lists of them as people and spreadsheets save them."""

@@ -1,0 +1,70 @@
+"""The Dagster instance that the command runs rounds on, as stock Dagster sees it."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import dagster as dg
+import pytest
+
+from crawl_assets.in_process.event_log import KeptOpenEventLog
+from crawl_assets.in_process.home import dagster_home
+from crawl_assets.in_process.instance import instance_of
+from crawl_resources.partitions import STORE_TAG
+from crawl_resources.run_history import forget_old_runs
+from roundcrawl.store.store import Store
+from tests.support.programs import wait_until
+
+
+@dg.asset
+def something() -> None: ...
+
+
+@pytest.fixture
+def store(tmp_path):
+    store = Store.at(str(tmp_path / "store"))
+    store.create()
+    return store
+
+
+def run_on(instance, **options):
+    return dg.materialize([something], instance=instance, **options).run_id
+
+
+def schema_of(instance, run_id):
+    with closing(sqlite3.connect(instance.event_log_storage.path_for_shard(run_id))) as connection:
+        queries = ("SELECT sql FROM sqlite_master", "SELECT * FROM alembic_version", "PRAGMA journal_mode")
+        return [set(connection.execute(query)) for query in queries]
+
+
+def test_stock_dagster_reads_the_runs_and_follows_them_live(store):
+    with instance_of(store) as ours, dg.DagsterInstance.from_config(str(dagster_home(store))) as stock:
+        assert isinstance(ours.event_log_storage, KeptOpenEventLog)
+        our_run, stock_run = run_on(ours), run_on(stock)
+        assert schema_of(stock, our_run) == schema_of(stock, stock_run)
+        kinds = [[event.dagster_event_type for event in stock.all_logs(run)] for run in (our_run, stock_run)]
+        assert kinds[0] == kinds[1]
+        assert ours.get_latest_materialization_event(something.key).run_id == stock_run
+
+        heard = []
+        stock.watch_event_logs(our_run, None, lambda event, _: heard.append(event.message))
+        ours.report_engine_event("still at work", ours.get_run_by_id(our_run))
+        wait_until(lambda: "still at work" in heard, "the event", timeout=30)
+
+
+def test_storage_that_the_user_configured_is_used(store, tmp_path, monkeypatch):
+    (tmp_path / "dagster.yaml").write_text(f"storage:\n  sqlite:\n    base_dir: {tmp_path / 'elsewhere'}\n")
+    monkeypatch.setenv("DAGSTER_HOME", str(tmp_path))
+    with instance_of(store) as instance:
+        assert (tmp_path / "elsewhere" / "history" / "runs" / f"{run_on(instance)}.db").exists()
+
+
+def test_only_the_stores_oldest_runs_are_forgotten_with_their_files(store):
+    with instance_of(store) as instance:
+        foreign = run_on(instance)
+        runs = [run_on(instance, tags={STORE_TAG: "this"}) for _ in range(4)]
+        forget_old_runs(instance, "this", kept=2)
+        kept = {foreign, *runs[2:]}
+        assert set(instance.get_run_ids()) == kept
+    files = Path(instance.event_log_storage.path_for_shard("index")).parent.iterdir()
+    assert {file.name.partition(".")[0] for file in files} == {"index", *kept}

@@ -1,0 +1,80 @@
+"""Which of the known URLs a round chooses, from a store that is written for the purpose."""
+
+import time
+
+import pytest
+
+from roundcrawl.model.records import DAY, Url
+from roundcrawl.operate.upkeep import compact
+from roundcrawl.rounds.commits import open_round
+from roundcrawl.settings import Settings
+from roundcrawl.stages.frontier_snapshot import frontier_snapshot
+from roundcrawl.store import parquet
+from roundcrawl.store.arrow import to_arrow
+from roundcrawl.store.manifests import Stage
+from roundcrawl.store.schema import FRONTIER, URLS
+from roundcrawl.store.store import Store
+
+NOW = time.time()
+
+
+def queued(name, **fields):
+    return Url.new(f"http://{name}", NOW - DAY, **fields)
+
+
+def fetched(name, days_ago, due_in_days=-1, **fields):
+    at = NOW - days_ago * DAY
+    url = queued(name, state="fetched", last_fetched_at=at, last_checked_at=at, change_rate_per_day=0.1, **fields)
+    return url.but(next_due_at=NOW + due_in_days * DAY)
+
+
+def store_with(folder, *layers):
+    store = Store.at(str(folder), Settings(shards=1, batch_urls=10, revisit_share=0.5, scope="web"))
+    store.create()
+    files = [
+        file
+        for number, urls in enumerate(layers)
+        for file in parquet.write(store, URLS, to_arrow(URLS, urls, shard=0, round=number), number)
+    ]
+    store.commit(lambda _: {"round": len(layers) - 1, "files": files, "rules_digest": store.settings.rules_digest})
+    return store
+
+
+@pytest.fixture
+def store(tmp_path):
+    first = [
+        *(queued(f"best.test/{n}", priority=1 + n / 10) for n in range(8)),
+        *(queued(f"worse.test/{n}", priority=0.5) for n in range(8)),
+        *(fetched(f"old.test/{n}", days_ago=2 + n) for n in range(8)),
+        fetched("old.test/not-due", days_ago=90, due_in_days=1),
+        queued("old.test/never", state="excluded", priority=9).but(next_due_at=None),
+        queued("pinged.test/new", priority=0.1, hint="ping"),
+    ]
+    second = [
+        fetched("best.test/7", days_ago=0, due_in_days=3),
+        fetched("pinged.test/again", days_ago=0, priority=0.1, hint="ping"),
+    ]
+    return store_with(tmp_path, first, second)
+
+
+@pytest.mark.parametrize("is_compacted", [False, True])
+def test_each_lane_gets_its_best_urls_as_they_now_stand(store, is_compacted):
+    if is_compacted:
+        compact(store)
+    round_ = open_round(store)
+    frontier_snapshot(round_, [0])
+    rows = parquet.read(store, FRONTIER, round_.files(Stage.FRONTIER, FRONTIER, [0])).to_pylist()
+    assert sorted((row["url"].removeprefix("http://"), row["is_whole"]) for row in rows) == [
+        *((f"best.test/{n}", False) for n in (3, 4, 5, 6)),
+        *((f"old.test/{n}", False) for n in (4, 5, 6, 7)),
+        ("pinged.test/again", True),
+        ("pinged.test/new", True),
+    ]
+
+
+def test_compaction_puts_revisits_by_due_time_before_the_queue_by_host(store):
+    compact(store)
+    rows = parquet.read(store, URLS, store.head().files_of(URLS)).to_pylist()
+    assert [row["state"] for row in rows] == ["fetched"] * 11 + ["queued"] * 16 + ["excluded"]
+    assert [row["url"] for row in rows[9:11]] == ["http://old.test/not-due", "http://best.test/7"]
+    assert [row["host"] for row in rows[11:27]] == ["best.test"] * 7 + ["pinged.test"] + ["worse.test"] * 8

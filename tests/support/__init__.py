@@ -1,0 +1,1 @@
+"""What tests are built from: crawls, webs, and the real programs that they run against."""

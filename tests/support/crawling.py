@@ -1,0 +1,107 @@
+"""Crawls a simulated web with the engine, in this process and without Dagster, or with the installed command."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.operate.controls import Operator
+from roundcrawl.query.connection import connect
+from roundcrawl.rounds.next_step import Wait, next_step
+from roundcrawl.rounds.runner import Runner
+from roundcrawl.settings import Settings
+from roundcrawl.store.store import Store
+from tests.simweb.model import ALLOWED_NETWORK
+
+PROGRAM = str(Path(sys.executable).with_name("roundcrawl"))
+_MOST_ROUNDS = 60
+
+
+class Crawl:
+    """A store at `location` (by default in `folder`), with quick settings for `web`."""
+
+    def __init__(self, web, folder, location=None, **settings):
+        self.web = web
+        self.folder = Path(folder)
+        self.location = location or str(self.folder / "store")
+        self.config = self.folder / "crawl.toml"
+        self.settings = {}
+        quick = {
+            "contact": "https://crawler.example/about",
+            "scope": "web",
+            "extractor": "fast",
+            "parse_workers": 1,
+            "delay_seconds": web.delay,
+            "min_delay_seconds": web.delay,
+            "ip_requests_per_second": 1000,
+            "allow_networks": [ALLOWED_NETWORK],
+            "dns_servers": [f"127.0.0.1:{web.port}"],
+            "timeout_seconds": 10,
+            "linger_seconds": 3,
+        }
+        self.configure(**quick | web.settings | settings)
+
+    def configure(self, **settings):
+        self.settings |= settings
+        self.store = Store.at(self.location, Settings(**self.settings))
+        self.config.write_text("".join(f"{key} = {_toml(value)}\n" for key, value in self.settings.items()))
+
+    @property
+    def operator(self):
+        return Operator(self.store, "tester", "a test")
+
+    def seed(self, *urls):
+        self.store.create()
+        self.operator.seed(urls or self.web.seeds())
+        return self
+
+    def run(self, progress=None, rounds=None):
+        """Run rounds until nothing is due, as `roundcrawl crawl` does. Return the requests that the web saw."""
+        logged, progress = len(self.web.log), progress or Progress()
+        with Runner(self.store, progress) as runner:
+            for _ in range(rounds or _MOST_ROUNDS):
+                step = next_step(self.store, now := time.time())
+                lingers = isinstance(step, Wait) and step.until <= now + self.store.settings.linger_seconds
+                if progress.pages_left < 1 or progress.stop.is_set() or (isinstance(step, Wait) and not lingers):
+                    return self.web.log[logged:]
+                if lingers:
+                    time.sleep(step.until - now)
+                runner.run_round()
+        assert rounds, "the crawl does not end"
+        return self.web.log[logged:]
+
+    def sql(self, query, *parameters):
+        with connect(self.store) as connection:
+            return connection.execute(query, parameters).fetchall()
+
+    def documents(self):
+        return dict(self.sql("SELECT url, text FROM documents"))
+
+    def reasons(self):
+        return dict(self.sql("SELECT url, reason FROM urls WHERE purpose = 'page'"))
+
+    def feed(self, after=""):
+        return self.sql("SELECT op, url, reason FROM changes WHERE cursor > ? ORDER BY cursor", after)
+
+    def cursor(self):
+        return self.sql("SELECT coalesce(max(cursor), '') FROM changes")[0][0]
+
+    def command(self, *words):
+        return [PROGRAM, *map(str, words), "--store", self.location, "--config", str(self.config)]
+
+    def cli(self, *words, status=0, **options):
+        done = subprocess.run(
+            self.command(*words), capture_output=True, text=True, cwd=self.folder, timeout=300, check=False, **options
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+
+def _toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(key)} = {_toml(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return json.dumps(value)
