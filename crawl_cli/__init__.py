@@ -1,1 +1,1 @@
-"""The roundcrawl command. `arguments.py` declares each command, and a module of `commands` runs it."""
+"""The roundcrawl command. `arguments` declares each command, and a module of `commands` runs it."""

@@ -1,0 +1,16 @@
+"""The commands that crawl, or serve a crawl."""
+
+from crawl_cli.arguments._shared import Commands, add_listening, add_seeds, positive
+
+POSITION = 10
+
+
+def declare(commands: Commands) -> None:
+    commands.add("demo", "demo:demo", "crawl a small built-in web on loopback")
+    crawl = commands.add("crawl", "crawl:crawl", "run rounds until nothing is due; running it again resumes")
+    add_seeds(crawl)
+    crawl.add_argument("--max-pages", type=positive, metavar="N", help="stop after N pages in this run")
+    crawl.add_argument("--max-rounds", type=positive, metavar="N", help="stop after N rounds in this run")
+    crawl.add_argument("--watch", action="store_true", help="stay up, and crawl whatever falls due")
+    add_listening(commands.add("ui", "ui:ui", "serve the Dagster UI, with its daemon, on this store"), default=3000)
+    add_listening(commands.add("pings", "pings:pings", "receive IndexNow pings at /indexnow"), required=True)

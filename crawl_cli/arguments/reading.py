@@ -1,0 +1,27 @@
+"""The commands that read a store."""
+
+from crawl_cli.arguments._shared import Commands
+
+POSITION = 20
+
+
+def declare(commands: Commands) -> None:
+    sql = commands.add("sql", "sql:sql", "query the store's views with DuckDB")
+    sql.add_argument("query", metavar="QUERY")
+    sql.add_argument("--format", choices=("table", "csv", "jsonl"), default="table")
+    sql.add_argument("--raw", action="store_true", help="in CSV, do not guard text that a spreadsheet would run")
+    status = commands.add("status", "status:status", "show progress, the queue, errors and freshness")
+    status.add_argument("host", nargs="?", metavar="HOST")
+    status.add_argument("--json", action="store_true")
+    explain = commands.add("explain", "explain:explain", "say why a page is in the store, or is not")
+    explain.add_argument("url", metavar="URL")
+    explain.add_argument("--json", action="store_true")
+    report = commands.add("report", "report:report", "write one HTML page with plots")
+    report.add_argument("--output", default="crawl-report.html", metavar="FILE", help="default: %(default)s")
+    changes = commands.add("changes", "changes:changes", "print the feed of changed documents as JSON Lines")
+    changes.add_argument("--after", metavar="CURSOR", help="start after the event with this cursor")
+    changes.add_argument("--text", action="store_true", help="add the title and text of each upsert")
+    export = commands.add("export", "export:export", "write the corpus in another format")
+    export.add_argument("format", choices=("warc", "jsonl", "parquet"))
+    export.add_argument("folder", metavar="FOLDER")
+    export.add_argument("--where", metavar="CONDITION", help="SQL that a row has to meet")
