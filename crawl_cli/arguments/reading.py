@@ -1,6 +1,7 @@
 """The commands that read a store."""
 
 from crawl_cli.arguments._shared import Commands
+from roundcrawl.query.exports import FORMATS
 
 POSITION = 20
 
@@ -22,6 +23,6 @@ def declare(commands: Commands) -> None:
     changes.add_argument("--after", metavar="CURSOR", help="start after the event with this cursor")
     changes.add_argument("--text", action="store_true", help="add the title and text of each upsert")
     export = commands.add("export", "export:export", "write the corpus in another format")
-    export.add_argument("format", choices=("warc", "jsonl", "parquet"))
+    export.add_argument("format", choices=FORMATS)
     export.add_argument("folder", metavar="FOLDER")
     export.add_argument("--where", metavar="CONDITION", help="SQL that a row has to meet")

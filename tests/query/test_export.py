@@ -56,7 +56,8 @@ def test_the_index_is_sorted_and_points_at_each_record_across_files(town, tmp_pa
         member = (tmp_path / entry["filename"]).read_bytes()[int(entry["offset"]) :][: int(entry["length"])]
         record = gzip.decompress(member).decode()
         assert record.startswith("WARC/1.1\r\n")
-        assert f"WARC-Target-URI: {entry['url']}\r\nWARC-Payload-Digest: {entry['digest']}\r\n" in record
+        assert f"WARC-Target-URI: {entry['url']}\r\n" in record
+        assert f"WARC-Payload-Digest: {entry['digest']}\r\n" in record
         assert key == surt(entry["url"])
 
 
@@ -66,6 +67,14 @@ def test_what_came_over_ftp_is_a_resource_record(town, tmp_path):
         write_warcs(connection, source, tmp_path.joinpath)
     _, (record, body) = records(tmp_path / "crawl-00000.warc.gz")
     assert (record.rec_type, record.content_type, body) == ("resource", "text/html", ZIPPED)
+
+
+def test_a_header_that_is_not_ascii_is_written_as_it_came(town, tmp_path):
+    header = "{name: 'Content-Disposition', value: 'inline; filename=\"né.html\"; größe'}"
+    with roundcrawl.connect(town.crawl.location) as connection:
+        write_warcs(connection, f"(SELECT * REPLACE ([{header}] AS headers) FROM responses LIMIT 1)", tmp_path.joinpath)
+    _, (record, _) = records(tmp_path / "crawl-00000.warc.gz")
+    assert record.http_headers["Content-Disposition"] == 'inline; filename="né.html"; größe'
 
 
 @pytest.mark.parametrize(

@@ -1,29 +1,28 @@
 """Stored responses as WARC 1.1 files, one gzip member a record, with a CDXJ index."""
 
-import base64
-import gzip
-import hashlib
 import json
 import re
 import string
 import tempfile
-import uuid
-from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
+from collections.abc import Iterator
 from http import HTTPStatus
 from importlib.metadata import version
+from io import BytesIO
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from duckdb import DuckDBPyConnection
+from warcio import StatusAndHeaders, WARCWriter
 
 from roundcrawl.query.connection import streamed
+from roundcrawl.query.exports.files import FileFormat, PathOf
 from roundcrawl.web.urls import host_of, origin_of, target_of
 
 INDEX = "index.cdxj"
 FILE_BYTES = 10**9  # the size that the standard recommends
+_RESPONSES = "(SELECT url, host, fetched_at, status, mime_type, headers, body, round FROM internal.responses) responses"
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 # These describe the bytes on the wire, while the stored body is decoded.
 _OF_THE_WIRE = {"content-encoding", "transfer-encoding", "content-length"}
@@ -31,9 +30,7 @@ _OF_ENCODED_BYTES = {"content-md5", "digest", "content-digest", "repr-digest"}
 _LEFT_UNESCAPED = "".join(set(string.punctuation) - set("#%"))
 
 
-def write_warcs(
-    connection: DuckDBPyConnection, source: str, path_of: Callable[[str], Path], file_bytes: int = FILE_BYTES
-) -> int:
+def write_warcs(connection: DuckDBPyConnection, source: str, path_of: PathOf, file_bytes: int = FILE_BYTES) -> int:
     """Write the responses that the subquery `source` gives, and return how many there were."""
     with tempfile.TemporaryDirectory(prefix="roundcrawl-") as scratch:
         unsorted, records = Path(scratch, "index"), 0
@@ -66,59 +63,51 @@ def _folded(text: str) -> str:
     return quote_from_bytes(data, _LEFT_UNESCAPED).lower()
 
 
-def _write_records(rows: Iterator[dict[str, Any]], path_of: Callable[[str], Path], file_bytes: int) -> Iterator[str]:
+def _write_records(rows: Iterator[dict[str, Any]], path_of: PathOf, file_bytes: int) -> Iterator[str]:
     """Yield the index line of each record."""
+    about = {"software": f"roundcrawl/{version('roundcrawl')}", "format": "WARC File Format 1.1", "robots": "obey"}
     upcoming = next(rows, None)
     for number in count():
         name = f"crawl-{number:05}.warc.gz"
         with path_of(name).open("wb") as file:
-            about = f"software: roundcrawl/{version('roundcrawl')}\r\nformat: WARC File Format 1.1\r\nrobots: obey\r\n"
-            fields = {"WARC-Filename": name, "Content-Type": "application/warc-fields"}
-            file.write(_record("warcinfo", datetime.now(UTC), fields, about.encode()))
+            writer = WARCWriter(file, warc_version="1.1")
+            writer.write_record(writer.create_warcinfo_record(name, about))
             for row in chain([upcoming] if upcoming else [], rows):
-                digest, offset = _digest(row["body"]), file.tell()
-                length = file.write(_response(row, digest))
+                record, offset = _record(writer, row), file.tell()
+                writer.write_record(record)
+                digest = record.rec_headers["WARC-Payload-Digest"]
                 entry = {"url": row["url"], "mime": row["mime_type"], "status": row["status"], "digest": digest}
-                entry |= {"length": length, "offset": offset, "filename": name}
+                entry |= {"length": file.tell() - offset, "offset": offset, "filename": name}
                 texts = {key: str(value) for key, value in entry.items() if value is not None}
                 yield f"{surt(row['url'])} {row['fetched_at']:%Y%m%d%H%M%S} {json.dumps(texts)}"
-                if offset + length >= file_bytes:
+                if file.tell() >= file_bytes:
                     break
         if (upcoming := next(rows, None)) is None:
             return
 
 
-def _response(row: dict[str, Any], digest: str) -> bytes:
-    fields = {"WARC-Target-URI": row["url"].replace(" ", "%20"), "WARC-Payload-Digest": digest}
-    if not row["url"].startswith(("http://", "https://")):  # what came over FTP had no HTTP message around it
-        fields["Content-Type"] = row["mime_type"] or "application/octet-stream"
-        return _record("resource", row["fetched_at"], fields, row["body"])
-    headers = [(header["name"], header["value"]) for header in row["headers"]]
+def _record(writer: WARCWriter, row: dict[str, Any]) -> Any:
+    is_http = row["url"].startswith(("http://", "https://"))  # what came over FTP had no HTTP message around it
+    return writer.create_warc_record(
+        row["url"].replace(" ", "%20"),
+        "response" if is_http else "resource",
+        BytesIO(row["body"]),
+        len(row["body"]),
+        warc_content_type="" if is_http else row["mime_type"] or "application/octet-stream",
+        warc_headers_dict={"WARC-Date": f"{row['fetched_at']:%Y-%m-%dT%H:%M:%S.%fZ}"},
+        http_headers=_http_headers(row) if is_http else None,
+    )
+
+
+def _http_headers(row: dict[str, Any]) -> StatusAndHeaders:
+    headers = [(header["name"], re.sub("[\r\n]+", " ", header["value"])) for header in row["headers"]]
     was_encoded = any(name.lower() == "content-encoding" for name, _ in headers)
     untrue = _OF_THE_WIRE | (_OF_ENCODED_BYTES if was_encoded else set())
     headers = [(f"X-Crawler-{name}" if name.lower() in untrue else name, value) for name, value in headers]
-    first = f"HTTP/1.1 {row['status']} {_PHRASES.get(row['status'], '')}"
-    head = _head(first, [*headers, ("Content-Length", str(len(row["body"])))])
-    fields["Content-Type"] = "application/http;msgtype=response"
-    return _record("response", row["fetched_at"], fields, head + row["body"])
+    headers.append(("Content-Length", str(len(row["body"]))))
+    head = StatusAndHeaders(f"{row['status']} {_PHRASES.get(row['status'], '')}", headers, "HTTP/1.1")
+    head.to_ascii_bytes = head.to_bytes  # or warcio would rewrite, or fail on, a header that is not ASCII
+    return head
 
 
-def _record(kind: str, moment: datetime, fields: dict[str, str], block: bytes) -> bytes:
-    fields = {
-        "WARC-Type": kind,
-        "WARC-Record-ID": f"<{uuid.uuid4().urn}>",
-        "WARC-Date": f"{moment:%Y-%m-%dT%H:%M:%S.%fZ}",
-        **fields,
-        "WARC-Block-Digest": _digest(block),
-        "Content-Length": str(len(block)),
-    }
-    return gzip.compress(b"".join([_head("WARC/1.1", list(fields.items())), block, b"\r\n\r\n"]), 6, mtime=0)
-
-
-def _head(first: str, fields: list[tuple[str, str]]) -> bytes:
-    lines = [first, *(re.sub("[\r\n]+", " ", f"{name}: {value}") for name, value in fields), "", ""]
-    return "\r\n".join(lines).encode()
-
-
-def _digest(data: bytes) -> str:
-    return "sha1:" + base64.b32encode(hashlib.sha1(data, usedforsecurity=False).digest()).decode()
+export = FileFormat(write_warcs, ("crawl-*.warc.gz", INDEX), _RESPONSES, "response").export
