@@ -35,6 +35,7 @@ class PendingRequest:
     headers: Mapping[str, str] = field(default_factory=dict)
     is_retry: bool = False
     follows_up: bool = False
+    body: bytes | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,9 @@ class Sender:
         headers = {**site.headers(), **pending.headers} if site.headers_from_env else pending.headers
         keep_start = pending.purpose == Purpose.ROBOTS
         timeout = self._settings.timeout_seconds
-        request = Request(pending.url, address, pending.method, headers, timeout, pending.size_limit, keep_start)
+        request = Request(
+            pending.url, address, pending.method, headers, timeout, pending.size_limit, keep_start, pending.body
+        )
         self._results.touched.add(host)
 
         started_at = await self._limiter.acquire(host, address, follows_up=pending.follows_up)

@@ -1,7 +1,7 @@
 """One request and its answer: all that the fetch loop and a fetcher know of each other."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Protocol
 
@@ -13,11 +13,12 @@ STALE_CONNECTION = "the server closed a kept connection without answering"
 class Request:
     url: str
     address: str  # the checked IP, and the only one that may be connected to
-    method: str  # GET or HEAD
+    method: str  # GET, HEAD, or POST for a login form
     headers: Mapping[str, str]
     timeout_seconds: float
     size_limit: Callable[[str], int]  # MIME type -> most bytes wanted after decoding; 0 = not wanted
     keep_start: bool = False  # past the limit, keep the first bytes instead of failing
+    body: bytes | None = field(default=None, repr=False)  # of a POST; `headers` has its Content-Type
 
 
 class Failure(StrEnum):

@@ -45,7 +45,7 @@ class HttpFetcher:
 
     async def fetch(self, request: Request) -> Response:
         host, target = host_of(request.url), target_of(request.url)
-        head = self._request_head(request, host, target)
+        head = self._request_head(request, host, target) + (request.body or b"")
         connection = await self._pool.acquire(request.url, request.address)
         try:
             message, stream = await connection.ask(head, expect_body=request.method != "HEAD")
@@ -81,6 +81,8 @@ class HttpFetcher:
                 lines[key] = _line(name, raw)
         if cookies:
             lines["cookie"] = _line("Cookie", cookies)
+        if request.body is not None:
+            lines["content-length"] = _line("Content-Length", b"%d" % len(request.body))
         if self._pool.proxy and not secure:
             target, lines["proxy-authorization"] = origin + target, self._pool.proxy_credentials
         first_line = f"{request.method} {target} HTTP/1.1".encode().translate(_LINE_BREAKS)

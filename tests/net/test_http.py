@@ -2,6 +2,7 @@ import asyncio
 import gzip
 import socket
 import struct
+from dataclasses import replace
 
 import pytest
 
@@ -198,5 +199,19 @@ def test_cookies_come_back_to_their_own_site():
             for host in ("127.0.0.1", "other.test", "127.0.0.1"):
                 await fetchers.fetch(request(server.url(host=host)))
             assert [b"\r\nCookie: seen=1\r\n" in head for head in server.heads] == [False, False, True]
+
+    asyncio.run(scenario())
+
+
+def test_a_form_is_posted_with_its_length():
+    async def echo(reader, writer):
+        writer.write(reply(b"<p>" + await reader.readexactly(6)))
+
+    async def scenario():
+        async with serving(echo) as server, fetching() as fetchers:
+            response = await fetchers.fetch(replace(request(server.url(), method="POST"), body=b"user=a"))
+            assert response.body == b"<p>user=a"
+            assert server.heads[0].startswith(b"POST / ")
+            assert b"\r\nContent-Length: 6\r\n" in server.heads[0]
 
     asyncio.run(scenario())
