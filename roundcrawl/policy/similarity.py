@@ -3,18 +3,13 @@
 Signatures and band keys are stored, so a change to how they are made needs a new revision in `extract.registry`.
 """
 
-import importlib
-import importlib.util
 import re
-import sys
-from collections.abc import Sequence
-from copy import copy
-from functools import cache
+from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
 BANDS = 12
 NEAR_COPY = 0.8
@@ -22,6 +17,9 @@ MIN_WORDS = 20
 
 _ROWS = 8  # a pair of similarity s shares a band with probability 1 - (1 - s ** _ROWS) ** BANDS
 _PERMUTATIONS = 128
+_NUMBERS = [xxh3_64_intdigest(b"permutation %d" % n) for n in range(_PERMUTATIONS)]  # alike in every release
+_FACTORS = np.array([number >> 32 | 1 for number in _NUMBERS], np.uint32)
+_OFFSETS = np.array([number & 0xFFFFFFFF for number in _NUMBERS], np.uint32)
 _SHINGLE_WORDS = 3
 _BATCH = 4096  # shingles hashed at once, which bounds memory
 _VALUE = np.dtype("<u2")  # of each minimum; two that differ agree in these bits once in 65,536 times
@@ -49,12 +47,11 @@ def signature(text: str) -> bytes | None:
     tokens = words(_without_date_lines(text))
     if len(tokens) < MIN_WORDS:
         return None
-    minhash = copy(_minhash())  # MinHash.copy() checks the permutations every time
-    minhash.clear()
+    minima = []
     for start in range(0, len(tokens), _BATCH):
         shifted = (tokens[start + offset : start + offset + _BATCH] for offset in range(_SHINGLE_WORDS))
-        minhash.update_batch(map(b" ".join, zip(*shifted, strict=False)))
-    return bytes(minhash.hashvalues.astype(_VALUE))
+        minima.append(_minima(map(b" ".join, zip(*shifted, strict=False))))
+    return bytes(np.min(minima, axis=0).astype(_VALUE))
 
 
 def band_keys(signatures: Sequence[bytes]) -> NDArray[np.uint64]:
@@ -91,24 +88,14 @@ def _mix(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return keys ^ (keys >> np.uint64(32))
 
 
-@cache
-def _minhash() -> Any:
-    """An empty MinHash, with permutations of our own so that no library's random numbers decide them."""
-    from xxhash import xxh3_64_intdigest, xxh32_intdigest
+def _minima(shingles: Iterable[bytes]) -> NDArray[np.uint32]:
+    """Each permutation is a * hash + b modulo 2 ** 32, with a odd, after MurmurHash3's finalizer.
 
-    numbers = [xxh3_64_intdigest(b"permutation %d" % n) for n in range(_PERMUTATIONS)]
-    permutations = np.array([[n >> 32 | 1 for n in numbers], [n & 0xFFFFFFFF for n in numbers]], np.uint32)
-    return _import_minhash()(_PERMUTATIONS, hashfunc=xxh32_intdigest, permutations=permutations, scheme="affine32")
-
-
-def _import_minhash() -> Any:
-    """Import one module of datasketch without its `__init__`, whose SciPy costs every worker a CPU second."""
-    spec = None if "datasketch" in sys.modules else importlib.util.find_spec("datasketch")
-    if spec is None:
-        return importlib.import_module("datasketch.minhash").MinHash
-    sys.modules["datasketch"] = importlib.util.module_from_spec(spec)
-    try:
-        return importlib.import_module("datasketch.minhash").MinHash
-    finally:
-        for name in [name for name in sys.modules if name.partition(".")[0] == "datasketch"]:
-            del sys.modules[name]
+    datasketch's MinHash gives the same values, but importing it loads SciPy, which costs every worker a CPU second.
+    """
+    hashes = np.fromiter(map(xxh32_intdigest, shingles), np.uint32)
+    hashes = (hashes ^ (hashes >> 16)) * np.uint32(0x85EBCA6B)
+    hashes = (hashes ^ (hashes >> 13)) * np.uint32(0xC2B2AE35)
+    hashes ^= hashes >> 16
+    minima: NDArray[np.uint32] = (hashes[:, None] * _FACTORS + _OFFSETS).min(axis=0, initial=2**32 - 1)
+    return minima

@@ -1,7 +1,5 @@
 import hashlib
 import random
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -77,13 +75,3 @@ def test_keys_differ_between_bands_and_between_texts():
     assert (keys.shape, keys.dtype) == ((21, BANDS), np.uint64)
     assert len(np.unique(keys)) == keys.size
     assert band_keys([]).shape == (0, BANDS)
-
-
-def test_scipy_is_not_loaded_and_datasketch_stays_whole():
-    program = (
-        "import sys; from roundcrawl.policy.similarity import signature; print(signature('a b c d ' * 9).hex());"
-        "assert 'scipy' not in sys.modules; from datasketch import MinHashLSH"
-    )
-    assert (
-        subprocess.check_output([sys.executable, "-c", program], text=True).strip() == signature("a b c d " * 9).hex()
-    )
