@@ -8,8 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from roundcrawl.extract.parsing import Parsing
 from roundcrawl.extract.records import Options, Page, ParseFailure, Source
-from roundcrawl.extract.rows import Parsing, page_links
+from roundcrawl.fetch.outlinks import page_links
 from roundcrawl.model.controls import Action
 from roundcrawl.model.records import Outlinks, Url
 from roundcrawl.policy.sharding import shard_of

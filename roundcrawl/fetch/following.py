@@ -4,8 +4,8 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterable
 
-from roundcrawl.extract.rows import robots_links
 from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.outlinks import robots_links
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.model.records import Hint, LinkKind, Outlinks, Url
 from roundcrawl.policy.admission import Admission

@@ -13,7 +13,7 @@ from roundcrawl.fetch.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.ping_check import PingCheck
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import CHECKPOINT_BYTES, BatchResults, Rows
-from roundcrawl.fetch.visits import Visits
+from roundcrawl.fetch.visit.steps import Visits
 from roundcrawl.model.controls import Control
 from roundcrawl.model.records import Outlinks
 from roundcrawl.settings import Settings

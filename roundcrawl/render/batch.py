@@ -11,8 +11,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from roundcrawl.corpus.reparse import rendered_source, robots_of
+from roundcrawl.extract.parsing import Parsing
 from roundcrawl.extract.records import ParseFailure
-from roundcrawl.extract.rows import Parsing, page_links
+from roundcrawl.fetch.outlinks import page_links
 from roundcrawl.model.records import Url
 from roundcrawl.model.renders import Render, RenderState
 from roundcrawl.policy.sharding import shard_of

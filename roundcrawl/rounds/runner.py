@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from roundcrawl.errors import CrawlError, LeaseLostError
-from roundcrawl.extract.rows import Parsing
+from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.render.chromium import find_chromium
 from roundcrawl.rounds.commits import after_commit, commit_round, open_round

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 
 from roundcrawl.corpus.reparse import reparse
-from roundcrawl.extract.rows import Parsing
+from roundcrawl.extract.parsing import Parsing
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.lookups import HOST_OF_URL, best_source_first, provide_owners, rows_by_shard
 from roundcrawl.store.manifests import DataFile, Output, Stage, files_of

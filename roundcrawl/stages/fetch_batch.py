@@ -8,7 +8,7 @@ from importlib.metadata import version
 import uvloop
 
 from roundcrawl.errors import CrawlError
-from roundcrawl.extract.rows import Parsing
+from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.checkpoints import Checkpoints
 from roundcrawl.fetch.following import Following
 from roundcrawl.fetch.gate import Gate
@@ -19,7 +19,12 @@ from roundcrawl.fetch.ping_check import PingCheck
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import BatchResults, Rows
 from roundcrawl.fetch.sender import Sender
-from roundcrawl.fetch.visits import Visits
+from roundcrawl.fetch.visit.asking import Asking
+from roundcrawl.fetch.visit.choosing import Choosing
+from roundcrawl.fetch.visit.extracting import Extracting
+from roundcrawl.fetch.visit.judging import Judging
+from roundcrawl.fetch.visit.saving import Saving
+from roundcrawl.fetch.visit.steps import Visits
 from roundcrawl.net.exchange import FetcherOptions
 from roundcrawl.net.fetchers import Fetchers
 from roundcrawl.net.resolver import Resolver
@@ -95,7 +100,15 @@ async def _fetch(
     gate = Gate(settings, sender, limiter, following.record_sitemaps)
     price = round_.head.revisit_price or starting_price(settings.revisit_days)
     revisits = Revisits(inputs.admission, price, settings.sitemap_seconds)
-    visits = Visits(gate, limiter, results, following, parsing, revisits, progress)
+    choosing = Choosing(inputs.admission)
+    visits = Visits(
+        choosing,
+        Asking(gate, limiter, inputs.admission, parsing),
+        Extracting(parsing, results),
+        Judging(choosing, revisits),
+        Saving(results, following, parsing, progress),
+        limiter.now,
+    )
     pings = PingCheck(gate, limiter, results, inputs.admission, inputs.pinged)
     try:
         return await FetchLoop(

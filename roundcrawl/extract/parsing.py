@@ -1,0 +1,66 @@
+"""Parses a response by the settings of its site, and turns the result into a row of `pages`."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+from roundcrawl.extract.pool import ParserPool
+from roundcrawl.extract.records import Options, Page, Source
+from roundcrawl.extract.registry import Extractors
+from roundcrawl.model.records import Url
+from roundcrawl.settings import Settings
+from roundcrawl.web.urls import domain_of
+
+_BEAR_ON_PARSING = ("content-type", "content-language", "content-signal", "content-usage", "link", "refresh")
+_BEAR_ON_PARSING_PREFIXES = (*_BEAR_ON_PARSING, "tdm-", "x-robots-tag")
+
+
+class Parsing:
+    """The extractors that the settings turn on, and the workers that run them."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.extractors = Extractors(settings.content)
+        self.pool = ParserPool(Options(settings.agent, settings.extractor), settings.content, settings.parse_workers)
+
+    def options(self, host: str) -> Options:
+        fields = self._settings.for_host(host).fields
+        return Options(self._settings.agent, self._settings.extractor, tuple(fields.items()))
+
+    def version(self, host: str, mime_type: str) -> str:
+        return self.extractors.version(mime_type, self.options(host))
+
+    def size_limit(self, mime_type: str) -> int:
+        kind = self.extractors.kind_of(mime_type)
+        return self._settings.max_bytes(kind) if kind else 0
+
+    def page_row(
+        self, url: Url, source: Source, page: Page, fetched_at: float, robots_signals: Mapping[str, str]
+    ) -> dict[str, Any]:
+        if page.signature:
+            copy_key = page.content_hash
+        elif page.text or self.extractors.kind_of(source.mime_type) != "html":
+            copy_key = hashlib.sha256(source.body).hexdigest()[:32]
+        else:  # the same empty shell may stand for any number of different pages
+            copy_key = None
+        return vars(page) | {
+            "url_id": url.url_id,
+            "url": url.url,
+            "host": url.host,
+            "domain": domain_of(url.host),
+            "depth": url.depth,
+            "fetched_at": fetched_at,
+            "mime_type": source.mime_type,
+            "signals": {**robots_signals, **page.signals},
+            "copy_key": copy_key,
+            "extractor_version": self.extractors.version(source.mime_type, source.options),
+        }
+
+
+def answer_hash(headers: tuple[tuple[str, str], ...], body: bytes) -> str:
+    """Equal for two responses that would parse alike."""
+    digest = hashlib.sha256(body)
+    for name, value in headers:
+        if name.lower().startswith(_BEAR_ON_PARSING_PREFIXES):
+            digest.update(f"\n{name.lower()}:{value}".encode())
+    return digest.hexdigest()[:32]

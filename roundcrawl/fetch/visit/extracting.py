@@ -1,0 +1,55 @@
+"""The third step of a visit: parses the body of an answer, unless it is the one that was parsed last time."""
+
+from dataclasses import dataclass
+
+from roundcrawl.extract.parsing import Parsing, answer_hash
+from roundcrawl.extract.records import Page, ParseFailure, Source
+from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.results import BatchResults
+from roundcrawl.model.records import Purpose, Url
+from roundcrawl.net.exchange import Response
+from roundcrawl.web.sitemaps import Sitemap
+from roundcrawl.web.urls import origin_of
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """What a new body holds. A resource is kept as it is, and has its hash alone."""
+
+    answer_hash: str
+    content: Page | Sitemap | ParseFailure | None = None
+    source: Source | None = None  # if it was parsed as a page
+
+
+class Extracting:
+    def __init__(self, parsing: Parsing, results: BatchResults) -> None:
+        self._parsing = parsing
+        self._results = results
+
+    async def extract(self, host: HostState, url: Url, answer: Response) -> Extracted | None:
+        """None if the answer has no new body."""
+        if answer.failure or answer.status not in (200, 203):
+            return None
+        digest = answer_hash(answer.headers, answer.body)
+        if digest == url.answer_hash:
+            return None
+        if url.purpose == Purpose.RESOURCE:
+            return Extracted(digest)
+        with self._results.parsing(len(answer.body)):
+            if url.purpose == Purpose.SITEMAP:
+                sitemap = await self._parsing.pool.parse_sitemap(url.url, answer.body)
+                if not _is_page_in_place_of(sitemap, url, answer):
+                    return Extracted(digest, sitemap)
+            options = self._parsing.options(host.name)
+            source = Source(url.url, answer.body, answer.mime_type or "", answer.headers, options)
+            return Extracted(digest, await self._parsing.pool.parse_page(source), source)
+
+
+def is_unreadable(sitemap: Sitemap) -> bool:
+    return bool(sitemap.problem) and not sitemap.pages and not sitemap.sitemaps
+
+
+def _is_page_in_place_of(sitemap: Sitemap | ParseFailure, url: Url, answer: Response) -> bool:
+    """Sites redirect a missing sitemap to a page. As a URL is known once, it would never be fetched as one."""
+    is_page = answer.mime_type == "text/html" and url.url != f"{origin_of(url.url)}/sitemap.xml"
+    return is_page and (isinstance(sitemap, ParseFailure) or is_unreadable(sitemap))

@@ -1,0 +1,139 @@
+"""The fourth step of a visit: the outcome of an answer. It reads the host's state, and changes nothing."""
+
+from collections import ChainMap
+from collections.abc import Mapping
+
+from roundcrawl.extract.records import Page, ParseFailure
+from roundcrawl.fetch import outlinks
+from roundcrawl.fetch.gate import REDIRECTS, location
+from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.sender import Refusal, is_transient
+from roundcrawl.fetch.visit.choosing import Choosing
+from roundcrawl.fetch.visit.extracting import Extracted, is_unreadable
+from roundcrawl.fetch.visit.outcome import Outcome
+from roundcrawl.model.reasons import BY_RULE, BY_SETTING, Reason
+from roundcrawl.model.records import Purpose, State, Url
+from roundcrawl.net.exchange import UNWANTED, Response
+from roundcrawl.policy import outcomes
+from roundcrawl.web.sitemaps import Sitemap
+
+_REASON_OF_STATUS = {404: Reason.NOT_FOUND, 410: Reason.GONE}
+
+
+def refused(url: Url, refusal: Refusal, now: float) -> Outcome:
+    """No request was sent for it."""
+    if refusal.reason in BY_RULE or refusal.reason in BY_SETTING:
+        return Outcome(url, outcomes.excluded(url, refusal.reason, now, refusal.detail))
+    return Outcome(url, outcomes.deferred(url, refusal.reason, refusal.detail, refusal.retry_at), is_retried=True)
+
+
+class Judging:
+    def __init__(self, choosing: Choosing, revisits: outcomes.Revisits) -> None:
+        self._choosing = choosing
+        self._revisits = revisits
+
+    def judge(self, host: HostState, url: Url, answer: Response, extracted: Extracted | None, now: float) -> Outcome:
+        if answer.failure in UNWANTED:
+            tried = url.but(last_fetched_at=now, status=answer.status)
+            return Outcome(url, outcomes.excluded(tried, Reason(answer.failure), now, answer.detail))
+        if answer.status in REDIRECTS and not answer.failure:
+            return _redirected(host, url, answer, location(url.url, answer), now, permanent=answer.status in (301, 308))
+        if not _is_success(url, answer):
+            outcome = _failed(url, answer, now)
+        elif extracted is None:
+            outcome = self._checked(host, url, answer, now, changed=False)
+        elif url.purpose == Purpose.RESOURCE:
+            outcome = self._checked(host, url, answer, now, changed=True, answer_hash=extracted.answer_hash)
+            outcome = outcome.but(response=answer)
+        elif url.purpose == Purpose.SITEMAP:
+            outcome = self._sitemap(host, url, answer, extracted, now)
+        else:
+            outcome = self._page(host, url, answer, extracted, now)
+        return outcome.but(counts_as_page=url.purpose == Purpose.PAGE)
+
+    def _sitemap(self, host: HostState, url: Url, answer: Response, extracted: Extracted, now: float) -> Outcome:
+        if extracted.source:
+            depth = max(url.depth, min(url.hops, 1))
+            url = url.without_page().but(purpose=Purpose.PAGE, depth=depth, hops=0, named_by=None, last_fetched_at=None)
+            refusal = self._choosing.refusal(host, url, now)
+            return refused(url, refusal, now) if refusal else self._page(host, url, answer, extracted, now)
+        sitemap = extracted.content
+        assert isinstance(sitemap, Sitemap | ParseFailure)
+        if isinstance(sitemap, ParseFailure) or is_unreadable(sitemap):
+            detail = sitemap.detail if isinstance(sitemap, ParseFailure) else sitemap.problem
+            return Outcome(url, outcomes.failed(url, Reason.BAD_SITEMAP, answer.status, detail, now, passing=False))
+        outcome = self._checked(host, url, answer, now, changed=True, answer_hash=extracted.answer_hash)
+        after = outcome.after.but(reason=sitemap.problem and Reason.BAD_SITEMAP, detail=sitemap.problem)
+        return outcome.but(after=after, links=outlinks.sitemap_links(url, sitemap, now))
+
+    def _page(self, host: HostState, url: Url, answer: Response, extracted: Extracted, now: float) -> Outcome:
+        page = extracted.content
+        if isinstance(page, ParseFailure):
+            after = outcomes.failed(url, Reason(page.reason), answer.status, page.detail, now, passing=False)
+            return Outcome(url, after, response=answer, is_error=True)
+        assert isinstance(page, Page)
+        if page.refresh_url:
+            return _redirected(host, url, answer, page.refresh_url, now, permanent=True)
+        changed = page.content_hash != url.content_hash
+        outcome = self._checked(host, url, answer, now, changed=changed, answer_hash=extracted.answer_hash)
+        outcome = outcome.but(page=page, links=outlinks.page_links(url, page, now))
+        if page.noindex:
+            return outcome.but(after=outcome.after.without_page().but(reason=Reason.NOINDEX))
+        detail = "it has more links than are read" if page.links_cut else None
+        after = outcome.after.but(content_hash=page.content_hash, detail=detail)
+        return outcome.but(after=after, source=extracted.source, response=answer)
+
+    def _checked(
+        self, host: HostState, url: Url, answer: Response, now: float, *, changed: bool, answer_hash: str | None = None
+    ) -> Outcome:
+        after, record = outcomes.checked(url, host.record, answer.status or 0, now, changed=changed)
+        kept = url if answer.status == 304 else url.without_page()
+        after = after.but(
+            etag=answer.header("etag") or kept.etag,
+            last_modified=answer.header("last-modified") or kept.last_modified,
+            answer_hash=answer_hash or url.answer_hash,
+        )
+        return Outcome(url, self._revisits.schedule(after, record, now), record, is_checked=url.purpose == Purpose.PAGE)
+
+
+def _is_success(url: Url, answer: Response) -> bool:
+    if answer.failure:
+        return False
+    return answer.status in (200, 203) or (answer.status == 304 and bool(url.etag or url.last_modified))
+
+
+def _failed(url: Url, answer: Response, now: float) -> Outcome:
+    passing = is_transient(answer)
+    by_status = Reason.SERVER_ERROR if passing else _REASON_OF_STATUS.get(answer.status or 0, Reason.HTTP_ERROR)
+    reason = Reason(answer.failure) if answer.failure else by_status
+    after = outcomes.failed(
+        url, reason, answer.status, answer.detail or f"status {answer.status}", now, passing=passing
+    )
+    return Outcome(url, after, is_retried=after.state == State.QUEUED, is_error=url.purpose == Purpose.PAGE)
+
+
+def _redirected(
+    host: HostState, url: Url, answer: Response, target: str | None, now: float, *, permanent: bool
+) -> Outcome:
+    status, sets_cookie = answer.status or 0, answer.header("set-cookie") is not None
+    if target is None:
+        detail = f"status {status} with no usable Location"
+        return Outcome(url, outcomes.failed(url, Reason.BAD_RESPONSE, status, detail, now, passing=False))
+    if target == url.url:
+        after = outcomes.failed(url, Reason.REDIRECT_LOOP, status, None, now, passing=sets_cookie)
+        return Outcome(url, after, is_retried=after.state == State.QUEUED)
+    after = outcomes.redirected(url, status, target, now, permanent=permanent)
+    outcome = Outcome(url, after, links=outlinks.redirect_link(url, target, now), sets_cookie=sets_cookie)
+    if not (loop := _loop_from(ChainMap({url.url: after}, host.redirects), url.url)):
+        return outcome
+    gave_cookie = url.url not in host.redirects and (sets_cookie or not host.cookie_setters.isdisjoint(loop))
+    again = host.redirects[target].but(state=State.QUEUED, next_due_at=now) if gave_cookie else None
+    return outcome.but(after=after.but(reason=Reason.REDIRECT_LOOP), queued_again=again)
+
+
+def _loop_from(redirects: Mapping[str, Url], start: str) -> list[str]:
+    """The redirects of this batch that lead from `start` back to it, if any do."""
+    path = [start]
+    while (step := redirects.get(path[-1])) and step.detail and step.detail not in path:
+        path.append(step.detail)
+    return path if step and step.detail == start else []

@@ -1,0 +1,25 @@
+"""What judging decides about a visit, and saving carries out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from roundcrawl.extract.records import Page, Source
+from roundcrawl.model.records import Host, Outlinks, Record, Url
+from roundcrawl.net.exchange import Response
+
+
+@dataclass(frozen=True)
+class Outcome(Record):
+    before: Url
+    after: Url
+    host: Host | None = None  # its record, if the answer changes it
+    page: Page | None = None
+    source: Source | None = None  # set if `page` becomes the URL's stored page
+    response: Response | None = None  # set if it is to be stored
+    links: Sequence[Outlinks] = ()
+    is_retried: bool = False  # in this batch, at `after.next_due_at`
+    sets_cookie: bool = False  # on a redirect
+    queued_again: Url | None = None  # another URL, which may answer now that we have a cookie
+    counts_as_page: bool = False  # against the limit on pages
+    is_checked: bool = False  # a page came, or word that it is the same
+    is_error: bool = False

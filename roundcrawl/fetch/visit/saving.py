@@ -1,0 +1,85 @@
+"""The last step of a visit: its rows go into the next checkpoint, and its links into the host's queue.
+
+Nothing is awaited here, so a checkpoint has all of a visit or none of it.
+"""
+
+from roundcrawl.extract.parsing import Parsing
+from roundcrawl.fetch import outlinks
+from roundcrawl.fetch.following import Following
+from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.fetch.results import BatchResults
+from roundcrawl.fetch.visit.outcome import Outcome
+from roundcrawl.model.records import Purpose, State, Url
+from roundcrawl.net.exchange import Response
+from roundcrawl.web.urls import origin_of
+
+
+class Saving:
+    def __init__(self, results: BatchResults, following: Following, parsing: Parsing, progress: Progress) -> None:
+        self._results = results
+        self._following = following
+        self._parsing = parsing
+        self._progress = progress
+
+    def save(self, host: HostState, outcome: Outcome, now: float) -> None:
+        before, after = outcome.before, outcome.after
+        self._results.add_url(after)
+        if outcome.page and outcome.source:
+            signals = host.robots[origin_of(before.url)].signals(before.url)
+            self._results.rows.pages.append(self._parsing.page_row(before, outcome.source, outcome.page, now, signals))
+        if outcome.response:
+            self._keep_response(before, outcome.response, now)
+        if after.last_fetched_at != before.last_fetched_at:
+            self._update_host(host, outcome, now)
+        self._queue(host, outcome, now)
+        self._progress.pages += outcome.is_checked
+        self._progress.errors += outcome.is_error
+
+    def _keep_response(self, url: Url, answer: Response, now: float) -> None:
+        self._results.count_unsaved(len(answer.body))
+        self._results.rows.responses.append(
+            {
+                "url_id": url.url_id,
+                "url": url.url,
+                "host": url.host,
+                "fetched_at": now,
+                "status": answer.status,
+                "mime_type": answer.mime_type,
+                "headers": answer.headers,
+                "body": answer.body,
+            }
+        )
+
+    def _update_host(self, host: HostState, outcome: Outcome, now: float) -> None:
+        before, after, page = outcome.before, outcome.after, outcome.page
+        self._results.touched.add(host)
+        host.record = outcome.host or host.record
+        if after.state == State.REDIRECTED:
+            host.redirects[after.url] = after
+        if outcome.sets_cookie:
+            host.cookie_setters.add(after.url)
+        if before.purpose != Purpose.PAGE:
+            return
+        if before.last_fetched_at is None:
+            host.record = host.record.but(pages=host.record.pages + 1)
+        is_first_outcome = before.last_fetched_at is None or (before.state == State.QUEUED and not before.content_hash)
+        if is_first_outcome and after.state != State.QUEUED:
+            host.traps.record(
+                before.url,
+                now,
+                signature=page.signature if page else None,
+                content_hash=page.content_hash if page else None,
+                found_on=None if before.in_sitemap else before.discovered_from,
+            )
+
+    def _queue(self, host: HostState, outcome: Outcome, now: float) -> None:
+        before, after = outcome.before, outcome.after
+        if outcome.is_retried:
+            host.queue.postpone(after, after.next_due_at or now)
+        if before.content_hash and not after.content_hash and after.state in (State.FAILED, State.EXCLUDED):
+            self._following.record(host, outlinks.no_links(before, now))
+        self._following.record(host, outcome.links)
+        if outcome.queued_again:
+            self._results.add_url(outcome.queued_again)
+            host.queue.push(outcome.queued_again)

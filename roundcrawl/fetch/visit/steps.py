@@ -1,0 +1,42 @@
+"""The steps of a visit, in their order."""
+
+from collections.abc import Callable
+
+from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.sender import Refusal
+from roundcrawl.fetch.visit.asking import Asking
+from roundcrawl.fetch.visit.choosing import Choosing
+from roundcrawl.fetch.visit.extracting import Extracting
+from roundcrawl.fetch.visit.judging import Judging, refused
+from roundcrawl.fetch.visit.saving import Saving
+from roundcrawl.model.records import Url
+
+
+class Visits:
+    def __init__(
+        self,
+        choosing: Choosing,
+        asking: Asking,
+        extracting: Extracting,
+        judging: Judging,
+        saving: Saving,
+        now: Callable[[], float],
+    ) -> None:
+        self._choosing = choosing
+        self._asking = asking
+        self._extracting = extracting
+        self._judging = judging
+        self._saving = saving
+        self._now = now
+
+    async def visit(self, host: HostState, url: Url) -> bool:
+        """Return whether it counts against the limit on pages."""
+        answer = self._choosing.refusal(host, url, self._now()) or await self._asking.ask(host, url)
+        now = self._now()
+        if isinstance(answer, Refusal):
+            outcome = refused(url, answer, now)
+        else:
+            extracted = await self._extracting.extract(host, url, answer)
+            outcome = self._judging.judge(host, url, answer, extracted, now)
+        self._saving.save(host, outcome, now)
+        return outcome.counts_as_page
