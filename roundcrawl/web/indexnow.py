@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import webencodings
+
 from roundcrawl.web.urls import MAX_URL_LENGTH, host_of, normalize, normalize_host, origin_of, scheme_of, target_of
 
 MAX_PING_URLS = 10_000
@@ -67,8 +69,7 @@ def read_post(body: bytes) -> list[Ping]:
 
 def holds_key(body: bytes, key: str) -> bool:
     """Whether a key file holds the key and nothing else. An error page that echoes its URL does not."""
-    encoding = "utf-16" if body.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    return bool(key) and body.decode(encoding, "replace").strip() == key
+    return bool(key) and webencodings.decode(body, "utf-8")[0].strip() == key
 
 
 def _pings(host: str, key: str, key_location: str | None, written_urls: Sequence[str]) -> list[Ping]:

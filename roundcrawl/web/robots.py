@@ -6,6 +6,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
+from urllib.parse import quote
+
+import webencodings
 
 from roundcrawl.web.robots_patterns import Patterns, specificity
 from roundcrawl.web.urls import target_of
@@ -31,7 +34,7 @@ _FIELD_NAME = re.compile(
     "(?:" + "|".join(f"(?P<{field.name}>{field.value})" for field in _Field) + r")(?:\s*+:|\s|$)", re.IGNORECASE
 ).match
 _SECONDS = re.compile(r"\+?(\d++(?:[.,]\d*+)?|\.\d++)\s*+(?:s|secs?|seconds?)?", re.IGNORECASE).fullmatch
-_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+_PERCENT_ESCAPES = "roundcrawl.percent"
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,18 +138,21 @@ class _Signal:
         return "" if index is None else self._preferences[index]
 
 
+def _percent_escapes(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return quote(error.object[error.start : error.end]), error.end
+
+
+codecs.register_error(_PERCENT_ESCAPES, _percent_escapes)
+
+
 def _decode(body: bytes) -> str:
     """The text within the size limit. Bytes that are not UTF-8 become the escapes that a URL would hold."""
-    head = body[: MAX_ROBOTS_BYTES + 1]
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = head.decode("utf-16", "replace")
-    else:
-        text = head.decode("utf-8", "surrogateescape")
+    text: str = webencodings.decode(body[: MAX_ROBOTS_BYTES + 1], "utf-8", _PERCENT_ESCAPES)[0]
     if len(body) >= MAX_ROBOTS_BYTES:
         # Half a rule says something else: "Allow: /public" could become "Allow: /".
         text = text[: max(text.rfind("\n"), text.rfind("\r"), 0)]
-    text = text.replace("\ufeff", "").replace("\0", "")
-    return _UNDECODED_BYTE.sub(lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", text)
+    return text.replace("\ufeff", "").replace("\0", "")
 
 
 def _read_lines(text: str) -> Iterator[_Line]:

@@ -1,6 +1,5 @@
 """Sitemaps by the protocol at sitemaps.org: XML, indexes, text, RSS and Atom, gzipped or not."""
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -18,7 +17,9 @@ MAX_SITEMAP_BYTES = 50 * 1024 * 1024
 MAX_SITEMAP_ENTRIES = 50_000
 
 _HEAD_BYTES = 4096
-_DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""").match
+# XML 1.0, appendix F. A declaration that can be read as ASCII is wrong if it says UTF-16.
+_DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["'](?!utf-16)([\w.:-]+)""", re.IGNORECASE).match
+_DECLARED_BY_FIRST_BYTES = {b"<\0": "utf-16le", b"\0<": "utf-16be"}
 _LINE = re.compile(r"\S[^\r\n]*")
 _YEAR_OR_MONTH = re.compile(r"([0-9]{4})(?:-([0-9]{2}))?").fullmatch
 
@@ -43,6 +44,7 @@ def read_sitemap(body: bytes, url: str) -> Sitemap:
     pages: dict[str, Entry] = {}
     sitemaps: dict[str, Entry] = {}
     unreadable = 0
+    garbled = []
     problem = None
     try:
         for count, listing in enumerate(_listings(_decode(inflate(body, MAX_SITEMAP_BYTES)))):
@@ -50,13 +52,20 @@ def read_sitemap(body: bytes, url: str) -> Sitemap:
                 raise SitemapError(f"it has more than {MAX_SITEMAP_ENTRIES:,} entries")
             # The protocol wants absolute URLs. "/page" is plain enough, but a bare word is more often a slip.
             address = normalize(listing.address, url if listing.address.startswith(("/", "./", "../")) else None)
-            if address is None:
+            if "\ufffd" in listing.address:
+                garbled.append(count + 1)
+            elif address is None:
                 unreadable += 1
             else:
                 entries = sitemaps if listing.is_sitemap else pages
                 entries.setdefault(address, Entry(address, _moment(listing.date)))
     except (InflateError, SitemapError) as error:
         problem = str(error)
+    if garbled and not problem:
+        problem = (
+            f"{len(garbled):,} of its URLs, from entry {garbled[0]:,} on, are not in the encoding that it declares: "
+            "it has to be saved as UTF-8"
+        )
     if unreadable and not problem:
         problem = f"{unreadable:,} of its entries had no URL" if pages or sitemaps else "it holds no URL"
     return Sitemap(list(pages.values()), list(sitemaps.values()), problem)
@@ -68,26 +77,16 @@ def may_list(sitemap_url: str, entry_url: str, named_by_host: str | None) -> boo
 
 
 def _decode(chunks: Iterator[bytes]) -> Iterator[str]:
+    """In the encoding that the file declares, or else UTF-8. Nothing is guessed, so a bad byte spoils one entry."""
     head = next(chunks, b"")
-    encoding = _encoding(head[:_HEAD_BYTES])
+    declared = _DECLARED_ENCODING(head[:_HEAD_BYTES])
+    label = declared[1].decode() if declared else _DECLARED_BY_FIRST_BYTES.get(head[:2], "")
+    encoding = webencodings.lookup(label) or webencodings.UTF8
     try:
-        yield from codecs.iterdecode(chain([head], chunks), encoding, "replace")
+        yield from webencodings.iter_decode(chain([head], chunks), encoding)[0]
     except UnicodeError:
         # A stateful decoder gives up on an endless escape sequence, whatever its error handler.
-        raise SitemapError(f"it is not valid {encoding}") from None
-
-
-def _encoding(head: bytes) -> str:
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if b"\0" in head[:2]:
-        return "utf-16-be" if head[0] == 0 else "utf-16-le"
-    declared = _DECLARED_ENCODING(head)
-    encoding = webencodings.lookup(declared[1].decode()) if declared else None
-    # A declaration that could be read as ASCII is wrong if it says UTF-16.
-    if encoding is None or encoding.name.startswith(("utf-16", "replacement", "x-user-defined")):
-        return "utf-8"
-    return str(encoding.codec_info.name)
+        raise SitemapError(f"it is not valid {encoding.name}") from None
 
 
 def _listings(text: Iterator[str]) -> Iterator[Listing]:

@@ -12,7 +12,7 @@ PLAIN = "a.org\nB\u00dcCHER.example\n"
 URLS = ["https://a.org/", "https://xn--bcher-kva.example/"]
 A, B = PLAIN.split()
 FORMS = {
-    **{encoding: PLAIN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")},
+    **{encoding: PLAIN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32")},
     "gzip": gzip.compress(PLAIN.encode("utf-16")),
     "line ends, comments, repeats": f"# sites, mine\r\n\r\n {A} # first, best\r{B}\r\nhttps://A.org/#x",
     "numbered": f"1. {A}\n- {B}",
@@ -66,6 +66,26 @@ def test_separators_within_urls(text, urls):
 )
 def test_a_bad_line_is_reported_and_the_good_ones_are_taken(data, problem):
     assert read_seeds(data) == SeedList(["https://a.org/"], [problem])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [("cp1252", "stra\u00dfe"), ("cp1251", "\u043d\u043e\u0432\u043e\u0441\u0442\u0438"), ("gbk", "\u65b0\u95fb")],
+)
+def test_a_guess_at_the_encoding_is_never_silent(encoding, word):
+    seeds = read_seeds(f"a.org\nhttps://a.org/{word}\n".encode(encoding))
+    assert seeds.urls == ["https://a.org/", normalize(f"https://a.org/{word}")]
+    (problem,) = seeds.problems
+    assert problem.startswith(f"line 2: 'https://a.org/{word}' was read as")
+    assert "save the list as UTF-8" in problem
+
+
+def test_a_guess_that_touches_no_seed_is_not_mentioned():
+    assert read_seeds("url;name\na.org;M\u00fcller\n".encode("cp1252")) == SeedList(["https://a.org/"], [])
+
+
+def test_utf_8_counts_however_late_it_shows():
+    assert read_seeds(("a.org\n" * 40_000 + PLAIN).encode()) == SeedList(URLS, [])
 
 
 def test_a_list_that_could_be_a_table_is_flagged():

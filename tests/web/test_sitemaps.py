@@ -31,6 +31,8 @@ FORMS = {
     "UTF-16 without BOM": XML.encode("utf-16-be"),
     "falsely UTF-16": '<?xml version="1.0" encoding="UTF-16"?>' + XML,
     "Latin-1": ('<?xml version="1.0" encoding="ISO-8859-1"?>' + XML).encode("latin-1"),
+    "Shift JIS": ('<?xml version="1.0" encoding="Shift_JIS"?><!--\u65e5-->' + urlset(PAGE)).encode("shift_jis"),
+    "bad byte outside a URL": XML.encode().replace(b"</url>", b"<title>caf\xe9</title></url>"),
     "warning before, banner after": '<b>Notice</b><?xml version="1.0"?>' + XML + "cached",
     "padding and repeats": urlset(f"\n {LOC}\n", LOC + "#top"),
     "bare ampersand": urlset(BARE),
@@ -55,6 +57,11 @@ def read(body):
 @pytest.mark.parametrize("form", FORMS)
 def test_forms(form):
     assert read(FORMS[form]) == Sitemap([Entry(PAGE, None)], [], None)
+
+
+def test_latin_1_means_windows_1252():
+    body = '<?xml version="1.0" encoding="ISO-8859-1"?>' + urlset("/\u20ac")
+    assert read(body.encode("cp1252")).pages == [Entry("https://h/%E2%82%AC", None)]
 
 
 def test_index():
@@ -87,6 +94,7 @@ def test_dates(date, moment):
         (urlset(LOC, "https://h/second")[:-25], [PAGE], "broken"),
         (urlset(LOC, "<b>"), [PAGE], "broken"),
         (gzip.compress(XML.encode())[:-8], [PAGE], "cut off"),
+        (b'<?xml version="1.0" encoding="UTF-8"?>' + urlset(PAGE, LOC).encode("cp1252"), [PAGE], "entry 2 on, are not"),
         (urlset("None", LOC), [PAGE], "1 of its entries"),
         ('<!DOCTYPE urlset [<!ENTITY a "x"><!ENTITY b "&a;&a;">]>' + urlset("/&b;", LOC), [PAGE], "1 of"),
         ('<!DOCTYPE urlset [<!ENTITY a SYSTEM "other.txt">]>' + urlset("/&a;", LOC), [PAGE], "1 of"),

@@ -1,9 +1,9 @@
 """Seed lists as people and spreadsheets save them."""
 
-import codecs
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
+
+import chardet
 
 from roundcrawl.web.inflate import InflateError, inflate
 from roundcrawl.web.seeds.table import cell_url, doubtful_separator, find_layout, read_rows
@@ -11,7 +11,8 @@ from roundcrawl.web.seeds.table import cell_url, doubtful_separator, find_layout
 MAX_SEED_LIST_BYTES = 512 * 1024 * 1024
 
 _SHOWN_CHARACTERS = 80
-_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+_ENCODINGS = chardet.EncodingEra.MODERN_WEB
+_SAVE_AS_UTF8 = 'save the list as UTF-8 ("CSV UTF-8" in Excel)'
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive or a workbook: unpack it, or save it as CSV",
     b"\xd0\xcf\x11\xe0": "an Office document: save it as CSV",
@@ -23,7 +24,7 @@ _OTHER_FORMATS = {
 
 @dataclass(frozen=True)
 class SeedList:
-    """Normal URLs in the order of the file, each once, and a message for each line that gave none."""
+    """Normal URLs in the order of the file, each once, and a message for each line that gave none or is in doubt."""
 
     urls: list[str]
     problems: list[str]
@@ -44,17 +45,21 @@ def read_seeds(data: bytes, objection: Callable[[str], str | None] = lambda _: N
     for magic, advice in _OTHER_FORMATS.items():
         if content.startswith(magic):
             return SeedList([], [f"the list is {advice}"])
-    lines = _decode(content).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    found = chardet.detect(content, encoding_era=_ENCODINGS, max_bytes=len(content) + 1, prefer_superset=True)
+    encoding = found["encoding"] or "utf-8"
+    # The Ctrl-Z is the end-of-file mark that `copy` adds on Windows, and joined files bring a BOM each.
+    text = content.decode(encoding, "replace").replace("\ufeff", "").removesuffix("\x1a")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     if damage:
         lines[-1] = ""  # Half a URL is another URL.
-    seeds = _read_lines(lines, objection)
+    seeds = _read_lines(lines, encoding, objection)
     return SeedList(seeds.urls, seeds.problems + damage)
 
 
-def _read_lines(lines: list[str], objection: Callable[[str], str | None]) -> SeedList:
+def _read_lines(lines: list[str], encoding: str, objection: Callable[[str], str | None]) -> SeedList:
     layout = find_layout(lines)
     urls: dict[str, None] = {}
-    problems = []
+    problems, guessed = [], []
     for row in read_rows(lines, layout.separator):
         if row.line_number <= layout.header_line:
             continue
@@ -65,12 +70,19 @@ def _read_lines(lines: list[str], objection: Callable[[str], str | None]) -> See
         if not any(cells):
             problems.append(f"line {row.line_number}: {_shown(lines[row.line_number - 1])} has no URL or host name")
         for cell in filter(None, cells):
-            if not (url := cell_url(cell, layout.separator)):
+            if "\ufffd" in cell:
+                problems.append(f"line {row.line_number}: {_shown(cell)} has lost a character: {_SAVE_AS_UTF8}")
+            elif not (url := cell_url(cell, layout.separator)):
                 problems.append(f"line {row.line_number}: {_shown(cell)} is not a URL or host name")
             elif problem := objection(url):
                 problems.append(f"line {row.line_number}: cannot take {_shown(cell)}: {problem}")
             else:
                 urls[url] = None
+                if not cell.isascii() and not encoding.lower().startswith("utf"):
+                    guessed.append(f"line {row.line_number}: {_shown(cell)}")
+    if guessed:
+        others = f", as were {len(guessed) - 1:,} more" if len(guessed) > 1 else ""
+        problems.insert(0, f"{guessed[0]} was read as {encoding}{others}: if that is wrong, {_SAVE_AS_UTF8}")
     if urls and (separator := doubtful_separator(lines, layout)):
         problems.append(f"the {separator!r} in each line was read as part of its URL: add a header if this is a table")
     return SeedList(list(urls), problems)
@@ -78,24 +90,3 @@ def _read_lines(lines: list[str], objection: Callable[[str], str | None]) -> See
 
 def _shown(text: str) -> str:
     return repr(text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "...")
-
-
-def _decode(content: bytearray) -> str:
-    """Bytes that are not UTF-8 are read as Windows-1252, which is what Excel's plain "CSV" is in the West."""
-    encoding = _encoding(content)
-    text = content.decode(encoding, "surrogateescape" if encoding == "utf-8" else "replace")
-    text = _UNDECODED_BYTE.sub(lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), text)
-    # The Ctrl-Z is the end-of-file mark that `copy` adds on Windows, and joined files bring a BOM each.
-    return text.replace("\ufeff", "").removesuffix("\x1a")
-
-
-def _encoding(content: bytearray) -> str:
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    head = content[:1024]
-    for first_zero, encoding in enumerate(("utf-16-be", "utf-16-le")):
-        if head[first_zero::2].count(0) > len(head) / 4:
-            return encoding
-    return "utf-8"
