@@ -7,7 +7,6 @@ import math
 import re
 import shutil
 import sys
-import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -55,11 +54,16 @@ def write_csv(names: Sequence[str], rows: Rows, *, raw: bool) -> None:
 
 
 def write_table(names: Sequence[str], rows: Rows) -> None:
-    """On a terminal, long cells are cut to fit. Elsewhere nothing is."""
+    """On a terminal, long cells are cut to fit. Elsewhere nothing is.
+
+    Rich's Table holds every row until the end and cuts numbers too, so only its measure of text is used.
+    """
+    from rich.cells import cell_len, set_cell_size
+
     rows = iter(rows)
     first = list(islice(rows, _MEASURED_ROWS))
     columns = list(zip(names, *first, strict=True))
-    widths = [min(max(_width(_shown(value)) for value in column), _WIDEST_PADDED) for column in columns]
+    widths = [min(max(cell_len(_shown(value)) for value in column), _WIDEST_PADDED) for column in columns]
     is_numeric = [any(map(_is_number, column)) for column in columns]
     cuts = sys.stdout.isatty()
     room = shutil.get_terminal_size().columns - 2 * (len(names) - 1)
@@ -68,8 +72,10 @@ def write_table(names: Sequence[str], rows: Rows) -> None:
     for row in chain([names, ["-" * width for width in widths]], first, rows):
         cells = []
         for value, width, right in zip(row, widths, is_numeric, strict=True):
-            text = _cut(_shown(value), width) if cuts and not _is_number(value) else _shown(value)
-            padding = " " * (width - _width(text))
+            text = _shown(value)
+            if cuts and not _is_number(value) and cell_len(text[: 2 * width]) > width:
+                text = set_cell_size(text[: 2 * width], width - 1) + "…"
+            padding = " " * (width - cell_len(text))
             cells.append(padding + text if right else text + padding)
         print("  ".join(cells).rstrip().encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
 
@@ -106,18 +112,3 @@ def _shown(value: Any) -> str:
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(0 if unicodedata.combining(each) else 1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
-
-
-def _cut(text: str, width: int) -> str:
-    if _width(text[: 2 * width]) <= width:
-        return text
-    text = text[: width - 1]
-    while _width(text) >= width:
-        text = text[:-1]
-    return text + "…"

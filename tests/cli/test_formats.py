@@ -1,0 +1,22 @@
+import sys
+
+from crawl_cli.output.formats import write_table
+
+ROWS = [("\u65e5\u672c\u8a9e" * 5, 1), ("a\x1b[2Jb", 1234567890123456)]
+
+
+def test_a_table_lines_up_wide_characters_and_cuts_nothing_in_a_pipe(capsys):
+    write_table(["title", "n"], ROWS)
+    head, rule, wide, _ = capsys.readouterr().out.splitlines()
+    assert (head, rule) == (f"{'title':30}  {'n':>16}", f"{'-' * 30}  {'-' * 16}")
+    assert wide == f"{ROWS[0][0]}  {1:16}"
+
+
+def test_a_terminal_gets_long_text_cut_but_no_number_and_no_control_character(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "28")
+    write_table(["title", "n"], ROWS)
+    *_, wide, unruly = capsys.readouterr().out.splitlines()
+    assert wide.startswith("\u65e5\u672c\u8a9e" * 2 + "\u2026")
+    assert unruly.endswith(" 1234567890123456")
+    assert unruly.isprintable()
