@@ -7,7 +7,12 @@ TOML = 'delay_seconds = 2\n\n[[site]]\nhost = "B\u00fccher.example"\nmax_depth =
 
 
 @pytest.mark.parametrize(
-    "data", [TOML.encode(), TOML.encode("utf-8-sig"), TOML.encode("utf-16"), TOML.replace("\n", "\r\n").encode()]
+    "data",
+    [
+        *(TOML.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16")),
+        f"\ufeff{TOML}".encode("utf-16-be"),
+        *(TOML.replace("\n", ending).encode() for ending in ("\r\n", "\r")),
+    ],
 )
 def test_a_file_is_read_however_it_was_saved(tmp_path, data):
     (path := tmp_path / "crawl.toml").write_bytes(data)
@@ -37,12 +42,36 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, data):
         ("[[site]]\nhost = 'a.example'\nexclude = ['*.pdf']", r"site\[1\].exclude\[1\].*regular expression"),
         ("[[site]]\nhost = '*'\nheaders_from_env = {X-Key = 'KEY'}", "needs a named host"),
         ("[[site]]\nmax_depth = 1", r"site\[1\].host"),
-        ("scope = web", "line 1"),
+        ("scope = web", 'line 1.*needs "quotes"'),
+        ("shards = 2\ndelay_seconds\u00a0= 2", r"line 2.*no-break space \(U\+00A0\)"),
+        ("delay_seconds =\u00a02", "no-break space"),
+        ("scope = 'web\u00a0'", "no-break space"),
+        ("scope = \u201cweb\u201d", "quotation mark.*straight"),
+        ('delay_seconds = "2.5"', "a number in quotes is text: write 2.5 without"),
+        ("[[site]]\nhost = 'a.example'\nmax_depth = '2'", "a number in quotes"),
+        ("delay_seconds = 0,5", "decimal point"),
+        ('[[site]]\nexclude = ["\\.pdf"]', "line 2.*single quotes"),
+        ("content = 'pdf'", "should be a list"),
     ],
 )
 def test_a_bad_setting_is_named(tmp_path, text, named):
     (path := tmp_path / "crawl.toml").write_text(text)
     with pytest.raises(InputError, match=named):
+        load_settings(path)
+
+
+@pytest.mark.parametrize(
+    ("data", "line"),
+    [
+        (TOML.encode("cp1252"), 4),
+        (TOML.replace("\n", "\r").encode("mac-roman"), 4),
+        (TOML.encode("utf-16")[:-1], 5),
+        (TOML.replace("\u00fc", "u").encode("utf-16-le"), 1),
+    ],
+)
+def test_a_file_in_another_encoding_is_refused_at_its_line(tmp_path, data, line):
+    (path := tmp_path / "crawl.toml").write_bytes(data)
+    with pytest.raises(InputError, match=f"line {line} of .* is not UTF.*save the file as UTF-8"):
         load_settings(path)
 
 
