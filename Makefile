@@ -5,10 +5,15 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 # pip compiles on one core, and the libraries' own tests too. As with pip, a file that does not compile is no failure.
 COMPILE := $(BIN)/python -W ignore -m compileall -qq -j0 -x /tests/ .venv/lib || true
 
-.PHONY: demo test lint bench docs
+.PHONY: demo quick test lint bench docs
 
 demo: .venv/installed
 	$(BIN)/roundcrawl demo
+
+# For use between edits: the tests that need no store, and one real crawl.
+quick: .venv/installed-dev
+	$(BIN)/pytest -q -n 2 --dist loadfile tests/cli/test_crawl.py::test_the_demo_is_not_mixed_up_with_a_later_crawl \
+		$(addprefix tests/,web settings policy extract net)
 
 # Tests start many processes, and where Python may not write bytecode each would compile the source again.
 test: .venv/installed-dev

@@ -15,7 +15,10 @@ def test_every_case_holds(name, shards, tmp_path):
         crawl = Crawl(web, tmp_path, shards=shards, extractor="trafilatura", timeout_seconds=4, linger_seconds=6)
         crawl.seed().run()
     assert {case: found for case, found in faults(web, crawl.documents()).items() if found} == {}
-    assert crawl.sql("SELECT url FROM urls WHERE last_fetched_at IS NULL AND reason IS NULL") == []
+    # The view says "waiting" for any queued URL. Once a crawl has ended, only a slowed host may have one.
+    unexplained = """SELECT url FROM urls u LEFT JOIN hosts h USING (host) WHERE last_fetched_at IS NULL
+        AND (reason IS NULL OR (reason = 'waiting' AND h.state IS DISTINCT FROM 'slowed'))"""
+    assert crawl.sql(unexplained) == []
 
 
 def test_small_batches_and_checkpoints_fetch_each_page_once(tmp_path):
