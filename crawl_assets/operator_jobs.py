@@ -8,9 +8,9 @@ import dagster as dg
 from crawl_assets.forms import BlockForm, PauseForm, RecrawlForm, SeedForm, Signed, ThrottleForm, UnblockForm
 from crawl_assets.rendering import fetch_assets
 from crawl_assets.round_jobs import MERGE_ASSETS
+from crawl_assets.run_history import forget_old_runs
 from crawl_resources import CrawlResource
 from crawl_resources.partitions import register
-from crawl_resources.run_history import forget_old_runs
 from roundcrawl.errors import CrawlError
 from roundcrawl.operate import upkeep
 from roundcrawl.operate.controls import Operator, checked_urls

@@ -10,9 +10,9 @@ import dagster as dg
 from crawl_assets.assets import dedup_set, extracted_links, stored_documents
 from crawl_assets.committed_round import committed_round
 from crawl_assets.rendering import fetch_assets
+from crawl_assets.run_history import forget_old_runs
 from crawl_resources.crawl import RESOURCE_KEY, RunningCrawl
 from crawl_resources.partitions import IN_PROCESS_TAG, register, run_tags
-from crawl_resources.run_history import forget_old_runs
 from roundcrawl.errors import CrawlError
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.next_step import Fetch, Merge, next_step

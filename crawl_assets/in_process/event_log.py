@@ -1,4 +1,7 @@
-"""Dagster's SQLite event log, tuned for one process that runs many small rounds. The files are the stock ones."""
+"""Dagster's SQLite event log, tuned for one process that runs many small rounds. The files are the stock ones.
+
+This is the one module that imports Dagster's private ones, and the reason for the upper bound on Dagster.
+"""
 
 import os
 import sqlite3
@@ -7,14 +10,23 @@ import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import sqlalchemy
-from dagster import EventLogEntry
+from dagster import DagsterInstance, EventLogEntry
 from dagster._core.storage.event_log import SqliteEventLogStorage
 
 _INDEX = "index"
 _BUSY_SECONDS = 30
+
+
+def keeps_runs_in_files(instance: DagsterInstance) -> bool:
+    return isinstance(instance.event_log_storage, SqliteEventLogStorage)
+
+
+def files_of_run(instance: DagsterInstance, run_id: str) -> list[Path]:
+    database = cast(SqliteEventLogStorage, instance.event_log_storage).path_for_shard(run_id)
+    return [Path(database + suffix) for suffix in ("", "-wal", "-shm")]
 
 
 class KeptOpenEventLog(SqliteEventLogStorage):

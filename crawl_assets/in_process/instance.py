@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
-from dagster._core.instance.config import dagster_instance_config
+import yaml
 from sqlalchemy.exc import SQLAlchemyError
 
 from crawl_assets.in_process.event_log import KeptOpenEventLog
@@ -24,7 +24,7 @@ def instance_of(store: Store) -> Iterator[dg.DagsterInstance]:
         # Given a folder, local_temp opens the lasting instance there, and it alone takes overrides.
         with dg.DagsterInstance.local_temp(str(home), _overrides(home)) as instance:
             yield instance
-    except (SQLAlchemyError, sqlite3.Error, dg.DagsterInvalidConfigError, OSError) as error:
+    except (SQLAlchemyError, sqlite3.Error, dg.DagsterInvalidConfigError, yaml.YAMLError, OSError) as error:
         raise CrawlError(
             f"Dagster cannot use its instance in {home}: {str(error).splitlines()[0]}. The store is whole; "
             "if the instance is damaged, deleting it loses run history and nothing else"
@@ -33,8 +33,9 @@ def instance_of(store: Store) -> Iterator[dg.DagsterInstance]:
 
 def _overrides(home: Path) -> dict[str, object]:
     """Not in dagster.yaml, which would then name a folder that may be moved, and a class that may be renamed."""
-    config, _ = dagster_instance_config(str(home))
-    if any(config.get(key) for key in _OWN_STORAGE):
+    file = home / "dagster.yaml"
+    config = yaml.safe_load(file.read_bytes()) if file.exists() else None
+    if isinstance(config, dict) and any(config.get(key) for key in _OWN_STORAGE):
         return {}
     storage = {"module": KeptOpenEventLog.__module__, "class": KeptOpenEventLog.__name__}
     return {"event_log_storage": storage | {"config": {"base_dir": str(home / "history" / "runs")}}}

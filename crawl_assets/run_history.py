@@ -1,10 +1,8 @@
 """Bounds the history of a SQLite instance, in which each run is a file. Other databases are left to their owners."""
 
-from pathlib import Path
-
 import dagster as dg
-from dagster._core.storage.event_log import SqliteEventLogStorage
 
+from crawl_assets.in_process.event_log import files_of_run, keeps_runs_in_files
 from crawl_resources.partitions import STORE_TAG
 
 KEPT_RUNS = 2_000  # several times the runs of the rounds on the partition grid
@@ -13,12 +11,11 @@ _FINISHED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.Dagste
 
 def forget_old_runs(instance: dg.DagsterInstance, store_id: str, kept: int = KEPT_RUNS) -> None:
     """Delete all but the latest finished runs of this store. The view `rounds` has their figures for good."""
-    events = instance.event_log_storage
-    if not isinstance(events, SqliteEventLogStorage):
+    if not keeps_runs_in_files(instance):
         return
     ours = dg.RunsFilter(statuses=_FINISHED, tags={STORE_TAG: store_id})
     if (excess := instance.get_runs_count(ours) - kept) > 0:
         for run in instance.get_runs(ours, limit=excess, ascending=True):
             instance.delete_run(run.run_id)  # which empties the file, and leaves it
-            for suffix in ("", "-wal", "-shm"):
-                Path(events.path_for_shard(run.run_id) + suffix).unlink(missing_ok=True)
+            for file in files_of_run(instance, run.run_id):
+                file.unlink(missing_ok=True)
