@@ -4,12 +4,13 @@ import hashlib
 import json
 import os
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from roundcrawl.errors import InputError
 from roundcrawl.settings import values
+from roundcrawl.settings.marks import Mark
 
 MAX_SHARDS = 999  # partition keys have three digits
 DEFAULT_MEGABYTES = {"html": 10, "text": 10, "pdf": 50, "images": 20, "media": 100}
@@ -46,7 +47,7 @@ class Site(BaseModel):
     """A page that matches one is revisited within an hour, ahead of other work."""
     not_traps: list[values.Pattern] = []
     """A URL that matches one is never held back as a trap."""
-    headers_from_env: dict[values.HeaderName, str] = {}
+    headers_from_env: Annotated[dict[values.HeaderName, str], Mark.FROM_ENVIRONMENT, Mark.NEEDED] = {}
     """Extra request headers, each with the environment variable that holds its value. Not allowed with `*`."""
     fields: dict[str, str] = {}
     """Names with CSS selectors. The values land in `documents.fields`."""
@@ -98,9 +99,9 @@ class Settings(BaseModel):
     """Non-public ranges that may be contacted. A seed typed as `localhost` or such an address opens its own port."""
     dns_servers: list[values.DnsServer] = []
     """`["ip:port", ...]`, used in rotation. Empty means the system's."""
-    ca_file: str | None = None
+    ca_file: Annotated[str | None, Mark.ONE_MACHINE, Mark.NEEDED] = None
     """A PEM file of certificate authorities to trust beside the usual ones."""
-    proxy: values.HttpUrl | None = None
+    proxy: Annotated[values.HttpUrl | None, Mark.SECRET, Mark.NEEDED] = None
     """An HTTP proxy. Names are still resolved and checked here, but the proxy makes the last hop."""
     timeout_seconds: values.Positive = 30
     """For a whole request."""
@@ -120,9 +121,9 @@ class Settings(BaseModel):
     """Most passes of a page through the browser in one round. The rest wait for the next."""
     render_seconds: values.Positive = 30
     """The time limit of one pass."""
-    chromium: str | None = None
+    chromium: Annotated[str | None, Mark.ONE_MACHINE] = None
     """The browser's program. By default Chromium or Chrome is looked for on `PATH`."""
-    parse_workers: int | None = Field(default=None, ge=1)
+    parse_workers: Annotated[int | None, Mark.ONE_MACHINE] = Field(default=None, ge=1)
     """Parser processes. The default is one a core, up to 8."""
     round_seconds: values.Positive = 300
     """A fetch batch's deadline."""
@@ -144,11 +145,11 @@ class Settings(BaseModel):
     """How long a replaced file is kept for readers. Keep it above your longest query or backup."""
     lease_seconds: values.Positive = 30
     """On S3, how long a silent worker keeps its shards."""
-    memory_megabytes: int = Field(default=600, ge=128)
+    memory_megabytes: Annotated[int, Mark.ONE_MACHINE] = Field(default=600, ge=128)
     """DuckDB's memory cap within a round. Beyond it, work spills to disk."""
     shards_per_run: int | None = Field(default=None, ge=1)
     """For a fleet: `round_sensor` launches a Dagster run for each so many shards. By default one run has them all."""
-    alert_webhook: values.HttpUrl | None = None
+    alert_webhook: Annotated[values.HttpUrl | None, Mark.SECRET] = None
     """Gets a JSON POST when a round fails, a check fails or the crawl stalls."""
     stall_seconds: values.Positive = 1800
     """The crawl has stalled when URLs are due and nothing has been fetched for this long."""
