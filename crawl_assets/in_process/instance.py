@@ -1,5 +1,7 @@
 """Opens a store's Dagster instance, to run rounds on in this process."""
 
+import re
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +16,7 @@ from crawl_assets.in_process.home import dagster_home
 from roundcrawl.errors import CrawlError
 from roundcrawl.store.store import Store
 
+_LEAST_FREE_BYTES = 2**20
 _OWN_STORAGE = ("storage", "event_log_storage", "instance_class")
 
 
@@ -25,10 +28,21 @@ def instance_of(store: Store) -> Iterator[dg.DagsterInstance]:
         with dg.DagsterInstance.local_temp(str(home), _overrides(home)) as instance:
             yield instance
     except (SQLAlchemyError, sqlite3.Error, dg.DagsterInvalidConfigError, yaml.YAMLError, OSError) as error:
+        if _is_disk_full(home, error):
+            raise CrawlError(
+                f"the disk that holds {home} is full. The store is whole: free some space, and run the command again"
+            ) from error
         raise CrawlError(
             f"Dagster cannot use its instance in {home}: {str(error).splitlines()[0]}. The store is whole; "
             "if the instance is damaged, deleting it loses run history and nothing else"
         ) from error
+
+
+def _is_disk_full(home: Path, error: Exception) -> bool:
+    """Where SQLite cannot make or map a file, it reports an I/O error and not a full disk."""
+    if re.search("disk is full|No space left|quota exceeded", str(error)):
+        return True
+    return home.is_dir() and shutil.disk_usage(home).free < _LEAST_FREE_BYTES
 
 
 def _overrides(home: Path) -> dict[str, object]:
