@@ -6,11 +6,18 @@ overrules the header, since a PDF that is served as HTML is no use as HTML.
 
 import re
 
+import filetype
+
 SNIFF_LENGTH = 1445
 _BINARY = "application/octet-stream"
 _UNKNOWN = {None, "unknown/unknown", "application/unknown", "*/*"}
 _ANY_FILE = {_BINARY, "binary/octet-stream", "application/download", "application/x-download"}
-_ALIASES = {"application/x-pdf": "application/pdf", "image/jpg": "image/jpeg", "image/pjpeg": "image/jpeg"}
+_ALIASES = {
+    "application/x-pdf": "application/pdf",
+    "image/jpg": "image/jpeg",
+    "image/pjpeg": "image/jpeg",
+    "image/apng": "image/png",
+}
 _ESSENCE = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+/[\w!#$%&'*+.^`|~-]+)\s*(?:[;,]|$)", re.ASCII)
 _BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 _HTML = re.compile(
@@ -19,86 +26,13 @@ _HTML = re.compile(
     re.IGNORECASE,
 )
 _WHOLE_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html)[\s>]", re.IGNORECASE)
-_SIGNATURES = {
-    "application/pdf": rb"\s*%PDF-\d",
-    "image/png": rb"\x89PNG\r\n\x1a\n",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"RIFF....WEBPVP",
-    "image/bmp": rb"BM....\0\0\0\0",
-    "image/tiff": rb"II\*\0|MM\0\*",
-    "image/x-icon": rb"\0\0[\x01\x02]\0[^\0]\0",
-    "image/avif": rb"\0...ftypavi[fs]",
-    "image/heic": rb"\0...ftyp(?:hei[cx]|mif1)",
-    "audio/mp4": rb"\0...ftypM4[AB]",
-    "video/quicktime": rb"\0...ftypqt",
-    "video/mp4": rb"\0...ftyp",
-    "video/webm": rb"\x1a\x45\xdf\xa3",
-    "video/x-msvideo": rb"RIFF....AVI ",
-    "audio/wav": rb"RIFF....WAVE",
-    "audio/aiff": rb"FORM....AIFF",
-    "audio/mpeg": rb"ID3[\x02-\x04]|\xff[\xfb\xf3\xf2]",
-    "audio/flac": rb"fLaC[\0\x80]",
-    "application/ogg": rb"OggS\0",
-    "application/gzip": rb"\x1f\x8b\x08",
-    "application/zip": rb"PK\x03\x04",
-    "application/x-rar-compressed": rb"Rar!\x1a\x07",
-}
-_SIGNATURE = re.compile(b"|".join(b"(%s)" % pattern for pattern in _SIGNATURES.values()), re.DOTALL)
-_SIGNED_TYPES = list(_SIGNATURES)
+_PDF = re.compile(rb"\s*%PDF-\d")  # it may start like a text, and after white space
+_SIGNED_TYPES = {kind.mime for kind in filetype.types}
 _EXTENSIONS = {
-    extension: mime_type
-    for mime_type, extensions in {
-        "application/pdf": "pdf",
-        "application/zip": "zip jar whl apk",
-        "application/gzip": "gz tgz",
-        "application/x-tar": "tar",
-        "application/x-bzip2": "bz2",
-        "application/x-xz": "xz",
-        "application/zstd": "zst",
-        "application/x-7z-compressed": "7z",
-        "application/x-rar-compressed": "rar",
-        "application/epub+zip": "epub",
-        "application/msword": "doc",
-        "application/vnd.ms-excel": "xls",
-        "application/vnd.ms-powerpoint": "ppt",
-        "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
-        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": "xlsx",
-        "application/vnd.openxmlformats-officedocument.presentationml.presentation": "pptx",
-        "application/ogg": "ogg",
-        _BINARY: "exe msi dmg iso deb rpm bin",
-        "audio/mpeg": "mp3",
-        "audio/mp4": "m4a",
-        "audio/flac": "flac",
-        "audio/wav": "wav",
-        "audio/ogg": "oga opus",
-        "font/ttf": "ttf",
-        "font/otf": "otf",
-        "font/woff": "woff",
-        "font/woff2": "woff2",
-        "image/jpeg": "jpg jpeg",
-        "image/png": "png",
-        "image/gif": "gif",
-        "image/webp": "webp",
-        "image/avif": "avif",
-        "image/bmp": "bmp",
-        "image/tiff": "tif tiff",
-        "image/x-icon": "ico",
-        "image/svg+xml": "svg",
-        "text/css": "css",
-        "text/csv": "csv",
-        "text/plain": "txt",
-        "video/mp4": "mp4 m4v",
-        "video/mpeg": "mpg mpeg",
-        "video/webm": "webm",
-        "video/ogg": "ogv",
-        "video/quicktime": "mov",
-        "video/x-matroska": "mkv",
-        "video/x-msvideo": "avi",
-        "video/x-ms-wmv": "wmv",
-        "video/x-flv": "flv",
-    }.items()
-    for extension in extensions.split()
+    **{kind.extension: kind.mime for kind in filetype.types if kind.extension not in ("ar", "br", "ps")},  # languages
+    **dict.fromkeys(("apk", "bin", "dmg", "iso", "jar", "msi", "tgz", "whl"), _BINARY),
+    **{"css": "text/css", "csv": "text/csv", "txt": "text/plain", "svg": "image/svg+xml", "jpeg": "image/jpeg"},
+    **{"tiff": "image/tiff", "mpeg": "video/mpeg", "ogv": "video/ogg", "oga": "audio/ogg", "opus": "audio/ogg"},
 }
 
 
@@ -113,23 +47,32 @@ def sniff(content_type: str | None, start: bytes) -> str:
     """The type to treat a response as. Only the first `SNIFF_LENGTH` bytes count."""
     declared, start = declared_type(content_type), start[:SNIFF_LENGTH]
     vague = declared is None or declared in _ANY_FILE
-    if match := _SIGNATURE.match(start):
-        signed = _SIGNED_TYPES[(match.lastindex or 1) - 1]
-        # Archives and media containers hold many formats, so there a specific header knows better.
-        if vague or declared in ("text/html", "text/plain") or signed.startswith(("image/", "application/pdf")):
-            return signed
     is_text = start.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")) or not _BINARY_BYTE.search(start)
+    signed = _signed_type(start, is_text)
+    # Archives and media containers hold many formats, so there a specific header knows better.
+    if signed and (
+        vague or declared in ("text/html", "text/plain") or signed.startswith(("image/", "application/pdf"))
+    ):
+        return signed
     if declared is None or vague:
         if _HTML.match(start):
             return "text/html"
         if declared or not is_text:
             return _BINARY
         return "text/xml" if start.lstrip().startswith(b"<?xml") else "text/plain"
-    if (declared == "text/plain" or declared in _SIGNATURES) and _WHOLE_HTML.match(start):
+    if (declared == "text/plain" or declared in _SIGNED_TYPES) and _WHOLE_HTML.match(start):
         return "text/html"
     if declared == "text/plain" and not is_text and "utf-16" not in (content_type or "").lower():
         return _BINARY
     return declared
+
+
+def _signed_type(start: bytes, is_text: bool) -> str | None:
+    if _PDF.match(start):
+        return "application/pdf"
+    if is_text and start[:1].isascii():  # some signatures are two letters, with which a text may well begin
+        return None
+    return declared_type(filetype.guess_mime(start)) or ("video/mp4" if start[4:8] == b"ftyp" else None)
 
 
 def type_by_extension(url: str) -> str | None:
