@@ -1,7 +1,8 @@
 """One HTTP/1.1 connection, on aiohttp's client protocol and parser.
 
-aiohttp's ClientSession is left out because it resends dropped requests, rewrites URLs and headers,
-and cannot cap idle connections.
+aiohttp's ClientSession (3.14) is left out, since it fails cases of tests/net for which it has no public hook. It takes
+a reset for the end of a body with no length, waits for ever on a bad chunk, loses an answer that has junk after it,
+drops the bytes of an ETag that are not UTF-8, refuses headers that browsers read, and cannot cap idle connections.
 """
 
 import asyncio

@@ -1,100 +1,42 @@
-"""Cookies in memory (RFC 6265, 5.2 to 5.4), which never leave their registrable domain."""
+"""Cookies in memory. aiohttp's jar knows no public suffixes, so each registrable domain has a jar of its own."""
 
+import logging
 import re
-from contextlib import suppress
-from dataclasses import dataclass
-from email.utils import mktime_tz, parsedate_tz
-from math import inf
+from collections.abc import Iterable
 
-from roundcrawl.web.urls import domain_of
+from aiohttp import CookieJar
+from yarl import URL
 
-_MAX_DOMAINS = 10_000
-_MAX_COOKIES_A_DOMAIN = 50
-_MAX_COOKIE_BYTES = 4096
-_MAX_BYTES_A_DOMAIN = 7000  # servers commonly refuse a header line of 8 kB
-_SECONDS = re.compile(r"-?[0-9]{1,18}")
+from roundcrawl.web.urls import domain_of, host_of
 
+_MAX_COOKIES = 20_000  # a jar counts as one more
+_QUOTE = "\u201c"  # the jar would strip a value's quotes, where browsers send them back; Latin-1 has no such character
+_DOMAIN = re.compile(r";\s*domain\s*=[^;]*", re.IGNORECASE)  # which the jar matches in lower case alone
 
-@dataclass(frozen=True, slots=True)
-class _Cookie:
-    name: str
-    value: str
-    domain: str
-    subdomains: bool
-    path: str
-    secure: bool
-    expires_at: float
-
-    @property
-    def size(self) -> int:
-        return len(self.name) + len(self.value) + len(self.path)
-
-    def goes_to(self, host: str, path: str) -> bool:
-        if host != self.domain and not (self.subdomains and host.endswith("." + self.domain)):
-            return False
-        return path == self.path or path.startswith(self.path.removesuffix("/") + "/")
+logging.getLogger("aiohttp.internal").setLevel(logging.ERROR)  # it warns of each cookie with an odd name
 
 
-class CookieJar:
-    """When full, it forgets the cookies and domains that were set longest ago."""
+class Cookies:
+    """When full, it forgets the domains that set a cookie longest ago. Header values are Latin-1 text."""
 
     def __init__(self) -> None:
-        self._by_domain: dict[str, list[_Cookie]] = {}
+        self._jars: dict[str, CookieJar] = {}
+        self._sizes: dict[str, int] = {}  # as of each jar's last cookie, oldest first
+        self._count = 0
 
-    def header(self, host: str, target: str, secure: bool, now: float) -> str:
-        """The value of the Cookie header, which may be empty."""
-        if not self._by_domain or not (cookies := self._by_domain.get(domain_of(host))):
-            return ""
-        path = target.partition("?")[0]
-        due = [c for c in cookies if c.expires_at > now and (secure or not c.secure) and c.goes_to(host, path)]
-        due.sort(key=lambda cookie: -len(cookie.path))
-        return "; ".join(f"{cookie.name}={cookie.value}" for cookie in due)
+    def header(self, url: str) -> str:
+        jar = self._jars.get(domain_of(host_of(url))) if self._jars else None
+        due = jar.filter_cookies(URL(url, encoded=True)).values() if jar else ()
+        return "; ".join(f"{cookie.key}={cookie.value}" for cookie in due).replace(_QUOTE, '"')
 
-    def store(self, host: str, target: str, set_cookie: str, now: float) -> None:
-        new = _parse(host, target, set_cookie, now)
-        if new is None or new.size > _MAX_COOKIE_BYTES:
-            return
-        domain = domain_of(host)
-        others = [
-            old
-            for old in self._by_domain.pop(domain, ())
-            if (old.name, old.domain, old.path) != (new.name, new.domain, new.path)
-        ]
-        cookies = [cookie for cookie in (*others, new) if cookie.expires_at > now][-_MAX_COOKIES_A_DOMAIN:]
-        while sum(cookie.size for cookie in cookies) > _MAX_BYTES_A_DOMAIN:
-            del cookies[0]
-        if cookies:
-            self._by_domain[domain] = cookies
-        if len(self._by_domain) > _MAX_DOMAINS:
-            del self._by_domain[next(iter(self._by_domain))]
-
-
-def _parse(host: str, target: str, set_cookie: str, now: float) -> _Cookie | None:
-    (name, equals, value), *rest = (part.partition("=") for part in set_cookie.split(";"))
-    if not equals or not name.strip(" \t"):
-        return None
-    attributes = {key.strip().lower(): setting.strip() for key, _, setting in rest}
-    domain = attributes.get("domain", "").removeprefix(".").lower()
-    if domain and domain != host and not (host.endswith("." + domain) and len(domain) >= len(domain_of(host))):
-        return None
-    path = attributes.get("path", "")
-    if not path.startswith("/"):
-        path = target.partition("?")[0].rpartition("/")[0] or "/"
-    return _Cookie(
-        name=name.strip(" \t"),
-        value=value.strip(" \t"),
-        domain=domain or host,
-        subdomains=bool(domain),
-        path=path,
-        secure="secure" in attributes,
-        expires_at=_expiry(attributes, now),
-    )
-
-
-def _expiry(attributes: dict[str, str], now: float) -> float:
-    if _SECONDS.fullmatch(max_age := attributes.get("max-age", "")):
-        return now + int(max_age)
-    with suppress(ValueError, OverflowError, IndexError):
-        if date := parsedate_tz(attributes.get("expires", "")):
-            return mktime_tz(date)
-    return inf
+    def store(self, url: str, set_cookies: Iterable[str]) -> None:
+        domain = domain_of(host_of(url))
+        jar = self._jars.get(domain) or CookieJar(unsafe=True, quote_cookie=False)  # "unsafe" admits addresses
+        lines = [_DOMAIN.sub(lambda found: found[0].lower(), line).replace('"', _QUOTE) for line in set_cookies]
+        jar.update_cookies_from_headers(lines, URL(url, encoded=True))
+        jar.clear(lambda cookie: 0 < len(cookie["domain"]) < len(domain.strip("[]")))
+        self._count += len(jar) + 1 - self._sizes.pop(domain, 0)
+        self._jars[domain], self._sizes[domain] = jar, len(jar) + 1
+        while self._count > _MAX_COOKIES:
+            del self._jars[oldest := next(iter(self._sizes))]
+            self._count -= self._sizes.pop(oldest)

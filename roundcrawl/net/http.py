@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import time
 from urllib.parse import quote_from_bytes
 
 from aiohttp import StreamReader
@@ -10,7 +9,7 @@ from aiohttp.http import RawResponseMessage
 
 from roundcrawl.net.body import Body
 from roundcrawl.net.connection import Connection, read_some
-from roundcrawl.net.cookies import CookieJar
+from roundcrawl.net.cookies import Cookies
 from roundcrawl.net.decoding import ACCEPTED_ENCODINGS, Decoder
 from roundcrawl.net.exchange import Failure, FetcherOptions, FetchError, Request, Response
 from roundcrawl.net.pool import Pool
@@ -33,7 +32,7 @@ _CONDITIONS = ("if-none-match", "if-modified-since")
 class HttpFetcher:
     def __init__(self, options: FetcherOptions) -> None:
         self._pool = Pool(options)
-        self._cookies = CookieJar()
+        self._cookies = Cookies()
         self._default_lines = {
             name.lower(): _line(name, value.encode())
             for name, value in (
@@ -44,22 +43,20 @@ class HttpFetcher:
         }
 
     async def fetch(self, request: Request) -> Response:
-        host, target = host_of(request.url), target_of(request.url)
-        head = self._request_head(request, host, target) + (request.body or b"")
+        head = self._request_head(request) + (request.body or b"")
         connection = await self._pool.acquire(request.url, request.address)
         try:
             message, stream = await connection.ask(head, expect_body=request.method != "HEAD")
             if message.code == 407 and self._pool.proxy:
                 raise FetchError(Failure.connection, "the proxy answered 407: it wants other credentials")
-            for name, value in message.raw_headers:
-                if name.lower() == b"set-cookie":
-                    self._cookies.store(host, target, value.decode("latin-1"), time.time())
+            if cookies := [raw.decode("latin-1") for name, raw in message.raw_headers if name.lower() == b"set-cookie"]:
+                self._cookies.store(request.url, cookies)
             response = await _read_response(request, connection, message, stream)
         except BaseException:
             connection.abort()
             raise
         if stream.is_eof() and not connection.should_close:
-            self._pool.keep(host, connection, _idle_seconds(message))
+            self._pool.keep(host_of(request.url), connection, _idle_seconds(message))
         else:
             connection.abort()
         return response
@@ -68,10 +65,10 @@ class HttpFetcher:
         self._pool.close()
         await asyncio.sleep(0)  # a transport closes its socket at the loop's next turn
 
-    def _request_head(self, request: Request, host: str, target: str) -> bytes:
-        origin, secure = origin_of(request.url), request.url.startswith("https:")
+    def _request_head(self, request: Request) -> bytes:
+        origin, target, secure = origin_of(request.url), target_of(request.url), request.url.startswith("https:")
         lines = {"host": _line("Host", origin.partition("://")[2].encode()), **self._default_lines}
-        cookies = self._cookies.header(host, target, secure, time.time()).encode("latin-1")
+        cookies = self._cookies.header(request.url).encode("latin-1")
         for name, value in request.headers.items():
             key = name.lower()
             raw = value.encode("latin-1" if key in _CONDITIONS else "utf-8", "replace")
