@@ -9,13 +9,15 @@ from roundcrawl.settings import Settings
 def check_extraction(settings: Settings) -> None:
     Extractors(settings.content)
     for site in settings.site:
-        for name, selector in site.fields.items():
+        selectors = [(f"fields.{name}", selector) for name, selector in site.fields.items()]
+        selectors += [(name, selector) for name in ("keep", "drop") for selector in getattr(site, name)]
+        for name, selector in selectors:
             from roundcrawl.web.html import check_selector
 
             try:
                 check_selector(selector)
             except InputError as error:
-                raise InputError(f"bad setting fields.{name} of {site.host}: {error}") from None
+                raise InputError(f"bad setting {name} of {site.host}: {error}") from None
 
 
 def check_fetching(settings: Settings) -> None:

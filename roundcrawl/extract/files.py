@@ -31,9 +31,9 @@ class TextExtractor:
     version = "1"
 
     def extract(self, source: Source) -> Content:
-        from roundcrawl.web.charsets import decode
+        from roundcrawl.web.html import decode_text
 
-        text = decode(source.body, source.header("content-type")).text
+        text = decode_text(source.body, source.header("content-type"))
         return Content(text=text.replace("\r\n", "\n"))
 
 

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from importlib import metadata
@@ -15,7 +14,6 @@ from roundcrawl.extract.records import Content, Source
 if TYPE_CHECKING:
     from roundcrawl.web.html import Document
 
-_SHELL_LENGTH = 200
 _RUNNABLE = ("", "module", "text/javascript", "application/javascript")
 _DATE_NAMES = ("article:published_time", "datepublished", "citation_publication_date", "dcterms.issued")
 _VAGUE_DATE_NAMES = ("dc.date.issued", "dc.date", "pubdate", "date")
@@ -28,15 +26,15 @@ class HtmlExtractor:
 
     @property
     def version(self) -> str:
-        return f"{metadata.version('selectolax')}+{metadata.version('resiliparse')}"
+        return metadata.version("turbohtml")
 
     def extract(self, source: Source) -> Content:
-        from roundcrawl.extract.main_text import main_text, visible_text
+        from roundcrawl.extract.html_text import with_text
         from roundcrawl.web.html import Document, script_type
 
         document = Document(source.body, source.header("content-type"))
-        scripts = [(script_type(script), script) for script in document.tree.tags("script")]
-        json_ld = list(_valid_json(script.text() for kind, script in scripts if kind == "application/ld+json"))
+        scripts = [(script_type(script), script) for script in document.tree.iter_elements("script")]
+        json_ld = list(_valid_json(script.text for kind, script in scripts if kind == "application/ld+json"))
         has_code = any(kind in _RUNNABLE for kind, _ in scripts)
         content = Content(
             title=document.title(),
@@ -50,10 +48,7 @@ class HtmlExtractor:
             fields={name: value for name, css in source.options.fields if (value := document.select(css)) is not None},
             meta=document.meta,
         )
-        text, is_boilerplate = main_text(document, source.options.extractor)
-        may_be_shell = has_code and (is_boilerplate or len(text) < _SHELL_LENGTH)
-        is_shell = may_be_shell and len(visible_text(document.markup)) < _SHELL_LENGTH
-        return replace(content, text=text, is_boilerplate=is_boilerplate, is_shell=is_shell)
+        return with_text(content, document, source.options, has_code)
 
 
 def _valid_json(scripts: Iterable[str]) -> Iterator[str]:
@@ -80,7 +75,6 @@ def _dates(document: "Document", json_ld: list[str]) -> Iterator[str]:
     """What may be the date of publication, the most reliable first."""
     yield from (content for name, content in document.meta if name in _DATE_NAMES)
     yield from (date for text in json_ld for date in _JSON_DATE.findall(text))
-    for time in document.attributes_of("time"):
-        if "pubdate" in time or time.get("itemprop") == "datePublished":
-            yield time.get("datetime") or ""
+    for time in document.tree.select("time[pubdate], time[itemprop=datePublished]"):
+        yield time.attr("datetime") or ""
     yield from (content for name, content in document.meta if name in _VAGUE_DATE_NAMES)

@@ -1,21 +1,19 @@
-"""The main text of an HTML page: by the chosen library, or by a cheaper one where that would lose the page.
+"""The extractors `trafilatura` and `fast`: the chosen library, or a cheaper one where that would lose the page.
 
 Each library parses for itself, and spends most of its time on parts that it then throws away. So it is handed the
 page without those parts. The text comes out the same, but for menu lines that trafilatura would fall back on, and
-index pages where resiliparse finds next to none. `benchmarks/extraction.py` lists the pages where it differs.
+index pages where resiliparse finds next to none.
 """
 
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple, NoReturn
 
 from resiliparse.extract.html2text import extract_plain_text
-from selectolax.lexbor import LexborHTMLParser
-
-from roundcrawl.web.html import Document, script_type
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 # Counted as "<" in the markup. Past these sizes a library takes seconds.
 _MOST_TAGS_FOR_TRAFILATURA = 60_000
@@ -23,6 +21,7 @@ _MOST_TAGS_FOR_RESILIPARSE = 200_000
 _TRAFILATURA_CPU_SECONDS = 4
 # A library that finds less than this looks again at what it threw away, so then it needs the whole page.
 _SHORT_TEXT_LENGTH = 250
+_WHOLE_PAGE = "whole_page"
 _CONTENT_MARKS = "main, article, h1, [role=main]"
 # resiliparse judges deeper elements by their share of links, which pruning inside them would change.
 _UNREAD_BY_RESILIPARSE = "body > :is(nav, aside, footer), body > :is(header, div, main) > :is(nav, aside)"
@@ -35,29 +34,47 @@ _MENUS = "nav, aside, footer, [role=navigation], " + ", ".join(
 class MainText(NamedTuple):
     text: str
     is_boilerplate: bool = False  # for want of main text it took in menus, which other pages share
+    substitute: str | None = None  # what found the text, if not the extractor that was asked
+    failure: str = ""  # and why
 
 
 class _OutOfTime(BaseException):
     """No Exception, which trafilatura would catch."""
 
 
-def main_text(document: Document, extractor: str) -> MainText:
-    """This prunes the document's tree, so read everything else first."""
-    tree, markup = document.tree, document.markup
+def main_text(markup: str, extractor: str) -> MainText:
+    tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
     tags = markup.count("<")
     if tags > _MOST_TAGS_FOR_RESILIPARSE:
         tree.strip_tags(["script", "style", "noscript"])
-        return MainText(" ".join(tree.body.text(separator=" ").split()) if tree.body else "")
+        text = " ".join(tree.body.text(separator=" ").split()) if tree.body else ""
+        return MainText(text, False, _WHOLE_PAGE, f"{extractor}: over {_MOST_TAGS_FOR_RESILIPARSE:,} tags")
     _drop_code(tree)
-    if extractor == "trafilatura" and tags <= _MOST_TAGS_FOR_TRAFILATURA:
-        with suppress(_OutOfTime, Exception), _cpu_limit(_TRAFILATURA_CPU_SECONDS):
-            if (found := _careful_text(document)).text:
-                return found
-        text = _by_resiliparse(markup)
+    if extractor == "trafilatura":
+        found = _careful_text_in_time(tree, markup, tags)
+        if isinstance(found, MainText):
+            return found
+        fallback = MainText(_by_resiliparse(markup), False, "fast", f"trafilatura: {found}")
     else:
         _empty(tree, _UNREAD_BY_RESILIPARSE)
-        text = _quick_text(tree)
-    return MainText(text) if text else MainText(visible_text(markup), is_boilerplate=True)
+        fallback = MainText(_quick_text(tree))
+    if fallback.text or not (text := visible_text(markup)):
+        return fallback
+    return MainText(text, True, _WHOLE_PAGE, fallback.failure or "fast: found no text")
+
+
+def _careful_text_in_time(tree: LexborHTMLParser, markup: str, tags: int) -> MainText | str:
+    """The text, or why there is none."""
+    if tags > _MOST_TAGS_FOR_TRAFILATURA:
+        return f"over {_MOST_TAGS_FOR_TRAFILATURA:,} tags"
+    try:
+        with _cpu_limit(_TRAFILATURA_CPU_SECONDS):
+            found = _careful_text(tree, markup)
+    except _OutOfTime:
+        return f"over {_TRAFILATURA_CPU_SECONDS} CPU seconds"
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+    return found if found.text else "found no text"
 
 
 def visible_text(markup: str) -> str:
@@ -76,15 +93,15 @@ def _quick_text(tree: LexborHTMLParser) -> str:
     return declared if len(declared) > 2 * len(text) else text
 
 
-def _careful_text(document: Document) -> MainText:
-    is_pruned = _empty(document.tree, _UNREAD_BY_TRAFILATURA)
-    text = _by_trafilatura(document.tree.html or "")
+def _careful_text(tree: LexborHTMLParser, markup: str) -> MainText:
+    is_pruned = _empty(tree, _UNREAD_BY_TRAFILATURA)
+    text = _by_trafilatura(tree.html or "")
     if is_pruned and len(text) < _SHORT_TEXT_LENGTH:
-        text = _by_trafilatura(document.markup)
-    elif len(text) >= _SHORT_TEXT_LENGTH and not _looks_like_a_menu(text, document.tree):
+        text = _by_trafilatura(markup)
+    elif len(text) >= _SHORT_TEXT_LENGTH and not _looks_like_a_menu(text, tree):
         return MainText(text)
     # trafilatura's last resort is the whole page. A second opinion tells that from an article.
-    return MainText(text, is_boilerplate=len(text) > 2 * len(_quick_text(document.tree)))
+    return MainText(text, is_boilerplate=len(text) > 2 * len(_quick_text(tree)))
 
 
 def _looks_like_a_menu(text: str, tree: LexborHTMLParser) -> bool:
@@ -97,7 +114,7 @@ def _drop_code(tree: LexborHTMLParser) -> None:
     for style in tree.tags("style"):
         style.decompose(recursive=False)
     for script in tree.tags("script"):
-        if script_type(script) != "application/ld+json":  # trafilatura looks there for an article's text
+        if "ld+json" not in (script.attributes.get("type") or "").lower():  # trafilatura looks there for the text
             script.decompose(recursive=False)
 
 

@@ -5,8 +5,7 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from resiliparse.parse.lang import detect_fast
-
+from roundcrawl.extract.markdown import as_paragraphs
 from roundcrawl.extract.records import Content, Link, Page, Source
 from roundcrawl.policy.similarity import signature, words
 from roundcrawl.web.directives import Refresh, read_directives, read_refresh
@@ -22,7 +21,7 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 def build_page(source: Source, content: Content) -> Page:
     base = content.base_url or source.url
-    title, text = _line(content.title), _clean(content.text).strip()
+    title, text = _line(content.title), _clean(content.text.strip() if content.markdown is None else content.text)
     directives = read_directives(content.meta, source.headers, source.options.agent)
     refresh = None if source.is_rendered else _refresh(source, content, base)
     slow_refresh = [Link(refresh.url)] if refresh and not refresh.is_redirect else []
@@ -48,6 +47,10 @@ def build_page(source: Source, content: Content) -> Page:
         links_cut=links.cut,
         content_hash=_content_hash(title, text, source),
         signature=None if content.is_boilerplate else signature(text),
+        markdown=as_paragraphs(text) if content.markdown is None else _clean(content.markdown),
+        heading_anchors=list(content.heading_anchors),
+        dropped=list(content.dropped),
+        unmatched_selectors=list(content.unmatched_selectors),
     )
 
 
@@ -79,6 +82,8 @@ def _language(tag: str | None) -> str | None:
 def _detect_language(text: str) -> str | None:
     if len(text) < _SHORTEST_LANGUAGE_SAMPLE:
         return None
+    from resiliparse.parse.lang import detect_fast  # most pages declare theirs
+
     return _language(detect_fast(text[:_LANGUAGE_SAMPLE])[0])
 
 

@@ -24,8 +24,9 @@ class Parsing:
         self.pool = ParserPool(Options(settings.agent, settings.extractor), settings.content, settings.parse_workers)
 
     def options(self, host: str) -> Options:
-        fields = self._settings.for_host(host).fields
-        return Options(self._settings.agent, self._settings.extractor, tuple(fields.items()))
+        site = self._settings.for_host(host)
+        extractor = site.extractor or self._settings.extractor
+        return Options(self._settings.agent, extractor, tuple(site.fields.items()), tuple(site.keep), tuple(site.drop))
 
     def version(self, host: str, mime_type: str) -> str:
         return self.extractors.version(mime_type, self.options(host))

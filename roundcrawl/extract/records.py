@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol
 
+from roundcrawl.extract.parts import Dropped, Part
 from roundcrawl.web.links import Link
 
 __all__ = ["Content", "Extractor", "Link", "Options", "Page", "ParseFailure", "Source"]
@@ -15,8 +16,11 @@ class Options:
     """The settings that bear on parsing."""
 
     agent: str
-    extractor: str  # "trafilatura" or "fast"
+    extractor: str  # "blocks", "trafilatura" or "fast"
     fields: tuple[tuple[str, str], ...] = ()  # name, CSS selector
+    keep: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    lists_dropped: bool = False  # for `try`; a crawl has no use for the blocks that were left out
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,11 @@ class Content:
     meta: Sequence[tuple[str, str]] = ()  # <meta> names in lower case, and values: "robots", "refresh" and so on
     is_boilerplate: bool = False  # the text is menus and the like, so pages that share it are no copies
     is_shell: bool = False
+    markdown: str | None = None  # without it, the text is written as paragraphs
+    parts: Sequence[Part] = ()  # what the text and the Markdown are made of, if a site's template may take some
+    heading_anchors: Sequence[str] = ()
+    dropped: Sequence[Dropped] = ()
+    unmatched_selectors: Sequence[str] = ()
 
 
 class Extractor(Protocol):
@@ -99,6 +108,10 @@ class Page:
     links_cut: bool = False
     content_hash: str = ""
     signature: bytes | None = None
+    markdown: str = ""
+    heading_anchors: list[str] = field(default_factory=list)  # for each heading of the Markdown; "" if it has none
+    dropped: list[Dropped] = field(default_factory=list)
+    unmatched_selectors: list[str] = field(default_factory=list)  # of `keep` and `drop`
 
 
 @dataclass(frozen=True)

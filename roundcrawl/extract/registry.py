@@ -12,7 +12,8 @@ from roundcrawl.extract.records import Extractor, Options
 
 ENTRY_POINT_GROUP = "roundcrawl.extractors"
 # Raise this with any change that makes the same response give another Page, its signature included.
-_REVISION = 1
+_REVISION = 2
+_BLOCKS_REVISION = 1  # the same for `blocks` alone, and for its model
 _BUILT_IN: dict[str, type[Extractor]] = {
     "html": HtmlExtractor,
     "text": TextExtractor,
@@ -52,10 +53,14 @@ class Extractors:
 
 @cache
 def _options_version(options: Options, is_html: bool) -> str:
-    digest = hashlib.sha256(repr((options.agent.lower(), sorted(options.fields))).encode()).hexdigest()[:8]
-    if is_html and options.extractor == "trafilatura":
-        return f"trafilatura/{metadata.version('trafilatura')} {digest}"
-    return digest
+    rules = [options.keep, options.drop] if is_html and (options.keep or options.drop) else []
+    digest = hashlib.sha256(repr((options.agent.lower(), sorted(options.fields), *rules)).encode()).hexdigest()[:8]
+    if not is_html:
+        return digest
+    if options.extractor == "blocks":
+        return f"blocks/{_BLOCKS_REVISION} {digest}"
+    library = "trafilatura" if options.extractor == "trafilatura" else "resiliparse"
+    return f"{options.extractor}/{metadata.version(library)} {digest}"
 
 
 def _load_built_in(name: str) -> tuple[Extractor, str]:

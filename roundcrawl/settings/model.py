@@ -51,6 +51,12 @@ class Site(BaseModel):
     """Extra request headers, each with the environment variable that holds its value. Not allowed with `*`."""
     fields: dict[str, str] = {}
     """Names with CSS selectors. The values land in `documents.fields`."""
+    extractor: Literal["blocks", "trafilatura", "fast"] | None = None
+    """In place of the top-level `extractor`."""
+    keep: list[str] = []
+    """CSS selectors. On a page where one matches, the content is these elements, whatever the extractor thinks."""
+    drop: list[str] = []
+    """CSS selectors for elements that are never content. Their links are still followed."""
     render: Literal["never", "always", "auto"] | None = None
     """In place of the top-level `render`."""
 
@@ -113,8 +119,8 @@ class Settings(BaseModel):
     """What to keep: `html`, `text`, `pdf`, `images`, `media` or a plugin's name."""
     max_megabytes: dict[str, values.Positive] = {}
     """Body limits by kind of content. Defaults: html and text 10, pdf 50, media 100, any other 20."""
-    extractor: Literal["trafilatura", "fast"] = "trafilatura"
-    """What finds the main text: `trafilatura`, or `fast` (resiliparse)."""
+    extractor: Literal["blocks", "trafilatura", "fast"] = "trafilatura"
+    """What finds the main text: `blocks`, `trafilatura`, or `fast` (resiliparse)."""
     render: Literal["never", "always", "auto"] = "never"
     """Which pages have their scripts run, in Chromium: `never`, `always`, or `auto` for empty shells alone."""
     renders_per_round: int = Field(default=100, ge=1)

@@ -1,130 +1,161 @@
-"""An HTML document, parsed as a browser parses it, and what its markup says."""
+"""An HTML document, decoded and parsed as a browser does it, and what its markup says."""
 
+import re
 from collections.abc import Iterator
+from urllib.parse import quote
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
+import turbohtml
+import turbohtml.detect  # registers the codecs "whatwg-*"
+import webencodings
+from turbohtml import Element
 
 from roundcrawl.errors import InputError
-from roundcrawl.web.charsets import decode, encode_query
 from roundcrawl.web.links import Link
 from roundcrawl.web.urls import normalize
 
 _PAGING = frozenset({"next", "prev", "previous"})
 _META_KEYS = ("name", "property", "http-equiv", "itemprop")
 _VALUE_KEYS = ("content", "datetime", "value", "href", "src")
+_FRAMES = {"area": ("href", "alt"), "frame": ("src", "title"), "iframe": ("src", "title")}
+_CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([\w.:-]+)""", re.IGNORECASE | re.ASCII)
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
 def check_selector(css: str) -> None:
-    """Raise InputError unless `css` is a selector that `Document.select` understands."""
+    """Raise InputError unless `css` is a selector that the parser understands."""
     try:
-        LexborHTMLParser("<p>").css_first(css)
-    except (SelectolaxError, ValueError):
+        turbohtml.parse("<p>").select_one(css)
+    except (ValueError, RecursionError):
         raise InputError(f"{css!r} is not a valid CSS selector") from None
 
 
-def parse(markup: str) -> LexborHTMLParser:
-    return LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
+def declared_encoding(content_type: str | None) -> str | None:
+    """The WHATWG name of the encoding that a Content-Type header names, if it names one."""
+    match = _CHARSET.search(content_type or "")
+    encoding = webencodings.lookup(match[1]) if match else None
+    return encoding.name if encoding else None
 
 
-def script_type(script: LexborNode) -> str:
+def decode_text(body: bytes, content_type: str | None) -> str:
+    """Plain text, by its byte order mark, else its header, else its bytes. It has no <meta>, whatever it quotes."""
+    found, declared = turbohtml.detect.detect(body.replace(b"<", b" ")), declared_encoding(content_type)
+    return body.decode(f"whatwg-{declared}" if declared and not found.bom else found.codec or "utf-8").removeprefix(
+        "\ufeff"
+    )
+
+
+def script_type(script: Element) -> str:
     """In lower case and without parameters; empty where there is none."""
-    return (script.attributes.get("type") or "").partition(";")[0].strip().lower()
+    return (script.attr("type") or "").partition(";")[0].strip().lower()
 
 
 class Document:
     """URLs come out as they are written, but for queries, which are escaped in the page's encoding."""
 
     def __init__(self, body: bytes, content_type: str | None) -> None:
-        self.markup, self.encoding = decode(body, content_type, is_html=True)
-        self.tree = parse(self.markup)
-        self.meta = [pair for element in self.tree.tags("meta") for pair in _read_meta(element)]
+        self._body = body
+        self.tree = turbohtml.parse(
+            body,
+            encoding=declared_encoding(content_type),
+            detect_encoding=True,
+            positions=False,
+            allow_declarative_shadow_roots=False,
+        )
+        self.encoding = (self.tree.encoding or "utf-8").lower()
+        if self.tree.select_one("template"):  # a browser shows none but those that are a shadow root
+            self.tree.remove("template:not([shadowrootmode])")
+        self.meta = [pair for element in self.tree.iter_elements("meta") for pair in _read_meta(element)]
         self._related = [
-            (href, (link.get("rel") or "").lower().split(), link)
-            for link in self.attributes_of("link")
-            if (href := link.get("href"))
+            (href, (link.attr("rel") or "").lower().split(), link)
+            for link in self.tree.iter_elements("link")
+            if (href := link.attr("href"))
         ]
 
-    def attributes_of(self, tag: str) -> list[dict[str, str | None]]:
-        """For each such element, in document order. An attribute with no value has None."""
-        return [element.attributes for element in self.tree.tags(tag)]
+    def markup(self) -> str:
+        """The source, as the parser decoded it."""
+        return self._body.decode(f"whatwg-{self.encoding}", "replace").removeprefix("\ufeff")
 
     def base_url(self, url: str) -> str:
         """HTML 4.2.3: the first <base> with an href counts."""
-        href = next((base["href"] for base in self.attributes_of("base") if "href" in base), None)
+        base = self.tree.select_one("base[href]")
+        href = base.attr("href") if base else None
         return (href and normalize(href, url)) or url
 
     def title(self) -> str | None:
-        titles = (title for title in self.tree.tags("title") if not _is_inside(title, "svg"))
-        return next((title.text().strip() for title in titles), None) or self.first_meta("og:title")
+        titles = (title for title in self.tree.iter_elements("title") if not title.closest("svg"))
+        return next((title.text.strip() for title in titles), None) or self.first_meta("og:title")
 
     def language(self) -> str | None:
-        root = self.tree.root.attributes if self.tree.root else {}
-        return root.get("lang") or root.get("xml:lang") or self.first_meta("content-language", "og:locale")
+        root = self.tree.root
+        declared = (root.attr("lang") or root.attr("xml:lang")) if root else None
+        return declared or self.first_meta("content-language", "og:locale")
 
     def first_meta(self, *names: str) -> str | None:
         """The content for the first of `names` that the page has."""
         return next((content for wanted in names for name, content in self.meta if name == wanted), None)
 
     def canonical_url(self) -> str | None:
-        return next((encode_query(href, self.encoding) for href, rel, _ in self._related if "canonical" in rel), None)
+        return next((self.encode_query(href) for href, rel, _ in self._related if "canonical" in rel), None)
 
     def links(self) -> list[Link]:
         """Links to other pages, not to what this one embeds, frames apart."""
         links = []
         settled = set()  # menus repeat themselves, and a repeat adds nothing to a plain link with a text
-        for anchor in self.tree.tags("a"):
-            attributes = anchor.attributes
-            href = attributes.get("href")
+        for anchor in self.tree.iter_elements("a"):
+            href = anchor.attr("href")
             if href and href not in settled:
-                link = Link(href, anchor.text().strip() or _image_text(anchor), _may_follow(attributes.get("rel")))
+                link = Link(href, anchor.text.strip() or _image_text(anchor), _may_follow(anchor.attr("rel")))
                 links.append(link)
                 if link.text and link.follow:
                     settled.add(href)
-        for tag, target, label in (("area", "href", "alt"), ("frame", "src", "title"), ("iframe", "src", "title")):
-            links += [
-                Link(href, element.get(label) or "", _may_follow(element.get("rel")))
-                for element in self.attributes_of(tag)
-                if (href := element.get(target))
-            ]
+        for element in self.tree.iter_elements(_FRAMES):
+            target, label = _FRAMES[element.tag]
+            if href := element.attr(target):
+                links.append(Link(href, element.attr(label) or "", _may_follow(element.attr("rel"))))
         links += [
-            Link(href, link.get("title") or "", "nofollow" not in rel)
+            Link(href, link.attr("title") or "", "nofollow" not in rel)
             for href, rel, link in self._related
-            if not _PAGING.isdisjoint(rel) or ("alternate" in rel and link.get("hreflang"))
+            if not _PAGING.isdisjoint(rel) or ("alternate" in rel and link.attr("hreflang"))
         ]
         if self.encoding == "utf-8":
             return links
-        return [Link(encode_query(href, self.encoding), text, follow) for href, text, follow in links]
+        return [Link(self.encode_query(href), text, follow) for href, text, follow in links]
 
     def select(self, css: str) -> str | None:
         """The text of the first match. For an element without text, such as <meta>, the value it carries."""
-        element = self.tree.css_first(css)
+        element = self.tree.select_one(css)
         if element is None:
             return None
-        return " ".join(element.text().split()) or next(filter(None, map(element.attributes.get, _VALUE_KEYS)), "")
+        return " ".join(element.text.split()) or next(filter(None, map(element.attr, _VALUE_KEYS)), "")
+
+    def encode_query(self, href: str) -> str:
+        """Escape the query of a link in the encoding of its page (URL standard, query state)."""
+        if href.isascii() or self.encoding.startswith("utf-") or self.encoding == "replacement":
+            return href
+        address, hash_mark, fragment = href.partition("#")
+        path, mark, query = address.partition("?")
+        codec = webencodings.lookup(self.encoding).codec_info
+        query = _NON_ASCII.sub(lambda run: quote(codec.encode(run[0], "xmlcharrefreplace")[0], ""), query)
+        return path + mark + query + hash_mark + fragment
 
 
-def _read_meta(element: LexborNode) -> Iterator[tuple[str, str]]:
+def _read_meta(element: Element) -> Iterator[tuple[str, str]]:
     """Each name that a <meta> has, in lower case, with its content."""
-    attributes = element.attributes
+    content = element.attr("content")
     for key in _META_KEYS:
-        name, content = (attributes.get(key) or "").strip().lower(), attributes.get("content")
-        # A refresh in <noscript> leads to a page that asks for scripts, and must not stand in for this one.
-        is_inert = name == "refresh" and (key != "http-equiv" or _is_inside(element, "noscript"))
-        if name and content and not is_inert:
-            yield name, content
+        if content and (name := (element.attr(key) or "").strip().lower()):
+            # A refresh in <noscript> leads to a page that asks for scripts, and must not stand in for this one.
+            is_inert = name == "refresh" and (key != "http-equiv" or element.closest("noscript"))
+            if not is_inert:
+                yield name, content
+            elif key == "http-equiv":
+                yield "noscript-refresh", content
 
 
 def _may_follow(rel: str | None) -> bool:
     return not rel or "nofollow" not in rel.lower().replace(",", " ").split()
 
 
-def _image_text(anchor: LexborNode) -> str:
-    image = anchor.css_first("img[alt]")
-    return (image and image.attributes["alt"]) or ""
-
-
-def _is_inside(element: LexborNode, tag: str) -> bool:
-    parent = element.parent
-    while parent is not None and parent.tag != tag:
-        parent = parent.parent
-    return parent is not None
+def _image_text(anchor: Element) -> str:
+    image = anchor.select_one("img[alt]")
+    return (image.attr("alt") or "") if image else ""

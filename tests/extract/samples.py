@@ -9,6 +9,7 @@ from roundcrawl.extract.registry import Extractors
 
 URL = "http://site.test/dir/page"
 FAST = Options("roundcrawl", "fast")
+BLOCKS = Options("roundcrawl", "blocks")
 BUILT_IN = Extractors(["html", "text", "pdf", "images", "media"])
 
 

@@ -11,10 +11,10 @@ from roundcrawl.errors import InputError
 from roundcrawl.extract import main_text
 from roundcrawl.web.html import check_selector
 from roundcrawl.web.links import MAX_ANCHOR_LENGTH
-from tests.extract.samples import FAST, parse, prose
+from tests.extract.samples import BLOCKS, FAST, parse, prose
 
 TRAFILATURA = replace(FAST, extractor="trafilatura")
-both_extractors = pytest.mark.parametrize("options", [FAST, TRAFILATURA], ids=lambda options: options.extractor)
+each_extractor = pytest.mark.parametrize("options", [BLOCKS, FAST, TRAFILATURA], ids=lambda options: options.extractor)
 
 
 @pytest.mark.parametrize(
@@ -126,11 +126,12 @@ def test_a_bad_selector_is_named(css):
         (f"<script src=app.js></script><p>{prose(0)}", False),
     ],
 )
-def test_a_shell_has_code_and_next_to_no_text(markup, is_shell):
-    assert parse(markup).is_shell is is_shell
+@pytest.mark.parametrize("options", [BLOCKS, FAST])
+def test_a_shell_has_code_and_next_to_no_text(markup, is_shell, options):
+    assert parse(markup, options=options).is_shell is is_shell
 
 
-@both_extractors
+@each_extractor
 def test_main_text_leaves_out_the_furniture(options):
     page = parse(
         f"<style>p{{}}</style><nav><a href=/>Home</a></nav><main><p>{prose(1)}</p><script>code()</script></main>"
@@ -140,7 +141,7 @@ def test_main_text_leaves_out_the_furniture(options):
     assert page.text == prose(1)
 
 
-@both_extractors
+@each_extractor
 @pytest.mark.parametrize(
     "markup",
     [
@@ -156,7 +157,7 @@ def test_text_is_not_lost(markup, options):
     assert parse(markup, options=options).text.endswith("the last words")
 
 
-@both_extractors
+@each_extractor
 @pytest.mark.parametrize("menu", ["<nav>{}</nav>", "<div class=menu>{}</div>", "<div id=nav><ul>{}</ul></div>"])
 @pytest.mark.parametrize("item", ["<li>{}</li>", "{} | "])
 @pytest.mark.parametrize("content", ["<img src=1.jpg>", "<main><h1>Photo 1</h1><img src=1.jpg></main>"])
@@ -166,7 +167,7 @@ def test_a_menu_is_no_ground_for_comparing_pages(menu, item, content, options):
     assert parse(f"{menu.format(links)}{content}<p>{prose(0)}", options=options).signature is not None
 
 
-@both_extractors
+@each_extractor
 def test_the_links_in_the_main_part_of_an_index_are_its_content(options):
     links = "".join(f"<li><a href=/{n}>{prose(n, 3)}</a></li>" for n in range(100))
     index = parse(f"<div><main><h1>Index</h1><ul>{links}</ul></main></div>", options=options)
@@ -180,7 +181,9 @@ def test_trafilatura_gives_way_when_it_runs_out_of_time(monkeypatch):
     markup = "<article>" + "".join(f"<p>{prose(n, 10)}</p>" for n in range(2000))
     assert parse(markup, options=TRAFILATURA).text != parse(markup).text
     monkeypatch.setattr(main_text, "_TRAFILATURA_CPU_SECONDS", 0.001)
-    assert parse(markup, options=TRAFILATURA).text == parse(markup).text
+    page = parse(markup, options=TRAFILATURA)
+    assert page.text == parse(markup).text
+    assert page.details == {"extractor": "fast", "extractor_failure": "trafilatura: over 0.001 CPU seconds"}
 
 
 def test_the_hash_follows_title_and_text_alone():
@@ -199,7 +202,7 @@ FRAGMENTS = [
 ]
 
 
-@both_extractors
+@each_extractor
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.lists(st.sampled_from(FRAGMENTS) | st.binary(max_size=8), max_size=15).map(b"".join))
 def test_any_bytes_give_a_page_that_can_be_stored(options, body):

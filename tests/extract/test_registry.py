@@ -42,7 +42,8 @@ def test_the_version_follows_what_changes_the_result():
 def test_the_crawlers_own_process_loads_no_parser():
     program = (
         "import sys, roundcrawl.extract.pool as pool; pool.Extractors(['html', 'text', 'pdf', 'images', 'media']);"
-        "print({'trafilatura', 'resiliparse', 'selectolax', 'pypdf', 'PIL', 'av', 'numpy'} & set(sys.modules))"
+        "print({'turbohtml', 'trafilatura', 'resiliparse', 'selectolax', 'pypdf', 'PIL', 'av', 'numpy'}"
+        " & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 

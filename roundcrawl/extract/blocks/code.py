@@ -1,0 +1,76 @@
+"""Code and formulas, which keep the layout that they were written in."""
+
+import re
+from collections.abc import Mapping
+from itertools import islice
+
+from turbohtml import Element, Text
+
+from roundcrawl.extract.blocks.marks import mark
+
+_LEFT_OUT = mark("ornament", "unseen", "spoken", "drop")
+_LINES = frozenset({"div", "p", "li", "tr"})
+_NOT_CODE = frozenset({"button", "script", "style", "svg"})
+_LANGUAGE = re.compile(r"(?:^|\s)(?:(?:language|lang|highlight-source|highlight|mw-highlight-lang)-|brush:\s*)(\S+)")
+_LANGUAGE_AFTER = re.compile(r"(?:sourceCode|code|hljs|highlight) (\w+)$")
+_LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}", re.ASCII)
+_NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "undefined", "notranslate", "highlight"})
+_LANGUAGE_LEVELS = 5
+
+
+def code_text(pre: Element, named: Mapping[str | None, int], marked: Mapping[Element, int]) -> str:
+    """Highlighters end a line with a newline, a <br> or an element of its own."""
+    pieces: list[str] = []
+
+    def read(parent: Element) -> None:
+        for node in parent.children:
+            if type(node) is Text:
+                pieces.append(node.data)
+            elif type(node) is Element and node.tag not in _NOT_CODE:
+                names = node.attr("class")
+                if node.tag == "br":
+                    pieces.append("\n")
+                elif not (named[names] | marked.get(node, 0)) & _LEFT_OUT and names != "ln":
+                    before = len(pieces)
+                    read(node)
+                    if node.tag in _LINES and not _ends_line(node, pieces[before:][-1:]):
+                        pieces.append("\n")
+
+    read(pre)
+    lines = "".join(pieces).replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
+    first = next((number for number, line in enumerate(lines) if line.strip()), 0)
+    return "\n".join(lines[first:])
+
+
+def _ends_line(element: Element, last: list[str]) -> bool:
+    following = element.next_sibling
+    return "".join(last).endswith("\n") or (type(following) is Text and following.data.startswith("\n"))
+
+
+def is_line_numbers(pre: Element, text: str) -> bool:
+    """Whether this is the column of numbers in a table that has the code in its next cell."""
+    if not text.lstrip()[0].isdigit() or not "".join(text.split()).isdigit():
+        return False
+    cell = pre.closest("td")
+    following = (node for node in (cell.next_siblings if cell else ()) if type(node) is Element)
+    return any(node.select_one("pre") for node in islice(following, 1))
+
+
+def language_of(pre: Element) -> str:
+    """As the markup of the common highlighters names it, on the code or on a wrapper. Empty if it does not."""
+    for element in (pre.select_one("code"), pre, *islice(pre.ancestors, _LANGUAGE_LEVELS)):
+        if not isinstance(element, Element) or element.tag in ("body", "html", "main", "article"):
+            continue
+        names = element.attr("class") or ""
+        match = _LANGUAGE.search(names) or (element.tag in ("pre", "code") and _LANGUAGE_AFTER.match(names))
+        name = element.attr("data-language") or element.attr("data-lang") or (match[1].rstrip(";") if match else "")
+        if _LANGUAGE_NAME.fullmatch(name):
+            return "" if name.lower() in _NO_LANGUAGE else name.lower()
+    return ""
+
+
+def formula_text(math: Element) -> str:
+    """The TeX that MathML was made from, where it is given. The bare characters lose fractions and exponents."""
+    source = math.select_one('annotation[encoding="application/x-tex"]')
+    tex = source.text if source else math.attr("alttext")
+    return f"${tex.strip()}$" if tex else " ".join(math.stripped_strings)

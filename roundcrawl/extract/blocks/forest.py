@@ -1,0 +1,57 @@
+"""Gradient-boosted trees, evaluated with NumPy alone.
+
+LightGBM trains them. It is not needed here: its import would cost every worker more than hundreds of pages do, and on
+macOS it needs a library that pip does not install. The method is QuickScorer's (Lucchese et al., 2015): each test that
+goes right rules out the leaves to its left, and the first leaf that no test has ruled out is the tree's answer.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+MODEL_PATH = Path(__file__).with_name("model.npz")
+LEAVES = 16
+_BLOCKS_AT_ONCE = 256  # keeps the tables in the processor's cache
+
+
+@dataclass(frozen=True)
+class Forest:
+    """The first three have a row for each test and a column for each tree."""
+
+    features: NDArray[np.uint16]
+    thresholds: NDArray[np.uint8]
+    ruled_out: NDArray[np.uint16]  # a bit for each leaf
+    leaves: NDArray[np.float32]  # a row for each tree
+
+    def score(self, table: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """From 0 to 1 for each column of `table`."""
+        sums = [self._sum(table[:, at : at + _BLOCKS_AT_ONCE]) for at in range(0, table.shape[1], _BLOCKS_AT_ONCE)]
+        return 1 / (1 + np.exp(-np.concatenate(sums)))
+
+    def _sum(self, table: NDArray[np.uint8]) -> NDArray[np.float32]:
+        table = np.ascontiguousarray(table)
+        gone = np.zeros((len(self.leaves), table.shape[1]), np.uint16)
+        for features, thresholds, ruled_out in zip(self.features, self.thresholds, self.ruled_out, strict=True):
+            gone |= (table.take(features, axis=0) > thresholds[:, None]) * ruled_out[:, None]
+        leaf = np.bitwise_count(gone & ~(gone + 1)) + np.arange(0, self.leaves.size, LEAVES)[:, None]
+        return self.leaves.take(leaf).sum(axis=0)  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
+class Model:
+    first: Forest
+    second: Forest
+
+    def save(self, path: Path) -> None:
+        arrays = {f"{stage}.{name}": a for stage, forest in vars(self).items() for name, a in vars(forest).items()}
+        np.savez_compressed(path, **arrays)
+
+
+@cache
+def load_model(path: Path = MODEL_PATH) -> Model:
+    with np.load(path) as arrays:
+        names = Forest.__dataclass_fields__
+        return Model(*(Forest(*(arrays[f"{stage}.{name}"] for name in names)) for stage in ("first", "second")))

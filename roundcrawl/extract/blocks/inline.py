@@ -1,0 +1,143 @@
+"""The Markdown within one block: links, images, code and emphasis."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection
+
+from ada_url import join_url
+from turbohtml import Element
+
+from roundcrawl.extract.blocks.outline import LINE_BREAK, Block, Span
+from roundcrawl.extract.markdown import code_span, escape
+from roundcrawl.web.urls import MAX_URL_LENGTH
+
+_SIGNS = {"strong": "**", "emphasis": "*", "struck": "~~"}
+_WRITTEN = frozenset({"link", "image", "code", *_SIGNS})
+_SCHEMES = ("http://", "https://", "ftp://", "mailto:", "tel:")
+_UNSAFE_IN_URL = re.compile(r"[\s<>\\|`]")
+_ENTITY = re.compile(r"&(?=#?\w+;)")
+_IMAGE_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
+
+
+class Inline:
+    """Writes the blocks of one page."""
+
+    def __init__(self, base_url: str, encode_query: Callable[[str], str]) -> None:
+        self._base_url, self._encode_query = base_url, encode_query
+        self._targets: dict[str, str | None] = {}
+        self._linked: set[Element] = set()
+
+    def lines(self, block: Block, without: Collection[str] = ()) -> list[str]:
+        """`without` names kinds of span to write as plain text; "local" is a link to a place on this page."""
+        spans = [span for span in block.spans if self._is_written(span, without)]
+        if not spans:
+            return escape(block.text).split("\n")
+        # The first and outermost comes last. Spans were noted as they closed, which settles a tie.
+        spans.sort(key=lambda span: (-span.start, span.end))
+        written = " ".join(self._write(block.pieces, 0, len(block.pieces), spans, frozenset()).split())
+        return list(filter(None, map(str.strip, written.split(LINE_BREAK))))
+
+    def _is_written(self, span: Span, without: Collection[str]) -> bool:
+        if span.kind not in _WRITTEN or span.kind in without or span.start == span.end:
+            return False
+        return not ("local" in without and span.kind == "link" and (span.element.attr("href") or "#")[0] == "#")
+
+    def _write(self, pieces: list[str], at: int, end: int, spans: list[Span], outer: frozenset[str]) -> str:
+        """Takes from the end of `spans` those that start before `end`."""
+        out: list[str] = []
+        while spans and spans[-1].start < end:
+            span = spans.pop()
+            if span.kind in outer or span.start < at:
+                continue
+            if before := escape("".join(pieces[at : span.start])):
+                out.append(before)
+            at = span.end
+            if span.kind == "code":
+                while spans and spans[-1].kind == "code" and spans[-1].start == at < end:
+                    at = spans.pop().end
+                out.append(self._code(pieces, span.start, at, spans, outer, out))
+            elif span.kind == "image":
+                out.append(self._image(span.element))
+            else:
+                inner = self._write(pieces, span.start, at, spans, outer | {span.kind})
+                is_joined = bool(spans) and spans[-1].start == at < end
+                after = "*" if is_joined else "".join(pieces[at : at + 2])[:1] if at < end or outer else ""
+                out.append(self._wrap(inner, span, out, after, "".join(pieces[max(span.start - 2, 0) : span.start])))
+        out.append(escape("".join(pieces[at:end])))
+        return "".join(out)
+
+    def _wrap(self, inner: str, span: Span, out: list[str], after: str, before: str) -> str:
+        lead, text, trail = _trimmed(inner)
+        if not text:
+            return inner
+        if span.kind == "link":
+            return self._link(span.element, lead, text, trail, out) or inner
+        # CommonMark 6.2: next to a letter or another such sign, the signs would show as they are.
+        last = lead or "".join(out[-2:])[-1:] or before[-1:]
+        is_set_off = _sets_off(last[-1:], text[0]) and _sets_off((trail or after)[:1], text[-1])
+        return f"{lead}{_SIGNS[span.kind]}{text}{_SIGNS[span.kind]}{trail}" if is_set_off else inner
+
+    def _link(self, anchor: Element, lead: str, text: str, trail: str, out: list[str]) -> str | None:
+        """A link around several blocks, such as a card, is written on the first that has text."""
+        target = self._target(anchor.attr("href"))
+        if target is None or anchor in self._linked:
+            return None
+        if not text.startswith("!["):
+            self._linked.add(anchor)
+        if not lead and out and out[-1].endswith("!"):
+            out[-1] = out[-1][:-1] + "\\!"
+        return f"{lead}[{text}]({target}){trail}"
+
+    def _code(
+        self, pieces: list[str], start: int, end: int, spans: list[Span], outer: frozenset[str], out: list[str]
+    ) -> str:
+        within = []
+        while spans and spans[-1].start < end:
+            within.append(spans.pop())
+        whole = "".join(pieces[start:end])
+        lead, text, trail = _trimmed(whole)
+        if not text:
+            return whole
+        written = LINE_BREAK.join(code_span(line) for line in map(str.strip, text.split(LINE_BREAK)) if line)
+        if not lead and "".join(out[-2:]).endswith("`"):
+            lead = " "
+        link = next((span.element for span in within if span.kind == "link" and "link" not in outer), None)
+        return (link and self._link(link, lead, written, trail, out)) or f"{lead}{written}{trail}"
+
+    def _image(self, image: Element) -> str:
+        description = escape(" ".join((image.attr("alt") or "").split()))
+        target = next(filter(None, (self._target(image.attr(name)) for name in _IMAGE_SOURCES)), None)
+        return f"![{description}]({target or ''})"
+
+    def _target(self, href: str | None) -> str | None:
+        """Absolute, with its fragment. None for scripts, embedded data and what is no URL."""
+        if not href or href == "#" or len(href) > MAX_URL_LENGTH:
+            return None
+        if href not in self._targets:
+            try:
+                url = join_url(self._base_url, self._encode_query(href))
+            except ValueError:
+                url = ""
+            url = _ENTITY.sub("&amp;", _UNSAFE_IN_URL.sub(lambda match: f"%{ord(match[0]):02X}", url))
+            written = f"<{url}>" if "(" in url or ")" in url else url
+            self._targets[href] = written if url.startswith(_SCHEMES) else None
+        return self._targets[href]
+
+
+def _trimmed(text: str) -> tuple[str, str, str]:
+    """The space before, the text, and the space after."""
+    start, end = 0, len(text)
+    while start < end and (text[start].isspace() or text[start] == LINE_BREAK):
+        start += 1
+    while start < end and (text[end - 1].isspace() or text[end - 1] == LINE_BREAK):
+        end -= 1
+    return text[:start], text[start:end], text[end:]
+
+
+def _sets_off(outside: str, inside: str) -> bool:
+    if not outside or outside.isspace() or outside == LINE_BREAK:
+        return True
+    if outside in "*~":
+        return False
+    # Chinese and Japanese put no space around a word.
+    return unicodedata.category(outside)[0] == "P" or (outside >= "\u3040" and inside.isalnum())

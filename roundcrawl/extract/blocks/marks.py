@@ -1,0 +1,144 @@
+"""What an element's markup says of its purpose, as the bits of one integer.
+
+Authors write class names in English whatever the language of the page, so these hold in any language. The model
+learns what each mark is worth: change them, and it has to be trained again.
+"""
+
+import re
+from functools import lru_cache
+
+# Parts of a class, id, role or itemprop. One in angle brackets has to be a whole word.
+_STEMS = {
+    "navigation": "nav menu",
+    "footer": "footer <foot> colophon contentinfo copyright legal disclaim disclos",
+    "header": "header masthead <head> topbar toolbar",
+    "sidebar": "sidebar aside <side> <rail> complementary secondary",
+    "comment": "comment disqus respond",
+    "reply": "repl answer message thread topic question discussion",
+    "related": "relat recommend similar <also> <more> popular trending recent latest upsell crosssell suggest teaser",
+    "share": "share sharing social follow <like> <likes> reaction <vote>",
+    "consent": "cookie consent gdpr onetrust <cmp> privacy",
+    "dialog": "modal popup dialog overlay drawer tooltip popover flyout offcanvas lightbox",
+    "breadcrumb": "crumb",
+    "signup": "newsletter subscri signup login regist optin paywall",
+    "advert": "promo banner advert sponsor <ad> <ads> affiliate",
+    "widget": "widget",
+    "content": "content",
+    "article": "article story",
+    "post": "<post> entry blog",
+    "main": "main primary",
+    "body": "body",
+    "prose": "prose <rich> richtext markdown <rte> wysiwyg editor cooked",
+    "text": "text paragraph <copy>",
+    "description": "desc summary intro <lead> overview",
+    "excerpt": "excerpt snippet preview",
+    "product": "product <pdp>",
+    "card": "card <item> <tile>",
+    "list": "grid list results collection archive <feed> <loop>",
+    "filter": "filter facet <sort> refine",
+    "pager": "pagina pager <prev> previous <next>",
+    "author": "author byline <bio> <user> username profile avatar",
+    "meta": "meta <date> <time> timestamp publish <info> <stats>",
+    "tags": "<tag> <tags> categor label badge",
+    "caption": "caption credit",
+    "media": "image <img> photo gallery video <media> player figure",
+    "title": "title heading headline",
+    "hero": "hero",
+    "panel": "faq accordion collaps <tab> <tabs> tabbed tabpanel tablist tabpane spoiler expand",
+    "review": "review rating",
+    "testimonial": "testimonial",
+    "price": "price pricing",
+    "cart": "cart checkout shipping delivery payment wishlist",
+    "toc": "<toc> tableofcontents",
+    "hidden": "hidden <hide> invisible <none>",
+    "button": "btn button <cta> action",
+    "signature": "signature",
+    "quote": "quote",
+    "search": "search",
+    "carousel": "carousel slide swiper slick",
+    "mobile": "mobile dropdown",
+    "details": "<spec> <specs> specific detail feature attribute",
+    "manual": "<doc> <docs> document wiki <api>",
+    "note": "admonition callout <note> <warning> <tip> <caution> <important>",
+    "references": "footnote referenc citation bibliogr sources",
+    "form": "<form> contact feedback",
+    "section": "section",
+    "embed": "embed twitter tweet instagram",
+    "print": "noprint nocontent <print>",
+}
+_TAGS = (
+    *("main", "article", "nav", "header", "footer", "aside", "form", "li", "table", "figure", "figcaption", "button"),
+    *("blockquote", "pre", "section", "details", "dialog", "label", "dl", "noscript"),
+)
+_STATES = ("unseen", "aria_hidden", "controls", "controlled", "article_body")
+_LEARNED = (*_STEMS, *(f"<{tag}>" for tag in _TAGS), *_STATES)
+LEARNED_MARKS = len(_LEARNED)
+_BITS = {name: 1 << n for n, name in enumerate((*_LEARNED, "ornament", "spoken", "keep", "drop"))}
+
+
+def mark(*names: str) -> int:
+    return sum(_BITS[name] for name in names)
+
+
+def mark_number(name: str) -> int:
+    return _LEARNED.index(name)
+
+
+TAG_MARKS = {tag: mark(f"<{tag}>") for tag in _TAGS}
+ROLE_MARKS = TAG_MARKS | {
+    "navigation": mark("<nav>"),
+    "banner": mark("<header>"),
+    "contentinfo": mark("<footer>"),
+    "complementary": mark("<aside>"),
+    "alertdialog": mark("<dialog>"),
+    "tab": mark("controls"),
+    "tabpanel": mark("controlled"),
+}
+
+# Line numbers, edit links, copy buttons, and the second rendering of a formula.
+_ORNAMENT = re.compile(
+    r"linenos?|linenodiv|lnt|line-numbers-rows|(?:code-|react-syntax-highlighter-)?line-?number|hljs-ln-numbers"
+    r"|mw-editsection|editsection|secedit|headerlink|copybtn|copy-?(?:code-?)?(?:button|btn)|katex-html"
+    r"|material-icons(?:-\w+)?|material-symbols-\w+",
+    re.IGNORECASE,
+).fullmatch
+_SPOKEN = re.compile(r"sr-only|(?:u-)?visually-?hidden|screen-?reader(?:-?text|-only)?|show-for-sr", re.I).fullmatch
+_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])").findall
+_STEM_MARKS = {stem: _BITS[name] for name, stems in _STEMS.items() for stem in stems.split()}
+_FIND_STEMS = re.compile("|".join(sorted(_STEM_MARKS, key=len, reverse=True))).findall
+# A blog copies a post's own tags into its classes, and a utility class such as "md:text-lg" only styles.
+_SAYS_NOTHING = re.compile(r"(?:tag|category|has|no|with|text|bg|overflow)-|.*[:\[]").match
+_LONGEST_NAMES = 400
+
+
+@lru_cache(maxsize=16_384)
+def _marks_of_word(word: str) -> int:
+    marks = 0
+    for stem in _FIND_STEMS(f"<{word.lower()}>"):
+        marks |= _STEM_MARKS[stem]
+    return marks
+
+
+@lru_cache(maxsize=32_768)
+def _marks_of_name(name: str) -> int:
+    if _SAYS_NOTHING(name):
+        return 0
+    marks = _BITS["ornament"] if _ORNAMENT(name) else _BITS["spoken"] if _SPOKEN(name) else 0
+    for word in _WORDS(name):
+        marks |= _marks_of_word(word)
+    return marks
+
+
+class _MarksOfNames(dict[str | None, int]):
+    """The marks for the value of an attribute. One page uses one, since its elements repeat their classes."""
+
+    def __missing__(self, names: str | None) -> int:
+        marks = 0
+        for name in (names or "")[:_LONGEST_NAMES].split():
+            marks |= _marks_of_name(name)
+        self[names] = marks
+        return marks
+
+
+def marks_of_names() -> dict[str | None, int]:
+    return _MarksOfNames()

@@ -1,0 +1,65 @@
+"""A page as the extractor sees it: blocks of text, and the nested boxes that hold them."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from turbohtml import Element
+
+BOX_TAGS = (
+    *("div", "body", "section", "article", "main", "header", "footer", "nav", "aside", "form", "fieldset", "dialog"),
+    *("noscript", "center", "hgroup", "search", "details", "figure", "ul", "ol", "menu", "dl", "table", "tr"),
+    *("button", "label", "legend", "address", "figcaption", "caption", "summary", "li", "dt", "dd", "td", "th"),
+    *("blockquote", "p", "pre", "h6", "h5", "h4", "h3", "h2", "h1"),
+)
+HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
+LINE_BREAK = "\0"  # stands for <br> among a block's pieces; the parser lets no other NUL through
+
+
+@dataclass(slots=True)
+class Box:
+    """An element that starts a new line. It holds the blocks from `start` up to `end`."""
+
+    element: Element
+    tag: str
+    parent: int  # the body is box 0, and its own parent
+    marks: int
+    inherited: int  # its own marks and those of every box around it
+    style: int  # equal for boxes of one tag and class
+    role: int  # the box that says what its text is: a heading, a term or itself
+    start: int
+    end: int = 0
+    images: int = 0
+    inputs: int = 0
+
+
+class Span(NamedTuple):
+    """A link, emphasis, code or image, over a block's pieces from `start` up to `end`."""
+
+    start: int
+    end: int
+    kind: str
+    element: Element
+
+
+@dataclass(slots=True)
+class Block:
+    """A run of text with no box inside it."""
+
+    text: str
+    box: int
+    pieces: list[str]
+    spans: list[Span]
+    linked: int = 0  # characters in links
+
+
+@dataclass(slots=True)
+class Outline:
+    """Boxes and blocks are in the order of the page."""
+
+    boxes: list[Box] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
+    pictures: list[tuple[int, Block]] = field(default_factory=list)  # with no text, and the block that each precedes
+    cut_out: list[str] = field(default_factory=list)  # what `drop` took from within a line
+
+    def tag_of(self, block: Block) -> str:
+        return self.boxes[self.boxes[block.box].role].tag

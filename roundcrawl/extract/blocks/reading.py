@@ -1,0 +1,100 @@
+"""Takes one parsed page through the extractor's steps."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
+
+import numpy as np
+from turbohtml import Element
+
+from roundcrawl.extract.blocks.features import Features, Numbers
+from roundcrawl.extract.blocks.forest import Model, load_model
+from roundcrawl.extract.blocks.inline import Inline
+from roundcrawl.extract.blocks.marks import mark
+from roundcrawl.extract.blocks.outline import Block
+from roundcrawl.extract.blocks.structure import Selection, is_furniture
+from roundcrawl.extract.blocks.summary import summarize
+from roundcrawl.extract.blocks.walk import read_outline
+from roundcrawl.extract.blocks.writer import Writer
+from roundcrawl.extract.parts import Dropped, LeftOut, Part
+from roundcrawl.web.html import Document
+
+_KEEP, _DROP = mark("keep"), mark("drop")
+_UNSEEN = mark("unseen", "<noscript>", "<dialog>")
+_MENUS = mark("<nav>", "<aside>", "<footer>", "navigation", "sidebar", "footer")
+
+
+class Reading:
+    """`keep` and `drop` are the elements that a site's rules name."""
+
+    def __init__(
+        self, document: Document, keep: Sequence[Element] = (), drop: Sequence[Element] = (), model: Model | None = None
+    ) -> None:
+        self._document, self._is_ruled = document, bool(keep)
+        self._outline = read_outline(document.tree, dict.fromkeys(keep, _KEEP) | dict.fromkeys(drop, _DROP))
+        self._scores: Numbers | None = None
+        self._reasons: list[LeftOut | None] = []
+        if keep:
+            self._reasons = [_by_rules(self._marks(block)) for block in self._outline.blocks]
+        elif self._outline.blocks:
+            model = model or load_model()
+            features = Features(self._outline, summarize(document))
+            table = features.of_markup()
+            self._scores = model.second.score(np.vstack([table, features.of_scores(model.first.score(table))]))
+            self._reasons = Selection(self._outline, features, self._scores).reasons
+
+    def parts(self, base_url: str) -> list[Part]:
+        kept = [(number, 1, block) for number, block in enumerate(self._outline.blocks) if not self._reasons[number]]
+        if pictures := [(at, 0, picture) for at, picture in self._outline.pictures if self._shows(picture, at)]:
+            kept = sorted(kept + pictures, key=lambda entry: entry[:2])
+        writer = Writer(self._outline, Inline(base_url, self._document.encode_query))
+        return writer.parts([block for _, _, block in kept])
+
+    def is_boilerplate(self) -> bool:
+        """Whether, for want of anything else, most of what was kept lies in menus."""
+        kept = [block for block, reason in zip(self._outline.blocks, self._reasons, strict=True) if not reason]
+        is_menu = [self._marks(block) & _MENUS and 2 * block.linked > len(block.text) for block in kept]
+        in_menus = sum(len(block.text) for block, menu in zip(kept, is_menu, strict=True) if menu)
+        return not self._is_ruled and 2 * in_menus > sum(len(block.text) for block in kept)
+
+    def shows_at_least(self, characters: int) -> bool:
+        """Of all that a browser with scripts shows before they run, menus included."""
+        lengths = (len(block.text) + 1 for block in self._outline.blocks if not self._marks(block) & _UNSEEN)
+        return any(length > characters for length in accumulate(lengths))
+
+    def dropped(self) -> Iterator[Dropped]:
+        for number, (block, reason) in enumerate(zip(self._outline.blocks, self._reasons, strict=True)):
+            if reason:
+                score = None if self._scores is None else round(float(self._scores[number]), 2)
+                yield Dropped(block.text, reason, _selector(self._outline.boxes[block.box].element), score)
+        yield from (Dropped(text, LeftOut.DROP_RULE) for text in self._outline.cut_out)
+
+    def _marks(self, block: Block) -> int:
+        return self._outline.boxes[block.box].inherited
+
+    def _shows(self, picture: Block, at: int) -> bool:
+        """An image by itself has no score, and goes with the text next to it in the smallest box that has any."""
+        if self._is_ruled or self._marks(picture) & _DROP:
+            return _by_rules(self._marks(picture)) is None
+        boxes = self._outline.boxes
+        box = boxes[picture.box]
+        while box is not boxes[0] and (box.start == box.end or (box.tag == "figure" and self._reasons[box.start])):
+            if (is_furniture(box) and not box.marks & mark("caption")) or box.marks & _UNSEEN:
+                return False
+            box = boxes[box.parent]
+        beside = self._reasons[max(at - 1, box.start) : min(at + 1, box.end)]
+        return None in beside and (box is not boxes[0] or not any(beside))
+
+
+def _by_rules(marks: int) -> LeftOut | None:
+    return LeftOut.DROP_RULE if marks & _DROP else None if marks & _KEEP else LeftOut.KEEP_RULE
+
+
+def _selector(element: Element) -> str:
+    """The element, after the nearest two around it that have an id or a class."""
+    named = (outer for outer in element.ancestors if isinstance(outer, Element) and _step(outer) != outer.tag)
+    return " ".join(map(_step, reversed([element, *islice(named, 2)])))
+
+
+def _step(element: Element) -> str:
+    names = [("#", element.attr("id") or ""), *((".", name) for name in (element.attr("class") or "").split())]
+    return element.tag + next((sign + name for sign, name in names if name.replace("-", "_").isidentifier()), "")

@@ -1,0 +1,28 @@
+"""What a page's metadata says of it, which helps to find its headline and its first paragraph."""
+
+import re
+from dataclasses import dataclass
+
+from roundcrawl.web.html import Document
+
+_TYPES = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)"').findall
+_LONGEST_LINE = 400
+
+
+@dataclass(frozen=True)
+class Summary:
+    title: str
+    description: str
+    kinds: str  # its types in Open Graph and schema.org, in lower case
+
+
+def summarize(document: Document) -> Summary:
+    kinds = [document.first_meta("og:type") or ""]
+    for element in document.tree.select('script[type="application/ld+json"], [itemtype]'):
+        kinds += _TYPES(element.text) if element.tag == "script" else [element.attr("itemtype") or ""]
+    title = document.first_meta("og:title") or document.title()
+    return Summary(_line(title), _line(document.first_meta("description", "og:description")), " ".join(kinds).lower())
+
+
+def _line(text: str | None) -> str:
+    return " ".join((text or "")[:_LONGEST_LINE].split())

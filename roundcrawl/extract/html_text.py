@@ -1,0 +1,69 @@
+"""The text of an HTML page: by the site's `keep` and `drop` first, then by the chosen extractor or its substitute."""
+
+from dataclasses import replace
+
+from turbohtml import Element
+
+from roundcrawl.extract.blocks.reading import Reading
+from roundcrawl.extract.markdown import as_paragraphs
+from roundcrawl.extract.parts import Dropped, LeftOut, anchors_of, markdown_of, text_of
+from roundcrawl.extract.records import Content, Options
+from roundcrawl.web.html import Document
+
+_SHELL_LENGTH = 200
+_LONGEST_FAILURE = 300
+
+
+def with_text(content: Content, document: Document, options: Options, has_code: bool) -> Content:
+    """This may change the document's tree, so read everything else first."""
+    found = {css: document.tree.select(css) for css in (*options.keep, *options.drop)}
+    keep, drop = ([element for css in rules for element in found[css]] for rules in (options.keep, options.drop))
+    if found:
+        content = replace(content, unmatched_selectors=[css for css, elements in found.items() if not elements])
+    if options.extractor != "blocks" and not keep:
+        return _by_library(content, document, options.extractor, drop, has_code)
+    try:
+        return _by_blocks(content, Reading(document, keep, drop), options, has_code, is_ruled=bool(keep))
+    except MemoryError:
+        raise
+    except Exception as error:
+        content = _noting(content, "fast", f"blocks: {type(error).__name__}: {error}")
+        return _by_library(content, document, "fast", drop, has_code)
+
+
+def _by_blocks(content: Content, reading: Reading, options: Options, has_code: bool, *, is_ruled: bool) -> Content:
+    parts = reading.parts(content.base_url or "")
+    return replace(
+        content,
+        text=text_of(parts),
+        markdown=markdown_of(parts),
+        heading_anchors=anchors_of(parts),
+        parts=() if is_ruled else parts,
+        dropped=list(reading.dropped()) if options.lists_dropped else (),
+        is_boilerplate=reading.is_boilerplate(),
+        is_shell=has_code and not reading.shows_at_least(_SHELL_LENGTH),
+    )
+
+
+def _by_library(content: Content, document: Document, extractor: str, drop: list[Element], has_code: bool) -> Content:
+    from roundcrawl.extract.main_text import main_text, visible_text
+
+    dropped = [Dropped(" ".join(element.text.split()), LeftOut.DROP_RULE) for element in drop]
+    for element in drop:
+        element.extract()
+    markup = document.tree.html if drop else document.markup()
+    text, is_boilerplate, substitute, failure = main_text(markup, extractor)
+    may_be_shell = has_code and (is_boilerplate or len(text) < _SHELL_LENGTH)
+    return replace(
+        _noting(content, substitute, failure) if substitute else content,
+        text=text,
+        markdown=as_paragraphs(text.replace("\n", "\n\n")),
+        dropped=dropped,
+        is_boilerplate=is_boilerplate,
+        is_shell=may_be_shell and len(visible_text(markup)) < _SHELL_LENGTH,
+    )
+
+
+def _noting(content: Content, substitute: str, failure: str) -> Content:
+    first_failure = content.details.get("extractor_failure", failure[:_LONGEST_FAILURE])
+    return replace(content, details={**content.details, "extractor": substitute, "extractor_failure": first_failure})

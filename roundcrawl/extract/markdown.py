@@ -1,0 +1,50 @@
+"""Keeps crawled text from being read as Markdown. The dialect is CommonMark with GitHub's tables and strikethrough."""
+
+import re
+
+HARD_BREAK = "  \n"
+# Each branch starts with its character, which makes the scan quick. Between letters "_" is no emphasis.
+_INLINE = re.compile(r"[\\`*\[\]~]|_(?:(?<![^\W_]_)|(?![^\W_]))|<(?!\s)|&(?=#?\w*(?:;|\Z))")
+_LINE_START = re.compile(r"[#>|]|[-+](?=[\s|:-]|$)|=+\s*$|:(?=-)|\d{1,9}(?=[.)](?:\s|$))")
+_BLANK_LINES = re.compile(r"\n\s*\n")
+_BACKTICKS = re.compile("`+")
+
+
+def escape(text: str) -> str:
+    """For text within a line."""
+    return _INLINE.sub(_with_backslash, text)
+
+
+def escape_start(line: str) -> str:
+    """For what only means something at the start of a line, such as "#" or "1."."""
+    match = _LINE_START.match(line)
+    if match is None:
+        return line
+    at = match.end() if line[0].isdigit() else 0
+    return f"{line[:at]}\\{line[at:]}"
+
+
+def as_paragraphs(text: str) -> str:
+    """Plain text as Markdown that shows the same words, lines and paragraphs."""
+    paragraphs = (filter(None, map(str.strip, part.splitlines())) for part in _BLANK_LINES.split(escape(text)))
+    return "\n\n".join(filter(None, (HARD_BREAK.join(map(escape_start, lines)) for lines in paragraphs)))
+
+
+def code_span(code: str) -> str:
+    if "`" not in code:
+        return f"`{code}`"
+    ticks = _more_ticks(code, 1)
+    return f"{ticks} {code} {ticks}"
+
+
+def code_block(code: str, language: str) -> str:
+    fence = _more_ticks(code, 3)
+    return f"{fence}{language}\n{code}\n{fence}"
+
+
+def _more_ticks(code: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in _BACKTICKS.findall(code))])
+
+
+def _with_backslash(match: re.Match[str]) -> str:
+    return "\\" + match[0]

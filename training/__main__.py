@@ -1,0 +1,21 @@
+"""Trains the model that ships in the package: python -m training WCXB_FOLDER"""
+
+import argparse
+from pathlib import Path
+
+from roundcrawl.extract.blocks.forest import MODEL_PATH
+from training.datasets import read_wcxb
+from training.forests import fit_model
+from training.labels import labelled_pages
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("wcxb", type=Path, help="a clone of Murrough-Foley/web-content-extraction-benchmark")
+    pages = labelled_pages(read_wcxb(parser.parse_args().wcxb))
+    fit_model(pages).save(MODEL_PATH)
+    print(f"{MODEL_PATH.name}: {MODEL_PATH.stat().st_size // 1000} kB, from {len(pages)} pages")
+
+
+if __name__ == "__main__":
+    main()
