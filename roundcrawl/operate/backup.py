@@ -117,7 +117,7 @@ def _catch_up(source: Store, copy: Store, copied: list[DataFile]) -> _Snapshot:
 
 
 def _snapshot(source: Store, head: Commit) -> _Snapshot:
-    manifests = _read(source, inbox.keys(source)) | {commit_key(head.number): head.encode()}
+    manifests = _read(source, [*inbox.keys(source), commit_key(head.number)])
     files = set(head.files)
     if head.plan:
         if missing := set(head.plan.inbox) - manifests.keys():

@@ -45,7 +45,7 @@ class Runner:
 
     def run(self, stage: Stage, number: int, shards: Sequence[int], *, may_fetch: bool = True) -> dict[int, Output]:
         """Return the output of each of `shards` that the round has."""
-        head = self.store.head()
+        head = self.store.upgrade()
         if number <= head.round:
             return self._committed_outputs(stage, number, shards)
         if head.plan is None or head.plan.round != number:

@@ -41,14 +41,25 @@ def arrow_schema(table: Table) -> pa.Schema:
     return pa.schema([(column.name, _arrow_type(column.type)) for column in table.columns])
 
 
+def conformed(table: Table, rows: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """`rows` in `schema`, which is all or part of the table's. A column of a later format gets its default."""
+    for column in table.columns:
+        if column.since > 1 and column.name in schema.names and column.name not in rows.schema.names:
+            default = pa.scalar(column.default, schema.field(column.name).type)
+            rows = rows.append_column(column.name, pa.repeat(default, rows.num_rows))
+    return rows.select(schema.names).cast(schema)
+
+
 def to_arrow(table: Table, rows: Sequence[Any], **columns: Any) -> pa.Table:
     """`rows` are records or dictionaries. Each of `columns` is a value for all rows, or a function of the row."""
     dicts: list[Mapping[str, Any]] = [row if isinstance(row, dict) else vars(row) for row in rows]
     arrays = []
-    for field in arrow_schema(table):
+    for column, field in zip(table.columns, arrow_schema(table), strict=True):
         if field.name in columns:
             given = columns[field.name]
             values = list(map(given, rows)) if callable(given) else [given] * len(rows)
+        elif column.since > 1:
+            values = [row.get(field.name, column.default) for row in dicts]
         else:
             values = [row[field.name] for row in dicts]
         if field.type == _TIME:

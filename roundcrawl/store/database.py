@@ -1,9 +1,9 @@
-"""A stage's DuckDB: capped in memory, and reading only the files that it is given."""
+"""A stage's DuckDB, which reads only the files and relations that it is given."""
 
-import os
-import uuid
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,28 +11,59 @@ import duckdb
 import pyarrow as pa
 
 from roundcrawl.errors import StoreError
-from roundcrawl.store import parquet, sql
+from roundcrawl.store import instances, parquet, sql
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import Table
+from roundcrawl.store.sql import Relation, query
 from roundcrawl.store.store import Store
 
-_MEGABYTES_A_THREAD = 250
+
+@dataclass(frozen=True)
+class Held(Relation):
+    """Rows that have been computed once, and last as long as their Database."""
+
+    count: int = 0
 
 
 class Database:
+    """A method that gives results takes a relation, or else what `query` takes."""
+
     def __init__(self, store: Store, connection: duckdb.DuckDBPyConnection) -> None:
         self.store = store
         self._connection = connection
+        self._names = (f"work.held_{number}" for number in itertools.count())
 
-    def all(self, table: Table, files: Sequence[DataFile]) -> str:
+    def all(self, table: Table, files: Sequence[DataFile]) -> Relation:
         return sql.all_rows(table, files, self.store.blobs.uri)
 
-    def file(self, file: DataFile) -> str:
-        """One file, with DuckDB's virtual columns such as file_row_number."""
-        return f"read_parquet({sql.literal(self.store.blobs.uri(file.key))}, hive_partitioning = false)"
+    def file(self, file: DataFile) -> Relation:
+        """One file as it was written, with the column file_row_number."""
+        path = sql.literal(self.store.blobs.uri(file.key))
+        return Relation(f"SELECT *, file_row_number FROM read_parquet({path}, hive_partitioning = false)")
 
-    def current(self, table: Table, files: Sequence[DataFile], where: str = "true") -> str:
-        return sql.current_rows(table, files, self.store.blobs.uri, where)
+    def current(
+        self, table: Table, files: Sequence[DataFile], only: Relation | str | None = None, by: str | None = None
+    ) -> Relation:
+        """The latest row of each key, or of those that `only` has in the column `by`, which is fixed for a key."""
+        if not isinstance(only, Relation):
+            return sql.current_rows(table, files, self.store.blobs.uri, only or "true")
+        column = by or table.key
+        rows = sql.current_rows(table, files, self.store.blobs.uri, f"{column} IN (SELECT {column} FROM wanted)")
+        return query(rows.text, wanted=only)
+
+    def hold(self, rows: Relation | str, /, **arguments: Any) -> Held:
+        name, rows = next(self._names), _relation(rows, arguments)
+        return Held(f"FROM {name}", count=self.value(Relation(f"CREATE TABLE {name} AS {rows.text}", rows.parameters)))
+
+    def load(self, rows: pa.Table | pa.RecordBatch | pa.RecordBatchReader | Mapping[str, Any]) -> Held:
+        self._connection.register("loaded", rows if isinstance(rows, pa.RecordBatchReader) else pa.table(rows))
+        try:
+            return self.hold("FROM loaded")
+        finally:
+            self._connection.unregister("loaded")
+
+    def texts(self, column: str, values: Iterable[str]) -> Held:
+        return self.load({column: pa.array(list(values), pa.string())})
 
     def run(self, query: str) -> None:
         self._connection.execute(query)
@@ -50,45 +81,43 @@ class Database:
     def provide_texts(self, name: str, column: str, values: Iterable[str]) -> None:
         self.provide(name, {column: pa.array(list(values), pa.string())})
 
-    def rows(self, query: str) -> list[tuple[Any, ...]]:
-        return self._connection.execute(query).fetchall()
+    def rows(self, rows: Relation | str, /, **arguments: Any) -> list[tuple[Any, ...]]:
+        rows = _relation(rows, arguments)
+        return self._connection.execute(rows.text, rows.parameters).fetchall()
 
-    def column(self, query: str) -> list[Any]:
-        values: list[Any] = self.arrow(query).column(0).to_pylist()
+    def column(self, rows: Relation | str, /, **arguments: Any) -> list[Any]:
+        values: list[Any] = self.arrow(rows, **arguments).column(0).to_pylist()
         return values
 
-    def value(self, query: str) -> Any:
-        return self.rows(query)[0][0]
+    def value(self, rows: Relation | str, /, **arguments: Any) -> Any:
+        return self.rows(rows, **arguments)[0][0]
 
-    def arrow(self, query: str) -> pa.Table:
-        return self._connection.sql(query).to_arrow_table()
+    def arrow(self, rows: Relation | str, /, **arguments: Any) -> pa.Table:
+        rows = _relation(rows, arguments)
+        return self._connection.sql(rows.text, params=rows.parameters).to_arrow_table()
 
-    def batches(self, query: str, rows: int) -> Iterator[pa.RecordBatch]:
+    def batches(self, rows: Relation | str, size: int) -> Iterator[pa.RecordBatch]:
         """Streamed on a cursor of its own, so that other queries may run meanwhile."""
+        rows = _relation(rows, {})
         with self._connection.cursor() as cursor:
-            yield from cursor.sql(query).to_arrow_reader(rows)
+            cursor.execute("USE work")
+            yield from cursor.sql(rows.text, params=rows.parameters).to_arrow_reader(size)
 
     def write(
-        self, table: Table, query: str, round_: int, *, first_round: int | None = None, by_shard: bool = False
+        self, table: Table, rows: Relation | str, round_: int, *, first_round: int | None = None, by_shard: bool = False
     ) -> list[DataFile]:
-        rows = self.batches(query, table.group_rows)
-        return parquet.write(self.store, table, rows, round_, first_round=first_round, by_shard=by_shard)
+        batches = self.batches(rows, table.group_rows)
+        return parquet.write(self.store, table, batches, round_, first_round=first_round, by_shard=by_shard)
+
+
+def _relation(rows: Relation | str, arguments: Mapping[str, Any]) -> Relation:
+    return query(rows, **arguments) if isinstance(rows, str) else rows
 
 
 @contextmanager
 def database(store: Store, spill_in: Path | None = None) -> Iterator[Database]:
-    megabytes = store.settings.memory_megabytes
-    config: dict[str, Any] = {
-        "memory_limit": f"{megabytes}MiB",
-        "temp_directory": str((spill_in or store.blobs.scratch()) / f"spill-{uuid.uuid4().hex}"),
-        "threads": max(1, min(os.cpu_count() or 1, megabytes // _MEGABYTES_A_THREAD)),
-        "preserve_insertion_order": False,
-        "checkpoint_threshold": "1TB",  # or DuckDB tidies up tables that are about to be thrown away
-        "autoinstall_known_extensions": False,
-    }
     try:
-        with duckdb.connect(config=config) as connection:
-            connection.execute("SET GLOBAL parquet_metadata_cache = true")
+        with instances.borrowed(store.settings.memory_megabytes, spill_in or store.blobs.scratch()) as connection:
             store.blobs.attach(connection)
             yield Database(store, connection)
     except duckdb.OutOfMemoryException as error:

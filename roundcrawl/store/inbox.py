@@ -14,6 +14,7 @@ _KEY = re.compile(rf"{INBOX}(\d+)-\w+\.({'|'.join(Action)})\.json")
 
 def post(store: Store, control: Control) -> str:
     """Store `control` durably, and return its key. Keys sort by time."""
+    store.upgrade()
     key = f"{INBOX}{time.time_ns():020}-{uuid.uuid4().hex[:12]}.{control.action}.json"
     store.blobs.create(key, control.model_dump_json(exclude_defaults=True).encode())
     return key

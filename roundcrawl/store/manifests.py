@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from roundcrawl.errors import StoreError
 from roundcrawl.store.schema import Table
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Stage(StrEnum):
@@ -38,6 +38,7 @@ class DataFile(Manifest):
     rows: int
     size: int
     sha256: str
+    format: int = 1  # which says what columns it has
 
 
 class Plan(Manifest):

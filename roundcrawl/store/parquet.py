@@ -14,9 +14,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from roundcrawl.errors import StoreError
-from roundcrawl.store.arrow import arrow_schema
+from roundcrawl.store.arrow import arrow_schema, conformed
 from roundcrawl.store.backends.local import reporting_os_errors
-from roundcrawl.store.manifests import DataFile
+from roundcrawl.store.manifests import FORMAT, DataFile
 from roundcrawl.store.schema import Table
 from roundcrawl.store.store import DATA, Store
 
@@ -43,7 +43,7 @@ def write(
     try:
         with reporting_os_errors("write in", store.blobs.location):
             for batch in rows.to_batches(table.group_rows) if isinstance(rows, pa.Table) else rows:
-                batch = batch.select(table.names).cast(arrow_schema(table))
+                batch = conformed(table, batch, arrow_schema(table))
                 for shard, part in _split(batch) if by_shard else [(None, batch)]:
                     if shard not in writers:
                         writers[shard] = _Writer(store, table, shard, rounds)
@@ -74,7 +74,7 @@ def batches(
                 parquet = pq.ParquetFile(source, page_checksum_verification=True)
                 for group in range(parquet.num_row_groups):
                     rows = parquet.read_row_group(group, schema.names, use_threads=False)
-                    yield from rows.cast(schema).to_batches()
+                    yield from (conformed(table, batch, schema) for batch in rows.to_batches())
             except (pa.ArrowException, OSError) as error:
                 raise StoreError(f"{store.where(file.key)} is damaged: {error}") from None
 
@@ -165,6 +165,7 @@ class _Writer:
             rows=self._rows,
             size=path.stat().st_size,
             sha256=sha256,
+            format=FORMAT,
         )
         self._store.blobs.upload(file.key, path)
         self._done.append(file)

@@ -12,6 +12,8 @@ class Column:
     name: str
     type: str  # DuckDB's name for it
     description: str
+    since: int = 1  # the format that added it to its table
+    default: str | float | None = None  # in the files from before that
 
 
 @dataclass(frozen=True)

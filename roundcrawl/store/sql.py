@@ -1,16 +1,61 @@
-"""SQL that reads a table from a list of its files."""
+"""Queries as values, and the queries that read a table from a list of its files. Nothing here runs one."""
 
+import itertools
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
 
-from roundcrawl.store.manifests import DataFile
-from roundcrawl.store.schema import Table
+from roundcrawl.store.manifests import FORMAT, DataFile
+from roundcrawl.store.schema import Column, Table
 
 Uri = Callable[[str], str]
+_OPENING = re.compile(r"(?:\s*--.*\n)*\s*(WITH\s)?")
+_serial = itertools.count()
 
 
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+@dataclass(frozen=True)
+class Relation:
+    """A query with the values of its parameters."""
+
+    text: str
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return f"({self.text})"
+
+
+def query(text: str, /, **arguments: Any) -> Relation:
+    """`text` reads each argument that is a Relation as a table of that name, and any other as `$name`."""
+    inputs: list[str] = []
+    parameters: dict[str, Any] = {}
+    for name, value in arguments.items():
+        if isinstance(value, Relation):
+            inputs.append(f"{name} AS NOT MATERIALIZED ({value.text}\n)")
+            parameters |= value.parameters
+        else:
+            own = f"{name}_{next(_serial)}"  # an input may have a parameter of the same name
+            text, uses = re.subn(rf"\${name}\b", f"${own}", text)
+            if not uses:
+                raise TypeError(f"the query has no parameter ${name}")
+            parameters[own] = list(value) if isinstance(value, set | frozenset | tuple | range) else value
+    if inputs and (opening := _OPENING.match(text)):
+        text = f"WITH {', '.join(inputs)}{',' if opening[1] else ''}\n{text[opening.end() :]}"
+    return Relation(text, parameters)
+
+
+def queries_beside(module_file: str) -> Callable[..., Relation]:
+    """As `query`, for the name of a file in the folder `sql` beside the module."""
+    read = cache(lambda name: (Path(module_file).parent / "sql" / f"{name}.sql").read_text())
+    return lambda name, /, **arguments: query(read(name), **arguments)
+
+
+def literal(value: str | float | None) -> str:
+    if isinstance(value, str):
+        return "'" + value.replace("'", "''") + "'"
+    return "NULL" if value is None else str(value)
 
 
 def listed(values: Iterable[str]) -> str:
@@ -23,19 +68,23 @@ def cause(error: Exception) -> str:
     return ours[1] if ours else " ".join(str(error).partition("\n\nLINE ")[0].split())
 
 
-def all_rows(table: Table, files: Sequence[DataFile], uri: Uri) -> str:
-    """Every row of `files`, as a subquery."""
+def all_rows(table: Table, files: Sequence[DataFile], uri: Uri) -> Relation:
+    """Every row of `files`. It has no parameters, so it can be a view."""
     if not files:
-        columns = ", ".join(f'NULL::{column.type} AS "{column.name}"' for column in table.columns)
-        return f"(SELECT {columns} WHERE false)"
-    paths = ", ".join(literal(uri(file.key)) for file in files)
-    # DuckDB would guess the count from one file, which may be a small delta, and hold the wrong side of a join.
-    rows = sum(file.rows for file in files)
-    return f"(FROM read_parquet([{paths}], hive_partitioning = false, explicit_cardinality = {rows}))"
+        return Relation(f"SELECT {', '.join(map(_absent, table.columns))} WHERE false")
+    scans = []
+    for version in sorted({file.format for file in files}):
+        own = [file for file in files if file.format == version]
+        paths = ", ".join(literal(uri(file.key)) for file in own)
+        columns = "*" if version == FORMAT else ", ".join(_upgraded(column, version) for column in table.columns)
+        # DuckDB would guess the count from one file, which may be a small delta, and hold the wrong side of a join.
+        options = f"hive_partitioning = false, explicit_cardinality = {sum(file.rows for file in own)}"
+        scans.append(f"SELECT {columns} FROM read_parquet([{paths}], {options})")
+    return Relation(" UNION ALL ".join(scans))
 
 
-def current_rows(table: Table, files: Sequence[DataFile], uri: Uri, where: str = "true") -> str:
-    """The latest row of each key, as a subquery. `where` may test only what never changes for a key.
+def current_rows(table: Table, files: Sequence[DataFile], uri: Uri, where: str = "true") -> Relation:
+    """The latest row of each key. `where` may test only what never changes for a key.
 
     The oldest layer holds most rows and supersedes none, so only the keys of the others are held in memory.
     """
@@ -43,9 +92,20 @@ def current_rows(table: Table, files: Sequence[DataFile], uri: Uri, where: str =
     for file in files:
         oldest[file.shard] = min(file.last_round, oldest.get(file.shard, file.last_round))
     newer = [file for file in files if file.last_round > oldest[file.shard]]
-    rows = f"(FROM {all_rows(table, files, uri)} WHERE {where})"
+    rows = f"FROM {all_rows(table, files, uri)} WHERE {where}"
     if not newer:
-        return rows
+        return Relation(rows)
     key = table.key
     latest = f"SELECT {key} AS id, max(round) AS round FROM {all_rows(table, newer, uri)} WHERE {where} GROUP BY 1"
-    return f"(FROM {rows} r ANTI JOIN ({latest}) n ON r.{key} = n.id AND r.round < n.round)"
+    return Relation(f"FROM ({rows}) r ANTI JOIN ({latest}) n ON r.{key} = n.id AND r.round < n.round")
+
+
+def _absent(column: Column) -> str:
+    return f'({literal(column.default)})::{column.type} AS "{column.name}"'
+
+
+def _upgraded(column: Column, version: int) -> str:
+    """The column as it is now, from a file of an older format. A struct may have gained fields."""
+    if column.since > version:
+        return _absent(column)
+    return f'"{column.name}"::{column.type} AS "{column.name}"' if "STRUCT" in column.type else f'"{column.name}"'

@@ -61,14 +61,20 @@ class Store:
     def create(self, *, is_demo: bool = False) -> Commit:
         """Make sure that the store exists and can be written, and return its head."""
         if self.exists():
-            head = self.head()
+            self.head()
             self.blobs.check_writable()
-            return head
+            return self.upgrade()
         self._refuse_headless()
         self.blobs.check_writable()
         first = Commit(number=0, store_id=uuid.uuid4().hex, shards=self.settings.shards, is_demo=is_demo)
         self.blobs.create(commit_key(0), first.encode())
         return self.head()
+
+    def upgrade(self) -> Commit:
+        """The head, in the current format. This precedes any write, so that older code never sees what it misreads."""
+        while (head := self.head()).format < FORMAT:
+            self.commit(lambda head: {} if head.format < FORMAT else None)
+        return head
 
     def commit(self, change: Callable[[Commit], dict[str, Any] | None]) -> Commit | None:
         """Commit the fields that `change` makes of the head. It runs again if the head moves, and may give None."""
@@ -77,7 +83,7 @@ class Store:
             changes = change(head)
             if changes is None:
                 return None
-            made = head.model_copy(update=changes | {"number": head.number + 1})
+            made = head.model_copy(update=changes | {"number": head.number + 1, "format": FORMAT})
             key = commit_key(made.number)
             # Old commits are deleted, so a writer that was paused for long could find its number free again.
             if self._newest_key() == commit_key(head.number):

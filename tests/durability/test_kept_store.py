@@ -1,14 +1,23 @@
-"""A store that was written in the first format opens whole, and is crawled on from."""
+"""A store that was written in any released format opens whole, and is crawled on from."""
 
 import hashlib
 import shutil
 from contextlib import chdir
+from dataclasses import replace
 
 import duckdb
+import pyarrow.parquet as pq
+import pytest
 
 from roundcrawl.operate import upkeep
+from roundcrawl.operate.backup import backup
 from roundcrawl.query.connection import connect
+from roundcrawl.store import parquet
 from roundcrawl.store.controls import controls_in_force
+from roundcrawl.store.database import database
+from roundcrawl.store.manifests import FORMAT
+from roundcrawl.store.schema import TABLES, Column
+from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.verify import verify
 from tests.durability.kept_store import DATA, kept_web
 from tests.simweb.server import serving
@@ -16,8 +25,53 @@ from tests.support.crawling import Crawl
 from tests.support.small_webs import rows_by_view
 
 
-def test_the_kept_store_opens_whole_and_is_crawled_on(tmp_path):
-    folder = shutil.copytree(DATA / "store-format-1", tmp_path / "store")
+@pytest.fixture(params=sorted(path.name for path in DATA.glob("store-format-*")))
+def folder(request, tmp_path):
+    return shutil.copytree(DATA / request.param, tmp_path / "store")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_each_column_names_the_format_that_added_it(folder):
+    for file in Store.at(str(folder)).head().files:
+        expected = [column.name for column in TABLES[file.table].columns if column.since <= file.format]
+        assert pq.read_schema(folder / file.key).names == expected
+
+
+def test_older_files_read_with_the_defaults_of_what_was_added(tmp_path):
+    store = Store.at(str(shutil.copytree(DATA / "store-format-1", tmp_path / "store")))
+    columns = [
+        replace(column, type=column.type.replace(")[]", ", added VARCHAR)[]")) for column in TABLES["hosts"].columns
+    ]
+    added = [Column("mood", "VARCHAR", "", since=2, default="calm"), Column("tags", "VARCHAR[]", "", since=2)]
+    hosts = replace(TABLES["hosts"], columns=(*added, *columns))
+    old = store.head().files_of(hosts)
+    rows = parquet.read(store, hosts, old)
+    assert [(row["mood"], row["tags"], row["origins"][0]["added"]) for row in rows.to_pylist()] == [
+        ("calm", None, None)
+    ] * 2
+    new = parquet.write(store, hosts, rows.set_column(0, "mood", [["new", "new"]]), 2)
+    with database(store) as db:
+        found = db.rows("SELECT mood, tags, origins[1].added FROM hosts", hosts=db.all(hosts, [*old, *new]))
+    assert sorted(found) == [("calm", None, None)] * 2 + [("new", None, None)] * 2
+
+
+def test_reading_changes_nothing_and_the_first_write_upgrades(folder):
+    crawl, before = Crawl(kept_web(), folder.parent), contents(folder)
+    assert verify(crawl.store) == []
+    assert crawl.documents()
+    backup(crawl.store, Store.at(str(folder.parent / "copy")))
+    assert contents(folder) == before
+    head = max((folder / "commits").iterdir())
+    assert (folder.parent / "copy" / "commits" / head.name).read_bytes() == head.read_bytes()
+    crawl.operator.block("other.test")
+    assert crawl.store.head().format == FORMAT
+    assert verify(crawl.store) == []
+
+
+def test_the_kept_store_opens_whole_and_is_crawled_on(folder, tmp_path):
     crawl = Crawl(kept_web(), tmp_path)
     zoo, farm = crawl.web.sites.values()
 

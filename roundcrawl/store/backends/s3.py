@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import tempfile
 import uuid
@@ -30,7 +29,7 @@ class S3Blobs:
         self._leases = S3Leases(bucket, lease_seconds)
         self._swept = False
         # A scheme of its own lets one connection read two stores, and keeps DuckDB from looking for httpfs.
-        self._scheme = "store-" + hashlib.sha256(self.location.encode()).hexdigest()[:12]
+        self._scheme = "store-" + uuid.uuid4().hex[:12]
 
     def read(self, key: str) -> bytes | None:
         download = self._bucket.get(key)
