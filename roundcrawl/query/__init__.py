@@ -1,4 +1,4 @@
 """Reading a store: the views, `explain`, `status`, the feed, the report and the exports.
 
-A column of a view is added in `sql/` and described in `columns.py`.
+Each file at the top of `sql/` is a view. A column is added there, and described in `columns.py`.
 """

@@ -55,9 +55,24 @@ def querying(store: Store, *, bounded: bool = False) -> Iterator[duckdb.DuckDBPy
             raise InputError(f"bad query: {sql.cause(error)}") from None
 
 
-def streamed(connection: duckdb.DuckDBPyConnection, query: str, parameters: object = None) -> Iterator[dict[str, Any]]:
+def executed(
+    connection: duckdb.DuckDBPyConnection, query: str | sql.Relation, parameters: object = None
+) -> duckdb.DuckDBPyConnection:
+    if isinstance(query, sql.Relation):
+        query, parameters = query.text, query.parameters
+    return connection.execute(query, parameters)
+
+
+def first_row(connection: duckdb.DuckDBPyConnection, query: str | sql.Relation, *parameters: object) -> dict[str, Any]:
+    """Empty if there is none."""
+    return next(streamed(connection, query, parameters), {})
+
+
+def streamed(
+    connection: duckdb.DuckDBPyConnection, query: str | sql.Relation, parameters: object = None
+) -> Iterator[dict[str, Any]]:
     """The rows of a query by column name, a few in memory at a time."""
-    result = connection.execute(query, parameters)
+    result = executed(connection, query, parameters)
     names = [column[0] for column in result.description]
     while rows := result.fetchmany(_ROWS_AT_ONCE):
         yield from (dict(zip(names, row, strict=True)) for row in rows)

@@ -12,17 +12,22 @@ from roundcrawl.model.controls import Action, Control
 from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.model.records import Purpose, State
 from roundcrawl.policy.admission import Admission
-from roundcrawl.query.connection import querying, streamed
+from roundcrawl.query.connection import first_row, querying, streamed
 from roundcrawl.query.controls import Order, orders_in_force, posted_controls
-from roundcrawl.store.sql import literal
 from roundcrawl.store.store import Store
 from roundcrawl.web.robots import Robots
 from roundcrawl.web.seeds.url import seed_url
 from roundcrawl.web.urls import domain_of, has_scheme, host_of, normalize, origin_of, url_id
 
 UNSEEN = "unseen"
-_SHOWN = 10
 _LONGEST_PATH = 50
+_ENTRY = "SELECT standing, copy_of, similarity, page_round FROM internal.catalog WHERE url_id = ?::UBIGINT"
+_DOCUMENT = """SELECT md5(url) AS doc_id, title, word_count, fetched_at FROM internal.pages
+    WHERE url_id = ?::UBIGINT AND round = ?"""
+_ORIGIN = "FROM (SELECT unnest(origins, recursive := true) FROM internal.hosts WHERE host = ?) WHERE origin = ?"
+_NOFOLLOW_SOURCES = "SELECT source_url FROM links WHERE kind = 'nofollow' AND target_url = ? ORDER BY 1 LIMIT 10"
+_FETCHES = """SELECT started_at, method, status, error, detail, duration_ms, wire_bytes, round FROM fetches
+    WHERE url = ? ORDER BY started_at DESC LIMIT 10"""
 _MEANINGS: dict[str, str] = {str(reason): meaning for reason, meaning in MEANINGS.items()} | {
     "copy": "it is a copy of another page, which is the document",
     "nofollow": "every link to it is marked nofollow",
@@ -67,7 +72,8 @@ def explain(store: Store, typed: str) -> Explanation:
             found = _seen(connection, known[url])
         else:
             found = replace(_unseen(connection, store, url, posted), similar_urls=sorted(known))
-        found = _under(orders, replace(found, fetches=_fetches(connection, url), controls=orders))
+        fetches = list(streamed(connection, _FETCHES, [url]))
+    found = _under(orders, replace(found, fetches=fetches, controls=orders))
     return replace(found, meaning=found.reason and _MEANINGS[found.reason])
 
 
@@ -78,24 +84,20 @@ def _spellings(url: str) -> set[str]:
 
 
 def _urls(connection: DuckDBPyConnection, urls: set[str]) -> dict[str, dict[str, Any]]:
-    ids = ", ".join(f"{url_id(url)}::UBIGINT" for url in urls)
-    hosts = ", ".join({literal(host_of(url)) for url in urls})
-    query = f"FROM internal.urls WHERE host IN ({hosts}) AND url_id IN ({ids})"
-    return {row["url"]: row for row in streamed(connection, query)}
+    query = "FROM internal.urls WHERE host IN ? AND url_id IN ?::UBIGINT[]"
+    keys = [list(set(map(host_of, urls))), list(map(url_id, urls))]
+    return {row["url"]: row for row in streamed(connection, query, keys)}
 
 
 def _seen(connection: DuckDBPyConnection, row: dict[str, Any]) -> Explanation:
     url, reason, detail = row["url"], row["reason"], row["detail"]
-    is_this = f"url_id = {row['url_id']}::UBIGINT"
-    entry = _one(connection, f"SELECT standing, copy_of, similarity, page_round FROM internal.catalog WHERE {is_this}")
+    entry = first_row(connection, _ENTRY, row["url_id"])
     document = None
     if entry.get("standing") == "kept":
-        query = f"""SELECT md5(url) AS doc_id, title, word_count, fetched_at FROM internal.pages
-                    WHERE {is_this} AND round = {entry["page_round"]}"""
-        document = _one(connection, query)
+        document = first_row(connection, _DOCUMENT, row["url_id"], entry["page_round"])
     elif entry.get("standing") == "copy" and reason is None:
         reason, detail = "copy", entry["copy_of"]
-    host = _one(connection, f"SELECT state, problem, ready_at FROM hosts WHERE host = {literal(row['host'])}")
+    host = first_row(connection, "SELECT state, problem, ready_at FROM hosts WHERE host = ?", row["host"])
     if row["state"] == State.QUEUED and reason is None:
         reason = (host.get("state") == "parked" and host["problem"]) or Reason.WAITING
     due_at = row["next_due_at"]
@@ -118,16 +120,12 @@ def _unseen(connection: DuckDBPyConnection, store: Store, url: str, posted: list
     host, notes = host_of(url), []
     if any(url in control.urls for control in posted):
         return Explanation(url, UNSEEN, Reason.WAITING, notes=["It is in the inbox, for the next round."])
-    seeds = connection.execute(f"SELECT url FROM internal.seeds WHERE domain = {literal(domain_of(host))}").fetchall()
+    seeds = connection.execute("SELECT url FROM internal.seeds WHERE domain = ?", [domain_of(host)]).fetchall()
     admission = Admission(store.settings, [seed for (seed,) in seeds])
     reason: str | None = admission.refusal(url, host, Purpose.PAGE, depth=1, hops=0)
     if store.head().rules_digest not in (None, store.settings.rules_digest):
         notes.append("This is judged by settings that differ from those of the last round: see --config.")
-    origin = _one(
-        connection,
-        f"""FROM (SELECT unnest(origins, recursive := true) FROM internal.hosts WHERE host = {literal(host)})
-            WHERE origin = {literal(origin_of(url))}""",
-    )
+    origin = first_row(connection, _ORIGIN, host, origin_of(url))
     detail = None
     if reason is None and origin.get("problem"):
         reason, detail = origin["problem"], origin["detail"]
@@ -136,10 +134,7 @@ def _unseen(connection: DuckDBPyConnection, store: Store, url: str, posted: list
         reason = detail and Reason.ROBOTS
     if reason is None:
         notes.append("It is in scope, and " + ("robots.txt allows it." if origin else "robots.txt has not been read."))
-    linking = connection.execute(
-        f"""SELECT source_url FROM links WHERE kind = 'nofollow' AND target_url = {literal(url)}
-            ORDER BY 1 LIMIT {_SHOWN}"""
-    ).fetchall()
+    linking = connection.execute(_NOFOLLOW_SOURCES, [url]).fetchall()
     reason = reason or ("nofollow" if linking else "not_linked")
     return Explanation(url, UNSEEN, reason, detail=detail, nofollow_from=[each for (each,) in linking], notes=notes)
 
@@ -163,13 +158,3 @@ def _path(connection: DuckDBPyConnection, row: dict[str, Any]) -> list[str]:
         path.append(parent)
         row = _urls(connection, {parent}).get(parent, {})
     return path[::-1]
-
-
-def _fetches(connection: DuckDBPyConnection, url: str) -> list[dict[str, Any]]:
-    query = f"""SELECT started_at, method, status, error, detail, duration_ms, wire_bytes, round FROM fetches
-                WHERE url = {literal(url)} ORDER BY started_at DESC LIMIT {_SHOWN}"""
-    return list(streamed(connection, query))
-
-
-def _one(connection: DuckDBPyConnection, query: str) -> dict[str, Any]:
-    return next(streamed(connection, query), {})

@@ -13,20 +13,12 @@ from datetime import datetime
 
 from roundcrawl.errors import InputError
 from roundcrawl.query.connection import querying, streamed
+from roundcrawl.store.sql import queries_beside, query
 from roundcrawl.store.store import Store
 
 _EVENTS_AT_ONCE = 20_000  # whole rounds are sorted together until they have so many
-
-_EVENTS = """
-    SELECT cursor, op, doc_id, url, host, reason, content_hash, round, committed_at
-    FROM changes WHERE round BETWEEN $first AND $last AND cursor > $after"""
-_TEXTS = f"""
-    WITH events AS ({_EVENTS}), versions AS (
-        SELECT cursor, url_id, max(p.round) AS round
-        FROM internal.pages p JOIN events e ON p.url_id = md5_number_lower(e.url) AND p.content_hash = e.content_hash
-        WHERE op = 'upsert' GROUP BY ALL
-    )
-    SELECT cursor, title, text FROM internal.pages JOIN versions USING (url_id, round)"""
+_sql = queries_beside(__file__)
+_EVENTS = "FROM changes WHERE round BETWEEN $first AND $last AND cursor > $after"
 
 
 @dataclass(frozen=True)
@@ -62,7 +54,7 @@ def _spans(store: Store, after: str | None) -> list[tuple[int, int]]:
                 "the backup that this one was restored from"
             )
         counts = connection.execute(
-            f"SELECT round, count(*) FROM internal.changes WHERE round >= {start} GROUP BY 1 ORDER BY 1"
+            "SELECT round, count(*) FROM internal.changes WHERE round >= ? GROUP BY 1 ORDER BY 1", [start]
         ).fetchall()
     spans, events = [], 0
     for number, count in counts:
@@ -75,14 +67,14 @@ def _spans(store: Store, after: str | None) -> list[tuple[int, int]]:
 
 def _events(store: Store, spans: list[tuple[int, int]], after: str, text: bool) -> Iterator[Change]:
     for first, last in spans:
-        span = {"first": first, "last": last, "after": after}
+        events = query(_EVENTS, first=first, last=last, after=after)
         # Connected anew each time, so that a slow consumer is not left with files that compaction has replaced.
         with querying(store, bounded=True) as connection, tempfile.TemporaryFile() as texts:
             offsets = {}  # the texts wait in a file, since sorting them with their events takes too much memory
-            for row in streamed(connection, _TEXTS, span) if text else ():
+            for row in streamed(connection, _sql("feed/texts", events=events)) if text else ():
                 offsets[row.pop("cursor")] = texts.tell()
                 marshal.dump(row, texts)
-            for row in streamed(connection, f"{_EVENTS} ORDER BY cursor", span):
+            for row in streamed(connection, query("FROM events ORDER BY cursor", events=events)):
                 if row["cursor"] in offsets:
                     texts.seek(offsets[row["cursor"]])
                     row |= marshal.load(texts)

@@ -1,7 +1,7 @@
 """How the crawl stands, as a whole or on one host."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -9,16 +9,20 @@ from typing import Any
 from roundcrawl.errors import InputError
 from roundcrawl.model.controls import Action
 from roundcrawl.model.failures import HAS_FAILED, OUTCOME
-from roundcrawl.query.connection import querying, streamed
+from roundcrawl.query.connection import first_row, querying, streamed
 from roundcrawl.query.controls import Order, as_order, orders_in_force, posted_controls
 from roundcrawl.store import inbox, leases
 from roundcrawl.store.manifests import Commit, Stage
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.sql import literal
+from roundcrawl.store.sql import Relation, queries_beside
 from roundcrawl.store.store import Store
 from roundcrawl.web.urls import normalize_host
 
-_SHOWN_HOSTS = 20
+_sql = queries_beside(__file__)
+_FAILURES = Relation(f"SELECT host, {OUTCOME} AS outcome FROM fetches WHERE {HAS_FAILED}")
+_COVERAGE = "SELECT * EXCLUDE (host) FROM coverage WHERE host IS NOT DISTINCT FROM $1 ORDER BY round DESC LIMIT 1"
+_TROUBLED_HOSTS = """SELECT host, state, problem, backoff_seconds, ready_at FROM hosts
+    WHERE ($1 IS NULL OR host = $1) AND state IN ('slowed', 'parked') ORDER BY pages DESC, host LIMIT 20"""
 
 
 @dataclass(frozen=True)
@@ -66,32 +70,12 @@ def status(store: Store, typed_host: str | None = None) -> Status:
     if typed_host is not None and host is None:
         raise InputError(f"{typed_host!r} is not a host name")
     posted, head = posted_controls(store), store.head()
-    here = f"host = {literal(host)}" if host else "true"
     with querying(store) as connection:
-
-        def rows(query: str) -> list[dict[str, Any]]:
-            return list(streamed(connection, query))
-
-        def counts(what: str, source: str, where: str = "true") -> dict[str, int]:
-            query = f"SELECT {what}, count(*) FROM {source} WHERE {here} AND {where} GROUP BY 1 ORDER BY 2 DESC, 1"
-            return dict(connection.execute(query).fetchall())
-
         orders = orders_in_force(connection, posted, time.time())
-        blocked = ", ".join(literal(order.host) for order in orders if order.host and order.action != Action.THROTTLE)
-        standings = counts("standing", "internal.catalog")
-        (queue,) = rows(
-            f"""SELECT count(*) FILTER (next_due_at <= now()) AS due, min(next_due_at) AS next_due_at
-                FROM internal.urls WHERE {here} AND host NOT IN ({blocked or "''"})"""
-        )
-        (traffic,) = rows(
-            f"""SELECT coalesce(sum(requests), 0)::BIGINT AS requests, max(last_at) AS last_request_at,
-                    arg_max(requests / nullif(seconds, 0), round) AS requests_per_second
-                FROM (SELECT round, count(*) AS requests, max(started_at) AS last_at,
-                          max(epoch(started_at) + duration_ms / 1000) - min(epoch(started_at)) AS seconds
-                      FROM fetches WHERE {here} GROUP BY round)"""
-        )
-        measured = here if host else "host IS NULL"
-        coverage = rows(f"SELECT * EXCLUDE (host) FROM coverage WHERE {measured} ORDER BY round DESC LIMIT 1")
+        blocked = [order.host for order in orders if order.host and order.action != Action.THROTTLE]
+        counts: dict[str, dict[str, int]] = defaultdict(dict)
+        for row in streamed(connection, _sql("status/counts", failures=_FAILURES, host=host)):
+            counts[row["figure"]][row["name"]] = row["total"]
         return Status(
             store=store.blobs.location,
             host=host,
@@ -99,22 +83,18 @@ def status(store: Store, typed_host: str | None = None) -> Status:
             is_paused=any(order.action is Action.PAUSE for order in orders),
             rounds=head.round + 1,
             open_round=_progress(store, head),
-            documents=standings.get("kept", 0),
-            copies=standings.get("copy", 0),
-            urls=counts("state", "internal.urls", "purpose = 'page'"),
-            reasons=counts("reason", "urls", "purpose = 'page' AND reason IS NOT NULL"),
-            errors=counts(OUTCOME, "fetches", HAS_FAILED),
-            coverage=coverage[0] if coverage else None,
-            hosts=counts("state", "hosts"),
-            troubled_hosts=rows(
-                f"""SELECT host, state, problem, backoff_seconds, ready_at FROM hosts
-                    WHERE {here} AND state IN ('slowed', 'parked') ORDER BY pages DESC, host LIMIT {_SHOWN_HOSTS}"""
-            ),
+            documents=counts["standings"].get("kept", 0),
+            copies=counts["standings"].get("copy", 0),
+            urls=counts["urls"],
+            reasons=counts["reasons"],
+            errors=counts["errors"],
+            coverage=first_row(connection, _COVERAGE, host) or None,
+            hosts=counts["hosts"],
+            troubled_hosts=list(streamed(connection, _TROUBLED_HOSTS, [host])),
             controls=[order for order in orders if host is None or order.host in (None, host)],
             inbox=[as_order(each, in_inbox=True) for each in posted if host is None or each.host in (None, host)],
             inbox_pings=sum(inbox.action_of(key) is Action.PING for key in inbox.waiting(store, head)),
-            **queue,
-            **traffic,
+            **first_row(connection, _sql("status/work", host=host, blocked=blocked)),
         )
 
 

@@ -53,7 +53,7 @@ def test_a_formula_after_a_semicolon_stays_in_its_cell(town, command):
 
 def test_markup_in_a_value_is_shown_and_not_obeyed():
     value = '"></td></title></svg><script>alert(1)</script>'
-    built = tag("div", table(["a", "b"], [[value, [value]]], if_empty=""), bars({value: 1}), title=value)
+    built = tag("div", table(["a", "b"], [[value, tag("div", value)]], if_empty=""), bars({value: 1}), title=value)
     tree = LexborHTMLParser(built)
     assert tree.css("script") == []
     assert [cell.text() for cell in tree.css("td, text.name")] == [value] * 3

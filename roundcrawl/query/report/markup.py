@@ -42,8 +42,6 @@ def nothing(text: str) -> Html:
 def _cell(value: object) -> object:
     if isinstance(value, int | float):
         return f"{value:,.0f}"
-    if isinstance(value, list):
-        return tag("div", *(tag("div", _cell(each)) for each in value))
     is_long = isinstance(value, str) and not isinstance(value, Html) and len(value) > _LONGEST_CELL
     return f"{str(value)[:_LONGEST_CELL]}…" if is_long else value
 
