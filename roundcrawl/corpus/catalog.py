@@ -19,8 +19,10 @@ from roundcrawl.store.lookups import purged_hosts
 from roundcrawl.store.manifests import DataFile, Output, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, PAGES, RENDERS, URLS
+from roundcrawl.store.sql import queries_beside
 
 _SHARED_NAME = "catalog"
+_sql = queries_beside(__file__)
 
 
 def agreed_catalog(db: Database, round_: OpenRound) -> list[DataFile]:
@@ -66,21 +68,14 @@ class _Decision:
     def _take_pages_and_removals(self) -> list[Entry]:
         """Return the pages whose standing is open: the new ones, and those whose content has moved."""
         db, round_ = self._db, self._round
-        pages = db.arrow(
-            f"""SELECT url_id, url, host, '' AS standing, NULL AS copy_of, NULL AS similarity, round AS page_round,
-                    fetched_round, fetched_at AS first_seen_at, fetched_at AS last_changed_at, content_hash,
-                    md5(fields::VARCHAR) AS fields_hash, copy_key, signature, canonical_url, depth, mime_type,
-                    extractor_version
-                FROM {db.all(PAGES, round_.files(Stage.LINKS, PAGES, round_.shards))}"""
-        )
-        fresh = to_records(Entry, pages)
+        pages = db.all(PAGES, round_.files(Stage.LINKS, PAGES, round_.shards))
+        fresh = to_records(Entry, db.arrow(_sql("round_entries", pages=pages)))
         visited = db.all(URLS, round_.files(Stage.FETCH, URLS, round_.shards))
-        pageless = dict(db.rows(f"SELECT url_id, reason FROM {visited} WHERE content_hash IS NULL"))
+        pageless = dict(db.rows("SELECT url_id, reason FROM visited WHERE content_hash IS NULL", visited=visited))
         pageless |= dict.fromkeys(_ids_of_renders(db, round_, RenderState.NOINDEX), Reason.NOINDEX)
         self._load([*(entry.url_id for entry in fresh), *pageless])
         if hosts := purged_hosts(round_):
-            db.provide_texts("purged", "host", hosts)
-            purged = db.column(f"SELECT url_id FROM {db.all(CATALOG, self._files)} SEMI JOIN purged USING (host)")
+            purged = self._ids_with("host", hosts)
             pageless |= dict.fromkeys((entry.url_id for entry in self._load(purged)), Reason.PURGED)
         for url_id, reason in pageless.items():
             if before := self._before.get(url_id):
@@ -124,10 +119,7 @@ class _Decision:
     def _copies_of(self, urls: Collection[str]) -> list[Entry]:
         if not urls:
             return []
-        self._db.provide_texts("vacated", "url", urls)
-        ids = self._db.column(
-            f"SELECT url_id FROM {self._db.all(CATALOG, self._files)} WHERE copy_of IN (FROM vacated)"
-        )
+        ids = self._ids_with("copy_of", urls)
         entries = {entry.url_id: entry for entry in [*self._load(ids), *self._after.values()]}
         return [entry for entry in entries.values() if entry.copy_of in urls]
 
@@ -135,30 +127,34 @@ class _Decision:
         keys = [key for keys in bucket_keys(entries).values() for key in keys]
         if not keys or not self._files:
             return []
-        self._db.provide("buckets", {"key": pa.array(keys, pa.uint64())})
-        near = self._db.column(
-            f"""SELECT DISTINCT unnest(max_by(url_id, round, {MOST_IN_BUCKET}))
-                FROM (SELECT url_id, round, unnest(bands) AS key FROM {self._db.current(CATALOG, self._files)})
-                SEMI JOIN buckets USING (key) GROUP BY key"""
-        )
-        return self._load(near)
+        buckets = self._db.load({"key": pa.array(keys, pa.uint64())})
+        catalog = self._db.current(CATALOG, self._files)
+        near = _sql("kept_in_buckets", catalog=catalog, buckets=buckets, most=MOST_IN_BUCKET)
+        return self._load(self._db.column(near))
+
+    def _ids_with(self, column: str, values: Iterable[str]) -> list[int]:
+        """Of the entries that have or once had one of `values`."""
+        catalog, wanted = self._db.all(CATALOG, self._files), self._db.texts(column, values)
+        return self._db.column("SELECT url_id FROM catalog NATURAL SEMI JOIN wanted", catalog=catalog, wanted=wanted)
 
     def _load(self, ids: Collection[int]) -> list[Entry]:
         """The entries as they now stand, of those of `ids` that the store has."""
         if (missing := [url_id for url_id in ids if url_id not in self._before]) and self._files:
-            self._db.provide("wanted", {"url_id": pa.array(missing, pa.uint64())})
-            rows = self._db.current(CATALOG, self._files, "url_id IN (FROM wanted)")
-            self._before |= {
-                entry.url_id: entry
-                for entry in to_records(Entry, self._db.arrow(f"SELECT * EXCLUDE (bands) FROM {rows}"))
-            }
+            wanted = self._db.load({"url_id": pa.array(missing, pa.uint64())})
+            catalog = self._db.current(CATALOG, self._files, only=wanted)
+            rows = self._db.arrow("SELECT * EXCLUDE (bands) FROM catalog", catalog=catalog)
+            self._before |= {entry.url_id: entry for entry in to_records(Entry, rows)}
         return [self._after.get(url_id, self._before[url_id]) for url_id in set(ids) if url_id in self._before]
 
 
 def _ids_of_renders(db: Database, round_: OpenRound, state: RenderState) -> set[int]:
     """The pages whose render came to `state` in this round."""
     files = round_.files(Stage.LINKS, RENDERS, round_.shards)
-    return set(db.column(f"SELECT url_id FROM {db.all(RENDERS, files)} WHERE state = '{state}'") if files else [])
+    if not files:
+        return set()
+    return set(
+        db.column("SELECT url_id FROM renders WHERE state = $state", renders=db.all(RENDERS, files), state=state)
+    )
 
 
 def _likeness_of(entry: Entry) -> tuple[str | None, bytes | None, str | None]:

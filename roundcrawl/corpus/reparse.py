@@ -1,7 +1,7 @@
 """Parses stored bodies again, where the extractor or its options are no longer those that parsed them."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -21,11 +21,12 @@ from roundcrawl.store.lookups import purged_hosts
 from roundcrawl.store.manifests import Commit, DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, HOSTS, OUTLINKS, PAGES, RENDERED, RESPONSES, URLS
+from roundcrawl.store.sql import Relation, queries_beside, query
 from roundcrawl.web.robots import Robots
 from roundcrawl.web.urls import origin_of
 
 _FILE_PAGES = 2_000
-_COLUMNS = "url_id, host, mime_type, extractor_version, fetched_round, depth"
+_sql = queries_beside(__file__)
 
 
 @dataclass
@@ -34,60 +35,53 @@ class _Parsed:
     outlinks: list[Outlinks] = field(default_factory=list)
 
 
-def stale_in_store(db: Database, head: Commit, parsing: Parsing) -> str:
-    """A subquery for the latest bodies that would parse differently now, or that have never parsed."""
-    unparsed = f"SELECT url_id, depth FROM {db.current(URLS, head.files_of(URLS))} WHERE starts_with(reason, 'parse_')"
-    db.create_table(
-        "unparsed",
-        f"""SELECT url_id, host, arg_max(mime_type, round) AS mime_type, '' AS extractor_version,
-                max(round) AS fetched_round, depth
-            FROM {db.all(RESPONSES, head.files_of(RESPONSES))} JOIN ({unparsed}) USING (url_id) GROUP BY ALL""",
-    )
-    live = f"""FROM {db.current(CATALOG, head.files_of(CATALOG))} ANTI JOIN unparsed USING (url_id)
-               WHERE standing <> 'removed'"""
-    return _stale(db, parsing, "stale_in_store", f"(SELECT {_COLUMNS} {live} UNION ALL FROM unparsed)")
+def stale_in_store(db: Database, head: Commit, parsing: Parsing) -> Relation:
+    """The latest bodies that would parse differently now, or that have never parsed."""
+    urls, catalog = (db.current(table, head.files_of(table)) for table in (URLS, CATALOG))
+    latest = _sql("latest_bodies", urls=urls, catalog=catalog, responses=db.all(RESPONSES, head.files_of(RESPONSES)))
+    return _stale(db, parsing, db.hold(latest))
 
 
-def reparse(db: Database, round_: OpenRound, shards: Sequence[int], parsing: Parsing, skipped: str) -> list[DataFile]:
+def reparse(
+    db: Database, round_: OpenRound, shards: Sequence[int], parsing: Parsing, skipped: Relation
+) -> list[DataFile]:
     """Files of pages and links for what is stale in this batch, and in the rounds that a reprocess names.
 
-    `skipped` is a subquery for the ids of pages that rendering takes care of in this round.
+    `skipped` has the ids of the pages that rendering takes care of in this round.
     """
     head = round_.head
     fetched = db.all(PAGES, round_.files(Stage.FETCH, PAGES, shards))
-    query = f"FROM {_stale(db, parsing, 'stale_in_batch', f'(SELECT {_COLUMNS} FROM {fetched})')}"
+    stale = _stale(db, parsing, fetched)
     if rounds := {number for control in round_.asked(Action.REPROCESS) for number in control.of_rounds}:
         visited = db.all(URLS, round_.files(Stage.FETCH, URLS, shards))
-        query += f"""
-            UNION ALL FROM {stale_in_store(db, head, parsing)}
-            WHERE fetched_round IN ({", ".join(map(str, rounds))}) AND url_id NOT IN (
-                SELECT url_id FROM {fetched} UNION ALL SELECT url_id FROM {visited} WHERE content_hash IS NULL)"""
-    if not db.create_table("stale", f"FROM ({query}) ANTI JOIN {skipped} USING (url_id)"):
+        stored = stale_in_store(db, head, parsing)
+        named = _sql("to_reprocess", stale=stored, fetched=fetched, visited=visited, rounds=rounds)
+        stale = query("FROM in_batch UNION ALL FROM named", in_batch=stale, named=named)
+    stale = db.hold("FROM stale ANTI JOIN skipped USING (url_id)", stale=stale, skipped=skipped)
+    if not stale.count:
         return []
-    hosts = set(db.column("SELECT DISTINCT host FROM stale")) - purged_hosts(round_)
-    db.provide_texts("own_hosts", "host", [host for host in hosts if shard_of(host, head.shards) in shards])
-    needed = db.column("SELECT DISTINCT fetched_round FROM stale")
+    hosts = set(db.column("SELECT DISTINCT host FROM stale", stale=stale)) - purged_hosts(round_)
+    hosts = {host for host in hosts if shard_of(host, head.shards) in shards}
+    needed = db.column("SELECT DISTINCT fetched_round FROM stale", stale=stale)
     files = [
         file
         for file in [*head.files_of(RESPONSES), *round_.files(Stage.FETCH, RESPONSES, shards)]
         if any(file.first_round <= number <= file.last_round for number in needed)
     ]
-    rendered = f"""SELECT url_id, fetched_round AS round, arg_max(body, round) AS html, max(fetched_at) AS rendered_at
-                   FROM {db.all(RENDERED, head.files_of(RENDERED))} SEMI JOIN stale USING (url_id, fetched_round)
-                   GROUP BY url_id, fetched_round"""
-    bodies = f"""SELECT r.* REPLACE (epoch(coalesce(rendered_at, fetched_at)) AS fetched_at), depth, html
-                 FROM {db.all(RESPONSES, files)} r
-                 JOIN (FROM stale SEMI JOIN own_hosts USING (host)) s
-                     ON r.url_id = s.url_id AND r.round = s.fetched_round
-                 LEFT JOIN ({rendered}) h ON r.url_id = h.url_id AND r.round = h.round"""
-    return asyncio.run(_parse_all(db, round_, parsing, bodies, robots_of(db, round_, shards)))
+    bodies = _sql(
+        "stored_bodies",
+        wanted=query("FROM stale SEMI JOIN own USING (host)", stale=stale, own=db.texts("host", hosts)),
+        responses=db.all(RESPONSES, files),
+        rendered=db.all(RENDERED, head.files_of(RENDERED)),
+    )
+    return asyncio.run(_parse_all(db, round_, parsing, bodies, robots_of(db, round_, shards, hosts)))
 
 
-def robots_of(db: Database, round_: OpenRound, shards: Sequence[int]) -> Callable[[str], Robots]:
-    """The stored rules by origin, for the hosts in the table `own_hosts`."""
-    hosts = db.current(HOSTS, [*round_.head.files_of(HOSTS, shards), *round_.files(Stage.FETCH, HOSTS, shards)])
-    origins = f"(SELECT unnest(origins) AS o FROM {hosts} SEMI JOIN own_hosts USING (host))"
-    rules = dict(db.rows(f"SELECT o.origin, o.rules FROM {origins}"))
+def robots_of(db: Database, round_: OpenRound, shards: Sequence[int], hosts: Iterable[str]) -> Callable[[str], Robots]:
+    """The stored rules of `hosts`, by origin."""
+    files = [*round_.head.files_of(HOSTS, shards), *round_.files(Stage.FETCH, HOSTS, shards)]
+    records = db.current(HOSTS, files, only=db.texts("host", hosts))
+    rules = dict(db.rows("SELECT o.origin, o.rules FROM (SELECT unnest(origins) AS o FROM hosts)", hosts=records))
     return cache(lambda origin: Robots(rules.get(origin) or ""))
 
 
@@ -99,20 +93,21 @@ def rendered_source(
     return Source(url, html, mime_type, (("Content-Type", "text/html; charset=utf-8"), *kept), options, True)
 
 
-def _stale(db: Database, parsing: Parsing, name: str, pages: str) -> str:
-    versions = db.rows(f"SELECT DISTINCT host, mime_type, extractor_version FROM {pages}")
+def _stale(db: Database, parsing: Parsing, pages: Relation) -> Relation:
+    pages = query("SELECT url_id, host, mime_type, extractor_version, fetched_round, depth FROM pages", pages=pages)
+    versions = db.rows("SELECT DISTINCT host, mime_type, extractor_version FROM pages", pages=pages)
     old = [
         {"host": host, "mime_type": mime_type, "extractor_version": version}
         for host, mime_type, version in versions
         if parsing.extractors.kind_of(mime_type) and version != parsing.version(host, mime_type)
     ]
     names = ("host", "mime_type", "extractor_version")
-    db.provide(name, pa.Table.from_pylist(old, pa.schema(dict.fromkeys(names, pa.string()))))
-    return f"(FROM {pages} SEMI JOIN {name} USING ({', '.join(names)}))"
+    outdated = db.load(pa.Table.from_pylist(old, pa.schema(dict.fromkeys(names, pa.string()))))
+    return query("FROM pages NATURAL SEMI JOIN outdated", pages=pages, outdated=outdated)
 
 
 async def _parse_all(
-    db: Database, round_: OpenRound, parsing: Parsing, bodies: str, robots: Callable[[str], Robots]
+    db: Database, round_: OpenRound, parsing: Parsing, bodies: Relation, robots: Callable[[str], Robots]
 ) -> list[DataFile]:
     files: list[DataFile] = []
     parsed = _Parsed()

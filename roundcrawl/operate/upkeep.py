@@ -39,7 +39,7 @@ def reprocess(runner: Runner, operator: Operator, rounds: Collection[int] | None
     store = runner.store
     with database(store) as db:
         stale = stale_in_store(db, store.head(), runner.parsing)
-        counts = db.rows(f"SELECT fetched_round, count(*) FROM {stale} GROUP BY 1 ORDER BY 1")
+        counts = db.rows("SELECT fetched_round, count(*) FROM stale GROUP BY 1 ORDER BY 1", stale=stale)
     counts = [(number, pages) for number, pages in counts if rounds is None or number in rounds]
     group: dict[int, int] = {}
     for number, pages in counts:

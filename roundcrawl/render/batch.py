@@ -84,8 +84,7 @@ class _Batch:
         return [*(render for render in earlier if render.url_id not in self._renders), *fresh][:budget]
 
     async def _render_all(self, chosen: Sequence[Render], is_over: Callable[[], bool]) -> None:
-        self._db.provide_texts("own_hosts", "host", {render.host for render in chosen})
-        self._robots = robots_of(self._db, self._round, self._shards)
+        self._robots = robots_of(self._db, self._round, self._shards, {render.host for render in chosen})
         async with browser_for(self._settings) as browser:
             for render in chosen:
                 after = self._renders[render.url_id] = await self._render(browser, render)

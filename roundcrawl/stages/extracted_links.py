@@ -10,6 +10,7 @@ from roundcrawl.store.lookups import HOST_OF_URL, best_source_first, provide_own
 from roundcrawl.store.manifests import DataFile, Output, Stage, files_of
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import DISCOVERIES, OUTLINKS, PAGES, RENDERED, RENDERS, Table
+from roundcrawl.store.sql import Relation, query
 
 
 def extracted_links(
@@ -21,7 +22,7 @@ def extracted_links(
     renders = files_of(RENDERS, rendered)
     with database(round_.store) as db:
         # The body as served never takes the place of a render, or the document would flap between the two.
-        held = f"(SELECT url_id FROM {db.all(RENDERS, renders)} WHERE was_rendered)"
+        held = query("SELECT url_id FROM renders WHERE was_rendered", renders=db.all(RENDERS, renders))
         reparsed = reparse(db, round_, shards, parsing, held)
         pages, outlinks = (
             [*_served(db, round_, shards, table, reparsed, held if renders else None), *files_of(table, rendered)]
@@ -41,7 +42,12 @@ def extracted_links(
 
 
 def _served(
-    db: Database, round_: OpenRound, shards: Sequence[int], table: Table, reparsed: Sequence[DataFile], held: str | None
+    db: Database,
+    round_: OpenRound,
+    shards: Sequence[int],
+    table: Table,
+    reparsed: Sequence[DataFile],
+    held: Relation | None,
 ) -> list[DataFile]:
     """The batch's own files, unless pages in them have been parsed again or are held back for a render."""
     files, newer = round_.files(Stage.FETCH, table, shards), files_of(table, reparsed)
@@ -77,9 +83,9 @@ def _discoveries(db: Database, round_: OpenRound, outlinks: Sequence[DataFile]) 
             GROUP BY url""",
     )
     provide_owners(db, db.column("SELECT DISTINCT host FROM targets"), round_.head.shards)
-    query = f"""
+    rows = f"""
         SELECT md5_number_lower(url) AS url_id, url, host, purpose, depth, hops, discovered_from, named_by,
             linker_bits & ~domain_bit AS linker_bits, listed_at, lastmod_at, t.is_reread, owner AS shard,
             {round_.number} AS round
         FROM targets t JOIN owners USING (host) JOIN sources USING (rank) ORDER BY shard"""
-    return db.write(DISCOVERIES, query, round_.number)
+    return db.write(DISCOVERIES, rows, round_.number)

@@ -1,0 +1,7 @@
+-- The round's pages as entries of the catalog, with their standing still open.
+-- Inputs: pages.
+SELECT
+    url_id, url, host, '' AS standing, NULL AS copy_of, NULL AS similarity, round AS page_round, fetched_round,
+    fetched_at AS first_seen_at, fetched_at AS last_changed_at, content_hash, md5(fields::VARCHAR) AS fields_hash,
+    copy_key, signature, canonical_url, depth, mime_type, extractor_version
+FROM pages
