@@ -40,6 +40,11 @@ class Body:
         self._check(self._limit)
         return self._size <= self._limit
 
+    async def make_room(self) -> None:
+        """Wait until the budget for bodies allows the next piece."""
+        if self._request.memory and self._limit:
+            await self._request.memory.grow_to(self._size, self._limit)
+
     def finish(self) -> bytes:
         if self._limit is None:
             self._limit = self._sniff()

@@ -6,16 +6,21 @@ drops the bytes of an ETag that are not UTF-8, refuses headers that browsers rea
 """
 
 import asyncio
+import re
 
 from aiohttp import ClientError, StreamReader
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.http import HttpProcessingError, RawResponseMessage
 
 from roundcrawl.net.exchange import STALE_CONNECTION, Failure, FetchError
+from roundcrawl.net.heads import mended
 
 _MAX_HEADER_BYTES = 256 * 1024  # for all of a response's headers, as in Chromium
 _MAX_HEADERS = 1000
-_NEVER_PAUSE = 1 << 30  # the reader empties the buffer at every turn of the event loop
+_NEVER_PAUSE = 1 << 30  # aiohttp would pause its parser too, so the socket is paused here
+_MOST_UNREAD_BYTES = 128 * 1024
+_END_OF_HEAD = re.compile(rb"\n\r?\n")
+_INTERIM = re.compile(rb"HTTP/\S+ +1(?!01)")
 
 
 class Connection(ResponseHandler):
@@ -25,7 +30,9 @@ class Connection(ResponseHandler):
         self.idle_until: float | None = None  # set while it waits in the pool
         self.received_bytes = 0  # since the last request
         self.was_kept = False
-        self._awaits_headers = False
+        self._head: bytearray | None = None  # what has come of it, while one is awaited
+        self._unread_bytes = 0
+        self._is_paused = False
 
     async def ask(self, request_head: bytes, *, expect_body: bool) -> tuple[RawResponseMessage, StreamReader]:
         """Send a request, and wait for the headers of its final answer."""
@@ -39,7 +46,8 @@ class Connection(ResponseHandler):
             max_field_size=_MAX_HEADER_BYTES,
             max_headers=_MAX_HEADERS,
         )
-        self.received_bytes, self._awaits_headers = 0, True
+        self.received_bytes, self._head = 0, bytearray()
+        self._resume()
         self.transport.write(request_head)
         try:
             message, body = await self.read()
@@ -53,24 +61,59 @@ class Connection(ResponseHandler):
                 raise FetchError(Failure.truncated, "the connection ended within the headers") from error
             detail = STALE_CONNECTION if self.was_kept else "the server closed the connection without answering"
             raise FetchError(Failure.connection, detail) from error
-        self._awaits_headers = False
         return message, body
 
+    async def read_some(self, body: StreamReader) -> bytes:
+        """The next bytes of a body, or none at its end."""
+        self._resume()
+        try:
+            return await body.readany()
+        except (ClientError, HttpProcessingError, OSError) as error:
+            raise FetchError(Failure.truncated, f"the body broke off after {body.total_bytes} bytes") from error
+
     def data_received(self, data: bytes) -> None:
-        if not data:
-            return
-        if self.idle_until is not None:
+        if data and self.idle_until is not None:
             self.abort()  # nothing was asked, so this must not pass for the next answer
             return
         self.received_bytes += len(data)
-        if self._awaits_headers:
-            # Parsed apart, or junk after the end of a body would cost the whole answer.
-            headers, blank_line, data = data.partition(b"\r\n\r\n")
-            super().data_received(headers + blank_line)
-            if not len(self) and self.received_bytes - len(data) > _MAX_HEADER_BYTES:
-                self.set_exception(HttpProcessingError(message=f"over {_MAX_HEADER_BYTES} bytes of headers"))
+        try:
+            while data and self._head is not None:
+                data = self._take_head(self._head, data)
+        except FetchError as error:
+            self.set_exception(error)
         if data and self.exception() is None:
             super().data_received(data)
+            self._unread_bytes += len(data)
+            if self._unread_bytes > _MOST_UNREAD_BYTES and self._payload and not self._payload.is_eof():
+                self._pause()  # the reader may be waiting for memory
+
+    def _take_head(self, head: bytearray, data: bytes) -> bytes:
+        """Return what follows the head. That is parsed apart, or junk after a body would cost the whole answer."""
+        searched = max(0, len(head) - 2)
+        head += data if head else data.lstrip(b"\r\n")
+        end = _END_OF_HEAD.search(head, searched)
+        if not b"HTTP/".startswith(head[:5]):
+            raise FetchError(Failure.bad_response, f"not valid HTTP: it begins {bytes(head[:40])!r}")
+        if self.received_bytes - (len(head) - end.end() if end else 0) > _MAX_HEADER_BYTES:
+            raise FetchError(Failure.bad_response, f"not valid HTTP: over {_MAX_HEADER_BYTES} bytes of headers")
+        if end is None:
+            return b""
+        given, rest = bytes(head[: end.end()]), bytes(head[end.end() :])
+        self._head = bytearray() if _INTERIM.match(given) else None
+        if (regular := mended(given)) is not given:
+            self.force_close()  # where such a server's answer ends is not certain
+        super().data_received(regular)
+        return rest
+
+    def _pause(self) -> None:
+        if self.transport is not None and not self._is_paused and not self.transport.is_closing():
+            self._is_paused = True
+            self.transport.pause_reading()
+
+    def _resume(self) -> None:
+        if self.transport is not None and self._is_paused and not self.transport.is_closing():
+            self.transport.resume_reading()
+        self._unread_bytes, self._is_paused = 0, False
 
     def connection_lost(self, exc: BaseException | None) -> None:
         # aiohttp takes a reset for the end of a body with no length, and leaves the reader of a bad chunk waiting.
@@ -78,11 +121,3 @@ class Connection(ResponseHandler):
         if body is not None and not body.is_eof() and (exc or self.exception()) is not None:
             body.set_exception(ConnectionResetError())
         super().connection_lost(exc)
-
-
-async def read_some(body: StreamReader) -> bytes:
-    """The next bytes of a body, or none at its end."""
-    try:
-        return await body.readany()
-    except (ClientError, HttpProcessingError, OSError) as error:
-        raise FetchError(Failure.truncated, f"the body broke off after {body.total_bytes} bytes") from error

@@ -16,7 +16,7 @@ else:
 
 ACCEPTED_ENCODINGS = "gzip, deflate, br, zstd"
 
-_PIECE_BYTES = 1 << 18
+_PIECE_BYTES = 1 << 17
 _ZSTD_WINDOW_LOG = 25  # RFC 9659 lets a server use 23
 # Input that yields no output still takes time, which these three bound.
 _MAX_LAYERS = 2
@@ -57,6 +57,16 @@ class _Zlib:
             if not self._stream.eof:
                 return
             data, self._stream, self.complete = self._stream.unused_data, None, True
+
+    def lacks_only_its_trailer(self) -> bool:
+        """zlib does not say where the data ends. But it checks a sum after four more bytes only if that is past."""
+        if self._stream is None:
+            return False
+        try:
+            self._stream.decompress(b"junk")
+        except zlib.error as error:
+            return str(error).endswith(("incorrect data check", "incorrect length check"))
+        return False
 
 
 def _window_bits(start: bytes) -> int:
@@ -135,6 +145,9 @@ class Decoder:
         except (zlib.error, brotli.error, zstd.ZstdError) as error:
             raise FetchError(Failure.bad_response, f"the body does not match its Content-Encoding: {error}") from error
 
-    def finish(self) -> None:
-        if not all(layer.complete for layer in self._layers):
+    def finish(self) -> bool:
+        """Whether the body ended as it should. Browsers take one that is whole but for its checksum."""
+        unfinished = [layer for layer in self._layers if not layer.complete]
+        if not all(isinstance(layer, _Zlib) and layer.lacks_only_its_trailer() for layer in unfinished):
             raise FetchError(Failure.truncated, "the compressed body stops before its end")
+        return not unfinished

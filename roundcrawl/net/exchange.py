@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Protocol
 
+from roundcrawl.net.budget import BodyClaim
+
 # The `detail` of a connection failure that says nothing about the host's health.
 STALE_CONNECTION = "the server closed a kept connection without answering"
 
@@ -19,6 +21,8 @@ class Request:
     size_limit: Callable[[str], int]  # MIME type -> most bytes wanted after decoding; 0 = not wanted
     keep_start: bool = False  # past the limit, keep the first bytes instead of failing
     body: bytes | None = field(default=None, repr=False)  # of a POST; `headers` has its Content-Type
+    connect_seconds: float | None = None  # a shorter limit for connecting, where there is another address to try
+    memory: BodyClaim | None = None
 
 
 class Failure(StrEnum):
@@ -47,6 +51,8 @@ class Response:
     wire_bytes: int = 0
     failure: Failure | None = None
     detail: str | None = None
+    was_sent: bool = True  # false if there was no connection to send the request on
+    is_our_fault: bool = False  # this machine or its proxy failed, whatever the state of the server
 
     def header(self, name: str) -> str | None:
         """The first header of that name, in any case."""
@@ -78,6 +84,8 @@ class Fetcher(Protocol):
 class FetchError(Exception):
     """Ends a fetch with a failure. The message becomes the response's `detail`."""
 
-    def __init__(self, failure: Failure, detail: str) -> None:
+    def __init__(self, failure: Failure, detail: str, *, was_sent: bool = True, is_our_fault: bool = False) -> None:
         super().__init__(detail)
         self.failure = failure
+        self.was_sent = was_sent
+        self.is_our_fault = is_our_fault

@@ -33,12 +33,17 @@ class Fetchers:
         if fetcher is None:
             return Response(failure=Failure.connection, detail=f"the scheme {scheme} is not turned on")
         try:
-            async with asyncio.timeout(request.timeout_seconds):
+            async with asyncio.timeout(request.timeout_seconds) as timeout:
+                if request.memory:
+                    request.memory.timeout = timeout
                 response: object = await fetcher.fetch(request)
         except TimeoutError:
             return Response(failure=Failure.timeout, detail=f"no whole answer in {request.timeout_seconds:g} s")
         except FetchError as error:
-            return Response(failure=error.failure, detail=_text(str(error)))
+            detail = _text(str(error))
+            return Response(
+                failure=error.failure, detail=detail, was_sent=error.was_sent, is_our_fault=error.is_our_fault
+            )
         except Exception as error:
             failure = Failure.connection if isinstance(error, OSError) else Failure.bad_response
             return Response(failure=failure, detail=_text(f"the {scheme} fetcher raised {error!r}"))

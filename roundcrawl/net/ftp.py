@@ -132,7 +132,7 @@ async def _file(client: _Client, request: Request, path: str, size: int | None) 
                 body.check_headers()
                 if request.method != "HEAD":
                     while (data := await client.read_some(reader)) and body.add(data):
-                        pass
+                        await body.make_room()
                     content = body.finish()
     except FetchError as error:
         status = None if error.failure in (Failure.address_refused, Failure.bad_response) else 200

@@ -8,7 +8,7 @@ from aiohttp import StreamReader
 from aiohttp.http import RawResponseMessage
 
 from roundcrawl.net.body import Body
-from roundcrawl.net.connection import Connection, read_some
+from roundcrawl.net.connection import Connection
 from roundcrawl.net.cookies import Cookies
 from roundcrawl.net.decoding import ACCEPTED_ENCODINGS, Decoder
 from roundcrawl.net.exchange import Failure, FetcherOptions, FetchError, Request, Response
@@ -44,11 +44,13 @@ class HttpFetcher:
 
     async def fetch(self, request: Request) -> Response:
         head = self._request_head(request) + (request.body or b"")
-        connection = await self._pool.acquire(request.url, request.address)
+        connection = await self._pool.acquire(request)
         try:
             message, stream = await connection.ask(head, expect_body=request.method != "HEAD")
             if message.code == 407 and self._pool.proxy:
-                raise FetchError(Failure.connection, "the proxy answered 407: it wants other credentials")
+                raise FetchError(
+                    Failure.connection, "the proxy answered 407: it wants other credentials", was_sent=False
+                )
             if cookies := [raw.decode("latin-1") for name, raw in message.raw_headers if name.lower() == b"set-cookie"]:
                 self._cookies.store(request.url, cookies)
             response = await _read_response(request, connection, message, stream)
@@ -96,7 +98,7 @@ async def _read_response(
     status = message.code
     headers = tuple([(name.decode("latin-1"), _header_text(name, value)) for name, value in message.raw_headers])
     if not 200 <= status < 300:
-        await _drain(stream)
+        await _drain(connection, stream)
         return Response(status, headers, wire_bytes=connection.received_bytes)
     length = message.headers.get("Content-Length", "")
     content_type = next((value for name, value in reversed(headers) if name.lower() == "content-type"), None)
@@ -106,28 +108,31 @@ async def _read_response(
             body.check_headers()
             content = b""
         else:
-            content = await _read_body(stream, Decoder(",".join(message.headers.getall("Content-Encoding", ()))), body)
+            decoder = Decoder(",".join(message.headers.getall("Content-Encoding", ())))
+            content = await _read_body(connection, stream, decoder, body)
     except FetchError as error:
         return Response(status, headers, b"", body.mime_type, connection.received_bytes, error.failure, str(error))
     return Response(status, headers, content, body.mime_type, connection.received_bytes)
 
 
-async def _read_body(stream: StreamReader, decoder: Decoder, body: Body) -> bytes:
+async def _read_body(connection: Connection, stream: StreamReader, decoder: Decoder, body: Body) -> bytes:
     decoded_bytes = 0
-    data = await _read_start(stream, body)
+    data = await _read_start(connection, stream, body)
     while data:
         for piece in decoder.decode(data):
             decoded_bytes += len(piece)
             if not body.add(piece):
                 return body.finish()
+            await body.make_room()
         if stream.total_bytes > 2 * decoded_bytes + (1 << 20):
             raise FetchError(Failure.bad_response, "the compressed body goes on without yielding anything")
-        data = await read_some(stream)
-    decoder.finish()
+        data = await connection.read_some(stream)
+    if not decoder.finish():
+        connection.force_close()
     return body.finish()
 
 
-async def _read_start(stream: StreamReader, body: Body) -> bytes:
+async def _read_start(connection: Connection, stream: StreamReader, body: Body) -> bytes:
     """The first bytes. A body that its headers condemn has a moment to show that its Content-Type is wrong."""
     try:
         body.check_headers()
@@ -135,20 +140,20 @@ async def _read_start(stream: StreamReader, body: Body) -> bytes:
         start = b""
         try:
             async with asyncio.timeout(_SNIFF_SECONDS):
-                while len(start) < SNIFF_LENGTH and (data := await read_some(stream)):
+                while len(start) < SNIFF_LENGTH and (data := await connection.read_some(stream)):
                     start += data
         except (TimeoutError, FetchError):
             raise verdict from None
         return start
-    return await read_some(stream)
+    return await connection.read_some(stream)
 
 
-async def _drain(stream: StreamReader) -> None:
+async def _drain(connection: Connection, stream: StreamReader) -> None:
     if stream.is_eof():
         return
     try:
         async with asyncio.timeout(_DRAIN_SECONDS):
-            while stream.total_bytes <= _DRAIN_BYTES and await read_some(stream):
+            while stream.total_bytes <= _DRAIN_BYTES and await connection.read_some(stream):
                 pass
     except (TimeoutError, FetchError):
         return  # the status stands, and only the connection is lost

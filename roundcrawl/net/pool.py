@@ -1,22 +1,22 @@
 """Opens HTTP connections, directly or through the proxy, and keeps at most one a host for the next request."""
 
 import asyncio
+import errno
 import os
-import resource
 import ssl
 from base64 import b64encode
 from contextlib import suppress
-from functools import cache
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from roundcrawl.errors import InputError
 from roundcrawl.net.connection import Connection
-from roundcrawl.net.exchange import Failure, FetcherOptions, FetchError
+from roundcrawl.net.exchange import Failure, FetcherOptions, FetchError, Request
+from roundcrawl.net.open_files import fit_connections
+from roundcrawl.net.tls import check_ca_file, describe_refusal, tls_context
 from roundcrawl.web.urls import host_of, origin_of, port_of
 
-_MAX_IDLE = 500  # an idle TLS connection holds up to 300 kB
-_OTHER_OPEN_FILES = 200  # the store, the workers' pipes, DNS
-_WANTED_OPEN_FILES = 16_384  # shards that share a process share its limit
+_CONNECT_SHARE = 0.98  # of the timeout, so that a connection that never comes is told from an answer that never does
+_OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
 _SWEEP_SECONDS = 1.0
 
 
@@ -24,25 +24,31 @@ class Pool:
     def __init__(self, options: FetcherOptions) -> None:
         self._ca_file = options.ca_file
         if options.ca_file:
-            _check_ca_file(options.ca_file)
+            check_ca_file(options.ca_file)
         self.proxy: tuple[str, int] | None = None
         self.proxy_credentials = b""
         if options.proxy:
             self.proxy, self.proxy_credentials = _parse_proxy(options.proxy)
-        busy_files = options.max_connections + _OTHER_OPEN_FILES
-        open_files = _raise_open_files_limit(max(_WANTED_OPEN_FILES, busy_files + _MAX_IDLE))
-        self._max_idle = max(1, min(_MAX_IDLE, open_files - busy_files))
+        _, self._max_idle = fit_connections(options.max_connections)
         self._idle: dict[str, Connection] = {}  # by host, oldest first
         self._sweep: asyncio.TimerHandle | None = None
 
-    async def acquire(self, url: str, address: str) -> Connection:
-        host, route = host_of(url), (origin_of(url), address)
+    async def acquire(self, request: Request) -> Connection:
+        host, route = host_of(request.url), (origin_of(request.url), request.address)
         if (kept := self._idle.pop(host, None)) is not None:
             if kept.route == route and _is_usable(kept, asyncio.get_running_loop().time()):
                 kept.idle_until, kept.was_kept = None, True
                 return kept
             kept.abort()
-        connection = await self._open(host, port_of(url), address, url.startswith("https:"))
+        connection = await self._connect(request)
+        if request.url.startswith("https:"):
+            try:
+                if self.proxy:
+                    await self._tunnel(connection, f"{host}:{port_of(request.url)}".encode())
+                connection = await self._secure(connection, host)
+            except BaseException:
+                connection.abort()
+                raise
         connection.route = route
         return connection
 
@@ -71,28 +77,26 @@ class Pool:
             self._idle.pop(host).abort()
         self._sweep = loop.call_later(_SWEEP_SECONDS, self._close_expired) if self._idle else None
 
-    async def _open(self, host: str, port: int, address: str, secure: bool) -> Connection:
-        peer = self.proxy or (address, port)
+    async def _connect(self, request: Request) -> Connection:
+        peer = self.proxy or (request.address, port_of(request.url))
+        where = f"{'the proxy ' if self.proxy else ''}{peer[0]} port {peer[1]}"
+        seconds = min(request.connect_seconds or request.timeout_seconds, request.timeout_seconds * _CONNECT_SHARE)
         try:
-            _, connection = await asyncio.get_running_loop().create_connection(Connection, *peer)
+            async with asyncio.timeout(seconds):
+                return (await asyncio.get_running_loop().create_connection(Connection, *peer))[1]
         except OSError as error:
-            where = f"{'the proxy ' if self.proxy else ''}{peer[0]} port {peer[1]}"
-            raise FetchError(Failure.connection, f"cannot connect to {where}: {describe(error)}") from error
-        if not secure:
-            return connection
-        try:
-            if self.proxy:
-                await self._tunnel(connection, f"{host}:{port}".encode())
-            return await self._secure(connection, host)
-        except BaseException:
-            connection.abort()
-            raise
+            cause = f"no answer in {seconds:.2g} s" if isinstance(error, TimeoutError) else describe(error)
+            is_ours = bool(self.proxy) or error.errno in _OUT_OF_RESOURCES
+            raise FetchError(
+                Failure.connection, f"cannot connect to {where}: {cause}", was_sent=False, is_our_fault=is_ours
+            ) from error
 
     async def _tunnel(self, connection: Connection, authority: bytes) -> None:
         head = b"CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n" % (authority, authority, self.proxy_credentials)
         message, _ = await connection.ask(head, expect_body=False)
         if not 200 <= message.code < 300:
-            raise FetchError(Failure.connection, f"the proxy answered {message.code} when asked for a tunnel")
+            detail = f"the proxy answered {message.code} when asked for a tunnel"
+            raise FetchError(Failure.connection, detail, was_sent=False)
 
     async def _secure(self, plain: Connection, host: str) -> Connection:
         if plain.transport is None:
@@ -100,10 +104,10 @@ class Pool:
         secured, name = Connection(), host.strip("[]").removesuffix(".")
         try:
             transport = await asyncio.get_running_loop().start_tls(
-                plain.transport, secured, _tls_context(self._ca_file), server_hostname=name
+                plain.transport, secured, tls_context(self._ca_file), server_hostname=name
             )
         except ssl.SSLCertVerificationError as error:
-            raise FetchError(Failure.tls, f"the certificate of {name} is refused: {error.verify_message}") from error
+            raise FetchError(Failure.tls, describe_refusal(name, error)) from error
         except (ssl.SSLError, ValueError) as error:
             raise FetchError(Failure.tls, f"the TLS handshake failed: {getattr(error, 'reason', error)}") from error
         except OSError as error:
@@ -123,23 +127,6 @@ def _is_usable(connection: Connection, now: float) -> bool:
     return connection.is_connected() and not connection.should_close and now < (connection.idle_until or 0)
 
 
-@cache
-def _tls_context(ca_file: str | None) -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # on from Python 3.13, and stricter than browsers
-    context.set_alpn_protocols(["http/1.1"])
-    if ca_file:
-        context.load_verify_locations(ca_file)
-    return context
-
-
-def _check_ca_file(ca_file: str) -> None:
-    try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(ca_file)
-    except OSError as error:
-        raise InputError(f"ca_file {ca_file!r} is not a readable file of PEM certificates: {error}") from error
-
-
 def _parse_proxy(proxy: str) -> tuple[tuple[str, int], bytes]:
     """The proxy's host and port, and the header line that carries its credentials, if any."""
     with suppress(ValueError):
@@ -149,16 +136,3 @@ def _parse_proxy(proxy: str) -> tuple[tuple[str, int], bytes]:
             credentials = b"Proxy-Authorization: Basic %s\r\n" % token if parts.username else b""
             return (parts.hostname, parts.port or 80), credentials
     raise InputError("proxy has to be of the form http://[user:password@]host:port")
-
-
-def _raise_open_files_limit(wanted: int) -> int:
-    """How many of the wanted files this process may have open."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if soft == resource.RLIM_INFINITY or soft >= wanted:
-        return wanted
-    allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-    try:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
-    except (ValueError, OSError):
-        return soft
-    return allowed

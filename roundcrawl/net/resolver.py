@@ -3,8 +3,9 @@
 import asyncio
 import ipaddress
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
 from socket import SOCK_STREAM
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -21,6 +22,7 @@ _NO_SUCH_NAME_SECONDS = 600.0
 _PASSING_FAILURE_SECONDS = 5.0
 _MAX_CACHED = 200_000
 _MAX_QUERIES = 64
+_SLOT_SECONDS = 0.25  # a query counts against that number no longer, or silent names would hold up the others
 _FAILOVER_SECONDS = 2.0  # how long a server has while another is still to be asked
 _LAST_SERVER_SECONDS = 10.0
 _REST_SECONDS = 60.0
@@ -29,7 +31,7 @@ _ARES_AI_NOSORT = 1 << 7  # sorting would connect a UDP socket to each address b
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    addresses: tuple[str, ...]  # IPv4 first, in a stable order
+    addresses: tuple[str, ...]  # IPv4 and IPv6 by turns, in a stable order
     expires_at: float  # by time.time()
     problem: str | None = None
     permanent: bool = False  # the name does not exist, as against a server's failure
@@ -38,12 +40,14 @@ class Answer:
 @dataclass(slots=True)
 class _Server:
     address: str | None  # None stands for the system's configuration, with its hosts file
-    channel: "aiodns.DNSResolver | None" = None
+    channels: "dict[bool, aiodns.DNSResolver]" = field(default_factory=dict)  # with search domains, and without
     rests_until: float = 0.0
 
 
 class Resolver:
-    def __init__(self, dns_servers: Sequence[str]) -> None:
+    def __init__(self, dns_servers: Sequence[str], seeded: Container[str] = ()) -> None:
+        """The system's search domains apply only to the `seeded` hosts, and to names with no dot."""
+        self._seeded = seeded
         self._servers = [_Server(_checked(server)) for server in dns_servers] or [_Server(None)]
         self._turn = 0
         self._cache: dict[str, Answer] = {}
@@ -62,15 +66,17 @@ class Resolver:
             self._pending[host] = asyncio.create_task(self._look_up(host))
         return await asyncio.shield(self._pending[host])  # a caller that gives up does not end it for the others
 
+    def forget(self, host: str) -> None:
+        self._cache.pop(host, None)
+
     async def close(self) -> None:
         for task in self._pending.values():
             task.cancel()
         await asyncio.gather(*self._pending.values(), return_exceptions=True)
         self._pending.clear()
         for server in self._servers:
-            if server.channel is not None:
-                await server.channel.close()
-                server.channel = None
+            while server.channels:
+                await server.channels.popitem()[1].close()
 
     def _remember(self, host: str, answer: Answer) -> Answer:
         if len(self._cache) >= _MAX_CACHED:
@@ -80,15 +86,27 @@ class Resolver:
 
     async def _look_up(self, host: str) -> Answer:
         try:
-            async with self._slots:
-                *first, last = self._servers_in_turn()
-                for server in first:
-                    answer = await _ask(server, host, _FAILOVER_SECONDS)
-                    if answer.addresses or answer.permanent:
-                        return self._remember(host, answer)
-                return self._remember(host, await _ask(last, host, _LAST_SERVER_SECONDS))
+            await self._slots.acquire()
+            asking = asyncio.create_task(self._ask_in_turn(host))
+            try:
+                await asyncio.wait([asking], timeout=_SLOT_SECONDS)
+            except asyncio.CancelledError:
+                asking.cancel()
+                raise
+            finally:
+                self._slots.release()
+            return self._remember(host, await asking)
         finally:
             del self._pending[host]
+
+    async def _ask_in_turn(self, host: str) -> Answer:
+        searches = "." not in host or host in self._seeded
+        *first, last = self._servers_in_turn()
+        for server in first:
+            answer = await _ask(server, host, _FAILOVER_SECONDS, searches)
+            if answer.addresses or answer.permanent:
+                return answer
+        return await _ask(last, host, _LAST_SERVER_SECONDS, searches)
 
     def _servers_in_turn(self) -> list[_Server]:
         """The servers in rotation, with those that have lately been silent at the end."""
@@ -100,13 +118,14 @@ class Resolver:
         return awake[start:] + awake[:start] + sorted(resting, key=lambda server: server.rests_until)
 
 
-async def _ask(server: _Server, host: str, seconds: float) -> Answer:
+async def _ask(server: _Server, host: str, seconds: float, searches: bool) -> Answer:
     from aiodns import error as codes
 
-    server.channel = server.channel or _open_channel(server.address)
+    if searches not in server.channels:
+        server.channels[searches] = _open_channel(server.address, searches)
     try:
         async with asyncio.timeout(seconds):
-            result = await server.channel.getaddrinfo(host, type=SOCK_STREAM, flags=_ARES_AI_NOSORT)
+            result = await server.channels[searches].getaddrinfo(host, type=SOCK_STREAM, flags=_ARES_AI_NOSORT)
     except TimeoutError:
         code, reason = codes.ARES_ETIMEOUT, f"no answer in {seconds:g} s"
     except UnicodeError:
@@ -118,7 +137,8 @@ async def _ask(server: _Server, host: str, seconds: float) -> Answer:
             server.rests_until = 0.0
             found = {ipaddress.ip_address(node.addr[0].decode()) for node in result.nodes}
             ttl = min([node.ttl for node in result.nodes] + [alias.ttl for alias in result.cnames])
-            addresses = tuple(str(address) for address in sorted(found, key=lambda a: (a.version, int(a))))
+            families = [sorted((each for each in found if each.version == version), key=int) for version in (4, 6)]
+            addresses = tuple(str(each) for pair in zip_longest(*families) for each in pair if each is not None)
             return Answer(addresses, time.time() + min(max(ttl, _MIN_TTL_SECONDS), _MAX_TTL_SECONDS))
         code, reason = codes.ARES_ENODATA, "The name has no address"
     now = time.time()
@@ -129,12 +149,12 @@ async def _ask(server: _Server, host: str, seconds: float) -> Answer:
     return Answer((), now + _PASSING_FAILURE_SECONDS, f"{host}: {reason} (DNS of {server.address or 'the system'})")
 
 
-def _open_channel(address: str | None) -> "aiodns.DNSResolver":
+def _open_channel(address: str | None, searches: bool) -> "aiodns.DNSResolver":
     import aiodns
     import pycares
 
     if address is None:
-        return aiodns.DNSResolver()
+        return aiodns.DNSResolver(flags=pycares.ARES_FLAG_EDNS | (0 if searches else pycares.ARES_FLAG_NOSEARCH))
     # No search domains, and this server's refusals come back instead of being retried. The hosts file still counts:
     # pycares 5.2 frees the string of `lookups` before c-ares has read it, and then every query may fail.
     flags = pycares.ARES_FLAG_NOSEARCH | pycares.ARES_FLAG_NOALIASES | pycares.ARES_FLAG_NOCHECKRESP

@@ -21,6 +21,7 @@ CODINGS = {
     "zstd frames": ("zstd", lambda data: zstd.compress(data[:99]) + zstd.compress(data[99:])),
     "two layers": ("gzip, zstd", lambda data: zstd.compress(gzip.compress(data))),
 }
+TRAILER_BYTES = {"gzip": 8, "gzip members": 8, "wrapped deflate": 4}
 
 
 def decode(coding, data, step=1 << 30):
@@ -36,7 +37,7 @@ def test_a_body_decodes_however_it_is_split_and_not_when_cut(case):
     for body in (PAGE, b" " * (1 << 19), b" " * ((1 << 19) + 1)):
         packed = compress(body)
         assert all(decode(coding, packed, step) == body for step in (1, 1000, len(packed)))
-        for cut in (1, len(packed) - 1):
+        for cut in (1, len(packed) - 1 - TRAILER_BYTES.get(case, 0)):
             with pytest.raises(FetchError) as error:
                 decode(coding, packed[:cut])
             assert error.value.failure == Failure.truncated
@@ -68,3 +69,13 @@ def test_damaged_streams_raise_only_fetch_errors(case, at, junk):
         decode(coding, packed[:at] + junk + packed[at:], step=16)
     except FetchError as error:
         assert error.failure in (Failure.bad_response, Failure.truncated)
+
+
+@given(st.binary(max_size=300), st.integers(0, 9))
+def test_gzip_passes_without_its_trailer_and_not_without_more(body, level):
+    packed = gzip.compress(body, level)
+    for missing in range(1, 9):
+        assert decode("gzip", packed[:-missing]) == body
+    for missing in range(9, min(len(packed), 30)):
+        with pytest.raises(FetchError):
+            decode("gzip", packed[:-missing])

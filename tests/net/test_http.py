@@ -53,6 +53,36 @@ def test_whole_answers(case):
     assert (response.status, response.failure, response.mime_type, response.body) == (200, None, "text/html", PAGE)
 
 
+LENGTH = b"Content-Length: %d" % len(PAGE)
+IRREGULAR = {
+    "a length twice": reply(PAGE, LENGTH),
+    "a list of lengths": reply(PAGE).replace(LENGTH, LENGTH + b", %d" % len(PAGE)),
+    "a length beside chunks": CHUNKED[:-2] + b"Content-Length: 5\r\n\r\n" + chunks(PAGE, 999) + b"0\r\n\r\n",
+    "chunks twice": CHUNKED[:-2] + b"Transfer-Encoding: chunked\r\n\r\n" + chunks(PAGE, 999) + b"0\r\n\r\n",
+    "a space before the colon": reply(gzip.compress(PAGE), b"X-Foo : 1", b"Content-Encoding : gzip"),
+    "a space in a name": reply(PAGE, b"X Foo: 1"),
+    "a line that is no field": reply(PAGE, b"Warning in line 3", b": 1"),
+    "a folded line": reply(PAGE, b"X-Foo: 1,", b"\t2"),
+    "gzip without its trailer": reply(gzip.compress(PAGE)[:-8], b"Content-Encoding: gzip"),
+}
+
+
+@pytest.mark.parametrize("case", IRREGULAR)
+def test_what_browsers_read_is_read_and_its_connection_is_not_used_again(case):
+    async def in_two_parts(reader, writer):
+        writer.write(IRREGULAR[case][:30])
+        await asyncio.sleep(0)
+        writer.write(IRREGULAR[case][30:])
+
+    async def scenario():
+        async with serving(IRREGULAR[case], in_two_parts) as server, fetching() as fetchers:
+            responses = [await fetchers.fetch(request(server.url())) for _ in range(2)]
+            assert [(each.failure, each.body) for each in responses] == [(None, PAGE)] * 2
+            assert server.opened == 2
+
+    asyncio.run(scenario())
+
+
 async def endless(reader, writer):
     writer.write(NO_LENGTH)
     for _ in range(5000):
@@ -67,6 +97,8 @@ FAILING = {
     "cut off in the headers": (then_close(b"HTTP/1.1 200 OK\r\nContent-Ty"), Failure.truncated),
     "cut-off gzip": (reply(gzip.compress(PAGE)[:-100], b"Content-Encoding: gzip"), Failure.truncated),
     "false gzip": (reply(PAGE, b"Content-Encoding: gzip"), Failure.bad_response),
+    "two lengths": (reply(PAGE, b"Content-Length: 7"), Failure.bad_response),
+    "endless hints": (b"HTTP/1.1 103 Early Hints\r\n\r\n" * 10_000, Failure.bad_response),
     "not HTTP": (b"SSH-2.0-OpenSSH\xff\r\n", Failure.bad_response),
     "huge headers": (reply(PAGE, *[b"X: " + b"y" * 60_000] * 20), Failure.bad_response),
     "no answer": (then_close(b""), Failure.connection),

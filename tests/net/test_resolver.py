@@ -3,10 +3,13 @@ import ipaddress
 import struct
 import time
 from contextlib import asynccontextmanager
+from functools import partial
 
+import aiodns
 import pytest
 
 from roundcrawl.errors import InputError
+from roundcrawl.net import resolver as module
 from roundcrawl.net.resolver import Resolver
 from tests.net.wire import until
 
@@ -73,7 +76,7 @@ def test_answers_and_failures_are_shared_and_cached(host, seconds, found, perman
             (answer,) = {*await asyncio.gather(*[resolver.resolve(host) for _ in range(9)])}
             assert before + seconds <= answer.expires_at <= time.time() + seconds
             assert await resolver.resolve(host) is answer
-            assert answer.addresses == (("127.0.0.9", "127.0.0.10", "::1") if found else ())
+            assert answer.addresses == (("127.0.0.9", "::1", "127.0.0.10") if found else ())
             assert (answer.problem is None, answer.permanent, len(server.asked)) == (found, permanent, 1)
 
     asyncio.run(scenario())
@@ -111,7 +114,35 @@ def test_servers_take_turns_and_a_silent_one_is_skipped():
     asyncio.run(scenario())
 
 
-def test_queries_are_bounded_and_outlive_a_caller_that_gives_up():
+@pytest.mark.parametrize(("host", "is_searched"), [("linked.test", False), ("seeded.test", True), ("wiki", True)])
+def test_search_domains_are_only_for_seeds_and_bare_names(host, is_searched, monkeypatch):
+    async def scenario():
+        async with resolving() as (_, server):
+            monkeypatch.setenv("LOCALDOMAIN", "office.test")
+            monkeypatch.setattr(aiodns, "DNSResolver", partial(aiodns.DNSResolver, [server.address]))
+            of_the_system = Resolver([], seeded={"seeded.test"})
+            await of_the_system.resolve(host)
+            await of_the_system.close()
+            assert server.asked
+            assert any(b"office" in name for name in server.asked) == is_searched
+
+    asyncio.run(scenario())
+
+
+def test_silent_names_do_not_hold_up_the_others():
+    async def scenario():
+        async with resolving() as (resolver, server):
+            server.held = []
+            callers = [asyncio.create_task(resolver.resolve(f"ttl-60.{n}.test")) for n in range(100)]
+            await until(lambda: len(set(server.asked)) == 100)
+            assert not any(caller.done() for caller in callers)
+
+    asyncio.run(scenario())
+
+
+def test_queries_are_bounded_and_outlive_a_caller_that_gives_up(monkeypatch):
+    monkeypatch.setattr(module, "_SLOT_SECONDS", 60)
+
     async def scenario():
         async with resolving() as (resolver, server):
             server.held = []

@@ -1,0 +1,27 @@
+"""Fits the number of connections to the process's limit on open files."""
+
+import resource
+from contextlib import suppress
+
+_MOST_IDLE = 500  # an idle TLS connection holds up to 300 kB
+_OTHER_FILES = 200  # the store, Dagster's databases, the parsers' pipes, DNS
+_WANTED_FILES = 16_384  # shards that share a process share its limit
+
+
+def fit_connections(wanted: int) -> tuple[int, int]:
+    """How many connections may be in use, and how many idle. The soft limit is raised first, as far as it goes."""
+    files = _raise_limit(max(_WANTED_FILES, wanted + _MOST_IDLE + _OTHER_FILES))
+    sockets = files - min(_OTHER_FILES, files // 2)
+    busy = max(1, min(wanted, sockets * 4 // 5))
+    return busy, max(1, min(_MOST_IDLE, sockets - busy))
+
+
+def _raise_limit(wanted: int) -> int:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft == resource.RLIM_INFINITY or soft >= wanted:
+        return wanted
+    allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+        return allowed
+    return soft
