@@ -18,6 +18,7 @@ class Action(StrEnum):
     PURGE = "purge"
     REPROCESS = "reprocess"
     RESHARD = "reshard"
+    ACCEPT = "accept"
     PING = "ping"
 
 

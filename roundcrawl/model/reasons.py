@@ -31,6 +31,11 @@ class Reason(StrEnum):
     REDIRECT = "redirect"
     REDIRECT_LOOP = "redirect_loop"
     NOINDEX = "noindex"
+    BOT_CHECK = "bot_check"
+    SIGN_IN = "sign_in"
+    ERROR_PAGE = "error_page"
+    EMPTY = "empty"
+    STAND_IN = "stand_in"
     PARSE_TIMEOUT = "parse_timeout"
     PARSE_MEMORY = "parse_memory"
     PARSE_ERROR = "parse_error"
@@ -63,11 +68,16 @@ MEANINGS = {
     Reason.UNWANTED_TYPE: "its type of content is not turned on (setting: content)",
     Reason.SERVER_ERROR: "the server failed, or asked us to come back later",
     Reason.HTTP_ERROR: "the server refused the request",
-    Reason.NOT_FOUND: "the server answered 404",
+    Reason.NOT_FOUND: "the server answered 404, or with a page that says as much",
     Reason.GONE: "the server answered 410",
     Reason.REDIRECT: "it redirects",
     Reason.REDIRECT_LOOP: "it redirects to itself",
     Reason.NOINDEX: "the page says noindex",
+    Reason.BOT_CHECK: "the site answered with a bot check",
+    Reason.SIGN_IN: "the site answered with a sign-in form",
+    Reason.ERROR_PAGE: "the site answered with an error or maintenance page",
+    Reason.EMPTY: "the site answered with an empty page",
+    Reason.STAND_IN: "the site answered with a text that does not seem to be this page's own",
     Reason.PARSE_TIMEOUT: "parsing it took too long",
     Reason.PARSE_MEMORY: "parsing it took too much memory",
     Reason.PARSE_ERROR: "its extractor failed",
@@ -89,5 +99,7 @@ BY_RULE = (
 )
 # No HTTP request reached the server, so trying again at an operator's word costs it nothing.
 UNREACHABLE = (Reason.DNS, Reason.ADDRESS_REFUSED, Reason.CONNECTION, Reason.TLS)
+# The answer bore the marks of a stand-in, so it is no document even when its change goes through.
+MARKED = (Reason.BOT_CHECK, Reason.SIGN_IN, Reason.ERROR_PAGE, Reason.EMPTY)
 # Decided at the fetch, and worth another try under new settings.
 BY_SETTING = (Reason.MAX_PAGES, Reason.TRAP, Reason.ROBOTS, Reason.TOO_LARGE, Reason.UNWANTED_TYPE)

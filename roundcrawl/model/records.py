@@ -35,6 +35,7 @@ class Hint(StrEnum):
     PING = "ping"
     SITEMAP = "sitemap"
     HOT = "hot"
+    PROBE = "probe"
 
 
 class LinkKind(StrEnum):

@@ -19,8 +19,8 @@ from roundcrawl.store.upkeep.sweep import sweep, sweep_scratch
 
 _KEPT = {
     Stage.FRONTIER: (schema.SEEDS,),
-    Stage.FETCH: (schema.FETCHES, schema.RESPONSES, schema.HOSTS, schema.PINGS),
-    Stage.LINKS: (schema.PAGES, schema.OUTLINKS, schema.RENDERS, schema.RENDERED),
+    Stage.FETCH: (schema.FETCHES, schema.RESPONSES, schema.HOSTS, schema.PINGS, schema.HOLDS),
+    Stage.LINKS: (schema.PAGES, schema.OUTLINKS, schema.RENDERS, schema.RENDERED, schema.HOLDS),
     Stage.DEDUP: (schema.URLS, schema.SEEDS, schema.CATALOG),
     Stage.DOCUMENTS: (schema.CHANGES,),
 }

@@ -145,6 +145,8 @@ class Settings(BaseModel):
     """The share of capacity for revisits; discovery gets the rest. Either takes what the other leaves."""
     sitemap_seconds: values.Positive = 3600
     """The interval between two fetches of a sitemap."""
+    hold_days: values.NonNegative = 3
+    """How long a host's mass change is held before it counts as meant. 0 holds nothing."""
     archive_days: values.NonNegative = 30
     """How long an older version of a page is kept after a newer one arrived."""
     grace_seconds: values.NonNegative = 3600
@@ -207,7 +209,7 @@ class Settings(BaseModel):
     def rules_digest(self) -> str:
         """Changes with any setting that decides whether a known URL may or can be fetched."""
         keys = {"agent", "scope", "schemes", "content", "max_megabytes", "site"}
-        keys |= {"allow_networks", "dns_servers", "ca_file", "proxy", "render"}
+        keys |= {"allow_networks", "dns_servers", "ca_file", "proxy", "render", "hold_days"}
         given = json.dumps(self.model_dump(include=keys, exclude_defaults=True), sort_keys=True)
         return hashlib.sha256(given.encode()).hexdigest()[:16]
 

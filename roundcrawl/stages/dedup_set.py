@@ -105,7 +105,7 @@ def _add_redirected_seeds(db: Database, round_: OpenRound, edits: UrlEdits) -> l
         return []
     hosts = db.column("SELECT DISTINCT host FROM new_seeds")
     provide_owners(db, hosts, round_.head.shards)
-    query = f"""SELECT url, host, domain, false AS opens, shard, {round_.number} AS round
+    query = f"""SELECT url, host, domain, false AS opens, discovered_from AS added_by, shard, {round_.number} AS round
                 FROM new_seeds JOIN owners USING (host)"""
     files = db.write(SEEDS, query, round_.number)
     edits.seeds += files

@@ -79,7 +79,7 @@ URLS = Table(
         _LASTMOD_AT,
         Column("first_seen_at", TIME, "When it became known."),
         Column("next_due_at", TIME, "When it is next to be fetched; null for never."),
-        Column("hint", "VARCHAR", "What moved it up the queue: `operator`, `ping`, `sitemap` or `hot`."),
+        Column("hint", "VARCHAR", "What moved it up the queue: `operator`, `ping`, `sitemap`, `hot` or `probe`."),
         Column("attempts", "INTEGER", "Failed fetches in a row."),
         Column("status", "INTEGER", "The HTTP status of the last fetch."),
         Column("last_fetched_at", TIME, "When it was last requested."),
@@ -159,6 +159,7 @@ SEEDS = Table(
         _HOST,
         Column("domain", "VARCHAR", "The registrable domain."),
         Column("opens", "BOOLEAN", "Typed as a local address, so that its host and port may be contacted."),
+        Column("added_by", "VARCHAR", "The seed whose redirect made it one; null if it was typed.", since=2),
         _SHARD,
         _ROUND,
     ),
@@ -380,6 +381,32 @@ CATALOG = Table(
     group_rows=20_000,
 )
 
+HOLDS = Table(
+    "holds",
+    "The pages that have turned into something that may not be their own, and what has come of that.",
+    (
+        Column("hold_id", "UBIGINT", "The `url_id`, with its last bit flipped for a render."),
+        _URL_ID,
+        _URL,
+        _HOST,
+        Column("state", "VARCHAR", "`noted`, `doubted`, `held`, `passed` (gone through, and still probed) or `ended`."),
+        Column("since_at", TIME, "When it came into that state."),
+        Column("change_id", "UBIGINT", "Equal for the pages of a host that have turned into the same thing."),
+        Column("reason", "VARCHAR", "What it has turned into."),
+        Column("target", "VARCHAR", "Where it redirects to, without the query."),
+        Column("sketch", "BIGINT[]", "Hashes of the text that it gave."),
+        Column("document", "VARCHAR", "The document that it had, or was a copy of; null if it had none."),
+        Column("is_rendered", "BOOLEAN", "Whether this was seen in a render, and not in the body as served."),
+        Column("seen_at", TIME, "When it last gave that answer."),
+        _SHARD,
+        _ROUND,
+    ),
+    key="hold_id",
+    sharded=True,
+    order="host, hold_id",
+    group_rows=20_000,
+)
+
 CHANGES = Table(
     "changes",
     "The feed, in the order of `round` and `url_id`. Kept for good, so that a cursor never expires.",
@@ -450,6 +477,6 @@ TABLES = {
     table.name: table
     for table in (
         *(URLS, FRONTIER, HOSTS, SEEDS, PINGS, FETCHES, RESPONSES, PAGES, OUTLINKS),
-        *(DISCOVERIES, CATALOG, CHANGES, CONTROLS, STAGES, COVERAGE, RENDERS, RENDERED),
+        *(DISCOVERIES, CATALOG, CHANGES, CONTROLS, STAGES, COVERAGE, RENDERS, RENDERED, HOLDS),
     )
 }
