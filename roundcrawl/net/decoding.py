@@ -60,12 +60,11 @@ class _Zlib:
 
     def lacks_only_its_trailer(self) -> bool:
         """zlib does not say where the data ends. But it checks a sum after four more bytes only if that is past."""
-        if self._stream is None:
-            return False
-        try:
-            self._stream.decompress(b"junk")
-        except zlib.error as error:
-            return str(error).endswith(("incorrect data check", "incorrect length check"))
+        for junk in (b"\0" * 4, b"\xff" * 4) if self._stream else ():  # one of them may happen to complete the sum
+            try:
+                self._stream.copy().decompress(junk)
+            except zlib.error as error:
+                return str(error).endswith(("incorrect data check", "incorrect length check"))
         return False
 
 
