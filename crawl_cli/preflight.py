@@ -21,7 +21,7 @@ def check_extraction(settings: Settings) -> None:
 
 
 def check_fetching(settings: Settings) -> None:
-    from roundcrawl.stages.fetch_batch import fetchers_for
+    from roundcrawl.fetch.batch import fetchers_for
 
     fetchers_for(settings)
     if settings.renders:
