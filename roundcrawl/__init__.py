@@ -31,7 +31,7 @@ def changes(
 ) -> Iterator[Change]:
     """The feed, from its start or from after the event with the cursor `after`, up to the last commit.
 
-    With `text`, an upsert has the title and text of its own version, unless that has expired or been purged.
+    With `text`, an upsert has the title, text and Markdown of its own version, unless that has expired or been purged.
     """
     from roundcrawl.query import feed
     from roundcrawl.store.store import Store

@@ -21,7 +21,7 @@ def declare(commands: Commands) -> None:
     report.add_argument("--output", default="crawl-report.html", metavar="FILE", help="default: %(default)s")
     changes = commands.add("changes", "changes:changes", "print the feed of changed documents as JSON Lines")
     changes.add_argument("--after", metavar="CURSOR", help="start after the event with this cursor")
-    changes.add_argument("--text", action="store_true", help="add the title and text of each upsert")
+    changes.add_argument("--text", action="store_true", help="add the title, text and Markdown of each upsert")
     export = commands.add("export", "export:export", "write the corpus in another format")
     export.add_argument("format", choices=FORMATS)
     export.add_argument("folder", metavar="FOLDER")

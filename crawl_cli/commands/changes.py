@@ -9,7 +9,7 @@ from roundcrawl.query import feed
 
 
 def changes(args: Namespace) -> None:
-    left_out = () if args.text else ("title", "text")
+    left_out = () if args.text else ("title", "text", "markdown")
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     for change in feed.changes(store_of(args), args.after, text=args.text):
         print(to_json({name: value for name, value in vars(change).items() if name not in left_out}))

@@ -22,8 +22,8 @@ class View:
 
 _DOC_ID = {"doc_id": "`md5(url)`: the document's id, here, in the feed and in exports."}
 _COMMITTED_AT = {"committed_at": "When the round was committed."}
-_CONTENT = """doc_id url host domain title text language description published_at canonical_url word_count json_ld
-    fields details signals mime_type content_hash"""
+_CONTENT = """doc_id url host domain title text markdown language description published_at canonical_url word_count
+    json_ld fields details signals mime_type content_hash"""
 
 # In an order in which each needs only those before it.
 VIEWS = {

@@ -23,7 +23,7 @@ _EVENTS = "FROM changes WHERE round BETWEEN $first AND $last AND cursor > $after
 
 @dataclass(frozen=True)
 class Change:
-    """A row of the view `changes`, with the title and text if they were asked for and are still stored."""
+    """A row of the view `changes`, with the title, text and Markdown if they were asked for and are stored."""
 
     cursor: str
     op: str
@@ -36,6 +36,7 @@ class Change:
     committed_at: datetime
     title: str | None = None
     text: str | None = None
+    markdown: str | None = None
 
 
 def changes(store: Store, after: str | None = None, *, text: bool = False) -> Iterator[Change]:
