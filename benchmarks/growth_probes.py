@@ -71,7 +71,7 @@ def peak_megabytes(process):
 def one_round(store):
     """All CPU of this process counts, Dagster's too, but for start-up and the fetch loop. Workers do the parsing."""
     from crawl_assets.in_process.instance import instance_of
-    from crawl_assets.round_jobs import run_round
+    from crawl_assets.in_process.rounds import run_round
 
     collect_garbage_rarely()  # as the command does
     with (

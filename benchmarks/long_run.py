@@ -62,7 +62,7 @@ def endless_web():
 @contextmanager
 def dagster_rounds(runner):
     from crawl_assets.in_process.instance import instance_of
-    from crawl_assets.round_jobs import run_round
+    from crawl_assets.in_process.rounds import run_round
 
     collect_garbage_rarely()  # as the command does
     with instance_of(runner.store) as instance:

@@ -27,7 +27,7 @@ MOST_ADDED_SECONDS = 0.4
 
 def seconds_a_round(shards):
     from crawl_assets.in_process.instance import instance_of
-    from crawl_assets.round_jobs import run_round
+    from crawl_assets.in_process.rounds import run_round
 
     collect_garbage_rarely()
     web, owners = Web(delay=0), {}

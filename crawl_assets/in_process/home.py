@@ -7,7 +7,7 @@ from roundcrawl.store.backends.local import reporting_os_errors
 from roundcrawl.store.store import Store
 
 FOLDER = "dagster"
-_CONFIG = """\
+_FIRST_CONFIG = """\
 telemetry:
   enabled: false
 nux:
@@ -20,6 +20,14 @@ compute_logs:
 concurrency:
   runs:
     max_concurrent_runs: 4
+"""
+_CONFIG = f"""{_FIRST_CONFIG}\
+    tag_concurrency_limits:
+      - key: dagster/backfill # leaves room for rounds and controls
+        limit: 2
+run_launcher:
+  module: crawl_assets.in_process.launcher
+  class: LocalRunLauncher
 """
 
 
@@ -34,8 +42,9 @@ def dagster_home(store: Store) -> Path:
         home = Path(store.blobs.location) / FOLDER
     with reporting_os_errors("write in", home):
         home.mkdir(parents=True, exist_ok=True)
-        if not given and not (home / "dagster.yaml").exists():
+        file = home / "dagster.yaml"
+        if not given and (not file.exists() or file.read_bytes() == _FIRST_CONFIG.encode()):  # else it was edited
             draft = home / f"dagster.yaml.{os.getpid()}"
             draft.write_text(_CONFIG)
-            draft.replace(home / "dagster.yaml")
+            draft.replace(file)
     return home

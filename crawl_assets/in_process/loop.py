@@ -1,4 +1,4 @@
-"""The command line's loop of rounds: the real Dagster jobs, in this process."""
+"""The command line's loop of rounds: each is a Dagster run, in this process."""
 
 import gc
 import time
@@ -28,17 +28,20 @@ def run_rounds(
         runner.parsing.pool.start()  # the workers load their libraries while this process loads Dagster
         gc.disable()  # importing makes a million objects and no garbage
         from crawl_assets.in_process.instance import instance_of
-        from crawl_assets.round_jobs import run_round
+        from crawl_assets.in_process.rounds import report_documents, run_round
+        from crawl_resources.names import Names
         from crawl_sensors.dead_runs import fail_dead_runs
 
         collect_garbage_rarely()
         after_commit(store)
         with instance_of(store) as instance:
-            fail_dead_runs(instance, store)
+            fail_dead_runs(instance, Names(), store)
             for _ in range(max_rounds) if max_rounds else count():
                 if not _wait_for_work(store, progress, watch):
                     break
                 run_round(instance, runner)
+            if not progress.stop.is_set():
+                report_documents(instance, store)
 
 
 def collect_garbage_rarely() -> None:

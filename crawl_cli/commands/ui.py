@@ -29,15 +29,17 @@ def ui(args: Namespace) -> None:
         ).close()
     except OSError as error:
         raise InputError(f"cannot listen on {args.host} port {args.port}: {os.strerror(error.errno or 0)}") from None
-    head = store.head() if store.exists() else create_store(store)
+    if not store.exists():
+        create_store(store)
     home = dagster_home(store)
 
     import dagster as dg
 
-    from crawl_resources.partitions import register
+    from crawl_assets.events.reporter import Reporter
+    from crawl_resources.names import Names
 
     with dg.DagsterInstance.from_config(str(home)) as instance:
-        register(instance, head)
+        Reporter(instance, Names(), store, instance.report_runless_asset_event).catch_up()
     environment = os.environ | {
         "DAGSTER_HOME": str(home),
         "DAGSTER_DISABLE_TELEMETRY": "1",  # also where $DAGSTER_HOME has a dagster.yaml that is not ours

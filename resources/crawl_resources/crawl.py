@@ -7,13 +7,11 @@ from typing import Any, Self
 import dagster as dg
 from pydantic import Field
 
+from crawl_resources.names import Names
 from crawl_resources.run_leases import holding_run_lease
 from roundcrawl.errors import CrawlError
-from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import load_settings
 from roundcrawl.store.store import DEFAULT_STORE, Store
-
-RESOURCE_KEY = "roundcrawl"
 
 
 class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
@@ -22,14 +20,11 @@ class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
     location: str = Field(default=DEFAULT_STORE, description="A folder, or s3://bucket/prefix.")
     config_file: str | None = Field(default=None, description="The settings file. Default: ./crawl.toml, if it exists.")
     overrides: list[str] = Field(default=[], description="Settings as key=value, on top of the file's.")
+    seeds: list[str] = Field(default=[], description="URLs or host names. Each is added to the store once.")
+    report_partitions: bool = Field(default=True, description="Whether whole rounds fill in the partition grid.")
 
     def store(self) -> Store:
         return Store.at(self.location, load_settings(self.config_file, self.overrides), self._s3_client())
-
-    @contextmanager
-    def runner(self) -> Iterator[Runner]:
-        with Runner(self.store()) as runner:
-            yield runner
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
@@ -43,15 +38,7 @@ class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
         return None
 
 
-class RunningCrawl:
-    """Stands in for CrawlResource in runs inside a process that already has a Runner, with its workers and limits."""
-
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
-
-    def store(self) -> Store:
-        return self._runner.store
-
-    @contextmanager
-    def runner(self) -> Iterator[Runner]:
-        yield self._runner
+def crawl_of(context: Any, names: Names) -> CrawlResource:
+    """The resource of an op, asset, sensor or schedule that requires `names.resource`."""
+    crawl: CrawlResource = getattr(context.resources, names.resource)
+    return crawl

@@ -1,1 +1,1 @@
-"""Dagster sensors: they read the store and request runs, and never fetch."""
+"""Dagster sensors: they watch the store and the runs, request runs, and never fetch."""

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 import dagster as dg
 from pydantic import BaseModel
 
-from crawl_resources import CrawlResource
+from crawl_resources.crawl import crawl_of
+from crawl_resources.names import COMMITTED_ROUND, Names
 from crawl_resources.partitions import ROUND_TAG, STORE_TAG
 from crawl_sensors import webhook
-from crawl_sensors.dead_runs import ROUND_JOBS
+from crawl_sensors.dead_runs import runs_a_round
 from roundcrawl.rounds.stall import find_stall
 from roundcrawl.store.store import Store
 
-COMMITTED_ROUND = dg.AssetKey("committed_round")
-FAILED_CHECKS = "failed_checks"  # in that asset's metadata: what each found, by name
+FAILED_CHECKS = "failed_checks"  # in the metadata of committed_round: what each found, by name
 _EVENTS_A_TICK = 200
 _SENDING_SECONDS = 30  # Dagster ends a tick after 60, and its cursor is then lost
 _REMEMBERED_ALERTS = 100
@@ -34,25 +34,36 @@ class _Alert:
 class _Cursor(BaseModel):
     failure_id: int = 0
     materialization_id: int = 0
-    round_failed_at: float = 0
     sent: list[str] = []
     sent_stall: str | None = None  # apart, since a stall is found anew on every tick for as long as it lasts
     unsent_stall: _Alert | None = None  # it may be over by the time that the webhook is back
 
 
-@dg.sensor(minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
-def alert_sensor(context: dg.SensorEvaluationContext, roundcrawl: CrawlResource) -> dg.SkipReason:
-    """Posts to the setting alert_webhook when a round fails, a check fails or the crawl stalls."""
-    store, started_at, sent = roundcrawl.store(), time.monotonic(), 0
+def alert_sensor(names: Names) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=names.of("alert_sensor"),
+        minimum_interval_seconds=30,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+        required_resource_keys={names.resource},
+    )
+    def sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        """Posts to the setting alert_webhook when a round fails, a check fails or the crawl stalls."""
+        return _send(context, names, crawl_of(context, names).store())
+
+    return sensor
+
+
+def _send(context: dg.SensorEvaluationContext, names: Names, store: Store) -> dg.SkipReason:
+    started_at, sent = time.monotonic(), 0
     url = store.settings.alert_webhook
     if url is None:
-        context.update_cursor(_at_present(context.instance).model_dump_json())
+        context.update_cursor(_at_present(context.instance, names).model_dump_json())
         return dg.SkipReason("The setting alert_webhook is not set.")
     if not store.exists():
         return dg.SkipReason(f"There is no store at {store.blobs.location} yet.")
     cursor = _Cursor.model_validate_json(context.cursor or "{}")
     try:
-        for alert in _alerts(context.instance, store, cursor):
+        for alert in _alerts(context.instance, names, store, cursor):
             if time.monotonic() > started_at + _SENDING_SECONDS:
                 break
             if alert.id not in cursor.sent:
@@ -66,30 +77,29 @@ def alert_sensor(context: dg.SensorEvaluationContext, roundcrawl: CrawlResource)
     return dg.SkipReason(f"Alerts sent: {sent}." if sent else "There is nothing to report.")
 
 
-def _alerts(instance: dg.DagsterInstance, store: Store, cursor: _Cursor) -> Iterator[_Alert]:
+def _alerts(instance: dg.DagsterInstance, names: Names, store: Store, cursor: _Cursor) -> Iterator[_Alert]:
     """Moves `cursor` past an alert when the next one is asked for."""
     store_id = store.head().store_id
-    if (stall := _stall(store, store_id)) and stall.id != cursor.sent_stall:
+    if (stall := _stall(names, store, store_id)) and stall.id != cursor.sent_stall:
         cursor.unsent_stall = cursor.unsent_stall or stall
-    yield from _failed_rounds(instance, store_id, cursor)
-    yield from _failed_checks(instance, store_id, cursor)
+    yield from _failed_rounds(instance, names, store_id, cursor)
+    yield from _failed_checks(instance, names, store_id, cursor)
     if cursor.unsent_stall:
         yield cursor.unsent_stall
         cursor.sent_stall, cursor.unsent_stall = cursor.unsent_stall.id, None
 
 
-def _failed_rounds(instance: dg.DagsterInstance, store_id: str, cursor: _Cursor) -> Iterator[_Alert]:
+def _failed_rounds(instance: dg.DagsterInstance, names: Names, store_id: str, cursor: _Cursor) -> Iterator[_Alert]:
     wanted = dg.RunStatusChangeRecordsFilter(dg.DagsterEventType.RUN_FAILURE, after_storage_id=cursor.failure_id)
     for event in instance.fetch_run_status_changes(wanted, _EVENTS_A_TICK, ascending=True).records:
         for record in instance.get_run_records(dg.RunsFilter(run_ids=[event.run_id])):
             run = record.dagster_run
-            if run.job_name not in ROUND_JOBS or run.tags.get(STORE_TAG, store_id) != store_id:
+            if not runs_a_round(names, run) or run.tags.get(STORE_TAG, store_id) != store_id:
                 continue
             if number := run.tags.get(ROUND_TAG):
                 text = f"Round {number} failed in run {run.run_id}: {_cause(instance, event)}"
                 yield _Alert("round_failed", f"{store_id}/round/{number}", text)
-                cursor.round_failed_at = event.timestamp
-            elif (record.start_time or event.timestamp) > cursor.round_failed_at:  # else that of a run inside it is out
+            else:
                 text = f"A round failed in run {run.run_id}: {_cause(instance, event)}"
                 yield _Alert("round_failed", f"{store_id}/run/{run.run_id}", text)
         cursor.failure_id = event.storage_id
@@ -104,8 +114,8 @@ def _cause(instance: dg.DagsterInstance, failure: dg.EventLogRecord) -> str:
     return (error.cause or error).message.strip()[:1000]
 
 
-def _failed_checks(instance: dg.DagsterInstance, store_id: str, cursor: _Cursor) -> Iterator[_Alert]:
-    wanted = dg.AssetRecordsFilter(COMMITTED_ROUND, after_storage_id=cursor.materialization_id)
+def _failed_checks(instance: dg.DagsterInstance, names: Names, store_id: str, cursor: _Cursor) -> Iterator[_Alert]:
+    wanted = dg.AssetRecordsFilter(names.key(COMMITTED_ROUND), after_storage_id=cursor.materialization_id)
     for event in instance.fetch_materializations(wanted, _EVENTS_A_TICK, ascending=True).records:
         metadata = event.asset_materialization.metadata if event.asset_materialization else {}
         failed = metadata[FAILED_CHECKS].value if FAILED_CHECKS in metadata else None
@@ -117,18 +127,19 @@ def _failed_checks(instance: dg.DagsterInstance, store_id: str, cursor: _Cursor)
         cursor.materialization_id = event.storage_id
 
 
-def _stall(store: Store, store_id: str) -> _Alert | None:
+def _stall(names: Names, store: Store, store_id: str) -> _Alert | None:
     stall = find_stall(store, now := time.time())
     if stall is None:
         return None
-    text = f"URLs are due, and nothing has been fetched for {now - stall.since:,.0f} s. Is round_sensor on?"
+    sensor = names.of("round_sensor")
+    text = f"URLs are due, and nothing has been fetched for {now - stall.since:,.0f} s. Is {sensor} on?"
     return _Alert("stalled", f"{store_id}/stall/{stall.last_fetch_at:.3f}", text)
 
 
-def _at_present(instance: dg.DagsterInstance) -> _Cursor:
+def _at_present(instance: dg.DagsterInstance, names: Names) -> _Cursor:
     """So that a webhook that is set later does not hear of the past."""
     failures = instance.fetch_run_status_changes(dg.DagsterEventType.RUN_FAILURE, 1).records
-    rounds = instance.fetch_materializations(COMMITTED_ROUND, 1).records
+    rounds = instance.fetch_materializations(names.key(COMMITTED_ROUND), 1).records
     return _Cursor(
         failure_id=failures[0].storage_id if failures else 0, materialization_id=rounds[0].storage_id if rounds else 0
     )

@@ -10,8 +10,9 @@ from collections.abc import Mapping
 
 import dagster as dg
 
+from crawl_resources.names import START_JOB, Names
 from crawl_resources.partitions import ROUND_TAG, STORE_TAG
-from crawl_sensors.dead_runs import START_JOB, runs_in_flight
+from crawl_sensors.dead_runs import runs_in_flight
 from roundcrawl.store import leases
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.store import ROUNDS, Store
@@ -24,21 +25,21 @@ _FIRST_BACKOFF_SECONDS, _MOST_BACKOFF_SECONDS = 5, 900
 _UNLAUNCHED_SECONDS = 60  # after which a claim without a run counts as failed: its tick died, or Dagster's database
 
 
-def request_round(context: Context, store: Store, why: str) -> dg.RunRequest | dg.SkipReason:
+def request_round(context: Context, names: Names, store: Store, why: str) -> dg.RunRequest | dg.SkipReason:
     """A run of start_round, unless a round is under way or has been asked for. That job has to be the target."""
     if not store.exists():
         return dg.SkipReason(f"There is no store at {store.blobs.location} yet.")
     head = store.head()
     number = head.round + 1
-    if runs := runs_in_flight(context.instance, store):
+    if runs := runs_in_flight(context.instance, names, store):
         return dg.SkipReason(f"A round is under way, in run {runs[0].run_id[:8]}.")
     if leases.is_crawling(store, head.shards):
         return dg.SkipReason("A crawl is running on this store.")
     if head.plan and store.settings.shards_per_run:
-        return dg.SkipReason(f"Round {number} is open, and round_sensor launches the runs of its shards.")
+        return dg.SkipReason(f"Round {number} is open, and {names.of('round_sensor')} launches the runs of its shards.")
     if store.head().round != head.round:
         return dg.SkipReason(f"Round {number} has just ended.")
-    return request_once(context, store, head, START_JOB, {ROUND_TAG: str(number), WHY_TAG: why})
+    return request_once(context, store, head, names.of(START_JOB), {ROUND_TAG: str(number), WHY_TAG: why})
 
 
 def request_once(

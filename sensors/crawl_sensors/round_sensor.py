@@ -1,5 +1,6 @@
 """Keeps a crawl going under Dagster's daemon, on one machine or on many."""
 
+import hashlib
 import math
 import time
 from collections.abc import Sequence
@@ -8,9 +9,11 @@ from typing import Any
 
 import dagster as dg
 
-from crawl_resources import CrawlResource
+from crawl_resources.crawl import crawl_of
+from crawl_resources.names import FETCH_JOB, MERGE_JOB, Names
+from crawl_resources.seeds import add_declared_seeds
 from crawl_resources.partitions import SHARDS_TAG, register, run_tags
-from crawl_sensors.dead_runs import FETCH_JOB, MERGE_JOB, runs_in_flight
+from crawl_sensors.dead_runs import runs_in_flight
 from crawl_sensors.launching import request_once, request_round
 from roundcrawl.rounds.next_step import Fetch, Merge, Open, Wait, next_step
 from roundcrawl.store import leases
@@ -19,52 +22,65 @@ from roundcrawl.store.store import Store
 Decision = dg.RunRequest | dg.SkipReason
 
 
-def round_sensor_for(jobs: Sequence[Any]) -> dg.SensorDefinition:
+def round_sensor(names: Names, jobs: Sequence[Any]) -> dg.SensorDefinition:
     """`jobs` are start_round, fetch_round and merge_round."""
 
-    @dg.sensor(jobs=jobs, minimum_interval_seconds=5)
-    def round_sensor(context: dg.SensorEvaluationContext, roundcrawl: CrawlResource) -> dg.SensorResult:
+    @dg.sensor(
+        name=names.of("round_sensor"), jobs=jobs, minimum_interval_seconds=5, required_resource_keys={names.resource}
+    )
+    def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         """Starts a round whenever there is work, and marks runs that died as failed.
 
         With the setting shards_per_run, it launches each half of the round as runs of so many shards.
         """
-        decisions = _decide(context, roundcrawl.store())
+        crawl = crawl_of(context, names)
+        store = crawl.store()
+        if crawl.seeds and context.cursor != _seeded_mark(store, crawl.seeds):
+            add_declared_seeds(context.instance, names, store, crawl.seeds)
+            context.update_cursor(_seeded_mark(store, crawl.seeds))
+        decisions = _decide(context, names, store)
         if requests := [each for each in decisions if isinstance(each, dg.RunRequest)]:
             return dg.SensorResult(requests)
         reasons = (each.skip_message or "" for each in decisions if isinstance(each, dg.SkipReason))
         return dg.SensorResult(skip_reason=" ".join(reasons))
 
-    return round_sensor
+    return sensor
 
 
-def _decide(context: dg.SensorEvaluationContext, store: Store) -> list[Decision]:
+def _seeded_mark(store: Store, seeds: Sequence[str]) -> str:
+    """Spares later ticks the query for which of these seeds the store has."""
+    store_id = store.head().store_id if store.exists() else None
+    return hashlib.sha256(repr((store_id, seeds)).encode()).hexdigest()
+
+
+def _decide(context: dg.SensorEvaluationContext, names: Names, store: Store) -> list[Decision]:
     if not store.exists():
         return [dg.SkipReason(f"There is no store at {store.blobs.location} yet.")]
     # Before the store is read: whatever a run that is not among these has done is then in the store.
-    runs = runs_in_flight(context.instance, store)
+    runs = runs_in_flight(context.instance, names, store)
     match step := next_step(store, time.time()):
         case Wait():
-            return [dg.SkipReason(_why_waiting(step))]
+            return [dg.SkipReason(why_waiting(step))]
         case Open():
-            return [request_round(context, store, step.why)]
+            return [request_round(context, names, store, step.why)]
     if size := store.settings.shards_per_run:
-        return _ranges(context, store, step, size, runs)
-    return [request_round(context, store, f"round {step.round} is unfinished")]
+        return _ranges(context, names, store, step, size, runs)
+    return [request_round(context, names, store, f"round {step.round} is unfinished")]
 
 
 def _ranges(
-    context: dg.SensorEvaluationContext, store: Store, step: Fetch | Merge, size: int, runs: Sequence[dg.DagsterRun]
+    context: dg.SensorEvaluationContext, names: Names, store: Store, step: Fetch | Merge, size: int, runs: Sequence[dg.DagsterRun]
 ) -> list[Decision]:
     head = store.head()
     if head.plan is None or head.plan.round != step.round:
         return [dg.SkipReason(f"Round {step.round} has just ended.")]
     if store.blobs.is_leased(leases.CRAWL):
         return [dg.SkipReason("A crawl is running on this store.")]
-    job = FETCH_JOB if isinstance(step, Fetch) else MERGE_JOB
+    job = names.of(FETCH_JOB if isinstance(step, Fetch) else MERGE_JOB)
     busy = {run.tags.get(SHARDS_TAG) for run in runs if run.job_name == job}
     if busy and isinstance(step, Merge) and step.only_commits:
         return [dg.SkipReason(f"Round {step.round} is being committed.")]
-    register(context.instance, head)
+    register(context.instance, names, store, head)
     decisions: list[Decision] = []
     for first in sorted({shard - shard % size for shard in step.shards}):
         tags = run_tags(head, step.round, range(first, min(first + size, head.shards)))
@@ -75,8 +91,8 @@ def _ranges(
     return decisions
 
 
-def _why_waiting(step: Wait) -> str:
+def why_waiting(step: Wait) -> str:
     if step.until == math.inf:
-        return "The crawl is paused." if step.is_paused else "Nothing will fall due."
+        return "The crawl is paused." if step.is_paused else "Nothing is due, and nothing will be."
     when = f"{datetime.fromtimestamp(step.until, UTC):%Y-%m-%d %H:%M:%S} UTC"
     return f"The crawl is paused, and goes on at {when}." if step.is_paused else f"Nothing is due until {when}."

@@ -10,7 +10,7 @@ import pytest
 from crawl_assets.in_process.event_log import KeptOpenEventLog
 from crawl_assets.in_process.home import dagster_home
 from crawl_assets.in_process.instance import instance_of
-from crawl_assets.run_history import forget_old_runs
+from crawl_assets.running.history import forget_old_runs
 from crawl_resources.partitions import STORE_TAG
 from roundcrawl.store.store import Store
 from tests.support.programs import wait_until

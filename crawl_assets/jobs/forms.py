@@ -1,7 +1,12 @@
-"""What the Launchpad asks an operator for."""
+"""What the Launchpad asks an operator for, and the job that goes with a form."""
 
 import dagster as dg
 from pydantic import Field
+
+from crawl_resources.names import Names
+from roundcrawl.errors import CrawlError
+from roundcrawl.operate.controls import Operator
+from roundcrawl.store.store import Store
 
 _HOST = "A host name, such as www.example.org. It covers every port and scheme."
 _REASON = "Why, for the record in the `controls` view."
@@ -37,3 +42,28 @@ class BlockForm(UnblockForm, PauseForm):
 
 class ThrottleForm(BlockForm):
     delay_seconds: float = Field(description="The least time between two requests. 0 lifts the throttle.")
+
+
+def form_job(name: str, op: dg.OpDefinition, tags: dict[str, str] | None = None) -> dg.JobDefinition:
+    """A job of one op, whose run config is the op's form and nothing else."""
+
+    def as_run_config(filled: object) -> dict[str, object]:
+        return {"ops": {op.name: {"config": filled}}}
+
+    @dg.job(
+        name=name,
+        description=op.description,
+        config=dg.ConfigMapping(as_run_config, op.config_schema.as_field()) if op.has_config_field else {},
+        tags=tags,
+        executor_def=dg.in_process_executor,
+    )
+    def job() -> None:
+        op()
+
+    return job
+
+
+def operator_for(names: Names, store: Store, form: Signed) -> Operator:
+    if not store.exists() and not isinstance(form, SeedForm):
+        raise CrawlError(f"there is no store at {store.blobs.location}: launch the {names.of('seed')} job first")
+    return Operator(store, form.who, form.reason)

@@ -1,0 +1,93 @@
+"""The asset that others depend on, and those that are made from it. Materializing `documents` crawls."""
+
+import math
+from collections.abc import Iterator
+
+import dagster as dg
+from pydantic import Field
+
+from crawl_assets.assets.committed_round import after_stages
+from crawl_assets.events.documents import last_versions, product_events, product_names
+from crawl_assets.events.reporter import Reporter
+from crawl_assets.events.versions import extractor_version, has_stale_pages
+from crawl_assets.running.rounds import crawl_until_done, say_what_is_left
+from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
+from crawl_resources.crawl import CrawlResource, crawl_of
+from crawl_resources.names import CHUNKS, DELTA_TABLE, DOCUMENTS, RECORDS, Names
+from crawl_resources.seeds import add_declared_seeds, add_seeds, require_seeds
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.operate.controls import Operator
+from roundcrawl.operate.upkeep import reprocess
+from roundcrawl.rounds.runner import Runner
+from roundcrawl.settings import Settings
+
+_DESCRIPTIONS = {
+    DOCUMENTS: "One row for each live, distinct page. Materializing it crawls until nothing is due."
+    "\n\nIt counts as materialized only when documents have changed, so a quiet round starts nothing downstream.",
+    CHUNKS: "The documents, cut at their headings into pieces for a search index or a model.",
+    RECORDS: "The rows that `[[site.records]]` rules take from pages.",
+    DELTA_TABLE: "The documents as a Delta table, at the setting delta_table.",
+}
+
+
+class CrawlForm(dg.Config):
+    seeds: list[str] = Field(default=[], description="URLs or host names to add before crawling.")
+    max_pages: int | None = Field(default=None, ge=1, description="Stop after so many pages.")
+    max_rounds: int | None = Field(default=None, ge=1, description="Stop after so many rounds.")
+
+
+def documents(names: Names, settings: Settings) -> dg.AssetsDefinition:
+    key = names.key(DOCUMENTS)
+    specs = [
+        dg.AssetSpec(
+            names.key(name),
+            description=_DESCRIPTIONS[name],
+            deps=[after_stages(names) if name == DOCUMENTS else key],
+            group_name=names.group,
+            kinds={"deltalake"} if name == DELTA_TABLE else {"parquet", "duckdb"},
+            code_version=extractor_version(settings) if name == DOCUMENTS else None,
+            skippable=True,
+        )
+        for name in product_names(settings)
+    ]
+
+    @dg.multi_asset(
+        name=key.to_python_identifier(), specs=specs, can_subset=True, required_resource_keys={names.resource}
+    )
+    def asset(context: dg.AssetExecutionContext, config: CrawlForm) -> Iterator[dg.MaterializeResult[None]]:
+        crawl = crawl_of(context, names)
+        with reporting_errors():
+            reporter = Reporter.in_run(context, names, crawl)
+            before = last_versions(context.instance, names)
+            if crawls := key in context.selected_asset_keys:
+                _crawl(context, reporter, crawl, config)
+            require_seeds(names, reporter.store)
+            # A backfill counts an asset that is skipped as failed.
+            always = not crawls or "dagster/backfill" in context.run.tags
+            events = product_events(names, reporter.store, before, is_reprocessed=crawls, always=always)
+        for event in events:
+            if isinstance(event, dg.AssetMaterialization) and event.asset_key in context.selected_asset_keys:
+                yield dg.MaterializeResult(asset_key=event.asset_key, metadata=event.metadata, tags=event.tags)
+            elif crawls:
+                context.log_event(event)
+
+    return asset
+
+
+def _crawl(context: dg.AssetExecutionContext, reporter: Reporter, crawl: CrawlResource, form: CrawlForm) -> None:
+    instance, names, store = reporter.instance, reporter.names, reporter.store
+    add_declared_seeds(instance, names, store, crawl.seeds)
+    if form.seeds:
+        context.log.info(add_seeds(instance, names, Operator(store), form.seeds))
+    require_seeds(names, store)
+    if last_versions(instance, names).code != extractor_version(store.settings) and has_stale_pages(store):
+        with Runner(store) as runner:
+            stale = reprocess(runner, Operator(store, reason=f"run {context.run.run_id}"))
+        context.log.info(f"The extractor has changed. Derived {stale:,} pages again from their stored bodies.")
+    progress = Progress(pages_left=form.max_pages or math.inf)
+    with stopping_when_terminated(context, progress.stop):
+        crawl_until_done(context, reporter, progress, form.max_rounds)
+        reporter.rounds()
+        if progress.stop.is_set():
+            reporter.documents()
+        say_what_is_left(context, reporter)

@@ -1,0 +1,71 @@
+"""A crawl as a few lines of defs.yaml."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+from pydantic import BaseModel, Field
+
+from crawl_assets.factory import crawl_definitions
+from crawl_resources.names import Names
+from roundcrawl.operate.controls import checked_urls
+from roundcrawl.settings import load_settings
+
+
+class _ScaffoldOptions(BaseModel):
+    seed: str | None = Field(default=None, description="The URL to start from.")
+    contact: str | None = Field(default=None, description="An address or URL at which site owners reach you.")
+
+
+class _Scaffolder(dg.Scaffolder[_ScaffoldOptions]):
+    @classmethod
+    def get_scaffold_params(cls) -> type[_ScaffoldOptions]:
+        return _ScaffoldOptions
+
+    def scaffold(self, request: dg.ScaffoldRequest[_ScaffoldOptions]) -> None:
+        name, options = re.sub(r"^[^A-Za-z]+|\W", "_", request.target_path.stem, flags=re.ASCII), request.params
+        name = name.lstrip("_") or "crawl"
+        attributes = {
+            "name": name,
+            "store": f"crawl-stores/{name}",
+            "seeds": [options.seed] if options.seed else [],
+            "settings": {"contact": options.contact} if options.contact else {},
+        }
+        dg.scaffold_component(request, attributes)
+
+
+@dg.scaffold_with(_Scaffolder)
+class CrawlComponent(dg.Component, dg.Model, dg.Resolvable):
+    """A polite web crawl, whose pages become the asset `<name>/documents`."""
+
+    name: str = Field(description="The prefix of the crawl's asset keys, jobs, sensors and schedules.")
+    store: str | None = Field(
+        default=None, description="s3://bucket/prefix, or a folder from the project's root. Default: crawl-stores/NAME."
+    )
+    config: str | None = Field(default=None, description="A settings file, beside this file or from the project's root.")
+    seeds: list[str] = Field(default=[], description="URLs or host names to start from.")
+    settings: dict[str, Any] = Field(default={}, description="The keys of crawl.toml, on top of those in `config`.")
+    report_partitions: bool = Field(default=True, description="Whether whole rounds fill in the partition grid.")
+
+    def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
+        store = self.store or f"crawl-stores/{self.name}"
+        definitions = crawl_definitions(
+            self.name,
+            store if "://" in store else context.project_root / Path(store).expanduser(),
+            self.config and _find(Path(self.config).expanduser(), context),
+            seeds=self.seeds,
+            settings=self.settings,
+            report_partitions=self.report_partitions,
+        )
+        # What is written in the YAML file is checked with it, so that `dg check defs` names a mistake.
+        crawl = (definitions.resources or {})[Names(self.name).resource]
+        settings = load_settings(crawl.config_file, crawl.overrides)
+        if self.seeds:
+            checked_urls(self.seeds, settings)
+        return definitions
+
+
+def _find(file: Path, context: dg.ComponentLoadContext) -> Path:
+    beside = context.resolve_source_relative_path(file)
+    return beside if beside.exists() else context.project_root / file

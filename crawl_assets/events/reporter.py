@@ -1,0 +1,92 @@
+"""Tells Dagster what it has not heard yet. The store is the truth, so any process can do this at any time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import dagster as dg
+
+from crawl_assets.events.documents import is_reported, last_versions, product_events
+from crawl_assets.events.rounds import round_events
+from crawl_assets.events.stages import Outputs, committed_outputs, stage_events, stage_names
+from crawl_resources import CrawlResource
+from crawl_resources.names import COMMITTED_ROUND, Names
+from crawl_resources.partitions import ROUND_TAG, STORE_TAG, partition_key, register
+from roundcrawl.rounds.review import review
+from roundcrawl.store.manifests import Commit, Stage
+from roundcrawl.store.store import Store
+
+_MOST_MISSED_PARTITIONS = 100  # of each stage at a time, since Dagster ends a tick after 60 seconds
+
+
+@dataclass(frozen=True)
+class Reporter:
+    instance: dg.DagsterInstance
+    names: Names
+    store: Store
+    emit: Callable[[Any], object]
+    reports_partitions: bool = True
+    run_id: str | None = None
+
+    @classmethod
+    def in_run(cls, context: Any, names: Names, crawl: CrawlResource) -> Self:
+        # A backfill would credit its run with partitions that it never asked for.
+        in_backfill = "dagster/backfill" in context.run.tags
+        emit = context.instance.report_runless_asset_event if in_backfill else context.log_event
+        return cls(context.instance, names, crawl.store(), emit, crawl.report_partitions, context.run.run_id)
+
+    def opened(self, head: Commit) -> None:
+        register(self.instance, self.names, self.store, head)
+        if self.run_id and head.plan:
+            self.instance.add_run_tags(self.run_id, {STORE_TAG: head.store_id, ROUND_TAG: str(head.plan.round)})
+
+    def stage(self, stage: str, number: int, outputs: Outputs) -> None:
+        if self.reports_partitions:
+            for event in stage_events(self.names, self.store.settings, stage, number, outputs):
+                self.emit(event)
+
+    def catch_up(self) -> None:
+        self.rounds()
+        self.documents()
+
+    def rounds(self) -> None:
+        """The rounds since the last that was reported. The latest of them gets its figures and checks."""
+        head = self.store.head()
+        register(self.instance, self.names, self.store, head)
+        if self._last_round(head) < head.round:
+            self.missed_stages(head)
+            self.committed(head)
+
+    def committed(self, head: Commit) -> None:
+        for event in round_events(self.names, review(self.store, head), head):
+            self.emit(event)
+
+    def missed_stages(self, head: Commit, but: int | None = None) -> None:
+        """The partitions of rounds that were committed with no run of theirs: by a reprocess, or by a command."""
+        first = max(self._last_round(head), head.round - max(1, _MOST_MISSED_PARTITIONS // head.shards)) + 1
+        numbers = [number for number in range(first, head.round + 1) if number != but]
+        if not numbers or not self.reports_partitions:
+            return
+        outputs = committed_outputs(self.store, numbers)
+        for stage in stage_names(self.store.settings):
+            done = self.instance.get_materialized_partitions(self.names.key(stage))
+            for number in numbers:
+                own = outputs.get((number, stage), {})
+                shards = [each for each in outputs.get((number, Stage.FETCH), ()) if partition_key(number, each) not in done]
+                self.stage(stage, number, {shard: own.get(shard) for shard in shards})
+
+    def documents(self, *, is_reprocessed: bool = False) -> None:
+        if is_reprocessed or not is_reported(self.instance, self.names, self.store):
+            last = last_versions(self.instance, self.names)
+            for event in product_events(self.names, self.store, last, is_reprocessed=is_reprocessed):
+                self.emit(event)
+
+    def last_figures(self, head: Commit) -> dict[str, Any]:
+        """Of the latest round of this store that was reported."""
+        event = self.instance.get_latest_materialization_event(self.names.key(COMMITTED_ROUND))
+        metadata = event.asset_materialization.metadata if event and event.asset_materialization else {}
+        figures = {name: each.value for name, each in metadata.items()}
+        return figures if figures.get("store") == head.store_id else {}
+
+    def _last_round(self, head: Commit) -> int:
+        return int(self.last_figures(head).get("round", -1))

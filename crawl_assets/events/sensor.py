@@ -1,0 +1,36 @@
+"""Keeps the assets' pages current when the store changes outside Dagster's runs."""
+
+from typing import Any
+
+import dagster as dg
+
+from crawl_assets.events.reporter import Reporter
+from crawl_resources.crawl import crawl_of
+from crawl_resources.names import Names
+from crawl_resources.partitions import is_in_process, register
+from crawl_sensors.dead_runs import runs_in_flight
+
+
+def commit_sensor(names: Names) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=names.of("commit_sensor"),
+        minimum_interval_seconds=30,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+        required_resource_keys={names.resource},
+    )
+    def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
+        """Reports the rounds, documents and controls that no run has reported, such as those of a command."""
+        crawl, events = crawl_of(context, names), list[Any]()
+        store = crawl.store()
+        if not store.exists():
+            register(context.instance, names, store, None)
+            return dg.SkipReason(f"There is no store at {store.blobs.location} yet.")
+        reporter = Reporter(context.instance, names, store, events.append, crawl.report_partitions)
+        runs = runs_in_flight(context.instance, names, store)
+        if not runs:
+            reporter.rounds()
+        if all(map(is_in_process, runs)):  # `roundcrawl crawl` reports them only when it ends
+            reporter.documents()
+        return dg.SensorResult(asset_events=events) if events else dg.SkipReason("There is nothing to report.")
+
+    return sensor

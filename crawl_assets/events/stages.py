@@ -1,0 +1,66 @@
+"""The partitions of a round's stages."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import dagster as dg
+
+from crawl_assets.events.versions import extractor_version, version_tags
+from crawl_resources.names import RENDERED_PAGES, Names
+from crawl_resources.partitions import partition_key
+from roundcrawl.query.connection import querying
+from roundcrawl.settings import Settings
+from roundcrawl.store.manifests import Output, Stage
+from roundcrawl.store.store import Store
+
+Outputs = Mapping[int, Output | None]  # by shard; None where the stage had nothing to do
+
+
+def stage_names(settings: Settings) -> list[str]:
+    """The partitioned assets, each of which depends on the one before."""
+    rendering = [RENDERED_PAGES] if settings.renders else []
+    return [Stage.FRONTIER, Stage.FETCH, *rendering, Stage.LINKS, Stage.DEDUP, Stage.DOCUMENTS]
+
+
+def stage_events(
+    names: Names, settings: Settings, stage: str, number: int, outputs: Outputs
+) -> Iterator[dg.AssetMaterialization]:
+    """The busiest shard comes last, as an asset's page shows the latest event."""
+    tags = {}
+    if stage == Stage.LINKS:
+        before = RENDERED_PAGES if settings.renders else Stage.FETCH
+        tags = version_tags(code=extractor_version(settings), upstream=names.key(before))
+    for shard, output in sorted(outputs.items(), key=lambda item: item[1].counts.get("rows", 0) if item[1] else 0):
+        partition = partition_key(number, shard)
+        dimensions = {f"dagster/partition/{name}": key for name, key in partition.keys_by_dimension.items()}
+        metadata = metadata_of(output) if output else {}
+        yield dg.AssetMaterialization(names.key(stage), metadata=metadata, partition=partition, tags=tags | dimensions)
+
+
+def metadata_of(output: Output) -> dict[str, Any]:
+    # Not dagster/row_count, which the UI would show as the size of the whole asset.
+    figures = {"dagster/partition_row_count" if name == "rows" else name: n for name, n in output.counts.items()}
+    metadata: dict[str, Any] = {name: dg.MetadataValue.int(count) for name, count in figures.items()}
+    metadata["duration_seconds"] = dg.MetadataValue.float(round(output.finished_at - output.started_at, 3))
+    if output.worst_hosts:
+        rows = [{"host": host, "errors": errors} for host, errors in output.worst_hosts.items()]
+        metadata["worst_hosts"] = table(rows, {"host": "string", "errors": "int"})
+    return metadata
+
+
+def table(rows: Sequence[Mapping[str, Any]], types: Mapping[str, str]) -> dg.MetadataValue[Any]:
+    """A table, unlike Markdown, shows crawled text as the text that it is."""
+    return dg.MetadataValue.table([dg.TableRecord(row) for row in rows], dg.TableSchema.from_name_type_dict(types))
+
+
+def committed_outputs(store: Store, rounds: Sequence[int]) -> dict[tuple[int, str], dict[int, Output]]:
+    """By round and stage, and then by shard."""
+    found: dict[tuple[int, str], dict[int, Output]] = {}
+    query = """SELECT round, stage, shard, counts, epoch(started_at), epoch(finished_at) FROM internal.stages
+               WHERE round BETWEEN ? AND ?"""
+    with querying(store) as connection:
+        rows = connection.execute(query, [min(rounds), max(rounds)]).fetchall()
+    for number, stage, shard, counts, started_at, finished_at in rows:
+        output = Output(counts=counts, started_at=started_at, finished_at=finished_at)
+        found.setdefault((number, stage), {})[shard] = output
+    return found

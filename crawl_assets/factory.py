@@ -1,0 +1,78 @@
+"""Puts one crawl's definitions together."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import dagster as dg
+
+from crawl_assets.assets.committed_round import committed_round
+from crawl_assets.assets.documents import documents
+from crawl_assets.assets.stages import stage_assets
+from crawl_assets.events.sensor import commit_sensor
+from crawl_assets.jobs.controls import control_jobs, control_posts
+from crawl_assets.jobs.rounds import crawl_documents, round_halves, start_round
+from crawl_assets.jobs.schedules import recrawl_schedule, upkeep_schedule
+from crawl_assets.jobs.upkeep import compact, reprocess
+from crawl_resources import CrawlResource
+from crawl_resources.environment import resource_for
+from crawl_resources.names import Names
+from crawl_sensors.alerts import alert_sensor
+from crawl_sensors.hints import ping_sensor, sitemap_sensor
+from crawl_sensors.queued_controls import control_sensor
+from crawl_sensors.round_sensor import round_sensor
+from roundcrawl.errors import CrawlError, InputError
+from roundcrawl.settings import Settings
+
+
+def crawl_definitions(
+    name: str,
+    store: str | os.PathLike[str] | None = None,
+    config: str | os.PathLike[str] | None = None,
+    *,
+    seeds: Sequence[str] = (),
+    settings: Mapping[str, Any] | None = None,
+    report_partitions: bool = True,
+) -> dg.Definitions:
+    """One crawl, with its asset keys under the prefix `name` and its other names starting with `name_`.
+
+    `store` is a folder or s3://bucket/prefix, by default crawl-stores/`name`. `config` is a settings file, and
+    `settings` go on top of it. Each of `seeds` is added once, when the crawl next runs.
+    """
+    if isinstance(seeds, str):
+        raise InputError(f"seeds is a list: write [{seeds!r}]")
+    crawl = resource_for(
+        os.fspath(store or f"crawl-stores/{name}"),
+        config_file=config and os.fspath(config),
+        overrides=[f"{key}={toml_value(value)}" for key, value in (settings or {}).items() if value is not None],
+        seeds=list(seeds),
+        report_partitions=report_partitions,
+    )
+    return definitions_of(Names(name), crawl)
+
+
+def definitions_of(names: Names, crawl: CrawlResource) -> dg.Definitions:
+    settings = _settings_at_load(crawl)
+    start, halves, compacting = start_round(names), round_halves(names), compact(names)
+    return dg.Definitions(
+        assets=[*stage_assets(names, settings), committed_round(names), documents(names, settings)],
+        jobs=[crawl_documents(names), start, *halves, *control_jobs(names), reprocess(names), compacting],
+        sensors=[
+            round_sensor(names, [start, *halves]),
+            sitemap_sensor(names),
+            ping_sensor(names),
+            control_sensor(names, control_posts(names)),
+            commit_sensor(names),
+            alert_sensor(names),
+        ],
+        schedules=[recrawl_schedule(names, start), upkeep_schedule(names, compacting)],
+        resources={names.resource: crawl},
+    )
+
+
+def _settings_at_load(crawl: CrawlResource) -> Settings:
+    """They decide which assets exist. Bad ones are left to the runs to report, so that the code location loads."""
+    try:
+        return crawl.store().settings
+    except CrawlError:
+        return Settings()

@@ -1,0 +1,1 @@
+"""The jobs, their forms, and the schedules that launch them."""

@@ -1,0 +1,63 @@
+"""The jobs that crawl: until nothing is due, for one round, or for one half of a round."""
+
+from typing import Any
+
+import dagster as dg
+
+from crawl_assets.events.reporter import Reporter
+from crawl_assets.running.rounds import run_round, say_what_is_left, sole_runner
+from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
+from crawl_resources.crawl import crawl_of
+from crawl_resources.names import COMMITTED_ROUND, CRAWL_JOB, DOCUMENTS, FETCH_JOB, MERGE_JOB, START_JOB, Names
+from crawl_resources.seeds import add_declared_seeds, require_seeds
+from roundcrawl.errors import CrawlError
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.rounds.commits import open_round
+from roundcrawl.store.manifests import Stage
+
+ROUND_OP = "run_next_round"
+
+
+def crawl_documents(names: Names) -> Any:
+    return _asset_job(names, CRAWL_JOB, dg.AssetSelection.assets(names.key(DOCUMENTS)), "Crawls until nothing is due.")
+
+
+def round_halves(names: Names) -> list[Any]:
+    """Within a run of some shards Dagster does not hold dedup_set back until all have their links, hence two jobs."""
+    first = dg.AssetSelection.assets(names.key(Stage.LINKS)).upstream()
+    second = dg.AssetSelection.assets(*map(names.key, (Stage.DEDUP, Stage.DOCUMENTS, COMMITTED_ROUND)))
+    return [
+        _asset_job(names, FETCH_JOB, first, "The first half of a round, in which each shard works on its own."),
+        _asset_job(names, MERGE_JOB, second, "The second half, which needs the links of all shards and commits."),
+    ]
+
+
+def start_round(names: Names) -> dg.JobDefinition:
+    @dg.op(name=names.of(ROUND_OP), required_resource_keys={names.resource})
+    def run_next_round(context: dg.OpExecutionContext) -> None:
+        crawl, progress = crawl_of(context, names), Progress()
+        with reporting_errors():
+            reporter = Reporter.in_run(context, names, crawl)
+            add_declared_seeds(context.instance, names, reporter.store, crawl.seeds)
+            require_seeds(names, reporter.store)
+            if reporter.store.settings.shards_per_run:
+                reporter.opened(open_round(reporter.store).head)
+                context.log.info(f"The round is open. {names.of('round_sensor')}, if it is on, launches its shards.")
+                return
+            with sole_runner(reporter, progress) as runner, stopping_when_terminated(context, progress.stop):
+                if runner is None:
+                    raise CrawlError("a crawl is already running on this store: let it finish, or stop it first")
+                run_round(reporter, runner)
+                reporter.documents()
+                say_what_is_left(context, reporter)
+
+    @dg.job(name=names.of(START_JOB), executor_def=dg.in_process_executor)
+    def job() -> None:
+        """Runs one whole round, or finishes the one that is open."""
+        run_next_round()
+
+    return job
+
+
+def _asset_job(names: Names, name: str, selection: dg.AssetSelection, description: str) -> Any:
+    return dg.define_asset_job(names.of(name), selection, description=description, executor_def=dg.in_process_executor)

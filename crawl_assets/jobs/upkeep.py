@@ -1,0 +1,42 @@
+"""The jobs that work on a store and send no request."""
+
+import dagster as dg
+
+from crawl_assets.events.reporter import Reporter
+from crawl_assets.jobs.forms import Signed, form_job, operator_for
+from crawl_assets.running.history import forget_old_runs
+from crawl_assets.running.steps import reporting_errors
+from crawl_resources.crawl import crawl_of
+from crawl_resources.names import Names
+from crawl_resources.partitions import register
+from roundcrawl.operate import upkeep
+from roundcrawl.rounds.runner import Runner
+
+
+def reprocess(names: Names) -> dg.JobDefinition:
+    @dg.op(name=names.of("derive_again"), required_resource_keys={names.resource})
+    def op(context: dg.OpExecutionContext, config: Signed) -> None:
+        """Derives pages again from their stored bodies, if the extractor or fields have changed. Sends no request."""
+        with reporting_errors():
+            reporter = Reporter.in_run(context, names, crawl_of(context, names))
+            with Runner(reporter.store) as runner:
+                stale = upkeep.reprocess(runner, operator_for(names, reporter.store, config))
+            reporter.rounds()
+            reporter.documents(is_reprocessed=True)
+        context.add_output_metadata({"pages": stale})
+
+    return form_job(names.of("reprocess"), op)
+
+
+def compact(names: Names) -> dg.JobDefinition:
+    @dg.op(name=names.of("merge_files"), required_resource_keys={names.resource})
+    def op(context: dg.OpExecutionContext) -> None:
+        """Merges files, expires the archive, deletes orphans, and takes old rounds off the partition grid."""
+        with reporting_errors():
+            store = operator_for(names, crawl_of(context, names).store(), Signed()).store
+            context.add_output_metadata(vars(upkeep.compact(store)))
+            head = store.head()
+            register(context.instance, names, store, head)
+            forget_old_runs(context.instance, head.store_id)
+
+    return form_job(names.of("compact"), op)

@@ -1,0 +1,101 @@
+"""Runs whole rounds, and reports each stage's partitions as it goes."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count, takewhile
+
+from crawl_assets.events.reporter import Reporter
+from crawl_assets.events.stages import stage_names
+from crawl_assets.running.history import forget_old_runs
+from crawl_assets.running.steps import Context
+from crawl_resources.names import CRAWL_JOB, DOCUMENTS, RENDERED_PAGES
+from crawl_sensors.dead_runs import fail_dead_runs
+from crawl_sensors.round_sensor import why_waiting
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.rounds.commits import open_round
+from roundcrawl.rounds.next_step import Wait, next_step
+from roundcrawl.rounds.runner import Runner
+from roundcrawl.store import leases
+from roundcrawl.store.manifests import Stage
+from roundcrawl.store.store import Store
+
+OUTCOME_TAG = "roundcrawl/outcome"
+_POLL_SECONDS = 2
+
+
+def run_round(reporter: Reporter, runner: Runner) -> None:
+    """Finish the open round, or else run a new one."""
+    round_ = open_round(runner.store)
+    reporter.opened(round_.head)
+    reporter.missed_stages(round_.head)
+    forget_old_runs(reporter.instance, round_.head.store_id)
+    for stage in stage_names(runner.store.settings):
+        if stage == RENDERED_PAGES:
+            outputs = runner.render(round_, round_.shards)
+        else:
+            outputs = runner.run(Stage(stage), round_.number, round_.shards)
+        reporter.stage(stage, round_.number, {shard: outputs.get(shard) for shard in round_.shards})
+    reporter.committed(runner.store.head())
+
+
+@contextmanager
+def sole_runner(reporter: Reporter, progress: Progress) -> Iterator[Runner | None]:
+    """A runner that holds the crawl lease, or None if another crawl is running on the store."""
+    store = reporter.store
+    lease = leases.take_unless_held(store, leases.CRAWL)
+    if lease is None:
+        yield None
+        return
+    with lease, Runner(store.under(lease), progress) as runner:
+        fail_dead_runs(reporter.instance, reporter.names, store)
+        yield runner
+
+
+def crawl_until_done(context: Context, reporter: Reporter, progress: Progress, max_rounds: int | None) -> None:
+    """If another crawl is running, wait until it has done the work or has left the rest."""
+    store = reporter.store
+    if store.head().is_demo:
+        context.log.warning(f"The store holds the demo, whose web is gone. Launch {reporter.names.of('seed')} first.")
+        return
+    for attempt in takewhile(lambda _: _has_work(store, progress), count()):
+        with sole_runner(reporter, progress) as runner:
+            if runner:
+                for rounds in count(1):
+                    run_round(reporter, runner)
+                    if rounds == max_rounds or not _has_work(store, progress):
+                        return
+                    reporter.documents()
+        if attempt == 0:
+            context.log.info("Another crawl is running on this store. Waiting for it.")
+        progress.stop.wait(_POLL_SECONDS)
+
+
+def _has_work(store: Store, progress: Progress) -> bool:
+    """Waits for what falls due within the setting linger_seconds."""
+    while not progress.stop.is_set() and progress.pages_left >= 1:
+        step = next_step(store, now := time.time())
+        if not isinstance(step, Wait):
+            return True
+        if step.until > now + store.settings.linger_seconds:
+            break
+        progress.stop.wait(min(step.until - now, _POLL_SECONDS))
+    return False
+
+
+def say_what_is_left(context: Context, reporter: Reporter) -> None:
+    """In the run's log, and in a tag that the list of runs shows."""
+    names, step = reporter.names, next_step(reporter.store, time.time())
+    figures = reporter.last_figures(reporter.store.head())
+    unfetched = figures.get("known", 0) - figures.get("fetched", 0)
+    left = f" Known pages that have not been fetched yet: {unfetched:,}." if unfetched else ""
+    if not isinstance(step, Wait):
+        outcome, way_on = "more is due", f"materialize {names.key(DOCUMENTS).to_user_string()}"
+        context.log.warning(f"More is due.{left} To crawl it all, {way_on} or launch {names.of(CRAWL_JOB)}.")
+    elif step.is_paused:
+        outcome = "paused"
+        context.log.warning(f"{why_waiting(step)}{left} The {names.of('resume')} job lifts the pause.")
+    else:
+        outcome = "nothing is due"
+        context.log.info(why_waiting(step) + left)
+    context.instance.add_run_tags(context.run.run_id, {OUTCOME_TAG: outcome})

@@ -1,0 +1,44 @@
+"""What Dagster calls the parts of one crawl."""
+
+import re
+from dataclasses import dataclass
+
+import dagster as dg
+
+from roundcrawl.errors import InputError
+from roundcrawl.store.manifests import Stage
+
+START_JOB, FETCH_JOB, MERGE_JOB, CRAWL_JOB = "start_round", "fetch_round", "merge_round", "crawl_documents"
+RENDERED_PAGES, COMMITTED_ROUND = "rendered_pages", "committed_round"
+DOCUMENTS, CHUNKS, RECORDS, DELTA_TABLE = "documents", "chunks", "records", "delta_table"
+ASSETS = (*Stage, RENDERED_PAGES, COMMITTED_ROUND, DOCUMENTS, CHUNKS, RECORDS, DELTA_TABLE)
+
+
+@dataclass(frozen=True)
+class Names:
+    """A crawl with a name has it in front of everything. The crawl of `crawl_assets.definitions` has none."""
+
+    crawl: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.crawl is not None and not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", self.crawl):
+            raise InputError(f"a crawl's name is a letter and then letters, digits or '_', not {self.crawl!r}")
+
+    def of(self, name: str) -> str:
+        """For a job, op, sensor, schedule, resource or set of partitions."""
+        return f"{self.crawl}_{name}" if self.crawl else str(name)
+
+    def key(self, asset: str) -> dg.AssetKey:
+        return dg.AssetKey([self.crawl, str(asset)] if self.crawl else str(asset))
+
+    @property
+    def resource(self) -> str:
+        return self.of("roundcrawl")
+
+    @property
+    def group(self) -> str:
+        return self.crawl or "roundcrawl"
+
+    @property
+    def round_jobs(self) -> set[str]:
+        return {self.of(job) for job in (START_JOB, FETCH_JOB, MERGE_JOB, CRAWL_JOB)}
