@@ -43,7 +43,9 @@ class CrawlComponent(dg.Component, dg.Model, dg.Resolvable):
     store: str | None = Field(
         default=None, description="s3://bucket/prefix, or a folder from the project's root. Default: crawl-stores/NAME."
     )
-    config: str | None = Field(default=None, description="A settings file, beside this file or from the project's root.")
+    config: str | None = Field(
+        default=None, description="A settings file, beside this file or from the project's root."
+    )
     seeds: list[str] = Field(default=[], description="URLs or host names to start from.")
     settings: dict[str, Any] = Field(default={}, description="The keys of crawl.toml, on top of those in `config`.")
     report_partitions: bool = Field(default=True, description="Whether whole rounds fill in the partition grid.")

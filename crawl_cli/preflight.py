@@ -27,4 +27,4 @@ def check_fetching(settings: Settings) -> None:
     if settings.renders:
         find_chromium(settings)
     for site in settings.site:
-        site.headers()
+        site.access()

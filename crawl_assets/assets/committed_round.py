@@ -40,7 +40,9 @@ def committed_round(names: Names) -> dg.AssetsDefinition:
                 skippable=True,
             )
         ],
-        check_specs=[dg.AssetCheckSpec(check.value, asset=key, description=text) for check, (_, text) in CHECKS.items()],
+        check_specs=[
+            dg.AssetCheckSpec(check.value, asset=key, description=text) for check, (_, text) in CHECKS.items()
+        ],
         can_subset=True,
         required_resource_keys={names.resource},
     )
@@ -62,6 +64,8 @@ def committed_round(names: Names) -> dg.AssetsDefinition:
         if is_news:
             yield dg.MaterializeResult(asset_key=key, metadata=round_metadata(found, head))
         selected = {check.name for check in context.selected_asset_check_keys}
-        yield from (dg.AssetCheckResult(**result) for result in check_results(found) if result["check_name"] in selected)
+        yield from (
+            dg.AssetCheckResult(**result) for result in check_results(found) if result["check_name"] in selected
+        )
 
     return asset

@@ -25,7 +25,11 @@ from roundcrawl.store.store import Store
 
 _STATE_TAG = "roundcrawl/state"
 _PREVIEW_ROWS, _PREVIEW_CHARACTERS, _SHOWN_CONTROLS = 5, 200, 100
-_PREVIEWED = {DOCUMENTS: ("url", "title", "text"), CHUNKS: ("url", "headings", "markdown"), RECORDS: ("url", "name", "data")}
+_PREVIEWED = {
+    DOCUMENTS: ("url", "title", "text"),
+    CHUNKS: ("url", "headings", "markdown"),
+    RECORDS: ("url", "name", "data"),
+}
 _TOTALS = """
     SELECT count(*) AS rounds, coalesce(sum(requests), 0) AS requests, coalesce(sum(errors), 0) AS errors,
         coalesce(sum(wire_bytes), 0) AS bytes, max(round) FILTER (upserts + deletes > 0) AS last_changed_round

@@ -72,7 +72,9 @@ class Reporter:
             done = self.instance.get_materialized_partitions(self.names.key(stage))
             for number in numbers:
                 own = outputs.get((number, stage), {})
-                shards = [each for each in outputs.get((number, Stage.FETCH), ()) if partition_key(number, each) not in done]
+                shards = [
+                    each for each in outputs.get((number, Stage.FETCH), ()) if partition_key(number, each) not in done
+                ]
                 self.stage(stage, number, {shard: own.get(shard) for shard in shards})
 
     def documents(self, *, is_reprocessed: bool = False) -> None:

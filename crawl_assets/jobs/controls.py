@@ -86,7 +86,9 @@ def _op(names: Names, name: str, control: ControlJob) -> dg.OpDefinition:
     return op
 
 
-def _post(names: Names, control: ControlJob, instance: dg.DagsterInstance, store: Store, filled: Mapping[str, Any]) -> str:
+def _post(
+    names: Names, control: ControlJob, instance: dg.DagsterInstance, store: Store, filled: Mapping[str, Any]
+) -> str:
     form: Any = control.form(**filled)
     operator = forms.operator_for(names, store, form)
     if control.post is None:

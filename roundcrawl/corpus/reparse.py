@@ -121,7 +121,7 @@ async def _parse_all(
                 signals = robots(origin_of(url.url)).signals(url.url)
                 page_row = parsing.page_row(url, source, page, row["fetched_at"], signals)
                 parsed.pages.append(page_row | {"fetched_round": row["round"]})
-                parsed.outlinks += page_links(url, page, row["fetched_at"])
+                parsed.outlinks += page_links(url, page, row["fetched_at"], round_.store.settings.for_host(url.host))
         if len(parsed.pages) >= _FILE_PAGES:
             files += _write(round_, parsed)
             parsed = _Parsed()

@@ -1,6 +1,7 @@
 """Puts the parts of a batch together, and runs them on one event loop."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.metadata import version
 
 import uvloop
@@ -9,15 +10,18 @@ from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.checkpoints import Checkpoints
 from roundcrawl.fetch.following import Following
 from roundcrawl.fetch.gate import Gate
-from roundcrawl.fetch.inputs import BatchInputs
+from roundcrawl.fetch.inputs import BatchInputs, read_host
 from roundcrawl.fetch.limiter import RequestLimiter
+from roundcrawl.fetch.login.logins import Logins
 from roundcrawl.fetch.loop import FetchLoop
 from roundcrawl.fetch.ping_check import PingCheck
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import BatchResults, Rows
 from roundcrawl.fetch.sender import Sender
+from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.fetch.visit.asking import Asking
 from roundcrawl.fetch.visit.choosing import Choosing
+from roundcrawl.fetch.visit.cookie_detour import CookieDetour
 from roundcrawl.fetch.visit.extracting import Extracting
 from roundcrawl.fetch.visit.judging import Judging
 from roundcrawl.fetch.visit.saving import Saving
@@ -71,10 +75,12 @@ async def _fetch(
     gate = Gate(settings, sender, limiter, following.record_sitemaps)
     price = round_.head.revisit_price or starting_price(settings.revisit_days)
     revisits = Revisits(inputs.admission, price, settings.sitemap_seconds)
+    sisters = SisterHosts(gate, limiter, inputs.hosts, partial(read_host, round_, checkpoints))
+    logins = Logins(settings, sisters, results, limiter.now)
     choosing = Choosing(inputs.admission)
     visits = Visits(
         choosing,
-        Asking(gate, limiter, inputs.admission, parsing),
+        Asking(gate, limiter, logins, CookieDetour(sisters, inputs.admission), parsing),
         Extracting(parsing, results),
         Judging(choosing, revisits),
         Saving(results, following, parsing, progress),

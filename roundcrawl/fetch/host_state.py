@@ -1,6 +1,7 @@
 """A host, while a batch works on it."""
 
 import asyncio
+import json
 from collections import deque
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from roundcrawl.model.records import Host, Origin, StoredPing, Url
 from roundcrawl.policy import pace
 from roundcrawl.policy.frontier import HostQueue
 from roundcrawl.policy.traps import HostTraps
-from roundcrawl.settings import Settings
+from roundcrawl.settings import Settings, Site
 from roundcrawl.web.robots import Robots
 
 UNSAVED_WAIT_SECONDS = 2  # a longer wait is written at once; a batch that follows a crash waits this long for all
@@ -19,9 +20,9 @@ _NOT_CONTACTED = (Reason.DNS, Reason.ADDRESS_REFUSED)
 class HostState:
     def __init__(self, record: Host, settings: Settings) -> None:
         self.name = record.host
-        self.record = record
-        self.saved = self.record  # as the last checkpoint has it
         self.site = settings.for_host(self.name)
+        self.saved = record  # as the last checkpoint has it
+        self.record = _under_access(record, self.site)
         self.usual_limits = pace.Limits(*settings.delays(self.name), self.site.connections)
         self.limits = self.usual_limits  # with any throttle
         self.queue = HostQueue(settings.revisit_share)
@@ -33,7 +34,7 @@ class HostState:
         self.seen: set[str] = set()
         self.redirects: dict[str, Url] = {}
         self.cookie_setters: set[str] = set()
-        self.cookie_probes = 0
+        self.cookie_probes = 0  # that opened no page
         self.key_files: dict[str, bytes] = {}
         self.depth = 0  # of the URL that is being visited
         self.workers = 0
@@ -78,3 +79,9 @@ class HostState:
     def _unsaved_backoffs(self) -> list[Origin]:
         contacted = (each for each in self.origins.values() if each.problem not in (None, *_NOT_CONTACTED))
         return [origin for origin in contacted if vars(origin) not in self.saved.origins]
+
+
+def _under_access(record: Host, site: Site) -> Host:
+    """What its URL patterns gave under other credentials says nothing of what they give now."""
+    access = json.dumps(marks) if (marks := site.access()) else None
+    return record if access == record.access else record.but(access=access, patterns=())

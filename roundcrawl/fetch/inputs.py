@@ -70,6 +70,14 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
         )
 
 
+def read_host(round_: OpenRound, checkpoints: Checkpoints, name: str) -> HostState:
+    """A host of one of the batch's shards that has nothing due itself."""
+    with database(round_.store) as db:
+        files = round_.head.files_of(HOSTS, [shard_of(name, round_.head.shards)])
+        stored = to_records(Host, db.arrow(db.current(HOSTS, files, only=db.texts("host", [name]), by="host")))
+    return _host_state(round_, checkpoints, stored[0] if stored else Host(host=name))
+
+
 def _host_state(round_: OpenRound, checkpoints: Checkpoints, stored: Host) -> HostState:
     saved = checkpoints.hosts.get(stored.host)
     record = saved or stored.but(asked_addresses=(), robots_changed=False)

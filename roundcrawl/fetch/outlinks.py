@@ -5,6 +5,8 @@ from typing import Any
 
 from roundcrawl.extract.records import Page
 from roundcrawl.model.records import LinkKind, Outlinks, Purpose, Url
+from roundcrawl.settings import Site
+from roundcrawl.web.session_links import says_sign_out
 from roundcrawl.web.sitemaps import Sitemap, may_list
 
 
@@ -13,14 +15,19 @@ def no_links(url: Url, fetched_at: float) -> list[Outlinks]:
     return [_links(url, fetched_at, LinkKind.LINK, [])]
 
 
-def page_links(url: Url, page: Page, fetched_at: float) -> list[Outlinks]:
+def page_links(url: Url, page: Page, fetched_at: float, site: Site) -> list[Outlinks]:
     found = []
-    refused = [not follows for follows in page.link_follows]
-    for kind, chosen in ((LinkKind.LINK, page.link_follows), (LinkKind.NOFOLLOW, refused)):
+    followed = [True] * len(page.link_urls) if site.follow_nofollow else page.link_follows
+    if site.has_session:
+        followed = [
+            follows and not says_sign_out(text) for follows, text in zip(followed, page.link_texts, strict=True)
+        ]
+    refused = [not follows for follows in followed]
+    for kind, chosen in ((LinkKind.LINK, followed), (LinkKind.NOFOLLOW, refused)):
         if any(chosen):
             targets, texts = (list(compress(values, chosen)) for values in (page.link_urls, page.link_texts))
             found.append(_links(url, fetched_at, kind, targets, texts=texts))
-    if page.canonical_url not in (None, url.url) and not page.noindex and (any(page.link_follows) or not found):
+    if page.canonical_url not in (None, url.url) and not page.noindex and (any(followed) or not found):
         found.append(_links(url, fetched_at, LinkKind.CANONICAL, [page.canonical_url]))
     return found or no_links(url, fetched_at)
 

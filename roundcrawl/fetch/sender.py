@@ -5,7 +5,7 @@ Only the gate calls this, since it does not look at robots.txt.
 
 import random
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.limiter import HostClosed, RequestLimiter
@@ -21,7 +21,7 @@ from roundcrawl.policy.addresses import AddressGuard
 from roundcrawl.policy.pace import Health
 from roundcrawl.settings import Settings
 from roundcrawl.web.retry_after import retry_after_seconds
-from roundcrawl.web.urls import host_of, port_of
+from roundcrawl.web.urls import domain_of, host_of, port_of
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class PendingRequest:
     headers: Mapping[str, str] = field(default_factory=dict)
     is_retry: bool = False
     follows_up: bool = False
+    logged_url: str | None = None  # where `url` may hold a secret
     body: bytes | None = field(default=None, repr=False)
 
 
@@ -71,6 +72,8 @@ class Sender:
         self._fetchers = fetchers
         self._limiter = limiter
         self._results = results
+        logins = (site.login.url for site in settings.site if site.login)
+        self._https_logins = {domain_of(host_of(url)) for url in logins if url.startswith("https:")}
 
     async def send(self, host: HostState, pending: PendingRequest) -> Response | Refusal:
         """`pending` is for `host`, or for wherever its robots.txt redirects to."""
@@ -90,6 +93,8 @@ class Sender:
         request = Request(
             pending.url, address, pending.method, headers, timeout, pending.size_limit, keep_start, pending.body
         )
+        if self._https_logins and pending.url.startswith("http:") and domain_of(target) in self._https_logins:
+            request = replace(request, sends_cookies=False)  # a session cookie need not be marked Secure
         self._results.touched.add(host)
 
         started_at = await self._limiter.acquire(host, address, follows_up=pending.follows_up)
@@ -108,7 +113,7 @@ class Sender:
             seen = response or Response()
             self._results.rows.fetches.append(
                 {
-                    "url": pending.url,
+                    "url": pending.logged_url or pending.url,
                     "host": target,
                     "purpose": pending.purpose,
                     "method": pending.method,

@@ -11,6 +11,7 @@ class Reason(StrEnum):
     MAX_DEPTH = "max_depth"
     URL_TOO_LONG = "url_too_long"
     TOO_MANY_HOPS = "too_many_hops"
+    SIGN_OUT = "sign_out"
     MAX_PAGES = "max_pages"
     TRAP = "trap"
     ROBOTS = "robots"
@@ -26,6 +27,7 @@ class Reason(StrEnum):
     UNWANTED_TYPE = "unwanted_type"
     SERVER_ERROR = "server_error"
     HTTP_ERROR = "http_error"
+    LOGIN = "login"
     NOT_FOUND = "not_found"
     GONE = "gone"
     REDIRECT = "redirect"
@@ -53,6 +55,7 @@ MEANINGS = {
     Reason.MAX_DEPTH: "it is deeper than max_depth",
     Reason.URL_TOO_LONG: "it is longer than the limit for a URL",
     Reason.TOO_MANY_HOPS: "it lies behind too many redirects or nested sitemaps",
+    Reason.SIGN_OUT: "it would end the session of the site's login",
     Reason.MAX_PAGES: "its host has reached max_pages",
     Reason.TRAP: "its URL pattern has stopped yielding new content (overrule with not_traps)",
     Reason.ROBOTS: "robots.txt forbids it",
@@ -68,6 +71,7 @@ MEANINGS = {
     Reason.UNWANTED_TYPE: "its type of content is not turned on (setting: content)",
     Reason.SERVER_ERROR: "the server failed, or asked us to come back later",
     Reason.HTTP_ERROR: "the server refused the request",
+    Reason.LOGIN: "the site's login did not open it (setting: login)",
     Reason.NOT_FOUND: "the server answered 404, or with a page that says as much",
     Reason.GONE: "the server answered 410",
     Reason.REDIRECT: "it redirects",
@@ -96,6 +100,7 @@ BY_RULE = (
     Reason.MAX_DEPTH,
     Reason.URL_TOO_LONG,
     Reason.TOO_MANY_HOPS,
+    Reason.SIGN_OUT,
 )
 # No HTTP request reached the server, so trying again at an operator's word costs it nothing.
 UNREACHABLE = (Reason.DNS, Reason.ADDRESS_REFUSED, Reason.CONNECTION, Reason.TLS)

@@ -20,6 +20,7 @@ class Purpose(StrEnum):
     RESOURCE = "resource"
     ROBOTS = "robots"
     KEY = "key"
+    LOGIN = "login"
 
 
 class State(StrEnum):
@@ -158,6 +159,9 @@ class Host(_Observed):
     patterns: tuple[dict[str, Any], ...] = ()
     pages: int = 0
     lastmod_trust: float = 1
+    access: str | None = None
+    refused_login: str | None = None
+    login_refused_at: float | None = None
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ class Request:
     size_limit: Callable[[str], int]  # MIME type -> most bytes wanted after decoding; 0 = not wanted
     keep_start: bool = False  # past the limit, keep the first bytes instead of failing
     body: bytes | None = field(default=None, repr=False)  # of a POST; `headers` has its Content-Type
+    sends_cookies: bool = True
     connect_seconds: float | None = None  # a shorter limit for connecting, where there is another address to try
     memory: BodyClaim | None = None
 

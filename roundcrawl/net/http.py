@@ -70,7 +70,7 @@ class HttpFetcher:
     def _request_head(self, request: Request) -> bytes:
         origin, target, secure = origin_of(request.url), target_of(request.url), request.url.startswith("https:")
         lines = {"host": _line("Host", origin.partition("://")[2].encode()), **self._default_lines}
-        cookies = self._cookies.header(request.url).encode("latin-1")
+        cookies = self._cookies.header(request.url).encode("latin-1") if request.sends_cookies else b""
         for name, value in request.headers.items():
             key = name.lower()
             raw = value.encode("latin-1" if key in _CONDITIONS else "utf-8", "replace")

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import HOUR, Purpose
 from roundcrawl.settings import Settings, Site
+from roundcrawl.web.session_links import signs_out
 from roundcrawl.web.urls import MAX_URL_LENGTH, domain_of, host_of, target_of
 
 MAX_HOPS = 10  # redirects in a row, and levels of sitemap index
@@ -44,6 +45,8 @@ class Admission:
             return Reason.TOO_MANY_HOPS
         if site.exclude and matches(site.exclude, url):
             return Reason.EXCLUDE_PATTERN
+        if site.has_session and signs_out(url):
+            return Reason.SIGN_OUT
         if purpose != Purpose.PAGE or depth == 0:  # a seed, or what a site in scope needs read
             return None
         if not rules.in_scope or (rules.prefixes and not _as_directory(url).startswith(rules.prefixes)):

@@ -120,7 +120,7 @@ class _Batch:
             return render.ended(RenderState.FAILED, page.detail)
         if page.is_shell and render.was_rendered and resources.met_outage():  # which must not empty the document
             return render.ended(RenderState.FAILED, lacks)
-        self._rows[OUTLINKS] += page_links(url, page, now)
+        self._rows[OUTLINKS] += page_links(url, page, now, self._db.store.settings.for_host(url.host))
         if page.noindex:
             return render.ended(RenderState.NOINDEX, lacks)
         signals = self._robots(origin_of(url.url)).signals(url.url)

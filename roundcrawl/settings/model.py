@@ -10,7 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from roundcrawl.errors import InputError
 from roundcrawl.settings import values
+from roundcrawl.settings.login import Login, short_mark
 from roundcrawl.settings.marks import Mark
+from roundcrawl.web.urls import domain_of, host_of
 
 MAX_SHARDS = 999  # partition keys have three digits
 DEFAULT_MEGABYTES = {"html": 10, "text": 10, "pdf": 50, "images": 20, "media": 100}
@@ -49,6 +51,10 @@ class Site(BaseModel):
     """A URL that matches one is never held back as a trap."""
     headers_from_env: Annotated[dict[values.HeaderName, str], Mark.FROM_ENVIRONMENT, Mark.NEEDED] = {}
     """Extra request headers, each with the environment variable that holds its value. Not allowed with `*`."""
+    login: Annotated[Login | None, Mark.FROM_ENVIRONMENT, Mark.NEEDED] = None
+    """The site's login form: `url` is its page, and `fields_from_env` has each field's environment variable."""
+    follow_nofollow: bool = False
+    """Follow links that are marked `nofollow`. For a site of one's own."""
     fields: dict[str, str] = {}
     """Names with CSS selectors. The values land in `documents.fields`."""
     extractor: Literal["blocks", "trafilatura", "fast"] | None = None
@@ -64,6 +70,8 @@ class Site(BaseModel):
     def _keep_secrets_on_one_site(self) -> Self:
         if self.host == "*" and self.headers_from_env:
             raise ValueError("headers_from_env needs a named host, or every site would get the headers")
+        if self.login and domain_of(host_of(self.login.url)) != domain_of(self.host.removeprefix("*.")):
+            raise ValueError(f"login.url has to be within the domain of {self.host}, since cookies do not leave it")
         return self
 
     def covers(self, host: str) -> bool:
@@ -80,6 +88,19 @@ class Site(BaseModel):
                     f"of {self.host}, is not set to one line of text"
                 )
         return found
+
+    @property
+    def has_session(self) -> bool:
+        return self.login is not None or "cookie" in map(str.lower, self.headers_from_env)
+
+    def access(self) -> dict[str, str]:
+        """Marks of what decides which pages the site shows us, and which links we take."""
+        marks = {
+            "login": self.login and self.login.mark_of_fields(),
+            "headers": self.headers_from_env and short_mark(repr(sorted(self.headers().items()))),
+            "nofollow": self.follow_nofollow and "followed",
+        }
+        return {name: mark for name, mark in marks.items() if isinstance(mark, str)}
 
 
 class Settings(BaseModel):

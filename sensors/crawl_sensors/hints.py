@@ -15,7 +15,12 @@ from roundcrawl.store.store import Store
 
 
 def sitemap_sensor(names: Names) -> dg.SensorDefinition:
-    @dg.sensor(name=names.of("sitemap_sensor"), job_name=names.of(START_JOB), minimum_interval_seconds=15, required_resource_keys={names.resource})
+    @dg.sensor(
+        name=names.of("sitemap_sensor"),
+        job_name=names.of(START_JOB),
+        minimum_interval_seconds=15,
+        required_resource_keys={names.resource},
+    )
     def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Starts a round when a sitemap is due to be read again, or has shown pages to be new or changed."""
         store = crawl_of(context, names).store()
@@ -32,7 +37,12 @@ def sitemap_sensor(names: Names) -> dg.SensorDefinition:
 
 
 def ping_sensor(names: Names) -> dg.SensorDefinition:
-    @dg.sensor(name=names.of("ping_sensor"), job_name=names.of(START_JOB), minimum_interval_seconds=10, required_resource_keys={names.resource})
+    @dg.sensor(
+        name=names.of("ping_sensor"),
+        job_name=names.of(START_JOB),
+        minimum_interval_seconds=10,
+        required_resource_keys={names.resource},
+    )
     def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Starts one round for all the IndexNow pings that have arrived, and more until their URLs are fetched."""
         store = crawl_of(context, names).store()

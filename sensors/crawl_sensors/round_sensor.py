@@ -11,8 +11,8 @@ import dagster as dg
 
 from crawl_resources.crawl import crawl_of
 from crawl_resources.names import FETCH_JOB, MERGE_JOB, Names
-from crawl_resources.seeds import add_declared_seeds
 from crawl_resources.partitions import SHARDS_TAG, register, run_tags
+from crawl_resources.seeds import add_declared_seeds
 from crawl_sensors.dead_runs import runs_in_flight
 from crawl_sensors.launching import request_once, request_round
 from roundcrawl.rounds.next_step import Fetch, Merge, Open, Wait, next_step
@@ -69,7 +69,12 @@ def _decide(context: dg.SensorEvaluationContext, names: Names, store: Store) -> 
 
 
 def _ranges(
-    context: dg.SensorEvaluationContext, names: Names, store: Store, step: Fetch | Merge, size: int, runs: Sequence[dg.DagsterRun]
+    context: dg.SensorEvaluationContext,
+    names: Names,
+    store: Store,
+    step: Fetch | Merge,
+    size: int,
+    runs: Sequence[dg.DagsterRun],
 ) -> list[Decision]:
     head = store.head()
     if head.plan is None or head.plan.round != step.round:

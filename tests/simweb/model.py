@@ -24,6 +24,7 @@ class Request:
     start: float
     end: float = 0.0
     status: int = 0
+    body: bytes = b""
 
 
 @dataclass

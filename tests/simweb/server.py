@@ -69,6 +69,7 @@ async def _exchange(web: Web, reader: asyncio.StreamReader, writer: asyncio.Stre
     host = headers.get("host", ip).rsplit(":", 1)[0].lower()
     request = Request(method, host, ip, target, headers, time.monotonic())
     web.log.append(request)
+    request.body = await reader.readexactly(int(headers.get("content-length", 0)))
 
     site = web.sites.get(host)
     reply = site.answer(request) if site else Reply("No such site", 421)

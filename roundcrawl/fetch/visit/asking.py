@@ -3,35 +3,43 @@
 from dataclasses import replace
 
 from roundcrawl.extract.parsing import Parsing
-from roundcrawl.fetch.gate import REDIRECTS, Gate, location
+from roundcrawl.fetch.gate import REDIRECTS, Gate
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.limiter import RequestLimiter
+from roundcrawl.fetch.login.logins import Logins
 from roundcrawl.fetch.sender import PendingRequest, Refusal
+from roundcrawl.fetch.visit.cookie_detour import CookieDetour
 from roundcrawl.model.records import Hint, Purpose, Url
 from roundcrawl.net.exchange import UNWANTED, Response
 from roundcrawl.policy import pace
-from roundcrawl.policy.admission import Admission
 from roundcrawl.web.mime import type_by_extension
 from roundcrawl.web.sitemaps import MAX_SITEMAP_BYTES
-from roundcrawl.web.urls import host_of
 
 _MOST_BYTES: dict[str, int] = {Purpose.SITEMAP: MAX_SITEMAP_BYTES, Purpose.RESOURCE: 10 * 2**20}
-_MOST_COOKIE_PROBES = 2  # for a host in a batch
 
 
 class Asking:
-    def __init__(self, gate: Gate, limiter: RequestLimiter, admission: Admission, parsing: Parsing) -> None:
+    def __init__(
+        self, gate: Gate, limiter: RequestLimiter, logins: Logins, detour: CookieDetour, parsing: Parsing
+    ) -> None:
         self._gate = gate
         self._limiter = limiter
-        self._admission = admission
+        self._logins = logins
+        self._detour = detour
         self._parsing = parsing
 
     async def ask(self, host: HostState, url: Url) -> Response | Refusal:
         host.depth = url.depth
-        while True:
+        return await self._logins.ask(host, url, lambda: self._request_with_cookie(host, url))
+
+    async def _request_with_cookie(self, host: HostState, url: Url) -> Response | Refusal:
+        answer = await self._request(host, url)
+        if isinstance(answer, Refusal) or answer.failure or not self._detour.is_worth_trying(host, url, answer):
+            return answer
+        if self._has_time_for_two(host) and await self._detour.gives_cookie(host, url, answer):
             answer = await self._request(host, url)
-            if isinstance(answer, Refusal) or answer.failure or not await self._detour_gave_cookie(host, url, answer):
-                return answer
+            host.cookie_probes -= isinstance(answer, Response) and answer.status not in REDIRECTS
+        return answer
 
     async def _request(self, host: HostState, url: Url) -> Response | Refusal:
         is_page = url.purpose == Purpose.PAGE
@@ -51,22 +59,6 @@ class Asking:
                 return head
             pending = replace(pending, follows_up=True)
         return await self._gate.fetch(host, pending, asked_at)
-
-    async def _detour_gave_cookie(self, host: HostState, url: Url, answer: Response) -> bool:
-        """Cookies last one batch. A page that sends us round for one needs the detour now, not when its turn comes."""
-        target = location(url.url, answer)
-        is_followed = host.follows_links and url.content_hash is None
-        if is_followed or answer.status in (301, 308) or host.cookie_probes >= _MOST_COOKIE_PROBES:
-            return False
-        if target is None or target == url.url or host_of(target) != host.name or not self._has_time_for_two(host):
-            return False
-        if self._admission.refusal(target, host.name, url.purpose, url.depth, url.hops + 1):
-            return False
-        host.cookie_probes += 1
-        back = await self._gate.fetch(host, PendingRequest(target, url.purpose, lambda _: 0, "HEAD", follows_up=True))
-        if isinstance(back, Refusal) or location(target, back) != url.url:
-            return False
-        return any(each.header("set-cookie") for each in (answer, back))
 
     def _has_time_for_two(self, host: HostState) -> bool:
         """A visit that does not fit in a batch would start over in each."""

@@ -76,7 +76,7 @@ class Judging:
             return _redirected(host, url, answer, page.refresh_url, now, permanent=True)
         changed = page.content_hash != url.content_hash
         outcome = self._checked(host, url, answer, now, changed=changed, answer_hash=extracted.answer_hash)
-        outcome = outcome.but(page=page, links=outlinks.page_links(url, page, now))
+        outcome = outcome.but(page=page, links=outlinks.page_links(url, page, now, host.site))
         if page.noindex:
             return outcome.but(after=outcome.after.without_page().but(reason=Reason.NOINDEX))
         detail = "it has more links than are read" if page.links_cut else None

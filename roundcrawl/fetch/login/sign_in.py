@@ -1,0 +1,126 @@
+"""Signs in as a browser would: reads the site's form, fills it in, sends it and follows the redirects."""
+
+from dataclasses import replace
+
+from roundcrawl.fetch.gate import location
+from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.login.session import Session
+from roundcrawl.fetch.sender import PendingRequest, Refusal, is_transient
+from roundcrawl.fetch.sister_hosts import SisterHosts
+from roundcrawl.model.records import Purpose
+from roundcrawl.net.exchange import Response
+from roundcrawl.web.login_page import Form, LoginPage
+from roundcrawl.web.urls import origin_of, scheme_of
+
+_MOST_REDIRECTS = 8
+_MOST_BYTES = 5 * 2**20
+
+
+class SignInFailed(Exception):
+    """The message says why. The password was not sent, or has not been judged."""
+
+    def __init__(self, detail: str, *, is_transient: bool = False) -> None:
+        super().__init__(detail)
+        self.is_transient = is_transient
+
+
+class PasswordRefused(Exception):
+    """The message says how the site showed it."""
+
+
+class SignIn:
+    def __init__(self, hosts: SisterHosts, host: HostState, session: Session) -> None:
+        self._hosts = hosts
+        self._host = host
+        self._session = session
+        self._login = session.login
+        self._got_cookie = False
+
+    async def run(self, page_url: str) -> None:
+        """`page_url` is the page that the login is for."""
+        form_url, answer = await self._follow(self._login.url, await self._ask(self._login.url))
+        page = LoginPage(form_url, _body_of(form_url, answer))
+        form = page.form_with(self._login.fields_from_env)
+        if form is None:
+            if self._session.sign_ins or page.offers_sign_out():
+                return  # the session still holds
+            found = ", ".join(page.login_fields())
+            raise SignInFailed(
+                f"{form_url} has no form with the fields {', '.join(self._login.fields_from_env)}"
+                + (f"; its login form has {found}" if found else "")
+            )
+        self._session.form_urls |= {self._login.url, form_url}
+        await self._submit(form, form_url, page_url)
+
+    async def _submit(self, form: Form, form_url: str, page_url: str) -> None:
+        if form.method != "POST":
+            raise SignInFailed(f"the form of {form_url} is not sent by POST, so the password would be in a URL")
+        values = self._login.fields()
+        self._session.secrets.add_passwords(values[name] for name in form.passwords & values.keys())
+        self._got_cookie = False
+        action = form.action
+        headers = {
+            "Content-Type": "application/x-www-form-urlencoded",
+            "Origin": origin_of(form_url),
+            "Referer": form_url,
+        }
+        for _ in range(_MOST_REDIRECTS):
+            url = _checked_action(action, self._login.url, page_url)
+            answer = await self._ask(url, method="POST", headers=headers, body=form.filled_in(values))
+            if isinstance(answer, Refusal) or answer.status not in (307, 308):  # these two ask for the same POST
+                break
+            action = location(url, answer)
+        if isinstance(answer, Refusal) or is_transient(answer):
+            raise SignInFailed(_problem(url, answer))
+        if (answer.status or 0) >= 400:
+            raise PasswordRefused(f"{url} answered {answer.status}")
+        landing_url, landing = await self._follow(url, answer)
+        self._session.got_cookie_and_redirect = self._got_cookie and landing is not answer
+        page = LoginPage(landing_url, b"" if isinstance(landing, Refusal) else landing.body)
+        if page.offers_sign_out():
+            self._session.shows_sign_out = True
+        elif page.form_with(values):
+            raise PasswordRefused("the site showed its form again")
+
+    async def _follow(self, url: str, answer: Response | Refusal) -> tuple[str, Response | Refusal]:
+        for _ in range(_MOST_REDIRECTS):
+            if isinstance(answer, Refusal) or (target := location(url, answer)) is None:
+                break
+            url, answer = target, await self._ask(target)
+        return url, answer
+
+    async def _ask(
+        self, url: str, method: str = "GET", headers: dict[str, str] | None = None, body: bytes | None = None
+    ) -> Response | Refusal:
+        pending = PendingRequest(url, Purpose.LOGIN, lambda _: _MOST_BYTES, method, headers or {}, body=body)
+        logged_url = self._session.secrets.removed_from_text(url)
+        is_first = url == self._login.url and body is None
+        answer = await self._hosts.fetch(self._host, replace(pending, follows_up=not is_first, logged_url=logged_url))
+        if isinstance(answer, Response):
+            self._session.secrets.add_cookies(answer, is_login=True)
+            self._got_cookie |= answer.header("set-cookie") is not None
+        return answer
+
+
+def _checked_action(action: str | None, login_url: str, page_url: str) -> str:
+    """Credentials go to the origin that the operator named, or to its HTTPS twin."""
+    origin = origin_of(login_url)
+    if action is None or origin_of(action) not in (origin, origin.replace("http://", "https://")):
+        where = origin_of(action) if action else "no usable URL"
+        raise SignInFailed(f"the form would send the password to {where}, and login.url is on {origin}")
+    if scheme_of(action) == "http" and scheme_of(page_url) == "https":
+        raise SignInFailed(f"the form would send the password in the clear, to {origin}: give login.url as https")
+    return action
+
+
+def _body_of(url: str, answer: Response | Refusal) -> bytes:
+    if isinstance(answer, Refusal) or answer.failure or answer.status != 200:
+        passes = not answer.is_lasting if isinstance(answer, Refusal) else is_transient(answer)
+        raise SignInFailed(_problem(url, answer), is_transient=passes)
+    return answer.body
+
+
+def _problem(url: str, answer: Response | Refusal) -> str:
+    if isinstance(answer, Refusal):
+        return f"{url} could not be asked ({answer.reason}: {answer.detail})"
+    return f"{url} gave no answer ({answer.detail})" if answer.failure else f"{url} answered {answer.status}"

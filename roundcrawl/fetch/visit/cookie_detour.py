@@ -1,0 +1,49 @@
+"""A page that sends us round for a cookie needs the detour now, not when its turn comes: cookies last one batch."""
+
+from dataclasses import replace
+
+from roundcrawl.fetch.gate import location
+from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.sender import PendingRequest, Refusal
+from roundcrawl.fetch.sister_hosts import SisterHosts
+from roundcrawl.model.records import Url
+from roundcrawl.net.exchange import Response
+from roundcrawl.policy.admission import Admission
+from roundcrawl.web.urls import domain_of, host_of
+
+_MOST_IN_VAIN = 2  # for a host in a batch
+_MOST_HOPS = 3
+
+
+class CookieDetour:
+    def __init__(self, hosts: SisterHosts, admission: Admission) -> None:
+        self._hosts = hosts
+        self._admission = admission
+
+    def is_worth_trying(self, host: HostState, url: Url, answer: Response) -> bool:
+        target = location(url.url, answer)
+        if target in (None, url.url) or answer.status in (301, 308) or host.cookie_probes >= _MOST_IN_VAIN:
+            return False
+        assert target is not None
+        if host_of(target) == host.name:  # where links are followed at once, the queue takes the detour by itself
+            return not host.follows_links or url.content_hash is not None
+        return domain_of(host_of(target)) == domain_of(host.name)
+
+    async def gives_cookie(self, host: HostState, url: Url, answer: Response) -> bool:
+        """Follow the redirect of `answer`, and say whether it leads back to `url` with a cookie set on the way."""
+        host.cookie_probes += 1
+        target, has_cookie = location(url.url, answer), bool(answer.header("set-cookie"))
+        for hop in range(1, _MOST_HOPS + 1):
+            # As for a seed, the scope does not count: nothing of the detour is kept.
+            if target is None or self._admission.refusal(target, host_of(target), url.purpose, 0, url.hops + hop):
+                return False
+            pending = PendingRequest(target, url.purpose, lambda _: 0, "HEAD", follows_up=True)
+            step = await self._hosts.fetch(host, pending)
+            if isinstance(step, Response) and step.status in (405, 501):
+                step = await self._hosts.fetch(host, replace(pending, method="GET"))
+            if isinstance(step, Refusal):
+                return False
+            target, has_cookie = location(target, step), has_cookie or bool(step.header("set-cookie"))
+            if target == url.url:
+                return has_cookie
+        return False

@@ -1,0 +1,42 @@
+"""The `login` of a `[[site]]` table, and marks by which a change of credentials is noticed."""
+
+import hashlib
+import os
+from functools import cache
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from roundcrawl.errors import InputError
+from roundcrawl.settings import values
+from roundcrawl.web.urls import normalize
+
+
+def _normal_url(text: str) -> str:
+    if (url := normalize(text)) is None:
+        raise ValueError("is not a URL")
+    return url
+
+
+class Login(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    url: Annotated[values.HttpUrl, AfterValidator(_normal_url)]
+    """The page that has the form."""
+    fields_from_env: dict[str, str] = Field(min_length=1)
+    """The names of the form's fields, each with the environment variable that holds its value."""
+
+    def fields(self) -> dict[str, str]:
+        for name, variable in self.fields_from_env.items():
+            if not os.environ.get(variable):
+                raise InputError(f"the environment variable {variable}, for the field {name} of {self.url}, is not set")
+        return {name: os.environ[variable] for name, variable in self.fields_from_env.items()}
+
+    def mark_of_fields(self) -> str:
+        return short_mark(repr((self.url, sorted(self.fields().items()))))
+
+
+@cache
+def short_mark(secret: str) -> str:
+    """Twelve bits of a slow hash: enough to notice that a secret has changed, and too few to tell what it is."""
+    return hashlib.scrypt(secret.encode(errors="replace"), salt=b"roundcrawl", n=2**14, r=8, p=1).hex()[:3]
