@@ -1,4 +1,4 @@
-"""The store that a command's flags name."""
+"""The store that a command's flags name, with the settings in force."""
 
 import shlex
 import shutil
@@ -8,20 +8,50 @@ from pathlib import Path
 from crawl_assets.in_process import home as dagster_home
 from crawl_cli.output.terminal import say
 from roundcrawl.errors import CrawlError
+from roundcrawl.operate.recorded_settings import Opened, open_store, remember
 from roundcrawl.query.views import create_store
-from roundcrawl.settings import load_settings
+from roundcrawl.settings.loading import overridden_keys
+from roundcrawl.settings.marks import Mark, marks_of
+from roundcrawl.settings.model import Settings
 from roundcrawl.store import leases
 from roundcrawl.store.store import DEFAULT_STORE, Store
 from roundcrawl.store.upkeep.sweep import erase
 
+_SHOWN_DIFFERENCES = 10
+
+
+def location_of(args: Namespace) -> str:
+    return DEFAULT_STORE if args.store is None else str(args.store)
+
+
+def opened(args: Namespace, *, replaces_demo: bool = False) -> Opened:
+    found = open_store(location_of(args), args.config, args.set, replaces_demo=replaces_demo)
+    _say_list(f"{found.file} differs from the settings that the store has recorded:", found.differences)
+    return found
+
 
 def store_of(args: Namespace) -> Store:
-    return Store.at(DEFAULT_STORE if args.store is None else args.store, load_settings(args.config, args.set))
+    return opened(args).store
+
+
+def record_settings(found: Opened, *, crawls: bool = False) -> None:
+    """What differs in the file has been said, so this names only what --set leaves behind."""
+    changed = [line for line in remember(found.store, crawls=crawls) if line not in found.differences]
+    _say_list("Recorded for later commands too:", changed)
 
 
 def command_for(args: Namespace, words: str) -> str:
-    """A command that the user can paste, on the same store."""
-    return f"roundcrawl {words}" + ("" if args.store is None else f" --store {shlex.quote(args.store)}")
+    """A command that the user can paste, on the same store and with the same settings. Secrets are not repeated."""
+    flags = [] if args.store is None else ["--store", args.store]
+    flags += ["--config", args.config] if args.config else []
+    line = f"roundcrawl {words} {shlex.join(flags)}".strip()
+    if words.split()[0] not in ("crawl", "ui", "prune", "reprocess"):
+        return line
+    for override in args.set:
+        (key,) = overridden_keys([override])
+        is_secret = Mark.SECRET in marks_of(Settings, key)
+        line += f" --set {key}=..." if is_secret else f" --set {shlex.quote(override)}"
+    return line
 
 
 def create_for_seeds(store: Store) -> None:
@@ -42,3 +72,9 @@ def clear_demo(store: Store) -> None:
         if not store.blobs.location.startswith("s3://"):
             shutil.rmtree(Path(store.blobs.location) / dagster_home.FOLDER, ignore_errors=True)
         erase(store)
+
+
+def _say_list(heading: str, lines: list[str]) -> None:
+    if lines:
+        more = [f"and {len(lines) - _SHOWN_DIFFERENCES:,} more"] * (len(lines) > _SHOWN_DIFFERENCES)
+        say(heading, *(f"  {line}" for line in (*lines[:_SHOWN_DIFFERENCES], *more)))

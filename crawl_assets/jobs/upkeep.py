@@ -10,6 +10,7 @@ from crawl_resources.crawl import crawl_of
 from crawl_resources.names import Names
 from crawl_resources.partitions import register
 from roundcrawl.operate import upkeep
+from roundcrawl.operate.recorded_settings import remember
 from roundcrawl.rounds.runner import Runner
 
 
@@ -19,8 +20,10 @@ def reprocess(names: Names) -> dg.JobDefinition:
         """Derives pages again from their stored bodies, if the extractor or fields have changed. Sends no request."""
         with reporting_errors():
             reporter = Reporter.in_run(context, names, crawl_of(context, names))
+            operator = operator_for(names, reporter.store, config)
+            remember(reporter.store)
             with Runner(reporter.store) as runner:
-                stale = upkeep.reprocess(runner, operator_for(names, reporter.store, config))
+                stale = upkeep.reprocess(runner, operator)
             reporter.rounds()
             reporter.documents(is_reprocessed=True)
         context.add_output_metadata({"pages": stale})

@@ -4,17 +4,19 @@ from argparse import Namespace
 
 from crawl_cli.output.terminal import counted, say
 from crawl_cli.seeds import seeds_of
-from crawl_cli.stores import command_for, create_for_seeds, store_of
+from crawl_cli.stores import command_for, create_for_seeds, opened, record_settings, store_of
 from roundcrawl.errors import InputError
-from roundcrawl.operate.controls import Operator, checked_host
+from roundcrawl.operate.controls import Operator, checked_host, names_a_path
 
 
 def seed(args: Namespace) -> None:
-    operator = _operator(args)
+    found = opened(args, replaces_demo=True)
+    operator = Operator(found.store, reason=args.reason)
     urls = seeds_of(args, operator.store.settings)
     if not urls:
         raise InputError("give a URL, or a list of them with --seeds")
     create_for_seeds(operator.store)
+    record_settings(found)
     operator.seed(urls)
     say(f"Added {counted(len(urls), 'seed')}. If no crawl is running, start one: {command_for(args, 'crawl')}")
 
@@ -27,17 +29,20 @@ def recrawl(args: Namespace) -> None:
 def block(args: Namespace) -> None:
     _operator(args).block(args.host, args.until)
     say(f"Blocked {checked_host(args.host)}, on every port and scheme. Other hosts of its domain are not blocked.")
+    if names_a_path(args.host):
+        say("The block is not limited to that path. For a path, add an exclude pattern to the host's [[site]] table.")
 
 
 def unblock(args: Namespace) -> None:
-    _operator(args).unblock(args.host)
-    say(f"Unblocked {checked_host(args.host)}.")
+    host = checked_host(args.host)
+    say(f"Unblocked {host}." if _operator(args).unblock(host) else _not_in_force(args, f"{host} is not blocked"))
 
 
 def throttle(args: Namespace) -> None:
-    _operator(args).throttle(args.host, args.delay, args.until)
+    host = checked_host(args.host)
     pace = f"now gets at least {args.delay:g} s between requests" if args.delay else "is no longer throttled"
-    say(f"{checked_host(args.host)} {pace}.")
+    changes = _operator(args).throttle(host, args.delay, args.until)
+    say(f"{host} {pace}." if changes else _not_in_force(args, f"{host} is not throttled"))
 
 
 def pause(args: Namespace) -> None:
@@ -46,8 +51,10 @@ def pause(args: Namespace) -> None:
 
 
 def resume(args: Namespace) -> None:
-    _operator(args).resume()
-    say("Resumed.")
+    if _operator(args).resume():
+        say("Resumed.")
+    else:
+        say(f"The crawl is not paused, so nothing has changed. To run it: {command_for(args, 'crawl')}")
 
 
 def purge(args: Namespace) -> None:
@@ -56,10 +63,14 @@ def purge(args: Namespace) -> None:
 
     operator, host = _operator(args), checked_host(args.host)
     with Runner(operator.store) as runner:
-        runner.settle(operator.purge(host))
+        runner.settle(operator.purge(args.host))
     with querying(operator.store) as connection:
         was_fetched = connection.execute("FROM fetches WHERE host = ? LIMIT 1", [host]).fetchone()
     say(f"Blocked {host}" + (", and deleted its text and bodies." if was_fetched else ". It had never been fetched."))
+
+
+def _not_in_force(args: Namespace, fact: str) -> str:
+    return f"{fact}, so nothing has changed. To see what is in force: {command_for(args, 'status')}"
 
 
 def _operator(args: Namespace) -> Operator:

@@ -14,11 +14,12 @@ from crawl_cli.output.summary import summarize
 from crawl_cli.output.terminal import say
 from crawl_cli.preflight import check_extraction, check_fetching
 from crawl_cli.seeds import seeds_of
-from crawl_cli.stores import command_for, create_for_seeds, store_of
+from crawl_cli.stores import command_for, create_for_seeds, opened, record_settings
 from roundcrawl.errors import InputError
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.operate.controls import Operator
 from roundcrawl.query.views import create_store
+from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.store.store import Store
 
 _STOP_SECONDS = 4.2  # to commit the round after Ctrl-C; what is not done by then is resumed from its checkpoint
@@ -26,7 +27,9 @@ _TICK_SECONDS = 0.1
 
 
 def crawl(args: Namespace) -> None:
-    store = store_of(args)
+    found = opened(args, replaces_demo=True)
+    store = found.store
+    require_all_to_crawl(store.settings)
     urls = seeds_of(args, store.settings)
     check_extraction(store.settings)
     check_fetching(store.settings)
@@ -36,10 +39,13 @@ def crawl(args: Namespace) -> None:
         raise InputError(f"there is no crawl to resume at {store.blobs.location}: give a URL, or --seeds FILE")
     elif create_store(store).is_demo:
         raise InputError(f"{store.blobs.location} holds the demo, whose web is gone: give a URL, or --seeds FILE")
+    record_settings(found, crawls=True)
     if urls:
         Operator(store).seed(urls)
     if store.settings.contact is None:
         say("Site owners cannot reach you: set `contact` in crawl.toml, or add --set contact=you@example.org")
+    if found.missing:
+        say(f"Going on without {', '.join(found.missing)}, which a store does not record. --config FILE gives them.")
     run_crawl(args, store, max_pages=args.max_pages, max_rounds=args.max_rounds, watch=args.watch)
 
 

@@ -6,7 +6,7 @@ from crawl_cli.commands.crawl import run_crawl
 from crawl_cli.demo.servers import serve_demo_web
 from crawl_cli.output.terminal import say
 from crawl_cli.preflight import check_extraction
-from crawl_cli.stores import clear_demo, store_of
+from crawl_cli.stores import clear_demo, opened
 from roundcrawl.errors import InputError
 from roundcrawl.operate.controls import Operator
 from roundcrawl.query.views import create_store
@@ -17,7 +17,7 @@ _QUICK = ("delay_seconds=0.2", "ip_requests_per_second=50", "linger_seconds=2")
 
 
 def demo(args: Namespace) -> None:
-    given = store_of(args)
+    given = opened(args, replaces_demo=True).store
     check_extraction(given.settings)
     if given.exists() and not given.head().is_demo:
         raise InputError(f"{given.blobs.location} holds a real crawl: give the demo a --store of its own")

@@ -11,18 +11,25 @@ from pathlib import Path
 from crawl_assets.in_process.home import dagster_home
 from crawl_cli.output.terminal import say
 from crawl_cli.preflight import check_extraction, check_fetching
-from crawl_cli.stores import store_of
+from crawl_cli.stores import opened, record_settings
 from roundcrawl.errors import InputError
 from roundcrawl.query.views import create_store
+from roundcrawl.settings.record import require_all_to_crawl
 
 # Dagster warns of these about its own code, and a user can do nothing about them.
 _NOISE = "ignore:Function `dev_command`,ignore:Parameter `owners`"
 
 
 def ui(args: Namespace) -> None:
-    store = store_of(args)
+    found = opened(args)
+    store = found.store
     check_extraction(store.settings)
-    check_fetching(store.settings)
+    try:
+        require_all_to_crawl(store.settings)
+    except InputError as error:
+        say(f"No round can be run from this UI, because {error}")
+    else:
+        check_fetching(store.settings)
     try:
         socket.create_server(
             (args.host, args.port), family=socket.AF_INET6 if ":" in args.host else socket.AF_INET
@@ -31,6 +38,8 @@ def ui(args: Namespace) -> None:
         raise InputError(f"cannot listen on {args.host} port {args.port}: {os.strerror(error.errno or 0)}") from None
     if not store.exists():
         create_store(store)
+    if found.file or args.set:
+        record_settings(found)
     home = dagster_home(store)
 
     import dagster as dg

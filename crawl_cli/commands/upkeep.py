@@ -4,23 +4,32 @@ from argparse import Namespace
 
 from crawl_cli.output.terminal import counted, say
 from crawl_cli.preflight import check_extraction
-from crawl_cli.stores import store_of
+from crawl_cli.stores import location_of, opened, record_settings, store_of
 from roundcrawl.operate import upkeep
 from roundcrawl.operate.controls import Operator
+from roundcrawl.operate.recorded_settings import open_with_file, remember
 from roundcrawl.rounds.runner import Runner
+from roundcrawl.settings.record import FOR_GOOD_DAYS
 
 
 def reprocess(args: Namespace) -> None:
-    store = store_of(args)
+    found = opened(args)
+    store = found.store
     check_extraction(store.settings)
-    store.head()
+    record_settings(found)
     with Runner(store) as runner:
         stale = upkeep.reprocess(runner, Operator(store))
     say(f"Parsed {counted(stale, 'page')} again." if stale else "Every page is as these settings would derive it.")
 
 
 def compact(args: Namespace) -> None:
-    done = upkeep.compact(store_of(args))
+    """What --set gives, such as a grace period of 0, counts for this once."""
+    found = opened(args)
+    if found.file:
+        remember(open_with_file(location_of(args), found.file, ()).store)
+    done = upkeep.compact(found.store)
+    if found.store.settings.archive_days == FOR_GOOD_DAYS:
+        say("The store has not recorded its archive_days, so nothing has expired. Give the crawl's --config FILE.")
     say(f"Merged {counted(done.merged_files, 'file')}, and deleted {done.deleted_files:,} past their grace period.")
 
 

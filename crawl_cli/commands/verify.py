@@ -3,13 +3,16 @@
 from argparse import Namespace
 
 from crawl_cli.output.terminal import counted, printable, say
-from crawl_cli.stores import store_of
+from crawl_cli.stores import location_of
 from roundcrawl.errors import StoreError
+from roundcrawl.settings import load_settings
+from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.verify import verify as problems_of
 
 
 def verify(args: Namespace) -> None:
-    store = store_of(args)
+    # Not the recorded settings: reading them would stop at the damage that this is to list.
+    store = Store.at(location_of(args), load_settings(args.config, args.set))
     problems = problems_of(store)
     for problem in problems:
         print(printable(problem), flush=True)

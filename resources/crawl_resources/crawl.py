@@ -10,12 +10,12 @@ from pydantic import Field
 from crawl_resources.names import Names
 from crawl_resources.run_leases import holding_run_lease
 from roundcrawl.errors import CrawlError
-from roundcrawl.settings import load_settings
+from roundcrawl.operate.recorded_settings import Opened, open_store
 from roundcrawl.store.store import DEFAULT_STORE, Store
 
 
 class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
-    """A crawl's store and settings. The settings file is read anew for each run and each tick of a sensor."""
+    """A crawl's store and settings: those of the file, or else the store's own. Each run and tick reads them anew."""
 
     location: str = Field(default=DEFAULT_STORE, description="A folder, or s3://bucket/prefix.")
     config_file: str | None = Field(default=None, description="The settings file. Default: ./crawl.toml, if it exists.")
@@ -24,14 +24,22 @@ class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
     report_partitions: bool = Field(default=True, description="Whether whole rounds fill in the partition grid.")
 
     def store(self) -> Store:
-        return Store.at(self.location, load_settings(self.config_file, self.overrides), self._s3_client())
+        return self._opened().store
+
+    def _opened(self) -> Opened:
+        """The first seed clears a demo away, and the real crawl must not inherit its settings."""
+        return open_store(self.location, self.config_file, self.overrides, self._s3_client(), replaces_demo=True)
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
         with ExitStack() as stack:
             if context.run and context.instance and context.instance.has_run(context.run.run_id):
                 with suppress(CrawlError):  # the run's own steps report a store that cannot be used
-                    stack.enter_context(holding_run_lease(context.instance, context.run.run_id, self.store()))
+                    found = self._opened()
+                    stack.enter_context(holding_run_lease(context.instance, context.run.run_id, found.store))
+                    if found.differences and context.log:
+                        lines = "; ".join(found.differences)
+                        context.log.info(f"{found.file} differs from the settings that the store has recorded: {lines}")
             yield self
 
     def _s3_client(self) -> Any:

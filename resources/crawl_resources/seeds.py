@@ -9,6 +9,7 @@ from crawl_resources.partitions import register
 from roundcrawl.errors import CrawlError
 from roundcrawl.model.controls import Action
 from roundcrawl.operate.controls import Operator, checked_urls
+from roundcrawl.operate.recorded_settings import remember
 from roundcrawl.query.connection import querying
 from roundcrawl.query.controls import posted_controls
 from roundcrawl.query.views import create_store
@@ -25,6 +26,7 @@ def add_seeds(instance: dg.DagsterInstance, names: Names, operator: Operator, ty
         _clear_demo(instance, names, store)
         note = f"{store.blobs.location} held the demo, which has been cleared away. "
     register(instance, names, store, create_store(store))
+    remember(store)
     operator.seed(urls)
     return f"{note}Seeds added: {len(urls):,}."
 

@@ -1,6 +1,7 @@
 """What operators can ask for. Each request is checked, then posted to the inbox with who, when and why."""
 
 import getpass
+import re
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from roundcrawl.policy.pace import LONGEST_WAIT_SECONDS
 from roundcrawl.settings import Settings
 from roundcrawl.settings.model import MAX_SHARDS
 from roundcrawl.store import inbox
+from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.store import Store
 from roundcrawl.web.seeds.url import seed_url
 from roundcrawl.web.urls import MAX_URL_LENGTH, normalize_host, scheme_of
@@ -22,7 +24,10 @@ _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 @dataclass(frozen=True)
 class Operator:
-    """Posts controls to a store that exists. Each method returns the key of its item in the inbox."""
+    """Posts controls to a store that exists.
+
+    A method returns the key of its item in the inbox. Those that can lift a control say whether anything changes.
+    """
 
     store: Store
     who: str | None = None
@@ -42,23 +47,30 @@ class Operator:
     def block(self, host: str, until: str | None = None) -> str:
         return self._post(Action.BLOCK, needs_reason=True, host=checked_host(host), until_at=_end(until))
 
-    def unblock(self, host: str) -> str:
-        return self._post(Action.UNBLOCK, host=checked_host(host))
+    def unblock(self, host: str) -> bool:
+        host = checked_host(host)
+        is_blocked = controls_in_force(self.store).blocked_until(host) > time.time()
+        self._post(Action.UNBLOCK, host=host)
+        return is_blocked
 
-    def throttle(self, host: str, delay_seconds: float, until: str | None = None) -> str:
+    def throttle(self, host: str, delay_seconds: float, until: str | None = None) -> bool:
         if not 0 <= delay_seconds <= LONGEST_WAIT_SECONDS:
             raise InputError(f"the delay has to be from 0 to {LONGEST_WAIT_SECONDS:,} seconds, not {delay_seconds}")
         fields = {"host": checked_host(host), "delay_seconds": delay_seconds, "until_at": _end(until)}
-        return self._post(Action.THROTTLE, needs_reason=True, **fields)
+        changes = delay_seconds or controls_in_force(self.store).throttle_seconds(checked_host(host), time.time())
+        self._post(Action.THROTTLE, needs_reason=True, **fields)
+        return bool(changes)
 
     def pause(self, until: str | None = None) -> str:
         return self._post(Action.PAUSE, until_at=_end(until))
 
-    def resume(self) -> str:
-        return self._post(Action.RESUME)
+    def resume(self) -> bool:
+        is_paused = controls_in_force(self.store).paused_until() > time.time()
+        self._post(Action.RESUME)
+        return is_paused
 
     def purge(self, host: str) -> str:
-        return self._post(Action.PURGE, needs_reason=True, host=checked_host(host))
+        return self._post(Action.PURGE, needs_reason=True, host=whole_host(host, "purge"))
 
     def reshard(self, shards: int) -> str:
         if not 1 <= shards <= MAX_SHARDS:
@@ -102,6 +114,21 @@ def checked_host(text: str) -> str:
     if host is None:
         raise InputError(f"{text!r} is not a host name")
     return host
+
+
+def whole_host(text: str, command: str) -> str:
+    """For a command that deletes: whoever names part of a site does not mean all of it."""
+    host = checked_host(text)
+    if names_a_path(text):
+        raise InputError(
+            f"{text!r} has a path, but {command} takes a whole host, as in `roundcrawl {command} {host}`. To remove "
+            "part of a site, add an exclude pattern to its [[site]] table, and run `roundcrawl prune`"
+        )
+    return host
+
+
+def names_a_path(text: str) -> bool:
+    return bool(re.search(r"[/\\?#].", re.sub(r"^([A-Za-z][\w+.-]*:)?[/\\]+", "", text.strip())))
 
 
 def _end(text: str | None) -> float | None:

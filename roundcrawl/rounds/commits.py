@@ -6,6 +6,8 @@ from typing import Any
 from roundcrawl.model.controls import Action
 from roundcrawl.query.views import publish_views
 from roundcrawl.rounds.totals import totals
+from roundcrawl.settings.record import SettingsRecord, require_all_to_crawl
+from roundcrawl.settings.rules import Rules
 from roundcrawl.store import inbox, leases, parquet, schema
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.controls import controls_in_force
@@ -28,7 +30,10 @@ _MOST_INBOX_ITEMS = 5_000
 
 
 def open_round(store: Store, *, fetching: bool = True) -> OpenRound:
-    """The round that is open, or else a new one that takes what is in the inbox."""
+    """The round that is open, or else a new one that takes what is in the inbox. To fetch, it records the settings."""
+    settings = store.settings
+    if fetching:
+        require_all_to_crawl(settings)
 
     def change(head: Commit) -> dict[str, Any] | None:
         if head.plan:
@@ -39,10 +44,15 @@ def open_round(store: Store, *, fetching: bool = True) -> OpenRound:
             round=head.round + 1,
             opened_at=time.time(),
             inbox=inbox.waiting(store, head)[:_MOST_INBOX_ITEMS],
-            rules_digest=store.settings.rules_digest if fetching else None,
+            rules_digest=settings.rules_digest if fetching else None,
+            rules=Rules.of(settings) if fetching else None,
             fetching=fetching,
         )
-        return {"plan": plan}
+        if not fetching:
+            return {"plan": plan}
+        has_new_budget = head.rules is not None and head.rules.revisit_days != settings.revisit_days
+        price = None if has_new_budget else head.revisit_price
+        return {"plan": plan, "settings": SettingsRecord.of(settings), "revisit_price": price}
 
     while (head := store.commit(change) or store.head()).plan is None:
         pass  # another process has just committed the round that was open
@@ -109,6 +119,7 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
         "taken": round_.plan.inbox,
         # If part of the round ran under other settings, the next one judges all URLs anew.
         "rules_digest": judged_by if judged_by == store.settings.rules_digest else None,
+        "rules": (round_.plan.rules or head.rules) if round_.plan.rules in (None, Rules.of(store.settings)) else None,
         "last_fetch_at": max(fetched, default=head.last_fetch_at),
     }
 

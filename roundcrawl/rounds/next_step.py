@@ -49,7 +49,7 @@ def next_step(store: Store, now: float) -> Fetch | Merge | Open | Wait:
         return Merge(round_.number, shards or [0], only_commits=not shards)
     if inbox.waiting(store, head):
         return Open(head.round + 1, "the inbox has new items")
-    if head.round >= 0 and head.rules_digest != store.settings.rules_digest:
+    if head.round >= 0 and not head.is_judged_by(store.settings):
         return Open(head.round + 1, "the settings have changed")
     paused_until = controls_in_force(store).paused_until()
     due_at = max(math.inf if head.due_at is None else head.due_at, paused_until)

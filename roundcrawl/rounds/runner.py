@@ -10,6 +10,7 @@ from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.render.chromium import find_chromium
 from roundcrawl.rounds.commits import after_commit, commit_round, open_round
+from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.stages.dedup_set import dedup_set
 from roundcrawl.stages.extracted_links import extracted_links
 from roundcrawl.stages.fetch_batch import fetch_batch
@@ -88,6 +89,7 @@ class Runner:
         """The stage rendered_pages, if the settings turn it on. extracted_links runs it where nobody has."""
         if not self.store.settings.renders or not round_.plan.fetching:
             return {}
+        require_all_to_crawl(self.store.settings)
         find_chromium(self.store.settings)
         from roundcrawl.render.batch import rendered_pages
 
@@ -98,6 +100,8 @@ class Runner:
             case Stage.FRONTIER:
                 frontier_snapshot(round_, shards)
             case Stage.FETCH:
+                if may_fetch and round_.plan.fetching:
+                    require_all_to_crawl(self.store.settings)
                 fetch_batch(round_, shards, self.parsing, self.progress, may_fetch=may_fetch)
             case Stage.LINKS:
                 extracted_links(round_, shards, self.parsing, self.render(round_, shards, may_render=may_fetch))

@@ -17,15 +17,33 @@ DEFAULT_CONFIG = Path("crawl.toml")
 
 def load_settings(config: str | Path | None = None, overrides: Iterable[str] = ()) -> Settings:
     """Settings from `config`, or from ./crawl.toml if there is one, with `overrides` on top."""
+    path = settings_file(config)
+    return settings_from(read_settings(path) if path else {}, overrides)
+
+
+def settings_file(config: str | Path | None) -> Path | None:
     path = Path(config or DEFAULT_CONFIG).expanduser()
-    given = _read(path) if config or path.exists() else {}
+    return path if config or path.exists() else None
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    given = _read(path)
     if isinstance(given.get("ca_file"), str):
         given["ca_file"] = str(path.absolute().parent / Path(given["ca_file"]).expanduser())
+    return given
+
+
+def overridden_keys(overrides: Iterable[str]) -> set[str]:
+    return {_override(override)[0].partition(".")[0] for override in overrides}
+
+
+def settings_from(given: dict[str, Any], overrides: Iterable[str] = ()) -> Settings:
+    given = dict(given)
     for override in overrides:
         key, value = _override(override)
         table, dot, entry = key.partition(".")
         if dot and isinstance(given.setdefault(table, {}), dict):
-            given[table][entry] = value
+            given[table] = given[table] | {entry: value}
         else:
             given[key] = value
     try:

@@ -7,6 +7,9 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from roundcrawl.errors import StoreError
+from roundcrawl.settings import Settings
+from roundcrawl.settings.record import SettingsRecord
+from roundcrawl.settings.rules import Rules
 from roundcrawl.store.schema import Table
 
 FORMAT = 2
@@ -48,6 +51,7 @@ class Plan(Manifest):
     opened_at: float
     inbox: list[str]  # the items that it takes
     rules_digest: str | None = None  # of the settings to judge known URLs by, in a round that fetches
+    rules: Rules | None = None  # the same, in parts
     fetching: bool
 
 
@@ -63,12 +67,17 @@ class Commit(Manifest):
     plan: Plan | None = None
     files: list[DataFile] = []
     taken: list[str] = []  # inbox items of the last round, which may not have been deleted yet
+    settings: SettingsRecord | None = None  # None in a store that has come from format 1, until it is given some
     rules_digest: str | None = None
+    rules: Rules | None = None
     revisit_price: float | None = None
     due_at: float | None = None  # when anything can next be fetched
     sitemap_due_at: float | None = None  # the same for sitemaps, and for what they hint at
     ping_due_at: float | None = None  # the same for key files, and for the URLs of accepted pings
     last_fetch_at: float | None = None
+
+    def is_judged_by(self, settings: Settings) -> bool:
+        return self.rules_digest == settings.rules_digest and self.rules in (None, Rules.of(settings))
 
     def files_of(self, table: Table, shards: Collection[int] | None = None) -> list[DataFile]:
         return [file for file in files_of(table, self.files) if shards is None or file.shard in shards]

@@ -11,6 +11,7 @@ from typing import Any
 
 from roundcrawl.errors import InputError, StoreError
 from roundcrawl.settings import Settings
+from roundcrawl.settings.record import SettingsRecord
 from roundcrawl.store.backends.blobs import Blobs, Lease
 from roundcrawl.store.backends.location import open_blobs
 from roundcrawl.store.manifests import FORMAT, Commit, decode
@@ -66,7 +67,8 @@ class Store:
             return self.upgrade()
         self._refuse_headless()
         self.blobs.check_writable()
-        first = Commit(number=0, store_id=uuid.uuid4().hex, shards=self.settings.shards, is_demo=is_demo)
+        shards, record = self.settings.shards, SettingsRecord.of(self.settings)
+        first = Commit(number=0, store_id=uuid.uuid4().hex, shards=shards, is_demo=is_demo, settings=record)
         self.blobs.create(commit_key(0), first.encode())
         return self.head()
 

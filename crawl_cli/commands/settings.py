@@ -1,0 +1,48 @@
+"""`roundcrawl settings`."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from crawl_cli.output.terminal import printable
+from crawl_cli.stores import location_of, opened
+from roundcrawl.operate.recorded_settings import Opened, open_with_file
+from roundcrawl.settings.loading import settings_file
+from roundcrawl.settings.record import FOR_GOOD_DAYS
+from roundcrawl.settings.writing import as_toml
+
+
+def settings(args: Namespace) -> None:
+    is_own_output = _is_stdout(settings_file(args.config))
+    found = open_with_file(location_of(args), None, args.set) if is_own_output else opened(args)
+    in_force = found.store.settings
+    if found.record:
+        in_force = in_force.model_copy(update={"shards": found.store.head().shards})
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    print(as_toml(in_force, map(printable, _notes(found, bool(args.set)))), end="")
+
+
+def _is_stdout(file: Path | None) -> bool:
+    """In `roundcrawl settings > crawl.toml`, the shell's empty file must not pass for the settings."""
+    with suppress(OSError, ValueError):
+        return file is not None and file.is_file() and os.path.samestat(file.stat(), os.fstat(sys.stdout.fileno()))
+    return False
+
+
+def _notes(found: Opened, has_overrides: bool) -> Iterator[str]:
+    on_top = ", with --set on top." if has_overrides else "."
+    if found.file:
+        yield f"From {found.file}{on_top}"
+    elif found.record is None:
+        yield f"The defaults{on_top}"
+    else:
+        location = found.store.blobs.location
+        is_recorded = found.store.head().settings is not None
+        yield f"As recorded in {location}{on_top}" if is_recorded else f"{location} has no record: the defaults{on_top}"
+    if found.missing:
+        yield f"It was also given these, which are not recorded: {', '.join(found.missing)}."
+    if found.store.settings.archive_days == FOR_GOOD_DAYS:
+        yield "Nothing in the archive expires, until a settings file or archive_days is given."

@@ -1,0 +1,123 @@
+"""What a store remembers of its settings, and how that becomes settings again.
+
+A store may have come from anywhere, so what must not be recorded is also dropped when a record is read.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from roundcrawl.errors import InputError
+from roundcrawl.settings.marks import Mark, marks_of
+from roundcrawl.settings.model import Settings, Site
+
+FOR_GOOD_DAYS = 1_000_000  # the archive_days of a store whose owner's choice is not known
+EVERY_KEY = "*"
+
+
+class Withheld(BaseModel):
+    """A setting that was in use, and whose value is not recorded."""
+
+    model_config = ConfigDict(frozen=True)
+
+    key: str
+    host: str | None = None  # of its [[site]] table
+
+    @property
+    def is_needed(self) -> bool:
+        return self.key == EVERY_KEY or Mark.NEEDED in marks_of(Site if self.host else Settings, self.key)
+
+    def is_among(self, keys: Collection[str]) -> bool:
+        return bool(keys) if self.key == EVERY_KEY else ("site" if self.host else self.key) in keys
+
+    def __str__(self) -> str:
+        if self.key == EVERY_KEY:
+            return "settings of its own"
+        return f"{self.key} for {self.host}" if self.host else self.key
+
+
+class SettingsRecord(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    values: dict[str, Any]  # as a settings file would give them
+    withheld: list[Withheld] = []
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        """The extractor is recorded even if it is the default, which may change. The shard count is the store's own."""
+        given = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True, exclude={"shards"})
+        return cls(values=given | {"extractor": settings.extractor}).safe()
+
+    def safe(self) -> Self:
+        withheld = list(self.withheld)
+
+        def kept(model: type[BaseModel], table: Mapping[str, Any], host: str | None) -> dict[str, Any]:
+            withheld.extend(Withheld(key=key, host=host) for key in table if marks_of(model, key) and table[key])
+            return {key: value for key, value in table.items() if not marks_of(model, key)}
+
+        values = kept(Settings, self.values, None)
+        if isinstance(sites := values.get("site"), list):
+            values["site"] = [kept(Site, site, str(site.get("host"))) for site in sites if isinstance(site, dict)]
+        return type(self)(values=values, withheld=list(dict.fromkeys(withheld)))
+
+    def lacks(self, settings: Settings, given_keys: Collection[str]) -> list[Withheld]:
+        """What a crawl needs beyond `settings`, which are this record with `given_keys` on top."""
+        lacking = [each for each in self.withheld if each.is_needed and not each.is_among(given_keys)]
+        browser = Withheld(key="chromium")
+        asks_to_render = ("render" in given_keys and settings.render != "never") or "site" in given_keys
+        if settings.renders and "chromium" not in given_keys and (browser in self.withheld or not asks_to_render):
+            lacking.append(browser)  # a store alone never starts a program
+        return lacking
+
+
+class RecalledSettings(Settings):
+    """Settings that came from a store, and not from a file."""
+
+    lacks: list[Withheld] = Field(default=[], exclude=True)
+
+
+def recalled(settings: Settings, lacks: list[Withheld]) -> RecalledSettings:
+    return RecalledSettings.model_construct(settings.model_fields_set, **dict(settings), lacks=lacks)
+
+
+def require_all_to_crawl(settings: Settings) -> None:
+    if isinstance(settings, RecalledSettings) and settings.lacks:
+        names = [f"{each} (to render pages)" if each.key == "chromium" else str(each) for each in settings.lacks]
+        raise InputError(
+            f"the last crawl of this store used {', '.join(names)}, which the store has not recorded: give the "
+            "settings file, with --config FILE or ROUNDCRAWL_CONFIG. `roundcrawl settings` prints what is recorded"
+        )
+
+
+def differences(old: SettingsRecord, new: SettingsRecord, ignored: Collection[str] = ()) -> list[str]:
+    """A line for each setting that differs, apart from the top-level keys in `ignored`."""
+    lines = list(_changed(Settings, old.values, new.values, {"site", *ignored}))
+    if "site" not in ignored:
+        before, after = _sites(old), _sites(new)
+        for host in before | after:
+            changed = _changed(Site, before.get(host, {}), after.get(host, {}), {"host"})
+            lines += [f"[[site]] {host}: {line}" for line in changed]
+    dropped = (each for each in old.withheld if each.is_needed and each not in new.withheld)
+    return lines + [f"{each} is no longer set" for each in dropped if each.key not in (EVERY_KEY, *ignored)]
+
+
+def _sites(record: SettingsRecord) -> dict[str, dict[str, Any]]:
+    merged: dict[str, dict[str, Any]] = {}
+    for site in record.values.get("site", []):
+        merged.setdefault(site["host"], {}).update(site)
+    return merged
+
+
+def _changed(
+    model: type[BaseModel], old: Mapping[str, Any], new: Mapping[str, Any], ignored: Collection[str]
+) -> Iterator[str]:
+    for key, field in model.model_fields.items():
+        before, after = old.get(key, field.default), new.get(key, field.default)
+        if key not in ignored and before != after:
+            yield f"{key} is {_shown(after)}, and was {_shown(before)}"
+
+
+def _shown(value: Any) -> str:
+    text = "not set" if value is None else f"{value:.10g}" if isinstance(value, float) else repr(value)
+    return text if len(text) <= 200 else f"{text[:200]}..."

@@ -1,0 +1,47 @@
+"""The settings that known URLs were judged by, in parts, so that a change touches only the URLs that it bears on."""
+
+import hashlib
+import json
+from collections import defaultdict
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from roundcrawl.settings.model import Settings
+
+
+class Rules(BaseModel):
+    """Hashes stand for the values, some of which must not be recorded."""
+
+    model_config = ConfigDict(frozen=True)
+
+    general: str
+    bodies: str  # which bodies are wanted
+    network: str  # how hosts are reached
+    sites: dict[str, str]  # by the `host` of each [[site]] table
+    revisit_days: float
+    sitemap_seconds: float
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        def digest(*keys: str) -> str:
+            return _digest(settings.model_dump(mode="json", include=set(keys), exclude_defaults=True))
+
+        tables = defaultdict(list)
+        for site in settings.site:
+            tables[site.host].append(site.model_dump(mode="json", exclude_unset=True))
+        return cls(
+            general=digest("agent", "scope", "schemes", "render"),
+            bodies=digest("content", "max_megabytes"),
+            network=digest("allow_networks", "dns_servers", "ca_file", "proxy"),
+            sites={host: _digest(own) for host, own in tables.items()},
+            revisit_days=settings.revisit_days,
+            sitemap_seconds=settings.sitemap_seconds,
+        )
+
+    def sites_unlike(self, other: "Rules") -> set[str]:
+        return {host for host, _ in self.sites.items() ^ other.sites.items()}
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

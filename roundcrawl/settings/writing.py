@@ -1,0 +1,33 @@
+"""Writes settings as a TOML file that gives the same crawl."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import tomlkit
+
+from roundcrawl.settings.marks import Mark, marks_of
+from roundcrawl.settings.model import Settings
+
+
+def as_toml(settings: Settings, notes: Iterable[str] = ()) -> str:
+    """Every top-level key that has a value, and each [[site]] table as it was given. Secrets are left out."""
+    values = settings.model_dump(mode="json", exclude_none=True, exclude={"site"})
+    if "delay_seconds" not in settings.model_fields_set:  # once it is written out, it would lower a higher floor
+        values["delay_seconds"] = max(settings.delay_seconds, settings.min_delay_seconds)
+    secrets = [key for key in values if Mark.SECRET in marks_of(Settings, key)]
+    document = tomlkit.document()
+    for note in (*notes, *(f"{key} is set, and is not shown since it may hold a secret." for key in secrets)):
+        document.add(tomlkit.comment(note))
+    document.update({key: _inline(value) for key, value in values.items() if key not in secrets})
+    if settings.site:
+        sites = (site.model_dump(mode="json", exclude_unset=True, exclude_none=True) for site in settings.site)
+        document["site"] = [{key: _inline(value) for key, value in site.items()} for site in sites]
+    return tomlkit.dumps(document)
+
+
+def _inline(value: Any) -> Any:
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update({key: _inline(each) for key, each in value.items()})
+        return table
+    return int(value) if isinstance(value, float) and value.is_integer() else value
