@@ -151,6 +151,7 @@ class Host(_Observed):
     ready_at: float | None = None
     parked_until_at: float | None = None
     problem: str | None = None
+    unreachable_since_at: float | None = None
     addresses: tuple[str, ...] = ()
     addresses_expire_at: float | None = None
     asked_addresses: tuple[str, ...] = ()

@@ -124,6 +124,7 @@ HOSTS = Table(
         Column("ready_at", TIME, "When it may next be contacted, a throttle aside."),
         Column("parked_until_at", TIME, "While it cannot be reached at all: when it is next probed."),
         Column("problem", "VARCHAR", "The reason that its last request failed."),
+        Column("unreachable_since_at", TIME, "Since when it cannot be reached, if the fault may be ours.", since=2),
         Column("addresses", "VARCHAR[]", "What DNS answered."),
         Column("addresses_expire_at", TIME, "When that answer expires."),
         Column("asked_addresses", "VARCHAR[]", "The addresses at which it wanted a turn in this round."),
@@ -194,7 +195,7 @@ PINGS = Table(
 
 FETCHES = Table(
     "fetches",
-    "Every request, robots.txt and failures included.",
+    "Every request, robots.txt and failures included, even one that failed at DNS or in connecting.",
     (
         _URL,
         _HOST,
