@@ -69,5 +69,5 @@ class CrawlComponent(dg.Component, dg.Model, dg.Resolvable):
 
 
 def _find(file: Path, context: dg.ComponentLoadContext) -> Path:
-    beside = context.resolve_source_relative_path(file)
+    beside = context.path / file
     return beside if beside.exists() else context.project_root / file

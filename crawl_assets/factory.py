@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import dagster as dg
+import tomlkit
 
 from crawl_assets.assets.committed_round import committed_round
 from crawl_assets.assets.documents import documents
@@ -44,7 +45,7 @@ def crawl_definitions(
     crawl = resource_for(
         os.fspath(store or f"crawl-stores/{name}"),
         config_file=config and os.fspath(config),
-        overrides=[f"{key}={toml_value(value)}" for key, value in (settings or {}).items() if value is not None],
+        overrides=[f"{key}={_as_toml(value)}" for key, value in (settings or {}).items() if value is not None],
         seeds=list(seeds),
         report_partitions=report_partitions,
     )
@@ -68,6 +69,12 @@ def definitions_of(names: Names, crawl: CrawlResource) -> dg.Definitions:
         schedules=[recrawl_schedule(names, start), upkeep_schedule(names, compacting)],
         resources={names.resource: crawl},
     )
+
+
+def _as_toml(value: Any) -> str:
+    holder = tomlkit.array()  # in which tables are written inline
+    holder.append(value)
+    return holder.as_string()[1:-1]
 
 
 def _settings_at_load(crawl: CrawlResource) -> Settings:

@@ -29,7 +29,9 @@ class Names:
         return f"{self.crawl}_{name}" if self.crawl else str(name)
 
     def key(self, asset: str) -> dg.AssetKey:
-        return dg.AssetKey([self.crawl, str(asset)] if self.crawl else str(asset))
+        # Even with no name, these stay clear of a team's own assets, which are likely to be called the same.
+        is_prefixed = self.crawl or asset in (CHUNKS, RECORDS, DELTA_TABLE)
+        return dg.AssetKey([self.group, str(asset)] if is_prefixed else str(asset))
 
     @property
     def resource(self) -> str:

@@ -25,7 +25,7 @@ def test_the_definitions_load_and_only_what_sends_no_request_is_on():
     dg.Definitions.validate_loadable(defs)
     automation = [*defs.sensors, *defs.schedules]
     on = {each.name for each in automation if each.default_status.value == "RUNNING"}
-    assert on == {"alert_sensor", "upkeep_schedule"}
+    assert on == {"alert_sensor", "commit_sensor", "control_sensor", "upkeep_schedule"}
     assert {each.name for each in automation} - on == {
         "round_sensor",
         "sitemap_sensor",

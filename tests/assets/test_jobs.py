@@ -5,9 +5,11 @@ import time
 import dagster as dg
 import pytest
 
-from crawl_resources.partitions import ROUNDS, partition_key, register, run_tags
+from crawl_resources.names import Names
+from crawl_resources.partitions import partition_key, register, run_tags
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.rounds.commits import open_round
+from roundcrawl.rounds.review import Check
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from tests.simweb.model import Reply
@@ -50,7 +52,7 @@ def test_an_action_that_cannot_work_says_what_to_do(crawl, instance):
     crawl.store.create()
     assert "URLs, or one host, or all" in failure_of(launch(crawl, instance, "recrawl"))
     assert "such as 90m" in failure_of(launch(crawl, instance, "pause", {"until": "soon"}))
-    assert "launch the start_round job" in failure_of(review_alone(crawl))
+    assert "launch the seed job" in failure_of(review_alone(crawl))
     with pytest.raises(dg.DagsterInvalidConfigError, match="reason"):
         launch(crawl, instance, "block", {"host": "shop.example"})
     assert inbox.keys(crawl.store) == []
@@ -72,7 +74,7 @@ def test_a_failed_shard_is_retried_alone_and_a_committed_batch_sends_nothing(cra
     assert good != bad
     crawl.configure(site=[{"host": shop.host, "headers_from_env": {"X-Token": "SHOP_TOKEN"}}])
     head = open_round(crawl.seed().store).head
-    register(instance, head)
+    register(instance, Names(), crawl.store, head)
 
     def half(job, *shards):
         return launch(crawl, instance, job, tags=run_tags(head, 0, shards))
@@ -105,7 +107,7 @@ def test_a_backfill_never_puts_an_old_version_over_a_newer_one(crawl, news, inst
     crawl.run()
     texts, sent = crawl.documents(), len(crawl.web.log)
     crawl.configure(site=HEADLINES)
-    register(instance, crawl.store.head())
+    register(instance, Names(), crawl.store, crawl.store.head())
 
     assert launch(crawl, instance, "merge_round", partition_key=partition_key(0, shard_of(news.host, 2))).success
     assert headlines(crawl) == {news.url("/b"): "Same"}
@@ -113,14 +115,14 @@ def test_a_backfill_never_puts_an_old_version_over_a_newer_one(crawl, news, inst
     assert headlines(crawl) == {news.url("/a"): "New", news.url("/b"): "Same"}
     assert (crawl.documents(), len(crawl.web.log)) == (texts, sent)
     checks = review_alone(crawl)
-    assert [check.passed for check in checks.get_asset_check_evaluations()] == [True] * 4
+    assert [check.passed for check in checks.get_asset_check_evaluations()] == [True] * len(Check)
 
 
 def test_compacting_merges_files_and_unregisters_old_rounds(crawl, instance):
     crawl.seed().run()
     crawl.store.commit(lambda _: {"round": 500})
-    instance.add_dynamic_partitions(ROUNDS.name, ["000000"])
+    instance.add_dynamic_partitions("roundcrawl_rounds", ["000000"])
     files = len(crawl.store.head().files)
     assert launch(crawl, instance, "compact").success
     assert len(crawl.store.head().files) < files
-    assert min(instance.get_dynamic_partitions(ROUNDS.name)) == "000301"
+    assert min(instance.get_dynamic_partitions("roundcrawl_rounds")) == "000301"

@@ -85,7 +85,7 @@ def test_the_rounds_of_the_command_show(ui, page):
     page.goto("/assets/stored_documents?view=partitions")
     expect(page.get_by_text("Materialized (1)")).to_be_visible(timeout=WAIT_MS)
     expect(page.get_by_title("000000", exact=True)).to_be_visible(timeout=WAIT_MS)
-    assert ui.runs("fetch_round") == ui.runs("merge_round") == ["SUCCESS"]
+    assert ui.runs("start_round") == ["SUCCESS"]
 
 
 def test_a_block_and_a_round_from_the_browser(crawl, ui, page):
@@ -95,7 +95,7 @@ def test_a_block_and_a_round_from_the_browser(crawl, ui, page):
     crawl.seed(shop.url(), f"http://angry.example:{crawl.web.port}/")
     launch(page, "start_round")
     ui.wait_for_runs_to_end()
-    assert ui.runs("start_round") == ["SUCCESS"]
+    assert ui.runs("start_round") == ["SUCCESS"] * 2
     assert shop.url("/c") in crawl.documents()
     assert "angry.example" not in crawl.web.lookups
     assert crawl.sql("SELECT who, reason FROM controls WHERE action = 'block'") == [("Ada", "they asked")]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawl_sensors.alerts import COMMITTED_ROUND
+from crawl_resources.names import COMMITTED_ROUND, Names
 from roundcrawl.rounds.breaches import breaches
 from roundcrawl.rounds.review import Check, review
 from roundcrawl.rounds.runner import Runner
@@ -37,7 +37,7 @@ def test_a_round_shows_its_figures_and_passes_its_checks(crawl, news, instance):
     publish(news, "/b", ["/missing"])
     crawl.seed()
     assert launch(crawl, instance, "start_round").success
-    metadata = instance.get_latest_materialization_event(COMMITTED_ROUND).asset_materialization.metadata
+    metadata = instance.get_latest_materialization_event(Names().key(COMMITTED_ROUND)).asset_materialization.metadata
     figures = {name: value.value for name, value in metadata.items()}
     assert (figures["round"], figures["pages"], figures["errors"]) == (0, 5, 1)
     assert (figures["requests"], figures["known"], figures["live"]) == (len(crawl.web.log), 6, 5)

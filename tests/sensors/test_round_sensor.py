@@ -11,6 +11,7 @@ import pytest
 
 from crawl_assets.definitions import defs
 from crawl_resources import CrawlResource, from_environment
+from crawl_resources.names import Names
 from crawl_resources.partitions import SHARDS_TAG
 from crawl_sensors.launching import request_round
 from roundcrawl.errors import StoreError
@@ -75,12 +76,12 @@ def test_a_round_is_launched_once_whoever_asks(crawl, instance):
 
     [request] = daemon.tick().run_requests
     assert "requested already" in daemon.tick().skip_message
-    assert "requested already" in request_round(other_sensor, crawl.store, "a ping").skip_message
+    assert "requested already" in request_round(other_sensor, Names(), crawl.store, "a ping").skip_message
     daemon.launch(request)
     assert len(crawl.documents()) == 6
     assert "Nothing is due until" in daemon.tick().skip_message
 
-    daemon.queue(request_round(other_sensor, crawl.store, "a ping"))
+    daemon.queue(request_round(other_sensor, Names(), crawl.store, "a ping"))
     crawl.operator.recrawl(everything=True)
     assert "under way" in daemon.tick().skip_message
 
@@ -116,7 +117,9 @@ def test_ranges_of_shards_are_launched_and_retried_on_their_own(crawl, instance)
     doomed = daemon.queue(tick.run_requests[0])
     daemon.launch(tick.run_requests[1])
     assert work(daemon.tick()) == []
-    assert "under way" in request_round(dg.build_sensor_context(instance=instance), crawl.store, "x").skip_message
+    assert (
+        "under way" in request_round(dg.build_sensor_context(instance=instance), Names(), crawl.store, "x").skip_message
+    )
 
     instance.report_run_failed(doomed)
     [retry] = wait_until(lambda: daemon.tick().run_requests, interval=1)
@@ -149,7 +152,7 @@ def test_a_killed_start_round_is_marked_as_failed_and_its_round_is_finished(tmp_
         site.latency = 0
 
         [request] = daemon.tick().run_requests
-        assert {run.job_name for run in instance.get_runs() if run.is_failure} == {"start_round", "fetch_round"}
+        assert {run.job_name for run in instance.get_runs() if run.is_failure} == {"start_round"}
         daemon.launch(request)
     assert len(crawl.documents()) == 11
 

@@ -2,7 +2,6 @@
 
 import dagster as dg
 
-from crawl_assets.committed_round import committed_round
 from crawl_assets.definitions import defs
 from crawl_resources import CrawlResource
 
@@ -17,8 +16,13 @@ def launch(crawl, instance, job, form=None, definitions=defs, **options):
     )
 
 
+def materialize(crawl, instance, asset, **config):
+    run_config = {"ops": {asset: {"config": config}}} if config else None
+    return dg.materialize(defs.assets, run_config, instance, resources(crawl), selection=[asset], raise_on_error=False)
+
+
 def review_alone(crawl):
-    return dg.materialize([committed_round], resources=resources(crawl), raise_on_error=False)
+    return materialize(crawl, None, "committed_round")
 
 
 def failure_of(result):
