@@ -18,7 +18,7 @@ from roundcrawl.query.views import create_store, publish_views
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import database
-from roundcrawl.store.sql import literal
+from roundcrawl.store.sql import literal, query, union
 from roundcrawl.store.store import Store
 from roundcrawl.web.robots import select_rules
 from roundcrawl.web.urls import url_id
@@ -37,41 +37,39 @@ def build(store, web):
     roomy = Store(store.blobs, store.settings.model_copy(update={"memory_megabytes": 6_000}))
     now = time.time()
     with database(roomy) as db:
-        _know(db, web, head.shards)
+        known = db.hold(union(*_known(db, web, head.shards)))
         files = [*_hosts(db, web, head.shards, now), *_outlinks(db, web, head.shards, now)]
-        files += db.write(schema.PAGES, _pages(now), BASE_ROUND, first_round=0)
+        files += db.write(schema.PAGES, query(_pages(now), known=known), BASE_ROUND, first_round=0)
         urls = sum(host.known for host in web.hosts)
         for delta in range(DELTAS + 1):
             rounds = {"round_": BASE_ROUND + delta, "first_round": None if delta else 0}
             where = f"hash(url_id, {delta}) % {urls} < {DELTA_URLS}" if delta else "true"
             for shard in range(head.shards):
-                files += db.write(schema.URLS, _urls(f"shard = {shard} AND {where}", BASE_ROUND + delta, now), **rounds)
-            entries = db.batches(_catalog(where, BASE_ROUND + delta, now), schema.CATALOG.group_rows)
+                rows = query(_urls(f"shard = {shard} AND {where}", BASE_ROUND + delta, now), known=known)
+                files += db.write(schema.URLS, rows, **rounds)
+            entries = db.batches(
+                query(_catalog(where, BASE_ROUND + delta, now), known=known), schema.CATALOG.group_rows
+            )
             files += parquet.write(roomy, schema.CATALOG, map(_signed, entries), **rounds)
     done = {"round": BASE_ROUND + DELTAS, "files": files, "rules_digest": store.settings.rules_digest, "due_at": now}
     store.commit(lambda _: done)
     publish_views(store)
 
 
-def _know(db, web, shards):
-    db.run(
-        """CREATE TABLE known (url_id UBIGINT, url VARCHAR, host VARCHAR, parent VARCHAR, depth INTEGER,
-                               is_document BOOLEAN, shard INTEGER)"""
-    )
+def _known(db, web, shards):
     rows = []
     for host in web.hosts:
         urls = list(map(host.url, range(host.known)))
         rows.append((urls, host.name, host.known, shard_of(host.name, shards)))
         if host is web.hosts[-1] or len(rows) * host.known >= _CHUNK_URLS:
-            db.provide(
-                "sites", dict(zip(("urls", "host", "size", "shard"), map(list, zip(*rows, strict=True)), strict=True))
-            )
-            db.run(
-                """INSERT INTO known
-                   SELECT md5_number_lower(url), url, host, lag(url, page - (page - 1) // 8) OVER by_page,
-                       ceil(log(8, 7 * page + 8)) - 1, page < round(size / 5), shard
+            sites = dict(zip(("urls", "host", "size", "shard"), map(list, zip(*rows, strict=True)), strict=True))
+            yield query(
+                """SELECT md5_number_lower(url) AS url_id, url, host,
+                       lag(url, page - (page - 1) // 8) OVER by_page AS parent,
+                       (ceil(log(8, 7 * page + 8)) - 1)::INTEGER AS depth, page < round(size / 5) AS is_document, shard
                    FROM (SELECT unnest(urls) AS url, unnest(range(size)) AS page, host, size, shard FROM sites)
-                   WINDOW by_page AS (PARTITION BY host ORDER BY page)"""
+                   WINDOW by_page AS (PARTITION BY host ORDER BY page)""",
+                sites=db.load(sites),
             )
             rows = []
 

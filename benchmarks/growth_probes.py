@@ -23,6 +23,7 @@ from roundcrawl.settings import load_settings
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.schema import DISCOVERIES, URLS
+from roundcrawl.store.sql import query
 from roundcrawl.store.store import Store
 
 PAGES = 10_000
@@ -105,16 +106,16 @@ def address_links(store, raised_share):
             runner.run(stage, round_.number, round_.shards)
     with database(store) as db:
         known = db.current(URLS, round_.head.files_of(URLS))
-        ids = f"SELECT url_id FROM {known} ORDER BY hash(url_id, 'links') LIMIT {LINKS}"
-        db.create_table("ids", f"SELECT url_id, row_number() OVER (ORDER BY hash(url_id)) AS n FROM ({ids})")
-        query = f"""
+        ids = f"SELECT url_id FROM known ORDER BY hash(url_id, 'links') LIMIT {LINKS}"
+        ids = db.hold(f"SELECT url_id, row_number() OVER (ORDER BY hash(url_id)) AS n FROM ({ids})", known=known)
+        text = f"""
             SELECT md5_number_lower(target) AS url_id, target AS url, host, purpose, depth + 1 AS depth, hops,
                 if(n > {LINKS * (1 - float(raised_share))}, 1::UBIGINT << 63, 0) AS linker_bits, url AS discovered_from,
                 named_by, lastmod_at AS listed_at, lastmod_at, false AS is_reread, shard, {round_.number} AS round
             FROM (SELECT *, if(n <= {LINKS * NEW_SHARE}, url || '/comments', url) AS target
-                  FROM {known} JOIN ids USING (url_id))
+                  FROM known JOIN ids USING (url_id))
             ORDER BY shard"""
-        files = db.write(DISCOVERIES, query, round_.number)
+        files = db.write(DISCOVERIES, query(text, known=known, ids=ids), round_.number)
     counts = {shard: {"rows": 0, "pages": 0, "reparsed": 0} for shard in round_.shards}
     round_.publish(Stage.LINKS, files, counts, time.time())
     return {}

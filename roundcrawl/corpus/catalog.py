@@ -15,7 +15,6 @@ from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow, to_records
 from roundcrawl.store.database import Database
-from roundcrawl.store.lookups import purged_hosts
 from roundcrawl.store.manifests import DataFile, Output, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, PAGES, RENDERS, URLS
@@ -74,7 +73,7 @@ class _Decision:
         pageless = dict(db.rows("SELECT url_id, reason FROM visited WHERE content_hash IS NULL", visited=visited))
         pageless |= dict.fromkeys(_ids_of_renders(db, round_, RenderState.NOINDEX), Reason.NOINDEX)
         self._load([*(entry.url_id for entry in fresh), *pageless])
-        if hosts := purged_hosts(round_):
+        if hosts := round_.purged_hosts:
             purged = self._ids_with("host", hosts)
             pageless |= dict.fromkeys((entry.url_id for entry in self._load(purged)), Reason.PURGED)
         for url_id, reason in pageless.items():

@@ -17,7 +17,6 @@ from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import Database
-from roundcrawl.store.lookups import purged_hosts
 from roundcrawl.store.manifests import Commit, DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, HOSTS, OUTLINKS, PAGES, RENDERED, RESPONSES, URLS
@@ -60,7 +59,7 @@ def reparse(
     stale = db.hold("FROM stale ANTI JOIN skipped USING (url_id)", stale=stale, skipped=skipped)
     if not stale.count:
         return []
-    hosts = set(db.column("SELECT DISTINCT host FROM stale", stale=stale)) - purged_hosts(round_)
+    hosts = set(db.column("SELECT DISTINCT host FROM stale", stale=stale)) - round_.purged_hosts
     hosts = {host for host in hosts if shard_of(host, head.shards) in shards}
     needed = db.column("SELECT DISTINCT fetched_round FROM stale", stale=stale)
     files = [

@@ -13,9 +13,9 @@ from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store import inbox, parquet, schema
 from roundcrawl.store.arrow import to_batches, to_records
 from roundcrawl.store.database import database
-from roundcrawl.store.lookups import admission_for, seed_files
 from roundcrawl.store.manifests import DataFile, Output, Stage, files_of
 from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.seeds import admission_for, seed_files
 from roundcrawl.web.urls import host_of
 
 _WORST_HOSTS = 10
@@ -96,11 +96,8 @@ class Checkpoints:
             ]
             if not admitted:
                 return False
-            db.provide_texts("admitted", "url", admitted)
             known = db.all(schema.URLS, self._round.head.files_of(schema.URLS))
-            return bool(
-                db.value(f"SELECT count(*) FROM admitted a ANTI JOIN {known} ON url_id = md5_number_lower(a.url)")
-            )
+            return bool(db.hold("FROM ids ANTI JOIN known USING (url_id)", ids=db.url_ids(admitted), known=known).count)
 
     def _recall(self, files: Sequence[DataFile]) -> None:
         def read(table: schema.Table, kind: Any) -> list[Any]:

@@ -15,11 +15,14 @@ from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database, database
-from roundcrawl.store.lookups import admission_for, purged_hosts, seed_files
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import FRONTIER, HOSTS, PINGS, SEEDS, URLS
+from roundcrawl.store.seeds import admission_for, seed_files
+from roundcrawl.store.sql import queries_beside
 from roundcrawl.web.urls import host_of, port_of
+
+_sql = queries_beside(__file__)
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,7 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
     with database(store) as db:
         pings = _due_pings(db, round_, shards, checkpoints)
         names = dict.fromkeys([*(url.host for url in urls), *(ping.host for ping in pings)])
-        db.provide_texts("batch_hosts", "host", names)
-        stored = db.arrow(f"FROM {db.current(HOSTS, head.files_of(HOSTS, shards), 'host IN (FROM batch_hosts)')}")
+        stored = db.arrow(db.current(HOSTS, head.files_of(HOSTS, shards), only=db.texts("host", names)))
         records = {record.host: record for record in to_records(Host, stored)}
         hosts = {name: _host_state(round_, checkpoints, records.get(name) or Host(host=name)) for name in names}
         for host in hosts.values():
@@ -58,7 +60,7 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
             hosts[ping.host].pings.append(ping)
 
         seeds = seed_files(round_)
-        opened = db.column(f"SELECT url FROM {db.all(SEEDS, seeds)} WHERE opens")
+        opened = db.column("SELECT url FROM seeds WHERE opens", seeds=db.all(SEEDS, seeds))
         return BatchInputs(
             hosts=list(hosts.values()),
             admission=admission_for(db, seeds, names),
@@ -91,9 +93,11 @@ def _host_state(round_: OpenRound, checkpoints: Checkpoints, stored: Host) -> Ho
 
 
 def _due_pings(db: Database, round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoints) -> list[StoredPing]:
-    stored = db.arrow(f"FROM {db.current(PINGS, round_.head.files_of(PINGS, shards))} WHERE state = 'pending'")
+    stored = db.arrow(
+        "FROM pings WHERE state = 'pending'", pings=db.current(PINGS, round_.head.files_of(PINGS, shards))
+    )
     pings = {ping.ping_id: ping for ping in to_records(StoredPing, stored)} | checkpoints.pings
-    purged, now = purged_hosts(round_), time.time()
+    purged, now = round_.purged_hosts, time.time()
     return [
         ping
         for _, ping in sorted(pings.items())
@@ -106,32 +110,19 @@ def _address_slots(db: Database, round_: OpenRound, shards: Sequence[int]) -> Ad
     head = round_.head
     if len(shards) == head.shards:
         return AddressSlots(head.shards, shards, {})
-    askers = db.rows(
-        f"""SELECT address, list(DISTINCT shard ORDER BY shard)
-            FROM (SELECT unnest(asked_addresses) AS address, shard FROM {db.all(HOSTS, head.files_of(HOSTS))}
-                  WHERE round = {head.round})
-            GROUP BY address"""
-    )
+    askers = db.rows(_sql("address_askers", hosts=db.all(HOSTS, head.files_of(HOSTS)), round=head.round))
     return AddressSlots(head.shards, set(shards), dict(askers))
 
 
 def _contacted_at(db: Database, round_: OpenRound) -> dict[str, float]:
-    slot_seconds = 1 / round_.store.settings.ip_requests_per_second
-    return dict(
-        db.rows(
-            f"""SELECT address, max(ended_at) FROM (
-                    SELECT unnest(asked_addresses) AS address, epoch(last_request_at) AS ended_at
-                    FROM {db.all(HOSTS, round_.head.files_of(HOSTS))}
-                    WHERE last_request_at > to_timestamp({time.time() - slot_seconds}))
-                GROUP BY address"""
-        )
-    )
+    since = time.time() - 1 / db.settings.ip_requests_per_second
+    return dict(db.rows(_sql("contacted_addresses", hosts=db.all(HOSTS, round_.head.files_of(HOSTS)), since=since)))
 
 
 def _known_ids(db: Database, round_: OpenRound, shards: Sequence[int], hosts: Sequence[str]) -> "array[int]":
     files = [*round_.head.files_of(URLS, shards), *round_.files(Stage.FRONTIER, URLS, shards)]
-    db.provide_texts("following", "host", hosts)
-    ids = db.arrow(f"SELECT url_id FROM {db.all(URLS, files)} SEMI JOIN following USING (host) ORDER BY url_id")
+    known = "SELECT url_id FROM urls SEMI JOIN hosts USING (host) ORDER BY url_id"
+    ids = db.arrow(known, urls=db.all(URLS, files), hosts=db.texts("host", hosts))
     return array("Q", ids["url_id"].to_numpy().tobytes())
 
 
@@ -139,6 +130,5 @@ def _pinged(db: Database, round_: OpenRound, shards: Sequence[int], pings: Seque
     if not pings:
         return {}
     files = [*round_.head.files_of(URLS, shards), *round_.files(Stage.FRONTIER, URLS, shards)]
-    db.provide_texts("pinged", "url", {url for ping in pings for url in ping.urls})
-    rows = db.arrow(f"FROM {db.current(URLS, files, 'url_id IN (SELECT md5_number_lower(url) FROM pinged)')}")
+    rows = db.arrow(db.current(URLS, files, only=db.url_ids(url for ping in pings for url in ping.urls)))
     return {url.url: url for url in to_records(Url, rows)}

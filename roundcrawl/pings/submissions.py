@@ -117,10 +117,11 @@ class Submissions:
     def _read_pings(self, files: Sequence[DataFile]) -> None:
         with database(self._store) as db:
             pings = db.current(PINGS, files)
-            pending = db.rows(f"SELECT host, key, key_url, len(urls) FROM {pings} WHERE state = 'pending'")
+            pending = db.rows("SELECT host, key, key_url, len(urls) FROM pings WHERE state = 'pending'", pings=pings)
             verdicts = db.rows(
-                f"""SELECT key_url, key, arg_max(state, (round, received_at)), epoch(max(received_at))
-                    FROM {pings} WHERE state <> 'pending' GROUP BY key_url, key"""
+                """SELECT key_url, key, arg_max(state, (round, received_at)), epoch(max(received_at))
+                    FROM pings WHERE state <> 'pending' GROUP BY key_url, key""",
+                pings=pings,
             )
         self._pending = [Waiting(*row) for row in pending]
         self._verdicts = {(key_url, key): (state, received_at) for key_url, key, state, received_at in verdicts}

@@ -16,7 +16,7 @@ def views_script(head: Commit, uri: sql.Uri) -> str:
     for table in schema.TABLES.values():
         if table not in _TRANSIENT:
             rows = (sql.current_rows if table.key else sql.all_rows)(table, head.files_of(table), uri)
-            statements.append(f"CREATE OR REPLACE VIEW internal.{table.name} AS FROM {rows}")
+            statements.append(f"CREATE OR REPLACE VIEW internal.{table.name} AS {rows.text}")
     statements += [f"CREATE OR REPLACE VIEW {name} AS\n{_definition(name)}" for name in columns.VIEWS]
     statements.append(f"CREATE OR REPLACE MACRO documents_at(at_round) AS TABLE\n{_definition('documents_at')}")
     return "".join(f"{statement};\n\n" for statement in statements)

@@ -24,7 +24,6 @@ from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import Database, database
-from roundcrawl.store.lookups import purged_hosts
 from roundcrawl.store.manifests import DataFile, Output, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import OUTLINKS, PAGES, RENDERED, RENDERS, Table
@@ -99,7 +98,7 @@ class _Batch:
 
     async def _render(self, browser: Browser, render: Render) -> Render:
         url = self._stored.url(render.url)
-        is_off = self._settings.render_mode(render.host) == "never" or render.host in purged_hosts(self._round)
+        is_off = self._settings.render_mode(render.host) == "never" or render.host in self._round.purged_hosts
         if is_off or not url or not url.content_hash or not (response := self._stored.response(url.url)):
             return render.ended(RenderState.DROPPED)
         resources = PageResources(self._stored, render, self._settings)

@@ -15,6 +15,7 @@ from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, files_of
 from roundcrawl.store.schema import RESPONSES, URLS
+from roundcrawl.store.sql import Relation, query
 from roundcrawl.web.urls import MAX_URL_LENGTH, host_of, normalize, origin_of, url_id
 
 _CACHED_BODIES = 32
@@ -52,19 +53,24 @@ class Stored:
     def _url(self, url: str) -> Url | None:
         shard = shard_of(host_of(url), self._shards)
         files = [file for file in files_of(URLS, self._files) if file.shard == shard]
-        rows = self._db.current(URLS, files, f"url_id = {url_id(url)}::UBIGINT")
-        return next(iter(to_records(Url, self._db.arrow(f"FROM {rows}"))), None)
+        found = self._db.arrow(_of(url, self._db.all(URLS, files), "*"))
+        return next(iter(to_records(Url, found)), None)
 
     def _response(self, url: str) -> StoredResponse | None:
-        files, is_it = files_of(RESPONSES, self._files), f"url_id = {url_id(url)}::UBIGINT"
-        number = self._db.value(f"SELECT max(round) FROM {self._db.all(RESPONSES, files)} WHERE {is_it}")
-        if number is None:
+        files = files_of(RESPONSES, self._files)
+        if not (found := self._db.column(_of(url, self._db.all(RESPONSES, files), "round"))):
             return None
-        files = [file for file in files if file.first_round <= number <= file.last_round]
-        mime_type, headers, body = self._db.rows(
-            f"SELECT mime_type, headers, body FROM {self._db.all(RESPONSES, files)} WHERE {is_it} AND round = {number}"
-        )[0]
+        files = [file for file in files if file.first_round <= found[0] <= file.last_round]
+        [(number, mime_type, headers, body)] = self._db.rows(
+            _of(url, self._db.all(RESPONSES, files), "round, mime_type, headers, body")
+        )
         return StoredResponse(number, mime_type or "", tuple((each["name"], each["value"]) for each in headers), body)
+
+
+def _of(url: str, rows: Relation, columns: str) -> Relation:
+    """The latest row for `url`."""
+    text = f"SELECT {columns} FROM stored WHERE url_id = $id::UBIGINT ORDER BY round DESC LIMIT 1"
+    return query(text, stored=rows, id=url_id(url))
 
 
 class PageResources:

@@ -12,7 +12,6 @@ from roundcrawl.store import inbox, leases, parquet, schema
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
-from roundcrawl.store.lookups import purged_hosts
 from roundcrawl.store.manifests import Commit, DataFile, Plan, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.store import Store
@@ -101,7 +100,7 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
     whole = {file.key: file for file in files}
     shards = next((control.shards for control in reversed(round_.asked(Action.RESHARD))), None) or head.shards
     with database(store) as db:
-        if hosts := purged_hosts(round_):
+        if hosts := round_.purged_hosts:
             files = rewrite.without_hosts(store, files, hosts, number)
         if shards != head.shards:
             files = rewrite.resharded(db, files, shards, number)

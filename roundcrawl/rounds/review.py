@@ -9,8 +9,10 @@ from roundcrawl.rounds.breaches import breaches
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Commit, Stage
 from roundcrawl.store.schema import CHANGES, COVERAGE, FETCHES, PAGES, STAGES, Table
+from roundcrawl.store.sql import Relation, queries_beside, query
 from roundcrawl.store.store import Store
 
+_sql = queries_beside(__file__)
 _WORST_HOSTS = 10
 _LEAST_REQUESTS = 20  # among fewer, a dead link or two would make a high rate
 _COVERAGE = ("known", "fetched", "listed", "listed_fetched", "live", "overdue", "hot_overdue")
@@ -45,7 +47,7 @@ class Review:
 def review(store: Store, head: Commit) -> Review:
     """`head` has at least one committed round."""
     with database(store) as db:
-        stages = db.rows(f"SELECT stage, counts, epoch(started_at) FROM {_rows(db, head, STAGES)}")
+        stages = db.rows("SELECT stage, counts, epoch(started_at) FROM stages", stages=_rows(db, head, STAGES))
         counts: Counts = Counter()
         for stage, own, _ in stages:
             counts.update({(stage, name): count for name, count in own.items()})
@@ -60,10 +62,10 @@ def review(store: Store, head: Commit) -> Review:
         return Review(head.round, figures, _worst_hosts(db, head) if figures["errors"] else [], faults)
 
 
-def _rows(db: Database, head: Commit, table: Table, since: int | None = None) -> str:
+def _rows(db: Database, head: Commit, table: Table, since: int | None = None) -> Relation:
     since = head.round if since is None else since
     files = [file for file in head.files_of(table) if file.last_round >= since]
-    return f"(FROM {db.all(table, files)} WHERE round >= {since})"
+    return query("FROM stored WHERE round >= $since", stored=db.all(table, files), since=since)
 
 
 def _last_to_fetch_before(db: Database, head: Commit) -> int:
@@ -71,20 +73,20 @@ def _last_to_fetch_before(db: Database, head: Commit) -> int:
     at_least = max((file.last_round for file in earlier if file.last_round < head.round), default=0)
     if any(file.last_round == head.round for file in earlier):  # merged, so only its rows can tell
         rows = _rows(db, head, FETCHES, since=at_least)
-        return int(db.value(f"SELECT coalesce(max(round), 0) FROM {rows} WHERE round < {head.round}"))
+        return int(
+            db.value("SELECT coalesce(max(round), 0) FROM fetches WHERE round < $last", fetches=rows, last=head.round)
+        )
     return at_least
 
 
 def _figures(db: Database, head: Commit, counts: Counts, started_at: float) -> dict[str, int | float]:
-    names = (*_COVERAGE, *_FRESHNESS)
-    query = f"SELECT epoch(measured_at), {', '.join(names)} FROM {_rows(db, head, COVERAGE)} WHERE host IS NULL"
-    committed_at, *values = db.rows(query)[0]
+    row = db.arrow("FROM coverage WHERE host IS NULL", coverage=_rows(db, head, COVERAGE)).to_pylist()[0]
     figures = {
         "requests": counts[Stage.FETCH, "rows"],
         **{name: counts[Stage.FETCH, name] for name in ("pages", "bytes", "errors")},
         **{name: counts[Stage.DOCUMENTS, name] for name in ("upserts", "deletes")},
-        "duration_seconds": committed_at - started_at,
-        **{name: value for name, value in zip(names, values, strict=True) if value is not None},
+        "duration_seconds": row["measured_at"].timestamp() - started_at,
+        **{name: row[name] for name in (*_COVERAGE, *_FRESHNESS) if row[name] is not None},
     }
     shares = {
         "error_rate": ("errors", "requests"),
@@ -96,7 +98,8 @@ def _figures(db: Database, head: Commit, counts: Counts, started_at: float) -> d
 
 def _mismatches(db: Database, head: Commit, counts: Counts) -> list[str]:
     stored = {
-        table.name: db.value(f"SELECT count(*) FROM {_rows(db, head, table)}") for table in (FETCHES, PAGES, CHANGES)
+        table.name: db.value("SELECT count(*) FROM stored", stored=_rows(db, head, table))
+        for table in (FETCHES, PAGES, CHANGES)
     }
     parsed, reparsed = counts[Stage.FETCH, "parsed"], counts[Stage.LINKS, "reparsed"]
     pages, events = counts[Stage.LINKS, "pages"], counts[Stage.DOCUMENTS, "rows"]
@@ -131,9 +134,7 @@ def _overdue_hot_pages(figures: dict[str, int | float]) -> list[str]:
 
 
 def _worst_hosts(db: Database, head: Commit) -> list[HostErrors]:
-    rows = db.rows(
-        f"""SELECT host, count(*) FILTER ({HAS_FAILED}) AS errors, count(*), mode({OUTCOME}) FILTER ({HAS_FAILED})
-            FROM {_rows(db, head, FETCHES)} GROUP BY host HAVING errors > 0
-            ORDER BY errors DESC, host LIMIT {_WORST_HOSTS}"""
+    fetches = query(
+        f"SELECT host, if({HAS_FAILED}, {OUTCOME}, NULL) AS failure FROM fetches", fetches=_rows(db, head, FETCHES)
     )
-    return [HostErrors(*row) for row in rows]
+    return [HostErrors(*row) for row in db.rows(_sql("worst_hosts", fetches=fetches, most=_WORST_HOSTS))]

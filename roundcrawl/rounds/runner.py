@@ -24,6 +24,9 @@ from roundcrawl.store.schema import STAGES
 from roundcrawl.store.store import Store
 
 _POLL_SECONDS = 0.25
+_OUTPUTS = (
+    "SELECT shard, counts, epoch(started_at), epoch(finished_at) FROM stages WHERE round = $round AND stage = $stage"
+)
 
 
 class Runner:
@@ -112,11 +115,8 @@ class Runner:
 
     def _committed_outputs(self, stage: Stage, number: int, shards: Sequence[int]) -> dict[int, Output]:
         with database(self.store) as db:
-            rows = db.rows(
-                f"""SELECT shard, counts, epoch(started_at), epoch(finished_at)
-                    FROM {db.all(STAGES, self.store.head().files_of(STAGES))}
-                    WHERE round = {number} AND stage = '{stage}'"""
-            )
+            stages = db.all(STAGES, self.store.head().files_of(STAGES))
+            rows = db.rows(_OUTPUTS, stages=stages, round=number, stage=stage)
         return {
             shard: Output(counts=counts, started_at=started_at, finished_at=finished_at)
             for shard, counts, started_at, finished_at in rows

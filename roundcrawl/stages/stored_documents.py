@@ -7,17 +7,20 @@ from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, CHANGES
+from roundcrawl.store.sql import query
 
 
 def stored_documents(round_: OpenRound, shards: Sequence[int]) -> None:
     started_at = time.time()
     with database(round_.store) as db:
-        events = f"(FROM {db.all(CATALOG, round_.files(Stage.DEDUP, CATALOG, shards))} WHERE op IS NOT NULL)"
-        files = db.write(
-            CHANGES, f"SELECT {', '.join(CHANGES.names)} FROM {events} ORDER BY url_id", round_.number, by_shard=True
+        entries = db.all(CATALOG, round_.files(Stage.DEDUP, CATALOG, shards))
+        events = query("FROM entries WHERE op IS NOT NULL ORDER BY url_id", entries=entries)
+        files = db.write(CHANGES, events, round_.number, by_shard=True)
+        counts = db.counts(
+            entries,
+            shards,
+            rows="count(op)",
+            upserts="count(*) FILTER (op = 'upsert')",
+            deletes="count(*) FILTER (op = 'delete')",
         )
-        ops = db.rows(f"SELECT shard, count_if(op = 'upsert'), count_if(op = 'delete') FROM {events} GROUP BY shard")
-    counts = {shard: {"rows": 0, "upserts": 0, "deletes": 0} for shard in shards}
-    for shard, upserts, deletes in ops:
-        counts[shard] = {"rows": upserts + deletes, "upserts": upserts, "deletes": deletes}
     round_.publish(Stage.DOCUMENTS, files, counts, started_at)

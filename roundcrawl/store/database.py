@@ -16,12 +16,14 @@ from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import Table
 from roundcrawl.store.sql import Relation, query
 from roundcrawl.store.store import Store
+from roundcrawl.web.urls import url_id
 
 
 @dataclass(frozen=True)
 class Held(Relation):
     """Rows that have been computed once, and last as long as their Database."""
 
+    name: str = ""
     count: int = 0
 
 
@@ -30,6 +32,7 @@ class Database:
 
     def __init__(self, store: Store, connection: duckdb.DuckDBPyConnection) -> None:
         self.store = store
+        self.settings = store.settings
         self._connection = connection
         self._names = (f"work.held_{number}" for number in itertools.count())
 
@@ -42,21 +45,22 @@ class Database:
         return Relation(f"SELECT *, file_row_number FROM read_parquet({path}, hive_partitioning = false)")
 
     def current(
-        self, table: Table, files: Sequence[DataFile], only: Relation | str | None = None, by: str | None = None
+        self, table: Table, files: Sequence[DataFile], only: Relation | None = None, by: str | None = None
     ) -> Relation:
         """The latest row of each key, or of those that `only` has in the column `by`, which is fixed for a key."""
-        if not isinstance(only, Relation):
-            return sql.current_rows(table, files, self.store.blobs.uri, only or "true")
+        if only is None:
+            return sql.current_rows(table, files, self.store.blobs.uri)
         column = by or table.key
         rows = sql.current_rows(table, files, self.store.blobs.uri, f"{column} IN (SELECT {column} FROM wanted)")
         return query(rows.text, wanted=only)
 
     def hold(self, rows: Relation | str, /, **arguments: Any) -> Held:
         name, rows = next(self._names), _relation(rows, arguments)
-        return Held(f"FROM {name}", count=self.value(Relation(f"CREATE TABLE {name} AS {rows.text}", rows.parameters)))
+        count = self.value(Relation(f"CREATE TABLE {name} AS {rows.text}", rows.parameters))
+        return Held(f"FROM {name}", name=name, count=count)
 
-    def load(self, rows: pa.Table | pa.RecordBatch | pa.RecordBatchReader | Mapping[str, Any]) -> Held:
-        self._connection.register("loaded", rows if isinstance(rows, pa.RecordBatchReader) else pa.table(rows))
+    def load(self, rows: pa.Table | pa.RecordBatch | Mapping[str, Any]) -> Held:
+        self._connection.register("loaded", pa.table(rows))
         try:
             return self.hold("FROM loaded")
         finally:
@@ -65,21 +69,22 @@ class Database:
     def texts(self, column: str, values: Iterable[str]) -> Held:
         return self.load({column: pa.array(list(values), pa.string())})
 
-    def run(self, query: str) -> None:
-        self._connection.execute(query)
+    def url_ids(self, urls: Iterable[str]) -> Held:
+        return self.load({"url_id": pa.array(map(url_id, urls), pa.uint64())})
 
-    def create_table(self, name: str, query: str) -> int:
-        """Hold the rows of `query` as the table `name`, and count them."""
-        return int(self.value(f"CREATE OR REPLACE TABLE {name} AS {query}"))
+    def upsert(self, into: Held, rows: Held, key: str) -> None:
+        """Move `rows` into another table, in place of those with the same key. Its `count` does not follow."""
+        self.rows(f"DELETE FROM {into.name} old USING {rows.name} new WHERE old.{key} = new.{key}")
+        self.rows(f"INSERT INTO {into.name} BY NAME FROM {rows.name}")
+        self.release(rows)
 
-    def provide(self, name: str, rows: pa.Table | pa.RecordBatch | Mapping[str, Any], *, more: bool = False) -> None:
-        """Hold rows that Python has made as the table `name`, or as `more` rows of it."""
-        self._connection.register("provided", pa.table(rows))
-        self.run(f"INSERT INTO {name} FROM provided" if more else f"CREATE OR REPLACE TABLE {name} AS FROM provided")
-        self._connection.unregister("provided")
+    def release(self, *tables: Held) -> None:
+        """Give back the memory of large tables early."""
+        for table in tables:
+            self.rows(f"DROP TABLE {table.name}")
 
-    def provide_texts(self, name: str, column: str, values: Iterable[str]) -> None:
-        self.provide(name, {column: pa.array(list(values), pa.string())})
+    def column_names(self, rows: Relation) -> list[str]:
+        return self._connection.sql(rows.text, params=rows.parameters).columns
 
     def rows(self, rows: Relation | str, /, **arguments: Any) -> list[tuple[Any, ...]]:
         rows = _relation(rows, arguments)
@@ -92,19 +97,23 @@ class Database:
     def value(self, rows: Relation | str, /, **arguments: Any) -> Any:
         return self.rows(rows, **arguments)[0][0]
 
+    def counts(self, rows: Relation, shards: Iterable[int], /, **aggregates: str) -> dict[int, dict[str, int]]:
+        """For each shard, the value of each of `aggregates` over its rows, or else 0."""
+        found = self.rows(f"SELECT shard, [{', '.join(aggregates.values())}] FROM given GROUP BY shard", given=rows)
+        counts = {shard: dict(zip(aggregates, values, strict=True)) for shard, values in found}
+        return {shard: counts.get(shard, dict.fromkeys(aggregates, 0)) for shard in shards}
+
     def arrow(self, rows: Relation | str, /, **arguments: Any) -> pa.Table:
         rows = _relation(rows, arguments)
         return self._connection.sql(rows.text, params=rows.parameters).to_arrow_table()
 
-    def batches(self, rows: Relation | str, size: int) -> Iterator[pa.RecordBatch]:
+    def batches(self, rows: Relation, size: int) -> Iterator[pa.RecordBatch]:
         """Streamed on a cursor of its own, so that other queries may run meanwhile."""
-        rows = _relation(rows, {})
         with self._connection.cursor() as cursor:
-            cursor.execute("USE work")
             yield from cursor.sql(rows.text, params=rows.parameters).to_arrow_reader(size)
 
     def write(
-        self, table: Table, rows: Relation | str, round_: int, *, first_round: int | None = None, by_shard: bool = False
+        self, table: Table, rows: Relation, round_: int, *, first_round: int | None = None, by_shard: bool = False
     ) -> list[DataFile]:
         batches = self.batches(rows, table.group_rows)
         return parquet.write(self.store, table, batches, round_, first_round=first_round, by_shard=by_shard)

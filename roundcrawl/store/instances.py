@@ -62,4 +62,5 @@ def _open(megabytes: int, spill_in: Path) -> duckdb.DuckDBPyConnection:
             "autoinstall_known_extensions": False,
         }
     )
-    return connection.execute("SET GLOBAL parquet_metadata_cache = true")
+    connection.execute("SET GLOBAL parquet_metadata_cache = true")
+    return connection.execute(Path(__file__).with_name("macros.sql").read_text())

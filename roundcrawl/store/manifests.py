@@ -1,5 +1,6 @@
 """The JSON files that make Parquet files visible. Each is written once, create-if-absent."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from enum import StrEnum
 from typing import TypeVar
@@ -96,6 +97,13 @@ class Output(Manifest):
 
 def files_of(table: Table, files: Iterable[DataFile]) -> list[DataFile]:
     return [file for file in files if file.table == table.name]
+
+
+def rows_by_shard(files: Iterable[DataFile]) -> Counter[int | None]:
+    counts: Counter[int | None] = Counter()
+    for file in files:
+        counts[file.shard] += file.rows
+    return counts
 
 
 ManifestT = TypeVar("ManifestT", bound=BaseModel)

@@ -33,6 +33,10 @@ class OpenRound:
     def asked(self, *actions: Action) -> list[Control]:
         return [self.taken[key] for key in self.plan.inbox if inbox.action_of(key) in actions]
 
+    @cached_property
+    def purged_hosts(self) -> frozenset[str]:
+        return frozenset(control.host for control in self.asked(Action.PURGE) if control.host)
+
     def outputs(self, stage: Stage) -> dict[int, Output]:
         """Of the shards that have finished the stage."""
         latest = {shard: self.manifest(keys[-1]) for shard, keys in self._keys(stage).items()}

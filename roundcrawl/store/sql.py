@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -22,9 +22,6 @@ class Relation:
 
     text: str
     parameters: Mapping[str, Any] = field(default_factory=dict)
-
-    def __str__(self) -> str:
-        return f"({self.text})"
 
 
 def query(text: str, /, **arguments: Any) -> Relation:
@@ -52,14 +49,21 @@ def queries_beside(module_file: str) -> Callable[..., Relation]:
     return lambda name, /, **arguments: query(read(name), **arguments)
 
 
+def union(*relations: Relation) -> Relation:
+    """The rows of them all, with columns matched by name."""
+    inputs = {f"part_{number}": relation for number, relation in enumerate(relations)}
+    return query(" UNION ALL BY NAME ".join(f"FROM {name}" for name in inputs), **inputs)
+
+
+def in_order(table: Table, rows: Relation) -> Relation:
+    """`rows` as the files of a table with a key have them."""
+    return query(f"FROM unsorted ORDER BY shard, {table.order}", unsorted=rows) if table.order else rows
+
+
 def literal(value: str | float | None) -> str:
     if isinstance(value, str):
         return "'" + value.replace("'", "''") + "'"
     return "NULL" if value is None else str(value)
-
-
-def listed(values: Iterable[str]) -> str:
-    return f"({', '.join(map(literal, values))})"
 
 
 def cause(error: Exception) -> str:
@@ -92,11 +96,11 @@ def current_rows(table: Table, files: Sequence[DataFile], uri: Uri, where: str =
     for file in files:
         oldest[file.shard] = min(file.last_round, oldest.get(file.shard, file.last_round))
     newer = [file for file in files if file.last_round > oldest[file.shard]]
-    rows = f"FROM {all_rows(table, files, uri)} WHERE {where}"
+    rows = f"FROM ({all_rows(table, files, uri).text}) WHERE {where}"
     if not newer:
         return Relation(rows)
-    key = table.key
-    latest = f"SELECT {key} AS id, max(round) AS round FROM {all_rows(table, newer, uri)} WHERE {where} GROUP BY 1"
+    key, newer_rows = table.key, all_rows(table, newer, uri)
+    latest = f"SELECT {key} AS id, max(round) AS round FROM ({newer_rows.text}) WHERE {where} GROUP BY 1"
     return Relation(f"FROM ({rows}) r ANTI JOIN ({latest}) n ON r.{key} = n.id AND r.round < n.round")
 
 

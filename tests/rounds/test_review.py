@@ -9,6 +9,7 @@ from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
 from roundcrawl.store.database import database
 from roundcrawl.store.schema import CHANGES, FETCHES, PAGES, STAGES, URLS
+from roundcrawl.store.sql import query
 from roundcrawl.store.store import Store
 from tests.simweb.pages import publish
 from tests.support.in_process import launch, review_alone
@@ -24,12 +25,12 @@ def one_round(crawl, fetching=True):
         runner.run_round(fetching=fetching)
 
 
-def rewrite(crawl, table, query):
-    """Commit `query` over the table's rows in place of them."""
+def rewrite(crawl, table, text):
+    """Commit the query `text` over the table's rows in place of them."""
     head = crawl.store.head()
     with database(crawl.store) as db:
         rows = (db.current if table.key else db.all)(table, head.files_of(table))
-        files = db.write(table, query.format(rows=rows), head.round, first_round=0)
+        files = db.write(table, query(text.format(rows="given"), given=rows), head.round, first_round=0)
     crawl.store.commit(lambda head: {"files": [*(file for file in head.files if file.table != table.name), *files]})
 
 
@@ -111,7 +112,7 @@ def test_what_counts_as_a_breach(tmp_path, requests, expected):
         f"('{host}', to_timestamp({1.8e9 + start}), {1000 * seconds}, {gap}, {connections}, 'x', 7)"
         for host, start, seconds, gap, connections in requests
     )
-    fetches = (
+    fetches = query(
         f"(FROM (VALUES {rows}) t(host, started_at, duration_ms, required_gap_seconds, connections, address, round))"
     )
     with database(Store.at(str(tmp_path), Settings(ip_requests_per_second=2))) as db:

@@ -18,9 +18,11 @@ from roundcrawl.store import parquet, schema
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Commit, DataFile
 from roundcrawl.store.schema import Table
+from roundcrawl.store.sql import in_order, queries_beside, query
 from roundcrawl.store.store import RETIRED, Store
 from roundcrawl.store.upkeep.integrity import require_whole
 
+_sql = queries_beside(__file__)
 _MOST_LAYERS = 8
 _MOST_SMALL_FILES = 16
 _MOST_FULL_FILES = 512
@@ -111,13 +113,16 @@ def _merge(
     require_whole(db.store, files)  # or the damage would get a good checksum
     first, last = min(file.first_round for file in files), max(file.last_round for file in files)
     if not table.key:
-        in_order = sorted(files, key=lambda file: file.first_round)
-        rows = (batch for file in in_order for batch in _without(db.store, table, file, (expired or {}).get(file.key)))
+        oldest_first = sorted(files, key=lambda file: file.first_round)
+        rows = (
+            batch for file in oldest_first for batch in _without(db.store, table, file, (expired or {}).get(file.key))
+        )
         return parquet.write(db.store, table, rows, last, first_round=first)
-    query = f"FROM {db.current(table, files)}"
+    current = db.current(table, files)
     if table is schema.PINGS and is_whole:  # from part of the layers, this would bring an older row back
-        query += f" WHERE state = 'pending' OR epoch(received_at) > {time.time() - DAY}"
-    return db.write(table, query + (f" ORDER BY {table.order}" if table.order else ""), last, first_round=first)
+        recent = "FROM pings WHERE state = 'pending' OR epoch(received_at) > $since"
+        current = query(recent, pings=current, since=time.time() - DAY)
+    return db.write(table, in_order(table, current), last, first_round=first)
 
 
 def _without(store: Store, table: Table, file: DataFile, dropped: list[int] | None) -> Iterator[pa.RecordBatch]:
@@ -135,24 +140,15 @@ def _expired(db: Database, table: Table, files: Sequence[DataFile]) -> dict[str,
         return {}
     head = db.store.head()
     days = 0 if table is schema.OUTLINKS else db.store.settings.archive_days
-    horizon = db.value(
-        f"""SELECT coalesce(max(round), -1) FROM {db.all(schema.COVERAGE, head.files_of(schema.COVERAGE))}
-            WHERE host IS NULL AND epoch(measured_at) <= {time.time() - days * DAY}"""
-    )
-    db.create_table(
-        "latest",
-        f"""SELECT url_id, max((round, fetched_at)) AS version FROM {db.all(table, files)}
-            WHERE round <= {horizon} GROUP BY url_id HAVING min((round, fetched_at)) < version""",
+    coverage = db.all(schema.COVERAGE, head.files_of(schema.COVERAGE))
+    latest = db.hold(
+        _sql("latest_versions", versions=db.all(table, files), coverage=coverage, until=time.time() - days * DAY)
     )
     # A newer body that could not be parsed does not take the place of the one behind the document.
-    catalog = db.current(schema.CATALOG, head.files_of(schema.CATALOG), "url_id IN (SELECT url_id FROM latest)")
-    db.create_table("needed", f"SELECT url_id, fetched_round AS round FROM {catalog} WHERE {table is schema.RESPONSES}")
+    catalog = db.current(schema.CATALOG, head.files_of(schema.CATALOG) if table is schema.RESPONSES else [], latest)
+    needed = db.hold("SELECT url_id, fetched_round AS round FROM entries", entries=catalog)
     found = {
-        file.key: db.column(
-            f"""SELECT file_row_number FROM (SELECT url_id, round, fetched_at, file_row_number FROM {db.file(file)})
-                JOIN latest USING (url_id) ANTI JOIN needed USING (url_id, round) WHERE (round, fetched_at) < version"""
-        )
-        for file in files
+        file.key: db.column(_sql("expired_rows", file=db.file(file), latest=latest, needed=needed)) for file in files
     }
     return {key: rows for key, rows in found.items() if rows}
 

@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, files_of
+from roundcrawl.store.owners import owners_of
 from roundcrawl.store.schema import Table
+from roundcrawl.store.sql import in_order, query
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.integrity import require_whole
 
@@ -37,10 +38,12 @@ def resharded(db: Database, files: Sequence[DataFile], shards: int, round_: int)
     for table in schema.TABLES.values():
         if table.sharded and (old := files_of(table, files)):
             require_whole(db.store, old)
-            hosts = db.column(f"SELECT DISTINCT host FROM {db.all(table, old)}")
-            db.provide("owners", {"host": hosts, "owner": [shard_of(host, shards) for host in hosts]})
-            query = f"SELECT * REPLACE (owner AS shard) FROM {db.current(table, old)} JOIN owners USING (host)"
-            result += db.write(table, f"{query} ORDER BY owner, {table.order or table.key}", round_, first_round=0)
+            moved = query(
+                "SELECT stored.* REPLACE (owner AS shard) FROM stored JOIN owners USING (host)",
+                stored=db.current(table, old),
+                owners=owners_of(db, db.all(table, old), shards),
+            )
+            result += db.write(table, in_order(table, moved), round_, first_round=0)
     return result
 
 

@@ -1,0 +1,31 @@
+"""Addresses URLs to the shards that own their hosts."""
+
+from collections.abc import Collection, Sequence
+
+from roundcrawl.store.database import Database, Held
+from roundcrawl.store.manifests import DataFile
+from roundcrawl.store.owners import owners_of
+from roundcrawl.store.schema import DISCOVERIES, OUTLINKS
+from roundcrawl.store.sql import Relation, queries_beside, query
+
+_sql = queries_beside(__file__)
+
+
+def addressed_to(db: Database, rows: Relation, own: Collection[int], shards: int) -> Held:
+    """Those of `rows` whose `url` belongs to the shards `own`. They gain url_id, host, domain and shard."""
+    rows = query("SELECT *, md5_number_lower(url) AS url_id, host_of(url) AS host FROM given", given=rows)
+    owned = "SELECT given.*, domain, owner AS shard FROM given JOIN owners USING (host) WHERE owner IN $own"
+    return db.hold(owned, given=rows, owners=owners_of(db, rows, shards), own=own)
+
+
+def write_discoveries(db: Database, outlinks: Sequence[DataFile], shards: int, round_: int) -> list[DataFile]:
+    if not outlinks:
+        return []
+    # Where a resource redirects to is queued with the other resources, in resources.py.
+    followed = query(
+        "FROM outlinks WHERE kind <> 'nofollow' AND target_purpose <> 'resource'", outlinks=db.all(OUTLINKS, outlinks)
+    )
+    sources = db.hold(_sql("link_sources", outlinks=followed, owners=owners_of(db, followed, shards)))
+    targets = db.hold(_sql("link_targets", outlinks=followed, sources=sources))
+    rows = _sql("discoveries", targets=targets, sources=sources, owners=owners_of(db, targets, shards), round=round_)
+    return db.write(DISCOVERIES, rows, round_)

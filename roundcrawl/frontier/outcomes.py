@@ -1,0 +1,42 @@
+"""Applies what a round has learned of the known URLs: their visits, new parses, and new robots rules."""
+
+from collections.abc import Sequence
+
+from roundcrawl.frontier.url_edits import UrlEdits
+from roundcrawl.store.database import Database
+from roundcrawl.store.manifests import Stage
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import HOSTS, PAGES, URLS
+from roundcrawl.store.sql import Relation, queries_beside, query
+from roundcrawl.web.robots import Robots
+from roundcrawl.web.urls import origin_of
+
+_sql = queries_beside(__file__)
+
+
+def take_outcomes(db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEdits) -> None:
+    for stage in (Stage.FRONTIER, Stage.FETCH):
+        if files := round_.files(stage, URLS, shards):
+            edits.put(db.all(URLS, files))
+    outputs = round_.outputs(Stage.LINKS)
+    if any(outputs[shard].counts["reparsed"] for shard in shards):
+        pages = db.all(PAGES, round_.files(Stage.LINKS, PAGES, shards))
+        edits.put(_sql("reparsed", urls=edits.rows(pages), pages=pages))
+    _follow_new_robots_rules(db, edits, db.all(HOSTS, round_.files(Stage.FETCH, HOSTS, shards)))
+
+
+def _follow_new_robots_rules(db: Database, edits: UrlEdits, hosts: Relation) -> None:
+    """Pages that are now forbidden, or no longer, fall due at once. The gate then decides, without a request."""
+    changed = db.hold("SELECT host, unnest(origins, recursive := true) FROM hosts WHERE robots_changed", hosts=hosts)
+    if not changed.count:
+        return
+    known = db.rows("SELECT origin, rules FROM changed WHERE rules IS NOT NULL", changed=changed)
+    robots = {origin: Robots(rules) for origin, rules in known}
+    ruled = db.hold("FROM urls WHERE content_hash IS NOT NULL OR reason = 'robots'", urls=edits.rows(changed, "host"))
+    flipped = [
+        url
+        for url, was_forbidden in db.rows("SELECT url, reason IS NOT DISTINCT FROM 'robots' FROM urls", urls=ruled)
+        if (rules := robots.get(origin_of(url))) and bool(rules.forbidding_rule(url)) != was_forbidden
+    ]
+    due = "SELECT * REPLACE ($now AS next_due_at) FROM urls SEMI JOIN flipped USING (url)"
+    edits.put(query(due, urls=ruled, flipped=db.texts("url", flipped), now=edits.now))

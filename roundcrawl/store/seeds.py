@@ -1,0 +1,26 @@
+"""The stored seeds, from which the scope follows."""
+
+from collections.abc import Iterable, Sequence
+
+from roundcrawl.policy.admission import Admission
+from roundcrawl.store.database import Database
+from roundcrawl.store.manifests import DataFile, Stage, files_of
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import SEEDS
+from roundcrawl.web.urls import domain_of
+
+
+def seed_files(round_: OpenRound) -> list[DataFile]:
+    added = (file for output in round_.outputs(Stage.FRONTIER).values() for file in output.files)
+    return [*round_.head.files_of(SEEDS), *files_of(SEEDS, added)]
+
+
+def admission_for(db: Database, seeds: Sequence[DataFile], hosts: Iterable[str]) -> Admission:
+    """Good for `hosts`, and reading only the seeds of their domains."""
+    if db.settings.scope == "web":
+        return Admission(db.settings, ())
+    domains = db.texts("domain", {domain_of(host) for host in hosts})
+    urls = db.column(
+        "SELECT url FROM seeds SEMI JOIN domains USING (domain)", seeds=db.all(SEEDS, seeds), domains=domains
+    )
+    return Admission(db.settings, urls)
