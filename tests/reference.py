@@ -6,6 +6,7 @@ from pathlib import Path
 from roundcrawl.model.reasons import MEANINGS
 from roundcrawl.query.views import view_columns
 from roundcrawl.settings import Settings, Site
+from roundcrawl.settings.marks import marks_of
 from roundcrawl.store.schema import TABLES
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -13,9 +14,10 @@ GENERATED = "<!-- Generated from the code by `make docs`. -->\n"
 SETTINGS_INTRODUCTION = """\
 # Settings
 
-Settings come from `--config FILE` (or `ROUNDCRAWL_CONFIG`, or `./crawl.toml`), with `--set key=value` on top. An
-unknown key or a bad value is an error that names it. Only `shards` is remembered by the store, so keep the rest in a
-file. A relative `ca_file` in the file is relative to that file.
+Settings come from `--config FILE` (or `ROUNDCRAWL_CONFIG`, or `./crawl.toml`), with `--set key=value` on top. With no
+file, they are those that [the store has recorded](changing-settings.md). `roundcrawl settings` prints the ones in
+force. An unknown key or a bad value is an error that names it. Save the file as UTF-8, or as UTF-16 with a byte order
+mark. A relative `ca_file` in the file is relative to that file.
 
 ```toml
 contact = "https://example.org/crawler"
@@ -47,7 +49,10 @@ def _keys(model):
             "required" if field.is_required() else "none" if field.default is None else f"`{json.dumps(field.default)}`"
         )
 
-    rows = [(f"`{name}`", default(field), field.description) for name, field in model.model_fields.items()]
+    rows = [
+        (f"`{name}`", default(field), field.description + " Not recorded." * bool(marks_of(model, name)))
+        for name, field in model.model_fields.items()
+    ]
     return _table(("Key", "Default", "Meaning"), rows)
 
 
