@@ -8,6 +8,7 @@ import uvloop
 
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.checkpoints import Checkpoints
+from roundcrawl.fetch.ending import Ending
 from roundcrawl.fetch.following import Following
 from roundcrawl.fetch.gate import Gate
 from roundcrawl.fetch.inputs import BatchInputs, read_host
@@ -16,6 +17,7 @@ from roundcrawl.fetch.login.logins import Logins
 from roundcrawl.fetch.loop import FetchLoop
 from roundcrawl.fetch.ping_check import PingCheck
 from roundcrawl.fetch.progress import Progress
+from roundcrawl.fetch.reaching import Reaching
 from roundcrawl.fetch.results import BatchResults, Rows
 from roundcrawl.fetch.sender import Sender
 from roundcrawl.fetch.sister_hosts import SisterHosts
@@ -67,11 +69,11 @@ async def _fetch(
     scheduler = Scheduler(settings.ip_requests_per_second, inputs.slots)
     for address, contacted_at in inputs.contacted_at.items():
         scheduler.remember(address, contacted_at)
-    results = BatchResults(checkpoints.urls.values())
+    results = BatchResults(progress, checkpoints.urls.values())
     limiter = RequestLimiter(settings, scheduler, controls_in_force(round_.store), results, checkpoints.check_leases)
     following = Following(inputs.admission, results, inputs.known_ids)
     resolver, fetchers = Resolver(settings.dns_servers), fetchers_for(settings)
-    sender = Sender(settings, inputs.guard, resolver, fetchers, limiter, results)
+    sender = Sender(settings, Reaching(inputs.guard, resolver, limiter.now), fetchers, limiter, results)
     gate = Gate(settings, sender, limiter, following.record_sitemaps)
     price = round_.head.revisit_price or starting_price(settings.revisit_days)
     revisits = Revisits(inputs.admission, price, settings.sitemap_seconds)
@@ -87,9 +89,10 @@ async def _fetch(
         limiter.now,
     )
     pings = PingCheck(gate, limiter, results, inputs.admission, inputs.pinged)
+    ending = Ending(settings, limiter, progress)
     try:
         return await FetchLoop(
-            settings, inputs.hosts, checkpoints, limiter, results, following, visits, pings, progress
+            settings, inputs.hosts, checkpoints, limiter, results, following, visits, pings, progress, ending
         ).run()
     finally:
         await fetchers.close()

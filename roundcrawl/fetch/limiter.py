@@ -3,19 +3,24 @@
 import asyncio
 import math
 import time
-from collections import defaultdict
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Any
 
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.results import BatchResults
+from roundcrawl.fetch.silence import Silence, was_silent
 from roundcrawl.model.controls import Controls
+from roundcrawl.model.failures import INTERRUPTED
+from roundcrawl.net.open_files import fit_connections
 from roundcrawl.policy.scheduler import Scheduler
 from roundcrawl.settings import Settings
 
 _BUSY_POLL_SECONDS = 0.02
 _TIMER_SECONDS = 0.001  # the resolution of the event loop's timers
+_CROWDED_SECONDS = 2  # an address is crowded when its queue of hosts takes longer
 
 
 class HostClosed(Exception):
@@ -34,8 +39,16 @@ class RequestLimiter:
         self._scheduler = scheduler
         self._results = results
         self._check_leases = check_leases
-        self._connections = asyncio.Semaphore(settings.max_connections)
+        self._settings = settings
+        self.connections, _ = fit_connections(settings.max_connections)
+        self._connections = asyncio.Semaphore(self.connections)
+        self._for_silent_hosts = asyncio.Semaphore(math.ceil(self.connections / 2))
         self._address_queues: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._openings = asyncio.Semaphore(math.ceil(self.connections / 4))
+        self._openings_by_address: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._queued: Counter[str] = Counter()  # by address
+        self.wanted_connections = 0
+        self.silence = Silence(results, self.now)
         self._clock_offset = time.time() - time.monotonic()
         self.controls = controls
         self.deadline = self.now() + settings.round_seconds
@@ -45,27 +58,64 @@ class RequestLimiter:
         """The time of day, but one that does not jump when the clock is set."""
         return time.monotonic() + self._clock_offset
 
-    async def acquire(self, host: HostState, address: str, *, follows_up: bool) -> float:
-        """Wait for a turn and return when it started. Nothing may be awaited between this and the request.
+    @asynccontextmanager
+    async def turn(self, host: HostState, address: str, *, follows_up: bool, is_opening: bool) -> AsyncIterator[float]:
+        """Wait for a turn and give the time at which it started. Nothing may be awaited before the request.
 
         A request that `follows_up` on another keeps the batch open, since a new batch would start from the first.
+        One that `is_opening` a host joins the queues a few at a time, or every robots.txt would go before any page.
         """
+        if is_silent := was_silent(host.record):
+            await self.wait_for_host(host)
+            with self.silence.resting():
+                await self._for_silent_hosts.acquire()
+        try:
+            started_at = await self._acquire(host, address, follows_up, is_opening)
+            try:
+                yield started_at
+            finally:
+                self._scheduler.finish(host.name)
+                self._connections.release()
+        finally:
+            if is_silent:
+                self._for_silent_hosts.release()
+
+    def crowded_addresses(self) -> set[str]:
+        most = max(2, _CROWDED_SECONDS * self._settings.ip_requests_per_second)
+        return {address for address, count in self._queued.items() if count > most}
+
+    async def wait_out_abandoned(self, host: HostState) -> None:
+        """Not a part of the host's stored wait, or a crawl could end before a slow host has had a whole timeout."""
+        if host.record.problem == INTERRUPTED:
+            with self.silence.resting():
+                await asyncio.sleep((host.record.last_request_at or 0) + self._settings.timeout_seconds - self.now())
+
+    async def _acquire(self, host: HostState, address: str, follows_up: bool, is_opening: bool) -> float:
         while True:
             await self.wait_for_host(host, follows_up=follows_up)
-            # Hosts queue for their address, and hold no connection until they are at the front.
-            async with self._address_queues[address]:
-                while (at := self._scheduler.address_ready_at(address, now := self.now())) > now:
-                    await self.sleep_until(at)
-                await self._take_connection()
-                now = self.now()
-                if self._is_clear(host, address, now):
-                    self._scheduler.start(host.name, address, now)
-                    return now
-                self._connections.release()
+            self._queued[address] += 1
+            try:
+                if is_opening:
+                    async with self._openings_by_address[address], self._openings:
+                        started_at = await self._start_at_address(host, address)
+                else:
+                    started_at = await self._start_at_address(host, address)
+            finally:
+                self._queued[address] -= 1
+            if started_at is not None:
+                return started_at
 
-    def release(self, host: HostState) -> None:
-        self._scheduler.finish(host.name)
-        self._connections.release()
+    async def _start_at_address(self, host: HostState, address: str) -> float | None:
+        # Hosts queue for their address, and hold no connection until they are at the front.
+        async with self._address_queues[address]:
+            while (at := self._scheduler.address_ready_at(address, now := self.now())) > now:
+                await self.sleep_until(at)
+            await self._take_connection()
+            if self._is_clear(host, address, now := self.now()):
+                self._scheduler.start(host.name, address, now)
+                return now
+            self._connections.release()
+            return None
 
     async def sleep_until(self, at: float, *, keeps_open: bool = False) -> None:
         if at >= self.deadline:
@@ -95,7 +145,11 @@ class RequestLimiter:
             await self.sleep_until(now + _BUSY_POLL_SECONDS if at == math.inf else at, keeps_open=follows_up)
 
     async def _take_connection(self) -> None:
-        await self._connections.acquire()
+        self.wanted_connections += 1
+        try:
+            await self._connections.acquire()
+        finally:
+            self.wanted_connections -= 1
         try:
             while not self._results.has_room.is_set():
                 await self._results.has_room.wait()

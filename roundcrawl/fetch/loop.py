@@ -1,4 +1,4 @@
-"""Runs a batch: a task for each host, under one supervisor that saves checkpoints and decides when to end."""
+"""Runs a batch: a task for each host, under one supervisor that saves checkpoints and winds it down."""
 
 import asyncio
 import math
@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Protocol
 
+from roundcrawl.fetch.ending import STOP_GRACE_SECONDS, Ending, is_on
 from roundcrawl.fetch.following import Following
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.limiter import HostClosed, RequestLimiter
@@ -17,14 +18,12 @@ from roundcrawl.fetch.visit.steps import Visits
 from roundcrawl.model.controls import Control
 from roundcrawl.model.records import Outlinks
 from roundcrawl.settings import Settings
-from roundcrawl.web.urls import host_of
+from roundcrawl.web.urls import domain_of, host_of
 
 _TICK_SECONDS = 0.1
 _INBOX_SECONDS = 1
 _LINKS_SECONDS = 2
-_SHORTEST_ROUND_SECONDS = 5  # a new round costs seconds, so a stream of pings must not start one each
-_STOP_GRACE_SECONDS = 1
-_EARLY_GRACE_SECONDS = 10
+_SOONEST_LINKS_SECONDS = 0.3
 
 
 class BatchStore(Protocol):
@@ -51,6 +50,7 @@ class FetchLoop:
         visits: Visits,
         pings: PingCheck,
         progress: Progress,
+        ending: Ending,
     ) -> None:
         self._settings = settings
         self._hosts = {host.name: host for host in hosts}
@@ -61,12 +61,11 @@ class FetchLoop:
         self._visits = visits
         self._pings = pings
         self._progress = progress
-        self._workers: set[asyncio.Task[None]] = set()
+        self._ending = ending
+        self._workers: dict[asyncio.Task[None], HostState] = {}
         self._out_of_pages: deque[HostState] = deque()
         self._failure: BaseException | None = None
         self._closing = asyncio.Event()
-        self._started_at = limiter.now()
-        self._inbox_waits = self._links_wait = False
 
     async def run(self) -> Rows:
         """Return the rows that no checkpoint has saved yet."""
@@ -76,7 +75,8 @@ class FetchLoop:
         try:
             for host in self._hosts.values():
                 self._start_worker(host)
-            while (grace := self._grace_if_over()) is None:
+            while (grace := 0 if self._failure else self._ending.grace(self._workers)) is None:
+                self._limiter.silence.free_connections(self._limiter.wanted_connections)
                 await asyncio.sleep(_TICK_SECONDS)
             await self._wind_down(grace)
         finally:
@@ -92,8 +92,8 @@ class FetchLoop:
     def _start_worker(self, host: HostState) -> None:
         host.workers += 1
         worker = asyncio.create_task(self._work(host))
-        self._workers.add(worker)
-        worker.add_done_callback(self._workers.discard)
+        self._workers[worker] = host
+        worker.add_done_callback(self._workers.pop)
         worker.add_done_callback(self._note_failure)
 
     def _note_failure(self, task: asyncio.Task[Any]) -> None:
@@ -117,6 +117,7 @@ class FetchLoop:
                     return
                 if host.queue.is_ready(self._limiter.now()):
                     await self._visit_next(host)
+            self._ending.more_is_due |= not host.follows_links  # it was given only a part of its URLs
         except HostClosed:
             self._results.touched.add(host)
         finally:
@@ -139,38 +140,19 @@ class FetchLoop:
                 self._start_worker(self._out_of_pages.popleft())
             await asyncio.sleep(0)  # refusals await nothing, and there may be thousands
 
-    def _grace_if_over(self) -> float | None:
-        """If the batch should end now: how long the requests under way may still take."""
-        now = self._limiter.now()
-        if self._failure:
-            return 0
-        if self._progress.stop.is_set():
-            return _STOP_GRACE_SECONDS
-        if now >= self._limiter.deadline or self._limiter.controls.paused_until() > now or self._is_quiet(now):
-            return self._settings.timeout_seconds + _EARLY_GRACE_SECONDS
-        elapsed = now - self._started_at
-        if self._inbox_waits and elapsed > _SHORTEST_ROUND_SECONDS:
-            return _EARLY_GRACE_SECONDS
-        if self._links_wait and elapsed > max(_SHORTEST_ROUND_SECONDS, self._settings.round_seconds / 10):
-            return self._settings.timeout_seconds + _EARLY_GRACE_SECONDS
-        return None
-
-    def _is_quiet(self, now: float) -> bool:
-        """Whether all that is left is a long wait, which is better spent on the next round, or on none."""
-        if len(self._limiter.sleepers) < len(self._workers):
-            return False
-        patience = _LINKS_SECONDS if self._links_wait else max(self._settings.linger_seconds, _LINKS_SECONDS)
-        return all(at > now + patience for at in self._limiter.sleepers.values())
-
     async def _wind_down(self, grace: float) -> None:
+        cuts_work_short = not self._ending.would_end_for_links(self._workers)
         self._limiter.deadline = now = self._limiter.now()
         end = now + grace
         while self._workers and (now := self._limiter.now()) < end and not self._failure:
             for sleeper in list(self._limiter.sleepers):
                 if sleeper:
                     sleeper.cancel()
+            self._limiter.silence.end_rests()
+            if cuts_work_short or self._ending.other_work_waits:
+                self._limiter.silence.abandon_all()
             if self._progress.stop.is_set():
-                end = min(end, now + _STOP_GRACE_SECONDS)
+                end = min(end, now + STOP_GRACE_SECONDS)
             await asyncio.wait(self._workers, timeout=_TICK_SECONDS)
 
     async def _save(self) -> None:
@@ -188,7 +170,7 @@ class FetchLoop:
     async def _read_inbox(self) -> None:
         while True:
             self._count_queued()
-            controls, self._inbox_waits = await asyncio.to_thread(self._store.new_controls)
+            controls, self._ending.inbox_waits = await asyncio.to_thread(self._store.new_controls)
             for control in controls:
                 self._limiter.controls.apply(control)
             await asyncio.sleep(_INBOX_SECONDS)
@@ -198,12 +180,24 @@ class FetchLoop:
 
     async def _watch_links(self) -> None:
         """A round ends early when most of its capacity is idle while links for other hosts wait."""
-        while not self._links_wait:
-            await asyncio.sleep(_LINKS_SECONDS)
-            if len(self._workers) < self._settings.max_connections / 2:
-                sample, self._following.foreign = self._following.foreign, {}
-                unseen = {url: links for url, links in sample.items() if not self._is_in_hand(url)}
-                self._links_wait = await asyncio.to_thread(self._store.links_wait, unseen)
+        ending, looked_at = self._ending, self._limiter.now()
+        while not ending.links_wait:
+            await asyncio.sleep(_SOONEST_LINKS_SECONDS)
+            is_urgent = self._following.foreign and ending.would_end_for_links(self._workers)
+            if is_urgent or self._limiter.now() > looked_at + _LINKS_SECONDS:
+                looked_at = self._limiter.now()
+                if ending.busy(self._workers) < self._limiter.connections / 2:
+                    ending.links_wait = await asyncio.to_thread(self._store.links_wait, self._take_foreign_links())
+
+    def _take_foreign_links(self) -> dict[str, Outlinks]:
+        """But for those to more hosts of a crowded domain, which a new round would only add to its queue."""
+        sample, self._following.foreign = self._following.foreign, {}
+        crowded = self._limiter.crowded_addresses()
+        domains = {domain_of(host.name) for host in self._workers.values() if is_on(host, crowded)}
+        unseen = {url: links for url, links in sample.items() if not self._is_in_hand(url)}
+        elsewhere = {url: links for url, links in unseen.items() if domain_of(host_of(url)) not in domains}
+        self._ending.more_is_due |= len(elsewhere) < len(unseen)
+        return elsewhere
 
     def _is_in_hand(self, url: str) -> bool:
         host = self._hosts.get(host_of(url))

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections import Counter
 from dataclasses import dataclass, field
 
 
@@ -14,4 +15,5 @@ class Progress:
     round: int | None = None
     pages: int = 0
     errors: int = 0
+    failures: Counter[str] = field(default_factory=Counter)  # of requests, by cause
     queued: int = 0

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.model.failures import has_failed
 from roundcrawl.model.records import Host, Outlinks, StoredPing, Url
 
 CHECKPOINT_BYTES = 96 * 2**20
@@ -30,7 +32,8 @@ class Rows:
 class BatchResults:
     """Also the back-pressure: `has_room` is clear while parsing or saving lags behind the network."""
 
-    def __init__(self, earlier: Iterable[Url] = ()) -> None:
+    def __init__(self, progress: Progress, earlier: Iterable[Url] = ()) -> None:
+        self._progress = progress
         self.rows = Rows()
         self.latest = {url.url_id: url for url in earlier}  # of every URL that this round has changed
         self.before_crash = frozenset(self.latest)
@@ -43,6 +46,12 @@ class BatchResults:
 
     def add_url(self, url: Url) -> None:
         self.rows.urls[url.url_id] = self.latest[url.url_id] = url
+
+    def add_fetch(self, row: dict[str, Any]) -> None:
+        self.rows.fetches.append(row)
+        if has_failed(row["purpose"], row["status"], row["error"]):
+            self._progress.errors += 1
+            self._progress.failures[row["error"] or f"HTTP {row['status']}"] += 1
 
     def count_unsaved(self, size: int) -> None:
         self.unsaved_bytes += size

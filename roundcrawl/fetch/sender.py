@@ -9,19 +9,22 @@ from dataclasses import dataclass, field, replace
 
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.limiter import HostClosed, RequestLimiter
+from roundcrawl.fetch.reaching import Reaching
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.model.failures import INTERRUPTED
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Purpose
+from roundcrawl.net.budget import BodyBudget, BodyClaim
 from roundcrawl.net.exchange import STALE_CONNECTION, UNWANTED, Failure, Request, Response
 from roundcrawl.net.fetchers import Fetchers
-from roundcrawl.net.resolver import Resolver
 from roundcrawl.policy import pace
-from roundcrawl.policy.addresses import AddressGuard
 from roundcrawl.policy.pace import Health
 from roundcrawl.settings import Settings
 from roundcrawl.web.retry_after import retry_after_seconds
-from roundcrawl.web.urls import domain_of, host_of, port_of
+from roundcrawl.web.urls import domain_of, host_of
+
+_MOST_ADDRESSES = 6  # to try for one request
+_FAILOVER_SECONDS = 5  # to connect, while there is another address to try
 
 
 @dataclass(frozen=True)
@@ -58,127 +61,161 @@ def is_transient(response: Response) -> bool:
 
 class Sender:
     def __init__(
-        self,
-        settings: Settings,
-        guard: AddressGuard,
-        resolver: Resolver,
-        fetchers: Fetchers,
-        limiter: RequestLimiter,
-        results: BatchResults,
+        self, settings: Settings, reaching: Reaching, fetchers: Fetchers, limiter: RequestLimiter, results: BatchResults
     ) -> None:
         self._settings = settings
-        self._guard = guard
-        self._resolver = resolver
+        self._reaching = reaching
         self._fetchers = fetchers
         self._limiter = limiter
         self._results = results
+        self._bodies = BodyBudget(results.has_room)
         logins = (site.login.url for site in settings.site if site.login)
         self._https_logins = {domain_of(host_of(url)) for url in logins if url.startswith("https:")}
 
     async def send(self, host: HostState, pending: PendingRequest) -> Response | Refusal:
-        """`pending` is for `host`, or for wherever its robots.txt redirects to."""
+        """`pending` is for `host`, or for wherever its robots.txt redirects to. It is on the wire once at most."""
         target = host_of(pending.url)
         self._limiter.require_open(host)
         if self._limiter.controls.blocked_until(target) > self._limiter.now():
             return Refusal(Reason.BLOCKED, f"{target} is blocked")
-        address = await self._checked_address(host, target, port_of(pending.url))
-        if isinstance(address, Refusal):
-            return address
-        if address not in host.record.asked_addresses:
-            host.record = host.record.but(asked_addresses=(*host.record.asked_addresses, address))
-        site = self._settings.for_host(target) if target != host.name else host.site
-        headers = {**site.headers(), **pending.headers} if site.headers_from_env else pending.headers
-        keep_start = pending.purpose == Purpose.ROBOTS
-        timeout = self._settings.timeout_seconds
-        request = Request(
-            pending.url, address, pending.method, headers, timeout, pending.size_limit, keep_start, pending.body
-        )
-        if self._https_logins and pending.url.startswith("http:") and domain_of(target) in self._https_logins:
-            request = replace(request, sends_cookies=False)  # a session cookie need not be marked Secure
-        self._results.touched.add(host)
-
-        started_at = await self._limiter.acquire(host, address, follows_up=pending.follows_up)
-        if self._limiter.controls.blocked_until(target) > started_at:
-            self._limiter.release(host)
-            raise HostClosed
-        connections = pace.connections(host.record, host.limits)
-        gap = max(host.limits.floor, min(host.record.crawl_delay_seconds, pace.LONGEST_WAIT_SECONDS))
-        response = None
-        try:
-            response = await self._fetchers.fetch(request)
-        finally:
-            now = self._limiter.now()
-            self._adjust_pace(host, pending, response, now, now - started_at)
-            self._limiter.release(host)
-            seen = response or Response()
-            self._results.rows.fetches.append(
-                {
-                    "url": pending.logged_url or pending.url,
-                    "host": target,
-                    "purpose": pending.purpose,
-                    "method": pending.method,
-                    "address": address,
-                    "started_at": started_at,
-                    "duration_ms": 1000 * (now - started_at),
-                    "status": seen.status,
-                    "error": seen.failure if response else INTERRUPTED,
-                    "detail": seen.detail,
-                    "mime_type": seen.mime_type,
-                    "wire_bytes": seen.wire_bytes,
-                    "required_gap_seconds": gap if target == host.name else None,
-                    "connections": connections,
-                    "owner": host.name,
-                }
-            )
-        if response.failure in (Failure.connection, Failure.timeout) and target == host.name:
-            others = [other for other in host.record.addresses if other != address]
-            host.record = host.record.but(addresses=(*others, address))
-        return response
-
-    async def _checked_address(self, host: HostState, target: str, port: int) -> str | Refusal:
-        addresses = host.record.addresses if target == host.name else ()
-        if not addresses or (host.record.addresses_expire_at or 0) < self._limiter.now():
-            answer = await self._resolver.resolve(target)
-            if not answer.addresses:
-                return Refusal(Reason.DNS, answer.problem, answer.permanent, answer.expires_at)
-            if set(answer.addresses) != set(addresses):  # else the one that works stays in front
-                addresses = answer.addresses
-            if target == host.name:
-                host.record = host.record.but(addresses=addresses, addresses_expire_at=answer.expires_at)
-        for address in addresses:
-            if self._guard.allows(address, target, port):
-                return address
-        return Refusal(Reason.ADDRESS_REFUSED, f"{addresses[0]} is not a public address")
-
-    def _adjust_pace(
-        self, host: HostState, pending: PendingRequest, response: Response | None, now: float, seconds: float
-    ) -> None:
-        asked = response and (response.status or 0) >= 300 and response.header("retry-after")
-        retry_after = retry_after_seconds(asked, now, response.header("date")) if response and asked else None
-        health = _health(pending, response)
-        host.record = pace.after_response(
-            host.record,
-            host.limits,
-            now,
-            health=health,
-            seconds=seconds,
-            retry_after=retry_after or 0,
-            jitter=random.random(),
-        )
-        host.just_failed = health is Health.BAD
-        problem = (response.failure or Reason.SERVER_ERROR) if response and is_transient(response) else None
-        if problem != host.record.problem:
-            host.record = host.record.but(problem=problem)
-        self.note_change(host)
+        await self._limiter.wait_out_abandoned(host)
+        while (answer := await self._try(host, pending)) is None:
+            self.note_change(host)
+            await self._limiter.wait_for_host(host)
+        return answer
 
     def note_change(self, host: HostState) -> None:
         self._results.touched.add(host)
         if host.has_unsaved_wait(self._limiter.now()):
             self._results.waiting.add(host)
 
+    async def _try(self, host: HostState, pending: PendingRequest) -> Response | Refusal | None:
+        """None if the host was not reached and the fault may be ours. It then waits for another try."""
+        started_at = self._limiter.now()
+        with self._limiter.silence.timed(host):
+            found, is_excused = await self._reaching.resolve(host, pending.url)
+        if not found.addresses:
+            self._log(host, pending, Response(failure=Failure.dns, detail=found.problem), started_at)
+            return None if is_excused else Refusal(Reason.DNS, found.problem, found.permanent, found.expires_at)
+        addresses = self._reaching.allowed(found.addresses, pending.url)[:_MOST_ADDRESSES]
+        if not addresses:
+            return Refusal(Reason.ADDRESS_REFUSED, f"{found.addresses[0]} is not a public address")
+        for address in addresses[:-1]:
+            response = await self._exchange(host, pending, address, is_last=False)
+            if response is None or response.was_sent:
+                return response
+        return await self._exchange(host, pending, addresses[-1], is_last=True)
 
-def _health(pending: PendingRequest, response: Response | None) -> Health:
-    if response is None or response.detail == STALE_CONNECTION or response.status in (401, 403, 501):
+    async def _exchange(
+        self, host: HostState, pending: PendingRequest, address: str, *, is_last: bool
+    ) -> Response | None:
+        target = host_of(pending.url)
+        if address not in host.record.asked_addresses:
+            host.record = host.record.but(asked_addresses=(*host.record.asked_addresses, address))
+        claim = BodyClaim(self._bodies)
+        request = self._request(host, pending, address, claim, is_last=is_last)
+        self._results.touched.add(host)
+
+        is_opening = pending.purpose == Purpose.ROBOTS and not pending.follows_up
+        async with self._limiter.turn(
+            host, address, follows_up=pending.follows_up, is_opening=is_opening
+        ) as started_at:
+            if self._limiter.controls.blocked_until(target) > started_at:
+                raise HostClosed
+            evidence, connections = self._reaching.evidence(), pace.connections(host.record, host.limits)
+            gap = max(host.limits.floor, min(host.record.crawl_delay_seconds, pace.LONGEST_WAIT_SECONDS))
+            response, is_excused = None, False
+            try:
+                with self._limiter.silence.timed(host, holds_connection=True):
+                    response = await self._fetchers.fetch(request)
+                fails_over = not (response.was_sent or is_last or response.is_our_fault)
+                is_excused = self._reaching.note(host, request, response, evidence, started_at, fails_over=fails_over)
+                # A server may give up on a reader that our own lack of memory has held back.
+                is_blameless = is_excused or fails_over or (claim.waited_seconds > 1 and is_transient(response))
+            finally:
+                claim.release()
+                health = Health.UNKNOWN if response is None or is_blameless else _health(pending, response)
+                self._log(
+                    host, pending, response, started_at, address, gap if target == host.name else None, connections
+                )
+                self._adjust_pace(host, response, health, started_at + claim.waited_seconds)
+        return None if is_excused else response
+
+    def _request(
+        self, host: HostState, pending: PendingRequest, address: str, claim: BodyClaim, *, is_last: bool
+    ) -> Request:
+        target = host_of(pending.url)
+        site = self._settings.for_host(target) if target != host.name else host.site
+        request = Request(
+            pending.url,
+            address,
+            pending.method,
+            {**site.headers(), **pending.headers} if site.headers_from_env else pending.headers,
+            self._settings.timeout_seconds,
+            pending.size_limit,
+            keep_start=pending.purpose == Purpose.ROBOTS,
+            body=pending.body,
+            connect_seconds=None if is_last else _FAILOVER_SECONDS,
+            memory=claim,
+        )
+        if self._https_logins and pending.url.startswith("http:") and domain_of(target) in self._https_logins:
+            return replace(request, sends_cookies=False)  # a session cookie need not be marked Secure
+        return request
+
+    def _log(
+        self,
+        host: HostState,
+        pending: PendingRequest,
+        response: Response | None,
+        started_at: float,
+        address: str | None = None,
+        gap: float | None = None,
+        connections: int | None = None,
+    ) -> None:
+        seen = response or Response()
+        self._results.add_fetch(
+            {
+                "url": pending.logged_url or pending.url,
+                "host": host_of(pending.url),
+                "purpose": pending.purpose,
+                "method": pending.method,
+                "address": address,
+                "started_at": started_at,
+                "duration_ms": 1000 * (self._limiter.now() - started_at),
+                "status": seen.status,
+                "error": seen.failure if response else INTERRUPTED,
+                "detail": seen.detail,
+                "mime_type": seen.mime_type,
+                "wire_bytes": seen.wire_bytes,
+                "required_gap_seconds": gap,
+                "connections": connections,
+                "owner": host.name,
+            }
+        )
+
+    def _adjust_pace(self, host: HostState, response: Response | None, health: Health, started_at: float) -> None:
+        now = self._limiter.now()
+        asked = response and (response.status or 0) >= 300 and response.header("retry-after")
+        retry_after = retry_after_seconds(asked, now, response.header("date")) if response and asked else None
+        host.record = pace.after_response(
+            host.record,
+            host.limits,
+            now,
+            health=health,
+            seconds=now - started_at,
+            retry_after=retry_after or 0,
+            jitter=random.random(),
+        )
+        host.just_failed = health is Health.BAD
+        if response:
+            problem = (response.failure or Reason.SERVER_ERROR) if is_transient(response) else None
+            if problem != host.record.problem:
+                host.record = host.record.but(problem=problem)
+        self.note_change(host)
+
+
+def _health(pending: PendingRequest, response: Response) -> Health:
+    if response.detail == STALE_CONNECTION or response.status in (401, 403, 501):
         return Health.UNKNOWN
     if not is_transient(response):
         return Health.GOOD

@@ -35,6 +35,7 @@ class Answer:
     expires_at: float  # by time.time()
     problem: str | None = None
     permanent: bool = False  # the name does not exist, as against a server's failure
+    asked_at: float = 0  # when a server gave these addresses
 
 
 @dataclass(slots=True)
@@ -139,7 +140,9 @@ async def _ask(server: _Server, host: str, seconds: float, searches: bool) -> An
             ttl = min([node.ttl for node in result.nodes] + [alias.ttl for alias in result.cnames])
             families = [sorted((each for each in found if each.version == version), key=int) for version in (4, 6)]
             addresses = tuple(str(each) for pair in zip_longest(*families) for each in pair if each is not None)
-            return Answer(addresses, time.time() + min(max(ttl, _MIN_TTL_SECONDS), _MAX_TTL_SECONDS))
+            return Answer(
+                addresses, time.time() + min(max(ttl, _MIN_TTL_SECONDS), _MAX_TTL_SECONDS), asked_at=time.time()
+            )
         code, reason = codes.ARES_ENODATA, "The name has no address"
     now = time.time()
     if code in (codes.ARES_ENOTFOUND, codes.ARES_ENODATA, codes.ARES_ENONAME, codes.ARES_EBADNAME):

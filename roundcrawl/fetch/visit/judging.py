@@ -109,7 +109,7 @@ def _failed(url: Url, answer: Response, now: float) -> Outcome:
     after = outcomes.failed(
         url, reason, answer.status, answer.detail or f"status {answer.status}", now, passing=passing
     )
-    return Outcome(url, after, is_retried=after.state == State.QUEUED, is_error=url.purpose == Purpose.PAGE)
+    return Outcome(url, after, is_retried=after.state == State.QUEUED)
 
 
 def _redirected(

@@ -22,4 +22,4 @@ class Outcome(Record):
     queued_again: Url | None = None  # another URL, which may answer now that we have a cookie
     counts_as_page: bool = False  # against the limit on pages
     is_checked: bool = False  # a page came, or word that it is the same
-    is_error: bool = False
+    is_error: bool = False  # although the request went well

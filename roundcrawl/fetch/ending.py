@@ -1,0 +1,79 @@
+"""Decides when a batch ends. Work that only the next round can start must not wait long for hosts that give nothing."""
+
+import asyncio
+from collections.abc import Collection, Mapping
+
+from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.limiter import RequestLimiter
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.settings import Settings
+
+STOP_GRACE_SECONDS = 1
+_EARLY_GRACE_SECONDS = 10
+_SHORTEST_ROUND_SECONDS = 5  # a new round costs seconds, so a stream of controls must not start one each
+_SHORT_WAIT_SECONDS = 2
+_FEW_ADDRESSES = 3
+
+Workers = Mapping[asyncio.Task[None], HostState]
+
+
+class Ending:
+    def __init__(self, settings: Settings, limiter: RequestLimiter, progress: Progress) -> None:
+        self._settings = settings
+        self._limiter = limiter
+        self._progress = progress
+        self._started_at = limiter.now()
+        self.inbox_waits = False  # with an item that needs a new round
+        self.pings_wait = False  # for a commit, though they have been fetched
+        self.links_wait = False  # for other hosts
+        self.more_is_due = False  # than the batch was given
+
+    @property
+    def other_work_waits(self) -> bool:
+        return self.links_wait or self.more_is_due or self.inbox_waits
+
+    def grace(self, workers: Workers) -> float | None:
+        """If the batch should end now: how long the requests under way may still take."""
+        now, limiter, settings = self._limiter.now(), self._limiter, self._settings
+        elapsed, whole = now - self._started_at, settings.timeout_seconds + _EARLY_GRACE_SECONDS
+        if self._progress.stop.is_set():
+            return STOP_GRACE_SECONDS
+        if now >= limiter.deadline or limiter.controls.paused_until() > now or self._is_quiet(workers, now):
+            return whole
+        if self.inbox_waits and elapsed > _SHORTEST_ROUND_SECONDS:
+            return _EARLY_GRACE_SECONDS
+        if self.links_wait and elapsed > max(_SHORTEST_ROUND_SECONDS, settings.round_seconds / 10):
+            return whole
+        if self.pings_wait and elapsed > max(_SHORTEST_ROUND_SECONDS, settings.round_seconds / 5):
+            return whole
+        return None
+
+    def busy(self, workers: Workers) -> int:
+        """How many hosts make headway, with all those of a crowded address as one."""
+        now, crowded = self._limiter.now(), self._limiter.crowded_addresses()
+        return len(crowded) + sum(
+            not (self._limiter.silence.holds(task, now) or is_on(host, crowded)) for task, host in workers.items()
+        )
+
+    def would_end_for_links(self, workers: Workers) -> bool:
+        return self._all_wait(workers, self._limiter.now(), links_wait=True, other_work_waits=True)
+
+    def _is_quiet(self, workers: Workers, now: float) -> bool:
+        return self._all_wait(workers, now, links_wait=self.links_wait, other_work_waits=self.other_work_waits)
+
+    def _all_wait(self, workers: Workers, now: float, *, links_wait: bool, other_work_waits: bool) -> bool:
+        """Whether all that is left is a long wait, which is better spent on the next round, or on none."""
+        limiter = self._limiter
+        soon = now + (_SHORT_WAIT_SECONDS if links_wait else max(self._settings.linger_seconds, _SHORT_WAIT_SECONDS))
+        crowded = limiter.crowded_addresses() if links_wait else set()
+        crowded = crowded if len(crowded) <= _FEW_ADDRESSES else set()  # many of them make a busy crawl
+        return all(
+            limiter.sleepers.get(task, 0) > soon
+            or (other_work_waits and limiter.silence.holds(task, now))
+            or is_on(host, crowded)
+            for task, host in workers.items()
+        )
+
+
+def is_on(host: HostState, addresses: Collection[str]) -> bool:
+    return bool(addresses) and any(address in addresses for address in host.record.asked_addresses)

@@ -1,0 +1,99 @@
+"""Hosts that may be dead: they have never answered, or not the last time, and are waited for.
+
+Such a wait is abandoned when it holds up other work. The host then rests until the request would have timed out,
+since a slow server may still be working on it.
+"""
+
+import asyncio
+import math
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.results import BatchResults
+from roundcrawl.model.failures import INTERRUPTED
+from roundcrawl.model.reasons import Reason
+from roundcrawl.model.records import Host
+from roundcrawl.policy import pace
+
+_SILENT_SECONDS = 3  # before a round may end without it
+_HOGGING_SECONDS = 5  # before its connection may go to another host
+_NOT_TIMED = nullcontext()
+
+Task = asyncio.Task[Any] | None
+
+
+def was_silent(host: Host) -> bool:
+    return host.problem in (Reason.TIMEOUT, INTERRUPTED)
+
+
+@dataclass(frozen=True)
+class _Wait:
+    host: HostState
+    since: float
+    may_yield_connection: bool
+
+
+class Silence:
+    def __init__(self, results: BatchResults, now: Callable[[], float]) -> None:
+        self._results = results
+        self._now = now
+        self._waits: dict[Task, _Wait] = {}  # oldest first
+        self._resting: set[Task] = set()
+
+    def timed(self, host: HostState, *, holds_connection: bool = False) -> AbstractContextManager[None]:
+        """Around a wait for DNS or for an answer."""
+        record = host.record
+        if record.latency_seconds and not was_silent(record) and not record.unreachable_since_at:
+            return _NOT_TIMED
+        return self._timed(_Wait(host, self._now(), holds_connection and not was_silent(record)))
+
+    @contextmanager
+    def _timed(self, wait: _Wait) -> Iterator[None]:
+        self._waits[task := asyncio.current_task()] = wait
+        try:
+            yield
+        finally:
+            self._waits.pop(task, None)
+
+    @contextmanager
+    def resting(self) -> Iterator[None]:
+        """Around the wait of a silent host for its next try."""
+        self._resting.add(task := asyncio.current_task())
+        try:
+            yield
+        finally:
+            self._resting.discard(task)
+
+    def holds(self, task: Task, now: float) -> bool:
+        wait = self._waits.get(task)
+        return now - wait.since > _SILENT_SECONDS if wait else task in self._resting
+
+    def end_rests(self) -> None:
+        for task in filter(None, self._resting):
+            task.cancel()
+
+    def abandon_all(self) -> None:
+        self._abandon(list(self._waits), _SILENT_SECONDS, math.inf)
+
+    def free_connections(self, wanted: int) -> None:
+        """A second try is spared, so that every host gets a whole timeout in the end."""
+        if wanted:
+            self._abandon(
+                [task for task, wait in self._waits.items() if wait.may_yield_connection], _HOGGING_SECONDS, wanted
+            )
+
+    def _abandon(self, tasks: list[Task], seconds: float, most: float) -> None:
+        now = self._now()
+        for count, task in enumerate(tasks):
+            if task is None or count >= most or now - self._waits[task].since <= seconds:
+                return
+            host = self._waits.pop(task).host
+            health = pace.Health.BAD if was_silent(host.record) else pace.Health.UNKNOWN
+            host.record = pace.after_response(
+                host.record, host.limits, now, health=health, seconds=0, retry_after=0, jitter=0
+            ).but(problem=INTERRUPTED)
+            self._results.touched.add(host)
+            task.cancel()
