@@ -4,4 +4,4 @@ To add one, name it in FORMATS and give it a module of that name, with `export(s
 `jsonl.py` is the shortest example.
 """
 
-FORMATS = ("warc", "jsonl", "parquet")
+FORMATS = ("warc", "jsonl", "parquet", "delta")

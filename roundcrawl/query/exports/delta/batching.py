@@ -1,0 +1,46 @@
+"""Cuts the changes into ranges of URLs, a commit for each. That bounds memory, and keeps the files in URL order."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pyarrow as pa
+
+_BATCH_BYTES = 32 * 2**20  # of rows in memory, and so of a file before compression
+_LEAST_SCANNED_BYTES = 4 * 2**20  # of files, that are worth a commit of their own
+
+
+def merge_cuts(files: list[dict[str, Any]]) -> list[str]:
+    """URLs at which to start another merge, so that each reads few files, and none reads those that lie between.
+
+    A merge holds the files that it reads in memory, and mixes the rows of those that it rewrites. There is no cut
+    where much would be read on both sides of it.
+    """
+    spans = sorted((file.get("min.url") or "", file.get("max.url") or "~", file["size_bytes"]) for file in files)
+    reaching: list[tuple[str, int]] = []
+    cuts, since_cut = [], 0
+    for first, last, size in spans:
+        reaching = [span for span in reaching if span[0] >= first]
+        if since_cut >= max(_LEAST_SCANNED_BYTES, sum(size for _, size in reaching)):
+            cuts.append(first)
+            since_cut = 0
+        reaching.append((last, size))
+        since_cut += size
+    return cuts
+
+
+def batches(changed: Iterable[pa.RecordBatch], cuts: list[str]) -> Iterator[pa.Table]:
+    """`changed` is in the order of URL."""
+    held: list[pa.RecordBatch] = []
+    held_part, held_bytes = 0, 0
+    for batch in changed:
+        start = 0
+        for part, length in Counter(bisect_right(cuts, url) for url in batch["url"].to_pylist()).items():
+            if held and (part != held_part or held_bytes >= _BATCH_BYTES):
+                yield pa.Table.from_batches(held)
+                held, held_bytes = [], 0
+            held.append(batch.slice(start, length))
+            held_part, held_bytes, start = part, held_bytes + held[-1].nbytes, start + length
+    if held:
+        yield pa.Table.from_batches(held)
