@@ -1,0 +1,79 @@
+"""Cuts one document's Markdown into chunks. No I/O.
+
+A section that fits is a chunk. A longer one keeps those chunks of its last version that are still there word for
+word, and only the text between them is packed anew. Packing from the top would let one added sentence move every
+later cut.
+"""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from roundcrawl.corpus.chunks.pieces import Piece, pieces
+from roundcrawl.corpus.chunks.sections import Section, sections
+
+_OPENING = 8  # characters by which earlier chunks are looked up
+_SLACK = 1.2  # above the mean length, when a stretch is packed evenly
+
+
+@dataclass(frozen=True)
+class Chunk:
+    chunk_id: str
+    headings: tuple[str, ...]
+    anchor: str
+    markdown: str
+
+
+def cut(url: str, markdown: str, anchors: Sequence[str], limit: int, earlier: Iterable[str] = ()) -> list[Chunk]:
+    """`earlier` is the Markdown of the chunks that the document has had so far, if they were cut to the same limit."""
+    by_opening = defaultdict(list)
+    for text in earlier:
+        by_opening[text[:_OPENING]].append(text)
+    chunks, seen = [], Counter[str]()
+    for section in sections(markdown, anchors):
+        for text in [section.markdown] if len(section.markdown) <= limit else _parts(section, limit, by_opening):
+            chunk_id = hashlib.sha256(f"{url}\0{seen[text]}\0{text}".encode()).hexdigest()[:32]
+            chunks.append(Chunk(chunk_id, section.headings, section.anchor, text))
+            seen[text] += 1
+    return chunks
+
+
+def _parts(section: Section, limit: int, earlier: Mapping[str, list[str]]) -> Iterator[str]:
+    markdown, all_pieces = section.markdown, pieces(section.masked, limit)
+    ends = {piece.end for piece in all_pieces}
+    loose: list[Piece] = []
+    done = 0
+    for piece in all_pieces:
+        if piece.start < done:
+            continue
+        candidates = earlier.get((piece.header + markdown[piece.start : piece.start + _OPENING])[:_OPENING], ())
+        for text in candidates:
+            end = piece.start + len(text) - len(piece.header)
+            if end >= piece.end and end in ends and text == piece.header + markdown[piece.start : end]:
+                yield from _packed(markdown, loose, limit)
+                yield text
+                loose, done = [], end
+                break
+        else:
+            loose.append(piece)
+    yield from _packed(markdown, loose, limit)
+
+
+def _packed(markdown: str, loose: Sequence[Piece], limit: int) -> list[str]:
+    """In as few chunks as can be, and of like lengths if that takes no more."""
+    fewest = _filled(markdown, loose, limit)
+    if len(fewest) < 2:
+        return fewest
+    even = _filled(markdown, loose, min(limit, int(_SLACK * sum(map(len, fewest)) / len(fewest))))
+    return even if len(even) == len(fewest) else fewest
+
+
+def _filled(markdown: str, loose: Sequence[Piece], limit: int) -> list[str]:
+    runs: list[list[Piece]] = []  # each with its first and last piece
+    for piece in loose:
+        if runs and len(runs[-1][0].header) + piece.end - runs[-1][0].start <= limit:
+            runs[-1][1] = piece
+        else:
+            runs.append([piece, piece])
+    return [first.header + markdown[first.start : last.end] for first, last in runs]

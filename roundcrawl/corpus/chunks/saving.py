@@ -1,0 +1,95 @@
+"""Cuts the documents that a round has touched, and writes their chunks and the events of the chunk feed."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+
+from roundcrawl.corpus.chunks.cutting import Chunk, cut
+from roundcrawl.store import parquet
+from roundcrawl.store.arrow import to_arrow, to_batches
+from roundcrawl.store.database import Database, Held
+from roundcrawl.store.manifests import DataFile
+from roundcrawl.store.schema import CHUNK_CHANGES, CHUNKS, PAGES
+from roundcrawl.store.sql import Relation, queries_beside
+
+_sql = queries_beside(__file__)
+_ENTRIES = "SELECT url_id, url, host, shard, standing = 'kept' AS is_kept, page_round, reason FROM catalog"
+_LATEST = """FROM chunks SEMI JOIN (SELECT url_id, max(round) AS round FROM chunks SEMI JOIN entries USING (url_id)
+    GROUP BY url_id) USING (url_id, round)"""
+_PAGES_AT_ONCE = 100
+
+
+@dataclass
+class SavedChunks:
+    files: list[DataFile] = field(default_factory=list)
+    counts: dict[int, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))  # by shard
+
+
+def save_chunks(
+    db: Database, catalog: Relation, pages: Sequence[DataFile], chunks: Sequence[DataFile], round_: int
+) -> SavedChunks:
+    """`catalog` has the round's entries. `pages` are all files of pages, the round's too, and `chunks` the store's."""
+    saved, entries = SavedChunks(), db.hold(_ENTRIES, catalog=catalog)
+    if not entries.count:
+        return saved
+    limit, events = db.store.settings.chunk_characters, list[dict[str, Any]]()
+
+    def versions() -> Iterator[pa.RecordBatch]:
+        for batch in db.batches(_versions(db, entries, pages, chunks), _PAGES_AT_ONCE):
+            rows = []
+            for row in batch.to_pylist():
+                before, after = _chunks_of(row), _cut(row, limit)
+                if before != after or (after and row["chunk_characters"] != limit):
+                    rows.append(row | _columns_of(after) | {"chunk_characters": limit})
+                if any((difference := _difference(before, after)).values()):
+                    events.append({name: row[name] for name in ("url_id", "url", "host", "shard")} | difference)
+            yield from to_arrow(CHUNKS, rows, fetched_at=time.time(), round=round_).to_batches()
+
+    saved.files += parquet.write(db.store, CHUNKS, versions(), round_, by_shard=True)
+    batches = to_batches(CHUNK_CHANGES, events, round=round_)
+    saved.files += parquet.write(db.store, CHUNK_CHANGES, batches, round_, by_shard=True)
+    for event in events:
+        saved.counts[event["shard"]].update(chunk_upserts=len(event["upserts"]), chunk_deletes=len(event["deletes"]))
+    return saved
+
+
+def _versions(db: Database, entries: Held, pages: Sequence[DataFile], chunks: Sequence[DataFile]) -> Relation:
+    """Opens no file that it can do without: a new document has no chunks yet, and most pages are the round's own."""
+    rounds = db.column("SELECT DISTINCT page_round FROM entries WHERE is_kept", entries=entries)
+    needed = [file for file in pages if any(file.first_round <= number <= file.last_round for number in rounds)]
+    are_new = db.value("SELECT bool_and(reason IS NOT DISTINCT FROM 'new') FROM entries", entries=entries)
+    earlier = db.hold(_LATEST, chunks=db.all(CHUNKS, [] if are_new else chunks), entries=entries)
+    return _sql("versions", entries=entries, pages=db.all(PAGES, needed), earlier=earlier)
+
+
+def _cut(row: dict[str, Any], limit: int) -> list[Chunk]:
+    earlier = row["markdowns"] if row["chunk_characters"] == limit else ()
+    return cut(row["url"], row["markdown"] or "", row["heading_anchors"] or (), limit, earlier)
+
+
+def _chunks_of(row: dict[str, Any]) -> list[Chunk]:
+    if not row["chunk_ids"]:
+        return []
+    return list(map(Chunk, row["chunk_ids"], map(tuple, row["headings"]), row["anchors"], row["markdowns"]))
+
+
+def _columns_of(chunks: Sequence[Chunk]) -> dict[str, list[Any]]:
+    return {
+        "chunk_ids": [chunk.chunk_id for chunk in chunks],
+        "headings": [chunk.headings for chunk in chunks],
+        "anchors": [chunk.anchor for chunk in chunks],
+        "markdowns": [chunk.markdown for chunk in chunks],
+    }
+
+
+def _difference(before: Sequence[Chunk], after: Sequence[Chunk]) -> dict[str, list[str]]:
+    """A chunk that now stands under other headings keeps its id, and is sent again."""
+    same, staying = set(before), {chunk.chunk_id for chunk in after}
+    return {
+        "deletes": [chunk.chunk_id for chunk in before if chunk.chunk_id not in staying],
+        "upserts": [chunk.chunk_id for chunk in after if chunk not in same],
+    }
