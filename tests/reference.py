@@ -7,6 +7,7 @@ from roundcrawl.model.reasons import MEANINGS
 from roundcrawl.query.views import view_columns
 from roundcrawl.settings import Settings, Site
 from roundcrawl.settings.marks import marks_of
+from roundcrawl.settings.records import RecordField, RecordRule
 from roundcrawl.store.schema import TABLES
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -17,7 +18,7 @@ SETTINGS_INTRODUCTION = """\
 Settings come from `--config FILE` (or `ROUNDCRAWL_CONFIG`, or `./crawl.toml`), with `--set key=value` on top. With no
 file, they are those that [the store has recorded](changing-settings.md). `roundcrawl settings` prints the ones in
 force. An unknown key or a bad value is an error that names it. Save the file as UTF-8, or as UTF-16 with a byte order
-mark. A relative `ca_file` in the file is relative to that file.
+mark. A relative `ca_file` or `delta_table` in the file is relative to that file.
 
 ```toml
 contact = "https://example.org/crawler"
@@ -61,6 +62,10 @@ def _settings():
     parts += [
         "Where several tables match a host, each key comes from the most specific one that has it.\n",
         _keys(Site),
+        "## `[[site.records]]` tables\n",
+        _keys(RecordRule),
+        "### A field of a record\n",
+        _keys(RecordField),
     ]
     return "\n".join([GENERATED, SETTINGS_INTRODUCTION, *parts])
 

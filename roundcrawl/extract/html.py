@@ -30,12 +30,14 @@ class HtmlExtractor:
 
     def extract(self, source: Source) -> Content:
         from roundcrawl.extract.html_text import with_text
+        from roundcrawl.extract.scraping.reading import scrape
         from roundcrawl.web.html import Document, script_type
 
         document = Document(source.body, source.header("content-type"))
         scripts = [(script_type(script), script) for script in document.tree.iter_elements("script")]
         json_ld = list(_valid_json(script.text for kind, script in scripts if kind == "application/ld+json"))
         has_code = any(kind in _RUNNABLE for kind, _ in scripts)
+        scraped = scrape(document, source.url, source.options)
         content = Content(
             title=document.title(),
             links=document.links(),
@@ -45,7 +47,9 @@ class HtmlExtractor:
             canonical_url=document.canonical_url(),
             base_url=document.base_url(source.url),
             json_ld=json_ld,
-            fields={name: value for name, css in source.options.fields if (value := document.select(css)) is not None},
+            fields=scraped.fields,
+            records=scraped.records,
+            rule_matches=scraped.rule_matches,
             meta=document.meta,
         )
         return with_text(content, document, source.options, has_code)

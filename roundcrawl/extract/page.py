@@ -51,6 +51,8 @@ def build_page(source: Source, content: Content) -> Page:
         heading_anchors=list(content.heading_anchors),
         dropped=list(content.dropped),
         unmatched_selectors=list(content.unmatched_selectors),
+        records=list(content.records),
+        rule_matches=dict(content.rule_matches),
     )
 
 

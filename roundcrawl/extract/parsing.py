@@ -7,8 +7,10 @@ from typing import Any
 from roundcrawl.extract.pool import ParserPool
 from roundcrawl.extract.records import Options, Page, Source
 from roundcrawl.extract.registry import Extractors
+from roundcrawl.extract.scraping.rules import Rule
 from roundcrawl.model.records import Url
 from roundcrawl.settings import Settings
+from roundcrawl.settings.model import CHUNK_CHARACTERS
 from roundcrawl.web.urls import domain_of
 
 _BEAR_ON_PARSING = ("content-type", "content-language", "content-signal", "content-usage", "link", "refresh")
@@ -26,7 +28,12 @@ class Parsing:
     def options(self, host: str) -> Options:
         site = self._settings.for_host(host)
         extractor = site.extractor or self._settings.extractor
-        return Options(self._settings.agent, extractor, tuple(site.fields.items()), tuple(site.keep), tuple(site.drop))
+        limit = self._settings.chunk_characters
+        return Options(
+            *(self._settings.agent, extractor, tuple(site.fields.items()), tuple(site.keep), tuple(site.drop)),
+            records=tuple(Rule.of(rule.model_dump()) for rule in site.records),
+            chunk_characters=None if limit == CHUNK_CHARACTERS else limit,
+        )
 
     def version(self, host: str, mime_type: str) -> str:
         return self.extractors.version(mime_type, self.options(host))
@@ -53,6 +60,7 @@ class Parsing:
             "fetched_at": fetched_at,
             "mime_type": source.mime_type,
             "signals": {**robots_signals, **page.signals},
+            "records": [record.as_row() for record in page.records],
             "copy_key": copy_key,
             "extractor_version": self.extractors.version(source.mime_type, source.options),
         }

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal, Protocol
 
 from roundcrawl.extract.parts import Dropped, Part
+from roundcrawl.extract.scraping.rules import PageRecord, Rule
 from roundcrawl.web.links import Link
 
 __all__ = ["Content", "Extractor", "Link", "Options", "Page", "ParseFailure", "Source"]
@@ -21,6 +22,8 @@ class Options:
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
     lists_dropped: bool = False  # for `try`; a crawl has no use for the blocks that were left out
+    records: tuple[Rule, ...] = ()
+    chunk_characters: int | None = None  # where not the default; in the version, so that `reprocess` cuts anew
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,8 @@ class Content:
     heading_anchors: Sequence[str] = ()
     dropped: Sequence[Dropped] = ()
     unmatched_selectors: Sequence[str] = ()
+    records: Sequence[PageRecord] = ()
+    rule_matches: Mapping[str, int] = field(default_factory=dict)
 
 
 class Extractor(Protocol):
@@ -112,6 +117,8 @@ class Page:
     heading_anchors: list[str] = field(default_factory=list)  # for each heading of the Markdown; "" if it has none
     dropped: list[Dropped] = field(default_factory=list)
     unmatched_selectors: list[str] = field(default_factory=list)  # of `keep` and `drop`
+    records: list[PageRecord] = field(default_factory=list)
+    rule_matches: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

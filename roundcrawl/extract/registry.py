@@ -54,7 +54,10 @@ class Extractors:
 @cache
 def _options_version(options: Options, is_html: bool) -> str:
     rules = [options.keep, options.drop] if is_html and (options.keep or options.drop) else []
+    more = [options.records if is_html else (), options.chunk_characters]
     digest = hashlib.sha256(repr((options.agent.lower(), sorted(options.fields), *rules)).encode()).hexdigest()[:8]
+    if any(more):
+        digest += hashlib.sha256(repr(more).encode()).hexdigest()[:8]
     if not is_html:
         return digest
     if options.extractor == "blocks":

@@ -28,8 +28,9 @@ def settings_file(config: str | Path | None) -> Path | None:
 
 def read_settings(path: Path) -> dict[str, Any]:
     given = _read(path)
-    if isinstance(given.get("ca_file"), str):
-        given["ca_file"] = str(path.absolute().parent / Path(given["ca_file"]).expanduser())
+    for key in ("ca_file", "delta_table"):
+        if isinstance(given.get(key), str) and given[key] and "://" not in given[key]:
+            given[key] = str(path.absolute().parent / Path(given[key]).expanduser())
     return given
 
 

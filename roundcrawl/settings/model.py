@@ -12,11 +12,13 @@ from roundcrawl.errors import InputError
 from roundcrawl.settings import values
 from roundcrawl.settings.login import Login, short_mark
 from roundcrawl.settings.marks import Mark
+from roundcrawl.settings.records import RecordRule
 from roundcrawl.web.urls import domain_of, host_of
 
 MAX_SHARDS = 999  # partition keys have three digits
 DEFAULT_MEGABYTES = {"html": 10, "text": 10, "pdf": 50, "images": 20, "media": 100}
 PLUGIN_MEGABYTES = 20
+CHUNK_CHARACTERS = 2000
 _STRICT = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
 
 
@@ -56,7 +58,9 @@ class Site(BaseModel):
     follow_nofollow: bool = False
     """Follow links that are marked `nofollow`. For a site of one's own."""
     fields: dict[str, str] = {}
-    """Names with CSS selectors. The values land in `documents.fields`."""
+    """Names with CSS selectors, which may end in `::attr(name)`. The values land in `documents.fields`."""
+    records: list[RecordRule] = []
+    """Rules that read typed rows from a page, for the view `records`. Their keys are below."""
     extractor: Literal["blocks", "trafilatura", "fast"] | None = None
     """In place of the top-level `extractor`."""
     keep: list[str] = []
@@ -142,6 +146,10 @@ class Settings(BaseModel):
     """Body limits by kind of content. Defaults: html and text 10, pdf 50, media 100, any other 20."""
     extractor: Literal["blocks", "trafilatura", "fast"] = "trafilatura"
     """What finds the main text: `blocks`, `trafilatura`, or `fast` (resiliparse)."""
+    chunk_characters: int = Field(default=CHUNK_CHARACTERS, ge=20)
+    """The longest chunk, but for a code block or table row that is longer by itself."""
+    delta_table: str | None = None
+    """A folder or `s3://…` in which a Delta table of `documents` is brought up to date after each round."""
     render: Literal["never", "always", "auto"] = "never"
     """Which pages have their scripts run, in Chromium: `never`, `always`, or `auto` for empty shells alone."""
     renders_per_round: int = Field(default=100, ge=1)

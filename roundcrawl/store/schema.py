@@ -296,6 +296,13 @@ PAGES = Table(
         Column("word_count", "INTEGER", "Words in the text."),
         Column("json_ld", "VARCHAR[]", "Each JSON-LD block, as JSON text."),
         Column("fields", _TEXTS, "The values of the site's CSS selectors, as in `fields['price']`."),
+        Column(
+            "records",
+            "STRUCT(name VARCHAR, position INTEGER, data VARCHAR, unreadable VARCHAR)[]",
+            "The rows that the site's rules read from the page, as in the view `records`.",
+            since=2,
+        ),
+        Column("rule_matches", "MAP(VARCHAR, INTEGER)", "How many values each rule and field gave here.", since=2),
         Column("details", _TEXTS, "Facts about a file, such as its format, width or duration."),
         Column("signals", _TEXTS, "What the page, its headers and robots.txt say on AI and text-mining use."),
         Column("is_shell", "BOOLEAN", "HTML with scripts and next to no text."),
@@ -369,9 +376,9 @@ CATALOG = Table(
         Column("page_round", "INTEGER", "The round of its row in `pages`."),
         Column("fetched_round", "INTEGER", "The round of its row in `responses`."),
         Column("first_seen_at", TIME, "When its first page was fetched."),
-        Column("last_changed_at", TIME, "When its title or text last changed."),
+        Column("last_changed_at", TIME, "When its title, text, `fields` or records last changed."),
         _CONTENT_HASH,
-        Column("fields_hash", "VARCHAR", "A hash of its `fields`."),
+        Column("fields_hash", "VARCHAR", "A hash of its `fields` and records."),
         Column("copy_key", "VARCHAR", "As in `pages`."),
         _SIGNATURE,
         Column("bands", "UBIGINT[]", "For a kept page: its LSH bands, and a hash of its `copy_key`."),
@@ -427,6 +434,40 @@ CHANGES = Table(
         _SHARD,
         _ROUND,
     ),
+)
+
+CHUNKS = Table(
+    "chunks",
+    "Each version of a document's chunks, as lists in the order of the page. They are empty once it has gone.",
+    (
+        _URL_ID,
+        _URL,
+        _HOST,
+        Column("fetched_at", TIME, "When it was cut."),
+        Column("chunk_characters", "INTEGER", "The limit that it was cut to."),
+        Column("chunk_ids", "VARCHAR[]", "The id of each chunk."),
+        Column("headings", "VARCHAR[][]", "The headings above each."),
+        Column("anchors", "VARCHAR[]", "The fragment that leads to each, or an empty string."),
+        Column("markdowns", "VARCHAR[]", "The Markdown of each."),
+        _SHARD,
+        _ROUND,
+    ),
+    group_rows=1_000,
+)
+
+CHUNK_CHANGES = Table(
+    "chunk_changes",
+    "The chunk feed: what came and went in one document in one round. It has no text, and is kept for good.",
+    (
+        _URL_ID,
+        _URL,
+        _HOST,
+        Column("deletes", "VARCHAR[]", "The ids of the chunks that went."),
+        Column("upserts", "VARCHAR[]", "The ids of those that came, or that have other headings or another link."),
+        _SHARD,
+        _ROUND,
+    ),
+    group_rows=10_000,
 )
 
 CONTROLS = Table(
@@ -485,5 +526,6 @@ TABLES = {
     for table in (
         *(URLS, FRONTIER, HOSTS, SEEDS, PINGS, FETCHES, RESPONSES, PAGES, OUTLINKS),
         *(DISCOVERIES, CATALOG, CHANGES, CONTROLS, STAGES, COVERAGE, RENDERS, RENDERED, HOLDS),
+        *(CHUNKS, CHUNK_CHANGES),
     )
 }

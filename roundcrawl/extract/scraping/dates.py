@@ -1,0 +1,85 @@
+"""Reads a date as pages write it: `2025-03-04`, `4. März 2025`, `March 4th, 2025 at 5:30 pm`. It never guesses.
+
+`3 days ago` is not read, since a stored page would then give another value each day.
+"""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta, timezone
+from functools import cache
+
+_TIME = re.compile(
+    r"(?:(?<=\d)T|(?<![\d:+-]))(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
+    r"(?:\s*(?P<half>[apAP])\.?[mM]\b\.?)?"
+    r"(?:\s*\(?(?P<utc>Z|UTC|GMT)(?![A-Za-z])\)?)?(?:\s*(?P<sign>[-+])(?P<east>\d\d?)(?::?(?P<east_minutes>\d\d))?\b)?"
+)
+_WORDS = re.compile(r"[^\s\d.,/()·|:;-]+")
+_NUMERIC = re.compile(r"\d+ ?([-/.]) ?\d+ ?\1 ?\d+|\d{4}\s*[年년]\s*\d+\s*[月월]\s*\d+")
+_COMMON_LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "fi", "pl", "cs", "hr", "ru", "uk", "tr")
+
+
+def read_date(text: str, language: str | None = None, order: str | None = None) -> str | None:
+    """The day as it is written, in ISO 8601."""
+    day = _day(_TIME.sub(" ", text), language, order)
+    return day.isoformat() if day else None
+
+
+def read_datetime(text: str, language: str | None = None, order: str | None = None) -> str | None:
+    """In ISO 8601, with the offset if the page gives one. A day alone stays a day."""
+    day, times = _day(_TIME.sub(" ", text), language, order), list(_TIME.finditer(text))
+    if day is None or len(times) > 1:
+        return None
+    try:
+        return datetime.combine(day, _time(times[0])).isoformat() if times else day.isoformat()
+    except ValueError:
+        return None
+
+
+def _time(match: re.Match[str]) -> time:
+    hour, zone = int(match["hour"]), None
+    if match["half"] and hour <= 12:
+        hour = hour % 12 + (12 if match["half"] in "pP" else 0)
+    if match["utc"] or match["sign"]:
+        offset = timedelta(hours=int(match["east"] or 0), minutes=int(match["east_minutes"] or 0))
+        zone = timezone(-offset if match["sign"] == "-" else offset)
+    microseconds = int((match["fraction"] or "")[:6].ljust(6, "0"))
+    return time(hour, int(match["minute"]), int(match["second"] or 0), microseconds, zone)
+
+
+def _day(text: str, language: str | None, order: str | None) -> date | None:
+    numbers = re.findall(r"\d+", text)
+    if len(numbers) == 3 and _NUMERIC.search(text):
+        orders = ["ymd"] if len(numbers[0]) == 4 else [order] if order else ["dmy", "mdy", "ymd"]
+        readings = [dict(zip(each, numbers, strict=True)) for each in orders]
+    elif len(numbers) == 2 and (months := _months_named(text, language)):
+        readings = [{"m": str(month), "d": d, "y": y} for month in months for d, y in (numbers, numbers[::-1])]
+    else:
+        return None
+    days = set()
+    for parts in readings:
+        if len(parts["y"]) == 4 and len(parts["d"]) <= 2:  # two digits do not say which century
+            with suppress(ValueError, OverflowError):
+                days.add(date(int(parts["y"]), int(parts["m"]), int(parts["d"])))
+    return days.pop() if len(days) == 1 else None
+
+
+def _months_named(text: str, language: str | None) -> set[int]:
+    """In the page's language, else in English, else in any that is common."""
+    words = _WORDS.findall(text.casefold())
+    for languages in ([language or "en"], ["en"], _COMMON_LANGUAGES):
+        if months := {month for each in languages for word in words for month in _month_names(each).get(word, ())}:
+            return months
+    return set()
+
+
+@cache
+def _month_names(language: str) -> dict[str, set[int]]:
+    from babel import Locale, UnknownLocaleError
+
+    names = defaultdict(set, {"sept": {9}})
+    with suppress(UnknownLocaleError, ValueError):
+        for widths in Locale.parse(language).months.values():
+            for month, name in [*widths["wide"].items(), *widths["abbreviated"].items()]:
+                names[name.casefold().rstrip(".")].add(month)
+    return dict(names)

@@ -1,0 +1,48 @@
+"""A site's rules for records as the workers get them, and what they give. No parser is imported here."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class FieldRule:
+    name: str
+    css: str
+    type: str = "text"
+    many: bool = False
+    decimal: str | None = None
+    order: str | None = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    fields: tuple[FieldRule, ...]
+    url: str | None = None
+    each: str | None = None
+
+    @classmethod
+    def of(cls, table: dict[str, Any]) -> "Rule":
+        """From a checked `[[site.records]]` table."""
+        fields = tuple(FieldRule(name, **options) for name, options in table["fields"].items())
+        return cls(**table | {"fields": fields})
+
+
+@dataclass(frozen=True)
+class PageRecord:
+    name: str
+    position: int
+    data: dict[str, Any]
+    unreadable: dict[str, list[str]] = field(default_factory=dict)  # by field, what the page has where data has null
+
+    def as_row(self) -> dict[str, Any]:
+        unreadable = json.dumps(self.unreadable, ensure_ascii=False) if self.unreadable else None
+        return vars(self) | {"data": json.dumps(self.data, ensure_ascii=False), "unreadable": unreadable}
+
+
+def match_key(rule: str | None, field: str | None = None) -> str:
+    """How `pages.rule_matches` and messages name a rule, a field of a rule, or one of a site's own `fields`."""
+    if rule is None:
+        return f"fields.{field}"
+    return f"records.{rule}" if field is None else f"records.{rule}.{field}"
