@@ -1,12 +1,14 @@
 """The operator's commands."""
 
+import time
 from argparse import Namespace
 
 from crawl_cli.output.terminal import counted, say
 from crawl_cli.seeds import seeds_of
 from crawl_cli.stores import command_for, create_for_seeds, opened, record_settings, store_of
 from roundcrawl.errors import InputError
-from roundcrawl.operate.controls import Operator, checked_host, names_a_path
+from roundcrawl.operate.controls import Operator, checked_target, names_a_path
+from roundcrawl.store.controls import controls_in_force
 
 
 def seed(args: Namespace) -> None:
@@ -28,21 +30,32 @@ def recrawl(args: Namespace) -> None:
 
 def block(args: Namespace) -> None:
     _operator(args).block(args.host, args.until)
-    say(f"Blocked {checked_host(args.host)}, on every port and scheme. Other hosts of its domain are not blocked.")
+    host = checked_target(args.host)
+    others = "" if host.startswith("*.") else f" Other hosts of its domain are not blocked: '*.{host}' takes in those below."
+    say(f"Blocked {host}, on every port and scheme.{others}")
     if names_a_path(args.host):
         say("The block is not limited to that path. For a path, add an exclude pattern to the host's [[site]] table.")
 
 
 def unblock(args: Namespace) -> None:
-    host = checked_host(args.host)
-    say(f"Unblocked {host}." if _operator(args).unblock(host) else _not_in_force(args, f"{host} is not blocked"))
+    host = checked_target(args.host)
+    operator = _operator(args)
+    was_blocked = operator.unblock(host)
+    if controls_in_force(operator.store).blocked_until(host) > time.time():
+        say(f"{host} stays blocked by a block of a whole domain. To see it: {command_for(args, 'status')}")
+    else:
+        say(f"Unblocked {host}." if was_blocked else _not_in_force(args, f"{host} is not blocked"))
 
 
 def throttle(args: Namespace) -> None:
-    host = checked_host(args.host)
+    host = checked_target(args.host)
     pace = f"now gets at least {args.delay:g} s between requests" if args.delay else "is no longer throttled"
-    changes = _operator(args).throttle(host, args.delay, args.until)
-    say(f"{host} {pace}." if changes else _not_in_force(args, f"{host} is not throttled"))
+    operator = _operator(args)
+    changes = operator.throttle(host, args.delay, args.until)
+    if (seconds := controls_in_force(operator.store).throttle_seconds(host, time.time())) > args.delay:
+        say(f"{host} stays at {seconds:g} s between requests, by a throttle of a whole domain.")
+    else:
+        say(f"{host} {pace}." if changes else _not_in_force(args, f"{host} is not throttled"))
 
 
 def pause(args: Namespace) -> None:
@@ -61,11 +74,14 @@ def purge(args: Namespace) -> None:
     from roundcrawl.query.connection import querying
     from roundcrawl.rounds.runner import Runner
 
-    operator, host = _operator(args), checked_host(args.host)
+    operator, host = _operator(args), checked_target(args.host)
     with Runner(operator.store) as runner:
         runner.settle(operator.purge(args.host))
     with querying(operator.store) as connection:
-        was_fetched = connection.execute("FROM fetches WHERE host = ? LIMIT 1", [host]).fetchone()
+        was_fetched = connection.execute(
+            "FROM fetches WHERE host = $host OR (starts_with($host, '*.') AND ends_with('.' || host, $host[2:])) LIMIT 1",
+            {"host": host},
+        ).fetchone()
     say(f"Blocked {host}" + (", and deleted its text and bodies." if was_fetched else ". It had never been fetched."))
 
 

@@ -28,6 +28,9 @@ def summarize(args: Namespace, store: Store, progress: Progress, seconds: float)
         f"Fetched {counted(progress.pages, 'page')} in {seconds:.0f} s. {store.blobs.location} holds "
         f"{counted(documents, 'document')}" + (f", with {copies:,} more left out as copies." if copies else ".")
     )
+    if progress.failures:
+        causes = ", ".join(f"{count:,} {cause}" for cause, count in progress.failures.most_common(_SHOWN_REASONS))
+        say(f"{counted(progress.errors, 'error')}: {causes}.")
     if left_out:
         say("URLs without a page:" if documents else "Nothing was stored, because:")
     for reason, count, example in left_out[:_SHOWN_REASONS]:

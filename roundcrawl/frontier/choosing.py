@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from roundcrawl.model.controls import Controls
 from roundcrawl.policy.frontier import Lane, allot
+from roundcrawl.store.controls import controlled_hosts
 from roundcrawl.store.database import Database
 from roundcrawl.store.sql import Relation, queries_beside, query, union
 
@@ -38,7 +39,7 @@ def choose_batch(db: Database, urls: Relation, hosts: Relation, controls: Contro
     if controls.paused_until() > now:
         return None
     due = {lane: _sql("due_in_lane", urls=urls, lane=int(lane), now=now) for lane in Lane}
-    shares = _share_out(db, union(*due.values()), paces(db, hosts, controls), controls, now)
+    shares = _share_out(db, union(*due.values()), paces(db, hosts, controls, union(*due.values())), controls, now)
     if not shares:
         return None
     names = {lane: [share.host for share in shares if share.lane == lane] for lane in Lane}
@@ -55,13 +56,13 @@ def choose_batch(db: Database, urls: Relation, hosts: Relation, controls: Contro
     )
 
 
-def paces(db: Database, hosts: Relation, controls: Controls) -> Relation:
-    """When each host is free, by its pace and the controls. Those are not stored with it, so they can be lifted."""
+def paces(db: Database, hosts: Relation, controls: Controls, work: Relation) -> Relation:
+    """When each host of `work` is free, by its pace and the controls. Those are kept apart, so they can be lifted."""
+    now = time.time()
     rows = [
         {"host": host, "blocked_until": controls.blocked_until(host)}
-        | ({"seconds": each.delay_seconds, "ends": each.until_at} if (each := controls.throttles.get(host)) else {})
-        for host in controls.blocks.keys() | controls.throttles.keys()
-        if host
+        | ({"seconds": each.delay_seconds, "ends": each.until_at} if (each := controls.throttle(host, now)) else {})
+        for host in controlled_hosts(db, controls, work)
     ]
     types = pa.schema({"host": "string", "blocked_until": "float64", "seconds": "float64", "ends": "float64"})
     return _sql("paces", hosts=hosts, controls=db.load(pa.Table.from_pylist(rows, types)))

@@ -1,7 +1,7 @@
 """What operators and pinging sites ask for, and which of it is in force."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict
@@ -46,7 +46,7 @@ class Control(BaseModel):
 
 
 class Controls:
-    """The latest word on each host, and on the crawl as a whole."""
+    """The latest word on each host or `*.domain`, and on the whole crawl. Of those for a host, the strictest counts."""
 
     def __init__(self, controls: Iterable[Control] = ()) -> None:
         self.blocks: dict[str | None, Control] = {}  # None stands for every host: a pause
@@ -63,14 +63,31 @@ class Controls:
             self.throttles[control.host] = control
 
     def blocked_until(self, host: str) -> float:
-        return _end(self.blocks.get(host))
+        return max(map(_end, _covering(self.blocks, host)), default=0)
 
     def paused_until(self) -> float:
         return _end(self.blocks.get(None))
 
+    def throttle(self, host: str, now: float) -> Control | None:
+        in_force = (control for control in _covering(self.throttles, host) if _end(control) > now)
+        return max(in_force, key=lambda control: control.delay_seconds or 0, default=None)
+
     def throttle_seconds(self, host: str, now: float) -> float:
-        control = self.throttles.get(host)
-        return (control.delay_seconds or 0) if control and _end(control) > now else 0
+        control = self.throttle(host, now)
+        return (control.delay_seconds or 0) if control else 0
+
+
+def covers(target: str, host: str) -> bool:
+    """`*.example.org` stands for example.org and all hosts below it."""
+    return f".{host}".endswith(target[1:]) if target.startswith("*.") else target == host
+
+
+def _covering(controls: Mapping[str | None, Control], host: str) -> list[Control]:
+    if not controls:
+        return []
+    labels = host.split(".")
+    targets = (host, *("*." + ".".join(labels[start:]) for start in range(len(labels))))
+    return [controls[target] for target in targets if target in controls]
 
 
 def _end(control: Control | None) -> float:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from roundcrawl.errors import InputError
-from roundcrawl.model.controls import Action, Control
+from roundcrawl.model.controls import Action, Control, Controls
 from roundcrawl.policy.pace import LONGEST_WAIT_SECONDS
 from roundcrawl.settings import Settings
 from roundcrawl.settings.model import MAX_SHARDS
@@ -45,19 +45,21 @@ class Operator:
         return self._post(Action.RECRAWL, host=None if host is None else checked_host(host))
 
     def block(self, host: str, until: str | None = None) -> str:
-        return self._post(Action.BLOCK, needs_reason=True, host=checked_host(host), until_at=_end(until))
+        return self._post(Action.BLOCK, needs_reason=True, host=checked_target(host), until_at=_end(until))
 
     def unblock(self, host: str) -> bool:
-        host = checked_host(host)
-        is_blocked = controls_in_force(self.store).blocked_until(host) > time.time()
+        host = checked_target(host)
+        own = controls_in_force(self.store).blocks.get(host)
+        is_blocked = own is not None and Controls([own]).blocked_until(host) > time.time()
         self._post(Action.UNBLOCK, host=host)
         return is_blocked
 
     def throttle(self, host: str, delay_seconds: float, until: str | None = None) -> bool:
         if not 0 <= delay_seconds <= LONGEST_WAIT_SECONDS:
             raise InputError(f"the delay has to be from 0 to {LONGEST_WAIT_SECONDS:,} seconds, not {delay_seconds}")
-        fields = {"host": checked_host(host), "delay_seconds": delay_seconds, "until_at": _end(until)}
-        changes = delay_seconds or controls_in_force(self.store).throttle_seconds(checked_host(host), time.time())
+        fields = {"host": checked_target(host), "delay_seconds": delay_seconds, "until_at": _end(until)}
+        own = controls_in_force(self.store).throttles.get(host := checked_target(host))
+        changes = delay_seconds or (own and Controls([own]).throttle_seconds(host, time.time()))
         self._post(Action.THROTTLE, needs_reason=True, **fields)
         return bool(changes)
 
@@ -70,7 +72,10 @@ class Operator:
         return is_paused
 
     def purge(self, host: str) -> str:
-        return self._post(Action.PURGE, needs_reason=True, host=whole_host(host, "purge"))
+        whole_host(host.strip().removeprefix("*."), "purge")
+        if (target := checked_target(host)).startswith("*.") and target.count(".") == 1:
+            raise InputError(f"{target} is a whole top-level domain: name the domain to purge, as in *.example.org")
+        return self._post(Action.PURGE, needs_reason=True, host=target)
 
     def reshard(self, shards: int) -> str:
         if not 1 <= shards <= MAX_SHARDS:
@@ -111,9 +116,14 @@ def checked_urls(typed: Iterable[str], settings: Settings) -> list[str]:
 
 def checked_host(text: str) -> str:
     host = normalize_host(text)
-    if host is None:
+    if host is None or "*" in host:
         raise InputError(f"{text!r} is not a host name")
     return host
+
+
+def checked_target(text: str) -> str:
+    """A host, or `*.` and a domain."""
+    return f"*.{checked_host(text.strip()[2:])}" if text.strip().startswith("*.") else checked_host(text)
 
 
 def whole_host(text: str, command: str) -> str:

@@ -8,6 +8,7 @@ from roundcrawl.model.controls import Controls
 from roundcrawl.model.renders import LONGEST_WAIT_SECONDS, PATIENCE_SECONDS, Render, RenderState
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store.arrow import to_records
+from roundcrawl.store.controls import controlled_hosts
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage, files_of
 from roundcrawl.store.rounds import OpenRound
@@ -55,7 +56,7 @@ def ready(
     )
     urls, hosts = db.current(URLS, files_of(URLS, state), only=needs), db.current(HOSTS, files_of(HOSTS, state))
     soon = now + PATIENCE_SECONDS
-    blocked = [host for host in controls.blocks if host and controls.blocked_until(host) > soon]
+    blocked = [host for host in controlled_hosts(db, controls, urls) if controls.blocked_until(host) > soon]
     expected = _sql("expected", urls=urls, hosts=hosts, blocked=db.texts("host", blocked), now=now, soon=soon)
     found = _sql("ready", waiting=waiting, needs=needs, expected=expected, since=now - LONGEST_WAIT_SECONDS, most=most)
     return to_records(Render, db.arrow(found))

@@ -13,7 +13,7 @@ from roundcrawl.render.queue import ready
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, files_of
 from roundcrawl.store.schema import COVERAGE, HOSTS, PINGS, RENDERS, URLS
-from roundcrawl.store.sql import queries_beside
+from roundcrawl.store.sql import queries_beside, query
 
 _sql = queries_beside(__file__)
 _PRICE_SAMPLE = 1000
@@ -28,7 +28,8 @@ def totals(
     urls, hosts, pings = (db.current(table, files_of(table, files)) for table in (URLS, HOSTS, PINGS))
     by_host = db.hold(_sql("urls_by_host", urls=urls, now=now))
     coverage = db.write(COVERAGE, _sql("coverage", by_host=by_host, now=now, round=round_), round_)
-    due = db.arrow(_sql("next_due", by_host=by_host, pings=pings, paces=paces(db, hosts, controls))).to_pylist()[0]
+    work = query("SELECT host FROM by_host UNION ALL SELECT host FROM pings", by_host=by_host, pings=pings)
+    due = db.arrow(_sql("next_due", by_host=by_host, pings=pings, paces=paces(db, hosts, controls, work))).to_pylist()[0]
     fields = {name: None if at == math.inf else at for name, at in due.items()}
     if db.settings.renders and ready(db, files_of(RENDERS, files), files, controls, most=1):
         fields["due_at"] = now

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from roundcrawl.errors import CrawlError, LeaseLostError, StoreError
-from roundcrawl.model.controls import Action, Control
+from roundcrawl.model.controls import Action, Control, covers
 from roundcrawl.store import inbox
 from roundcrawl.store.manifests import Commit, DataFile, Output, Stage, decode, files_of
-from roundcrawl.store.schema import Table
+from roundcrawl.store.schema import HOSTS, Table
 from roundcrawl.store.store import ROUNDS, Store
 
 
@@ -35,7 +35,13 @@ class OpenRound:
 
     @cached_property
     def purged_hosts(self) -> frozenset[str]:
-        return frozenset(control.host for control in self.asked(Action.PURGE) if control.host)
+        from roundcrawl.store import parquet  # it loads Arrow, which commands that only read do without
+
+        targets = {control.host for control in self.asked(Action.PURGE) if control.host}
+        patterns = {target for target in targets if target.startswith("*.")}
+        known = parquet.read(self.store, HOSTS, self.head.files_of(HOSTS) if patterns else [], ["host"])
+        covered = (host for host in known["host"].to_pylist() if any(covers(pattern, host) for pattern in patterns))
+        return frozenset({*targets - patterns, *covered})
 
     def outputs(self, stage: Stage) -> dict[int, Output]:
         """Of the shards that have finished the stage."""

@@ -2,11 +2,16 @@ WITH latest AS (
     FROM internal.controls
     WHERE action IN ('block', 'unblock', 'purge', 'throttle')
     QUALIFY row_number() OVER (PARTITION BY host, action = 'throttle' ORDER BY created_at DESC) = 1
+), covered AS (
+    SELECT host, action, delay_seconds, until_at FROM latest
+    UNION ALL
+    SELECT h.host, action, delay_seconds, until_at
+    FROM (FROM latest WHERE starts_with(host, '*.')) p JOIN internal.hosts h ON ends_with('.' || h.host, p.host[2:])
 ), in_force AS (
     SELECT
         host, bool_or(action IN ('block', 'purge')) AS is_blocked,
         max(delay_seconds) FILTER (action = 'throttle') AS throttle_seconds
-    FROM latest
+    FROM covered
     WHERE until_at IS NULL OR until_at > now()
     GROUP BY host
 )
