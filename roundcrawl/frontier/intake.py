@@ -3,9 +3,10 @@
 from collections.abc import Collection
 
 from roundcrawl.frontier.addressing import addressed_to
+from roundcrawl.frontier.new_rules import apply_new_rules
 from roundcrawl.frontier.url_edits import UrlEdits, forgotten
 from roundcrawl.model.controls import Action
-from roundcrawl.model.reasons import BY_RULE, BY_SETTING, UNREACHABLE
+from roundcrawl.model.reasons import BY_RULE, UNREACHABLE
 from roundcrawl.model.records import StoredPing
 from roundcrawl.policy.addresses import is_local_host
 from roundcrawl.policy.sharding import shard_of
@@ -23,9 +24,7 @@ _sql = queries_beside(__file__)
 def take_in(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> list[DataFile]:
     """Return the files of new seeds and pings."""
     seeds = _add_seeds(db, round_, shards, edits)
-    if round_.plan.rules_digest not in (None, round_.head.rules_digest):
-        edits.put(_sql("retried", urls=edits.rows(), now=edits.now, by_setting=BY_SETTING, unreachable=UNREACHABLE))
-        edits.put_judged(edits.rows(), only_if_changed=True)
+    apply_new_rules(db, round_, edits)
     _recrawl(db, round_, shards, edits)
     if round_.purged_hosts:
         purged = edits.rows(db.texts("host", round_.purged_hosts), by="host")

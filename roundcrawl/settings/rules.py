@@ -39,9 +39,6 @@ class Rules(BaseModel):
             sitemap_seconds=settings.sitemap_seconds,
         )
 
-    def sites_unlike(self, other: "Rules") -> set[str]:
-        return {host for host, _ in self.sites.items() ^ other.sites.items()}
-
 
 def _digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,0 +1,51 @@
+"""Applies a change of settings to the known URLs."""
+
+from roundcrawl.frontier.url_edits import UrlEdits
+from roundcrawl.model.reasons import UNREACHABLE
+from roundcrawl.policy.recrawl import MIN_DAYS
+from roundcrawl.policy.rule_changes import BY_SITE, RuleChange, rule_change
+from roundcrawl.settings.rules import Rules
+from roundcrawl.store.database import Database
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.sql import Relation, queries_beside, query
+
+_sql = queries_beside(__file__)
+
+
+def apply_new_rules(db: Database, round_: OpenRound, edits: UrlEdits) -> None:
+    head, plan = round_.head, round_.plan
+    if plan.rules_digest not in (None, head.rules_digest):
+        change = rule_change(head.rules, plan.rules)
+        hosts = changed_hosts(db, edits.rows(), change)
+        edits.put(_sql("retried", urls=to_retry(edits.rows(), change, hosts), now=edits.now, unreachable=UNREACHABLE))
+        # Without a digest, some URLs were judged under settings that are not known.
+        everywhere = change.is_general or head.rules_digest is None
+        edits.put_judged(edits.rows(None if everywhere else hosts, by="host"), only_if_changed=True)
+    if plan.rules and plan.rules != head.rules and head.round >= 0:
+        _shorten_intervals(db, edits, head.rules, plan.rules)
+
+
+def changed_hosts(db: Database, urls: Relation, change: RuleChange) -> Relation:
+    hosts = db.column("SELECT DISTINCT host FROM urls", urls=urls) if change.sites else []
+    return db.texts("host", change.hosts_among(hosts))
+
+
+def to_retry(urls: Relation, change: RuleChange, hosts: Relation) -> Relation:
+    return query(
+        "FROM urls WHERE reason IN $anywhere::VARCHAR[] OR (reason IN $by_site AND host IN (FROM hosts))",
+        urls=urls,
+        hosts=hosts,
+        anywhere=change.reasons,
+        by_site=BY_SITE,
+    )
+
+
+def _shorten_intervals(db: Database, edits: UrlEdits, old: Rules | None, new: Rules) -> None:
+    """A longer interval needs nothing here: it starts with each URL's next visit."""
+    if old is None or new.sitemap_seconds < old.sitemap_seconds:
+        edits.put(_sql("sitemaps_sooner", urls=edits.rows(), seconds=new.sitemap_seconds))
+    if old and new.revisit_days < old.revisit_days:
+        hosts = db.column("SELECT DISTINCT host FROM urls", urls=edits.rows())
+        fixed = db.texts("host", (host for host in hosts if db.settings.for_host(host).revisit_hours))
+        share = new.revisit_days / old.revisit_days
+        edits.put(_sql("revisits_sooner", urls=edits.rows(), fixed_hosts=fixed, share=share, least_days=MIN_DAYS))
