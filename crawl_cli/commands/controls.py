@@ -31,7 +31,9 @@ def recrawl(args: Namespace) -> None:
 def block(args: Namespace) -> None:
     _operator(args).block(args.host, args.until)
     host = checked_target(args.host)
-    others = "" if host.startswith("*.") else f" Other hosts of its domain are not blocked: '*.{host}' takes in those below."
+    others = (
+        "" if host.startswith("*.") else f" Other hosts of its domain are not blocked: '*.{host}' takes in those below."
+    )
     say(f"Blocked {host}, on every port and scheme.{others}")
     if names_a_path(args.host):
         say("The block is not limited to that path. For a path, add an exclude pattern to the host's [[site]] table.")
@@ -79,7 +81,7 @@ def purge(args: Namespace) -> None:
         runner.settle(operator.purge(args.host))
     with querying(operator.store) as connection:
         was_fetched = connection.execute(
-            "FROM fetches WHERE host = $host OR (starts_with($host, '*.') AND ends_with('.' || host, $host[2:])) LIMIT 1",
+            "FROM fetches WHERE host = $host OR ($host[:2] = '*.' AND ends_with('.' || host, $host[2:])) LIMIT 1",
             {"host": host},
         ).fetchone()
     say(f"Blocked {host}" + (", and deleted its text and bodies." if was_fetched else ". It had never been fetched."))

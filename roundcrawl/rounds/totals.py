@@ -29,7 +29,9 @@ def totals(
     by_host = db.hold(_sql("urls_by_host", urls=urls, now=now))
     coverage = db.write(COVERAGE, _sql("coverage", by_host=by_host, now=now, round=round_), round_)
     work = query("SELECT host FROM by_host UNION ALL SELECT host FROM pings", by_host=by_host, pings=pings)
-    due = db.arrow(_sql("next_due", by_host=by_host, pings=pings, paces=paces(db, hosts, controls, work))).to_pylist()[0]
+    due = db.arrow(_sql("next_due", by_host=by_host, pings=pings, paces=paces(db, hosts, controls, work))).to_pylist()[
+        0
+    ]
     fields = {name: None if at == math.inf else at for name, at in due.items()}
     if db.settings.renders and ready(db, files_of(RENDERS, files), files, controls, most=1):
         fields["due_at"] = now

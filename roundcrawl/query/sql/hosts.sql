@@ -5,7 +5,7 @@ WITH latest AS (
 ), covered AS (
     SELECT host, action, delay_seconds, until_at FROM latest
     UNION ALL
-    SELECT h.host, action, delay_seconds, until_at
+    SELECT h.host, p.action, p.delay_seconds, p.until_at
     FROM (FROM latest WHERE starts_with(host, '*.')) p JOIN internal.hosts h ON ends_with('.' || h.host, p.host[2:])
 ), in_force AS (
     SELECT
