@@ -19,7 +19,7 @@ from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import Commit, DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import CATALOG, HOSTS, OUTLINKS, PAGES, RENDERED, RESPONSES, URLS
+from roundcrawl.store.schema import CATALOG, HOSTS, OUTLINKS, PAGES, RENDERED, RESPONSES, TEMPLATES, URLS
 from roundcrawl.store.sql import Relation, queries_beside, query
 from roundcrawl.web.robots import Robots
 from roundcrawl.web.urls import origin_of
@@ -36,8 +36,9 @@ class _Parsed:
 
 def stale_in_store(db: Database, head: Commit, parsing: Parsing) -> Relation:
     """The latest bodies that would parse differently now, or that have never parsed."""
-    urls, catalog = (db.current(table, head.files_of(table)) for table in (URLS, CATALOG))
-    latest = _sql("latest_bodies", urls=urls, catalog=catalog, responses=db.all(RESPONSES, head.files_of(RESPONSES)))
+    urls, catalog, templates = (db.current(table, head.files_of(table)) for table in (URLS, CATALOG, TEMPLATES))
+    responses = db.all(RESPONSES, head.files_of(RESPONSES))
+    latest = _sql("latest_bodies", urls=urls, catalog=catalog, responses=responses, templates=templates)
     return _stale(db, parsing, db.hold(latest))
 
 

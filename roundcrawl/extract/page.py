@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
+from roundcrawl.extract.layout import pack_layout
 from roundcrawl.extract.markdown import as_paragraphs
 from roundcrawl.extract.records import Content, Link, Page, Source
 from roundcrawl.policy.similarity import signature, words
@@ -49,6 +50,7 @@ def build_page(source: Source, content: Content) -> Page:
         signature=None if content.is_boilerplate else signature(text),
         markdown=as_paragraphs(text) if content.markdown is None else _clean(content.markdown),
         heading_anchors=list(content.heading_anchors),
+        layout=pack_layout(title, content.parts) if content.parts else None,
         dropped=list(content.dropped),
         unmatched_selectors=list(content.unmatched_selectors),
         records=list(content.records),
@@ -56,12 +58,13 @@ def build_page(source: Source, content: Content) -> Page:
     )
 
 
+def text_hash(title: str | None, text: str, body: bytes = b"") -> str:
+    return hashlib.sha256(f"{title or ''}\0{text}\0".encode() + body).hexdigest()[:32]
+
+
 def _content_hash(title: str | None, text: str, source: Source) -> str:
-    digest = hashlib.sha256(f"{title or ''}\0{text}\0".encode())
     # A picture or a scan has no text to tell it from the next one, or from its next version.
-    if not text and "html" not in source.mime_type:
-        digest.update(source.body)
-    return digest.hexdigest()[:32]
+    return text_hash(title, text, source.body if not text and "html" not in source.mime_type else b"")
 
 
 def _refresh(source: Source, content: Content, base: str) -> Refresh | None:

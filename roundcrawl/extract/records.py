@@ -115,6 +115,7 @@ class Page:
     signature: bytes | None = None
     markdown: str = ""
     heading_anchors: list[str] = field(default_factory=list)  # for each heading of the Markdown; "" if it has none
+    layout: bytes | None = None
     dropped: list[Dropped] = field(default_factory=list)
     unmatched_selectors: list[str] = field(default_factory=list)  # of `keep` and `drop`
     records: list[PageRecord] = field(default_factory=list)

@@ -5,6 +5,7 @@ import json
 from collections import deque
 from functools import cached_property
 
+from roundcrawl.extract.template import BatchTemplate
 from roundcrawl.model.reasons import UNREACHABLE, Reason
 from roundcrawl.model.records import Host, Origin, StoredPing, Url
 from roundcrawl.policy import pace
@@ -43,6 +44,10 @@ class HostState:
     @cached_property
     def traps(self) -> HostTraps:
         return HostTraps(self.record.patterns)
+
+    @cached_property
+    def template(self) -> BatchTemplate:
+        return BatchTemplate()
 
     def has_unsaved_wait(self, now: float) -> bool:
         """Whether a crash now could bring us back too early."""

@@ -39,6 +39,7 @@ class Entry(Record):
     depth: int
     mime_type: str
     extractor_version: str
+    markdown_hash: int | None = None
 
     @property
     def yields_to(self) -> str | None:
@@ -99,7 +100,7 @@ def event(
         return "upsert", "new"
     has_changed = after.content_hash != before.content_hash
     if after.page_round > before.page_round and after.fetched_round < after.page_round and not is_render:
-        if has_changed or after.fields_hash != before.fields_hash:
+        if has_changed or (after.fields_hash, after.markdown_hash) != (before.fields_hash, before.markdown_hash):
             return "upsert", "reprocessed"
     elif has_changed:
         return "upsert", "changed"

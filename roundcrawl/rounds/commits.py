@@ -21,7 +21,7 @@ from roundcrawl.store.upkeep.sweep import sweep, sweep_scratch
 _KEPT = {
     Stage.FRONTIER: (schema.SEEDS,),
     Stage.FETCH: (schema.FETCHES, schema.RESPONSES, schema.HOSTS, schema.PINGS, schema.HOLDS),
-    Stage.LINKS: (schema.PAGES, schema.OUTLINKS, schema.RENDERS, schema.RENDERED, schema.HOLDS),
+    Stage.LINKS: (schema.PAGES, schema.OUTLINKS, schema.RENDERS, schema.RENDERED, schema.HOLDS, schema.TEMPLATES),
     Stage.DEDUP: (schema.URLS, schema.SEEDS, schema.CATALOG),
     Stage.DOCUMENTS: (schema.CHANGES,),
 }

@@ -144,8 +144,8 @@ class Settings(BaseModel):
     """What to keep: `html`, `text`, `pdf`, `images`, `media` or a plugin's name."""
     max_megabytes: dict[str, values.Positive] = {}
     """Body limits by kind of content. Defaults: html and text 10, pdf 50, media 100, any other 20."""
-    extractor: Literal["blocks", "trafilatura", "fast"] = "trafilatura"
-    """What finds the main text: `blocks`, `trafilatura`, or `fast` (resiliparse)."""
+    extractor: Literal["blocks", "trafilatura", "fast"] = "blocks"
+    """What finds the main text: `blocks`, `trafilatura` or `fast`. A store keeps its own until you name another."""
     chunk_characters: int = Field(default=CHUNK_CHARACTERS, ge=20)
     """The longest chunk, but for a code block or table row that is longer by itself."""
     delta_table: str | None = None

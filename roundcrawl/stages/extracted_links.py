@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 
 from roundcrawl.corpus.reparse import reparse
+from roundcrawl.corpus.templates import cut_templates
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.frontier.addressing import write_discoveries
 from roundcrawl.store.database import Database, Held, database
@@ -28,9 +29,10 @@ def extracted_links(
             [*_served(db, round_, shards, table, reparsed, held), *files_of(table, [*reparsed, *rendered])]
             for table in (PAGES, OUTLINKS)
         )
+        pages = cut_templates(db, round_, shards, pages)
         discoveries = write_discoveries(db, outlinks, round_.head.shards, round_.number)
         counts = db.counts(db.all(OUTLINKS, outlinks), shards, rows="sum(len(targets))")
-    published, again = rows_by_shard(pages), rows_by_shard(files_of(PAGES, reparsed))
+    published, again = rows_by_shard(files_of(PAGES, pages)), rows_by_shard(files_of(PAGES, reparsed))
     for shard in shards:
         counts[shard] |= {"pages": published[shard], "reparsed": again[shard]}
         counts[shard] |= rendering[shard].counts if rendering else {}

@@ -289,6 +289,10 @@ PAGES = Table(
         Column("markdown", "VARCHAR", "The same as Markdown. Null for a page of format 1, until `reprocess`.", since=2),
         Column("heading_anchors", "VARCHAR[]", "The fragment of each heading in `markdown`, or ''.", since=2),
         Column("unmatched_selectors", "VARCHAR[]", "Those of `keep` and `drop` that match nothing here.", since=2),
+        Column(
+            "layout", "BLOB", "The hash and length of each part of the text, unless a template has cut it.", since=2
+        ),
+        Column("uncut_hash", "VARCHAR", "Its `content_hash` before its host's template was cut out.", since=2),
         Column("language", "VARCHAR", "The language, as declared or else as detected."),
         Column("description", "VARCHAR", "The page's own summary."),
         Column("published_at", TIME, "The date of publication that the page gives."),
@@ -379,6 +383,7 @@ CATALOG = Table(
         Column("last_changed_at", TIME, "When its title, text, `fields` or records last changed."),
         _CONTENT_HASH,
         Column("fields_hash", "VARCHAR", "A hash of its `fields` and records."),
+        Column("markdown_hash", "UBIGINT", "A hash of its `markdown`, if that is from `blocks`.", since=2),
         Column("copy_key", "VARCHAR", "As in `pages`."),
         _SIGNATURE,
         Column("bands", "UBIGINT[]", "For a kept page: its LSH bands, and a hash of its `copy_key`."),
@@ -521,11 +526,35 @@ COVERAGE = Table(
     ),
 )
 
+TEMPLATES = Table(
+    "templates",
+    "What each host repeats on most of its pages, and the sample of pages that this is learned from.",
+    (
+        _HOST,
+        Column("version", "INTEGER", "Goes up with each change of the template; 0 while there is none."),
+        Column("changed_round", "INTEGER", "The round that made this version."),
+        Column(
+            "entries", "STRUCT(key BIGINT, since INTEGER, until INTEGER)[]", "Hashes of parts, with their versions."
+        ),
+        Column(
+            "sampled",
+            "STRUCT(url_id UBIGINT, title BIGINT, keys BIGINT[], lengths INTEGER[])[]",
+            "For each page of the sample, a hash of its title, and the hashes and lengths of its parts.",
+        ),
+        _SHARD,
+        _ROUND,
+    ),
+    key="host",
+    sharded=True,
+    order="host",
+    group_rows=1_000,
+)
+
 TABLES = {
     table.name: table
     for table in (
         *(URLS, FRONTIER, HOSTS, SEEDS, PINGS, FETCHES, RESPONSES, PAGES, OUTLINKS),
         *(DISCOVERIES, CATALOG, CHANGES, CONTROLS, STAGES, COVERAGE, RENDERS, RENDERED, HOLDS),
-        *(CHUNKS, CHUNK_CHANGES),
+        *(CHUNKS, CHUNK_CHANGES, TEMPLATES),
     )
 }

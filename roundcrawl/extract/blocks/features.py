@@ -20,6 +20,7 @@ _TAG_NUMBERS = {tag: number for number, tag in enumerate(BOX_TAGS)}
 _H1, _H6 = _TAG_NUMBERS["h1"], _TAG_NUMBERS["h6"]
 _PROSE_LENGTH = 80
 _ANCESTORS = 4
+_LONG_PAGE = 20_000  # characters. The expected texts of longer pages are often cut short, which must not be learned
 _COMMAS, _STOPS = ",;\uff0c\u3001\u060c\uff1b", ".!?\u3002\uff01\uff1f\u061f\u0964\u06d4\u0589\u1362"
 _ENDINGS = {
     **dict.fromkeys("\u2026>\u203a\u2192]", 1),
@@ -36,8 +37,10 @@ _COUNTERS = np.zeros(0x10000, np.int64)
 _COUNTERS[0x3040:0xA000] = _COUNTERS[0xAC00:0xD7B0] = _WIDE
 for _characters, _counter in ((_COMMAS, _COMMA), (_STOPS, _STOP), ("0123456789", _DIGIT), ("|©®@•·$€£¥₹%", _SIGN)):
     _COUNTERS[[ord(character) for character in _characters]] = _counter
+_LINK_KINDS = {"h": 1, "/": 2, "#": 3}  # by the first character: most likely another site, this site, this page
 _WIDE_LETTERS = 2.5  # a character of Chinese, Japanese or Korean says as much as this many letters
 _PAGE_KINDS = ("article", "posting", "product", "itemlist", "collection", "forum", "question", "service", "website")
+_PAGE_KINDS += ("single", "categor", "archive", "home", "topic", "faqpage", "offer")
 
 
 class Features:
@@ -67,6 +70,23 @@ class Features:
         style = self._style[self._box] * 31 + self._style[self._parent[self._box]]
         self._groups = [np.unique(key, return_inverse=True)[1] for key in (style, self._style[self._ancestors[0]])]
         self._titles = [np.maximum.accumulate(np.where(self._kind >= _H6, self._at, 0))]
+
+    def in_boxes(self, amounts: Numbers) -> Numbers:
+        """For each box, the sum over its blocks."""
+        sums = _running(amounts)
+        return sums[self._end] - sums[self._start]  # type: ignore[no-any-return]
+
+    def under(self, marks: int) -> Numbers:
+        """For each block, whether a box around it has one of the marks."""
+        return np.array([box.inherited & marks != 0 for box in self._outline.boxes])[self._box]
+
+    @property
+    def is_heading(self) -> Numbers:
+        return self._kind >= _H6  # type: ignore[no-any-return]
+
+    @property
+    def is_code(self) -> Numbers:
+        return self._kind == _TAG_NUMBERS["pre"]  # type: ignore[no-any-return]
 
     def of_markup(self) -> NDArray[np.uint8]:
         in_title, in_description = self._likeness(self._summary.title), self._likeness(self._summary.description)
@@ -109,7 +129,7 @@ class Features:
             _share(sums[:-1] / total),
             _share(score[self._titles[0]]),
             _share(score / (score.max() + 1e-9)),
-            _size(total),
+            _size(min(total, _LONG_PAGE)),
             _share(kept @ score / total),
             _share(total / lengths[-1]),
         ]
@@ -125,7 +145,7 @@ class Features:
             for start, end, kind, element in block.spans:
                 if kind == "link":
                     links[number] += 1
-                    local[number] = (element.attr("href") or "").startswith("#")
+                    local[number] = _LINK_KINDS.get((element.attr("href") or "")[:1], 0)
                 elif kind in ("strong", "emphasis") and end - start >= len(block.pieces) - 1:
                     stressed[number] = 1 + (kind == "emphasis")
         return [
@@ -174,7 +194,7 @@ class Features:
 
     def _of_page(self) -> list[Numbers]:
         kinds = [np.array(kind in self._summary.kinds) for kind in _PAGE_KINDS]
-        sizes = [_size(amount) for amount in (len(self._at), self.free.sum(), self._prose.sum())]
+        sizes = [_size(min(amount, _LONG_PAGE)) for amount in (40 * len(self._at), self.free.sum(), self._prose.sum())]
         return [*sizes, _share(self._prose.sum() / self.length.sum()), *kinds]
 
     def _of_boxes(self, headline: int, opening: int) -> list[NDArray[np.uint8]]:
@@ -259,7 +279,7 @@ def _size(values: Any) -> Any:
 
 
 def _signed(values: Numbers) -> Any:
-    return 128 + np.sign(values) * np.log1p(np.abs(values)) * 16
+    return 128 + np.sign(values) * np.log1p(np.minimum(np.abs(values), 100)) * 16
 
 
 def _bytes(rows: list[Numbers]) -> NDArray[np.uint8]:

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection
+from typing import NamedTuple
 
 from ada_url import join_url
 from turbohtml import Element
 
-from roundcrawl.extract.blocks.outline import LINE_BREAK, Block, Span
+from roundcrawl.extract.blocks.outline import LINE_BREAK, Block
 from roundcrawl.extract.markdown import code_span, escape
 from roundcrawl.web.urls import MAX_URL_LENGTH
 
@@ -19,17 +20,25 @@ _ENTITY = re.compile(r"&(?=#?\w+;)")
 _IMAGE_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
 
 
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    element: Element
+
+
 class Inline:
     """Writes the blocks of one page."""
 
     def __init__(self, base_url: str, encode_query: Callable[[str], str]) -> None:
         self._base_url, self._encode_query = base_url, encode_query
+        self._schemes = (*_SCHEMES, "file://") if base_url.startswith("file://") else _SCHEMES
         self._targets: dict[str, str | None] = {}
         self._linked: set[Element] = set()
 
     def lines(self, block: Block, without: Collection[str] = ()) -> list[str]:
         """`without` names kinds of span to write as plain text; "local" is a link to a place on this page."""
-        spans = [span for span in block.spans if self._is_written(span, without)]
+        spans = [span for span in map(Span._make, block.spans) if self._is_written(span, without)]
         if not spans:
             return escape(block.text).split("\n")
         # The first and outermost comes last. Spans were noted as they closed, which settles a tie.
@@ -120,7 +129,7 @@ class Inline:
                 url = ""
             url = _ENTITY.sub("&amp;", _UNSAFE_IN_URL.sub(lambda match: f"%{ord(match[0]):02X}", url))
             written = f"<{url}>" if "(" in url or ")" in url else url
-            self._targets[href] = written if url.startswith(_SCHEMES) else None
+            self._targets[href] = written if url.startswith(self._schemes) else None
         return self._targets[href]
 
 

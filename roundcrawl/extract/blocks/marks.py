@@ -84,6 +84,15 @@ def mark_number(name: str) -> int:
     return _LEARNED.index(name)
 
 
+PANEL = mark("panel", "controlled", "<details>")
+# What a site puts around any content, and with it what it puts around articles and products.
+PAGE_FURNITURE = mark(
+    *("<nav>", "<footer>", "<form>", "navigation", "footer", "sidebar", "comment", "related", "share", "consent"),
+    *("dialog", "breadcrumb", "signup", "advert", "pager", "toc", "print", "form", "button"),
+)
+FURNITURE = PAGE_FURNITURE | mark(
+    *("<aside>", "<figcaption>", "filter", "author", "meta", "signature", "search", "carousel", "cart", "caption")
+)
 TAG_MARKS = {tag: mark(f"<{tag}>") for tag in _TAGS}
 ROLE_MARKS = TAG_MARKS | {
     "navigation": mark("<nav>"),
@@ -95,19 +104,22 @@ ROLE_MARKS = TAG_MARKS | {
     "tabpanel": mark("controlled"),
 }
 
-# Line numbers, edit links, copy buttons, and the second rendering of a formula.
-_ORNAMENT = re.compile(
-    r"linenos?|linenodiv|lnt|line-numbers-rows|(?:code-|react-syntax-highlighter-)?line-?number|hljs-ln-numbers"
-    r"|mw-editsection|editsection|secedit|headerlink|copybtn|copy-?(?:code-?)?(?:button|btn)|katex-html"
-    r"|material-icons(?:-\w+)?|material-symbols-\w+",
-    re.IGNORECASE,
-).fullmatch
-_SPOKEN = re.compile(r"sr-only|(?:u-)?visually-?hidden|screen-?reader(?:-?text|-only)?|show-for-sr", re.I).fullmatch
+# Line numbers, edit links, copy buttons, icon fonts, and the second rendering of a formula.
+_ORNAMENTS = """
+    lineno linenos linenodiv lnt line-numbers-rows linenumber line-number code-line-number hljs-ln-numbers
+    react-syntax-highlighter-line-number mw-editsection editsection secedit headerlink copybtn copy-btn copy-button
+    copybutton copy-code-button katex-html material-icons material-icons-outlined material-symbols-outlined
+    material-symbols-rounded"""
+_FOR_SCREEN_READERS = "sr-only visually-hidden visuallyhidden u-visually-hidden screen-reader-text show-for-sr"
+_WHOLE_NAMES = {
+    **dict.fromkeys(_ORNAMENTS.split(), mark("ornament")),
+    **dict.fromkeys(_FOR_SCREEN_READERS.split(), mark("spoken")),
+}
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])").findall
 _STEM_MARKS = {stem: _BITS[name] for name, stems in _STEMS.items() for stem in stems.split()}
 _FIND_STEMS = re.compile("|".join(sorted(_STEM_MARKS, key=len, reverse=True))).findall
 # A blog copies a post's own tags into its classes, and a utility class such as "md:text-lg" only styles.
-_SAYS_NOTHING = re.compile(r"(?:tag|category|has|no|with|text|bg|overflow)-|.*[:\[]").match
+_SAY_NOTHING = ("tag-", "category-", "has-", "no-", "with-", "text-", "bg-", "overflow-")
 _LONGEST_NAMES = 400
 
 
@@ -121,9 +133,9 @@ def _marks_of_word(word: str) -> int:
 
 @lru_cache(maxsize=32_768)
 def _marks_of_name(name: str) -> int:
-    if _SAYS_NOTHING(name):
+    if name.startswith(_SAY_NOTHING) or ":" in name or "[" in name:
         return 0
-    marks = _BITS["ornament"] if _ORNAMENT(name) else _BITS["spoken"] if _SPOKEN(name) else 0
+    marks = _WHOLE_NAMES.get(name, 0)
     for word in _WORDS(name):
         marks |= _marks_of_word(word)
     return marks

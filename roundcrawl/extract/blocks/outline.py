@@ -1,7 +1,6 @@
 """A page as the extractor sees it: blocks of text, and the nested boxes that hold them."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from turbohtml import Element
 
@@ -32,13 +31,9 @@ class Box:
     inputs: int = 0
 
 
-class Span(NamedTuple):
-    """A link, emphasis, code or image, over a block's pieces from `start` up to `end`."""
-
-    start: int
-    end: int
-    kind: str
-    element: Element
+# A link, emphasis, code or image: the piece of its block that it starts at, the one after its end, its kind, and its
+# element. A plain tuple, as a page has hundreds.
+Span = tuple[int, int, str, Element]
 
 
 @dataclass(slots=True)
@@ -59,6 +54,7 @@ class Outline:
     boxes: list[Box] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
     pictures: list[tuple[int, Block]] = field(default_factory=list)  # with no text, and the block that each precedes
+    permalinks: list[int] = field(default_factory=list)  # the headings and terms that have one, or an edit link
     cut_out: list[str] = field(default_factory=list)  # what `drop` took from within a line
 
     def tag_of(self, block: Block) -> str:

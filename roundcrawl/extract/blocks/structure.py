@@ -1,159 +1,138 @@
 """From the model's scores to a verdict on each block, in passes that mend the scores by the page's structure."""
 
-from itertools import accumulate
-
 import numpy as np
 
+from roundcrawl.extract.blocks.barred import barred_blocks
 from roundcrawl.extract.blocks.features import Features, Numbers
-from roundcrawl.extract.blocks.marks import mark
+from roundcrawl.extract.blocks.marks import FURNITURE, PAGE_FURNITURE, PANEL, mark
 from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Box, Outline
 from roundcrawl.extract.parts import LeftOut
 
-THRESHOLD = 0.47
-DENSE = 0.6  # a box with this share of its text kept is content as a whole
-SHORT_TEXT = 200
-LEAST = 0.0
-EDGE = 0.25
+_BAR = 0.58  # of the F1 that the scores promise
+_DENSE, _DENSE_IF_WHOLE = 0.6, 0.3  # a box with this share of its text kept is content
+_LEAST_BETWEEN, _LEAST_AT_EDGE = 0.0, 0.4
+_SHORT_TEXT = 200
+_CORE_SHARE = 0.9
 
-_KEEP, _DROP = mark("keep"), mark("drop")
-_HIDDEN = mark("unseen", "spoken", "<noscript>")
-_BARRING = _HIDDEN | mark("<dialog>", "<button>", "drop")
-_PANEL = mark("panel", "controlled", "<details>")
-_NOTE = mark("note", "references")
-_MAIN = mark("<main>")
+_MAIN, _ARTICLE, _MANUAL, _CONTENTS = mark("<main>"), mark("<article>"), mark("manual"), mark("toc")
 _BESIDE = mark("<nav>", "<aside>", "<footer>")
-_FURNITURE = mark(
-    *("<nav>", "<aside>", "<footer>", "<form>", "<figcaption>", "navigation", "footer", "sidebar", "comment"),
-    *("related", "share", "consent", "dialog", "breadcrumb", "signup", "advert", "filter", "pager", "author", "meta"),
-    *("toc", "button", "signature", "search", "carousel", "cart", "print", "caption", "form"),
-)
+_AUTHORS_OWN = PANEL | mark("note", "references")
 _WHOLE = frozenset({"ul", "ol", "li", "dl", "dd", "table", "tr", "td", "blockquote", "details"})
-_TERMS = {"dt": 7, "summary": 7}
+_SUBDIVISIONS = _WHOLE | {"section", "p", "pre"}
 
 
 class Selection:
     """`reasons` has None for each block that is kept."""
 
     def __init__(self, outline: Outline, features: Features, scores: Numbers) -> None:
-        self._outline, self._boxes, self._blocks = outline, outline.boxes, outline.blocks
-        self._features, self._scores = features, scores
-        self._tags = [outline.tag_of(block) for block in outline.blocks]
-        self._barred: list[LeftOut | None] = [None] * len(scores)
-        self._bar_what_is_not_shown()
-        self._allowed = np.array([reason is None for reason in self._barred])
-        allowed = scores * self._allowed
-        self._kept: list[bool] = (allowed > min(THRESHOLD, allowed.max() * 0.6)).tolist()
-        self._take_main_if_next_to_nothing_is_kept()
-        self._leave_out_what_is_beside_main()
+        self._outline, self._boxes, self._features, self._scores = outline, outline.boxes, features, scores
+        barred = barred_blocks(outline, features, scores)
+        self._allowed = np.array([reason is None for reason in barred])
+        self._kept = self._allowed & (scores >= _threshold(scores * self._allowed, features.length))
+        self._settle_what_is_beside_main()
+        self._keep_a_manual_whole()
         self._fill_gaps()
         self._keep_headings_with_their_sections()
         self.reasons = [
-            None if is_kept else barred or (LeftOut.LINKS if share > 0.5 else LeftOut.LOW_SCORE)
-            for is_kept, barred, share in zip(self._kept, self._barred, features.link_share.tolist(), strict=True)
+            None if is_kept else reason or (LeftOut.LINKS if share > 0.5 else LeftOut.LOW_SCORE)
+            for is_kept, reason, share in zip(self._kept.tolist(), barred, features.link_share.tolist(), strict=True)
         ]
 
-    def _bar_what_is_not_shown(self) -> None:
-        free = [0.0, *accumulate(self._features.free.tolist())]
-        for box in self._boxes:
-            if box.marks & _BARRING and (reason := self._why_barred(box, free[box.end] - free[box.start], free[-1])):
-                self._barred[box.start : box.end] = [reason] * (box.end - box.start)
-
-    def _why_barred(self, box: Box, length: float, page_length: float) -> LeftOut | None:
-        if box.marks & _DROP:
-            return LeftOut.DROP_RULE
-        if box.marks & mark("<button>") and box.tag == "button":
-            opens_panel = box.marks & mark("controls", "panel") or self._boxes[box.role] is not box
-            return None if opens_panel else LeftOut.CONTROL
-        tags = self._tags[box.start : box.end]
-        holds_page = length > page_length / 2
-        if box.marks & mark("<dialog>"):
-            return (
-                None
-                if holds_page and "h1" in tags and "h1" not in self._tags[: box.start] + self._tags[box.end :]
-                else LeftOut.DIALOG
-            )
-        if not box.marks & _HIDDEN or tags == ["h1"]:
-            return None
-        parent = self._boxes[box.parent]
-        if box.tag != "noscript" and (box.marks | parent.marks | self._boxes[parent.parent].marks) & _PANEL:
-            return None
-        # Scripts unfold the rest of a long text, and show a whole page once it has loaded.
-        is_long = length > SHORT_TEXT and (box.tag != "noscript" or len(tags) > 3)
-        return None if is_long and (holds_page or self._scores[box.start : box.end].max() > 0.6) else LeftOut.HIDDEN
-
-    def _take_main_if_next_to_nothing_is_kept(self) -> None:
-        """An index or a short notice: the page says where its content is, and the model has little to go by."""
-        if self._features.length @ self._kept >= SHORT_TEXT:
+    def _settle_what_is_beside_main(self) -> None:
+        """On an index or a short notice the model has little to go by, and the page says where its content is."""
+        mains = [number for number, box in enumerate(self._boxes) if box.marks & _MAIN and box.end > box.start]
+        if not mains:
             return
-        main = next((number for number, box in enumerate(self._boxes) if box.marks & _MAIN and box.end > box.start), 0)
-        if main:
-            own = self._unmarked_blocks(main)
-            if own:
-                box = self._boxes[main]
-                self._kept = [was and box.start <= number < box.end for number, was in enumerate(self._kept)]
-            for number in own:
-                self._kept[number] = True
+        in_main, kept_length = self._features.under(_MAIN), self._features.length * self._kept
+        if kept_length @ in_main >= _SHORT_TEXT:
+            self._kept &= in_main | ~self._features.under(_BESIDE)
+        elif kept_length.sum() < _SHORT_TEXT and (own := self._unmarked(mains[0], FURNITURE)).any():
+            self._kept = own | (self._kept & in_main)
 
-    def _leave_out_what_is_beside_main(self) -> None:
-        marks = [
-            self._boxes[block.box].inherited if kept else 0
-            for block, kept in zip(self._blocks, self._kept, strict=True)
-        ]
-        if self._features.free @ [bool(mark & _MAIN) for mark in marks] >= SHORT_TEXT:
-            self._kept = [
-                kept and bool(mark & _MAIN or not mark & _BESIDE) for kept, mark in zip(self._kept, marks, strict=True)
-            ]
+    def _keep_a_manual_whole(self) -> None:
+        """In a manual or a wiki, all that is in the content's box was put there by the author."""
+        features, boxes = self._features, self._boxes
+        inside = features.in_boxes(features.length * self._kept)
+        core = int(np.flatnonzero(inside >= _CORE_SHARE * inside[0])[-1])
+        if not self._is_manual(boxes[core]):
+            return
+        while boxes[core].tag in _SUBDIVISIONS or boxes[boxes[core].parent].marks & (_MAIN | _ARTICLE):
+            if boxes[core].marks & (_MAIN | _ARTICLE):
+                break
+            core = boxes[core].parent
+        self._kept |= self._unmarked(core, PAGE_FURNITURE)
 
-    def _unmarked_blocks(self, outer: int) -> list[int]:
-        within = {outer}
-        for number in range(outer + 1, len(self._boxes)):
-            box = self._boxes[number]
-            if box.parent in within and not is_furniture(box):
-                within.add(number)
-        numbers = range(self._boxes[outer].start, self._boxes[outer].end)
-        return [number for number in numbers if self._blocks[number].box in within and not self._barred[number]]
+    def _is_manual(self, core: Box) -> bool:
+        linkable = sum(core.start <= at < core.end for at in self._outline.permalinks)
+        return linkable > 0 or bool(core.inherited & _MANUAL) or self._features.is_code[core.start : core.end].sum() > 1
+
+    def _unmarked(self, outer: int, furniture: int) -> Numbers:
+        """The blocks in a box, but for those in furniture that the model kept nothing of."""
+        boxes, kept = self._boxes, self._features.in_boxes(self._kept).tolist()
+        within = np.zeros(len(self._kept), bool)
+        within[boxes[outer].start : boxes[outer].end] = True
+        for number in range(outer + 1, len(boxes)):
+            box = boxes[number]
+            if box.parent < outer:
+                break
+            if (
+                box.marks & furniture
+                and not kept[number]
+                and is_furniture(box)
+                and not self._is_in_titled_contents(box)
+            ):
+                within[box.start : box.end] = False
+        return within & self._allowed  # type: ignore[no-any-return]
+
+    def _is_in_titled_contents(self, box: Box) -> bool:
+        """A wiki's table of contents stands in the text under a heading, as a section of it."""
+        if not box.inherited & _CONTENTS or box.end == box.start:
+            return False
+        while self._boxes[box.parent].inherited & _CONTENTS:
+            box = self._boxes[box.parent]
+        return self._outline.tag_of(self._outline.blocks[box.start]) in HEADING_LEVELS
 
     def _fill_gaps(self) -> None:
         """Within content, what nothing marks as furniture is content too, however little it looks like prose."""
-        features, kept = self._features, self._kept
+        features, boxes = self._features, self._boxes
         size = (features.free + features.length / 5) * self._allowed
-        taken, whole = ([0.0, *accumulate(sizes.tolist())] for sizes in (size * kept, size))
-        homes: list[Box | None] = []  # for each box, the nearest with kept text, if that is mostly kept
-        for box in self._boxes:
-            if amount := taken[box.end] - taken[box.start]:
-                share = 0.3 if box.tag in _WHOLE else DENSE
-                homes.append(box if amount > share * (whole[box.end] - whole[box.start]) else None)
+        taken, whole = features.in_boxes(size * self._kept).tolist(), features.in_boxes(size).tolist()
+        homes: list[Box | None] = []  # for each box, the nearest around it that is content
+        for box, kept, all_ in zip(boxes, taken, whole, strict=True):
+            if kept:
+                homes.append(box if kept > all_ * (_DENSE_IF_WHOLE if box.tag in _WHOLE else _DENSE) else None)
             else:
                 home = homes[box.parent] if homes else None
                 homes.append(None if home is None or is_furniture(box) else home)
-        for number, block in enumerate(self._blocks):
-            if kept[number] or self._barred[number] or (home := homes[block.box]) is None:
-                continue
-            is_between = taken[home.start] < taken[number] < taken[home.end]
-            is_text = features.link_share[number] < 0.5
-            score = self._scores[number]
-            kept[number] = bool(
-                home.tag in _WHOLE
-                or self._tags[number] == "pre"
-                or (is_between and is_text and score >= LEAST)
-                or score > EDGE
-            )
+        before = [0, *np.cumsum(self._kept).tolist()]
+        blocks = self._outline.blocks
+        for number in np.flatnonzero(self._allowed & ~self._kept).tolist():
+            if home := homes[blocks[number].box]:
+                is_between = (
+                    before[home.start] < before[number] < before[home.end] and features.link_share[number] < 0.5
+                )
+                least = _LEAST_BETWEEN if is_between else _LEAST_AT_EDGE
+                self._kept[number] = home.tag in _WHOLE or features.is_code[number] or self._scores[number] >= least
 
     def _keep_headings_with_their_sections(self) -> None:
-        kept, boxes = self._kept, self._boxes
-        following = [len(kept)] * 8  # for each level, where the next heading of it or a higher one is
-        next_kept = len(kept)
-        for number in reversed(range(len(kept))):
-            if level := HEADING_LEVELS.get(self._tags[number]):
-                box = boxes[self._blocks[number].box]
-                if not kept[number] and not self._barred[number] and next_kept < following[level]:
-                    is_near = next_kept - number <= (3 if level > 1 else 12)
-                    extra = box.inherited & ~boxes[self._blocks[next_kept].box].inherited
-                    kept[number] = is_near and not extra & _FURNITURE & ~mark("meta", "author")
-                following[level:] = [number] * (8 - level)
-            if kept[number]:
-                next_kept = number
+        boxes, blocks, kept = self._boxes, self._outline.blocks, self._kept
+        ends = [len(kept)] * 7  # for each level, where the next heading of it or a higher one is
+        for number in np.flatnonzero(self._features.is_heading)[::-1].tolist():
+            level = HEADING_LEVELS[self._outline.tag_of(blocks[number])]
+            near = kept[number : min(ends[level], number + (13 if level == 1 else 4))]
+            if not kept[number] and self._allowed[number] and near.any():
+                marks = boxes[blocks[number].box].inherited & ~boxes[blocks[number + near.argmax()].box].inherited
+                kept[number] = not marks & PAGE_FURNITURE
+            ends[level:] = [number] * (7 - level)
 
 
 def is_furniture(box: Box) -> bool:
-    return bool(box.marks & _FURNITURE) and not box.marks & (_NOTE | _PANEL) and box.tag != "pre"
+    return bool(box.marks & FURNITURE) and not box.marks & _AUTHORS_OWN and box.tag != "pre"
+
+
+def _threshold(scores: Numbers, lengths: Numbers) -> float:
+    """A block raises F1 if its chance is over about half the F1 that can be had. So a hard page has a lower bar."""
+    order = np.argsort(-scores)
+    hits = np.cumsum((scores * lengths)[order])
+    best_f1 = np.max(2 * hits / (np.cumsum(lengths[order]) + hits[-1]))
+    return float(min(scores.max(), _BAR * best_f1))

@@ -13,13 +13,15 @@ _LONGEST_LINE = 400
 class Summary:
     title: str
     description: str
-    kinds: str  # its types in Open Graph and schema.org, in lower case
+    kinds: str  # its types in Open Graph and schema.org, and the classes of its body, in lower case
 
 
 def summarize(document: Document) -> Summary:
     kinds = [document.first_meta("og:type") or ""]
     for element in document.tree.select('script[type="application/ld+json"], [itemtype]'):
         kinds += _TYPES(element.text) if element.tag == "script" else [element.attr("itemtype") or ""]
+    body = document.tree.select_one("body")
+    kinds.append((body.attr("class") or "") if body else "")
     title = document.first_meta("og:title") or document.title()
     return Summary(_line(title), _line(document.first_meta("description", "og:description")), " ".join(kinds).lower())
 

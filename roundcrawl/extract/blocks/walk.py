@@ -3,10 +3,11 @@
 import re
 from collections.abc import Mapping
 
-from turbohtml import Document, DocumentFragment, Element, Node, Text
+from turbohtml import Document, DocumentFragment, Element, Node, PlainText, Text
 
+from roundcrawl.extract.blocks.attributes import marks_of_attributes
 from roundcrawl.extract.blocks.code import code_text, formula_text, is_line_numbers
-from roundcrawl.extract.blocks.marks import ROLE_MARKS, TAG_MARKS, mark, marks_of_names
+from roundcrawl.extract.blocks.marks import TAG_MARKS, mark, marks_of_names
 from roundcrawl.extract.blocks.outline import BOX_TAGS, HEADING_LEVELS, LINE_BREAK, Block, Box, Outline, Span
 
 _BOX, _INLINE, _SKIPPED, _INPUT, _SPECIAL = "box", "inline", "skipped", "input", "special"
@@ -25,11 +26,14 @@ _KINDS = {
     "span": _INLINE,
 }
 _ROLES = {*HEADING_LEVELS, "dt", "summary"}
-_UNSEEN, _KEEP, _DROP, _ORNAMENT = mark("unseen"), mark("keep"), mark("drop"), mark("ornament")
+_KEEP, _DROP, _ORNAMENT = mark("keep"), mark("drop"), mark("ornament")
 _ASIDE = mark("unseen", "ornament", "spoken", "drop", "keep")
-_HIDING = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE).search
 _EXPONENT = re.compile(r"[-+\u2212]?\d|[-+\u2212]?[^\W\d](?:$|[-+\u2212])").match
 _PERMALINK_SIGNS = frozenset("¶#§🔗⚓∞\u200b\uf0c1")
+_MENU, _NAMED_MENU, _CONTENTS = mark("<nav>", "<footer>"), mark("navigation"), mark("toc")
+_FEWEST_LINKS_IN_MENU, _LONGEST_MENU_ITEM = 5, 80
+_CONTENT_TAGS = ("h1", "main", "article", "pre")
+_NO_BULLETS = PlainText(bullet="")
 _ANY_BOX = "div, p, li, h1, h2, h3, h4, pre, table"
 
 
@@ -38,53 +42,24 @@ def read_outline(tree: Document, chosen: Mapping[Element, int]) -> Outline:
     body = tree.select_one("body")
     if body is None:
         return Outline()
-    walk = _Walk(body, _marks_of_attributes(body, chosen))
+    walk = _Walk(body, marks_of_attributes(body, chosen), folds_menus=not chosen)
     walk.children(body)
     walk.end_block()
     walk.outline.boxes[0].end = len(walk.outline.blocks)
     return walk.outline
 
 
-def _marks_of_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[Element, int]:
-    """Few elements have these attributes, and the parser finds them faster than the walk could ask."""
-    found = dict(chosen)
-    named = marks_of_names()
-
-    def add(element: Element, marks: int) -> None:
-        found[element] = found.get(element, 0) | marks
-
-    for element in body.select("[style*=none i], [style*=hidden i], [hidden], dialog:not([open])"):
-        is_hidden = element.attr("hidden") not in (None, "until-found") or _HIDING(element.attr("style") or "")
-        if is_hidden or element.tag == "dialog":
-            add(element, _UNSEEN)
-    for element in body.select("[role], [itemprop]"):
-        role, meaning = element.attr("role"), element.attr("itemprop")
-        add(element, ROLE_MARKS.get(role or "", 0) | named[role] | named[meaning])
-        if meaning == "articleBody":
-            add(element, mark("article_body"))
-    for element in body.select("[aria-hidden=true]"):
-        add(element, mark("aria_hidden"))
-    targets = set()
-    for element in body.select("[aria-controls], [aria-expanded]"):
-        add(element, mark("controls"))
-        targets.update((element.attr("aria-controls") or "").split())
-    for element in body.select("[id]") if targets else ():
-        if element.attr("id") in targets:
-            add(element, mark("controlled"))
-    return found
-
-
 class _Walk:
-    def __init__(self, body: Element, marked: dict[Element, int]) -> None:
+    def __init__(self, body: Element, marked: dict[Element, int], *, folds_menus: bool) -> None:
         chosen = (marked.get(body, 0) | marked.get(body.closest("html") or body, 0)) & (_KEEP | _DROP)
         self.outline = Outline([Box(body, "body", 0, chosen, chosen, 0, 0, 0)])
         self._marked = marked
+        self._folds_menus = folds_menus
         self._named = marks_of_names()
         self._box = 0
         self._pieces: list[str] = []
         self._spans: list[Span] = []
-        self._open: list[tuple[str, Element]] = []  # spans that have begun, and where each did
-        self._starts: list[int] = []
+        self._open: list[tuple[int, str, Element]] = []  # spans that have begun
 
     def children(self, parent: Node) -> None:
         """Takes one frame for each level, so that the parser's limit of 512 levels fits in Python's."""
@@ -133,16 +108,17 @@ class _Walk:
                 self.children(node)
             elif self._open_span(node, kind):
                 self.children(node)
-                self._spans.append(Span(self._starts.pop(), len(pieces), *self._open.pop()))
+                start, kind, _ = self._open.pop()
+                if start < len(pieces):
+                    self._spans.append((start, len(pieces), kind, node))
 
     def end_block(self) -> None:
         pieces, spans = self._pieces, self._spans
         if not pieces:
-            spans.clear()
             return
-        for depth, (kind, element) in reversed(list(enumerate(self._open))):
-            spans.append(Span(self._starts[depth], len(pieces), kind, element))
-            self._starts[depth] = 0
+        if self._open:
+            spans += [(start, len(pieces), kind, element) for start, kind, element in reversed(self._open)]
+            self._open = [(0, kind, element) for _, kind, element in self._open]
         text = " ".join("".join(pieces).split())
         if LINE_BREAK in text:
             text = "\n".join(filter(None, map(str.strip, text.split(LINE_BREAK))))
@@ -152,7 +128,7 @@ class _Walk:
                 if kind == "link":
                     block.linked += len(text if end - start == len(pieces) else "".join(pieces[start:end]).strip())
             self.outline.blocks.append(block)
-        elif any(span.kind == "image" for span in spans):
+        elif any(kind == "image" for _, _, kind, _ in spans):
             block.text = ""
             self.outline.pictures.append((len(self.outline.blocks), block))
         pieces.clear()
@@ -173,6 +149,10 @@ class _Walk:
             Box(element, tag, self._box, marks, marks | parent.inherited, hash((tag, names)), role, len(blocks))
         )
         self._box = number
+        may_be_menu = marks & _MENU or (tag == "ul" and (marks | parent.marks) & _NAMED_MENU)
+        if may_be_menu and self._folds_menus and not marks & _CONTENTS and (text := _menu_text(element)):
+            blocks.append(Block(text, number, [text], [], len(text)))
+            return False
         if tag != "pre":
             return True
         if (text := code_text(element, self._named, self._marked)) and not is_line_numbers(element, text):
@@ -200,11 +180,11 @@ class _Walk:
             if href is None:
                 kind = "anchor"
             elif "#" in href and element.text.strip() in _PERMALINK_SIGNS:
+                self._note_permalink()
                 return False
         elif kind == "raised" and pieces and pieces[-1][-1:].strip() and _EXPONENT(element.text):
             pieces.append("^")
-        self._open.append((kind, element))
-        self._starts.append(len(pieces))
+        self._open.append((len(pieces), kind, element))
         return True
 
     def _special(self, element: Element, tag: str) -> None:
@@ -212,7 +192,7 @@ class _Walk:
         if tag == "img":
             self.outline.boxes[self._box].images += 1
             if (element.attr("alt") or "").strip():
-                self._spans.append(Span(len(pieces), len(pieces) + 1, "image", element))
+                self._spans.append((len(pieces), len(pieces) + 1, "image", element))
                 pieces.append("")
         elif tag == "math":
             pieces.append(formula_text(element))
@@ -226,12 +206,17 @@ class _Walk:
         if marks & _KEEP and not marks & _DROP:
             return False
         if marks & _ORNAMENT and element.tag != "pre":
+            self._note_permalink()
             return element.tag == "td" or len(element.text) < 500 or element.select_one("pre, p") is None
         if kind is _BOX or element.select_one(_ANY_BOX):
             return False
         if marks & _DROP and (text := " ".join(element.text.split())):
             self.outline.cut_out.append(text)
         return bool(marks & _DROP) or element.select_one("math") is None
+
+    def _note_permalink(self) -> None:
+        if self.outline.boxes[self._box].tag in _ROLES:
+            self.outline.permalinks.append(len(self.outline.blocks))
 
     def _is_within_sentence(self, control: Element) -> bool:
         following = control.next_sibling
@@ -240,10 +225,19 @@ class _Walk:
     def _separate(self, element: Element, kind: str) -> None:
         """Style sheets set neighbours apart that have no space between them, as in <a>News</a><a>Sport</a>."""
         last = self._pieces[-1][-1:]
-        if last.isalnum() and not any(kind == "code" for kind, _ in self._open):
+        if last.isalnum() and not any(kind == "code" for _, kind, _ in self._open):
             first = element.text[:1]
             if first.isalnum() and (kind == "link" or (first.isupper() and not last.isupper())):
                 self._pieces.append(" ")
+
+
+def _menu_text(element: Element) -> str | None:
+    """Menus are a third of a page's elements. The parser reads each as one block, far faster than the walk."""
+    links = len(element.select("a"))
+    if links < _FEWEST_LINKS_IN_MENU or any(element.iter_elements(_CONTENT_TAGS)):
+        return None
+    text = " ".join(element.to_text(_NO_BULLETS).split())
+    return text if len(text) < links * _LONGEST_MENU_ITEM else None
 
 
 def _is_titled(element: Element, tag: str, names: str | None) -> bool:

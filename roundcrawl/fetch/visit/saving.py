@@ -68,7 +68,7 @@ class Saving:
             host.traps.record(
                 before.url,
                 now,
-                signature=page.signature if page else None,
+                signature=host.template.own_signature(before.url_id, page) if page else None,
                 content_hash=page.content_hash if page else None,
                 found_on=None if before.in_sitemap else before.discovered_from,
             )

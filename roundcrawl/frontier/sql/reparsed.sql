@@ -1,7 +1,8 @@
 -- URLs whose stored body has been parsed again, with another result. Inputs: urls, pages.
 SELECT u.* EXCLUDE (is_mended) REPLACE (
-    p.content_hash AS content_hash, if(is_mended, 'fetched', state) AS state, if(is_mended, NULL, reason) AS reason,
+    served_hash AS content_hash, if(is_mended, 'fetched', state) AS state, if(is_mended, NULL, reason) AS reason,
     if(is_mended, NULL, detail) AS detail, greatest(last_checked_at, fetched_at) AS last_checked_at)
-FROM (SELECT *, starts_with(reason, 'parse_') AS is_mended FROM urls) u JOIN pages p USING (url_id)
+FROM (SELECT *, starts_with(reason, 'parse_') AS is_mended FROM urls) u
+JOIN (SELECT *, coalesce(uncut_hash, content_hash) AS served_hash FROM pages) USING (url_id)
 WHERE details['rendered'] IS NULL -- a revisit compares what is served with what was served
-    AND (is_mended OR u.content_hash IS DISTINCT FROM p.content_hash)
+    AND (is_mended OR u.content_hash IS DISTINCT FROM served_hash)

@@ -1,0 +1,55 @@
+"""The blocks that are left out whatever their score: what is dropped by rule, hidden, a dialog or a button."""
+
+from roundcrawl.extract.blocks.features import Features, Numbers
+from roundcrawl.extract.blocks.marks import PANEL, mark
+from roundcrawl.extract.blocks.outline import Box, Outline
+from roundcrawl.extract.parts import LeftOut
+
+_DROP, _DIALOG, _OPENS = mark("drop"), mark("<dialog>"), mark("controls", "panel")
+_HIDDEN = mark("unseen", "spoken", "<noscript>")
+_ANY = _HIDDEN | _DROP | _DIALOG | mark("<button>")
+_LONG_TEXT = 200
+_LIKELY = 0.6
+
+
+def barred_blocks(outline: Outline, features: Features, scores: Numbers) -> list[LeftOut | None]:
+    reasons: list[LeftOut | None] = [None] * len(scores)
+    judge = _Judge(outline, features, scores)
+    for box in reversed(outline.boxes):  # so that the outermost reason is the one given
+        if box.marks & _ANY and box.end > box.start and (reason := judge.reason(box)):
+            reasons[box.start : box.end] = [reason] * (box.end - box.start)
+    return reasons
+
+
+class _Judge:
+    def __init__(self, outline: Outline, features: Features, scores: Numbers) -> None:
+        self._outline, self._free, self._scores = outline, features.free, scores
+        self._half_page = features.free.sum() / 2
+        self._headlines = [box.start for box in outline.boxes if box.tag == "h1" and box.end > box.start]
+
+    def reason(self, box: Box) -> LeftOut | None:
+        if box.marks & _DROP:
+            return LeftOut.DROP_RULE
+        if box.marks & _DIALOG and not self._is_whole_page(box):
+            return LeftOut.DIALOG
+        if box.marks & _HIDDEN and not self._is_shown_later(box):
+            return LeftOut.HIDDEN
+        is_label = box.marks & _OPENS or self._outline.boxes[box.role] is not box  # of a tab, or within a heading
+        return LeftOut.CONTROL if box.tag == "button" and not is_label else None
+
+    def _is_whole_page(self, dialog: Box) -> bool:
+        has_every_headline = self._headlines and dialog.start <= self._headlines[0] <= self._headlines[-1] < dialog.end
+        return bool(has_every_headline and self._free[dialog.start : dialog.end].sum() > self._half_page)
+
+    def _is_shown_later(self, box: Box) -> bool:
+        """Scripts open tabs and accordions, unfold the rest of a long text, and show a whole page once it is loaded."""
+        boxes = self._outline.boxes
+        parent = boxes[box.parent]
+        if box.tag == "h1" or (
+            box.tag != "noscript" and (box.marks | parent.marks | boxes[parent.parent].marks) & PANEL
+        ):
+            return True
+        length = self._free[box.start : box.end].sum()
+        if length < _LONG_TEXT or (box.tag == "noscript" and box.end - box.start <= 3):
+            return False
+        return bool(length > self._half_page or self._scores[box.start : box.end].max() > _LIKELY)

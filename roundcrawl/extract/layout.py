@@ -1,0 +1,89 @@
+"""Where each part lies in a page's text and Markdown, so that a site's template can be cut out with no second parse."""
+
+import re
+import struct
+from collections.abc import Collection, Container, Sequence
+from itertools import groupby
+from typing import NamedTuple
+from zlib import crc32
+
+from roundcrawl.extract.parts import SEPARATOR, Part, PartKind
+
+_TITLE = struct.Struct("<I")
+_PLACE = struct.Struct("<IIIBB")
+_DIGITS = re.compile(r"\d+")
+_LABELS = (PartKind.HEADING, PartKind.TERM)
+# A shorter run, such as "In stock" or "Returns nothing.", says something of its own page however many say the same.
+_SHORTEST_RUN, _SHORTEST_RUN_AT_EDGE = 100, 30
+
+
+class Place(NamedTuple):
+    key: int  # equal for parts that read the same
+    text_length: int
+    markdown_length: int
+    kind: int
+    level: int
+
+
+def pack_layout(title: str | None, parts: Sequence[Part]) -> bytes:
+    heading = next((part.text for part in parts if part.level == 1), "")
+    places = [
+        _PLACE.pack(_key(text or markdown), len(text), len(markdown), kind, level)
+        for text, markdown, kind, level, _ in parts
+    ]
+    return _TITLE.pack(_key(_DIGITS.sub("", f"{title}\n{heading}"))) + b"".join(places)
+
+
+def title_key(layout: bytes) -> int:
+    """Equal for pages whose title and headline differ in their numbers at most."""
+    return int(_TITLE.unpack_from(layout)[0])
+
+
+def places_of(layout: bytes) -> list[Place]:
+    return list(map(Place._make, _PLACE.iter_unpack(layout[_TITLE.size :])))
+
+
+def parts_of(places: Sequence[Place], text: str, markdown: str, anchors: Sequence[str]) -> list[Part]:
+    parts, unused = [], iter(anchors)
+    in_text = in_markdown = 0
+    for _, text_length, markdown_length, kind, level in places:
+        own = text[in_text : in_text + text_length], markdown[in_markdown : in_markdown + markdown_length]
+        parts.append(Part(*own, PartKind(kind), level, next(unused) if level else ""))
+        in_text += text_length and text_length + len(SEPARATOR)
+        in_markdown += markdown_length + len(SEPARATOR)
+    return parts
+
+
+def template_parts(places: Sequence[Place], template: Container[int]) -> frozenset[int]:
+    """The numbers of the parts to cut. Code stays, and so does all of a page that has nothing else to say."""
+    repeated = [place.key in template and place.kind != PartKind.CODE for place in places]
+    own = [n for n, place in enumerate(places) if place.text_length and not repeated[n] and place.kind not in _LABELS]
+    if not own:
+        return frozenset()
+    cut: set[int] = set()
+    for is_repeated, numbers in groupby(range(len(places)), repeated.__getitem__):
+        run = [number for number in numbers if is_repeated and places[number].kind not in _LABELS]
+        if run:
+            least = _SHORTEST_RUN if own[0] < run[0] < own[-1] else _SHORTEST_RUN_AT_EDGE
+            cut.update(run if sum(places[number].text_length for number in run) >= least else ())
+    for number in reversed(range(len(places) - 1)):
+        if (
+            number + 1 in cut
+            and places[number].kind in _LABELS
+            and repeated[number]
+            and _heads_nothing(places, number, cut)
+        ):
+            cut.add(number)
+    return frozenset(cut)
+
+
+def _heads_nothing(places: Sequence[Place], label: int, cut: Collection[int]) -> bool:
+    """A repeated heading, such as "Parameters", stays as long as anything under it does."""
+    following = next((places[number] for number in range(label + 1, len(places)) if number not in cut), None)
+    if following is None or places[label].kind == PartKind.TERM:
+        return True
+    return 0 < following.level <= places[label].level
+
+
+def _key(text: str) -> int:
+    return crc32(text.encode(errors="replace"))

@@ -1,0 +1,129 @@
+"""A host's template: the parts that most of its pages repeat, as learned from a sample of them.
+
+Each change of it is a new version, and the earlier versions stay known. A page that is fetched again can so be cut as
+it was before, which tells whether the page has changed or only what is known of its host.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from roundcrawl.extract.layout import Place, parts_of, places_of, template_parts, title_key
+from roundcrawl.extract.parts import text_of
+from roundcrawl.extract.records import Page
+from roundcrawl.policy.similarity import signature
+
+SAMPLE_PAGES = 48
+_FEWEST_PAGES = 4
+_LEARNED_ABOVE, _FORGOTTEN_BELOW = 0.5, 0.1  # shares of the sample; the gap keeps a template from flapping
+_PARTS_AT_EACH_END = 32
+_MOST_ENTRIES = 1000
+_OWN_SHARE, _OWN_LENGTH = 0.2, 300
+
+
+class SampledPage(NamedTuple):
+    url_id: int
+    title: int
+    keys: list[int]
+    lengths: list[int]
+
+
+class Entry(NamedTuple):
+    key: int
+    since: int  # the first version that has it
+    until: int | None  # the first that no longer does
+
+
+@dataclass
+class Template:
+    version: int = 0
+    entries: list[Entry] = field(default_factory=list)
+    sample: list[SampledPage] = field(default_factory=list)  # the oldest first
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> "Template":
+        return cls(
+            row["version"], [Entry(**e) for e in row["entries"]], [SampledPage(**page) for page in row["sampled"]]
+        )
+
+    def as_row(self) -> dict[str, Any]:
+        entries, sample = ([each._asdict() for each in rows] for rows in (self.entries, self.sample))
+        return {"version": self.version, "entries": entries, "sampled": sample}
+
+    def keys(self, version: int | None = None) -> frozenset[int]:
+        at = self.version if version is None else version
+        return frozenset(key for key, since, until in self.entries if since <= at and (until is None or at < until))
+
+    def learn(self, layouts: Mapping[int, bytes]) -> None:
+        """From pages by their ids. They replace half of a full sample at most, as a batch may be all of one section."""
+        fresh = {url_id: _sampled(url_id, layout) for url_id, layout in layouts.items()}
+        sample = [fresh.pop(page.url_id, page) for page in self.sample]
+        room = max(SAMPLE_PAGES - len(sample), SAMPLE_PAGES // 2)
+        self.sample = [*sample, *sorted(fresh.values())[:room]][-SAMPLE_PAGES:]
+        if len(self.sample) < _FEWEST_PAGES:
+            return
+        pages = _distinct_pages(self.sample)
+        counts, known = Counter(key for keys in pages for key in keys), self.keys()
+        least = max(_FEWEST_PAGES, int(_LEARNED_ABOVE * len(pages)) + 1)
+        learned = sorted(key for key, count in counts.items() if count >= least and key not in known)
+        forgotten = {key for key in known if counts[key] < _FORGOTTEN_BELOW * len(pages)}
+        if learned or forgotten:
+            self.version += 1
+            entries = [
+                e._replace(until=self.version) if e.key in forgotten and not e.until else e for e in self.entries
+            ]
+            entries += [Entry(key, self.version, None) for key in learned]
+            self.entries = sorted(entries, key=lambda entry: entry.until or self.version + 1)[-_MOST_ENTRIES:]
+
+    def cuts(self, places: Sequence[Place]) -> list[frozenset[int]]:
+        """The ways in which any version cuts a page, that of the newest first."""
+        present = {place.key for place in places}
+        steps = {0} | {version for e in self.entries if e.key in present for version in (e.since, e.until or 0)}
+        return list(dict.fromkeys(template_parts(places, self.keys(step)) for step in sorted(steps, reverse=True)))
+
+
+class BatchTemplate:
+    """What one batch has seen of a host's template so far, for the verdicts on traps, which cannot wait for its end."""
+
+    def __init__(self) -> None:
+        self._template = Template()
+        self._keys: frozenset[int] = frozenset()
+        self._layouts: dict[int, bytes] = {}
+
+    def own_signature(self, url_id: int, page: Page) -> bytes | None:
+        """That of the page's own text, if that is long enough to have one."""
+        if not page.layout or not page.signature:
+            return page.signature
+        if len(self._template.sample) < SAMPLE_PAGES:
+            self._layouts[url_id] = page.layout
+            if len(self._layouts) >= max(_FEWEST_PAGES, len(self._template.sample) // 2):
+                self._template.learn(self._layouts)
+                self._keys, self._layouts = self._template.keys(), {}
+        if not self._keys or not (cut := template_parts(places := places_of(page.layout), self._keys)):
+            return page.signature
+        parts = parts_of(places, page.text, page.markdown, page.heading_anchors)
+        return signature(text_of([part for number, part in enumerate(parts) if number not in cut])) or page.signature
+
+
+def _sampled(url_id: int, layout: bytes) -> SampledPage:
+    places = places_of(layout)
+    ends = places[:_PARTS_AT_EACH_END] + places[-_PARTS_AT_EACH_END:]
+    lengths = {place.key: place.text_length for place in ends}
+    return SampledPage(url_id, title_key(layout), list(lengths), list(lengths.values()))
+
+
+def _distinct_pages(sample: Sequence[SampledPage]) -> list[set[int]]:
+    """Copies, revisions and the pages of a calendar count once, or their text would pass for the template.
+
+    Those are the pages of one title that have next to nothing but what most of the sample has.
+    """
+    counts = Counter(key for page in sample for key in page.keys)
+    pages: dict[tuple[int, int | None], set[int]] = {}
+    for page in sample:
+        rare = [
+            (size, key) for key, size in zip(page.keys, page.lengths, strict=True) if 2 * counts[key] <= len(sample)
+        ]
+        has_own_text = sum(size for size, _ in rare) > min(_OWN_SHARE * sum(page.lengths), _OWN_LENGTH)
+        pages.setdefault((page.title, max(rare)[1] if has_own_text else None), set()).update(page.keys)
+    return list(pages.values())
