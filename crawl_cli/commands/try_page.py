@@ -1,0 +1,119 @@
+"""`roundcrawl try`."""
+
+import asyncio
+import mimetypes
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from crawl_cli.output.formats import to_json
+from crawl_cli.output.terminal import counted, printable, say
+from crawl_cli.preflight import check_extraction
+from crawl_cli.stores import store_of
+from roundcrawl.errors import CrawlError, InputError
+from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.records import Page
+from roundcrawl.fetch.preview import parse_one, previewing
+from roundcrawl.store.store import Store
+from roundcrawl.web.mime import sniff
+from roundcrawl.web.seeds.url import seed_url
+from roundcrawl.web.urls import has_scheme, host_of
+
+_SHOWN_CHARACTERS = 100
+_PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".txt", ".pdf")
+_AS_THEY_ARE = ("title", "text", "markdown", "language", "description", "published_at", "fields", "details", "noindex")
+
+
+def try_pages(args: Namespace) -> int:
+    store = store_of(args)
+    check_extraction(store.settings)
+    saved_from = args.url and seed_url(args.url)
+    if args.url is not None and not saved_from:
+        raise InputError(f"--url takes a URL, not {args.url!r}")
+    pages = [_file_or_url(name) for name in args.pages]
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    parsing = Parsing(store.settings)
+    with parsing.pool:
+        return asyncio.run(_show_all(store, parsing, pages, saved_from, as_json=args.json))
+
+
+def _file_or_url(name: str) -> Path | str:
+    if not has_scheme(name) and os.path.exists(name):  # noqa: PTH110, since Path raises for a name that is too long
+        return Path(name)
+    is_file_name = name.startswith((".", "/", "~")) or (
+        not has_scheme(name)
+        and name.lower().endswith(_PAGE_SUFFIXES)
+        and ("/" not in name or "." not in name.split("/")[0])
+    )
+    if is_file_name or not (url := seed_url(name)):
+        raise InputError(f"{name!r} is no URL, and there is no such file")
+    return url
+
+
+async def _show_all(
+    store: Store, parsing: Parsing, pages: list[Path | str], saved_from: str | None, *, as_json: bool
+) -> int:
+    failures = 0
+    async with previewing(store, parsing, [page for page in pages if isinstance(page, str)]) as preview:
+        for given in pages:
+            try:
+                url, page = await (preview.page(given) if isinstance(given, str) else _read(parsing, given, saved_from))
+            except CrawlError as error:
+                say(f"roundcrawl: {given}: {error}")
+                failures += 1
+                continue
+            extractor = page.details.get("extractor") or parsing.options(host_of(url)).extractor
+            if as_json:
+                print(to_json(_as_record(url, page, extractor)), flush=True)
+            else:
+                print(
+                    "\n".join("\t".join(map(printable, line.split("\t"))) for line in page.markdown.split("\n")),
+                    flush=True,
+                )
+                say(*_remarks(url, page))
+    return int(failures > 0)
+
+
+async def _read(parsing: Parsing, path: Path, saved_from: str | None) -> tuple[str, Page]:
+    try:
+        body = path.read_bytes()
+    except OSError as error:
+        raise CrawlError(f"it cannot be read: {error.strerror}") from None
+    url = saved_from or path.absolute().as_uri()
+    named, compression = mimetypes.guess_type(path.name)
+    mime_type = sniff(None if compression else named or "text/html", body)
+    return url, await parse_one(parsing, url, body, mime_type)
+
+
+def _as_record(url: str, page: Page, extractor: str) -> dict[str, Any]:
+    return {
+        "url": url,
+        **{name: getattr(page, name) for name in _AS_THEY_ARE},
+        "extractor": extractor,
+        "records": [vars(record) for record in page.records],
+        "dropped": [block._asdict() for block in page.dropped],
+        "unmatched_selectors": page.unmatched_selectors,
+    }
+
+
+def _remarks(url: str, page: Page) -> Iterator[str]:
+    """For the error stream, so that the Markdown alone can be piped on."""
+    yield ""
+    yield f"{url}: {counted(page.word_count, 'word')} kept, {counted(len(page.dropped), 'block')} left out."
+    for block in page.dropped:
+        text = " ".join(block.text.split())
+        text = text if len(text) <= _SHOWN_CHARACTERS else text[: _SHOWN_CHARACTERS - 1] + "…"
+        yield f"  {block.reason:<12} {text}" + (f"  ({block.element})" if block.element else "")
+    for record in page.records:
+        yield f"Record {record.position} of {record.name}: {to_json(record.data)}"
+    for selector in page.unmatched_selectors:
+        yield f"The selector {selector!r} matches nothing on this page."
+    if failure := page.details.get("extractor_failure"):
+        yield f"The text is from {page.details['extractor']}, which stepped in ({failure})."
+    if page.noindex:
+        yield "The page says noindex, so a crawl would not store it."
+    if page.is_shell:
+        yield 'The page has scripts and next to no text. A crawl with render = "auto" would run them.'

@@ -1,0 +1,131 @@
+"""Fetches single pages through the gate, outside any round, and stores nothing."""
+
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from roundcrawl.errors import CrawlError
+from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.records import Page, ParseFailure, Source
+from roundcrawl.fetch.batch import fetchers_for
+from roundcrawl.fetch.gate import Gate, location
+from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.limiter import HostClosed, RequestLimiter
+from roundcrawl.fetch.login.logins import Logins
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.fetch.reaching import Reaching
+from roundcrawl.fetch.results import BatchResults
+from roundcrawl.fetch.sender import Refusal, Sender
+from roundcrawl.fetch.sister_hosts import SisterHosts
+from roundcrawl.fetch.visit.asking import Asking
+from roundcrawl.fetch.visit.cookie_detour import CookieDetour
+from roundcrawl.model.controls import Controls
+from roundcrawl.model.records import Host, Purpose, Url
+from roundcrawl.net.exchange import Response
+from roundcrawl.net.resolver import Resolver
+from roundcrawl.policy.addresses import AddressGuard
+from roundcrawl.policy.admission import Admission
+from roundcrawl.policy.scheduler import AddressSlots, Scheduler
+from roundcrawl.store.arrow import to_records
+from roundcrawl.store.controls import controls_in_force
+from roundcrawl.store.database import database
+from roundcrawl.store.schema import HOSTS
+from roundcrawl.store.store import Store
+from roundcrawl.web.urls import host_of, port_of
+
+_MOST_REDIRECTS = 10
+
+
+class Preview:
+    """Where there is a store, its blocks, throttles and waits hold here too."""
+
+    def __init__(
+        self, hosts: SisterHosts, parsing: Parsing, asking: Asking, admission: Admission, controls: Controls
+    ) -> None:
+        self._hosts, self._parsing = hosts, parsing
+        self._asking, self._admission, self._controls = asking, admission, controls
+
+    async def page(self, url: str) -> tuple[str, Page]:
+        """The page that `url` leads to, and its URL. CrawlError says why there is none."""
+        for _ in range(_MOST_REDIRECTS + 1):
+            answer = await self._ask(url)
+            target = location(url, answer)
+            if target is None:
+                if answer.status not in (200, 203):
+                    raise CrawlError(f"the answer for {url} has status {answer.status}")
+                page = await parse_one(self._parsing, url, answer.body, answer.mime_type or "", answer.headers)
+                if not page.refresh_url:
+                    return url, page
+                target = page.refresh_url
+            url = target
+        raise CrawlError(f"it redirects more than {_MOST_REDIRECTS} times, the last time to {url}")
+
+    async def _ask(self, url: str) -> Response:
+        name = host_of(url)
+        if reason := self._admission.refusal(url, name, Purpose.PAGE, 0, 0):
+            raise CrawlError(f"a crawl would not fetch {url} ({reason})")
+        try:
+            answer = await self._asking.ask(await self._hosts.state_of(name), Url.new(url, time.time()))
+        except HostClosed:
+            raise CrawlError(self._why_closed(name)) from None
+        if isinstance(answer, Refusal):
+            raise CrawlError(f"a crawl would not fetch {url} ({answer.reason}: {answer.detail})")
+        if answer.failure:
+            raise CrawlError(f"{url} could not be fetched ({answer.failure}: {answer.detail})")
+        return answer
+
+    def _why_closed(self, host: str) -> str:
+        if self._controls.blocked_until(host) > time.time():
+            return f"{host} is blocked"
+        if self._controls.paused_until() > time.time():
+            return "the crawl is paused"
+        return f"{host} has asked for a wait that is longer than round_seconds"
+
+
+@asynccontextmanager
+async def previewing(store: Store, parsing: Parsing, urls: Sequence[str]) -> AsyncIterator[Preview]:
+    """As with seeds, one of `urls` that is typed as localhost or a private address opens its own port."""
+    settings = store.settings
+    controls = controls_in_force(store) if store.exists() else Controls([])
+    results = BatchResults(Progress())
+    scheduler = Scheduler(settings.ip_requests_per_second, AddressSlots(1, [0], {}))
+    limiter = RequestLimiter(settings, scheduler, controls, results, lambda: None)
+    guard = AddressGuard(settings.allow_networks, [(host_of(url), port_of(url)) for url in urls])
+    resolver, fetchers = Resolver(settings.dns_servers), fetchers_for(settings)
+    sender = Sender(settings, Reaching(guard, resolver, limiter.now), fetchers, limiter, results)
+    gate = Gate(settings, sender, limiter, lambda *_: None)
+    admission = Admission(settings, urls)
+    hosts = SisterHosts(gate, limiter, (), lambda name: HostState(_stored_host(store, name), settings))
+    asking = Asking(
+        gate, limiter, Logins(settings, hosts, results, limiter.now), CookieDetour(hosts, admission), parsing
+    )
+    try:
+        yield Preview(hosts, parsing, asking, admission, controls)
+    finally:
+        await fetchers.close()
+        await resolver.close()
+
+
+async def parse_one(
+    parsing: Parsing, url: str, body: bytes, mime_type: str, headers: tuple[tuple[str, str], ...] = ()
+) -> Page:
+    """In a worker, within a crawl's limits, and with the list of what was left out."""
+    if parsing.extractors.kind_of(mime_type) is None:
+        raise CrawlError(f"it is {mime_type}, which the setting `content` leaves out")
+    if len(body) > parsing.size_limit(mime_type):
+        raise CrawlError("it is larger than `max_megabytes` allows")
+    options = replace(parsing.options(host_of(url)), lists_dropped=True)
+    page = await parsing.pool.parse_page(Source(url, body, mime_type, headers, options))
+    if isinstance(page, ParseFailure):
+        raise CrawlError(f"it cannot be parsed ({page.reason}: {page.detail})")
+    return page
+
+
+def _stored_host(store: Store, name: str) -> Host:
+    """Its pace as the last commit has it. Its robots.txt is read anew, since one tries a page to see it as it is."""
+    if not store.exists():
+        return Host(host=name)
+    with database(store) as db:
+        rows = db.arrow(db.current(HOSTS, store.head().files_of(HOSTS), only=db.texts("host", [name]), by="host"))
+    return next((host.but(origins=(), addresses=()) for host in to_records(Host, rows)), Host(host=name))
