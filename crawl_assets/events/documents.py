@@ -74,7 +74,7 @@ def product_events(
             totals |= coverage
         data = f"{head.store_id[:8]}-{totals['last_changed_round']}"
         summary = {name: total for name, total in totals.items() if total is not None}
-        summary["controls_in_force"] = _controls(orders_in_force(connection, posted, time.time()))
+        summary["controls_in_force"] = _controls(orders_in_force(store, posted, time.time()))
         summary["dagster/uri"] = dg.MetadataValue.text(store.blobs.location)
         if head.round < 0 or (Versions(data, code) == last and not always):
             return [dg.AssetObservation(key, metadata=summary, tags=state)]

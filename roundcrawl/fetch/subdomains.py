@@ -46,7 +46,9 @@ def beyond_allowance(db: Database, head: Commit, urls: Sequence[Url], known: Map
     earning = _count(db, query("SELECT host FROM pages WHERE standing = 'kept'", pages=catalog), large) if large else {}
     for domain in large:
         left = FIRST_ALLOWANCE + _EARNED_BY_A_HOST * earning.get(domain, 0) - spent.get(domain, 0)
-        hosts = sorted(new[domain], key=lambda host: (host not in known, -max(url.priority for url in new[domain][host])))
+        hosts = sorted(
+            new[domain], key=lambda host: (host not in known, -max(url.priority for url in new[domain][host]))
+        )
         left_out.hosts.update(beyond := hosts[max(left, 0) :])
         if left > 0:
             left_out.some_wait |= bool(beyond)

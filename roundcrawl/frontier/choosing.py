@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from roundcrawl.model.controls import Controls
 from roundcrawl.policy.frontier import Lane, allot
-from roundcrawl.store.controls import controlled_hosts
 from roundcrawl.store.database import Database
+from roundcrawl.store.owners import controlled_hosts
 from roundcrawl.store.sql import Relation, queries_beside, query, union
 
 _sql = queries_beside(__file__)

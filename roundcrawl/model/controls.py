@@ -62,6 +62,11 @@ class Controls:
         elif control.action is Action.THROTTLE:
             self.throttles[control.host] = control
 
+    def standing(self, now: float = -math.inf) -> list[Control]:
+        """Those that have not been lifted, and have not ended by `now`."""
+        throttles = (control for control in self.throttles.values() if control.delay_seconds)
+        return [control for control in (*self.blocks.values(), *throttles) if _end(control) > now]
+
     def blocked_until(self, host: str) -> float:
         return max(map(_end, _covering(self.blocks, host)), default=0)
 

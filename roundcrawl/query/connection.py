@@ -12,6 +12,7 @@ import duckdb
 from roundcrawl.errors import CrawlError, InputError, StoreError
 from roundcrawl.query.views import views_script
 from roundcrawl.store import sql
+from roundcrawl.store.controls import controls_after
 from roundcrawl.store.store import Store
 
 _ROWS_AT_ONCE = 20
@@ -24,7 +25,7 @@ def connect(store: Store) -> duckdb.DuckDBPyConnection:
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL parquet_metadata_cache = true")
     store.blobs.attach(connection)
     try:
-        connection.execute(views_script(head, store.blobs.uri))
+        connection.execute(views_script(head, controls_after(store, head), store.blobs.uri))
     except duckdb.Error as error:
         raise _unreadable(store, error) from None
     return connection
@@ -59,7 +60,7 @@ def executed(
     connection: duckdb.DuckDBPyConnection, query: str | sql.Relation, parameters: object = None
 ) -> duckdb.DuckDBPyConnection:
     if isinstance(query, sql.Relation):
-        query, parameters = query.text, query.parameters
+        return connection.execute(query.text, query.parameters)
     return connection.execute(query, parameters)
 
 

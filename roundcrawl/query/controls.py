@@ -1,13 +1,11 @@
-"""The controls in force and the inbox, for commands that only read: store/controls.py would load Arrow."""
+"""The controls in force and in the inbox, as they are shown."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from duckdb import DuckDBPyConnection
-
-from roundcrawl.model.controls import STANDING, Action, Control, Controls
-from roundcrawl.query.connection import streamed
+from roundcrawl.model.controls import Action, Control
 from roundcrawl.store import inbox
+from roundcrawl.store.controls import controls_after
 from roundcrawl.store.store import Store
 
 
@@ -33,19 +31,9 @@ def posted_controls(store: Store) -> list[Control]:
     return [control for key, control in found.items() if control and key not in taken]
 
 
-def orders_in_force(connection: DuckDBPyConnection, posted: list[Control], now: float) -> list[Order]:
-    """The blocks, purges and throttles that have not ended, and the pause if there is one."""
-    query = f"""SELECT action, host, who, reason, delay_seconds, epoch(created_at) AS created_at,
-                    epoch(until_at) AS until_at
-                FROM controls WHERE action IN {tuple(map(str, STANDING))}"""
-    committed = [Control(**row) for row in streamed(connection, query)]
-    controls = Controls(sorted([*committed, *posted], key=lambda control: control.created_at))
-    throttles = [control for control in controls.throttles.values() if control.delay_seconds]
-    return [
-        as_order(control, in_inbox=control in posted)
-        for control in [*controls.blocks.values(), *throttles]
-        if control.until_at is None or control.until_at > now
-    ]
+def orders_in_force(store: Store, posted: list[Control], now: float) -> list[Order]:
+    standing = controls_after(store, store.head(), posted).standing(now)
+    return [as_order(control, in_inbox=control in posted) for control in standing]
 
 
 def as_order(control: Control, *, in_inbox: bool) -> Order:

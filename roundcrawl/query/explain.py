@@ -65,9 +65,7 @@ def explain(store: Store, typed: str) -> Explanation:
         known = _urls(connection, _spellings(url))
         if url not in known and "://" not in typed:  # the scheme was our guess
             url = next((each for each in known if each.partition(":")[2] == url.partition(":")[2]), url)
-        orders = [
-            each for each in orders_in_force(connection, posted, time.time()) if each.host in (None, host_of(url))
-        ]
+        orders = [each for each in orders_in_force(store, posted, time.time()) if each.host in (None, host_of(url))]
         if url in known:
             found = _seen(connection, known[url])
         else:

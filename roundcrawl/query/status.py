@@ -71,7 +71,7 @@ def status(store: Store, typed_host: str | None = None) -> Status:
         raise InputError(f"{typed_host!r} is not a host name")
     posted, head = posted_controls(store), store.head()
     with querying(store) as connection:
-        orders = orders_in_force(connection, posted, time.time())
+        orders = orders_in_force(store, posted, time.time())
         blocked = [order.host for order in orders if order.host and order.action != Action.THROTTLE]
         counts: dict[str, dict[str, int]] = defaultdict(dict)
         for row in streamed(connection, _sql("status/counts", failures=_FAILURES, host=host)):

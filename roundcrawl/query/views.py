@@ -3,20 +3,23 @@
 from functools import cache
 from importlib.resources import files
 
+from roundcrawl.model.controls import Controls
 from roundcrawl.query import columns
 from roundcrawl.store import schema, sql
+from roundcrawl.store.controls import controls_after
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.store import VIEWS, Store
 
 _TRANSIENT = (schema.FRONTIER, schema.DISCOVERIES)
 
 
-def views_script(head: Commit, uri: sql.Uri) -> str:
+def views_script(head: Commit, controls: Controls, uri: sql.Uri) -> str:
     statements = ["CREATE SCHEMA IF NOT EXISTS internal"]
     for table in schema.TABLES.values():
         if table not in _TRANSIENT:
             rows = (sql.current_rows if table.key else sql.all_rows)(table, head.files_of(table), uri)
             statements.append(f"CREATE OR REPLACE VIEW internal.{table.name} AS {rows.text}")
+    statements.append(f"CREATE OR REPLACE VIEW internal.standing_controls AS {_as_rows(controls)}")
     statements += [f"CREATE OR REPLACE VIEW {name} AS\n{_definition(name)}" for name in columns.VIEWS]
     statements.append(f"CREATE OR REPLACE MACRO documents_at(at_round) AS TABLE\n{_definition('documents_at')}")
     return "".join(f"{statement};\n\n" for statement in statements)
@@ -28,7 +31,7 @@ def view_columns() -> dict[str, tuple[str, list[tuple[str, str, str]]]]:
 
     found = {}
     with duckdb.connect() as connection:
-        connection.execute(views_script(Commit(number=0, store_id="", shards=1), str))
+        connection.execute(views_script(Commit(number=0, store_id="", shards=1), Controls(), str))
         for name, view in (columns.VIEWS | {"documents_at": columns.DOCUMENTS_AT}).items():
             rows = connection.execute(f"DESCRIBE FROM {name}{'' if name in columns.VIEWS else '(0)'}").fetchall()
             types = {column: kind.replace("TIMESTAMP WITH TIME ZONE", schema.TIME) for column, kind, *_ in rows}
@@ -51,10 +54,17 @@ def publish_views(store: Store) -> None:
             "-- From the store's folder: duckdb -init views.sql\n"
             "-- The schema `internal` serves the views, and may change in any release.\n\n"
         )
-        script = (header + views_script(head, lambda key: key) + _comments()).encode()
+        script = (header + views_script(head, controls_after(store, head), lambda key: key) + _comments()).encode()
         if store.blobs.read(VIEWS) == script:
             return
         store.blobs.write(VIEWS, script)
+
+
+def _as_rows(controls: Controls) -> str:
+    rows = [(each.action, each.host, each.delay_seconds, each.until_at) for each in controls.standing()]
+    values = "".join(f", ({', '.join(map(sql.literal, row))})" for row in rows)
+    types = "(NULL::VARCHAR, NULL::VARCHAR, NULL::DOUBLE, NULL::DOUBLE)"
+    return f"FROM (VALUES {types}{values}) t(action, host, delay_seconds, until_at) WHERE action IS NOT NULL"
 
 
 def _comments() -> str:

@@ -8,9 +8,9 @@ from roundcrawl.model.controls import Controls
 from roundcrawl.model.renders import LONGEST_WAIT_SECONDS, PATIENCE_SECONDS, Render, RenderState
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store.arrow import to_records
-from roundcrawl.store.controls import controlled_hosts
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage, files_of
+from roundcrawl.store.owners import controlled_hosts
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, HOSTS, PAGES, RENDERS, URLS
 from roundcrawl.store.sql import queries_beside, query

@@ -3,14 +3,14 @@
 import time
 from typing import Any
 
-from roundcrawl.model.controls import Action
+from roundcrawl.model.controls import STANDING, Action
 from roundcrawl.query.views import publish_views
 from roundcrawl.rounds.totals import totals
 from roundcrawl.settings.record import SettingsRecord, require_all_to_crawl
 from roundcrawl.settings.rules import Rules
 from roundcrawl.store import inbox, leases, parquet, schema
 from roundcrawl.store.arrow import to_arrow
-from roundcrawl.store.controls import controls_in_force
+from roundcrawl.store.controls import controls_after
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Commit, DataFile, Plan, Stage
 from roundcrawl.store.rounds import OpenRound
@@ -99,12 +99,13 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
     files = [*head.files, *map(_as_committed, added), *_records(round_)]
     whole = {file.key: file for file in files}
     shards = next((control.shards for control in reversed(round_.asked(Action.RESHARD))), None) or head.shards
+    controls = controls_after(store, head, round_.asked(*STANDING))
     with database(store) as db:
         if hosts := round_.purged_hosts:
             files = rewrite.without_hosts(store, files, hosts, number)
         if shards != head.shards:
             files = rewrite.resharded(db, files, shards, number)
-        coverage, fields = totals(db, files, number, controls_in_force(store, with_inbox=False))
+        coverage, fields = totals(db, files, number, controls)
     if replaced := whole.keys() - {file.key for file in files}:
         compaction.retire(store, [whole[key] for key in replaced])
 
@@ -115,6 +116,7 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
         "plan": None,
         "shards": shards,
         "files": [*files, *coverage],
+        "controls": controls.standing(),
         "taken": round_.plan.inbox,
         # If part of the round ran under other settings, the next one judges all URLs anew.
         "rules_digest": judged_by if judged_by == store.settings.rules_digest else None,

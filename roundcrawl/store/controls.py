@@ -1,43 +1,42 @@
-"""The blocks, throttles and pauses in force: those committed, and those still in the inbox."""
+"""The blocks, throttles and pauses in force: those that the commit holds, and those still in the inbox."""
 
-from roundcrawl.model.controls import STANDING, Action, Control, Controls
-from roundcrawl.store import inbox, parquet
-from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import Commit, DataFile
+from collections.abc import Iterable
+
+from roundcrawl.errors import StoreError
+from roundcrawl.model.controls import STANDING, Control, Controls
+from roundcrawl.store import inbox, sql
+from roundcrawl.store.manifests import Commit
 from roundcrawl.store.schema import CONTROLS
-from roundcrawl.store.sql import Relation
 from roundcrawl.store.store import Store
 
+_STANDING_ROWS = """
+    SELECT action, host, who, reason, delay_seconds, epoch(created_at) AS created_at, epoch(until_at) AS until_at
+    FROM controls WHERE action IN $standing"""
 
-def controls_in_force(store: Store, *, with_inbox: bool = True) -> Controls:
+
+def controls_in_force(store: Store) -> Controls:
     # The inbox is read first: an item leaves it only once it is in a commit.
-    keys = [key for key in inbox.keys(store) if inbox.action_of(key) in STANDING]
-    posted = {key: inbox.find(store, key) for key in keys}
+    posted = {key: inbox.find(store, key) for key in inbox.keys(store) if inbox.action_of(key) in STANDING}
     head = store.head()
-    planned = set(head.plan.inbox if head.plan else ())
-    counted = [control for key, control in posted.items() if control and (with_inbox or key in planned)]
-    return Controls(sorted([*_committed(store, head), *counted], key=lambda control: control.created_at))
+    return controls_after(store, head, (each for key, each in posted.items() if each and key not in head.taken))
 
 
-def controlled_hosts(db: Database, controls: Controls, rows: Relation) -> set[str]:
-    """The hosts that a block or throttle names, and those of `rows` that one for `*.domain` covers."""
-    targets = {target for target in (*controls.blocks, *controls.throttles) if target}
-    patterns = {target for target in targets if target.startswith("*.")}
-    if not patterns:
-        return targets
-    covered = "FROM (SELECT DISTINCT host FROM rows) SEMI JOIN patterns ON ends_with('.' || host, pattern[2:])"
-    return targets - patterns | set(db.column(covered, rows=rows, patterns=db.texts("pattern", patterns)))
+def controls_after(store: Store, head: Commit, later: Iterable[Control] = ()) -> Controls:
+    committed = _from_the_table(store, head) if head.controls is None else head.controls
+    return Controls(sorted([*committed, *later], key=lambda control: control.created_at))
 
 
-def _committed(store: Store, head: Commit) -> list[Control]:
-    return [control for file in head.files_of(CONTROLS) for control in _standing_in(store, file)]
+def _from_the_table(store: Store, head: Commit) -> list[Control]:
+    """For a store whose last round was committed in format 1. Commands that only read must not load Arrow."""
+    if not (files := head.files_of(CONTROLS)):
+        return []
+    import duckdb
 
-
-def _standing_in(store: Store, file: DataFile) -> list[Control]:
-    columns = ["action", "created_at", "who", "reason", "host", "delay_seconds", "until_at"]
-    rows = parquet.read(store, CONTROLS, [file], columns).to_pylist()
-    return [
-        Control(**row | {name: row[name] and row[name].timestamp() for name in ("created_at", "until_at")})
-        for row in rows
-        if Action(row["action"]) in STANDING
-    ]
+    rows = sql.query(_STANDING_ROWS, controls=sql.all_rows(CONTROLS, files, store.blobs.uri), standing=STANDING)
+    try:
+        with duckdb.connect() as connection:
+            store.blobs.attach(connection)
+            names = [column[0] for column in connection.execute(rows.text, rows.parameters).description]
+            return [Control(**dict(zip(names, row, strict=True))) for row in connection.fetchall()]
+    except duckdb.Error as error:
+        raise StoreError(f"cannot read {store.blobs.location}: {sql.cause(error)}") from None

@@ -8,6 +8,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from roundcrawl.errors import StoreError
+from roundcrawl.model.controls import Control
 from roundcrawl.settings import Settings
 from roundcrawl.settings.record import SettingsRecord
 from roundcrawl.settings.rules import Rules
@@ -71,6 +72,7 @@ class Commit(Manifest):
     settings: SettingsRecord | None = None  # None in a store that has come from format 1, until it is given some
     rules_digest: str | None = None
     rules: Rules | None = None
+    controls: list[Control] | None = None  # the blocks, throttles and pause that have not been lifted
     revisit_price: float | None = None
     due_at: float | None = None  # when anything can next be fetched
     sitemap_due_at: float | None = None  # the same for sitemaps, and for what they hint at

@@ -1,7 +1,8 @@
-"""Which shard owns the hosts in some rows."""
+"""Who answers for the hosts in some rows: the shards that own them, and the controls that cover them."""
 
 import pyarrow as pa
 
+from roundcrawl.model.controls import Controls
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store.database import Database, Held
 from roundcrawl.store.sql import Relation
@@ -20,3 +21,13 @@ def owners_of(db: Database, rows: Relation, shards: int) -> Held:
             "domain_bit": pa.array([1 << url_id(domain) % 64 for domain in domains], pa.uint64()),
         }
     )
+
+
+def controlled_hosts(db: Database, controls: Controls, rows: Relation) -> set[str]:
+    """The hosts that a block or throttle names, and those of `rows` that one for `*.domain` covers."""
+    targets = {target for target in (*controls.blocks, *controls.throttles) if target}
+    patterns = {target for target in targets if target.startswith("*.")}
+    if not patterns:
+        return targets
+    covered = "FROM (SELECT DISTINCT host FROM rows) SEMI JOIN patterns ON ends_with('.' || host, pattern[2:])"
+    return targets - patterns | set(db.column(covered, rows=rows, patterns=db.texts("pattern", patterns)))

@@ -18,6 +18,7 @@ from roundcrawl.query.views import views_script
 from roundcrawl.rounds.commits import after_commit, open_round
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import inbox
+from roundcrawl.store.controls import controls_after
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.store import VIEWS, Store
 from roundcrawl.store.upkeep.verify import verify
@@ -127,7 +128,7 @@ def shape(store):
 
 
 def shows_head(store):
-    return views_script(store.head(), str) in store.blobs.read(VIEWS).decode()
+    return views_script(store.head(), controls_after(store, store.head()), str) in store.blobs.read(VIEWS).decode()
 
 
 @pytest.mark.parametrize(("step", "part"), [(step, part) for step in STEPS for part in range(PARTS.get(step, 1))])

@@ -1,7 +1,5 @@
 WITH latest AS (
-    FROM internal.controls
-    WHERE action IN ('block', 'unblock', 'purge', 'throttle')
-    QUALIFY row_number() OVER (PARTITION BY host, action = 'throttle' ORDER BY created_at DESC) = 1
+    FROM internal.standing_controls WHERE host IS NOT NULL
 ), covered AS (
     SELECT host, action, delay_seconds, until_at FROM latest
     UNION ALL
@@ -12,7 +10,7 @@ WITH latest AS (
         host, bool_or(action IN ('block', 'purge')) AS is_blocked,
         max(delay_seconds) FILTER (action = 'throttle') AS throttle_seconds
     FROM covered
-    WHERE until_at IS NULL OR until_at > now()
+    WHERE until_at IS NULL OR to_timestamp(until_at) > now()
     GROUP BY host
 )
 SELECT
