@@ -8,7 +8,7 @@ from roundcrawl.errors import CrawlError
 from roundcrawl.operate.controls import Operator
 from roundcrawl.store.store import Store
 
-_HOST = "A host name, such as www.example.org. It covers every port and scheme."
+_HOST = "A host name, such as www.example.org, or *.example.org for all below too. It covers every port and scheme."
 _REASON = "Why, for the record in the `controls` view."
 _UNTIL = "When it ends by itself: a span such as 90m or 7d, or an ISO 8601 time in UTC."
 

@@ -23,7 +23,9 @@ class Commands:
     def add_control(self, name: str, does: str, *, host: bool = False, until: bool = False, why: bool = False) -> Any:
         command = self.add(name, f"controls:{name}", does)
         if host:
-            command.add_argument("host", metavar="HOST", help="covers every port and scheme")
+            command.add_argument(
+                "host", metavar="HOST", help="covers every port and scheme; '*.example.org' covers all below too"
+            )
         command.add_argument("--reason", required=why, help="why, for the record")
         if until:
             command.add_argument("--until", metavar="WHEN", help="a span such as 90m or 7d, or an ISO 8601 time in UTC")

@@ -5,13 +5,13 @@ the queue. The pool has no threads or tasks: it only watches the workers' channe
 """
 
 import asyncio
-import os
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from roundcrawl.errors import CrawlError
+from roundcrawl.extract.cores import usable_cores
 from roundcrawl.extract.process import ParserProcess
 from roundcrawl.extract.protocol import Limits, Request, Setup, SitemapSource
 from roundcrawl.extract.records import Options, Page, ParseFailure, Source
@@ -49,7 +49,7 @@ class ParserPool:
     ) -> None:
         Extractors(content)  # a wrong name is reported here, not by a worker
         self._setup = Setup(options, tuple(content), limits or Limits())
-        self._size = workers or min(_usable_cores(), _MOST_DEFAULT_WORKERS)
+        self._size = workers or min(usable_cores(), _MOST_DEFAULT_WORKERS)
         self._workers: list[_Worker] = []
         self._waiting: deque[_Job] = deque()
         self._loop: asyncio.AbstractEventLoop | None = None
@@ -170,7 +170,3 @@ class ParserPool:
             job.answer.set_result(failure)
         else:
             job.answer.set_exception(CrawlError(f"cannot start a parser process: {failure.detail}"))
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -15,7 +15,7 @@ from roundcrawl.fetch.inputs import BatchInputs, read_host
 from roundcrawl.fetch.limiter import RequestLimiter
 from roundcrawl.fetch.login.logins import Logins
 from roundcrawl.fetch.loop import FetchLoop
-from roundcrawl.fetch.ping_check import PingCheck
+from roundcrawl.fetch.pings.check import PingCheck
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.reaching import Reaching
 from roundcrawl.fetch.results import BatchResults, Rows
@@ -70,9 +70,11 @@ async def _fetch(
     for address, contacted_at in inputs.contacted_at.items():
         scheduler.remember(address, contacted_at)
     results = BatchResults(progress, checkpoints.urls.values())
+    for url in inputs.excluded:
+        results.add_url(url)
     limiter = RequestLimiter(settings, scheduler, controls_in_force(round_.store), results, checkpoints.check_leases)
     following = Following(inputs.admission, results, inputs.known_ids)
-    resolver, fetchers = Resolver(settings.dns_servers), fetchers_for(settings)
+    resolver, fetchers = Resolver(settings.dns_servers, inputs.seeded), fetchers_for(settings)
     sender = Sender(settings, Reaching(inputs.guard, resolver, limiter.now), fetchers, limiter, results)
     gate = Gate(settings, sender, limiter, following.record_sitemaps)
     price = round_.head.revisit_price or starting_price(settings.revisit_days)
@@ -89,7 +91,7 @@ async def _fetch(
         limiter.now,
     )
     pings = PingCheck(gate, limiter, results, inputs.admission, inputs.pinged)
-    ending = Ending(settings, limiter, progress)
+    ending = Ending(settings, limiter, progress, more_is_due=inputs.more_is_due)
     try:
         return await FetchLoop(
             settings, inputs.hosts, checkpoints, limiter, results, following, visits, pings, progress, ending

@@ -18,7 +18,7 @@ Workers = Mapping[asyncio.Task[None], HostState]
 
 
 class Ending:
-    def __init__(self, settings: Settings, limiter: RequestLimiter, progress: Progress) -> None:
+    def __init__(self, settings: Settings, limiter: RequestLimiter, progress: Progress, *, more_is_due: bool) -> None:
         self._settings = settings
         self._limiter = limiter
         self._progress = progress
@@ -26,7 +26,7 @@ class Ending:
         self.inbox_waits = False  # with an item that needs a new round
         self.pings_wait = False  # for a commit, though they have been fetched
         self.links_wait = False  # for other hosts
-        self.more_is_due = False  # than the batch was given
+        self.more_is_due = more_is_due  # than the batch was given
 
     @property
     def other_work_waits(self) -> bool:

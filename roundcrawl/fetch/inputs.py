@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 from roundcrawl.fetch.checkpoints import Checkpoints
 from roundcrawl.fetch.host_state import UNSAVED_WAIT_SECONDS, HostState
+from roundcrawl.fetch.subdomains import beyond_allowance
 from roundcrawl.model.records import Host, PingState, StoredPing, Url
 from roundcrawl.policy.addresses import AddressGuard
 from roundcrawl.policy.admission import Admission
+from roundcrawl.policy.frontier import LEAST_URLS_A_HOST
 from roundcrawl.policy.scheduler import AddressSlots
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store import parquet
@@ -18,7 +20,7 @@ from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import FRONTIER, HOSTS, PINGS, SEEDS, URLS
-from roundcrawl.store.seeds import admission_for, seed_files
+from roundcrawl.store.seeds import admission_for, seed_files, seeded_hosts
 from roundcrawl.store.sql import queries_beside
 from roundcrawl.web.urls import host_of, port_of
 
@@ -34,6 +36,9 @@ class BatchInputs:
     contacted_at: dict[str, float]  # by address, in earlier rounds
     known_ids: "array[int]"
     pinged: dict[str, Url]
+    seeded: set[str]  # hosts, in the domains of the batch
+    excluded: list[Url]  # on hosts that their domain has no allowance for
+    more_is_due: bool  # than the batch was given
 
 
 def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoints) -> BatchInputs | None:
@@ -49,6 +54,10 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
         names = dict.fromkeys([*(url.host for url in urls), *(ping.host for ping in pings)])
         stored = db.arrow(db.current(HOSTS, head.files_of(HOSTS, shards), only=db.texts("host", names)))
         records = {record.host: record for record in to_records(Host, stored)}
+        left_out = beyond_allowance(db, head, urls, records, time.time())
+        urls = [url for url in urls if url.host not in left_out.hosts]
+        is_full = len(names) >= store.settings.batch_urls / LEAST_URLS_A_HOST
+        names = dict.fromkeys([*(url.host for url in urls), *(ping.host for ping in pings)])
         hosts = {name: _host_state(round_, checkpoints, records.get(name) or Host(host=name)) for name in names}
         for host in hosts.values():
             host.follows_links = host.name not in partly_chosen
@@ -68,7 +77,10 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
             slots=_address_slots(db, round_, shards),
             contacted_at=_contacted_at(db, round_),
             known_ids=_known_ids(db, round_, shards, [name for name in names if name not in partly_chosen]),
-            pinged=_pinged(db, round_, shards, pings),
+            pinged=pinged_urls(db, round_, shards, pings),
+            seeded=seeded_hosts(db, seeds, names),
+            excluded=left_out.excluded,
+            more_is_due=is_full or left_out.some_wait,
         )
 
 
@@ -126,7 +138,7 @@ def _known_ids(db: Database, round_: OpenRound, shards: Sequence[int], hosts: Se
     return array("Q", ids["url_id"].to_numpy().tobytes())
 
 
-def _pinged(db: Database, round_: OpenRound, shards: Sequence[int], pings: Sequence[StoredPing]) -> dict[str, Url]:
+def pinged_urls(db: Database, round_: OpenRound, shards: Sequence[int], pings: Sequence[StoredPing]) -> dict[str, Url]:
     if not pings:
         return {}
     files = [*round_.head.files_of(URLS, shards), *round_.files(Stage.FRONTIER, URLS, shards)]

@@ -11,7 +11,7 @@ from roundcrawl.fetch.ending import STOP_GRACE_SECONDS, Ending, is_on
 from roundcrawl.fetch.following import Following
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.limiter import HostClosed, RequestLimiter
-from roundcrawl.fetch.ping_check import PingCheck
+from roundcrawl.fetch.pings.check import PingCheck
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import CHECKPOINT_BYTES, BatchResults, Rows
 from roundcrawl.fetch.visit.steps import Visits

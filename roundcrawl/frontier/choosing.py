@@ -11,14 +11,13 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from roundcrawl.model.controls import Controls
-from roundcrawl.policy.frontier import Lane, allot
+from roundcrawl.policy.frontier import LEAST_URLS_A_HOST, Lane, allot
 from roundcrawl.store.database import Database
 from roundcrawl.store.owners import controlled_hosts
 from roundcrawl.store.sql import Relation, queries_beside, query, union
 
 _sql = queries_beside(__file__)
 _QUICKEST_REQUEST_SECONDS = 0.01
-_LEAST_URLS_A_HOST = 10  # a host costs a look-up, a connection and robots.txt, so a batch does not spread thinner
 _MOST_HOSTS_SPELLED = 20_000
 
 
@@ -70,7 +69,7 @@ def paces(db: Database, hosts: Relation, controls: Controls, work: Relation) -> 
 
 def _share_out(db: Database, due: Relation, paced: Relation, controls: Controls, now: float) -> list[_Share]:
     settings = db.settings
-    most_hosts = math.ceil(settings.batch_urls / _LEAST_URLS_A_HOST)
+    most_hosts = math.ceil(settings.batch_urls / LEAST_URLS_A_HOST)
     lanes = _sql("due_by_host", due=due, paces=paced, now=now, seconds=settings.round_seconds, most_hosts=most_hosts)
     counts: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(lambda: [0] * len(Lane)))
     quotas = {}

@@ -1,6 +1,6 @@
 """Decides the answer to an IndexNow submission from the store, and posts it to the inbox.
 
-It sends no request. The shard that owns the host reads the key file, for every ping, in fetch/ping_check.py.
+It sends no request. The shard that owns the host reads the key file, for every ping, in fetch/pings/check.py.
 """
 
 import math

@@ -13,6 +13,8 @@ from itertools import count
 
 from roundcrawl.model.records import Url
 
+LEAST_URLS_A_HOST = 10  # a host costs a look-up, a connection and robots.txt, so a batch does not spread thinner
+
 
 class Lane(IntEnum):
     HINTED = 0

@@ -24,3 +24,12 @@ def admission_for(db: Database, seeds: Sequence[DataFile], hosts: Iterable[str])
         "SELECT url FROM seeds SEMI JOIN domains USING (domain)", seeds=db.all(SEEDS, seeds), domains=domains
     )
     return Admission(db.settings, urls)
+
+
+def seeded_hosts(db: Database, seeds: Sequence[DataFile], hosts: Iterable[str]) -> set[str]:
+    """In the domains of `hosts`. Only the system's DNS tells them from others, by its search domains."""
+    if db.settings.dns_servers:
+        return set()
+    domains = db.texts("domain", {domain_of(host) for host in hosts})
+    found = "SELECT DISTINCT host FROM seeds SEMI JOIN domains USING (domain)"
+    return set(db.column(found, seeds=db.all(SEEDS, seeds), domains=domains))
