@@ -27,10 +27,10 @@ def extractor_version(settings: Settings) -> str | None:
 
 
 def has_stale_pages(store: Store) -> bool:
-    """Bodies that have never parsed do not count: they would stay stale whatever is done."""
+    """Only another extractor counts: not a host's newer template, nor a body that has never parsed."""
     with database(store) as db:
         stale = stale_in_store(db, store.head(), Parsing(store.settings))
-        return bool(db.value(f"SELECT count(*) FROM {stale} WHERE extractor_version <> ''"))
+        return bool(db.value("SELECT count(*) FROM stale WHERE extractor_version <> ''", stale=stale))
 
 
 def version_tags(
