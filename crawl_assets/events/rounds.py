@@ -20,6 +20,7 @@ CHECKS = {
     Check.POLITENESS: (_ERROR, "No recorded request broke a host's delay or connections, or the cap of an address."),
     Check.COUNTS: (_ERROR, "Each stage's counts agree with those of the stage before, and with the rows in the store."),
     Check.ERROR_RATE: (_WARN, "The share of requests that failed is at most the setting max_error_rate."),
+    Check.HELD: (_WARN, "No host has a mass change held, as it would while its site is broken."),
     Check.HOT_PAGES: (_WARN, "Every hot page has been checked within the hour."),
 }
 

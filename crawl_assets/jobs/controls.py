@@ -35,6 +35,12 @@ CONTROLS = {
         lambda operator, form: operator.recrawl(form.urls, form.host or None, form.all),
         needs_a_round=True,
     ),
+    "accept": ControlJob(
+        "Lets a host's held changes through, in the next round.",
+        forms.UnblockForm,
+        lambda operator, form: operator.accept(form.host),
+        needs_a_round=True,
+    ),
     "block": ControlJob(
         "Stops all requests to a host, also those of a batch that is running.",
         forms.BlockForm,

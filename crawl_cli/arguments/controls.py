@@ -11,6 +11,7 @@ def declare(commands: Commands) -> None:
     recrawl.add_argument("urls", nargs="*", metavar="URL")
     recrawl.add_argument("--host", metavar="HOST", help="every page of this host")
     recrawl.add_argument("--all", action="store_true", help="every page")
+    commands.add_control("accept", "let a host's held changes through", host=True)
     commands.add_control("block", "send no more requests to a host", host=True, until=True, why=True)
     commands.add_control("unblock", "lift a block", host=True)
     throttle = commands.add_control("throttle", "slow a host down", host=True, until=True, why=True)

@@ -7,7 +7,7 @@ from crawl_cli.output.terminal import counted, say
 from crawl_cli.seeds import seeds_of
 from crawl_cli.stores import command_for, create_for_seeds, opened, record_settings, store_of
 from roundcrawl.errors import InputError
-from roundcrawl.operate.controls import Operator, checked_target, names_a_path
+from roundcrawl.operate.controls import Operator, checked_target, names_a_path, whole_host
 from roundcrawl.store.controls import controls_in_force
 
 
@@ -26,6 +26,22 @@ def seed(args: Namespace) -> None:
 def recrawl(args: Namespace) -> None:
     _operator(args).recrawl(args.urls, args.host, args.all)
     say(f"Queued. If no crawl is running, start one: {command_for(args, 'crawl')}")
+
+
+def accept(args: Namespace) -> None:
+    from roundcrawl.query.connection import querying
+    from roundcrawl.query.held import held_hosts
+
+    operator, host = _operator(args), whole_host(args.host, "accept")
+    with querying(operator.store) as connection:
+        held = held_hosts(connection, operator.store.settings.hold_days)
+    if pages := sum(each.pages for each in held if each.host == host):
+        operator.accept(host)
+        say(f"Accepted the held changes of {counted(pages, 'page')} on {host}. The next round fetches them again.")
+        say(f"If no crawl is running, start one: {command_for(args, 'crawl')}")
+    else:
+        others = f" Held hosts: {', '.join(each.host for each in held[:10])}." if held else ""
+        say(f"Nothing is held on {host}, so nothing has changed.{others}")
 
 
 def block(args: Namespace) -> None:

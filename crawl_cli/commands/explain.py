@@ -8,6 +8,7 @@ from crawl_cli.output.facts import Fact, order_text, when, write_facts, write_js
 from crawl_cli.output.terminal import counted
 from crawl_cli.stores import store_of
 from roundcrawl.query import explain as query
+from roundcrawl.query.held import HeldHost
 
 
 def explain(args: Namespace) -> None:
@@ -26,6 +27,7 @@ def _facts(found: query.Explanation) -> list[Fact]:
         ("Verdict", [_verdict(found)]),
         ("Reason", [f"{found.reason}: {found.meaning}"] if found.reason else []),
         ("Detail", [found.detail] if found.detail not in (None, found.copy_of) else []),
+        ("Held", [_held(found.held)] if found.held else []),
         ("Copy of", [f"{found.copy_of} ({found.similarity or 0:.0%} alike)"] if found.copy_of else []),
         ("Document", [page["title"] or "(no title)", _size(page)] if page else []),
         ("Path", path if len(path) != 1 else ["given directly: a seed, a ping or a recrawl"]),
@@ -45,6 +47,10 @@ def _verdict(found: query.Explanation) -> str:
         return "It has never been queued."
     what = "It has no document" if found.purpose == "page" else f"It is a {found.purpose}"
     return f"{what}: {found.state}."
+
+
+def _held(held: HeldHost) -> str:
+    return f"since {when(held.held_at)}; its change goes through at {when(held.until_at)}, or on `accept {held.host}`"
 
 
 def _size(page: dict[str, Any]) -> str:

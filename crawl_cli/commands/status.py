@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from crawl_cli.output.facts import Fact, order_text, when, write_facts, write_json
+from crawl_cli.output.held import held_lines
 from crawl_cli.output.terminal import counted
 from crawl_cli.stores import store_of
 from roundcrawl.query import status as query
@@ -43,6 +44,7 @@ def _facts(found: query.Status) -> list[Fact]:
         ("Errors", [_tally(found.errors) or "none"]),
         *(_coverage(found.coverage) if found.coverage else []),
         ("Hosts", [_tally(found.hosts), *map(_host, found.troubled_hosts)]),
+        ("Held", held_lines(found.held)),
         ("Controls", [*map(order_text, found.controls[:_SHOWN_CONTROLS]), f"and {hidden:,} more" * (hidden > 0)]),
         ("Inbox", [_tally(waiting)]),
     ]

@@ -4,11 +4,13 @@ import math
 import time
 from argparse import Namespace
 
+from crawl_cli.output.held import held_lines
 from crawl_cli.output.terminal import counted, say
 from crawl_cli.stores import command_for
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.query.connection import querying
+from roundcrawl.query.held import held_hosts
 from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.store.store import Store
 
@@ -22,8 +24,10 @@ def summarize(args: Namespace, store: Store, progress: Progress, seconds: float)
         ).fetchall()
         left_out = connection.sql(
             """SELECT reason, count(*), any_value(url || coalesce(' (' || detail || ')', '')) FROM urls
-               WHERE purpose = 'page' AND reason IS NOT NULL GROUP BY reason ORDER BY 2 DESC, 1"""
+               WHERE purpose = 'page' AND reason IS NOT NULL AND url NOT IN (SELECT url FROM held)
+               GROUP BY reason ORDER BY 2 DESC, 1"""
         ).fetchall()
+        held = held_hosts(connection, store.settings.hold_days)
     say(
         f"Fetched {counted(progress.pages, 'page')} in {seconds:.0f} s. {store.blobs.location} holds "
         f"{counted(documents, 'document')}" + (f", with {copies:,} more left out as copies." if copies else ".")
@@ -35,6 +39,10 @@ def summarize(args: Namespace, store: Store, progress: Progress, seconds: float)
         say("URLs without a page:" if documents else "Nothing was stored, because:")
     for reason, count, example in left_out[:_SHOWN_REASONS]:
         say(f"  {count:>6,}  {MEANINGS[Reason(reason)]}", f"          {example[:300]}")
+    if held:
+        say("Changes that look like a broken site are held, and their documents stay:")
+        say(*(f"  {line}" for line in held_lines(held)))
+        say(f"If such a change is meant: {command_for(args, f'accept {held[0].host}')}")
 
     step = next_step(store, now := time.time())
     if not isinstance(step, Wait):

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 
 import pyarrow as pa
 
+from roundcrawl.corpus.renames import dying_urls, renamed
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.renders import RenderState
 from roundcrawl.policy.copies import MOST_IN_BUCKET, Entry, Standing, bucket_keys, event, place
@@ -19,6 +20,7 @@ from roundcrawl.store.manifests import DataFile, Output, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, PAGES, RENDERS, URLS
 from roundcrawl.store.sql import queries_beside
+from roundcrawl.web.urls import url_id as id_of
 
 _SHARED_NAME = "catalog"
 _sql = queries_beside(__file__)
@@ -45,6 +47,7 @@ class _Decision:
 
     def rows(self) -> pa.Table:
         self._settle(self._take_pages_and_removals())
+        self._hand_over_renamed()
         changed = [entry for entry in self._after.values() if entry != self._before.get(entry.url_id)]
         bands = bucket_keys(entry for entry in changed if entry.standing == Standing.KEPT)
         rendered = _ids_of_renders(self._db, self._round, RenderState.RENDERED)
@@ -77,11 +80,8 @@ class _Decision:
             purged = self._ids_with("host", hosts)
             pageless |= dict.fromkeys((entry.url_id for entry in self._load(purged)), Reason.PURGED)
         for url_id, reason in pageless.items():
-            if before := self._before.get(url_id):
-                self._why_removed[url_id] = reason
-                self._after[url_id] = before.but(
-                    standing=Standing.REMOVED, copy_of=None, similarity=None, signature=None
-                )
+            if url_id in self._before:
+                self._remove(url_id, reason)
 
         unplaced = []
         for entry in fresh:
@@ -96,6 +96,23 @@ class _Decision:
                 unplaced.append(entry)
             self._after[entry.url_id] = entry
         return unplaced
+
+    def _remove(self, url_id: int, reason: str) -> None:
+        self._why_removed[url_id] = reason
+        self._after[url_id] = self._before[url_id].but(
+            standing=Standing.REMOVED, copy_of=None, similarity=None, signature=None
+        )
+
+    def _hand_over_renamed(self) -> None:
+        """A page under a new name does not wait for its old URL's second 404, or for a hold to end."""
+        dying = dying_urls(self._db, self._round, {entry.copy_of for entry in self._after.values() if entry.copy_of})
+        copies = self._copies_of(dying)
+        originals = {entry.url: entry for entry in self._load([id_of(copy.copy_of or "") for copy in copies])}
+        pairs = [(originals[copy.copy_of], copy) for copy in copies if copy.copy_of in originals]
+        if gone := renamed(self._db, self._round, pairs):
+            for key, reason in gone.items():
+                self._remove(key, reason)
+            self._settle([])
 
     def _settle(self, unplaced: list[Entry]) -> None:
         """When a kept page goes or moves, its copies are placed anew, and one of them may take its place."""

@@ -3,6 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from roundcrawl.fetch.results import Rows
@@ -21,6 +22,15 @@ from roundcrawl.web.urls import host_of
 _WORST_HOSTS = 10
 _LINKS_WAIT = "links_wait"
 _NEED_NO_ROUND = (Action.BLOCK, Action.THROTTLE, Action.PAUSE)
+
+
+@dataclass(frozen=True)
+class BatchEnd:
+    """All that a batch has come to, over its checkpoints."""
+
+    urls: Mapping[int, Url]
+    hosts: Mapping[str, Host]
+    files: Sequence[DataFile]  # of the other tables
 
 
 class Checkpoints:
@@ -47,28 +57,17 @@ class Checkpoints:
         for shard in shards:
             self._add(shard, Output(started_at=self._started_at, finished_at=time.time(), is_final=False))
 
-    def save(self, rows: Rows, *, is_final: bool = False) -> None:
-        self.urls |= rows.urls
-        self.hosts |= rows.hosts
-        self.pings |= rows.pings
-        state = self if is_final else rows
-        files = parquet.by_shard(
-            [
-                *self._write(schema.FETCHES, rows.fetches, owner=lambda row: row["owner"]),
-                *self._write(schema.RESPONSES, rows.responses),
-                *self._write(schema.PAGES, rows.pages),
-                *self._write(schema.OUTLINKS, rows.outlinks),
-                *self._write(schema.URLS, list(state.urls.values())),
-                *self._write(schema.HOSTS, list(state.hosts.values())),
-                *self._write(schema.PINGS, list(state.pings.values())),
-            ]
-        )
-        fetches = defaultdict(list)
-        for fetch in rows.fetches:
-            fetches[self._shard(fetch["owner"])].append(fetch)
-        for shard in self._series:
-            if files[shard] or is_final:
-                self._add(shard, self._output(shard, files[shard], fetches[shard], is_final))
+    def save(self, rows: Rows) -> None:
+        files = [*self._take(rows), *self._write_state(rows.urls, rows.hosts, rows.pings)]
+        self._add_outputs(rows, files, is_final=False)
+
+    def finish(self, rows: Rows, review: Callable[[BatchEnd], BatchEnd]) -> None:
+        """The final checkpoint, with what `review` leaves of the whole batch."""
+        outputs = (output for series in self._series.values() for output in series)
+        earlier = [file for output in outputs for file in output.files if not schema.TABLES[file.table].key]
+        files = [*earlier, *self._take(rows)]
+        end = review(BatchEnd(self.urls, self.hosts, files))
+        self._add_outputs(rows, [*end.files, *self._write_state(end.urls, end.hosts, self.pings)], is_final=True)
 
     def new_controls(self) -> tuple[list[Control], bool]:
         waiting = inbox.waiting(self._store, self._round.head)
@@ -98,6 +97,35 @@ class Checkpoints:
                 return False
             known = db.all(schema.URLS, self._round.head.files_of(schema.URLS))
             return bool(db.hold("FROM ids ANTI JOIN known USING (url_id)", ids=db.url_ids(admitted), known=known).count)
+
+    def _take(self, rows: Rows) -> list[DataFile]:
+        """Note the state in `rows`, and write the rest."""
+        self.urls |= rows.urls
+        self.hosts |= rows.hosts
+        self.pings |= rows.pings
+        return [
+            *self._write(schema.FETCHES, rows.fetches, owner=lambda row: row["owner"]),
+            *self._write(schema.RESPONSES, rows.responses),
+            *self._write(schema.PAGES, rows.pages),
+            *self._write(schema.OUTLINKS, rows.outlinks),
+        ]
+
+    def _write_state(
+        self, urls: Mapping[int, Url], hosts: Mapping[str, Host], pings: Mapping[str, StoredPing]
+    ) -> list[DataFile]:
+        return [
+            *self._write(schema.URLS, list(urls.values())),
+            *self._write(schema.HOSTS, list(hosts.values())),
+            *self._write(schema.PINGS, list(pings.values())),
+        ]
+
+    def _add_outputs(self, rows: Rows, written: Sequence[DataFile], *, is_final: bool) -> None:
+        files, fetches = parquet.by_shard(written), defaultdict(list)
+        for fetch in rows.fetches:
+            fetches[self._shard(fetch["owner"])].append(fetch)
+        for shard in self._series:
+            if files[shard] or is_final:
+                self._add(shard, self._output(shard, files[shard], fetches[shard], is_final))
 
     def _recall(self, files: Sequence[DataFile]) -> None:
         def read(table: schema.Table, kind: Any) -> list[Any]:
@@ -130,7 +158,6 @@ class Checkpoints:
         counts = Counter(
             rows=len(fetches),
             pages=sum(fetch["status"] in (200, 203, 304) and not fetch["error"] for fetch in pages),
-            parsed=sum(file.rows for file in files_of(schema.PAGES, files)),
             bytes=sum(fetch["wire_bytes"] for fetch in fetches),
             errors=len(failed),
         )
@@ -138,8 +165,8 @@ class Checkpoints:
         for earlier in reversed(self._series[shard]) if is_final else ():
             counts.update(earlier.counts)
             worst.update(earlier.worst_hosts)
-            files = [file for file in earlier.files if not schema.TABLES[file.table].key] + files
             started_at = earlier.started_at
+        counts["parsed"] = sum(file.rows for file in files_of(schema.PAGES, files))
         return Output(
             files=files,
             counts=counts,

@@ -13,7 +13,7 @@ from roundcrawl.fetch.sender import PendingRequest, Refusal, Sender, is_transien
 from roundcrawl.model.reasons import UNREACHABLE, Reason
 from roundcrawl.model.records import DAY, HOUR, Origin, Purpose
 from roundcrawl.net.exchange import Failure, Response
-from roundcrawl.policy import pace
+from roundcrawl.policy import pace, robots_doubt
 from roundcrawl.settings import Settings
 from roundcrawl.web.robots import MAX_ROBOTS_BYTES, Robots, select_rules
 from roundcrawl.web.urls import normalize, origin_of
@@ -41,6 +41,7 @@ class Gate:
         self._sender = sender
         self._limiter = limiter
         self._on_rules = on_rules
+        self._started_at = limiter.now()
 
     async def fetch(self, host: HostState, pending: PendingRequest, asked_at: float = 0) -> Response | Refusal:
         """If an operator asked for this at `asked_at`, what was known of robots.txt before then is not relied on."""
@@ -67,6 +68,8 @@ class Gate:
         now = self._limiter.now()
         if origin.problem:
             return host.may_try_again(origin, now, asked_at)
+        if origin.doubt:  # the rules of a missing file may lapse at the end of this batch, so that has to be news
+            asked_at = max(asked_at, self._started_at if origin.doubt == robots_doubt.MISSING else now - HOUR)
         return origin.checked_at < max(now - _CACHE_SECONDS, asked_at) or origin.agent != self._agent
 
     async def _robots(self, host: HostState, origin: Origin) -> Robots:
@@ -78,18 +81,17 @@ class Gate:
         earlier = host.origins.get(name)
         if earlier and earlier.problem in UNREACHABLE:
             host.record = host.record.but(addresses_expire_at=None)
-        body = await self._download(host, name)
-        if isinstance(body, Refusal):
-            return self._fail(host, name, body)
-        is_quick = len(body) < _QUICK_BYTES
-        rules = (
-            select_rules(body, self._agent) if is_quick else await asyncio.to_thread(select_rules, body, self._agent)
-        )
+        download = await self._download(host, name)
+        if isinstance(download, Refusal):
+            return self._fail(host, name, download)
+        body, doubt = download
+        standing = robots_doubt.standing(earlier, doubt, self._agent, self._limiter.now())
+        rules = standing.rules or "" if standing else await _select_rules(body, self._agent)
         robots = await _parse(rules)
         others = [await self._robots(host, other) for other in list(host.origins.values()) if other.origin != name]
 
         host.robots[name] = robots
-        origin = host.origins[name] = Origin(name, self._agent, self._limiter.now(), rules)
+        origin = host.origins[name] = standing or Origin(name, self._agent, self._limiter.now(), rules)
         host.record = host.record.but(
             crawl_delay_seconds=max(each.crawl_delay or 0 for each in (robots, *others)),
             robots_changed=host.record.robots_changed or bool(earlier and earlier.rules not in (None, rules)),
@@ -98,10 +100,12 @@ class Gate:
         self._on_rules(host, name, robots)
         return origin
 
-    async def _download(self, host: HostState, name: str) -> bytes | Refusal:
+    async def _download(self, host: HostState, name: str) -> tuple[bytes, str | None] | Refusal:
+        """The body, and what speaks against its being a robots.txt."""
         first_url = f"{name}/robots.txt"
         earlier = host.origins.get(name) or Origin(name, self._agent, checked_at=0)
         url: str | None = earlier.next_url or first_url
+        doubt: str | None = robots_doubt.BROKEN
         for hop in range(earlier.hops, _MAX_REDIRECTS + 1):
             if url is None:
                 break
@@ -117,10 +121,11 @@ class Gate:
                 return Refusal(Reason(answer.failure), answer.detail, is_lasting=answer.failure is Failure.tls)
             if answer.failure or is_transient(answer):  # 2.3.1.4
                 return Refusal(Reason.ROBOTS_UNAVAILABLE, answer.detail or f"status {answer.status}", is_lasting=False)
+            doubt = robots_doubt.doubt_about(url, answer.status, answer.body)
             if 200 <= (answer.status or 0) < 300:
-                return answer.body
+                return answer.body, doubt
             url = location(url, answer)
-        return b""  # 2.3.1.3: there are no rules
+        return b"", doubt  # 2.3.1.3: there are no rules
 
     def _fail(self, host: HostState, name: str, refusal: Refusal) -> Origin:
         """Back off from an origin. After a few quick tries it is parked, and probed ever more rarely."""
@@ -143,6 +148,10 @@ class Gate:
         )
         self._sender.note_change(host)
         return origin
+
+
+async def _select_rules(body: bytes, agent: str) -> str:
+    return select_rules(body, agent) if len(body) < _QUICK_BYTES else await asyncio.to_thread(select_rules, body, agent)
 
 
 async def _parse(rules: str) -> Robots:

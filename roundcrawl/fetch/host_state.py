@@ -40,6 +40,7 @@ class HostState:
         self.depth = 0  # of the URL that is being visited
         self.workers = 0
         self.just_failed = False
+        self.refusals = 0  # bot checks and 403s in a row
 
     @cached_property
     def traps(self) -> HostTraps:

@@ -136,6 +136,8 @@ class Origin:
     retry_at: float = 0
     next_url: str | None = None  # where a chain of redirects stood when its batch ended
     hops: int = 0
+    doubt: str | None = None  # why the last answer has not replaced the rules (policy/robots_doubt.py)
+    doubted_at: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

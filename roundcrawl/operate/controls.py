@@ -44,6 +44,9 @@ class Operator:
             return self._post(Action.RECRAWL, urls=checked_urls(urls, self.store.settings))
         return self._post(Action.RECRAWL, host=None if host is None else checked_host(host))
 
+    def accept(self, host: str) -> str:
+        return self._post(Action.ACCEPT, host=whole_host(host, "accept"))
+
     def block(self, host: str, until: str | None = None) -> str:
         return self._post(Action.BLOCK, needs_reason=True, host=checked_target(host), until_at=_end(until))
 

@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 
+from roundcrawl.model.history import History
 from roundcrawl.model.reasons import BY_RULE, Reason
 from roundcrawl.model.records import DAY, HOUR, Hint, Host, Purpose, State, Url
 from roundcrawl.policy import recrawl
 from roundcrawl.policy.admission import Admission
+from roundcrawl.web.urls import origin_of
 
 MAX_ATTEMPTS = 3  # in a row; then the URL has failed, and is tried again much later
 TRUSTED_LASTMOD = 0.25
 _LOOK_AGAIN_SECONDS: dict[str, float] = {Reason.ROBOTS: 7 * DAY, Reason.TRAP: 7 * DAY}
+_PASSING_STAND_INS = (Reason.BOT_CHECK, Reason.ERROR_PAGE, Reason.EMPTY)
+_SOON_SECONDS = 4 * HOUR
 
 
 @dataclass(frozen=True)
@@ -34,10 +38,25 @@ class Revisits:
             change_rate_per_day=recrawl.change_rate(url.history, host.history),
         )
 
+    def retry_sitemap(self, before: Url, after: Url, now: float) -> Url:
+        """A sitemap that answered wrongly keeps its interval for a day, and is then tried ever more rarely.
+
+        That is not so for a /sitemap.xml that has never been there.
+        """
+        read_at = before.last_checked_at
+        is_guess = read_at is None and before.url == f"{origin_of(before.url)}/sitemap.xml"
+        if is_guess or after.state in (State.FETCHED, State.QUEUED) or after.next_due_at is None:
+            return after
+        overdue = (now - (read_at or before.first_seen_at) - DAY) / 4
+        due_at = max(now + self.sitemap_seconds, min(now + overdue, after.next_due_at))
+        return after.but(next_due_at=due_at, last_checked_at=read_at)
+
 
 def excluded(url: Url, reason: Reason, now: float, detail: str | None = None) -> Url:
     """Not to be fetched. Only robots.txt takes the document away: it is the site's word, where the others are ours."""
     again = None if reason in BY_RULE or reason is Reason.MAX_PAGES else _LOOK_AGAIN_SECONDS.get(reason, 90 * DAY)
+    if reason is Reason.UNWANTED_TYPE and url.content_hash:  # such as an error in plain text, where a page was
+        url, again = url.but(attempts=url.attempts + 1), _doubled(HOUR, url.attempts + 1)
     url = url.without_page() if reason is Reason.ROBOTS else url
     return url.but(state=State.EXCLUDED, reason=reason, detail=detail, hint=None, next_due_at=again and now + again)
 
@@ -61,22 +80,48 @@ def checked(url: Url, host: Host, status: int, now: float, *, changed: bool) -> 
 
 
 def redirected(url: Url, status: int, target: str, now: float, *, permanent: bool) -> Url:
+    seconds: float = (30 if permanent else 3) * DAY
+    if url.content_hash and not permanent and url.last_checked_at:  # the page may be back at any moment
+        seconds = min(max(now - url.last_checked_at, HOUR) if url.state == State.REDIRECTED else HOUR, seconds)
     url = _answered(url.without_page() if permanent else url, State.REDIRECTED, status, now)
-    return url.but(reason=Reason.REDIRECT, detail=target, next_due_at=now + (30 if permanent else 3) * DAY)
+    return url.but(reason=Reason.REDIRECT, detail=target, next_due_at=now + seconds)
 
 
 def failed(url: Url, reason: Reason, status: int | None, detail: str | None, now: float, *, passing: bool) -> Url:
     """No page came of it. A `passing` failure leaves the URL queued, until it has used up its attempts."""
-    attempts = url.attempts + 1
-    repeated_404 = reason is Reason.NOT_FOUND and url.status == status
+    attempts, had_page = url.attempts + 1, url.content_hash is not None
+    repeated_404 = reason is Reason.NOT_FOUND and (url.reason == reason or url.status == 404)
     if reason is Reason.GONE or repeated_404:
         url = url.without_page()
     url = url.but(reason=reason, detail=detail, status=status, attempts=attempts, last_fetched_at=now)
     if passing and attempts < MAX_ATTEMPTS:
         return url.but(state=State.QUEUED, next_due_at=now)
-    soon = passing or url.content_hash is not None
-    seconds = min((HOUR if soon else 7 * DAY) * 2 ** min(attempts - 1, 12), 90 * DAY)
+    seconds = _doubled(HOUR if passing or url.content_hash or reason in _PASSING_STAND_INS else 7 * DAY, attempts)
+    # A seed finds out for its whole site that a failure is over, and a page that has just gone gets one early look.
+    if had_page and (url.depth == 0 or repeated_404):
+        seconds = min(seconds, _SOON_SECONDS)
     return url.but(state=State.FAILED, next_due_at=now + seconds, hint=None)
+
+
+def withheld(before: Url, after: Url, reason: Reason, now: float) -> Url:
+    """The answer is on record. The document, and what is known of how often it changes, are as they were before."""
+    names = ("content_hash", "answer_hash", "etag", "last_modified", "last_checked_at", "change_rate_per_day")
+    after = after.but(**{name: getattr(before, name) for name in (*names, *History.__dataclass_fields__)})
+    if after.state != State.FETCHED:
+        return after
+    return failed(after.but(attempts=before.attempts), reason, after.status, None, now, passing=False).but(
+        last_fetched_at=after.last_fetched_at
+    )
+
+
+def widens_scope(url: Url, *, permanent: bool) -> bool:
+    """Whether a seed's redirect says where its site is. A later, temporary one may lead to any sign-in service."""
+    is_first_answer = url.state in (State.QUEUED, State.FAILED) and not url.content_hash and not url.checks
+    return permanent or is_first_answer or url.purpose != Purpose.PAGE
+
+
+def _doubled(seconds: float, attempts: int) -> float:
+    return min(seconds * 2.0 ** min(attempts - 1, 12), 90 * DAY)
 
 
 def _answered(url: Url, state: State, status: int, now: float) -> Url:

@@ -45,6 +45,17 @@ def first_backoff(host: Host, limits: Limits) -> float:
     return max(2 * delay(host, limits), LEAST_BACKOFF_SECONDS)
 
 
+def after_refusal(host: Host, limits: Limits, now: float, *, problem: str, in_a_row: int) -> Host:
+    """A bot check or a run of 403s is a wish to see less of us. It is bounded, since only a section may be closed."""
+    backoff = max(2 * delay(host, limits), LEAST_BACKOFF_SECONDS / 2) * min(2 ** (in_a_row - 1), 4)
+    return host.but(
+        problem=problem,
+        backoff_seconds=max(backoff, host.backoff_seconds),
+        successes=0,
+        held_until_at=max(now + backoff, host.held_until_at or 0),
+    )
+
+
 def after_response(
     host: Host, limits: Limits, now: float, *, health: Health, seconds: float, retry_after: float, jitter: float
 ) -> Host:

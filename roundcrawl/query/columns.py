@@ -75,6 +75,16 @@ VIEWS = {
         "url host copy_of similarity",
         (schema.CATALOG,),
     ),
+    "held": View(
+        "One row for each page whose change is held. Its document stays as it was, and the feed says nothing.",
+        "url host reason held_at detail last_fetched_at next_due_at",
+        (schema.URLS,),
+        {
+            "reason": "What it has turned into: `not_found`, `redirect`, `empty`, `bot_check`, `sign_in`, "
+            "`error_page`, or `stand_in` for any other text that is not its own.",
+            "held_at": "When the hold began. It ends `hold_days` later.",
+        },
+    ),
     "traps": View(
         "One row for each URL pattern of a host that is being counted, whether or not it has proved a trap.",
         "host pattern fetched novel allowance",

@@ -14,6 +14,7 @@ from roundcrawl.model.records import Purpose, State
 from roundcrawl.policy.admission import Admission
 from roundcrawl.query.connection import first_row, querying, streamed
 from roundcrawl.query.controls import Order, orders_in_force, posted_controls
+from roundcrawl.query.held import HeldHost, held_hosts
 from roundcrawl.store.store import Store
 from roundcrawl.web.robots import Robots
 from roundcrawl.web.seeds.url import seed_url
@@ -45,6 +46,7 @@ class Explanation:
     detail: str | None = None
     purpose: str = Purpose.PAGE
     document: dict[str, Any] | None = None
+    held: HeldHost | None = None
     copy_of: str | None = None
     similarity: float | None = None
     path: list[str] = field(default_factory=list)  # from a seed to the URL
@@ -67,7 +69,8 @@ def explain(store: Store, typed: str) -> Explanation:
             url = next((each for each in known if each.partition(":")[2] == url.partition(":")[2]), url)
         orders = [each for each in orders_in_force(store, posted, time.time()) if each.host in (None, host_of(url))]
         if url in known:
-            found = _seen(connection, known[url])
+            held = held_hosts(connection, store.settings.hold_days, url=url)
+            found = replace(_seen(connection, known[url]), held=held[0] if held else None)
         else:
             found = replace(_unseen(connection, store, url, posted), similar_urls=sorted(known))
         fetches = list(streamed(connection, _FETCHES, [url]))

@@ -11,6 +11,7 @@ from roundcrawl.model.controls import Action
 from roundcrawl.model.failures import HAS_FAILED, OUTCOME
 from roundcrawl.query.connection import first_row, querying, streamed
 from roundcrawl.query.controls import Order, as_order, orders_in_force, posted_controls
+from roundcrawl.query.held import HeldHost, held_hosts
 from roundcrawl.store import inbox, leases
 from roundcrawl.store.manifests import Commit, Stage
 from roundcrawl.store.rounds import OpenRound
@@ -60,6 +61,7 @@ class Status:
     coverage: dict[str, Any] | None  # the latest row of that view
     hosts: dict[str, int]  # by state
     troubled_hosts: list[dict[str, Any]]
+    held: list[HeldHost]
     controls: list[Order]
     inbox: list[Order]
     inbox_pings: int
@@ -91,6 +93,7 @@ def status(store: Store, typed_host: str | None = None) -> Status:
             coverage=first_row(connection, _COVERAGE, host) or None,
             hosts=counts["hosts"],
             troubled_hosts=list(streamed(connection, _TROUBLED_HOSTS, [host])),
+            held=held_hosts(connection, store.settings.hold_days, host),
             controls=[order for order in orders if host is None or order.host in (None, host)],
             inbox=[as_order(each, in_inbox=True) for each in posted if host is None or each.host in (None, host)],
             inbox_pings=sum(inbox.action_of(key) is Action.PING for key in inbox.waiting(store, head)),

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from enum import StrEnum
 
 from roundcrawl.model.failures import HAS_FAILED, OUTCOME
 from roundcrawl.rounds.breaches import breaches
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Commit, Stage
-from roundcrawl.store.schema import CHANGES, COVERAGE, FETCHES, PAGES, STAGES, Table
+from roundcrawl.store.schema import CHANGES, COVERAGE, FETCHES, HOLDS, PAGES, STAGES, URLS, Table
 from roundcrawl.store.sql import Relation, queries_beside, query
 from roundcrawl.store.store import Store
 
@@ -25,6 +26,7 @@ class Check(StrEnum):
     POLITENESS = "no_politeness_breach"
     COUNTS = "counts_add_up"
     ERROR_RATE = "error_rate"
+    HELD = "no_change_held"
     HOT_PAGES = "no_hot_page_overdue"
 
 
@@ -57,6 +59,7 @@ def review(store: Store, head: Commit) -> Review:
             Check.POLITENESS: breaches(db, fetches, head.round),
             Check.COUNTS: _mismatches(db, head, counts),
             Check.ERROR_RATE: _excess_errors(figures, store.settings.max_error_rate),
+            Check.HELD: _held_hosts(db, head),
             Check.HOT_PAGES: _overdue_hot_pages(figures),
         }
         return Review(head.round, figures, _worst_hosts(db, head) if figures["errors"] else [], faults)
@@ -126,6 +129,18 @@ def _excess_errors(figures: dict[str, int | float], most: float) -> list[str]:
     if figures["requests"] < _LEAST_REQUESTS or figures["error_rate"] <= most:
         return []
     return [f"{figures['errors']} of {figures['requests']} requests failed, and max_error_rate is {most:g}"]
+
+
+def _held_hosts(db: Database, head: Commit) -> list[str]:
+    """Each fault reads the same for as long as its hold lasts, so that it makes one alert."""
+    files = head.files_of(HOLDS)
+    if not files or not (held := db.hold("FROM holds WHERE state = 'held'", holds=db.current(HOLDS, files))).count:
+        return []
+    rows = db.rows(_sql("held_hosts", holds=held, urls=db.current(URLS, head.files_of(URLS), only=held)))
+    return [
+        f"{host} has been held since {datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC ({reason})"
+        for host, reason, at in rows
+    ]
 
 
 def _overdue_hot_pages(figures: dict[str, int | float]) -> list[str]:

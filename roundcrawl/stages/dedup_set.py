@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 
 from roundcrawl.corpus.catalog import agreed_catalog
+from roundcrawl.frontier.holds import forget_renamed_pages
 from roundcrawl.frontier.merging import add_redirected_seeds, links_to, merge_links
 from roundcrawl.frontier.outcomes import take_outcomes
 from roundcrawl.frontier.resources import take_renders
@@ -22,6 +23,7 @@ def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
         catalog = [file for file in agreed_catalog(db, round_) if file.shard in shards]
         edits = UrlEdits(db, round_, shards, seed_files(round_))
         take_outcomes(db, round_, shards, edits)
+        forget_renamed_pages(db, round_, shards, edits, catalog)
         links = links_to(db, discoveries, shards)
         seeds = add_redirected_seeds(db, edits, links, head.shards)
         hosts = db.current(HOSTS, [*head.files_of(HOSTS, shards), *round_.files(Stage.FETCH, HOSTS, shards)])

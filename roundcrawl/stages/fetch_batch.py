@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 
+from roundcrawl.corpus.holds.served import review_batch
 from roundcrawl.errors import CrawlError
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.batch import run_batch
@@ -41,4 +43,4 @@ def fetch_batch(
         for host in inputs.hosts if inputs else ():
             if host.name not in rows.hosts and shard_of(host.name, round_.head.shards) in checkpoints.crashed:
                 rows.hosts[host.name] = host.snapshot()  # the wait that follows a crash outlasts this batch
-        checkpoints.save(rows, is_final=True)
+        checkpoints.finish(rows, partial(review_batch, round_, shards))

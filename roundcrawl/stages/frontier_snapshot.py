@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 
 from roundcrawl.frontier.choosing import choose_batch
+from roundcrawl.frontier.holds import make_held_pages_due
 from roundcrawl.frontier.intake import take_in
 from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.model.controls import Action
@@ -22,6 +23,7 @@ def frontier_snapshot(round_: OpenRound, shards: Sequence[int]) -> None:
     with database(round_.store) as db:
         edits = UrlEdits(db, round_, shards, head.files_of(SEEDS, shards))
         files = take_in(db, round_, shards, edits)
+        make_held_pages_due(db, round_, shards, edits)
         hosts = db.current(HOSTS, head.files_of(HOSTS, shards))
         if round_.plan.fetching and (batch := choose_batch(db, edits.rows(), hosts, controls)):
             files += db.write(FRONTIER, batch, round_.number)

@@ -131,7 +131,8 @@ HOSTS = Table(
         Column(
             "origins",
             "STRUCT(origin VARCHAR, agent VARCHAR, checked_at DOUBLE, rules VARCHAR, problem VARCHAR, "
-            "detail VARCHAR, failures INTEGER, retry_at DOUBLE, next_url VARCHAR, hops INTEGER)[]",
+            "detail VARCHAR, failures INTEGER, retry_at DOUBLE, next_url VARCHAR, hops INTEGER, "
+            "doubt VARCHAR, doubted_at DOUBLE)[]",
             "Our part of the robots.txt of each scheme and port. Times are seconds since the epoch.",
         ),
         Column("robots_changed", "BOOLEAN", "Whether its rules changed in this round."),
@@ -412,8 +413,8 @@ HOLDS = Table(
         Column("since_at", TIME, "When it came into that state."),
         Column("change_id", "UBIGINT", "Equal for the pages of a host that have turned into the same thing."),
         Column("reason", "VARCHAR", "What it has turned into."),
-        Column("target", "VARCHAR", "Where it redirects to, without the query."),
-        Column("sketch", "BIGINT[]", "Hashes of the text that it gave."),
+        Column("target", "VARCHAR", "Where it redirects to."),
+        Column("sketch", "BIGINT[]", "Hashes of the text that it gave, or that it redirects to."),
         Column("document", "VARCHAR", "The document that it had, or was a copy of; null if it had none."),
         Column("is_rendered", "BOOLEAN", "Whether this was seen in a render, and not in the body as served."),
         Column("seen_at", TIME, "When it last gave that answer."),

@@ -6,6 +6,7 @@ The cursor moves past an alert only once the webhook has taken it, so one that i
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from zlib import crc32
 
 import dagster as dg
 from pydantic import BaseModel
@@ -15,6 +16,7 @@ from crawl_resources.names import COMMITTED_ROUND, Names
 from crawl_resources.partitions import ROUND_TAG, STORE_TAG
 from crawl_sensors import webhook
 from crawl_sensors.dead_runs import runs_a_round
+from roundcrawl.rounds.review import Check
 from roundcrawl.rounds.stall import find_stall
 from roundcrawl.store.store import Store
 
@@ -123,7 +125,8 @@ def _failed_checks(instance: dg.DagsterInstance, names: Names, store_id: str, cu
             number = metadata["round"].value
             for check, faults in failed.items():
                 text = f"The check {check} failed on round {number}: {faults}"
-                yield _Alert("check_failed", f"{store_id}/check/{number}/{check}", text)
+                occasion = crc32(faults.encode()) if check == Check.HELD else number  # a hold lasts for many rounds
+                yield _Alert("check_failed", f"{store_id}/check/{occasion}/{check}", text)
         cursor.materialization_id = event.storage_id
 
 

@@ -9,6 +9,7 @@ from roundcrawl.fetch.limiter import RequestLimiter
 from roundcrawl.fetch.login.logins import Logins
 from roundcrawl.fetch.sender import PendingRequest, Refusal
 from roundcrawl.fetch.visit.cookie_detour import CookieDetour
+from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Hint, Purpose, Url
 from roundcrawl.net.exchange import UNWANTED, Response
 from roundcrawl.policy import pace
@@ -51,7 +52,9 @@ class Asking:
             headers={name: value for name, value in validators.items() if value},
             is_retry=url.attempts > 0,
         )
-        asked_at = (url.next_due_at or 0) if url.hint == Hint.OPERATOR and not url.attempts else 0
+        is_asked_for = url.hint == Hint.OPERATOR and not url.attempts
+        probes_rules = url.hint == Hint.PROBE and url.reason == Reason.ROBOTS
+        asked_at = (url.next_due_at or 0) if is_asked_for or probes_rules else 0
         if is_page and url.content_hash is None and self._looks_wasteful(url.url) and self._has_time_for_two(host):
             head = await self._gate.fetch(host, replace(pending, method="HEAD"), asked_at)
             # Servers refuse HEAD in every way there is, so only a clear verdict or a plea to slow down is believed.

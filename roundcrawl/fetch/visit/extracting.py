@@ -52,4 +52,4 @@ def is_unreadable(sitemap: Sitemap) -> bool:
 def _is_page_in_place_of(sitemap: Sitemap | ParseFailure, url: Url, answer: Response) -> bool:
     """Sites redirect a missing sitemap to a page. As a URL is known once, it would never be fetched as one."""
     is_page = answer.mime_type == "text/html" and url.url != f"{origin_of(url.url)}/sitemap.xml"
-    return is_page and (isinstance(sitemap, ParseFailure) or is_unreadable(sitemap))
+    return is_page and url.last_checked_at is None and (isinstance(sitemap, ParseFailure) or is_unreadable(sitemap))

@@ -11,10 +11,12 @@ from roundcrawl.fetch.sender import Refusal, is_transient
 from roundcrawl.fetch.visit.choosing import Choosing
 from roundcrawl.fetch.visit.extracting import Extracted, is_unreadable
 from roundcrawl.fetch.visit.outcome import Outcome
+from roundcrawl.fetch.visit.stand_ins import stand_in
 from roundcrawl.model.reasons import BY_RULE, BY_SETTING, Reason
 from roundcrawl.model.records import Purpose, State, Url
 from roundcrawl.net.exchange import UNWANTED, Response
 from roundcrawl.policy import outcomes
+from roundcrawl.policy.stand_ins.marks import is_challenge
 from roundcrawl.web.sitemaps import Sitemap
 
 _REASON_OF_STATUS = {404: Reason.NOT_FOUND, 410: Reason.GONE}
@@ -33,6 +35,12 @@ class Judging:
         self._revisits = revisits
 
     def judge(self, host: HostState, url: Url, answer: Response, extracted: Extracted | None, now: float) -> Outcome:
+        outcome = self._outcome(host, url, answer, extracted, now)
+        if outcome.after.purpose == Purpose.SITEMAP:
+            return outcome.but(after=self._revisits.retry_sitemap(url, outcome.after, now))
+        return outcome
+
+    def _outcome(self, host: HostState, url: Url, answer: Response, extracted: Extracted | None, now: float) -> Outcome:
         if answer.failure in UNWANTED:
             tried = url.but(last_fetched_at=now, status=answer.status)
             return Outcome(url, outcomes.excluded(tried, Reason(answer.failure), now, answer.detail))
@@ -74,11 +82,15 @@ class Judging:
         assert isinstance(page, Page)
         if page.refresh_url:
             return _redirected(host, url, answer, page.refresh_url, now, permanent=True)
+        if marked := stand_in(host, url, answer, page, now):
+            return marked
         changed = page.content_hash != url.content_hash
         outcome = self._checked(host, url, answer, now, changed=changed, answer_hash=extracted.answer_hash)
         outcome = outcome.but(page=page, links=outlinks.page_links(url, page, now, host.site))
         if page.noindex:
-            return outcome.but(after=outcome.after.without_page().but(reason=Reason.NOINDEX))
+            # If its text has changed too, the batch's review needs it, to tell the owner's word from a stand-in.
+            source = extracted.source if changed and url.content_hash else None
+            return outcome.but(after=outcome.after.without_page().but(reason=Reason.NOINDEX), source=source)
         detail = "it has more links than are read" if page.links_cut else None
         after = outcome.after.but(content_hash=page.content_hash, detail=detail)
         return outcome.but(after=after, source=extracted.source, response=answer)
@@ -105,6 +117,7 @@ def _is_success(url: Url, answer: Response) -> bool:
 def _failed(url: Url, answer: Response, now: float) -> Outcome:
     passing = is_transient(answer)
     by_status = Reason.SERVER_ERROR if passing else _REASON_OF_STATUS.get(answer.status or 0, Reason.HTTP_ERROR)
+    by_status = Reason.BOT_CHECK if is_challenge(answer.headers) else by_status
     reason = Reason(answer.failure) if answer.failure else by_status
     after = outcomes.failed(
         url, reason, answer.status, answer.detail or f"status {answer.status}", now, passing=passing
@@ -123,7 +136,8 @@ def _redirected(
         after = outcomes.failed(url, Reason.REDIRECT_LOOP, status, None, now, passing=sets_cookie)
         return Outcome(url, after, is_retried=after.state == State.QUEUED)
     after = outcomes.redirected(url, status, target, now, permanent=permanent)
-    outcome = Outcome(url, after, links=outlinks.redirect_link(url, target, now), sets_cookie=sets_cookie)
+    source = url if url.depth or outcomes.widens_scope(url, permanent=permanent) else url.but(depth=1)
+    outcome = Outcome(url, after, links=outlinks.redirect_link(source, target, now), sets_cookie=sets_cookie)
     if not (loop := _loop_from(ChainMap({url.url: after}, host.redirects), url.url)):
         return outcome
     gave_cookie = url.url not in host.redirects and (sets_cookie or not host.cookie_setters.isdisjoint(loop))

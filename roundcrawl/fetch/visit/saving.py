@@ -10,6 +10,7 @@ from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.visit.outcome import Outcome
+from roundcrawl.fetch.visit.stand_ins import slow_down_if_refused
 from roundcrawl.model.records import Purpose, State, Url
 from roundcrawl.net.exchange import Response
 from roundcrawl.web.urls import origin_of
@@ -61,6 +62,8 @@ class Saving:
             host.cookie_setters.add(after.url)
         if before.purpose != Purpose.PAGE:
             return
+        if slow_down_if_refused(host, after, now) and host.has_unsaved_wait(now):
+            self._results.waiting.add(host)
         if before.last_fetched_at is None:
             host.record = host.record.but(pages=host.record.pages + 1)
         is_first_outcome = before.last_fetched_at is None or (before.state == State.QUEUED and not before.content_hash)

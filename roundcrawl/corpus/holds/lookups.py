@@ -1,0 +1,142 @@
+"""What a review of holds reads from the store. Each look-up is made only in a round that needs it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from roundcrawl.model.holds import Hold
+from roundcrawl.model.records import DAY, Host, Url
+from roundcrawl.policy.holds.evidence import SECTION, WHOLE_HOST, WITNESSES, Section
+from roundcrawl.policy.holds.sightings import Text
+from roundcrawl.store.arrow import to_records
+from roundcrawl.store.database import Database
+from roundcrawl.store.manifests import DataFile, Stage
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import CATALOG, FRONTIER, HOLDS, HOSTS, PAGES, URLS
+from roundcrawl.store.sql import Relation, queries_beside, query
+
+_REMEMBERED_SECONDS = 7 * DAY  # of what is only noted, or has gone through
+_sql = queries_beside(__file__)
+
+
+@dataclass(frozen=True)
+class OpenHold(Hold):
+    is_probe: bool = False
+    is_void: bool = False
+
+
+@dataclass(frozen=True)
+class Versions:
+    """A live page as stored, beside what the batch has parsed of it, if anything."""
+
+    url_id: int
+    document: str
+    page_round: int
+    old_signature: bytes | None
+    new_signature: bytes | None
+    differs: bool | None
+    is_shell: bool | None
+
+
+class Lookups:
+    def __init__(self, db: Database, round_: OpenRound, shards: Sequence[int], pages: Sequence[DataFile]) -> None:
+        """`pages` are the files of the batch that is under review."""
+        self._db = db
+        self._round = round_
+        self._shards = shards
+        self._pages = db.all(PAGES, pages)
+        self._url_files = [*round_.head.files_of(URLS, shards), *round_.files(Stage.FRONTIER, URLS, shards)]
+
+    def revisited(self) -> dict[int, Url]:
+        """The URLs that were chosen for the batch and had been fetched before, as they were then."""
+        frontier = self._db.all(FRONTIER, self._round.files(Stage.FRONTIER, FRONTIER, self._shards))
+        return self._urls(query("FROM frontier WHERE last_fetched_at IS NOT NULL", frontier=frontier))
+
+    def urls(self, ids: Collection[int], *, of_any_shard: bool = False) -> dict[int, Url]:
+        """As they were before the batch."""
+        files = self._round.head.files_of(URLS) if of_any_shard else self._url_files
+        return self._urls(self._db.current(URLS, files, only=self._ids(ids))) if ids else {}
+
+    def hosts(self, names: Collection[str]) -> dict[str, Host]:
+        """As they were before the batch."""
+        if not names:
+            return {}
+        files = self._round.head.files_of(HOSTS, self._shards)
+        rows = self._db.arrow(self._db.current(HOSTS, files, only=self._db.texts("host", names)))
+        return {host.host: host for host in to_records(Host, rows)}
+
+    def holds(self, hosts: Collection[str], visited: Collection[int], *, is_rendered: bool) -> list[OpenHold]:
+        """The open holds of `hosts`, and of any host that has one in force or on a page that was `visited`."""
+        db, files = self._db, self._round.head.files_of(HOLDS, self._shards)
+        if not files:
+            return []
+        holds = db.hold(
+            _sql(
+                "holds_to_review",
+                holds=db.current(HOLDS, files),
+                hosts=db.texts("host", hosts),
+                visited=self._ids(visited),
+                is_rendered=is_rendered,
+                forgotten_at=self._round.plan.opened_at - _REMEMBERED_SECONDS,
+            )
+        )
+        if not holds.count:
+            return []
+        urls = db.current(URLS, self._url_files, only=holds)
+        return to_records(OpenHold, db.arrow(_sql("open_holds", holds=holds, urls=urls)))
+
+    def versions(self, ids: Collection[int]) -> list[Versions]:
+        if not ids:
+            return []
+        catalog = self._db.current(CATALOG, self._round.head.files_of(CATALOG), only=self._ids(ids))
+        return to_records(Versions, self._db.arrow(_sql("versions", catalog=catalog, pages=self._pages)))
+
+    def new_texts(self, ids: Collection[int]) -> dict[int, Text]:
+        return self._texts(self._pages, self._ids(ids)) if ids else {}
+
+    def old_texts(self, versions: Sequence[Versions]) -> dict[int, Text]:
+        if not versions:
+            return {}
+        rounds = {each.page_round for each in versions}
+        stored = self._round.head.files_of(PAGES)
+        files = [file for file in stored if any(file.first_round <= number <= file.last_round for number in rounds)]
+        ids = pa.array([each.url_id for each in versions], pa.uint64())
+        wanted = self._db.load({"url_id": ids, "round": [each.page_round for each in versions]})
+        return self._texts(self._db.all(PAGES, files), wanted)
+
+    def hosts_ending_in_short_pages(self, few: int, short_words: int) -> list[str]:
+        return self._db.column(_sql("ending_in_short_pages", pages=self._pages, few=few, short_words=short_words))
+
+    def sections(
+        self, hosts: Iterable[str], doubted: Collection[int], among: Relation | None = None
+    ) -> dict[str, dict[str, Section]]:
+        """By host and folder. `among` has the ids of the pages that count, if not all do."""
+        urls = self._db.current(URLS, self._url_files, only=self._db.texts("host", hosts), by="host")
+        if among:
+            urls = query("FROM known SEMI JOIN chosen USING (url_id)", known=urls, chosen=among)
+        found: dict[str, dict[str, Section]] = defaultdict(dict)
+        arguments = {"folder": SECTION, "whole_host": WHOLE_HOST, "witnesses": WITNESSES}
+        rows = self._db.rows(_sql("sections", urls=urls, doubted=self._ids(doubted), **arguments))
+        for host, folder, live, witnesses, others in rows:
+            found[host][folder] = Section(live, witnesses or [], others or [])
+        return found
+
+    def failed_like(self, recovered: Sequence[Url]) -> dict[int, Url]:
+        if not recovered:
+            return {}
+        names = ("host", "reason", "attempts")
+        failures = self._db.load({name: [getattr(url, name) for url in recovered] for name in names})
+        urls = self._db.current(URLS, self._url_files, only=failures, by="host")
+        return self._urls(_sql("failed_alike", urls=urls, recovered=failures))
+
+    def _texts(self, pages: Relation, wanted: Relation) -> dict[int, Text]:
+        rows = self._db.rows(_sql("texts", pages=pages, wanted=wanted))
+        return {url_id: Text(*text) for url_id, *text in rows}
+
+    def _urls(self, rows: Relation) -> dict[int, Url]:
+        return {url.url_id: url for url in to_records(Url, self._db.arrow(rows))}
+
+    def _ids(self, ids: Iterable[int]) -> Relation:
+        return self._db.load({"url_id": pa.array(list(ids), pa.uint64())})

@@ -1,0 +1,129 @@
+"""Reviews a batch before its last checkpoint, so that no later stage sees what a broken site has answered.
+
+It works from the checkpoints alone, and so comes to the same end after a crash.
+"""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+
+from roundcrawl.corpus.holds.files import without_urls, write_holds
+from roundcrawl.corpus.holds.lookups import Lookups
+from roundcrawl.corpus.holds.missing_robots import settle_missing_robots
+from roundcrawl.corpus.holds.review import Review, Reviewer
+from roundcrawl.fetch.checkpoints import BatchEnd
+from roundcrawl.model.history import History
+from roundcrawl.model.reasons import Reason
+from roundcrawl.model.records import Host, Purpose, State, Url
+from roundcrawl.policy import outcomes
+from roundcrawl.policy.holds.evidence import MANY
+from roundcrawl.policy.holds.sightings import Visit, redirect_chain
+from roundcrawl.policy.stand_ins.marks import SHORT_WORDS
+from roundcrawl.store.database import database
+from roundcrawl.store.manifests import Stage, files_of
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import CATALOG, HOLDS, OUTLINKS, PAGES, PINGS, RESPONSES, Table
+from roundcrawl.web.urls import url_id
+
+_OF_THE_SITE = (Reason.HTTP_ERROR, Reason.SERVER_ERROR, Reason.UNWANTED_TYPE, Reason.BOT_CHECK, Reason.ERROR_PAGE)
+_NOT_ASKED_FOR = (Reason.ROBOTS, Reason.TRAP)
+
+
+def review_batch(round_: OpenRound, shards: Sequence[int], batch: BatchEnd) -> BatchEnd:
+    head = round_.head
+    if head.round < 0 or not (batch.urls or head.files_of(HOLDS, shards)):
+        return batch
+    with database(round_.store) as db:
+        lookups = Lookups(db, round_, shards, files_of(PAGES, batch.files))
+        pings = [*head.files_of(PINGS, shards), *round_.files(Stage.FRONTIER, PINGS, shards)]
+        visits = _visits(lookups, batch.urls, has_pings=bool(pings))
+        visits |= _redirects_to_nothing(lookups, visits, batch.urls)
+        urls = {**batch.urls, **{key: visit.after for key, visit in visits.items()}}
+        short = lookups.hosts_ending_in_short_pages(MANY, SHORT_WORDS) if head.files_of(CATALOG) else []
+        review = Reviewer(lookups, round_, urls, None).review(visits, short)
+        urls |= review.urls | _unwidened(review, visits)
+        urls |= _after_recovery(lookups, visits.values(), urls)
+        hosts = {**batch.hosts, **_hosts_with_holds(lookups, review, batch.hosts)}
+        lapsed, witnesses = settle_missing_robots(lookups, round_.plan.opened_at, hosts, visits, review.withheld)
+    for key, url in witnesses.items():
+        urls[key] = urls.get(key, url).but(next_due_at=url.next_due_at, hint=url.hint)
+    files = [*without_urls(round_, batch.files, _unwanted_rows(review, visits)), *write_holds(round_, review.holds)]
+    return BatchEnd(urls, hosts | lapsed, files)
+
+
+def _unwanted_rows(review: Review, visits: Mapping[int, Visit]) -> dict[Table, list[int]]:
+    # A page that says noindex was written down only so that its text could be judged.
+    had_page = (visit.after for visit in visits.values() if visit.before.content_hash)
+    unindexed = [url.url_id for url in had_page if url.reason == Reason.NOINDEX]
+    # A redirect is followed, since it may lead to the page under a new name. But a seed's would widen the scope.
+    afters = [visit.after for visit in review.withheld.values()]
+    unlinked = [url.url_id for url in afters if url.state != State.REDIRECTED or not url.depth]
+    return {
+        PAGES: [*review.withheld, *unindexed],
+        RESPONSES: list(review.withheld),
+        OUTLINKS: [*unlinked, *_unwidened(review, visits)],
+    }
+
+
+def _visits(lookups: Lookups, urls: Mapping[int, Url], *, has_pings: bool) -> dict[int, Visit]:
+    earlier = lookups.revisited()
+    if has_pings:  # which bring known URLs into a batch that were not chosen for it
+        earlier |= lookups.urls(urls.keys() - earlier.keys())
+    visits = {}
+    for key, after in urls.items():
+        before = earlier.get(key) or after.without_page().but(state=State.QUEUED, reason=None, last_fetched_at=None)
+        was_visited = after.last_fetched_at != before.last_fetched_at or after.reason in _NOT_ASKED_FOR
+        if after.purpose == before.purpose == Purpose.PAGE and was_visited:
+            visits[key] = Visit(before, after)
+    return visits
+
+
+def _redirects_to_nothing(lookups: Lookups, visits: Mapping[int, Visit], urls: Mapping[int, Url]) -> dict[int, Visit]:
+    """A temporary redirect to a 404 is a 404."""
+    away = [visit for visit in visits.values() if visit.after.state == State.REDIRECTED and visit.after.content_hash]
+    known = dict(urls)
+    ends = {url_id(redirect_chain(visit.after, lambda url: known.get(url_id(url)))[-1]) for visit in away}
+    known |= lookups.urls(ends - known.keys(), of_any_shard=True)
+    found = {}
+    for visit in away:
+        end = known.get(url_id(redirect_chain(visit.after, lambda url: known.get(url_id(url)))[-1]))
+        if end and end.reason in (Reason.NOT_FOUND, Reason.GONE):
+            detail = f"it redirects to {end.url}, which is not found"
+            after = outcomes.failed(visit.before, Reason.NOT_FOUND, visit.after.status, detail, visit.at, passing=False)
+            found[after.url_id] = Visit(visit.before, after)
+    return found
+
+
+def _unwidened(review: Review, visits: Mapping[int, Visit]) -> dict[int, Url]:
+    """The new URLs that a seed's withheld redirect has led the batch to. They must not pass for seeds."""
+    seeds = [visit.after for visit in review.withheld.values() if not visit.after.depth]
+    afters = {key: review.urls.get(key, visit.after) for key, visit in visits.items()} if seeds else {}
+    led_to = {url_id(url) for seed in seeds for url in redirect_chain(seed, lambda url: afters.get(url_id(url)))}
+    return {key: afters[key].but(depth=1) for key in led_to & afters.keys() if not visits[key].before.last_fetched_at}
+
+
+def _after_recovery(lookups: Lookups, visits: Iterable[Visit], urls: Mapping[int, Url]) -> dict[int, Url]:
+    """When a page gets over a failure of its site, those that met the same failure are due at once."""
+    recovered = [
+        visit.before
+        for visit in visits
+        if visit.before.state != State.QUEUED and visit.before.reason in _OF_THE_SITE
+        if urls[visit.after.url_id].reason is None
+    ]
+    now = time.time()
+    return {key: url.but(next_due_at=now) for key, url in lookups.failed_like(recovered).items() if key not in urls}
+
+
+def _hosts_with_holds(lookups: Lookups, review: Review, hosts: Mapping[str, Host]) -> dict[str, Host]:
+    """What a host has answered while it is held says nothing of its rate of change, its sitemaps or its traps."""
+    held = {name: each for name, each in review.verdicts.items() if each.held and name in hosts}
+    stored = lookups.hosts(held)
+    found = {}
+    for name, verdicts in held.items():
+        host, before = hosts[name], stored.get(name) or Host(host=name)
+        if verdicts.withheld:
+            unlearned = (*History.__dataclass_fields__, "lastmod_trust", "patterns")
+            host = host.but(**{key: getattr(before, key) for key in unlearned})
+        if verdicts.held and verdicts.parked_until and not host.parked_until_at:
+            host = host.but(parked_until_at=verdicts.parked_until, problem=verdicts.held.example.reason)
+        found[name] = host
+    return found

@@ -1,0 +1,37 @@
+"""The outcome of an answer that bears the marks of a stand-in, and the slower pace that a bot check asks for."""
+
+from roundcrawl.extract.records import Page
+from roundcrawl.fetch import outlinks
+from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.visit.outcome import Outcome
+from roundcrawl.model.reasons import Reason
+from roundcrawl.model.records import Url
+from roundcrawl.net.exchange import Response
+from roundcrawl.policy import outcomes, pace
+from roundcrawl.policy.stand_ins.marks import mark_of
+
+_RUN_OF_403S = 5
+
+
+def stand_in(host: HostState, url: Url, answer: Response, page: Page, now: float) -> Outcome | None:
+    """None if the page has no such marks. Else it has failed, and what the URL had before stays."""
+    if "html" not in (answer.mime_type or ""):
+        return None
+    mark = mark_of(url.url, page.title, page.text, page.word_count, answer.body, len(page.link_urls))
+    if mark is None or (page.noindex and not url.content_hash and mark.reason is Reason.SIGN_IN):
+        return None
+    # The document may be this very stand-in, from before its marks were known.
+    had = url.without_page() if page.content_hash == url.content_hash else url
+    after = outcomes.failed(had, mark.reason, answer.status, mark.detail, now, passing=False)
+    is_followed = not url.content_hash and mark.reason is not Reason.BOT_CHECK  # its menu may be the only way on
+    return Outcome(url, after, links=outlinks.page_links(url, page, now, host.site) if is_followed else ())
+
+
+def slow_down_if_refused(host: HostState, after: Url, now: float) -> bool:
+    is_bot_check = after.reason == Reason.BOT_CHECK
+    host.refusals = host.refusals + 1 if is_bot_check or after.status == 403 else 0
+    in_a_row = host.refusals if is_bot_check else host.refusals - _RUN_OF_403S + 1
+    if in_a_row > 0:
+        problem = Reason.BOT_CHECK if is_bot_check else Reason.HTTP_ERROR
+        host.record = pace.after_refusal(host.record, host.limits, now, problem=problem, in_a_row=min(in_a_row, 10))
+    return in_a_row > 0

@@ -1,0 +1,44 @@
+"""What holds do to the known URLs outside a batch's own review (corpus/holds)."""
+
+from collections.abc import Collection, Sequence
+
+from roundcrawl.frontier.url_edits import UrlEdits, forgotten
+from roundcrawl.model.controls import Action
+from roundcrawl.model.records import DAY
+from roundcrawl.store.database import Database
+from roundcrawl.store.manifests import DataFile, Stage
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import CATALOG, HOLDS
+from roundcrawl.store.sql import queries_beside, query
+
+_sql = queries_beside(__file__)
+
+
+def make_held_pages_due(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> None:
+    """Those whose change has been accepted or has run out, and those that have been seeded again."""
+    if not (files := round_.head.files_of(HOLDS, shards)):
+        return
+    due = db.hold(
+        _sql(
+            "held_pages_due",
+            holds=db.current(HOLDS, files),
+            accepted=db.texts("host", {control.host for control in round_.asked(Action.ACCEPT) if control.host}),
+            seeded=db.texts("url", {url for control in round_.asked(Action.SEED) for url in control.urls}),
+            held_before=round_.plan.opened_at - db.settings.hold_days * DAY,
+        )
+    )
+    if due.count:
+        urls = query("FROM known WHERE state <> 'excluded'", known=edits.rows(due))
+        rows = "SELECT * REPLACE ($now AS next_due_at, coalesce(hint, 'probe') AS hint) FROM urls"
+        edits.put(query(rows, urls=urls, now=edits.now))
+
+
+def forget_renamed_pages(
+    db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits, catalog: Sequence[DataFile]
+) -> None:
+    """The dead URLs whose documents the round's `catalog` has given to their new names."""
+    if not (round_.head.files_of(HOLDS, shards) or round_.files(Stage.FETCH, HOLDS, shards)):
+        return
+    removed = db.hold("SELECT url_id FROM entries WHERE standing = 'removed'", entries=db.all(CATALOG, catalog))
+    if removed.count:
+        edits.put(forgotten(query("FROM urls WHERE content_hash IS NOT NULL", urls=edits.rows(removed))))

@@ -1,0 +1,35 @@
+"""A page that has turned into something that may not be its own. store/schema.py describes each field."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from roundcrawl.model.records import Record
+
+
+class HoldState(StrEnum):
+    NOTED = "noted"  # too few pages to mean anything yet, and the document is in no danger
+    DOUBTED = "doubted"  # other pages are being asked whether the site is well
+    HELD = "held"  # part of a mass change
+    PASSED = "passed"  # part of a mass change that has gone through, and is still probed for a while
+    ENDED = "ended"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hold(Record):
+    url_id: int
+    url: str
+    host: str
+    reason: str
+    seen_at: float
+    document: str | None = None
+    target: str | None = None
+    sketch: tuple[int, ...] = ()
+    is_rendered: bool = False
+    change_id: int = 0
+    state: str = HoldState.NOTED
+    since_at: float = 0
+
+    @property
+    def hold_id(self) -> int:
+        """One round can end the hold on a page as served, and begin one on its render."""
+        return self.url_id ^ self.is_rendered

@@ -1,0 +1,86 @@
+"""Groups the pages of a host that have turned into the same thing, in this round or in earlier ones."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from roundcrawl.model.holds import Hold, HoldState
+from roundcrawl.model.reasons import Reason
+from roundcrawl.policy.holds.sightings import Sighting, without_query
+from roundcrawl.policy.stand_ins.likeness import are_same
+
+_INDEXED_HASHES = 4  # two texts that are the same all but surely share one of their least hashes
+_MOST_COMPARED = 50
+_FIRMNESS = [HoldState.NOTED, HoldState.DOUBTED, HoldState.HELD, HoldState.PASSED]
+
+
+@dataclass(eq=False)
+class Change:
+    id: int
+    example: Hold
+    state: str = HoldState.NOTED
+    since_at: float = 0
+    earlier: dict[int, Hold] = field(default_factory=dict)  # by url_id, as before this round
+    seen: list[Sighting] = field(default_factory=list)  # in this round
+
+    @property
+    def members(self) -> dict[int, Hold]:
+        return self.earlier | {each.hold.url_id: each.hold for each in self.seen}
+
+    @property
+    def documents(self) -> int:
+        """Copies of one document are no different pages."""
+        return len({hold.document for hold in self.members.values()} - {None})
+
+    @property
+    def newly_affected(self) -> int:
+        return sum(bool(each.hold.document) and each.hold.url_id not in self.earlier for each in self.seen)
+
+    def takes(self, sighting: Sighting) -> bool:
+        """A 404 or redirect that has gone through excuses no page that has been well since."""
+        if self.state != HoldState.PASSED or self.example.reason not in (Reason.NOT_FOUND, Reason.REDIRECT):
+            return True
+        return sighting.last_well_at < self.since_at
+
+
+def group(holds: Iterable[Hold], sightings: Sequence[Sighting]) -> list[Change]:
+    """The changes of `holds`, with `sightings` added to them or made into new ones."""
+    changes: dict[int, Change] = {}
+    for hold in sorted(holds, key=lambda hold: (-_FIRMNESS.index(HoldState(hold.state)), not hold.document)):
+        change = changes.setdefault(hold.change_id, Change(hold.change_id, hold, hold.state, hold.since_at))
+        change.earlier[hold.url_id] = hold
+    index: dict[Hashable, list[Change]] = defaultdict(list)
+    for change in changes.values():
+        for key in _keys(change.example):
+            index[key].append(change)
+    owners = {url_id: change for change in changes.values() for url_id in change.earlier}
+    for sighting in sorted(sightings, key=lambda each: not each.hold.document):
+        hold = sighting.hold
+        found = owners.get(hold.url_id)
+        if found is None or not _is_same(hold, found.earlier[hold.url_id]):
+            near = (change for key in _keys(hold) for change in index[key][:_MOST_COMPARED])
+            found = next((each for each in near if _is_same(hold, each.example) and each.takes(sighting)), None)
+        if found is None:
+            number = hold.url_id
+            while number in changes:
+                number = (number + 1) % 2**64
+            found = changes[number] = Change(number, hold)
+            for key in _keys(hold):
+                index[key].append(found)
+        found.seen.append(sighting)
+    return list(changes.values())
+
+
+def _keys(hold: Hold) -> list[Hashable]:
+    targets = [hold.target, without_query(hold.target)] if hold.target else []
+    return [*hold.sketch[:_INDEXED_HASHES], *targets] or [hold.reason]
+
+
+def _is_same(one: Hold, other: Hold) -> bool:
+    # The query has been left out of a target that did not prove to be a page of its own.
+    pairs = ((one.target, other.target), (other.target, one.target))
+    if any(first and second and first in (second, without_query(second)) for first, second in pairs):
+        return True
+    if one.sketch or other.sketch or one.target or other.target:
+        return are_same(one.sketch, other.sketch)
+    return one.reason == other.reason and one.reason != Reason.STAND_IN

@@ -1,0 +1,123 @@
+"""How far a change reaches, as told by the pages that are still themselves."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from roundcrawl.model.holds import HoldState
+from roundcrawl.model.reasons import Reason
+from roundcrawl.policy.holds.changes import Change
+from roundcrawl.policy.holds.sightings import OWNERS_WORD, Doubt, Sighting, Visit
+
+MANY = 3  # different pages that turn into one text
+WITNESSES = 3
+SECTION = r"^[^/]*//[^/]*/([^/?]+/)"  # the first folder of a URL's path
+WHOLE_HOST = "*"
+_MANY_REDIRECTS = 5  # a few pages are often merged into one
+_MANY_DEAD = 10  # and a few die every day
+_LEAST_IN_SECTION = 10
+_section = re.compile(SECTION).match
+
+
+@dataclass(frozen=True)
+class Section:
+    """A folder of a host, or the whole host, as it was before the round."""
+
+    live: int
+    witnesses: Sequence[int]  # live pages that are in no doubt, those that are due soonest
+    doubted: Sequence[int]  # some of the others
+
+
+class Evidence:
+    """A change that lies within one large folder is held against that folder, since a part of a site can break."""
+
+    def __init__(
+        self, visits: Mapping[int, Visit], changes: Sequence[Change], sections: Callable[[], Mapping[str, Section]]
+    ) -> None:
+        self._read_sections = sections
+        self.sighted = {each.hold.url_id for change in changes for each in change.seen}
+        self._alone = {change for change in changes if _is_alone(change)}
+        self._section_by_change: dict[Change | None, str] = {None: WHOLE_HOST}
+        # A page that has turned into something of its own shows a site at work.
+        distinct = {each.hold.url_id: each.hold for change in self._alone for each in change.seen}
+        self._well: dict[str, list[Visit]] = defaultdict(list)
+        for url_id, visit in sorted(visits.items(), key=lambda item: item[1].at):
+            if visit.gave_page and (url_id not in self.sighted or url_id in distinct):
+                self._well[WHOLE_HOST].append(visit)
+                self._well[_folder(visit.after.url)].append(visit)
+        remade = [hold for hold in distinct.values() if hold.document and (hold.sketch or hold.target)]
+        self._is_being_remade = len(remade) >= MANY
+
+    def well(self, change: Change | None = None) -> list[Visit]:
+        """The visits of this round that found a page itself, in order."""
+        return self._well[self._section_of(change)]
+
+    def is_well_since(self, change: Change) -> bool:
+        well = self.well(change)
+        return bool(well) and well[-1].at > max(each.hold.seen_at for each in change.seen)
+
+    def vouches(self, change: Change, sighting: Sighting) -> bool:
+        hold = sighting.hold
+        is_alone = change in self._alone
+        if self._is_being_remade and is_alone and not sighting.is_short and hold.reason != Reason.NOT_FOUND:
+            return True
+        own = change.members if is_alone else {}
+        last = [visit for visit in self.well(change)[-len(own) - 1 :] if visit.after.url_id not in own]
+        if (earlier := change.earlier.get(hold.url_id)) and earlier.state == HoldState.DOUBTED:
+            return bool(last)
+        return sighting.doubt is Doubt.WITNESS and bool(last) and last[-1].at > hold.seen_at
+
+    def witnesses(self, change: Change | None) -> list[int]:
+        """For a change: failing any page that is in no doubt, those that have turned into something else."""
+        if (section := self._sections.get(self._section_of(change))) is None:
+            return []
+        if section.witnesses or change is None:
+            return list(section.witnesses)
+        members = change.members
+        return [url_id for url_id in section.doubted if url_id not in members][:WITNESSES]
+
+    def is_mass(self, change: Change) -> bool:
+        documents, reason = change.documents, change.example.reason
+        if documents < 2:
+            return False
+        is_gone = reason == Reason.NOT_FOUND or reason in OWNERS_WORD
+        if not is_gone and documents >= (_MANY_REDIRECTS if reason == Reason.REDIRECT else MANY):
+            return True
+        pages, well = sum(hold.document is not None for hold in change.members.values()), self.well(change)
+        if reason in OWNERS_WORD and documents >= MANY:  # it is only probed, so little is at stake
+            return pages > len(well)
+        if 2 * sum(not visit.before.content_hash for visit in self.well()) > pages:  # the site has moved to new URLs
+            return False
+        section = self._sections.get(self._section_of(change))
+        live = section.live if section else 0
+        if change.newly_affected and (pages >= live or (documents >= MANY and 2 * pages > live)):
+            return True
+        # A round may hold nothing but the retries of dead pages, so only those that are newly dead are a sample.
+        if not well:
+            return change.state == HoldState.DOUBTED and change.newly_affected >= 2
+        return documents >= _MANY_DEAD and change.newly_affected >= max(MANY, len(well) + 1)
+
+    @cached_property
+    def _sections(self) -> Mapping[str, Section]:
+        return self._read_sections()
+
+    def _section_of(self, change: Change | None) -> str:
+        if change and change not in self._section_by_change:
+            folders = {_folder(hold.url) for hold in change.members.values() if hold.document}
+            section = self._sections.get(folder) if len(folders) == 1 and (folder := min(folders)) else None
+            is_large = section and section.live >= _LEAST_IN_SECTION and section.witnesses
+            self._section_by_change[change] = min(folders) if is_large else WHOLE_HOST
+        return self._section_by_change[change]
+
+
+def _is_alone(change: Change) -> bool:
+    is_open = change.state in (HoldState.HELD, HoldState.PASSED)
+    is_move = change.example.reason == Reason.REDIRECT and change.documents == 1  # with the page that it leads to
+    return not is_open and (len(change.members) == 1 or is_move)
+
+
+def _folder(url: str) -> str:
+    found = _section(url)
+    return found[1] if found else ""

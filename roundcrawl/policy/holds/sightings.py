@@ -1,0 +1,151 @@
+"""What a visit has shown of one page: that it is itself, or what it has turned into."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from pathlib import PurePosixPath
+from urllib.parse import urlsplit
+
+from roundcrawl.model.holds import Hold
+from roundcrawl.model.reasons import MARKED, Reason
+from roundcrawl.model.records import State, Url
+from roundcrawl.policy.similarity import MIN_WORDS, NEAR_COPY
+from roundcrawl.policy.stand_ins.likeness import likeness, sketch
+from roundcrawl.policy.stand_ins.marks import SHORT_WORDS
+from roundcrawl.web.urls import domain_of, host_of
+
+OWNERS_WORD = (Reason.GONE, Reason.NOINDEX, Reason.ROBOTS)  # never held
+_MOST_HOPS = 10
+
+
+class Doubt(Enum):
+    """What it takes for one page's answer to count, when no other page has turned into the same thing."""
+
+    NONE = auto()
+    WITNESS = auto()  # another page was well after it
+    SECOND_LOOK = auto()  # it came again, in a round in which another page was well
+
+
+@dataclass(frozen=True)
+class Text:
+    title: str | None
+    text: str
+    word_count: int
+
+
+@dataclass(frozen=True)
+class Visit:
+    before: Url
+    after: Url
+    document: str | None = None  # the one that it had, or was a copy of
+    old: Text | None = None  # both are left out where the page is plainly still its own
+    new: Text | None = None
+
+    @property
+    def at(self) -> float:
+        return self.after.last_fetched_at or 0
+
+    @property
+    def gave_page(self) -> bool:
+        return self.after.state == State.FETCHED and self.after.reason is None
+
+
+@dataclass(frozen=True)
+class Sighting:
+    hold: Hold
+    doubt: Doubt = Doubt.NONE
+    is_noted: bool = False  # remembered though it is alone, since it may be the first of many
+    is_short: bool = False
+    last_well_at: float = 0
+
+
+def sighting_of(visit: Visit, visits: Mapping[str, Visit], targets: Collection[str]) -> Sighting | None:
+    """None if the page is itself, or the visit has shown nothing. Other pages of its host redirect to `targets`."""
+    before, after = visit.before, visit.after
+    loses_document = bool(before.content_hash and not after.content_hash)
+    hold = Hold(
+        url_id=after.url_id,
+        url=after.url,
+        host=after.host,
+        reason=after.reason or Reason.STAND_IN,
+        seen_at=visit.at,
+        document=visit.document,
+    )
+    if after.state == State.REDIRECTED:
+        found = _redirect(visit, hold, visits, loses_document)
+    elif visit.new and (found_in_text := _text(visit, visit.new, hold, targets)):
+        found = found_in_text
+    elif after.reason == Reason.NOT_FOUND and loses_document:
+        found = Sighting(hold, Doubt.WITNESS)
+    elif after.reason in (Reason.NOT_FOUND, Reason.TRAP, *MARKED, *OWNERS_WORD):
+        found = Sighting(hold, is_noted=True)
+    else:
+        return None
+    return replace(found, last_well_at=before.last_checked_at or 0)
+
+
+def is_still_its_own(likeness_to_old: float, after: Url) -> bool:
+    """A page that asks to be removed has to be more like itself, since menus alone can make up half of a text."""
+    return likeness_to_old >= (NEAR_COPY if after.reason == Reason.NOINDEX else 0.5)
+
+
+def redirect_chain(start: Url, known: Callable[[str], Url | None]) -> list[str]:
+    """The URLs that `start` leads to, as far as they are `known`."""
+    chain: list[str] = []
+    step: Url | None = start
+    while step and step.state == State.REDIRECTED and step.detail and len(chain) < _MOST_HOPS:
+        chain.append(step.detail)
+        step = known(step.detail)
+    return chain
+
+
+def targets_of(visits: Mapping[str, Visit]) -> set[str]:
+    """Where the pages that had a document now redirect to."""
+    moved = (visit for visit in visits.values() if visit.document and visit.after.state == State.REDIRECTED)
+    return {target for visit in moved if (found := sighting_of(visit, visits, ())) and (target := found.hold.target)}
+
+
+def _text(visit: Visit, new: Text, hold: Hold, targets: Collection[str]) -> Sighting | None:
+    old, is_short = visit.old, new.word_count <= SHORT_WORDS
+    hold = hold.but(reason=Reason.STAND_IN, sketch=sketch(new.text, hold.url, old.title if old else None))
+    if old is None:
+        target = next((each for each in (hold.url, without_query(hold.url)) if each in targets), None)
+        return Sighting(hold.but(target=target if is_short else None), is_short=is_short)
+    if old.text and not new.text:
+        return Sighting(hold.but(reason=Reason.EMPTY), is_noted=True)
+    keeps_title = new.title == old.title
+    if keeps_title and max(old.word_count, new.word_count) < MIN_WORDS:  # "In stock" has become "Sold out"
+        return None
+    old_sketch = sketch(old.text, hold.url, old.title)
+    if hold.sketch == old_sketch or is_still_its_own(likeness(hold.sketch, old_sketch), visit.after):
+        return None
+    if keeps_title and 2 * new.word_count >= old.word_count and visit.gave_page:  # as a front page does every day
+        return Sighting(hold, is_short=is_short)
+    return Sighting(hold, Doubt.SECOND_LOOK if is_short else Doubt.WITNESS, is_short=is_short)
+
+
+def _redirect(visit: Visit, hold: Hold, visits: Mapping[str, Visit], loses_document: bool) -> Sighting:
+    end = redirect_chain(visit.after, lambda url: visits[url].after if url in visits else None)[-1]
+    landing, keeps_name = visits.get(end), _keeps_name(hold.url, end)
+    hold = hold.but(reason=Reason.REDIRECT)
+    if landing and landing.after.reason in MARKED:
+        hold, keeps_name = hold.but(target=end, sketch=sketch(landing.after.reason or "", end)), False
+    elif landing and landing.gave_page and landing.new:
+        hold = hold.but(target=end, sketch=sketch(landing.new.text, end))
+    else:  # a sign-in page is told in its query where to send the visitor back to
+        hold = hold.but(target=end if keeps_name else without_query(end))
+    if not loses_document:
+        return Sighting(hold, is_noted=visit.before.state != State.REDIRECTED and not keeps_name)
+    return Sighting(hold, Doubt.NONE if keeps_name else Doubt.SECOND_LOOK)
+
+
+def _keeps_name(source: str, target: str) -> bool:
+    """As in a move to another scheme, host or folder."""
+    old, new = urlsplit(source), urlsplit(target)
+    name = PurePosixPath(old.path).stem
+    is_named = bool(name or old.query) or domain_of(host_of(source)) == domain_of(host_of(target))
+    return is_named and name == PurePosixPath(new.path).stem and old.query == new.query
+
+
+def without_query(url: str) -> str:
+    return url.partition("?")[0]

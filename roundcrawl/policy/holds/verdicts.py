@@ -1,0 +1,210 @@
+"""What becomes of each change on a host, and which pages are to be looked at next.
+
+    noted ──► doubted ──► held ──► passed        a page that is itself again ends the change, from any state
+      └──────────┴──► goes through, page by page, once other pages have vouched for the site
+
+Nothing that is held is kept. To let a change through is to fetch its pages again and take what they then say.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from roundcrawl.model.holds import Hold, HoldState
+from roundcrawl.model.reasons import Reason
+from roundcrawl.model.records import HOUR
+from roundcrawl.policy.holds.changes import Change, group
+from roundcrawl.policy.holds.evidence import MANY, Evidence, Section
+from roundcrawl.policy.holds.sightings import OWNERS_WORD, Doubt, Sighting, Visit
+
+_PROBES = 3
+_FIRST_PROBE_SECONDS, _RAREST_PROBE_SECONDS = 600, 4 * HOUR
+
+
+@dataclass(frozen=True)
+class HostRound:
+    """What is known of one host at the end of a batch."""
+
+    holds: Sequence[Hold]  # those that were open before it
+    visits: Mapping[int, Visit]
+    sightings: Sequence[Sighting]
+    probes: Collection[int]  # that are still to come
+    sections: Callable[[], Mapping[str, Section]]
+    hold_seconds: float
+    revisit_seconds: float | None = None  # if the settings fix it
+    is_accepted: bool = False
+    was_parked: bool = False
+
+
+@dataclass
+class Verdicts:
+    holds: dict[int, Hold] = field(default_factory=dict)  # the rows that have changed, by url_id
+    withheld: dict[int, Hold] = field(default_factory=dict)  # answers that leave their URL's document as it was
+    passed: dict[int, Hold] = field(default_factory=dict)  # answers that count, as part of a mass change
+    probes: dict[int, float] = field(default_factory=dict)  # when each is due, ahead of the host's other URLs
+    due: dict[int, float] = field(default_factory=dict)
+    held: Change | None = None
+    parked_until: float | None = None
+
+
+def judge(host: HostRound, now: float) -> Verdicts:
+    return _Judge(host, now).verdicts()
+
+
+class _Judge:
+    def __init__(self, host: HostRound, now: float) -> None:
+        self._host = host
+        self._now = now
+        self._changes = group(host.holds, host.sightings)
+        self._evidence = Evidence(host.visits, self._changes, host.sections)
+        self._out = Verdicts()
+
+    def verdicts(self) -> Verdicts:
+        has_mended = any([self._drop_departed(change) for change in self._changes])  # noqa: C419
+        for change in self._changes:
+            if change.documents or change.state != HoldState.NOTED:
+                self._decide(change)
+        for change in self._changes:
+            if not change.documents and change.state == HoldState.NOTED:
+                self._decide_on_new_pages(change)
+        if self._out.held and not has_mended and not self._evidence.well():
+            self._park(self._out.held)
+        return self._out
+
+    def _drop_departed(self, change: Change) -> bool:
+        """Take out the pages that now say something else. Return whether they have shown that the site is mended."""
+        staying = {each.hold.url_id for each in change.seen}
+        mended = 0
+        for url_id, hold in list(change.earlier.items()):
+            visit = self._host.visits.get(url_id)
+            if visit is None or url_id in staying or not (visit.gave_page or url_id in self._evidence.sighted):
+                continue
+            if _has_passed(hold) and visit.gave_page and visit.after.content_hash == visit.before.content_hash:
+                continue
+            mended += visit.gave_page and hold.document is not None
+            self._end(change.earlier.pop(url_id))
+        still = sum(each.hold.document is not None for each in change.seen)
+        if change.state not in (HoldState.HELD, HoldState.PASSED) or (change.documents and mended < max(still, 1)):
+            return False
+        # What is still amiss is judged afresh, so that this change's age cannot excuse the next outage.
+        for url_id, hold in change.earlier.items():
+            self._end(hold)
+            if url_id not in staying:
+                self._out.due[url_id] = self._now
+        change.earlier, change.state = {}, HoldState.NOTED
+        return True
+
+    def _decide(self, change: Change) -> None:
+        if change.state in (HoldState.NOTED, HoldState.DOUBTED) and change.seen and self._evidence.is_mass(change):
+            self._enter(change, HoldState.PASSED if change.example.reason in OWNERS_WORD else HoldState.HELD)
+        is_over = self._host.is_accepted or self._now >= self._ends_at(change)
+        if change.state == HoldState.HELD and is_over:
+            self._enter(change, HoldState.PASSED)
+        if change.state == HoldState.HELD:
+            self._hold(change)
+        elif change.state == HoldState.PASSED:
+            self._pass(change)
+        else:
+            self._weigh(change, is_over=not self._host.hold_seconds or (change.state == HoldState.DOUBTED and is_over))
+
+    def _enter(self, change: Change, state: HoldState) -> None:
+        change.state, change.since_at = state, self._now
+        seen = {each.hold.url_id for each in change.seen}
+        for url_id, hold in change.earlier.items():
+            if url_id in seen:
+                continue
+            if hold.reason in OWNERS_WORD:
+                hold = change.earlier[url_id] = hold.but(seen_at=self._now)
+            elif state is HoldState.HELD:
+                self._out.due[url_id] = self._ends_at(change)
+            else:
+                self._out.probes[url_id] = self._now
+            self._keep(change, hold)
+
+    def _hold(self, change: Change) -> None:
+        self._out.held = self._out.held or change
+        for sighting in change.seen:
+            self._withhold(change, sighting)
+            self._out.due[sighting.hold.url_id] = self._ends_at(change)
+        self._probe(change, list(change.members.values()), min(self._next_probe_at(change), self._ends_at(change)))
+
+    def _pass(self, change: Change) -> None:
+        taken = {url_id: hold for url_id, hold in change.earlier.items() if hold.seen_at >= change.since_at}
+        for hold in (each.hold for each in change.seen):
+            self._out.passed[hold.url_id] = hold
+            if hold.document or hold.url_id in change.earlier:
+                taken[hold.url_id] = self._keep(change, hold.but(seen_at=self._now))
+        self._probe(change, list(taken.values()), self._next_probe_at(change))
+
+    def _weigh(self, change: Change, *, is_over: bool) -> None:
+        """A change of a few pages goes through where other pages vouch for the site. Else they are asked to."""
+        evidence, was_doubted = self._evidence, change.state == HoldState.DOUBTED
+        waiting = [each for each in change.seen if each.doubt is not Doubt.NONE and not evidence.vouches(change, each)]
+        may_be_many = bool(change.newly_affected) and change.documents >= MANY and not evidence.is_well_since(change)
+        asks = (waiting or may_be_many) and not is_over and change.example.reason not in OWNERS_WORD
+        witnesses = evidence.witnesses(change) if asks else []
+        at = self._next_probe_at(change) if was_doubted and not change.newly_affected else self._now
+        if witnesses:
+            if not was_doubted:
+                change.state, change.since_at = HoldState.DOUBTED, self._now
+            self._out.probes |= dict.fromkeys(witnesses, at)
+        elif was_doubted and (is_over or evidence.well(change)):
+            change.state, change.since_at = HoldState.NOTED, self._now
+            seen = {each.hold.url_id for each in change.seen}
+            for hold in (hold for url_id, hold in change.earlier.items() if url_id not in seen):
+                self._keep(change, hold)
+        for sighting in change.seen:
+            hold = sighting.hold
+            if witnesses and (sighting.doubt is not Doubt.NONE or hold.reason == Reason.STAND_IN):
+                self._withhold(change, sighting)
+                self._out.probes[hold.url_id] = at
+            elif sighting.is_noted and hold.document:
+                self._keep(change, hold)
+            elif hold.url_id in change.earlier:
+                self._end(hold)
+
+    def _decide_on_new_pages(self, change: Change) -> None:
+        """They have no document to lose. But they must not gain a stand-in for one, or be forgotten for a week."""
+        pages = [each for each in change.seen if each.hold.reason == Reason.STAND_IN]
+        if (held := self._out.held) and not pages:
+            for sighting in change.seen:
+                self._keep(held, sighting.hold)
+                self._out.due[sighting.hold.url_id] = self._ends_at(held)
+        elif sum(each.is_short for each in pages) >= MANY and not self._evidence.is_well_since(change):
+            change.seen = [Sighting(each.hold, Doubt.SECOND_LOOK) for each in pages]
+            self._weigh(change, is_over=not self._host.hold_seconds)
+
+    def _park(self, change: Change) -> None:
+        """While no page is well, the host's other URLs wait. One of them is tried, in case only a part is broken."""
+        if self._host.was_parked or change.newly_affected:
+            self._out.parked_until = self._ends_at(change)
+            at = self._next_probe_at(change) if self._host.was_parked else self._now
+            self._out.probes |= dict.fromkeys(self._evidence.witnesses(None)[:1], at)
+
+    def _probe(self, change: Change, members: Sequence[Hold], at: float) -> None:
+        """By turns, since any one page may really have gone."""
+        pages = sorted((hold for hold in members if hold.document), key=lambda hold: (hold.seen_at, hold.url))
+        idle = [hold.url_id for hold in pages if hold.url_id not in self._host.probes]
+        for url_id in idle[: max(_PROBES - (len(pages) - len(idle)), 0)]:
+            self._out.probes[url_id] = at
+
+    def _withhold(self, change: Change, sighting: Sighting) -> None:
+        self._out.withheld[sighting.hold.url_id] = self._keep(change, sighting.hold)
+
+    def _keep(self, change: Change, hold: Hold) -> Hold:
+        since_at = self._now if change.state == HoldState.NOTED else change.since_at
+        hold = self._out.holds[hold.url_id] = hold.but(change_id=change.id, state=change.state, since_at=since_at)
+        return hold
+
+    def _end(self, hold: Hold) -> None:
+        self._out.holds.setdefault(hold.url_id, hold.but(state=HoldState.ENDED, since_at=self._now, sketch=()))
+
+    def _ends_at(self, change: Change) -> float:
+        return change.since_at + self._host.hold_seconds
+
+    def _next_probe_at(self, change: Change) -> float:
+        seconds = min(max((self._now - change.since_at) / 4, _FIRST_PROBE_SECONDS), _RAREST_PROBE_SECONDS)
+        return self._now + min(seconds, self._host.revisit_seconds or seconds)
+
+
+def _has_passed(hold: Hold) -> bool:
+    return hold.state == HoldState.PASSED and hold.seen_at >= hold.since_at

@@ -1,0 +1,41 @@
+"""Known robots rules stand when robots.txt stops being one, since that is more often a broken site than a freer one."""
+
+import re
+from dataclasses import replace
+
+from roundcrawl.model.records import DAY, Origin
+
+MISSING = "missing"  # a 404 or an empty file, which is also how an owner withdraws the rules
+BROKEN = "broken"  # a page, a refusal, or a redirect to either
+_LONGEST_DOUBT_SECONDS = 30 * DAY  # as for a file that cannot be reached (RFC 9309, 2.3.1.4)
+_DIRECTIVE = re.compile(rb"(?:user[-_ ]?agent|allow|disallow|site-?map|crawl-?delay)\s*:", re.IGNORECASE)
+_NOT_A_COMMENT = re.compile(rb"^[ \t]*[^#\s]", re.MULTILINE)
+
+
+def doubt_about(url: str, status: int | None, body: bytes) -> str | None:
+    """None if this last answer to a request for robots.txt is such a file."""
+    is_in_place = url.endswith("/robots.txt")
+    if not 200 <= (status or 0) < 300:
+        return MISSING if status in (404, 410) and is_in_place else BROKEN
+    text = body.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # whatever its encoding
+    if not text.strip():
+        return MISSING if is_in_place else BROKEN
+    return None if _DIRECTIVE.search(text) or not _NOT_A_COMMENT.search(text) else BROKEN
+
+
+def standing(earlier: Origin | None, doubt: str | None, agent: str, now: float) -> Origin | None:
+    """The earlier rules, if they are to stand in place of what has just been read."""
+    if not (doubt and earlier and earlier.rules):
+        return None
+    doubted_at = earlier.doubted_at or now
+    if now > doubted_at + _LONGEST_DOUBT_SECONDS:
+        return None
+    return Origin(earlier.origin, agent, now, earlier.rules, doubt=doubt, doubted_at=doubted_at)
+
+
+def is_missing(origin: Origin, since: float) -> bool:
+    return origin.doubt == MISSING and origin.checked_at >= since and not origin.problem
+
+
+def lapsed(origin: Origin, since: float) -> Origin:
+    return replace(origin, rules="", doubt=None, doubted_at=None) if is_missing(origin, since) else origin
