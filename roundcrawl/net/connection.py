@@ -32,7 +32,6 @@ class Connection(ResponseHandler):
         self.was_kept = False
         self._head: bytearray | None = None  # what has come of it, while one is awaited
         self._unread_bytes = 0
-        self._is_paused = False
 
     async def ask(self, request_head: bytes, *, expect_body: bool) -> tuple[RawResponseMessage, StreamReader]:
         """Send a request, and wait for the headers of its final answer."""
@@ -46,8 +45,7 @@ class Connection(ResponseHandler):
             max_field_size=_MAX_HEADER_BYTES,
             max_headers=_MAX_HEADERS,
         )
-        self.received_bytes, self._head = 0, bytearray()
-        self._resume()
+        self.received_bytes, self._unread_bytes, self._head = 0, 0, bytearray()
         self.transport.write(request_head)
         try:
             message, body = await self.read()
@@ -65,11 +63,12 @@ class Connection(ResponseHandler):
 
     async def read_some(self, body: StreamReader) -> bytes:
         """The next bytes of a body, or none at its end."""
-        self._resume()
         try:
-            return await body.readany()
+            data = await body.readany()
         except (ClientError, HttpProcessingError, OSError) as error:
             raise FetchError(Failure.truncated, f"the body broke off after {body.total_bytes} bytes") from error
+        self._unread_bytes = 0
+        return data
 
     def data_received(self, data: bytes) -> None:
         if data and self.idle_until is not None:
@@ -84,8 +83,9 @@ class Connection(ResponseHandler):
         if data and self.exception() is None:
             super().data_received(data)
             self._unread_bytes += len(data)
-            if self._unread_bytes > _MOST_UNREAD_BYTES and self._payload and not self._payload.is_eof():
-                self._pause()  # the reader may be waiting for memory
+            is_midway = self._payload is not None and not self._payload.is_eof() and self.is_connected()
+            if self.transport and is_midway and self._unread_bytes > _MOST_UNREAD_BYTES:
+                self.transport.pause_reading()  # the reader may be waiting for memory; its next read resumes this
 
     def _take_head(self, head: bytearray, data: bytes) -> bytes:
         """Return what follows the head. That is parsed apart, or junk after a body would cost the whole answer."""
@@ -104,16 +104,6 @@ class Connection(ResponseHandler):
             self.force_close()  # where such a server's answer ends is not certain
         super().data_received(regular)
         return rest
-
-    def _pause(self) -> None:
-        if self.transport is not None and not self._is_paused and not self.transport.is_closing():
-            self._is_paused = True
-            self.transport.pause_reading()
-
-    def _resume(self) -> None:
-        if self.transport is not None and self._is_paused and not self.transport.is_closing():
-            self.transport.resume_reading()
-        self._unread_bytes, self._is_paused = 0, False
 
     def connection_lost(self, exc: BaseException | None) -> None:
         # aiohttp takes a reset for the end of a body with no length, and leaves the reader of a bad chunk waiting.

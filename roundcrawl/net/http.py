@@ -116,7 +116,7 @@ async def _read_response(
 
 
 async def _read_body(connection: Connection, stream: StreamReader, decoder: Decoder, body: Body) -> bytes:
-    decoded_bytes = 0
+    read_bytes = decoded_bytes = 0
     data = await _read_start(connection, stream, body)
     while data:
         for piece in decoder.decode(data):
@@ -124,7 +124,8 @@ async def _read_body(connection: Connection, stream: StreamReader, decoder: Deco
             if not body.add(piece):
                 return body.finish()
             await body.make_room()
-        if stream.total_bytes > 2 * decoded_bytes + (1 << 20):
+        read_bytes += len(data)
+        if read_bytes > 2 * decoded_bytes + (1 << 20):
             raise FetchError(Failure.bad_response, "the compressed body goes on without yielding anything")
         data = await connection.read_some(stream)
     if not decoder.finish():

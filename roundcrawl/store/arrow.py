@@ -22,6 +22,7 @@ _SCALARS = {
     "DOUBLE": pa.float64(),
     TIME: _TIME,
 }
+_BATCH_BYTES = 8 * 2**20  # of bodies
 RecordT = TypeVar("RecordT")
 
 
@@ -71,8 +72,12 @@ def to_arrow(table: Table, rows: Sequence[Any], **columns: Any) -> pa.Table:
 
 def to_batches(table: Table, rows: Sequence[Any], **columns: Any) -> Iterator[pa.RecordBatch]:
     """As `to_arrow`, a row group at a time, so that a checkpoint's bodies are never all in memory twice."""
-    for start in range(0, len(rows), table.group_rows):
-        yield from to_arrow(table, rows[start : start + table.group_rows], **columns).to_batches()
+    start = size = 0
+    for end, row in enumerate(rows, 1):
+        size += len(row.get("body") or b"") if isinstance(row, dict) else 0
+        if end - start == table.group_rows or size > _BATCH_BYTES or end == len(rows):
+            yield from to_arrow(table, rows[start:end], **columns).to_batches()
+            start, size = end, 0
 
 
 def to_records(kind: Callable[..., RecordT], rows: pa.Table | pa.RecordBatch) -> list[RecordT]:

@@ -44,3 +44,27 @@ def test_large_bodies_take_turns_and_their_wait_is_no_timeout(answer, monkeypatc
         assert bodies.reserve(2 * LIMIT).done()
 
     uvloop.run(scenario())
+
+
+def test_a_body_that_waits_for_memory_stays_with_its_server(monkeypatch):
+    monkeypatch.setattr(budget, "_POOL_BYTES", 0)
+    body, writers = PAGE * 1000, []
+
+    async def flood(reader, writer):
+        writers.append(writer)
+        writer.write(reply(body))
+
+    async def scenario():
+        claim = BodyClaim(BodyBudget(has_room := asyncio.Event()))
+        async with serving(flood) as server, serving(reply()) as other, fetching() as fetchers:
+            waiting = asyncio.create_task(
+                fetchers.fetch(replace(request(server.url(), limit=lambda _: len(body)), memory=claim))
+            )
+            await until(lambda: claim.timeout and claim.timeout.when() is None)
+            for _ in range(100):  # turns of the loop in which the rest could arrive
+                await fetchers.fetch(request(other.url(host="other.test")))
+            assert writers[0].transport.get_write_buffer_size() > len(body) / 3
+            has_room.set()
+            assert (await waiting).body == body
+
+    uvloop.run(scenario())
