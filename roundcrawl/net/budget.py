@@ -9,8 +9,9 @@ import asyncio
 from collections import deque
 
 _FREE_BYTES = 128 * 2**10
-_POOL_BYTES = 64 * 2**20
-_RESERVE_BYTES = 64 * 2**20  # a body that is larger has the reserve to itself
+_USUAL_BYTES = 512 * 2**10  # beyond it, a body also waits while the finished ones pile up
+_POOL_BYTES = 48 * 2**20
+_RESERVE_BYTES = 48 * 2**20  # a body that is larger has the reserve to itself
 
 
 class BodyBudget:
@@ -56,7 +57,7 @@ class BodyClaim:
         more = size - _FREE_BYTES - self._pooled
         if more <= 0 or self._granted:
             return
-        if self._budget.pooled + more <= _POOL_BYTES:
+        if self._budget.pooled + more <= _POOL_BYTES and (size <= _USUAL_BYTES or self._budget.has_room.is_set()):
             self._budget.pooled += more
             self._pooled += more
             return
