@@ -37,6 +37,14 @@ def test_silent_hosts_hold_up_no_chain_and_a_slow_one_gets_its_whole_timeout_in_
     assert set(crawl.documents()) == {site.url() for site in (*chain, slow)}
 
 
+def test_a_silent_robots_file_gets_two_tries(web, start):
+    silent = web.site("silent")
+    silent.latency = 600
+    crawl = start(timeout_seconds=0.3)
+    assert [request.target for request in crawl.run()] == ["/robots.txt"] * 2
+    assert crawl.sql("SELECT state FROM hosts") == [("parked",)]
+
+
 def test_a_crowded_address_gives_pages_from_the_start_and_holds_up_no_chain(web, start):
     chain = chain_of(web, 3)
     crowd = [web.site("crowd", name=f"blog-{n}.platform.test", ip="127.10.9.9") for n in range(600)]
