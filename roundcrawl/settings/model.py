@@ -137,7 +137,7 @@ class Settings(BaseModel):
     timeout_seconds: values.Positive = 30
     """For a whole request."""
     max_connections: int = Field(default=600, ge=1)
-    """Requests in flight in one process."""
+    """Requests in flight in one process. Fewer are used if the limit on open files is too low."""
     schemes: list[str] = Field(default=["http", "https"], min_length=1)
     """URL schemes to fetch: `http`, `https`, `ftp` or a plugin's."""
     content: list[str] = Field(default=["html"], min_length=1)
@@ -159,7 +159,7 @@ class Settings(BaseModel):
     chromium: Annotated[str | None, Mark.ONE_MACHINE] = None
     """The browser's program. By default Chromium or Chrome is looked for on `PATH`."""
     parse_workers: Annotated[int | None, Mark.ONE_MACHINE] = Field(default=None, ge=1)
-    """Parser processes. The default is one a core, up to 8."""
+    """Parser processes. The default is one a core, within a container's CPU quota, up to 8."""
     round_seconds: values.Positive = 300
     """A fetch batch's deadline."""
     checkpoint_seconds: values.Positive = 30
