@@ -45,12 +45,12 @@ def command_for(args: Namespace, words: str) -> str:
     flags = [] if args.store is None else ["--store", args.store]
     flags += ["--config", args.config] if args.config else []
     line = f"roundcrawl {words} {shlex.join(flags)}".strip()
-    if words.split()[0] not in ("crawl", "ui", "prune", "reprocess"):
-        return line
+    name = words.split()[0]
     for override in args.set:
         (key,) = overridden_keys([override])
-        is_secret = Mark.SECRET in marks_of(Settings, key)
-        line += f" --set {key}=..." if is_secret else f" --set {shlex.quote(override)}"
+        marks = marks_of(Settings, key)
+        if name in ("crawl", "prune", "reprocess") or (name == "ui" and marks):  # `ui` finds the rest recorded
+            line += f" --set {key}=..." if Mark.SECRET in marks else f" --set {shlex.quote(override)}"
     return line
 
 

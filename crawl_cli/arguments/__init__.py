@@ -5,8 +5,10 @@ engine, because all of them are loaded for every command.
 """
 
 import argparse
+import difflib
 import importlib
 import pkgutil
+import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -26,9 +28,32 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     families = [importlib.import_module(f"{__name__}.{name}") for name in names]
     for family in sorted(families, key=lambda family: family.POSITION):
         family.declare(commands)
-    args, rest = parser.parse_known_args(argv)
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] == ["help"]:
+        words = [*words[1:2], "--help"]
+    if words == ["--version"]:
+        from importlib import metadata  # slow to import
+
+        print(f"roundcrawl {metadata.version('roundcrawl')}")
+        parser.exit()
+    _require_command(words, commands.names)
+    args, rest = parser.parse_known_args(words)
     if rest and hasattr(args, "urls") and not any(word.startswith("-") for word in rest):
         args.urls += rest  # URLs on both sides of a flag
     elif rest:
         raise InputError(f"unknown argument {rest[0]!r} (see `roundcrawl {args.command} --help`)")
     return args
+
+
+def _require_command(words: Sequence[str], names: Sequence[str]) -> None:
+    if not words or words[0] in (*names, "-h") or (len(words[0]) > 2 and "--help".startswith(words[0])):
+        return
+    first, hint = words[0], "see `roundcrawl --help`"
+    if first.startswith("-") and (name := next((word for word in words if word in names), None)):
+        raise InputError(f"the command comes before its flags: write `roundcrawl {name} {first} ...`")
+    if "://" in first or "." in first:
+        hint = f"to crawl it, write `roundcrawl crawl {first}`"
+    elif close := difflib.get_close_matches(first.lower(), names, 1):
+        hint = f"did you mean {close[0]!r}?"
+    raise InputError(f"{first!r} is not a command; {hint}")

@@ -9,6 +9,10 @@ class Commands:
     def __init__(self, parser: argparse.ArgumentParser) -> None:
         self._commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
+    @property
+    def names(self) -> list[str]:
+        return list(self._commands.choices)
+
     def add(self, name: str, run: str, does: str) -> Any:
         """`run` is the `module:function` in `crawl_cli.commands` that runs it."""
         command = self._commands.add_parser(name, help=does, description=does, allow_abbrev=False)
@@ -16,8 +20,10 @@ class Commands:
         common = command.add_argument_group("for every command")
         store, config = os.environ.get("ROUNDCRAWL_STORE"), os.environ.get("ROUNDCRAWL_CONFIG")
         common.add_argument("--store", default=store or None, help="a folder or s3://... (default: ./crawl-store)")
-        common.add_argument("--config", default=config or None, help="a TOML file of settings (default: ./crawl.toml)")
-        common.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="one setting")
+        common.add_argument(
+            "--config", default=config or None, help="a TOML file (default: ./crawl.toml, or the store's)"
+        )
+        common.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="one setting, on top")
         return command
 
     def add_control(self, name: str, does: str, *, host: bool = False, until: bool = False, why: bool = False) -> Any:

@@ -43,6 +43,8 @@ def settings_from(given: dict[str, Any], overrides: Iterable[str] = ()) -> Setti
     for override in overrides:
         key, value = _override(override)
         table, dot, entry = key.partition(".")
+        if dot and table == "site":
+            raise InputError(f"--set cannot reach {key}: put it in a [[site]] table of the settings file")
         if dot and isinstance(given.setdefault(table, {}), dict):
             given[table] = given[table] | {entry: value}
         else:

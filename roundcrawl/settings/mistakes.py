@@ -12,11 +12,12 @@ from roundcrawl.settings.marks import Mark, marks_of
 from roundcrawl.settings.model import Settings, Site
 
 SAVE_AS_UTF8 = "save the file as UTF-8"
+_NO_COMMA = "write a number with a decimal point, and with no separator of thousands"
 # Tried in this order on the line that TOML refuses.
 _SYNTAX_CAUSES = (
     (r"^\s*```", "delete the ``` lines, which are Markdown"),
     (r"^\s*[\w.-]+\s*:", "write each setting as key = value"),
-    (r"=\s*[-+]?\d+,\d+\s*(#|$)", "write a number with a decimal point, and with no separator of thousands"),
+    (r"=\s*[-+]?\d+,\d+\s*(#|$)", _NO_COMMA),
     (r"=\s*(True|False|TRUE|FALSE)\b", "write true and false in small letters"),
     (r'"[^"]*\\[^"\\btnfr]', "a backslash needs 'single quotes' around its text"),
     (r"^\s*[\w.-]+\s*=\s*\[?\s*(?!true\b|false\b)[^\W\d]", 'text needs "quotes" around it'),
@@ -66,10 +67,12 @@ def _where_it_belongs(path: list[Any]) -> str:
 def _text_mistake(kind: str, text: str) -> str | None:
     if kind in ("int_type", "float_type") and re.fullmatch(r"\s*[-+]?[\d_]*\.?\d+\s*", text):
         return f"a number in quotes is text: write {text.strip()} without them"
+    if kind in ("int_type", "float_type") and re.fullmatch(r"\d+,\d+", text):
+        return _NO_COMMA
     if kind == "bool_type" and text.lower() in ("true", "false"):
         return f"write {text.lower()} in small letters, and without quotes"
     if kind == "list_type":
-        return "should be a list: put [brackets] around it, and quotes around each text in it"
+        return f"should be a list, such as {[part.strip(' []') for part in text.split(',')]}"
     return next(filter(None, map(_lookalike, text)), None)
 
 
