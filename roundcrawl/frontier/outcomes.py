@@ -15,7 +15,7 @@ _sql = queries_beside(__file__)
 
 
 def take_outcomes(db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEdits) -> None:
-    for stage in (Stage.FRONTIER, Stage.FETCH):
+    for stage in (Stage.FRONTIER, Stage.FETCH, Stage.LINKS):
         if files := round_.files(stage, URLS, shards):
             edits.put(db.all(URLS, files))
     outputs = round_.outputs(Stage.LINKS)

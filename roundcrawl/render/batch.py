@@ -120,11 +120,11 @@ class _Batch:
         if page.is_shell and render.was_rendered and resources.met_outage():  # which must not empty the document
             return render.ended(RenderState.FAILED, lacks)
         self._rows[OUTLINKS] += page_links(url, page, now, self._db.store.settings.for_host(url.host))
-        if page.noindex:
-            return render.ended(RenderState.NOINDEX, lacks)
         signals = self._robots(origin_of(url.url)).signals(url.url)
         row = self._parsing.page_row(url, source, page, now, signals) | {"fetched_round": response.round}
-        self._rows[PAGES].append(row)
+        self._rows[PAGES].append(row)  # with noindex too, for the review that tells the owner's word from a stand-in
+        if page.noindex:
+            return render.ended(RenderState.NOINDEX, lacks)
         self._rows[RENDERED].append(row | {"body": html})
         return render.ended(RenderState.RENDERED, lacks)
 

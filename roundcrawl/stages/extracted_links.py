@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 
+from roundcrawl.corpus.holds.rendered import review_renders
 from roundcrawl.corpus.reparse import reparse
 from roundcrawl.corpus.templates import cut_templates
 from roundcrawl.extract.parsing import Parsing
@@ -10,7 +11,7 @@ from roundcrawl.frontier.addressing import write_discoveries
 from roundcrawl.store.database import Database, Held, database
 from roundcrawl.store.manifests import DataFile, Output, Stage, files_of, rows_by_shard
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import OUTLINKS, PAGES, RENDERED, RENDERS, Table
+from roundcrawl.store.schema import HOLDS, OUTLINKS, PAGES, RENDERED, RENDERS, URLS, Table
 from roundcrawl.store.sql import query
 
 
@@ -19,9 +20,9 @@ def extracted_links(
 ) -> None:
     """`rendering` has the outputs of rendered_pages, if that is turned on."""
     started_at = time.time()
-    rendered = [file for output in rendering.values() for file in output.files]
-    renders = files_of(RENDERS, rendered)
     with database(round_.store) as db:
+        rendered = review_renders(db, round_, shards, [file for output in rendering.values() for file in output.files])
+        renders = files_of(RENDERS, rendered)
         # The body as served never takes the place of a render, or the document would flap between the two.
         held = db.hold("SELECT url_id FROM renders WHERE was_rendered", renders=db.all(RENDERS, renders))
         reparsed = reparse(db, round_, shards, parsing, held)
@@ -36,7 +37,8 @@ def extracted_links(
     for shard in shards:
         counts[shard] |= {"pages": published[shard], "reparsed": again[shard]}
         counts[shard] |= rendering[shard].counts if rendering else {}
-    files = [*pages, *outlinks, *discoveries, *renders, *files_of(RENDERED, rendered)]
+    files = [*pages, *outlinks, *discoveries, *renders]
+    files += [file for table in (RENDERED, HOLDS, URLS) for file in files_of(table, rendered)]
     round_.publish(Stage.LINKS, files, counts, started_at)
 
 

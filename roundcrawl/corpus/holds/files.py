@@ -1,11 +1,14 @@
 """Writes what a review has decided."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from roundcrawl.model.holds import Hold
+from roundcrawl.model.records import Url
+from roundcrawl.model.renders import Render
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
@@ -15,14 +18,16 @@ from roundcrawl.store.schema import HOLDS, TABLES, Table
 
 
 def write_holds(round_: OpenRound, holds: Sequence[Hold]) -> list[DataFile]:
-    rows = to_arrow(
-        HOLDS,
-        sorted(holds, key=lambda hold: (hold.host, hold.hold_id)),
-        hold_id=lambda hold: hold.hold_id,
-        shard=lambda hold: shard_of(hold.host, round_.head.shards),
-        round=round_.number,
-    )
-    return parquet.write(round_.store, HOLDS, rows, round_.number)
+    return write_records(round_, HOLDS, holds, hold_id=lambda hold: hold.hold_id)
+
+
+def write_records(
+    round_: OpenRound, table: Table, records: Sequence[Hold | Render | Url], **columns: Any
+) -> list[DataFile]:
+    ordered = sorted(records, key=lambda record: (record.host, record.url_id))
+    columns |= {"shard": lambda record: shard_of(record.host, round_.head.shards), "round": round_.number}
+    rows = to_arrow(table, ordered, **columns)
+    return parquet.write(round_.store, table, rows, round_.number)
 
 
 def without_urls(round_: OpenRound, files: Sequence[DataFile], ids: Mapping[Table, Collection[int]]) -> list[DataFile]:

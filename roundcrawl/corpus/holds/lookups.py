@@ -1,23 +1,30 @@
 """What a review of holds reads from the store. Each look-up is made only in a round that needs it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 
+from roundcrawl.extract.layout import parts_of, places_of
+from roundcrawl.extract.parts import text_of
+from roundcrawl.extract.template import Template
 from roundcrawl.model.holds import Hold
 from roundcrawl.model.records import DAY, Host, Url
 from roundcrawl.policy.holds.evidence import SECTION, WHOLE_HOST, WITNESSES, Section
 from roundcrawl.policy.holds.sightings import Text
+from roundcrawl.policy.similarity import words
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import CATALOG, FRONTIER, HOLDS, HOSTS, PAGES, URLS
+from roundcrawl.store.schema import CATALOG, FRONTIER, HOLDS, HOSTS, PAGES, TEMPLATES, URLS
 from roundcrawl.store.sql import Relation, queries_beside, query
 
 _REMEMBERED_SECONDS = 7 * DAY  # of what is only noted, or has gone through
+_MOST_CHARACTERS = 6000  # enough to tell what a page is
+_TEXTS_AT_ONCE = 500
 _sql = queries_beside(__file__)
 
 
@@ -132,11 +139,25 @@ class Lookups:
         return self._urls(_sql("failed_alike", urls=urls, recovered=failures))
 
     def _texts(self, pages: Relation, wanted: Relation) -> dict[int, Text]:
-        rows = self._db.rows(_sql("texts", pages=pages, wanted=wanted))
-        return {url_id: Text(*text) for url_id, *text in rows}
+        templates = self._db.current(TEMPLATES, self._round.head.files_of(TEMPLATES, self._shards))
+        rows = _sql("texts", pages=pages, wanted=wanted, templates=templates, most_characters=_MOST_CHARACTERS)
+        batches = self._db.batches(rows, _TEXTS_AT_ONCE)
+        return {row["url_id"]: _own_text(row) for batch in batches for row in batch.to_pylist()}
 
     def _urls(self, rows: Relation) -> dict[int, Url]:
         return {url.url_id: url for url in to_records(Url, self._db.arrow(rows))}
 
     def _ids(self, ids: Iterable[int]) -> Relation:
         return self._db.load({"url_id": pa.array(list(ids), pa.uint64())})
+
+
+def _own_text(row: Mapping[str, Any]) -> Text:
+    """Without its host's template, which would make different pages alike."""
+    text, word_count = row["text"], row["word_count"]
+    if row["layout"]:
+        places = places_of(row["layout"])
+        if cut := Template.from_row({**row, "sampled": []}).cuts(places)[0]:
+            parts = parts_of(places, text, row["markdown"], row["heading_anchors"])
+            text = text_of([part for number, part in enumerate(parts) if number not in cut])
+            word_count = len(words(text))
+    return Text(row["title"], text[:_MOST_CHARACTERS], word_count)

@@ -82,7 +82,7 @@ class Reviewer:
 
     def _with_versions(self, visits: Mapping[int, Visit]) -> dict[int, Visit]:
         """With the document of each live page that has changed, and its two texts if they are much unlike."""
-        changed = [url_id for url_id, visit in visits.items() if self._rendered or _may_have_changed(visit)]
+        changed = [url_id for url_id, visit in visits.items() if _may_have_changed(visit)]
         versions, settings = self._lookups.versions(changed), self._round.store.settings
         unlike = []
         for each in versions:

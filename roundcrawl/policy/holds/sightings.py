@@ -10,7 +10,7 @@ from roundcrawl.model.holds import Hold
 from roundcrawl.model.reasons import MARKED, Reason
 from roundcrawl.model.records import State, Url
 from roundcrawl.policy.similarity import MIN_WORDS, NEAR_COPY
-from roundcrawl.policy.stand_ins.likeness import likeness, sketch
+from roundcrawl.policy.stand_ins.likeness import share_kept, sketch
 from roundcrawl.policy.stand_ins.marks import SHORT_WORDS
 from roundcrawl.web.urls import domain_of, host_of
 
@@ -116,8 +116,7 @@ def _text(visit: Visit, new: Text, hold: Hold, targets: Collection[str]) -> Sigh
     keeps_title = new.title == old.title
     if keeps_title and max(old.word_count, new.word_count) < MIN_WORDS:  # "In stock" has become "Sold out"
         return None
-    old_sketch = sketch(old.text, hold.url, old.title)
-    if hold.sketch == old_sketch or is_still_its_own(likeness(hold.sketch, old_sketch), visit.after):
+    if is_still_its_own(share_kept(old.text, new.text), visit.after):
         return None
     if keeps_title and 2 * new.word_count >= old.word_count and visit.gave_page:  # as a front page does every day
         return Sighting(hold, is_short=is_short)

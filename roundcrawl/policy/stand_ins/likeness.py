@@ -10,27 +10,34 @@ from roundcrawl.web.urls import target_of
 
 _SAME_IF_SHORT, _SAME_IF_LONG = 0.6, 0.8  # one word is a large part of a short text
 _HASHES = 64
-_MOST_CHARACTERS = 20_000
 # An address, or a code, date or time: a run of four or more ASCII characters with a slash or a digit among them.
 _QUOTED = re.compile(r"(?<![!-~])(?=[!-~]{4})[!-.:-~]*+[/0-9][!-~]*+")
 
 
 def sketch(text: str, url: str, own_title: str | None = None) -> tuple[int, ...]:
     """The least hashes of its pairs of words. A stand-in often names the page that it stands in for."""
-    text = text[:_MOST_CHARACTERS]
     for echo in (unquote(target_of(url)), own_title):
         if echo and len(echo) > 1:
             text = text.replace(echo, " ")
-    tokens = [token for word in words(_QUOTED.sub(" ", text)) if (token := word.strip(b".,:;!?\"'()"))]
-    pairs = {crc32(b" ".join(tokens[at : at + 2])) for at in range(max(len(tokens) - 1, bool(tokens)))}
-    return tuple(sorted(pairs)[:_HASHES])
+    return tuple(sorted(_pairs(text))[:_HASHES])
 
 
-def likeness(one: Sequence[int], other: Sequence[int]) -> float:
+def share_kept(old: str, new: str) -> float:
+    """How much of the old text is still in the new, whatever has been put round it."""
+    pairs = _pairs(old)
+    return len(pairs & _pairs(new)) / len(pairs) if pairs else 1
+
+
+def _likeness(one: Sequence[int], other: Sequence[int]) -> float:
     """An estimate of the share of pairs that the two texts have in common."""
     sample = sorted({*one, *other})[:_HASHES]
     return len(set(sample).intersection(one, other)) / len(sample) if sample else 0
 
 
 def are_same(one: Sequence[int], other: Sequence[int]) -> bool:
-    return likeness(one, other) >= (_SAME_IF_LONG if len(one) == len(other) == _HASHES else _SAME_IF_SHORT)
+    return _likeness(one, other) >= (_SAME_IF_LONG if len(one) == len(other) == _HASHES else _SAME_IF_SHORT)
+
+
+def _pairs(text: str) -> set[int]:
+    tokens = [token for word in words(_QUOTED.sub(" ", text)) if (token := word.strip(b".,:;!?\"'()"))]
+    return {crc32(b" ".join(tokens[at : at + 2])) for at in range(max(len(tokens) - 1, bool(tokens)))}

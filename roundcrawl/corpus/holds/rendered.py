@@ -1,0 +1,83 @@
+"""Reviews a round's renders as served.py does a batch: an app can break while its shell stays the same."""
+
+from collections.abc import Mapping, Sequence
+
+from roundcrawl.corpus.holds.files import without_urls, write_holds, write_records
+from roundcrawl.corpus.holds.lookups import Lookups
+from roundcrawl.corpus.holds.review import Reviewer
+from roundcrawl.model.reasons import MARKED, MEANINGS, Reason
+from roundcrawl.model.records import State, Url
+from roundcrawl.model.renders import Render, RenderState
+from roundcrawl.policy.holds.sightings import Visit
+from roundcrawl.policy.stand_ins.marks import SHORT_WORDS, mark_of
+from roundcrawl.store import parquet
+from roundcrawl.store.arrow import to_records
+from roundcrawl.store.database import Database
+from roundcrawl.store.manifests import DataFile, Stage, files_of
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import CATALOG, HOLDS, OUTLINKS, PAGES, RENDERED, RENDERS, URLS
+from roundcrawl.store.sql import queries_beside, query
+
+_sql = queries_beside(__file__)
+_LINKS = 100  # not counted here, so no page is taken for bare
+
+
+def review_renders(db: Database, round_: OpenRound, shards: Sequence[int], files: Sequence[DataFile]) -> list[DataFile]:
+    """`files` without what is withheld, and with files of holds and of the URLs that are due at another time."""
+    head = round_.head
+    if not db.settings.renders or not (files_of(PAGES, files) or head.files_of(HOLDS, shards)):
+        return list(files)
+    lookups = Lookups(db, round_, shards, files_of(PAGES, files))
+    fetched = parquet.read(db.store, URLS, round_.files(Stage.FETCH, URLS, shards))
+    urls = {url.url_id: url for url in to_records(Url, fetched)}
+    rows = parquet.read(db.store, RENDERS, files_of(RENDERS, files))
+    renders = {render.url_id: render for render in to_records(Render, rows)}
+    urls |= lookups.urls(renders.keys() - urls.keys())
+    visits = _visits(db, round_, files, urls, renders)
+    known = query("FROM renders WHERE was_rendered", renders=db.current(RENDERS, head.files_of(RENDERS, shards)))
+    review = Reviewer(lookups, round_, urls, known).review(visits)
+
+    passed = {key for each in review.verdicts.values() for key in each.passed}
+    refused = {key: visit.after.reason for key, visit in visits.items() if visit.after.state == State.FAILED}
+    refused |= {key: review.urls[key].reason for key in review.withheld}
+    for key, reason in refused.items():
+        goes = key not in review.withheld if reason == Reason.NOT_FOUND else key in passed and reason in MARKED
+        state = RenderState.NOINDEX if goes else RenderState.FAILED
+        renders[key] = renders[key].but(state=state, detail=MEANINGS[Reason(reason or Reason.STAND_IN)])
+    unindexed = [key for key, render in renders.items() if render.state == RenderState.NOINDEX]
+    files = without_urls(round_, files, {PAGES: [*refused, *unindexed], RENDERED: refused, OUTLINKS: refused})
+    if refused:
+        others = [file for file in files if file.table != RENDERS.name]
+        files = [*others, *write_records(round_, RENDERS, list(renders.values()))]
+    # What is known of the URL is of the body as served, and that has not changed.
+    due = [urls.get(key, url).but(next_due_at=url.next_due_at, hint=url.hint) for key, url in review.urls.items()]
+    return [*files, *write_holds(round_, review.holds), *write_records(round_, URLS, due)]
+
+
+def _visits(
+    db: Database, round_: OpenRound, files: Sequence[DataFile], urls: Mapping[int, Url], renders: Mapping[int, Render]
+) -> dict[int, Visit]:
+    """Each render, as if the server had answered with it, and with the render before it last time."""
+    pages = db.all(PAGES, files_of(PAGES, files))
+    rows = db.rows(
+        _sql(
+            "render_visits",
+            pages=pages,
+            rendered=db.all(RENDERED, files_of(RENDERED, files)),
+            renders=db.current(RENDERS, round_.head.files_of(RENDERS), only=pages),
+            catalog=db.current(CATALOG, round_.head.files_of(CATALOG), only=pages),
+            short_words=SHORT_WORDS,
+        )
+    )
+    visits = {}
+    for key, old_hash, new_hash, at, title, text, word_count, html in rows:
+        before = urls[key].but(content_hash=old_hash)
+        after = before.but(state=State.FETCHED, reason=None, content_hash=new_hash, last_fetched_at=at)
+        if text is not None and (mark := mark_of(after.url, title, text, word_count, html or b"<", _LINKS)):
+            after = after.but(state=State.FAILED, reason=mark.reason, content_hash=old_hash)
+            if mark.reason is Reason.NOT_FOUND:  # no second 404 is waited for, but other pages have to vouch
+                after = after.without_page()
+        elif renders[key].state == RenderState.NOINDEX:
+            after = after.but(reason=Reason.NOINDEX, content_hash=None)
+        visits[key] = Visit(before, after)
+    return visits
