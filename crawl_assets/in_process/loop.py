@@ -6,6 +6,7 @@ from collections.abc import Callable
 from itertools import count
 
 from roundcrawl.fetch.progress import Progress
+from roundcrawl.frontier.access import access_has_changed
 from roundcrawl.rounds.commits import after_commit
 from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.rounds.runner import Runner
@@ -36,8 +37,8 @@ def run_rounds(
         after_commit(store)
         with instance_of(store) as instance:
             fail_dead_runs(instance, Names(), store)
-            for _ in range(max_rounds) if max_rounds else count():
-                if not _wait_for_work(store, progress, watch):
+            for number in range(max_rounds) if max_rounds else count():
+                if not ((number == 0 and access_has_changed(store)) or _wait_for_work(store, progress, watch)):
                     break
                 run_round(instance, runner)
             if not progress.stop.is_set():

@@ -8,9 +8,11 @@ from typing import Any
 
 from crawl_cli.output.facts import Fact, order_text, when, write_facts, write_json
 from crawl_cli.output.held import held_lines
+from crawl_cli.output.progress import figures
 from crawl_cli.output.terminal import counted
 from crawl_cli.stores import store_of
 from roundcrawl.query import status as query
+from roundcrawl.query.running import RoundProgress
 
 _SHOWN_CONTROLS = 20
 
@@ -35,6 +37,7 @@ def _facts(found: query.Status) -> list[Fact]:
         ("Store", [found.store]),
         ("Host", [found.host and found.host + ("" if found.urls or found.hosts else " (no URL of it is known)")]),
         ("Crawl", [f"{crawl}; {counted(found.rounds, 'round')} committed"]),
+        ("Progress", [found.progress and f"round {found.progress.round}: {figures(found.progress)}"]),
         ("Open round", _progress(found.open_round) if found.open_round else []),
         ("Documents", [f"{found.documents:,}{copies}"]),
         ("URLs", [_tally(found.urls) or "none"]),
@@ -54,7 +57,7 @@ def _tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{name}: {count:,}" for name, count in counts.items())
 
 
-def _progress(progress: query.RoundProgress) -> list[str]:
+def _progress(progress: RoundProgress) -> list[str]:
     stage, done = next(
         ((stage, done) for stage, done in progress.finished_shards.items() if done < progress.shards),
         ("the commit", 0),
@@ -62,7 +65,7 @@ def _progress(progress: query.RoundProgress) -> list[str]:
     return [
         f"{progress.round}, since {when(progress.opened_at)}, at {stage} ({done} of {progress.shards} shards done)",
         f"{counted(progress.chosen_urls, 'URL')} chosen; {counted(progress.requests, 'request')}, "
-        f"{counted(progress.pages, 'page')} and {counted(progress.errors, 'error')} by the last checkpoint",
+        f"{counted(progress.pages, 'page')} and {counted(progress.errors, 'error')} so far",
     ]
 
 

@@ -2,39 +2,35 @@
 
 import sys
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from crawl_cli.output.terminal import counted, say
+from crawl_cli.output.terminal import counted, say, span
 from roundcrawl.fetch.progress import Progress
 
+if TYPE_CHECKING:
+    from roundcrawl.query.running import CrawlProgress
+
 _PLAIN_SECONDS = 5
-_RATE_SECONDS = 10
+
+
+def figures(progress: "Progress | CrawlProgress") -> str:
+    """The same words for the progress line and for `status`."""
+    left = f", about {span(progress.seconds_left)} left" if progress.queued and progress.seconds_left else ""
+    return (
+        f"{counted(progress.pages, 'page')}, {progress.pages_per_second:.1f}/s, {progress.queued:,} queued, "
+        f"{counted(progress.errors, 'error')}{left}"
+    )
 
 
 @contextmanager
 def showing(progress: Progress) -> Iterator[Callable[[], None]]:
     """Yield a function to call several times a second."""
-    samples = deque([(time.monotonic(), 0)])
 
     def line() -> str:
-        now = time.monotonic()
-        samples.append((now, progress.pages))
-        while len(samples) > 2 and samples[0][0] < now - _RATE_SECONDS:
-            samples.popleft()
-        rate = (progress.pages - samples[0][1]) / max(now - samples[0][0], 1)
-        doing = (
-            "stopping"
-            if progress.stop.is_set()
-            else "starting"
-            if progress.round is None
-            else f"round {progress.round}"
-        )
-        return (
-            f"{doing}: {counted(progress.pages, 'page')}, {rate:.1f}/s, {progress.queued:,} queued, "
-            f"{counted(progress.errors, 'error')}"
-        )
+        doing = "starting" if progress.round is None else f"round {progress.round}"
+        return f"{'stopping' if progress.stop.is_set() else doing}: {figures(progress)}"
 
     if sys.stderr.isatty():
         from rich.console import Console

@@ -1,5 +1,6 @@
 """Writes for people. Crawled text may hold control characters, which a terminal would obey."""
 
+import math
 import re
 import sys
 
@@ -18,3 +19,10 @@ def say(*lines: str) -> None:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def span(seconds: float) -> str:
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * length:
+            return counted(round(seconds / length), unit)
+    return counted(math.ceil(seconds), "second")

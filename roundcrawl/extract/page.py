@@ -16,6 +16,7 @@ from roundcrawl.web.urls import normalize
 MAX_LINE_LENGTH = 2000  # of a title or a description
 _LANGUAGE_TAG = re.compile(r"\s*([a-z]{2,3})(?:[-_,;\s]|$)", re.IGNORECASE | re.ASCII)
 _LANGUAGE_SAMPLE = 1000
+_LONGEST_EMPTY_TEXT = 120  # room for a line such as "One moment, please"
 _SHORTEST_LANGUAGE_SAMPLE = 100
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -24,7 +25,9 @@ def build_page(source: Source, content: Content) -> Page:
     base = content.base_url or source.url
     title, text = _line(content.title), _clean(content.text.strip() if content.markdown is None else content.text)
     directives = read_directives(content.meta, source.headers, source.options.agent)
-    refresh = None if source.is_rendered else _refresh(source, content, base)
+    refresh = (
+        None if source.is_rendered else _refresh(source, content, base) or _noscript_refresh(source, content, base)
+    )
     slow_refresh = [Link(refresh.url)] if refresh and not refresh.is_redirect else []
     links = resolve_links([*content.links, *slow_refresh], base)
     return Page(
@@ -76,6 +79,17 @@ def _refresh(source: Source, content: Content, base: str) -> Refresh | None:
             url = normalize(refresh.url, relative_to) if refresh.url else None
             return Refresh(url, refresh.is_redirect) if url and url != source.url else None
     return None
+
+
+def _noscript_refresh(source: Source, content: Content, base: str) -> Refresh | None:
+    """On a full page it only leads to a plea for scripts. On an empty one it is the way on."""
+    found = (read_refresh(value) for name, value in content.meta if name == "noscript-refresh")
+    refresh = next(found, None) if len(content.text) <= _LONGEST_EMPTY_TEXT else None
+    if refresh is None or (url := normalize(refresh.url, base)) in (None, source.url):
+        return None
+    # An app's shell stays a page, to be rendered, unless its script goes to the same place.
+    is_forward = not content.is_shell or source.body.count(refresh.url.encode(errors="replace")) > 1
+    return Refresh(url or "", refresh.is_redirect and is_forward and len(content.links) <= 1)
 
 
 def _language(tag: str | None) -> str | None:

@@ -1,5 +1,6 @@
 """Puts the parts of a batch together, and runs them on one event loop."""
 
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.metadata import version
@@ -18,6 +19,7 @@ from roundcrawl.fetch.loop import FetchLoop
 from roundcrawl.fetch.pings.check import PingCheck
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.reaching import Reaching
+from roundcrawl.fetch.reporting import Reporting
 from roundcrawl.fetch.results import BatchResults, Rows
 from roundcrawl.fetch.sender import Sender
 from roundcrawl.fetch.sister_hosts import SisterHosts
@@ -92,10 +94,14 @@ async def _fetch(
     )
     pings = PingCheck(gate, limiter, results, inputs.admission, inputs.pinged)
     ending = Ending(settings, limiter, progress, more_is_due=inputs.more_is_due)
+    reporting = Reporting(round_, inputs.shards, inputs.hosts, limiter, results, progress)
+    reports = asyncio.create_task(reporting.run())
     try:
         return await FetchLoop(
             settings, inputs.hosts, checkpoints, limiter, results, following, visits, pings, progress, ending
         ).run()
     finally:
+        reporting.close()
         await fetchers.close()
         await resolver.close()
+        await reports

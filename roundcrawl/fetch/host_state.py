@@ -11,6 +11,7 @@ from roundcrawl.model.records import Host, Origin, StoredPing, Url
 from roundcrawl.policy import pace
 from roundcrawl.policy.frontier import HostQueue
 from roundcrawl.policy.traps import HostTraps
+from roundcrawl.policy.yields import HostYields
 from roundcrawl.settings import Settings, Site
 from roundcrawl.web.robots import Robots
 
@@ -33,6 +34,7 @@ class HostState:
         self.robots_lock = asyncio.Lock()
         self.follows_links = False
         self.seen: set[str] = set()
+        self.passed_over: set[str] = set()  # URLs of barren patterns, sent to the back of the queue once
         self.redirects: dict[str, Url] = {}
         self.cookie_setters: set[str] = set()
         self.cookie_probes = 0  # that opened no page
@@ -50,6 +52,10 @@ class HostState:
     def template(self) -> BatchTemplate:
         return BatchTemplate()
 
+    @cached_property
+    def yields(self) -> HostYields:
+        return HostYields(self.record.yields)
+
     def has_unsaved_wait(self, now: float) -> bool:
         """Whether a crash now could bring us back too early."""
         if any(origin.retry_at > now + UNSAVED_WAIT_SECONDS for origin in self._unsaved_backoffs()):
@@ -66,6 +72,7 @@ class HostState:
             problem=next(origin.problem for origin in origins) if is_dead else self.record.problem,
             origins=tuple(map(vars, origins)),
             patterns=tuple(self.traps.rows()) if "traps" in vars(self) else self.record.patterns,
+            yields=self.yields.to_json() if "yields" in vars(self) else self.record.yields,
         )
         return self.saved
 
@@ -90,4 +97,4 @@ class HostState:
 def _under_access(record: Host, site: Site) -> Host:
     """What its URL patterns gave under other credentials says nothing of what they give now."""
     access = json.dumps(marks) if (marks := site.access()) else None
-    return record if access == record.access else record.but(access=access, patterns=())
+    return record if access == record.access else record.but(access=access, patterns=(), yields=None)

@@ -29,6 +29,7 @@ _sql = queries_beside(__file__)
 
 @dataclass(frozen=True)
 class BatchInputs:
+    shards: Sequence[int]
     hosts: list[HostState]
     admission: Admission
     guard: AddressGuard
@@ -71,6 +72,7 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
         seeds = seed_files(round_)
         opened = db.column("SELECT url FROM seeds WHERE opens", seeds=db.all(SEEDS, seeds))
         return BatchInputs(
+            shards=shards,
             hosts=list(hosts.values()),
             admission=admission_for(db, seeds, names),
             guard=AddressGuard(store.settings.allow_networks, [(host_of(url), port_of(url)) for url in opened]),

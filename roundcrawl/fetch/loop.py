@@ -86,7 +86,6 @@ class FetchLoop:
             await asyncio.gather(*self._workers, *chores, return_exceptions=True)
         if self._failure:
             raise self._failure
-        self._count_queued()
         return self._results.take()
 
     def _start_worker(self, host: HostState) -> None:
@@ -169,14 +168,10 @@ class FetchLoop:
 
     async def _read_inbox(self) -> None:
         while True:
-            self._count_queued()
             controls, self._ending.inbox_waits = await asyncio.to_thread(self._store.new_controls)
             for control in controls:
                 self._limiter.controls.apply(control)
             await asyncio.sleep(_INBOX_SECONDS)
-
-    def _count_queued(self) -> None:
-        self._progress.queued = sum(len(host.queue) for host in self._hosts.values())
 
     async def _watch_links(self) -> None:
         """A round ends early when most of its capacity is idle while links for other hosts wait."""

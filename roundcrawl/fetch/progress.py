@@ -17,3 +17,5 @@ class Progress:
     errors: int = 0
     failures: Counter[str] = field(default_factory=Counter)  # of requests, by cause
     queued: int = 0
+    pages_per_second: float = 0
+    seconds_left: float = 0  # for the URLs that are known and due

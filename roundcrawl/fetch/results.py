@@ -1,6 +1,7 @@
 """What a batch has gathered since its last checkpoint."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -37,6 +38,8 @@ class BatchResults:
         self.rows = Rows()
         self.latest = {url.url_id: url for url in earlier}  # of every URL that this round has changed
         self.before_crash = frozenset(self.latest)
+        self.requests: Counter[str] = Counter()  # by host
+        self.last_request_at: float | None = None
         self.touched: set[HostState] = set()
         self.waiting: set[HostState] = set()  # with a wait that has to be saved at once
         self.has_room = asyncio.Event()
@@ -49,6 +52,8 @@ class BatchResults:
 
     def add_fetch(self, row: dict[str, Any]) -> None:
         self.rows.fetches.append(row)
+        self.requests[row["owner"]] += 1
+        self.last_request_at = row["started_at"]
         if has_failed(row["purpose"], row["status"], row["error"]):
             self._progress.errors += 1
             self._progress.failures[row["error"] or f"HTTP {row['status']}"] += 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from roundcrawl.frontier.access import apply_new_access
 from roundcrawl.frontier.addressing import addressed_to
 from roundcrawl.frontier.new_rules import apply_new_rules
 from roundcrawl.frontier.url_edits import UrlEdits, forgotten
@@ -25,6 +26,8 @@ def take_in(db: Database, round_: OpenRound, shards: Collection[int], edits: Url
     """Return the files of new seeds and pings."""
     seeds = _add_seeds(db, round_, shards, edits)
     apply_new_rules(db, round_, edits)
+    if round_.plan.fetching:
+        apply_new_access(db, db.current(HOSTS, round_.head.files_of(HOSTS, shards)), edits)
     _recrawl(db, round_, shards, edits)
     if round_.purged_hosts:
         purged = edits.rows(db.texts("host", round_.purged_hosts), by="host")

@@ -162,6 +162,7 @@ class Host(_Observed):
     patterns: tuple[dict[str, Any], ...] = ()
     pages: int = 0
     lastmod_trust: float = 1
+    yields: str | None = None
     access: str | None = None
     refused_login: str | None = None
     login_refused_at: float | None = None

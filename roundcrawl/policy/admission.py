@@ -3,14 +3,15 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import HOUR, Purpose
+from roundcrawl.policy.scope import as_directory, reach_of
 from roundcrawl.settings import Settings, Site
 from roundcrawl.web.session_links import signs_out
-from roundcrawl.web.urls import MAX_URL_LENGTH, domain_of, host_of, target_of
+from roundcrawl.web.urls import MAX_URL_LENGTH, domain_of, host_of
 
 MAX_HOPS = 10  # redirects in a row, and levels of sitemap index
 HOT_SECONDS = 0.75 * HOUR  # leaves a quarter of an hour for the round that picks the page up
@@ -26,13 +27,21 @@ class _HostRules:
 class Admission:
     """The settings and the seeds, applied to URLs. `seeds` has to hold those of every domain that is asked about."""
 
-    def __init__(self, settings: Settings, seeds: Iterable[str]) -> None:
+    def __init__(
+        self, settings: Settings, seeds: Iterable[str], added_by: Mapping[str, str | None] | None = None
+    ) -> None:
+        """`added_by` gives the URL whose redirect made a seed, for each seed that was not typed."""
         self._settings = settings
         self._schemes = tuple(f"{scheme}://" for scheme in settings.schemes)
-        self._prefixes: dict[str, set[str]] = defaultdict(set)
+        self._prefixes: dict[str, set[str]] = defaultdict(set)  # by host, without `www.`
+        self._domains: set[str] = set()
         self._hosts: dict[str, _HostRules] = {}
         for seed in seeds:
-            self._prefixes[self._unit(host_of(seed))].add(_directory(seed) if settings.scope == "prefix" else "/")
+            reach = reach_of(seed, settings.scope, added_by or {})
+            if reach.is_domain:
+                self._domains.add(domain_of(host_of(seed)))
+            elif reach.prefix:
+                self._prefixes[host_of(seed).removeprefix("www.")].add(reach.prefix)
 
     def refusal(self, url: str, host: str, purpose: str, depth: int, hops: int) -> Reason | None:
         rules = self._rules(host)
@@ -49,7 +58,7 @@ class Admission:
             return Reason.SIGN_OUT
         if purpose != Purpose.PAGE or depth == 0:  # a seed, or what a site in scope needs read
             return None
-        if not rules.in_scope or (rules.prefixes and not _as_directory(url).startswith(rules.prefixes)):
+        if not rules.in_scope or (rules.prefixes and not as_directory(url).startswith(rules.prefixes)):
             return Reason.SCOPE
         if site.include and not matches(site.include, url):
             return Reason.INCLUDE_PATTERN
@@ -77,24 +86,12 @@ class Admission:
     def _rules(self, host: str) -> _HostRules:
         rules = self._hosts.get(host)
         if rules is None:
-            prefixes = {"/"} if self._settings.scope == "web" else self._prefixes.get(self._unit(host), set())
+            is_whole = self._settings.scope == "web" or (bool(self._domains) and domain_of(host) in self._domains)
+            prefixes = {"/"} if is_whole else self._prefixes.get(host.removeprefix("www."), set())
             narrow = () if "/" in prefixes else tuple(prefixes)
             rules = self._hosts[host] = _HostRules(self._settings.for_host(host), bool(prefixes), narrow)
         return rules
 
-    def _unit(self, host: str) -> str:
-        return domain_of(host) if self._settings.scope == "domain" else host.removeprefix("www.")
-
 
 def matches(patterns: Sequence[str], url: str) -> bool:
     return any(re.search(pattern, url) for pattern in patterns)
-
-
-def _as_directory(url: str) -> str:
-    return target_of(url).partition("?")[0].removesuffix("/") + "/"
-
-
-def _directory(seed: str) -> str:
-    """/docs, /docs/ and /docs/index.html all stand for /docs/."""
-    parent, _, name = target_of(seed).partition("?")[0].rpartition("/")
-    return f"{parent}/" if re.search(r"\.[A-Za-z]\w*$", name) else _as_directory(seed)

@@ -11,9 +11,11 @@ from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from itertools import count
 
+from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Url
 
 LEAST_URLS_A_HOST = 10  # a host costs a look-up, a connection and robots.txt, so a batch does not spread thinner
+_SOON_SECONDS = 30
 
 
 class Lane(IntEnum):
@@ -61,6 +63,11 @@ class HostQueue:
 
     def __len__(self) -> int:
         return sum(map(len, self._lanes)) + len(self._postponed)
+
+    def count_due(self, now: float) -> int:
+        """Those that will take a request: not the ones put off for later, or passed over as barren."""
+        retries = sum(at <= now + _SOON_SECONDS and url.reason != Reason.WAITING for at, _, url in self._postponed)
+        return sum(map(len, self._lanes)) + retries
 
     def push(self, url: Url) -> None:
         heapq.heappush(self._lanes[lane_of(url)], (-url.priority, next(self._arrivals), url))

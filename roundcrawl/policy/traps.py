@@ -10,6 +10,7 @@ This ends traps that keep inventing patterns.
 
 import json
 import math
+import re
 import struct
 import zlib
 from collections.abc import Iterable, Mapping
@@ -17,7 +18,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from roundcrawl.policy.patterns import Shape, shape_of
+from roundcrawl.policy.patterns import Shape, last_name, shape_of
 from roundcrawl.policy.similarity import similarity
 from roundcrawl.web.urls import host_of
 
@@ -39,6 +40,7 @@ _BANDS = 4  # sixteenths of a signature, which find near copies long after their
 _MAX_ACCOUNTS = 160
 _MAX_EXEMPLARS = 2
 _MAX_FINGERPRINTS = 4096
+_DIGITS = re.compile(r"[0-9]\w*")
 _FINGERPRINT = struct.Struct("<IB")
 
 
@@ -108,9 +110,19 @@ class HostTraps:
         return None
 
     def record(
-        self, url: str, now: float, *, signature: bytes | None, content_hash: str | None, found_on: str | None
-    ) -> None:
-        """Account for the first fetch of a URL. Without a page there is no hash, and without much text no signature."""
+        self,
+        url: str,
+        now: float,
+        *,
+        signature: bytes | None,
+        content_hash: str | None,
+        found_on: str | None,
+        title: str | None = None,
+    ) -> bool:
+        """Account for the first fetch of a URL, and say whether it gave a page that seems to be no copy.
+
+        Without a page there is no hash, and without much text no signature.
+        """
         shape = shape_of(url)
         parent = shape_of(found_on) if found_on and host_of(found_on) == host_of(url) else None
         accounts = self._open_accounts(shape, now)
@@ -120,6 +132,13 @@ class HostTraps:
             exemplar for account in (host, *map(self._accounts.__getitem__, lineage)) for exemplar in account.exemplars
         ]
         content = self._grade(shape, exemplars, signature, content_hash)
+        is_distinct = content not in (_Content.NONE, _Content.COPY, _Content.MIRROR)
+        has_new_title = is_distinct and title is not None and not self._count(title.encode())
+        if is_distinct and shape.token and self._count(shape.token.encode()) and title and not has_new_title:
+            content = _Content.COPY  # another view of what the token stands for, such as one file of a commit
+        is_document = has_new_title or content in (_Content.SLIGHT, _Content.NEW)
+        if has_new_title and title and self._is_own_title(title, url, shape):
+            content = _Content.NEW
         earned = self._worth(shape, own, content, signature, parent, lineage)
 
         for account in accounts:
@@ -134,6 +153,7 @@ class HostTraps:
         if signature:
             for account in (own, host):
                 account.exemplars = [signature, *account.exemplars][:_MAX_EXEMPLARS]
+        return is_document
 
     def rows(self) -> list[dict[str, Any]]:
         """One row for each pattern and section, and one for the host, whose pattern is `**`."""
@@ -202,6 +222,12 @@ class HostTraps:
                 return _Content.NEAR_COPY
         return _Content.SLIGHT if likeness >= (_ALIKE_IF_SUSPECT if suspect else _ALIKE) else _Content.NEW
 
+    def _is_own_title(self, title: str, url: str, shape: Shape) -> bool:
+        """A trap's titles repeat, count up, or echo the URL."""
+        if shape.is_view or len(shape.parameters) > 1 or last_name(url).lower() in title.lower():
+            return False
+        return not self._count(b"#" + _DIGITS.sub("", title).encode())
+
     def _worth(
         self,
         shape: Shape,
@@ -244,7 +270,7 @@ class HostTraps:
 
 
 def _is_suspect(shape: Shape) -> bool:
-    return shape.is_view or shape.has_token or sum("=" not in name for name in shape.parameters) > 1
+    return shape.is_view or bool(shape.token) or sum("=" not in name for name in shape.parameters) > 1
 
 
 def _refines(shape: Shape, parent: Shape) -> bool:

@@ -121,8 +121,10 @@ def _unseen(connection: DuckDBPyConnection, store: Store, url: str, posted: list
     host, notes = host_of(url), []
     if any(url in control.urls for control in posted):
         return Explanation(url, UNSEEN, Reason.WAITING, notes=["It is in the inbox, for the next round."])
-    seeds = connection.execute("SELECT url FROM internal.seeds WHERE domain = ?", [domain_of(host)]).fetchall()
-    admission = Admission(store.settings, [seed for (seed,) in seeds])
+    seeds = connection.execute(
+        "SELECT url, added_by FROM internal.seeds WHERE domain = ?", [domain_of(host)]
+    ).fetchall()
+    admission = Admission(store.settings, [seed for seed, _ in seeds], dict(seeds))
     reason: str | None = admission.refusal(url, host, Purpose.PAGE, depth=1, hops=0)
     if store.head().rules_digest not in (None, store.settings.rules_digest):
         notes.append("This is judged by settings that differ from those of the last round: see --config.")

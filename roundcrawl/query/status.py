@@ -1,7 +1,7 @@
 """How the crawl stands, as a whole or on one host."""
 
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -12,9 +12,9 @@ from roundcrawl.model.failures import HAS_FAILED, OUTCOME
 from roundcrawl.query.connection import first_row, querying, streamed
 from roundcrawl.query.controls import Order, as_order, orders_in_force, posted_controls
 from roundcrawl.query.held import HeldHost, held_hosts
+from roundcrawl.query.running import CrawlProgress, RoundProgress, running
 from roundcrawl.store import inbox, leases
-from roundcrawl.store.manifests import Commit, Stage
-from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.progress import Figures
 from roundcrawl.store.sql import Relation, queries_beside
 from roundcrawl.store.store import Store
 from roundcrawl.web.urls import normalize_host
@@ -27,20 +27,6 @@ _TROUBLED_HOSTS = """SELECT host, state, problem, backoff_seconds, ready_at FROM
 
 
 @dataclass(frozen=True)
-class RoundProgress:
-    """Of the round that is open, over all hosts, as of its last checkpoints."""
-
-    round: int
-    opened_at: datetime
-    shards: int
-    finished_shards: dict[str, int]  # by stage
-    chosen_urls: int
-    requests: int
-    pages: int
-    errors: int
-
-
-@dataclass(frozen=True)
 class Status:
     store: str
     host: str | None
@@ -48,6 +34,7 @@ class Status:
     is_paused: bool
     rounds: int
     open_round: RoundProgress | None
+    progress: CrawlProgress | None  # while a crawl runs
     documents: int
     copies: int
     urls: dict[str, int]  # of pages, by state
@@ -72,19 +59,23 @@ def status(store: Store, typed_host: str | None = None) -> Status:
     if typed_host is not None and host is None:
         raise InputError(f"{typed_host!r} is not a host name")
     posted, head = posted_controls(store), store.head()
+    is_running = leases.is_crawling(store, head.shards)
+    live = running(store, head, host, is_alive=is_running)
     with querying(store) as connection:
         orders = orders_in_force(store, posted, time.time())
         blocked = [order.host for order in orders if order.host and order.action != Action.THROTTLE]
         counts: dict[str, dict[str, int]] = defaultdict(dict)
         for row in streamed(connection, _sql("status/counts", failures=_FAILURES, host=host)):
             counts[row["figure"]][row["name"]] = row["total"]
+        work = _sql("status/work", host=host, blocked=blocked)
         return Status(
             store=store.blobs.location,
             host=host,
-            is_running=leases.is_crawling(store, head.shards),
+            is_running=is_running,
             is_paused=any(order.action is Action.PAUSE for order in orders),
             rounds=head.round + 1,
-            open_round=_progress(store, head),
+            open_round=live.round if live else None,
+            progress=live.progress if live else None,
             documents=counts["standings"].get("kept", 0),
             copies=counts["standings"].get("copy", 0),
             urls=counts["urls"],
@@ -97,25 +88,13 @@ def status(store: Store, typed_host: str | None = None) -> Status:
             controls=[order for order in orders if host is None or order.host in (None, host)],
             inbox=[as_order(each, in_inbox=True) for each in posted if host is None or each.host in (None, host)],
             inbox_pings=sum(inbox.action_of(key) is Action.PING for key in inbox.waiting(store, head)),
-            **first_row(connection, _sql("status/work", host=host, blocked=blocked)),
+            **_with_open_round(first_row(connection, work), live.work if live else None),
         )
 
 
-def _progress(store: Store, head: Commit) -> RoundProgress | None:
-    if head.plan is None:
-        return None
-    round_ = OpenRound(store, head)
-    counts: Counter[str] = Counter()
-    for series in round_.series(Stage.FETCH).values():
-        for output in series[-1:] if series[-1].is_final else series:  # the final one sums the others
-            counts.update(output.counts)
-    return RoundProgress(
-        round=round_.number,
-        opened_at=datetime.fromtimestamp(head.plan.opened_at, UTC),
-        shards=head.shards,
-        finished_shards={stage: len(round_.outputs(stage)) for stage in Stage},
-        chosen_urls=sum(output.counts["rows"] for output in round_.outputs(Stage.FRONTIER).values()),
-        requests=counts["rows"],
-        pages=counts["pages"],
-        errors=counts["errors"],
-    )
+def _with_open_round(work: dict[str, Any], live: Figures | None) -> dict[str, Any]:
+    """The views end at the last commit."""
+    if live is None:
+        return work
+    last_at = datetime.fromtimestamp(live.last_request_at, UTC) if live.last_request_at else work["last_request_at"]
+    return work | {"due": live.queued, "requests": work["requests"] + live.requests, "last_request_at": last_at}

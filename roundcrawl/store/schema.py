@@ -144,6 +144,7 @@ HOSTS = Table(
         Column("pages", "BIGINT", "Distinct pages requested."),
         *_HISTORY,
         Column("lastmod_trust", "DOUBLE", "From 0 to 1: how often its sitemaps' `lastmod` has lately proved true."),
+        Column("yields", "VARCHAR", "As JSON: which of its URL patterns give documents, or links to them.", since=2),
         Column("access", "VARCHAR", "As JSON: marks of the login, headers and `follow_nofollow` in use.", since=2),
         Column("refused_login", "VARCHAR", "The mark of a login that its form has refused.", since=2),
         Column("login_refused_at", TIME, "When that was.", since=2),

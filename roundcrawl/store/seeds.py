@@ -20,10 +20,9 @@ def admission_for(db: Database, seeds: Sequence[DataFile], hosts: Iterable[str])
     if db.settings.scope == "web":
         return Admission(db.settings, ())
     domains = db.texts("domain", {domain_of(host) for host in hosts})
-    urls = db.column(
-        "SELECT url FROM seeds SEMI JOIN domains USING (domain)", seeds=db.all(SEEDS, seeds), domains=domains
-    )
-    return Admission(db.settings, urls)
+    found = "SELECT url, added_by FROM seeds SEMI JOIN domains USING (domain) ORDER BY round"
+    added_by = dict(db.rows(found, seeds=db.all(SEEDS, seeds), domains=domains))
+    return Admission(db.settings, added_by.keys(), added_by)
 
 
 def seeded_hosts(db: Database, seeds: Sequence[DataFile], hosts: Iterable[str]) -> set[str]:

@@ -16,7 +16,7 @@ from tests.support.crawling import Crawl
 from tests.support.members import ENVIRONMENT, PASSWORD, Members
 
 WAYS_TO_TURN_AWAY = ("redirect", "form", "403", "link")
-CLOSED = [f"/staff/{n}" for n in range(16)]
+CLOSED = [f"/staff/{n}" for n in range(12)]
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +49,8 @@ def test_a_lapsed_session_is_renewed_and_no_page_is_lost(crawled, case):
 def test_closed_pages_cost_few_sign_ins(crawled):
     members = crawled.sites["partly closed"]
     assert members.urls() <= crawled.documents.keys()
-    assert {crawled.crawl.reasons()[members.site.url(target)] for target in CLOSED[:1] + CLOSED[-1:]} == {"http_error"}
-    assert len(members.posts) <= 6
+    assert {crawled.crawl.reasons()[members.site.url(target)] for target in CLOSED} == {"http_error"}
+    assert len(members.posts) <= 5
 
 
 def test_no_link_to_sign_out_is_followed(crawled):

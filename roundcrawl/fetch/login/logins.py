@@ -56,6 +56,7 @@ class Logins:
                 while session.problem is None and session.needs_sign_in(url):
                     await self._sign_in(host, url, session)
             if session.problem:
+                self._results.touched.add(host)
                 return session.problem
             sign_in = session.sign_ins
             answer = await request()

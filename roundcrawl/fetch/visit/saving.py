@@ -9,6 +9,7 @@ from roundcrawl.fetch.following import Following
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import BatchResults
+from roundcrawl.fetch.visit.learning import learn
 from roundcrawl.fetch.visit.outcome import Outcome
 from roundcrawl.fetch.visit.stand_ins import slow_down_if_refused
 from roundcrawl.model.records import Purpose, State, Url
@@ -53,7 +54,7 @@ class Saving:
         )
 
     def _update_host(self, host: HostState, outcome: Outcome, now: float) -> None:
-        before, after, page = outcome.before, outcome.after, outcome.page
+        before, after = outcome.before, outcome.after
         self._results.touched.add(host)
         host.record = outcome.host or host.record
         if after.state == State.REDIRECTED:
@@ -66,15 +67,7 @@ class Saving:
             self._results.waiting.add(host)
         if before.last_fetched_at is None:
             host.record = host.record.but(pages=host.record.pages + 1)
-        is_first_outcome = before.last_fetched_at is None or (before.state == State.QUEUED and not before.content_hash)
-        if is_first_outcome and after.state != State.QUEUED:
-            host.traps.record(
-                before.url,
-                now,
-                signature=host.template.own_signature(before.url_id, page) if page else None,
-                content_hash=page.content_hash if page else None,
-                found_on=None if before.in_sitemap else before.discovered_from,
-            )
+        learn(host, outcome, now)
 
     def _queue(self, host: HostState, outcome: Outcome, now: float) -> None:
         before, after = outcome.before, outcome.after

@@ -31,7 +31,7 @@ class Visits:
 
     async def visit(self, host: HostState, url: Url) -> bool:
         """Return whether it counts against the limit on pages."""
-        answer = self._choosing.refusal(host, url, self._now()) or await self._asking.ask(host, url)
+        answer = self._choosing.choose(host, url, self._now()) or await self._asking.ask(host, url)
         now = self._now()
         if isinstance(answer, Refusal):
             outcome = refused(url, answer, now)

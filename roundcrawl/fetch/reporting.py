@@ -1,0 +1,103 @@
+"""Works out how far a batch has come and how long the crawl may still take, for the progress line and for `status`."""
+
+import asyncio
+import heapq
+import time
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+
+from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.limiter import RequestLimiter
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.fetch.results import BatchResults
+from roundcrawl.policy import pace
+from roundcrawl.store.database import database
+from roundcrawl.store.manifests import Stage
+from roundcrawl.store.progress import BatchProgress, Figures, write_progress
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import FRONTIER, URLS
+from roundcrawl.store.sql import queries_beside
+
+_sql = queries_beside(__file__)
+_EVERY_SECONDS = 1
+_RATE_SAMPLES = 10
+_MOST_HOSTS = 100
+
+
+class Reporting:
+    def __init__(
+        self,
+        round_: OpenRound,
+        shards: Sequence[int],
+        hosts: Sequence[HostState],
+        limiter: RequestLimiter,
+        results: BatchResults,
+        progress: Progress,
+    ) -> None:
+        self._round = round_
+        self._shards = list(shards)
+        self._hosts = hosts
+        self._limiter = limiter
+        self._results = results
+        self._progress = progress
+        self._left_waiting: dict[str, int] | None = None  # not looked up for a batch that is over in a second
+        self._samples = deque([(limiter.now(), progress.pages, 0)], maxlen=_RATE_SAMPLES)
+        self._closing = asyncio.Event()
+
+    async def run(self) -> None:
+        """Until `close`. It is not cancelled, so that no write of its own outlasts the batch."""
+        self._measure()
+        while not self._closing.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._closing.wait(), _EVERY_SECONDS)
+            if self._left_waiting is None and not self._closing.is_set():
+                self._left_waiting = await asyncio.to_thread(self._count_left_waiting)
+            progress = self._measure()
+            if self._left_waiting is not None:
+                await asyncio.to_thread(write_progress, self._round.store, self._round.number, progress)
+
+    def close(self) -> None:
+        self._closing.set()
+
+    def _measure(self) -> BatchProgress:
+        now, progress, requests = self._limiter.now(), self._progress, self._results.requests
+        waiting = self._left_waiting or {}
+        queued = {host.name: count for host in self._hosts if host.queue and (count := host.queue.count_due(now))}
+        queued = {name: queued.get(name, 0) + waiting.get(name, 0) for name in queued.keys() | waiting.keys()}
+        busiest = heapq.nlargest(_MOST_HOSTS, self._hosts, lambda host: queued.get(host.name, 0) + requests[host.name])
+        hosts = {host.name: _figures(host, requests[host.name], queued.get(host.name, 0)) for host in busiest}
+
+        self._samples.append((now, progress.pages, requests.total()))
+        (since, pages_then, requests_then), total = self._samples[0], sum(queued.values())
+        seconds, sent = max(now - since, _EVERY_SECONDS), requests.total() - requests_then
+        # No sooner than the slowest host allows, nor than the recent rate of them all.
+        left = max([total * seconds / sent if sent else 0, *(host.seconds_left for host in hosts.values())])
+        progress.queued, progress.pages_per_second = total, (progress.pages - pages_then) / seconds
+        progress.seconds_left = left * min(progress.pages_left / total, 1) if total else 0
+        return BatchProgress(
+            written_at=now,
+            shards=self._shards,
+            requests=requests.total(),
+            last_request_at=self._results.last_request_at,
+            queued=total,
+            seconds_left=progress.seconds_left,
+            pages=progress.pages,
+            errors=progress.errors,
+            pages_per_second=progress.pages_per_second,
+            hosts=hosts,
+        )
+
+    def _count_left_waiting(self) -> dict[str, int]:
+        round_, now = self._round, time.time()
+        files = [*round_.head.files_of(URLS, self._shards), *round_.files(Stage.FRONTIER, URLS, self._shards)]
+        with database(round_.store) as db:
+            urls = db.current(URLS, files)
+            frontier = db.all(FRONTIER, round_.files(Stage.FRONTIER, FRONTIER, self._shards))
+            rows = db.rows(_sql("left_waiting", urls=urls, frontier=frontier, now=now, most_hosts=10 * _MOST_HOSTS))
+        return {host: count for host, count in rows if self._limiter.controls.blocked_until(host) <= now}
+
+
+def _figures(host: HostState, requests: int, queued: int) -> Figures:
+    seconds = queued * (pace.delay(host.record, host.limits) + host.record.latency_seconds)
+    return Figures(requests=requests, queued=queued, seconds_left=seconds, last_request_at=host.record.last_request_at)

@@ -1,0 +1,38 @@
+"""Part of saving a visit: what it teaches about the URL patterns of its host."""
+
+from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.visit.outcome import Outcome
+from roundcrawl.model.reasons import Reason
+from roundcrawl.model.records import LinkKind, State, Url
+from roundcrawl.policy.yields import Yield
+
+
+def learn(host: HostState, outcome: Outcome, now: float) -> None:
+    """From the answer to a request for a page."""
+    before, after = outcome.before, outcome.after
+    if before.content_hash:
+        host.yields.record_revisit_of_document()
+    is_first_outcome = before.last_fetched_at is None or (before.state == State.QUEUED and not before.content_hash)
+    if not is_first_outcome or after.state == State.QUEUED:
+        return
+    page, found_on = outcome.page if after.content_hash else None, linker_of(before)
+    is_document = host.traps.record(
+        before.url,
+        now,
+        signature=host.template.own_signature(before.url_id, page) if page else None,
+        content_hash=page.content_hash if page else None,
+        title=page.title if page else None,
+        found_on=found_on,
+    )
+    has_links = any(links.targets and links.kind != LinkKind.NOFOLLOW for links in outcome.links)
+    host.yields.record(before.url, found_on, Yield.DOCUMENT if is_document else _yield_of(after), has_links=has_links)
+
+
+def linker_of(url: Url) -> str | None:
+    return None if url.in_sitemap else url.discovered_from
+
+
+def _yield_of(url: Url) -> Yield:
+    if url.reason == Reason.NOINDEX or url.status in (401, 403):
+        return Yield.WITHHELD
+    return Yield.ELSEWHERE if url.content_hash or url.state == State.REDIRECTED else Yield.NOTHING

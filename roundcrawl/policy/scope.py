@@ -1,0 +1,92 @@
+"""What a seed brings into scope. One that a redirect added brings what the seed behind it stood for, and no more."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from roundcrawl.web.urls import domain_of, host_of, target_of
+
+_FILE = re.compile(r"\.[A-Za-z]\w*$")
+_LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2,4})?", re.I)
+_FIRST_PAGE = re.compile(
+    r"(?:index|default|home(?:page)?|main(?:[-_]page)?|start|welcome|intro(?:duction)?|overview|getting[-_]started"
+    r"|readme)(?:\.[a-z]+)?",
+    re.I,
+)
+_SHORTEST_NAME = 4
+
+
+@dataclass(frozen=True)
+class Reach:
+    is_domain: bool  # every host of its domain, or else its own and the `www.` twin
+    prefix: str | None  # None for no page but itself
+
+
+def reach_of(seed: str, scope: str, added_by: Mapping[str, str | None]) -> Reach:
+    """`added_by` gives the URL whose redirect made a seed, for every such seed of its domain."""
+    if (source := added_by.get(seed)) is None:
+        return Reach(scope == "domain", _directory(seed) if scope == "prefix" else "/")
+    arrival, outside = _arrival(seed, scope, added_by)
+    if outside and _is_page_on_a_platform(arrival, outside):
+        directory = _directory(seed, of_first_page=True)
+        return Reach(False, None if directory == "/" else directory)
+    is_own_domain = not outside or _site_name(arrival) in (_site_name(outside), _own_host(arrival).partition(".")[0])
+    return Reach(scope == "domain" and is_own_domain, _moved_directory(seed, source) if scope == "prefix" else "/")
+
+
+def as_directory(url: str) -> str:
+    return target_of(url).partition("?")[0].removesuffix("/") + "/"
+
+
+def _arrival(seed: str, scope: str, added_by: Mapping[str, str | None]) -> tuple[str, str | None]:
+    """Where the redirects came to this site, and from where."""
+    site_of = (lambda url: domain_of(host_of(url))) if scope == "domain" else _own_host
+    passed = {seed}
+    while (source := added_by.get(seed)) and source not in passed:
+        if site_of(source) != site_of(seed):
+            return seed, source
+        passed.add(seed := source)
+    return seed, None
+
+
+def _is_page_on_a_platform(target: str, source: str) -> bool:
+    """Otherwise the site has moved, or has sent us to its front page elsewhere."""
+    segments = _segments(target)
+    is_front_page = all(_LANGUAGE.fullmatch(each) or _FIRST_PAGE.fullmatch(each) for each in segments)
+    if is_front_page or segments == _segments(source):
+        return False
+    if domain_of(host_of(target)) == domain_of(host_of(source)):  # as from me.example.org to example.org/@me
+        own_name = _own_host(source).partition(".")[0]
+        return _own_host(target) == domain_of(host_of(target)) and own_name in (each.lstrip("@~") for each in segments)
+    name = _site_name(source)
+    return len(name) < _SHORTEST_NAME or name not in host_of(target)
+
+
+def _moved_directory(target: str, source: str) -> str:
+    """/docs may lead to a directory of another name, or to the first page in one."""
+    segments, own = _segments(target), _directory(target, of_first_page=True)
+    is_bare_name = len(segments) > 1 and own == as_directory(target) and not target.partition("?")[0].endswith("/")
+    parent = own.removesuffix("/").rpartition("/")[0] + "/"
+    is_renamed = segments[-1:] == _segments(source)[-1:] or as_directory(source).startswith(parent)
+    return parent if is_bare_name and not is_renamed else own
+
+
+def _directory(url: str, *, of_first_page: bool = False) -> str:
+    """/docs, /docs/ and /docs/index.html all stand for /docs/. With `of_first_page`, so does /docs/intro."""
+    parent, _, name = target_of(url).partition("?")[0].rpartition("/")
+    if _FILE.search(name):
+        return f"{parent}/"
+    parent, _, name = as_directory(url).removesuffix("/").rpartition("/")
+    return f"{parent}/" if of_first_page and parent and _FIRST_PAGE.fullmatch(name) else as_directory(url)
+
+
+def _segments(url: str) -> list[str]:
+    return [segment for segment in target_of(url).partition("?")[0].split("/") if segment]
+
+
+def _own_host(url: str) -> str:
+    return host_of(url).removeprefix("www.")
+
+
+def _site_name(url: str) -> str:
+    return domain_of(host_of(url)).partition(".")[0]

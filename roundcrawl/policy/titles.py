@@ -1,0 +1,22 @@
+"""Whether two titles name the same page, whatever a site adds to them."""
+
+import re
+from functools import lru_cache
+
+_SEPARATOR = re.compile(r"\s[-\u2013\u2014/\u00b7\u2022\u00ab\u00bb]\s|::|:\s|[|()\[\]\uff5c]")
+_WORD = re.compile(r"\w+")
+
+
+def name_one_page(one: str, other: str, *, on_one_site: bool) -> bool:
+    """A site may add a short part, such as "(print)". Another site puts its own name in place of the first one's."""
+    ours, theirs = _parts(one), _parts(other)
+    if not on_one_site:
+        return max(ours, key=len, default="") in theirs or max(theirs, key=len, default="") in ours or ours == theirs
+    fewer, more = sorted((set(ours), set(theirs)), key=len)
+    return fewer <= more and sum(map(len, more - fewer)) <= sum(map(len, fewer))
+
+
+@lru_cache(maxsize=4096)
+def _parts(title: str) -> tuple[str, ...]:
+    parts = (" ".join(_WORD.findall(part)) for part in _SEPARATOR.split(title.casefold()))
+    return tuple(filter(None, parts))

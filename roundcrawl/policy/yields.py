@@ -1,0 +1,132 @@
+"""Learns which URL patterns of a host give neither documents nor links to new ones, such as a wiki's edit forms.
+
+Such a pattern is finite, so it is no trap, but it can be most of a site. A URL counts towards two patterns: that of
+its shape, and, where it names the page that links to it, the exact way in which it does (`/{page}/edit`). URLs of the
+second kind are all alike, so a few fetches judge them. A barren pattern is still sampled, ever more rarely, and one
+document reopens it.
+"""
+
+import json
+import zlib
+from dataclasses import astuple, dataclass
+from enum import Enum, auto
+
+from roundcrawl.policy.patterns import relative_pattern, shape_of
+
+_ALLOWANCE = 3
+_ALLOWANCE_IF_LATE = 45
+_FOR_A_DOCUMENT = 30
+_FOR_A_LEAD = 5
+_IDLE_REVISITS = 1 / 30  # for each revisit of a document
+_MOST_IDLE_REVISITS = 2
+_MOST_PATTERNS = 120
+_MOST_LEADS = 256
+_MOST_PATTERNS_OF_A_LEAD = 6  # those of three steps, as in listing -> redirect -> item
+
+
+class Yield(Enum):
+    DOCUMENT = auto()
+    WITHHELD = auto()  # noindex, or 401 or 403
+    ELSEWHERE = auto()  # a redirect, or a copy
+    NOTHING = auto()  # a dead link, an error, another type
+
+
+# The cost of a fetch to its relative pattern and to its shape. Honest shapes have any number of dead links.
+_COSTS = {Yield.WITHHELD: (1, 0.2), Yield.ELSEWHERE: (0.25, 0), Yield.NOTHING: (0.1, 0)}
+
+
+@dataclass(slots=True)
+class _Tally:
+    balance: float = _ALLOWANCE
+    fetched: int = 0
+    documents: int = 0
+    led_to: int = 0  # documents that were found on its pages that are none
+    passed_over: int = 0
+    last_linker: int = 0
+
+    @property
+    def is_barren(self) -> bool:
+        return self.balance < 0.01
+
+
+class HostYields:
+    def __init__(self, saved: str | None = None) -> None:
+        """`saved` is what `to_json` gave earlier."""
+        stored = json.loads(saved or "[{}, [], 0]")
+        self._tallies = {pattern: _Tally(*values) for pattern, values in stored[0].items()}
+        self._leads: dict[int, list[str]] = dict(stored[1])  # recent URLs with links and no document -> patterns
+        self._idle_revisits: float = stored[2]
+
+    def barren_pattern(self, url: str, found_on: str | None, *, links_are_tried: bool = True) -> str | None:
+        """Unless `links_are_tried` at once, a pattern's credit comes a round late, and more fetches are allowed."""
+        for pattern in _patterns(url, found_on):
+            tally = self._tallies.get(pattern)
+            if tally and tally.is_barren and (links_are_tried or tally.fetched >= _ALLOWANCE_IF_LATE):
+                return pattern
+        return None
+
+    def verdict(self, pattern: str) -> str:
+        tally = self._tallies[pattern]
+        return f"{pattern}: {tally.documents + tally.led_to} documents came of {tally.fetched} fetches"
+
+    def takes_sample(self, url: str, pattern: str) -> bool:
+        """Count a URL of a barren pattern, and say whether it is fetched all the same."""
+        tally = self._tallies[pattern]
+        tally.passed_over += 1
+        count = tally.passed_over
+        if pattern == shape_of(url).pattern:
+            return count % 10 == 0 if count < 200 else count.bit_count() <= 2
+        return count >= 16 and count.bit_count() == 1 and count.bit_length() % 2 == 1  # 16, 64, 256
+
+    def record(self, url: str, found_on: str | None, given: Yield, *, has_links: bool) -> None:
+        """Account for the first fetch of a URL."""
+        patterns, linker = _patterns(url, found_on), zlib.crc32((found_on or "").encode())
+        for pattern in patterns:
+            is_shape = pattern is patterns[-1]
+            if given is Yield.DOCUMENT and not is_shape and pattern not in self._tallies:
+                continue  # most of these occur once
+            tally = self._tally(pattern)
+            tally.fetched += 1
+            if given is Yield.DOCUMENT:
+                tally.documents += 1
+                tally.balance = max(tally.balance, 0) + _FOR_A_DOCUMENT
+            else:  # the links of one page say little about those of the others
+                tally.balance -= _COSTS[given][is_shape or linker == tally.last_linker]
+                tally.last_linker = linker
+        leads = self._leads.get(linker, [])
+        if given is Yield.DOCUMENT:
+            for tally in map(self._tally, leads):
+                tally.led_to += 1
+                tally.balance = max(tally.balance, 0) + _FOR_A_LEAD
+        elif has_links:
+            self._leads[zlib.crc32(url.encode())] = list(dict.fromkeys(patterns + leads))[:_MOST_PATTERNS_OF_A_LEAD]
+            if len(self._leads) > _MOST_LEADS:
+                del self._leads[next(iter(self._leads))]
+
+    def record_revisit_of_document(self) -> None:
+        self._idle_revisits = min(self._idle_revisits + _IDLE_REVISITS, _MOST_IDLE_REVISITS)
+
+    def takes_revisit(self, url: str, found_on: str | None) -> bool:
+        """Of a URL that has never had a document. On a host with many such, they get few of the revisits."""
+        is_lead = any(self._tallies[each].led_to for each in _patterns(url, found_on) if each in self._tallies)
+        if is_lead or not any(tally.is_barren for tally in self._tallies.values()):
+            return True
+        if self._idle_revisits < 1:
+            return False
+        self._idle_revisits -= 1
+        return True
+
+    def to_json(self) -> str:
+        tallies = {pattern: astuple(tally) for pattern, tally in self._tallies.items()}
+        return json.dumps([tallies, list(self._leads.items()), self._idle_revisits])
+
+    def _tally(self, pattern: str) -> _Tally:
+        if pattern not in self._tallies and len(self._tallies) >= _MOST_PATTERNS:
+            busiest = sorted(self._tallies.items(), key=lambda item: -item[1].fetched)
+            self._tallies = dict(busiest[: _MOST_PATTERNS * 3 // 4])
+        return self._tallies.setdefault(pattern, _Tally())
+
+
+def _patterns(url: str, found_on: str | None) -> list[str]:
+    relative, shape = found_on and relative_pattern(url, found_on), shape_of(url).pattern
+    return [relative, shape] if relative else [shape]

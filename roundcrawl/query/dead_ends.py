@@ -1,0 +1,93 @@
+"""Why the crawl of a seed's host ended with next to nothing, and which setting would help."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from roundcrawl.model.reasons import Reason
+from roundcrawl.query.connection import executed, streamed
+from roundcrawl.settings import Settings
+from roundcrawl.store.sql import queries_beside
+from roundcrawl.web.session_links import signs_in
+from roundcrawl.web.urls import domain_of, host_of
+
+_sql = queries_beside(__file__)
+_MOST_PAGES = 3
+_MOST_HOSTS = 20
+_RETURN_TO = re.compile(r"[?&](?:next|return_?(?:to|url)|redirect(?:_?(?:to|ur[il]))?|back_?url|continue)=", re.I)
+_Rows = Sequence[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class DeadEnd:
+    host: str
+    cause: str
+    remedy: str
+    example: str
+
+
+def dead_ends(connection: DuckDBPyConnection, settings: Settings) -> list[DeadEnd]:
+    lean = executed(connection, _sql("advice/lean_hosts", most_pages=_MOST_PAGES, most_hosts=_MOST_HOSTS)).fetchall()
+    found: dict[str, dict[str, list[dict[str, Any]]]] = {host: defaultdict(list) for (host,) in lean}
+    for row in streamed(connection, _sql("advice/dead_ends", hosts=list(found))) if found else ():
+        found[row["host"]][row["cause"]].append(row)
+    return [DeadEnd(host, *each) for host, rows in found.items() for each in _explained(host, rows, settings)]
+
+
+def _explained(host: str, rows: Mapping[str, _Rows], settings: Settings) -> Iterator[tuple[str, str, str]]:
+    causes = [*_login(host, rows, settings)]
+    if not causes:  # a page that turns us away often says nofollow too
+        causes += _nofollow(host, rows["nofollow"])
+    if rows["shell"] and settings.render_mode(host) == "never":
+        remedy = 'render = "auto" runs its scripts'
+        causes.append(("its page is an app shell, with scripts and next to no text", remedy, rows["shell"][0]["url"]))
+    if forbidden := rows[Reason.ROBOTS]:
+        remedy = f'No setting overrules that. Its owner can allow "User-agent: {settings.agent}"'
+        example = f"{forbidden[0]['url']} ({forbidden[0]['detail']})"
+        causes.append((f"its robots.txt forbids {len(forbidden):,} of its URLs", remedy, example))
+    yield from causes
+    yield from _scope(host, rows[Reason.SCOPE], settings, is_only_cause=not causes)
+
+
+def _login(host: str, rows: Mapping[str, _Rows], settings: Settings) -> Iterator[tuple[str, str, str]]:
+    if failed := rows[Reason.LOGIN]:
+        yield "its login did not work", "Check login in its [[site]] table, and the variables", failed[0]["detail"]
+        return
+    offers_sign_in = any(signs_in(row["url"]) for row in rows["nofollow"])
+    closed = [
+        *rows[Reason.SIGN_IN],
+        *(row for row in rows[Reason.HTTP_ERROR] if row["status"] in (401, 403)),
+        *(row for row in rows[Reason.REDIRECT] if signs_in(row["detail"]) or _RETURN_TO.search(row["detail"])),
+        *(rows[Reason.NOINDEX] if offers_sign_in else ()),
+    ]
+    if closed and not settings.for_host(host).login:
+        remedy = "If you have an account, set login or headers_from_env in a [[site]] table"
+        yield "it seems to want a login", remedy, closed[0]["url"]
+
+
+def _nofollow(host: str, links: _Rows) -> Iterator[tuple[str, str, str]]:
+    if own := [row["url"] for row in links if _same_host(row["url"], host)]:
+        remedy = "If the site is yours, set follow_nofollow = true in a [[site]] table"
+        yield f"nofollow marks its links to {len(own):,} more of its URLs", remedy, own[0]
+
+
+def _scope(host: str, links: _Rows, settings: Settings, *, is_only_cause: bool) -> Iterator[tuple[str, str, str]]:
+    urls = [row["url"] for row in links]
+    own = [url for url in urls if _same_host(url, host)]
+    near = [url for url in urls if domain_of(host_of(url)) == domain_of(host)]
+    if own and settings.scope == "prefix":
+        outside, remedy = own, 'scope = "host" takes them in'
+    elif near and not own and settings.scope != "domain":
+        outside, remedy = near, 'scope = "domain" takes them in'
+    else:
+        outside, remedy = near or urls * is_only_cause, 'Give the sites that you want as seeds, or set scope = "web"'
+    if outside:
+        yield f"{len(outside):,} of its links lead out of scope", remedy, outside[0]
+
+
+def _same_host(url: str, host: str) -> bool:
+    return host_of(url).removeprefix("www.") == host.removeprefix("www.")
