@@ -2,8 +2,10 @@
 
 from roundcrawl.errors import InputError
 from roundcrawl.extract.registry import Extractors
+from roundcrawl.query.exports.delta import require_deltalake
 from roundcrawl.render.chromium import find_chromium
 from roundcrawl.settings import Settings
+from roundcrawl.web.selectors import check_value_selector
 
 
 def check_extraction(settings: Settings) -> None:
@@ -15,7 +17,7 @@ def check_extraction(settings: Settings) -> None:
             from roundcrawl.web.html import check_selector
 
             try:
-                check_selector(selector)
+                (check_value_selector if name.startswith("fields.") else check_selector)(selector)
             except InputError as error:
                 raise InputError(f"bad setting {name} of {site.host}: {error}") from None
 
@@ -24,6 +26,8 @@ def check_fetching(settings: Settings) -> None:
     from roundcrawl.fetch.batch import fetchers_for
 
     fetchers_for(settings)
+    if settings.delta_table:
+        require_deltalake()
     if settings.renders:
         find_chromium(settings)
     for site in settings.site:

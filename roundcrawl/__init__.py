@@ -1,4 +1,4 @@
-"""The crawl engine, and the two calls that read a store from Python. It never imports Dagster."""
+"""The crawl engine, and the calls that read a store from Python. It never imports Dagster."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ if TYPE_CHECKING:
 
     from duckdb import DuckDBPyConnection
 
-    from roundcrawl.query.feed import Change
+    from roundcrawl.query.feed import Change, ChunkChange
 
-__all__ = ["changes", "connect"]
+__all__ = ["changes", "chunk_changes", "connect"]
 
 
 def connect(location: str | os.PathLike[str], *, s3_client: Any = None) -> DuckDBPyConnection:
@@ -27,13 +27,29 @@ def connect(location: str | os.PathLike[str], *, s3_client: Any = None) -> DuckD
 
 
 def changes(
-    location: str | os.PathLike[str], after: str | None = None, text: bool = False, *, s3_client: Any = None
+    location: str | os.PathLike[str],
+    after: str | None = None,
+    text: bool = False,
+    *,
+    diff: bool = False,
+    s3_client: Any = None,
 ) -> Iterator[Change]:
     """The feed, from its start or from after the event with the cursor `after`, up to the last commit.
 
     With `text`, an upsert has the title, text and Markdown of its own version, unless that has expired or been purged.
+    With `diff`, one that changes a document has a unified diff from the version before.
     """
     from roundcrawl.query import feed
     from roundcrawl.store.store import Store
 
-    return feed.changes(Store.at(os.fspath(location), s3_client=s3_client), after, text=text)
+    return feed.changes(Store.at(os.fspath(location), s3_client=s3_client), after, text=text, diff=diff)
+
+
+def chunk_changes(
+    location: str | os.PathLike[str], after: str | None = None, *, s3_client: Any = None
+) -> Iterator[ChunkChange]:
+    """The chunks that came and went, from the start or from after the event with the cursor `after`."""
+    from roundcrawl.query import feed
+    from roundcrawl.store.store import Store
+
+    return feed.chunk_changes(Store.at(os.fspath(location), s3_client=s3_client), after)

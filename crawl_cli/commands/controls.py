@@ -6,7 +6,7 @@ from argparse import Namespace
 from crawl_cli.output.terminal import counted, say
 from crawl_cli.seeds import seeds_of
 from crawl_cli.stores import command_for, create_for_seeds, opened, record_settings, store_of
-from roundcrawl.errors import InputError
+from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.operate.controls import Operator, checked_target, names_a_path, whole_host
 from roundcrawl.store.controls import controls_in_force
 
@@ -90,6 +90,7 @@ def resume(args: Namespace) -> None:
 
 def purge(args: Namespace) -> None:
     from roundcrawl.query.connection import querying
+    from roundcrawl.query.exports.delta import catch_up_table
     from roundcrawl.rounds.runner import Runner
 
     operator, host = _operator(args), checked_target(args.host)
@@ -101,6 +102,12 @@ def purge(args: Namespace) -> None:
             {"host": host},
         ).fetchone()
     say(f"Blocked {host}" + (", and deleted its text and bodies." if was_fetched else ". It had never been fetched."))
+    if problems := catch_up_table(operator.store):
+        raise CrawlError(f"the Delta table still has the text, until `roundcrawl export delta` succeeds: {problems[0]}")
+    if table := operator.store.settings.delta_table:
+        say(f"The Delta table {table} is up to date, and its older versions have been deleted.")
+    if was_fetched:
+        say("Backups and exports still have the text. `roundcrawl export delta FOLDER` takes it out of a Delta table.")
 
 
 def _not_in_force(args: Namespace, fact: str) -> str:

@@ -15,9 +15,10 @@ from crawl_cli.output.terminal import say
 from crawl_cli.preflight import check_extraction, check_fetching
 from crawl_cli.seeds import seeds_of
 from crawl_cli.stores import command_for, create_for_seeds, opened, record_settings
-from roundcrawl.errors import InputError
+from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.operate.controls import Operator
+from roundcrawl.query.exports.delta import catch_up_table
 from roundcrawl.query.views import create_store
 from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.store.store import Store
@@ -75,6 +76,8 @@ def run_crawl(
         # Every stage is safe to kill, and there may be no time left to wind one up. Only a watch is meant to end so.
         os._exit(0 if watch else 1)
     summarize(args, store, progress, time.monotonic() - started_at)
+    if problems := catch_up_table(store):
+        raise CrawlError(f"the crawl is saved, but its Delta table is behind: {problems[0]}")
 
 
 def _in_background(work: Callable[[], None]) -> "Future[None]":

@@ -3,18 +3,21 @@
 import math
 import time
 from argparse import Namespace
+from collections.abc import Iterator
 
 from crawl_cli.output.held import held_lines
 from crawl_cli.output.terminal import counted, say
 from crawl_cli.stores import command_for
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.model.reasons import MEANINGS, Reason
+from roundcrawl.query.broken_rules import broken_rules
 from roundcrawl.query.connection import querying
 from roundcrawl.query.held import held_hosts
 from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.store.store import Store
 
 _SHOWN_REASONS = 5
+_RECORDS = "SELECT name, count(*), sum(len(json_extract(unreadable, '$.*[*]'))) FROM records GROUP BY 1 ORDER BY 1"
 
 
 def summarize(args: Namespace, store: Store, progress: Progress, seconds: float) -> None:
@@ -43,6 +46,7 @@ def summarize(args: Namespace, store: Store, progress: Progress, seconds: float)
         say("Changes that look like a broken site are held, and their documents stay:")
         say(*(f"  {line}" for line in held_lines(held)))
         say(f"If such a change is meant: {command_for(args, f'accept {held[0].host}')}")
+    say(*_about_records(store), *broken_rules(store))
 
     step = next_step(store, now := time.time())
     if not isinstance(step, Wait):
@@ -55,6 +59,19 @@ def summarize(args: Namespace, store: Store, progress: Progress, seconds: float)
         'sql "select url, title from documents limit 10"' if documents else 'sql "select url, reason, detail from urls"'
     )
     say("Try next:", *(f"  {command_for(args, words)}" for words in (query, "status", "ui")))
+
+
+def _about_records(store: Store) -> Iterator[str]:
+    if any(site.records for site in store.settings.site):
+        with querying(store) as connection:
+            tally = connection.sql(_RECORDS).fetchall()
+        for name, records, unreadable in tally:
+            nulls = f" {counted(unreadable, 'value')} could not be read: see records.unreadable." if unreadable else ""
+            yield f"The rule {name} has {counted(records, 'record')}.{nulls}"
+        for name in sorted(
+            {rule.name for site in store.settings.site for rule in site.records} - {t[0] for t in tally}
+        ):
+            yield f"The rule {name} has no records. `roundcrawl try URL` shows what it finds on a page."
 
 
 def _span(seconds: float) -> str:

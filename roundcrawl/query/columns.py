@@ -21,6 +21,7 @@ class View:
 
 
 _DOC_ID = {"doc_id": "`md5(url)`: the document's id, here, in the feed and in exports."}
+_CHUNK_ID = {"chunk_id": "A hash of the URL and the chunk's Markdown, so it stays wherever the chunk moves."}
 _COMMITTED_AT = {"committed_at": "When the round was committed."}
 _CONTENT = """doc_id url host domain title text markdown language description published_at canonical_url word_count
     json_ld fields details signals mime_type content_hash"""
@@ -32,6 +33,31 @@ VIEWS = {
         f"{_CONTENT} first_seen_at last_changed_at last_checked_at",
         (schema.PAGES, schema.CATALOG, schema.URLS),
         _DOC_ID,
+    ),
+    "chunks": View(
+        "One row for each chunk of a live document.",
+        "chunk_id doc_id url host position headings link markdown",
+        (schema.CHUNKS,),
+        _DOC_ID
+        | _CHUNK_ID
+        | {
+            "position": "Its place in the document, from 0.",
+            "headings": "The headings that it stands under, the outermost first, as plain text.",
+            "link": "The URL, with the fragment of the nearest of those headings that has an anchor.",
+            "markdown": "Its part of the document's Markdown. Part of a long table has the header again.",
+        },
+    ),
+    "records": View(
+        "One row for each record that a `[[site.records]]` rule reads from a live page. Copies are left out.",
+        "doc_id url host name position data unreadable",
+        (schema.PAGES,),
+        _DOC_ID
+        | {
+            "name": "The name of the rule.",
+            "position": "Its place among the page's records of that name, from 0.",
+            "data": "The values by field, as in `data->>'title'`.",
+            "unreadable": "By field, the texts that could not be read as its type; null if there are none.",
+        },
     ),
     "fetches": View(
         "One row for each request, robots.txt and failures included.",
@@ -123,6 +149,12 @@ VIEWS = {
         "cursor op doc_id url host reason content_hash round committed_at",
         (schema.CHANGES,),
         _DOC_ID | _COMMITTED_AT | {"cursor": "The event's place in the feed. Cursors sort in the feed's order."},
+    ),
+    "chunk_changes": View(
+        "The chunk feed, without its text: one row for each time that a chunk came or went.",
+        "cursor op chunk_id doc_id url host round committed_at",
+        (schema.CHANGES,),
+        _DOC_ID | _CHUNK_ID | _COMMITTED_AT | {"cursor": "The event's place in the chunk feed."},
     ),
     "controls": View(
         "One row for each thing that an operator asked for, once a round has taken it from the inbox.",

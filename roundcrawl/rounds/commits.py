@@ -23,7 +23,7 @@ _KEPT = {
     Stage.FETCH: (schema.FETCHES, schema.RESPONSES, schema.HOSTS, schema.PINGS, schema.HOLDS),
     Stage.LINKS: (schema.PAGES, schema.OUTLINKS, schema.RENDERS, schema.RENDERED, schema.HOLDS, schema.TEMPLATES),
     Stage.DEDUP: (schema.URLS, schema.SEEDS, schema.CATALOG),
-    Stage.DOCUMENTS: (schema.CHANGES,),
+    Stage.DOCUMENTS: (schema.CHANGES, schema.CHUNKS, schema.CHUNK_CHANGES),
 }
 _MOST_INBOX_ITEMS = 5_000
 

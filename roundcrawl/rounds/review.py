@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from enum import StrEnum
 
 from roundcrawl.model.failures import HAS_FAILED, OUTCOME
+from roundcrawl.query.broken_rules import broken_rules
+from roundcrawl.query.exports.delta import catch_up_table
 from roundcrawl.rounds.breaches import breaches
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Commit, Stage
@@ -18,6 +20,8 @@ _WORST_HOSTS = 10
 _LEAST_REQUESTS = 20  # among fewer, a dead link or two would make a high rate
 _COVERAGE = ("known", "fetched", "listed", "listed_fetched", "live", "overdue", "hot_overdue")
 _FRESHNESS = ("mean_age_hours", "share_current")
+_UNREADABLE = """SELECT coalesce(sum(len(json_extract(record.unreadable, '$.*[*]'))), 0)::BIGINT
+    FROM (SELECT unnest(records) AS record FROM pages)"""
 
 Counts = Counter[tuple[str, str]]  # by stage and name, over all shards
 
@@ -28,6 +32,8 @@ class Check(StrEnum):
     ERROR_RATE = "error_rate"
     HELD = "no_change_held"
     HOT_PAGES = "no_hot_page_overdue"
+    RULES = "site_rules_match"
+    DELTA = "delta_table_current"
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,8 @@ def review(store: Store, head: Commit) -> Review:
             Check.ERROR_RATE: _excess_errors(figures, store.settings.max_error_rate),
             Check.HELD: _held_hosts(db, head),
             Check.HOT_PAGES: _overdue_hot_pages(figures),
+            Check.RULES: broken_rules(store),
+            Check.DELTA: catch_up_table(store),
         }
         return Review(head.round, figures, _worst_hosts(db, head) if figures["errors"] else [], faults)
 
@@ -87,7 +95,8 @@ def _figures(db: Database, head: Commit, counts: Counts, started_at: float) -> d
     figures = {
         "requests": counts[Stage.FETCH, "rows"],
         **{name: counts[Stage.FETCH, name] for name in ("pages", "bytes", "errors")},
-        **{name: counts[Stage.DOCUMENTS, name] for name in ("upserts", "deletes")},
+        **{name: counts[Stage.DOCUMENTS, name] for name in ("upserts", "deletes", "chunk_upserts", "chunk_deletes")},
+        "unreadable_values": db.value(_UNREADABLE, pages=_rows(db, head, PAGES)),
         "duration_seconds": row["measured_at"].timestamp() - started_at,
         **{name: row[name] for name in (*_COVERAGE, *_FRESHNESS) if row[name] is not None},
     }

@@ -8,6 +8,7 @@ from typing import Self
 from roundcrawl.errors import CrawlError, LeaseLostError
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.progress import Progress
+from roundcrawl.query.exports.delta import catch_up_table
 from roundcrawl.render.chromium import find_chromium
 from roundcrawl.rounds.commits import after_commit, commit_round, open_round
 from roundcrawl.settings.record import require_all_to_crawl
@@ -63,6 +64,7 @@ class Runner:
             outputs = round_.outputs(stage)
             if stage is Stage.DOCUMENTS:
                 commit_round(self.store, number)
+                catch_up_table(self.store)  # a failure is for the round's check to report
         except CrawlError as error:
             if isinstance(error, LeaseLostError) or stage is Stage.DOCUMENTS or self.store.head().round < number:
                 raise

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -70,6 +71,14 @@ def _host_pattern(text: str) -> str:
     return host if name == text else f"*.{host}"
 
 
+def _location(text: str) -> str:
+    """A folder is made absolute, so that a store's record of it holds wherever the next command runs."""
+    if not text or ("://" in text and not text.lower().startswith("s3://")):
+        raise ValueError("should be a folder or s3://bucket/prefix")
+    return text if "://" in text else str(Path(text).expanduser().absolute())
+
+
+Location = Annotated[str, AfterValidator(_location)]
 Agent = Annotated[str, AfterValidator(_agent)]
 HeaderValue = Annotated[str, AfterValidator(_header_value)]
 HeaderName = Annotated[str, AfterValidator(_header_name)]

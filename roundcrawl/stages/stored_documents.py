@@ -1,12 +1,13 @@
-"""The last stage: writes the shard's events for the feed. The round is committed once every shard has."""
+"""The last stage: writes the chunks and events of a shard. The round is committed once every shard has."""
 
 import time
 from collections.abc import Sequence
 
+from roundcrawl.corpus.chunks.saving import save_chunks
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import CATALOG, CHANGES
+from roundcrawl.store.schema import CATALOG, CHANGES, CHUNKS, PAGES
 from roundcrawl.store.sql import query
 
 
@@ -23,4 +24,7 @@ def stored_documents(round_: OpenRound, shards: Sequence[int]) -> None:
             upserts="count(*) FILTER (op = 'upsert')",
             deletes="count(*) FILTER (op = 'delete')",
         )
-    round_.publish(Stage.DOCUMENTS, files, counts, started_at)
+        pages = [*round_.head.files_of(PAGES), *round_.files(Stage.LINKS, PAGES, shards)]
+        chunks = save_chunks(db, entries, pages, round_.head.files_of(CHUNKS), round_.number)
+    counts = {shard: own | chunks.counts[shard] for shard, own in counts.items()}
+    round_.publish(Stage.DOCUMENTS, [*files, *chunks.files], counts, started_at)

@@ -22,7 +22,7 @@ from roundcrawl.store.store import DATA, Store
 
 FILE_BYTES = 256 * 2**20
 _GROUP_BYTES = 16 * 2**20  # a reader holds a row group in memory, for each of its threads
-_NOT_WORTH_INDEXING = {"body", "text", "signature", "description"}
+_NOT_WORTH_INDEXING = {"body", "text", "markdowns", "signature", "description"}
 # These, and every INTEGER, get a dictionary, which makes whole rows of `urls` cheaper to read.
 _REPETITIVE = {
     *("host", "domain", "purpose", "state", "reason", "mime_type", "extractor_version", "standing", "kind", "op"),

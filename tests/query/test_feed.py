@@ -6,7 +6,7 @@ import pytest
 import roundcrawl
 from roundcrawl.errors import InputError
 from roundcrawl.operate.upkeep import compact
-from roundcrawl.query import feed
+from roundcrawl.query.feed import reading
 from tests.support.crawling import Crawl
 
 
@@ -27,7 +27,7 @@ def test_the_feed_resumes_after_any_event(town, monkeypatch, at_once):
     events = list(roundcrawl.changes(town.crawl.location))
     assert [event.cursor for event in events] == sorted({event.cursor for event in events})
     assert len(events) == len(town.documents_before) + 2
-    monkeypatch.setattr(feed, "_EVENTS_AT_ONCE", at_once)
+    monkeypatch.setattr(reading, "_EVENTS_AT_ONCE", at_once)
     for at in (0, 3, len(events) - 3, len(events) - 2, len(events) - 1):
         assert list(roundcrawl.changes(town.crawl.location, events[at].cursor)) == events[at + 1 :]
     with pytest.raises(FrozenInstanceError):
@@ -60,7 +60,9 @@ def test_the_command_prints_the_same_events(town, command):
     assert "text" not in json.loads(command(town.crawl, "changes").out.splitlines()[0])
     lines = command(town.crawl, "changes", "--after", first.cursor, "--text").out.splitlines()
     assert list(map(json.loads, lines)) == [
-        vars(each) | {"committed_at": each.committed_at.isoformat()} for each in rest
+        {name: value for name, value in vars(each).items() if name != "diff"}
+        | {"committed_at": each.committed_at.isoformat()}
+        for each in rest
     ]
 
 

@@ -7,7 +7,7 @@ later cut.
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from roundcrawl.corpus.chunks.pieces import Piece, pieces
@@ -27,19 +27,37 @@ class Chunk:
 
 def cut(url: str, markdown: str, anchors: Sequence[str], limit: int, earlier: Iterable[str] = ()) -> list[Chunk]:
     """`earlier` is the Markdown of the chunks that the document has had so far, if they were cut to the same limit."""
-    by_opening = defaultdict(list)
-    for text in earlier:
-        by_opening[text[:_OPENING]].append(text)
+    known = _Earlier(earlier, markdown, limit)
     chunks, seen = [], Counter[str]()
     for section in sections(markdown, anchors):
-        for text in [section.markdown] if len(section.markdown) <= limit else _parts(section, limit, by_opening):
+        for text in [section.markdown] if len(section.markdown) <= limit else _parts(section, limit, known):
             chunk_id = hashlib.sha256(f"{url}\0{seen[text]}\0{text}".encode()).hexdigest()[:32]
             chunks.append(Chunk(chunk_id, section.headings, section.anchor, text))
             seen[text] += 1
     return chunks
 
 
-def _parts(section: Section, limit: int, earlier: Mapping[str, list[str]]) -> Iterator[str]:
+class _Earlier:
+    """Finds the chunks of the last version in this one."""
+
+    def __init__(self, texts: Iterable[str], document: str, limit: int) -> None:
+        self._document, self._least_repeated = document, limit // 4
+        self._by_opening = defaultdict(list)
+        for text in sorted(texts, key=len, reverse=True):
+            self._by_opening[text[:_OPENING]].append(text)
+
+    def end_of_one_at(self, piece: Piece, markdown: str, ends: Container[int]) -> int | None:
+        """A short text that recurs, such as "New in version 3.8.", is no sign that a chunk was here."""
+        opening = (piece.header + markdown[piece.start : piece.start + _OPENING])[:_OPENING]
+        for text in self._by_opening.get(opening, ()):
+            end = piece.start + len(text) - len(piece.header)
+            is_here = end >= piece.end and end in ends and text == piece.header + markdown[piece.start : end]
+            if is_here and (len(text) >= self._least_repeated or self._document.count(text) < 2):
+                return end
+        return None
+
+
+def _parts(section: Section, limit: int, earlier: _Earlier) -> Iterator[str]:
     markdown, all_pieces = section.markdown, pieces(section.masked, limit)
     ends = {piece.end for piece in all_pieces}
     loose: list[Piece] = []
@@ -47,14 +65,10 @@ def _parts(section: Section, limit: int, earlier: Mapping[str, list[str]]) -> It
     for piece in all_pieces:
         if piece.start < done:
             continue
-        candidates = earlier.get((piece.header + markdown[piece.start : piece.start + _OPENING])[:_OPENING], ())
-        for text in candidates:
-            end = piece.start + len(text) - len(piece.header)
-            if end >= piece.end and end in ends and text == piece.header + markdown[piece.start : end]:
-                yield from _packed(markdown, loose, limit)
-                yield text
-                loose, done = [], end
-                break
+        if end := earlier.end_of_one_at(piece, markdown, ends):
+            yield from _packed(markdown, loose, limit)
+            yield piece.header + markdown[piece.start : end]
+            loose, done = [], end
         else:
             loose.append(piece)
     yield from _packed(markdown, loose, limit)

@@ -9,7 +9,7 @@ from roundcrawl.corpus.chunks.sections import CODE
 
 _LINE = re.compile(r" *\n(?:[ >]*\n)*")
 _SEPARATORS = (  # the best first
-    re.compile(r"\n\n+"),
+    re.compile(r"\n\n\n*"),
     re.compile(r"\n(?:>\n|(?=[-*+] |\d+[.)] ))"),  # between the paragraphs of a quote, and the items of a list
     _LINE,
     re.compile(r"(?<=[.!?\u0964\u061f\u06d4]) +|(?<=[\u3002\uff01\uff1f])(?![\u300d\u300f\uff09\u201d]) *"),
@@ -17,7 +17,6 @@ _SEPARATORS = (  # the best first
 )
 _TABLE_HEADER = re.compile(r"[ >]*\|[^\n]*\n[ >]*\|[-:| ]+\n")
 _TABLE_ROW = re.compile(r"[ >]*\|")
-_LEADS_IN = re.compile(r"#{1,6} [^\n]*|[^\n]*(?::|\uff1a)|\*\*[^\n]*\*\*")  # a heading, "For example:", a term
 _JOINERS = "\u200c\u200d"
 
 
@@ -32,10 +31,16 @@ def pieces(masked: str, limit: int) -> list[Piece]:
     found: list[Piece] = []
     for piece in reversed(list(_split(masked, 0, len(masked), limit, 0))):
         fits = found and found[-1].end - piece.start <= limit
-        if fits and _LEADS_IN.fullmatch(masked, piece.start, piece.end):
+        if fits and _leads_in(masked, piece):
             piece = piece._replace(end=found.pop().end)
         found.append(piece)
     return found[::-1]
+
+
+def _leads_in(masked: str, piece: Piece) -> bool:
+    """A heading, a term in bold, or "For example:"."""
+    is_term = masked.startswith("**", piece.start) and masked.endswith("**", piece.start, piece.end)
+    return is_term or masked[piece.start] == "#" or masked[piece.end - 1] in ":\uff1a"
 
 
 def _split(masked: str, start: int, end: int, limit: int, level: int) -> Iterator[Piece]:
@@ -48,7 +53,7 @@ def _split(masked: str, start: int, end: int, limit: int, level: int) -> Iterato
         yield from _runs_of_letters(masked, start, end, limit)
     else:
         for first, last in _between(_SEPARATORS[level], masked, start, end):
-            yield from _split(masked, first, last, limit, level + 1)
+            yield from [Piece(first, last)] if last - first <= limit else _split(masked, first, last, limit, level + 1)
 
 
 def _between(separator: re.Pattern[str], masked: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from urllib.parse import quote
 
 CODE = "\0"  # stored text never has it
+_SAFE_IN_FRAGMENT = "!$&'()*+,;=:@/?"
 _OPENING_FENCE = re.compile(r"(?:[ >]|[-*+] |\d+[.)] )*(`{3,})[^`]*")
 _HEADING = re.compile(r"\n(#{1,6}) +([^\n]*)")
 _MARKUP = re.compile(
@@ -17,7 +19,7 @@ class Section:
     """A heading and what stands before the next one, of whatever level."""
 
     headings: tuple[str, ...]  # its own last, as plain text
-    anchor: str  # that of the nearest of them that has one
+    anchor: str  # that of the nearest of them that has one, percent-encoded
     markdown: str
     masked: str  # the same, with each character of a code block replaced by CODE
 
@@ -33,7 +35,7 @@ def sections(markdown: str, anchors: Sequence[str]) -> Iterator[Section]:
         if heading:
             level = len(heading[1])
             trail = [each for each in trail if each[0] < level]
-            own = anchors[number - 1] if number <= len(anchors) else ""
+            own = quote(anchors[number - 1], _SAFE_IN_FRAGMENT) if number <= len(anchors) else ""
             trail.append((level, _plain(heading[2]), own or (trail[-1][2] if trail else "")))
         span = slice(starts[number], starts[number + 1])
         if (text := markdown[span].strip("\n")).strip():

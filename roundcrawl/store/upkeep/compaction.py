@@ -136,7 +136,7 @@ def _without(store: Store, table: Table, file: DataFile, dropped: list[int] | No
 
 def _expired(db: Database, table: Table, files: Sequence[DataFile]) -> dict[str, list[int]]:
     """The row numbers, by file, of versions that were superseded for long enough."""
-    if table not in (schema.PAGES, schema.RESPONSES, schema.RENDERED, schema.OUTLINKS):
+    if table not in (schema.PAGES, schema.CHUNKS, schema.RESPONSES, schema.RENDERED, schema.OUTLINKS):
         return {}
     head = db.store.head()
     days = 0 if table is schema.OUTLINKS else db.store.settings.archive_days

@@ -14,7 +14,7 @@ from roundcrawl.store.sql import in_order, query
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.integrity import require_whole
 
-_HOLDS_CONTENT = (schema.RESPONSES, schema.RENDERED, schema.PAGES, schema.OUTLINKS)
+_HOLDS_CONTENT = (schema.RESPONSES, schema.RENDERED, schema.PAGES, schema.CHUNKS, schema.OUTLINKS)
 
 
 def without_hosts(store: Store, files: Sequence[DataFile], hosts: Collection[str], round_: int) -> list[DataFile]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from roundcrawl.errors import InputError
+from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.query.exports.files import Exported
 from roundcrawl.store.store import Store
 
@@ -27,6 +27,16 @@ def update_table(store: Store, location: str) -> TableUpdate:
     from roundcrawl.query.exports.delta.merging import update
 
     return update(store, location)
+
+
+def catch_up_table(store: Store) -> list[str]:
+    """Update the table that the setting delta_table names, if any. A failure is returned, and stops no crawl."""
+    try:
+        if store.settings.delta_table:
+            update_table(store, store.settings.delta_table)
+    except CrawlError as error:
+        return [str(error)]
+    return []
 
 
 def export(store: Store, destination: str, where: str | None) -> Exported:

@@ -1,0 +1,45 @@
+"""The feed of the chunks that came and went. A document's deletes come first, then its upserts in the page's order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from roundcrawl.query.feed.reading import Row, read_feed, sql
+from roundcrawl.store.store import Store
+
+
+@dataclass(frozen=True)
+class ChunkChange:
+    """A row of the view `chunk_changes`. An upsert has its chunk, unless that has gone and is no longer stored."""
+
+    cursor: str
+    op: str
+    chunk_id: str
+    doc_id: str
+    url: str
+    host: str
+    round: int
+    committed_at: datetime
+    headings: list[str] | None = None
+    link: str | None = None
+    markdown: str | None = None
+
+
+def chunk_changes(store: Store, after: str | None = None) -> Iterator[ChunkChange]:
+    events = partial(sql, "chunk_events", after=str(after or "").rpartition("-")[0])
+    rows = read_feed(store, "chunk_changes", after, events, ["chunk_texts"])
+    changes = (change for row, found in rows for change in _of_document(row, found["chunk_texts"]))
+    return (change for change in changes if change.cursor > (after or ""))
+
+
+def _of_document(row: Row, versions: list[Row]) -> Iterator[ChunkChange]:
+    start, deletes, upserts = row.pop("cursor"), row.pop("deletes"), row.pop("upserts")
+    contents = {
+        chunk_id: {"headings": headings, "link": f"{row['url']}#{anchor}" if anchor else row["url"], "markdown": text}
+        for version in versions
+        for chunk_id, headings, anchor, text in zip(*version.values(), strict=True)
+    }
+    for number, chunk_id in enumerate([*deletes, *upserts]):
+        op, content = ("delete", {}) if number < len(deletes) else ("upsert", contents.get(chunk_id, {}))
+        yield ChunkChange(f"{start}-{number:06x}", op, chunk_id, **row, **content)

@@ -1,0 +1,43 @@
+"""The feed of new, changed and removed documents."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from roundcrawl.query.feed.diffs import difference
+from roundcrawl.query.feed.reading import Row, read_feed
+from roundcrawl.store.sql import query
+from roundcrawl.store.store import Store
+
+_EVENTS = "FROM changes WHERE round BETWEEN $first AND $last AND cursor > $after"
+
+
+@dataclass(frozen=True)
+class Change:
+    """A row of the view `changes`, with its content and its diff if they were asked for and are stored."""
+
+    cursor: str
+    op: str
+    doc_id: str
+    url: str
+    host: str
+    reason: str
+    content_hash: str | None
+    round: int
+    committed_at: datetime
+    title: str | None = None
+    text: str | None = None
+    markdown: str | None = None
+    diff: str | None = None
+
+
+def changes(store: Store, after: str | None = None, *, text: bool = False, diff: bool = False) -> Iterator[Change]:
+    events = partial(query, _EVENTS, after=after or "")
+    rows = read_feed(store, "changes", after, events, ["texts"] * text + ["compared"] * diff)
+    return (Change(**row, **next(iter(found["texts"]), {}), diff=_diff(found["compared"])) for row, found in rows)
+
+
+def _diff(versions: list[Row]) -> str | None:
+    sides = {version["side"]: version for version in versions}
+    return difference(sides["before"], sides["after"]) if len(sides) == 2 else None

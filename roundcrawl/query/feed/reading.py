@@ -1,0 +1,71 @@
+"""Reads a feed in order from a cursor, in bounded memory."""
+
+import marshal
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal
+
+from roundcrawl.errors import InputError
+from roundcrawl.query.connection import querying, streamed
+from roundcrawl.store.sql import Relation, queries_beside, query
+from roundcrawl.store.store import Store
+
+Row = dict[str, Any]
+View = Literal["changes", "chunk_changes"]
+
+sql = queries_beside(__file__)
+_EVENTS_AT_ONCE = 20_000  # whole rounds are sorted together until they have so many
+_CURSORS = {"changes": "[0-9]{8}-[0-9a-f]{16}", "chunk_changes": "[0-9]{8}-[0-9a-f]{16}-[0-9a-f]{6}"}
+
+
+def read_feed(
+    store: Store, view: View, after: str | None, events: Callable[..., Relation], details: Sequence[str]
+) -> Iterator[tuple[Row, dict[str, list[Row]]]]:
+    """Each row of `events(first, last)`, with the rows that each query named in `details` has for its cursor.
+
+    A missing store or a bad cursor is refused by the call, not by the first step of the iterator.
+    """
+    spans = _spans(store, view, after)
+    return (row for first, last in spans for row in _rows(store, events(first=first, last=last), details))
+
+
+def _spans(store: Store, view: View, after: str | None) -> list[tuple[int, int]]:
+    if after is not None and not (isinstance(after, str) and re.fullmatch(_CURSORS[view], after)):
+        if any(re.fullmatch(pattern, str(after)) for pattern in _CURSORS.values()):
+            raise InputError(f"{after} is a cursor of the other feed: documents and chunks each have their own")
+        raise InputError(f"{after!r:.80} is not a cursor: give the `cursor` of the last event that you handled")
+    start = int(after[:8]) if after else 0
+    with querying(store) as connection:
+        if after and not connection.execute(f"FROM {view} WHERE round = ? AND cursor = ?", [start, after]).fetchall():
+            raise InputError(
+                f"the feed of {store.blobs.location} has no cursor {after}: it is from another store, or from after "
+                "the backup that this one was restored from"
+            )
+        counts = connection.execute(
+            f"SELECT round, count(*) FROM internal.{view} WHERE round >= ? GROUP BY 1 ORDER BY 1", [start]
+        ).fetchall()
+    spans, events = [], 0
+    for number, count in counts:
+        events += count
+        if events >= _EVENTS_AT_ONCE or number == counts[-1][0]:
+            spans.append((start, number))
+            start, events = number + 1, 0
+    return spans
+
+
+def _rows(store: Store, events: Relation, details: Sequence[str]) -> Iterator[tuple[Row, dict[str, list[Row]]]]:
+    # Connected anew each time, so that a slow consumer is not left with files that compaction has replaced.
+    with querying(store, bounded=True) as connection, tempfile.TemporaryFile() as texts:
+        offsets = defaultdict(list)  # the texts wait in a file, since sorting them with events takes too much memory
+        for name in details:
+            for row in streamed(connection, sql(name, events=events)):
+                offsets[row.pop("cursor")].append((name, texts.tell()))
+                marshal.dump(row, texts)
+        for row in streamed(connection, query("FROM events ORDER BY cursor", events=events)):
+            found = defaultdict(list)
+            for name, offset in offsets.get(row["cursor"], ()):
+                texts.seek(offset)
+                found[name].append(marshal.load(texts))
+            yield row, found

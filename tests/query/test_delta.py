@@ -1,0 +1,178 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import polars
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from deltalake import DeltaTable
+
+from roundcrawl.operate.upkeep import compact
+from roundcrawl.query.connection import connect
+from roundcrawl.query.exports.delta import batching, update_table
+from roundcrawl.query.exports.delta.table import storage_options
+from roundcrawl.rounds.review import Check, review
+from roundcrawl.rounds.runner import Runner
+from tests.simweb.model import Reply
+from tests.support.crawling import Crawl
+from tests.support.town import kettle, page
+
+# Kills itself at the nth time that a commit to the table is about to be made, or has just been.
+KILLED = """
+import itertools, os, sys
+from deltalake import DeltaTable
+from deltalake.table import TableMerger
+from roundcrawl.query.exports.delta import batching, merging, update_table
+from roundcrawl.store.store import Store
+
+steps = itertools.count()
+def dying(call):
+    def wrapped(*args, **options):
+        result = call(*args, **options)
+        if next(steps) == int(sys.argv[3]):
+            os.kill(os.getpid(), 9)
+        return result
+    return wrapped
+for owner, name in [(TableMerger, "execute"), (merging, "write_deltalake"), (DeltaTable, "create"),
+                    (DeltaTable, "vacuum"), (DeltaTable, "create_write_transaction")]:
+    setattr(owner, name, dying(getattr(owner, name)))
+batching._BATCH_BYTES, merging._ROWS_AT_ONCE = 1, 5
+update_table(Store.at(sys.argv[1]), sys.argv[2])
+"""
+
+
+def by_url(rows):
+    return {row["url"]: row for row in rows}
+
+
+def assert_equals_documents(crawl, table):
+    with connect(crawl.store) as connection:
+        expected = connection.sql("SELECT * EXCLUDE (last_checked_at) FROM documents").to_arrow_table()
+    found = pa.table(DeltaTable(table, storage_options=storage_options()).scan())
+    assert (len(found), by_url(found.to_pylist())) == (len(expected), by_url(expected.to_pylist()))
+    frame = polars.read_delta(str(table), storage_options=storage_options() or None)
+    assert by_url(frame.to_dicts()) == by_url(polars.from_arrow(expected).to_dicts())
+
+
+def change_feed(table, after):
+    rows = pa.table(DeltaTable(table).load_cdf(after + 1)).to_pylist()
+    return sorted((row["_change_type"], row["url"]) for row in rows if row["_change_type"] != "update_preimage")
+
+
+def stored_words(table):
+    files = [path for path in Path(table).rglob("*") if path.is_file()]
+    parquets = (str(pq.read_table(path).to_pylist()) for path in files if path.suffix == ".parquet")
+    return " ".join([*parquets, *(path.read_text() for path in files if path.suffix == ".json")])
+
+
+def change_the_shop(town, own, monkeypatch):
+    """Returns what the change data feed should say."""
+    monkeypatch.setitem(town.shop.pages, "/kettle", kettle("30"))
+    monkeypatch.setitem(town.shop.pages, "/teapot", Reply(status=410))
+    monkeypatch.setitem(town.shop.pages, "/mug", page("Mug", "mug"))
+    own.operator.recrawl(everything=True)
+    own.seed(town.shop.url("/mug")).run()
+    kinds = {"delete": "/teapot", "insert": "/mug", "update_postimage": "/kettle"}
+    return [(kind, town.shop.url(path)) for kind, path in kinds.items()]
+
+
+def purge(crawl, host):
+    with Runner(crawl.store) as runner:
+        runner.settle(crawl.operator.purge(host))
+
+
+def test_the_table_follows_each_round_and_a_purge(town, own, tmp_path, monkeypatch, command):
+    table = tmp_path / "it's a table"
+    assert "Wrote 8 changes" in command(own, "export", "delta", table).err
+    assert_equals_documents(own, table)
+    loaded = DeltaTable(table).version()
+    assert update_table(own.store, str(table)).version == loaded
+
+    own.configure(delta_table=str(table))
+    expected = change_the_shop(town, own, monkeypatch)
+    assert_equals_documents(own, table)
+    assert change_feed(table, loaded) == expected
+
+    changed, news = DeltaTable(table).version(), sorted(url for url in own.documents() if town.news.host in url)
+    assert "Wetter" in stored_words(table)
+    assert "is up to date" in command(own, "purge", town.news.host, "--reason", "asked").err
+    assert_equals_documents(own, table)
+    assert change_feed(table, changed) == [("delete", url) for url in news]
+    assert "Wetter" not in stored_words(table)
+    assert "Kettle" in stored_words(table)
+
+
+def test_a_kill_after_any_commit_loses_and_doubles_nothing(town, own, tmp_path, monkeypatch):
+    def killed_at_each_step(before):
+        for step in range(20):
+            table = tmp_path / f"table-{bool(before)}-{step}"
+            if before:
+                shutil.copytree(before, table)
+            status = subprocess.run([sys.executable, "-c", KILLED, own.location, table, str(step)]).returncode
+            update_table(own.store, str(table))
+            assert_equals_documents(own, table)
+            yield table
+            if status != -signal.SIGKILL:
+                assert (status, step > 2) == (0, True)
+                return
+
+    for table in killed_at_each_step(None):
+        assert change_feed(table, -1) == [("insert", url) for url in sorted(own.documents())]
+    loaded, news = DeltaTable(table).version(), [("delete", url) for url in own.documents() if town.news.host in url]
+    expected = sorted(change_the_shop(town, own, monkeypatch) + news)
+    purge(own, town.news.host)
+    own.configure(archive_days=0, grace_seconds=0)
+    compact(own.store)
+    for each in killed_at_each_step(table):
+        assert "Wetter" not in stored_words(each)
+        assert change_feed(each, loaded) == expected
+
+
+def test_a_table_on_s3(town, own, s3_location):
+    update_table(own.store, s3_location)
+    purge(own, town.news.host)
+    assert update_table(own.store, s3_location).deletes == 2
+    assert_equals_documents(own, s3_location)
+
+
+def test_a_table_that_is_ahead_of_a_restored_store_is_loaded_again(town, own, tmp_path):
+    purge(own, town.news.host)
+    update_table(own.store, str(tmp_path / "table"))
+    update_table(town.crawl.store, str(tmp_path / "table"))
+    assert_equals_documents(town.crawl, tmp_path / "table")
+
+
+def test_a_folder_of_anything_else_is_left_alone(town, own, tmp_path, command, monkeypatch):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "notes.txt").write_text("mine")
+    assert "holds other files" in command(own, "export", "delta", tmp_path / "mine", status=2).err
+    assert [path.name for path in (tmp_path / "mine").iterdir()] == ["notes.txt"]
+    other = Crawl(town.crawl.web, tmp_path, str(tmp_path / "other")).seed()
+    assert "Wrote 0 changes" in command(other, "export", "delta", tmp_path / "table").err
+    assert "not made from this store" in command(own, "export", "delta", tmp_path / "table", status=2).err
+    assert "--where" in command(own, "export", "delta", tmp_path / "new", "--where", "true", status=2).err
+    assert "s3://bucket/prefix" in command(own, "export", "delta", "gs://bucket", status=2).err
+
+    own.configure(delta_table=str(tmp_path / "mine"))
+    assert "still has the text" in command(own, "purge", town.news.host, "--reason", "asked", status=1).err
+    assert "holds other files" in review(own.store, own.store.head()).faults[Check.DELTA][0]
+    assert json.loads(command(own, "status", "--json").out)["documents"] == 6
+
+
+@pytest.mark.parametrize(
+    ("spans", "cuts"),
+    [
+        ([("a", "c"), ("d", "f"), ("g", "h")], ["d", "g"]),
+        ([("a", "z"), ("b", "z"), ("c", "z"), ("d", "z")], ["b"]),
+    ],
+)
+def test_merges_are_cut_where_few_files_reach_across(spans, cuts):
+    files = [{"min.url": first, "max.url": last, "size_bytes": 2**23} for first, last in spans]
+    assert batching.merge_cuts(files) == cuts
+    changed = pa.record_batch({"url": list("abdg")})
+    parts = ["".join(rows["url"].to_pylist()) for rows in batching.batches([changed[:1], changed[1:]], ["d", "g"])]
+    assert parts == ["ab", "d", "g"]
