@@ -99,7 +99,7 @@ def test_the_table_follows_each_round_and_a_purge(town, own, tmp_path, monkeypat
 
     changed, news = DeltaTable(table).version(), sorted(url for url in own.documents() if town.news.host in url)
     assert "Wetter" in stored_words(table)
-    assert "is up to date" in command(own, "purge", town.news.host, "--reason", "asked").err
+    assert "is up to date" in command(own, "purge", f"*.{town.news.host}", "--reason", "asked").err
     assert_equals_documents(own, table)
     assert change_feed(table, changed) == [("delete", url) for url in news]
     assert "Wetter" not in stored_words(table)

@@ -28,8 +28,6 @@ _POSITION = """SELECT round, epoch_us(measured_at) AS committed_at_microseconds 
     WHERE host IS NULL AND ($1 IS NULL OR round = $1) ORDER BY round DESC LIMIT 1"""
 _TOUCHED = """SELECT count(*) AS entries, min(page_round) FILTER (standing = 'kept') AS first_page_round
     FROM internal.catalog WHERE round > ?"""
-_PURGED = """SELECT list(DISTINCT host) AS hosts, epoch_us(max(created_at)) AS mark FROM controls
-    WHERE action = 'purge' AND round > ?"""
 _ROWS_AT_ONCE = 100
 _SPILL_BYTES = 512 * 2**20
 _SMALL_BYTES, _MOST_SMALL_FILES = 2**20, 64
@@ -46,7 +44,7 @@ def update(store: Store, location: str) -> TableUpdate:
             table.delete()
             shown = None
         after, counts = shown.round if shown else -1, Counter[str]()
-        purged, touched = first_row(connection, _PURGED, after), first_row(connection, _TOUCHED, after)
+        purged, touched = first_row(connection, _sql("purged", after=after)), first_row(connection, _TOUCHED, after)
         if latest and (purged["hosts"] or touched["entries"]):
             if purged["hosts"]:
                 erase_text(table, purged["hosts"], purged["mark"])

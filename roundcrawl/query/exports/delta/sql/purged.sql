@@ -1,0 +1,6 @@
+-- One row: the hosts that have had documents and were purged after a round, and a number that stands for those purges.
+-- Inputs: $after.
+SELECT list(DISTINCT c.host) AS hosts, epoch_us(max(created_at)) AS mark
+FROM (SELECT DISTINCT host FROM internal.changes) c
+JOIN (FROM controls WHERE action = 'purge' AND round > $after) p
+    ON c.host = p.host OR (starts_with(p.host, '*.') AND ends_with('.' || c.host, p.host[2:]))

@@ -1,0 +1,97 @@
+import random
+import re
+import unicodedata
+
+import pytest
+
+from roundcrawl.corpus.chunks.cutting import cut
+from roundcrawl.extract.page import build_page
+from roundcrawl.extract.html import HtmlExtractor
+from roundcrawl.extract.records import Options, Source
+from tests.support.chunks import assert_adds_up
+from tests.support.programs import PYTHON_DOCS
+
+URL = "https://example.org/page"
+HEADER = "| Name | Size |\n| --- | --- |\n"
+
+
+def texts(markdown, limit, earlier=()):
+    return [chunk.markdown for chunk in cut(URL, markdown, (), limit, earlier)]
+
+
+def test_each_section_has_its_trail_and_the_nearest_anchor():
+    markdown = (
+        "Before.\n\n# The `*args` of [x](<https://x.example/(a)>)\n\nOne.\n\n## **Bold** \\[1\\]\n\n"
+        "```sh\n# no heading\n\n```\n\n### Deep\n\nTwo.\n\n## Größe\n\n\\# nor this"
+    )
+    assert [(chunk.headings, chunk.anchor) for chunk in cut(URL, markdown, ["", "bold", "", "größe 2"], 2000)] == [
+        ((), ""),
+        (("The *args of x",), ""),
+        (("The *args of x", "Bold [1]"), "bold"),
+        (("The *args of x", "Bold [1]", "Deep"), "bold"),
+        (("The *args of x", "Größe"), "gr%C3%B6%C3%9Fe%202"),
+    ]
+    assert "\n\n".join(texts(markdown, 2000)) == markdown
+    assert texts("", 100) == []
+
+
+def test_an_id_follows_the_content_and_is_unique():
+    parts = ["## A\n\nOne.", "## B\n\nTwo.", "## A\n\nOne."]
+    before, after = (cut(URL, "\n\n".join(order), (), 100) for order in (parts, [parts[1], parts[0], parts[2]]))
+    assert len({chunk.chunk_id for chunk in before}) == 3
+    assert set(before) == set(after)
+    assert cut(f"{URL}2", parts[0], (), 100)[0].chunk_id != before[0].chunk_id
+
+
+def test_a_long_table_repeats_its_header_where_there_is_room():
+    rows = [f"| item {number} | {number} |" for number in range(40)]
+    chunks = texts(f"## Sizes\n\n{HEADER}" + "\n".join(rows) + "\n\nAfter.", 120)
+    assert chunks[0].startswith(f"## Sizes\n\n{HEADER}")
+    assert all(chunk.startswith(HEADER) and len(chunk) <= 120 for chunk in chunks[1:])
+    assert re.findall(r"\| item.*", "\n".join(chunks)) == rows
+    wide, wider = f"| {'x ' * 45}| 1 |", f"| {'y ' * 90}| 2 |"
+    assert texts(f"{HEADER}{rows[0]}\n{wide}\n{wider}", 100) == [HEADER + rows[0], wide, HEADER + wider]
+
+
+@pytest.mark.parametrize("prefix", ["", "> ", "  "])
+def test_code_is_never_cut(prefix):
+    lines = ["````python", *["x = 1", "", "```", "# note"] * 20, "````"]
+    code = "\n".join((prefix + line).rstrip() for line in lines)
+    lead = f"{prefix}Run it.\n{prefix.strip()}\n" if prefix != "  " else "- Run it.\n\n"
+    assert code in texts(f"{lead}{code}\n\nThen stop.", 100)
+
+
+def test_a_term_or_a_lead_in_stays_with_what_follows():
+    filler, code = "Some words here. " * 4 + "End.", "```\nprint('a fairly long line')\n```"
+    assert texts(f"{filler}\n\n**Term**\n\nFor example:\n\n{code}", 100) == [filler, f"**Term**\n\nFor example:\n\n{code}"]
+
+
+def test_sentences_without_spaces_are_cut_at_their_stops():
+    text = "".join(f"これは{number}番目の文です。" for number in range(60))
+    chunks = texts(text, 100)
+    assert "".join(chunks) == text
+    assert all(chunk.endswith("。") and len(chunk) <= 100 for chunk in chunks)
+
+
+def test_letters_with_no_space_or_stop_keep_their_marks_and_their_cuts():
+    rng = random.Random(1)
+    text = "".join(rng.choices(["น้ำ", "ที่", "ก", "ษา", "ไท", "รู้", "ซื้อ", "จ"], k=900))
+    chunks = texts(text, 100)
+    assert "".join(chunks) == text
+    assert all(len(chunk) <= 100 and unicodedata.category(chunk[0]) != "Mn" for chunk in chunks)
+    assert len(set(texts(f"กก{text}", 100, chunks)) - set(chunks)) <= 2
+
+
+@pytest.mark.parametrize("page", ["library/stdtypes", "library/datetime", "howto/logging-cookbook", "glossary"])
+def test_a_page_of_the_manual_adds_up_and_a_sentence_costs_three_upserts_at_most(page):
+    body = (PYTHON_DOCS / f"{page}.html").read_bytes()
+    source = Source(URL, body, "text/html", (), Options("roundcrawl", "blocks"))
+    found, rng = build_page(source, HtmlExtractor().extract(source)), random.Random(page)
+    markdown, chunks = found.markdown, cut(URL, found.markdown, found.heading_anchors, 2000)
+    assert len(chunks) > 30
+    for _ in range(20):
+        at = rng.choice([stop.end() for stop in re.finditer(r"[a-z]\.(?= [A-Z]|\n\n)", markdown)])
+        markdown = f"{markdown[:at]} This sentence, which is {'very ' * rng.randrange(30)}long, is new.{markdown[at:]}"
+        before, chunks = chunks, cut(URL, markdown, found.heading_anchors, 2000, [each.markdown for each in chunks])
+        assert 1 <= len(set(chunks) - set(before)) <= 3
+    assert_adds_up([chunk.markdown for chunk in chunks], markdown, 2000)
