@@ -98,9 +98,9 @@ def event(
         return ("delete", why_removed or "copy") if was_kept else (None, None)
     if before is None or before.standing == Standing.REMOVED:
         return "upsert", "new"
-    has_changed = after.content_hash != before.content_hash
+    has_changed = (after.content_hash, after.fields_hash) != (before.content_hash, before.fields_hash)
     if after.page_round > before.page_round and after.fetched_round < after.page_round and not is_render:
-        if has_changed or (after.fields_hash, after.markdown_hash) != (before.fields_hash, before.markdown_hash):
+        if has_changed or after.markdown_hash != before.markdown_hash:
             return "upsert", "reprocessed"
     elif has_changed:
         return "upsert", "changed"
@@ -108,6 +108,8 @@ def event(
 
 
 def _likeness(one: Entry, other: Entry) -> float:
+    if one.fields_hash != other.fields_hash:  # two pages of a listing may differ in nothing but their records
+        return 0
     if one.copy_key and one.copy_key == other.copy_key:
         return 1
     return similarity(one.signature, other.signature) if one.signature and other.signature else 0

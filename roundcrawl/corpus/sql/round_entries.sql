@@ -2,7 +2,8 @@
 -- Inputs: pages.
 SELECT
     url_id, url, host, '' AS standing, NULL AS copy_of, NULL AS similarity, round AS page_round, fetched_round,
-    fetched_at AS first_seen_at, fetched_at AS last_changed_at, content_hash, md5(fields::VARCHAR) AS fields_hash,
+    fetched_at AS first_seen_at, fetched_at AS last_changed_at, content_hash,
+    md5(concat(fields::VARCHAR, array_to_string([record.name || record.data FOR record IN records], ''))) AS fields_hash,
     copy_key, signature, canonical_url, depth, mime_type, extractor_version,
     if(contains(extractor_version, ' blocks/'), md5_number_lower(markdown), NULL) AS markdown_hash
 FROM pages

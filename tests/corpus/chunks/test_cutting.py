@@ -1,16 +1,17 @@
 import random
 import re
 import unicodedata
+from pathlib import Path
 
 import pytest
 
 from roundcrawl.corpus.chunks.cutting import cut
-from roundcrawl.extract.page import build_page
 from roundcrawl.extract.html import HtmlExtractor
+from roundcrawl.extract.page import build_page
 from roundcrawl.extract.records import Options, Source
 from tests.support.chunks import assert_adds_up
-from tests.support.programs import PYTHON_DOCS
 
+PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
 URL = "https://example.org/page"
 HEADER = "| Name | Size |\n| --- | --- |\n"
 
@@ -63,7 +64,10 @@ def test_code_is_never_cut(prefix):
 
 def test_a_term_or_a_lead_in_stays_with_what_follows():
     filler, code = "Some words here. " * 4 + "End.", "```\nprint('a fairly long line')\n```"
-    assert texts(f"{filler}\n\n**Term**\n\nFor example:\n\n{code}", 100) == [filler, f"**Term**\n\nFor example:\n\n{code}"]
+    assert texts(f"{filler}\n\n**Term**\n\nFor example:\n\n{code}", 100) == [
+        filler,
+        f"**Term**\n\nFor example:\n\n{code}",
+    ]
 
 
 def test_sentences_without_spaces_are_cut_at_their_stops():

@@ -74,10 +74,15 @@ def assert_chunks_are_the_documents(crawl):
 
 def test_replaying_the_feed_from_any_cursor_gives_the_view(tmp_path, monkeypatch, command):
     rng, web = random.Random(7), Web(delay=0, settings={"shards": 2})
-    site, pages = web.site("a manual"), {path: [block(random.Random(path + str(n))) for n in range(15)] for path in PATHS}
+    site, pages = (
+        web.site("a manual"),
+        {path: [block(random.Random(path + str(n))) for n in range(15)] for path in PATHS},
+    )
     rules = [{"host": "*", "keep": ["main"]}]
     with serving(web):
-        crawl = Crawl(web, tmp_path, extractor="blocks", site=rules, chunk_characters=700, hold_days=0, linger_seconds=0)
+        crawl = Crawl(
+            web, tmp_path, extractor="blocks", site=rules, chunk_characters=700, hold_days=0, linger_seconds=0
+        )
         crawl.seed(*map(site.url, PATHS))
         for _ in range(7):
             for path, blocks in pages.items():

@@ -94,7 +94,11 @@ def test_records_through_the_life_of_a_shop(tmp_path, command):
     web = Web(delay=0, settings={"shards": 1})
     shop = web.site("a shop")
     first, second, twin = paths = ["/catalogue/a", "/catalogue/b", "/catalogue/twin"]
-    shop.pages |= {first: Reply(listing("£1", "£2")), second: Reply(listing("£3", "ask")), twin: Reply(listing("£1", "£2"))}
+    shop.pages |= {
+        first: Reply(listing("£1", "£2")),
+        second: Reply(listing("£3", "ask")),
+        twin: Reply(listing("£1", "£2")),
+    }
 
     def prices():
         return [price for (price,) in crawl.sql("SELECT (data->>'price')::DOUBLE FROM records ORDER BY url, position")]

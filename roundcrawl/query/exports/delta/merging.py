@@ -17,7 +17,7 @@ from roundcrawl.query.connection import first_row, querying
 from roundcrawl.query.exports.delta import TableUpdate
 from roundcrawl.query.exports.delta.batching import batches, merge_cuts
 from roundcrawl.query.exports.delta.purging import erase_text
-from roundcrawl.query.exports.delta.table import Position, locked_table
+from roundcrawl.query.exports.delta.table import Position, locked_table, reporting_failures
 from roundcrawl.store.sql import queries_beside
 from roundcrawl.store.store import Store
 
@@ -38,7 +38,7 @@ def update(store: Store, location: str) -> TableUpdate:
     with querying(store) as connection:
         schema = connection.sql(_COLUMNS).to_arrow_table().schema
     # In this order, so that whoever has the lock never reads an older commit than the table shows.
-    with locked_table(store, location, schema) as table, querying(store, bounded=True) as connection:
+    with locked_table(store, location, schema) as table, querying(store, bounded=True) as connection, reporting_failures(location):
         shown, latest = Position.of(table), _position(connection)
         if shown and shown != _position(connection, shown.round):  # the store has been restored from a backup
             table.delete()

@@ -37,7 +37,7 @@ def erase_text(table: DeltaTable, hosts: Collection[str], mark: int) -> None:
         if old.get("min.host") and not any(old["min.host"] <= host <= (old["max.host"] or host) for host in hosts):
             continue
         path = f"part-{uuid.uuid4()}.zstd.parquet"
-        _copy_without_text(files, unquote(old["path"]), path, purged)
+        _copy_without_text(files, unquote(old["path"]), path, purged, pa.schema(table.schema().to_arrow()))
         stats = {"numRecords": old["num_records"]} | {
             f"{end}Values": {name: old.get(f"{end}.{name}") for name in ("url", "host")} for end in ("min", "max")
         }
@@ -52,13 +52,14 @@ def erase_text(table: DeltaTable, hosts: Collection[str], mark: int) -> None:
     table.update_incremental()
 
 
-def _copy_without_text(files: FileSystem, old: str, new: str, hosts: pa.Array) -> None:
+def _copy_without_text(files: FileSystem, old: str, new: str, hosts: pa.Array, schema: pa.Schema) -> None:
     with (
         pq.ParquetFile(old, filesystem=files) as source,
-        pq.ParquetWriter(new, source.schema_arrow, filesystem=files, compression="zstd") as copy,
+        pq.ParquetWriter(new, schema, filesystem=files, compression="zstd") as copy,
     ):
-        for rows in source.iter_batches(_ROWS_AT_ONCE):
-            is_purged = pc.is_in(rows["host"].cast(pa.string()), hosts)
+        for batch in source.iter_batches(_ROWS_AT_ONCE, columns=schema.names):
+            rows = batch.cast(schema)  # a merge leaves string views, which Arrow cannot filter
+            is_purged = pc.is_in(rows["host"], hosts)
             keys = rows.select(_KEYS).filter(is_purged).to_pylist()
             copy.write_batch(rows.filter(pc.invert(is_purged)))
-            copy.write_batch(pa.RecordBatch.from_pylist(keys, rows.schema))
+            copy.write_batch(pa.RecordBatch.from_pylist(keys, schema))

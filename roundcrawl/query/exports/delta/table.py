@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import duckdb
 import pyarrow as pa
 from deltalake import CommitProperties, DeltaTable, Transaction
-from deltalake.exceptions import DeltaError
 
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.store import leases
@@ -53,7 +53,7 @@ def locked_table(store: Store, location: str, schema: pa.Schema) -> Iterator[Del
     except InputError:
         raise InputError(f"a Delta table is a folder or s3://bucket/prefix, not {location!r}") from None
     uri, owner = blobs.location, store.head().store_id
-    try:
+    with reporting_failures(location):
         exists = DeltaTable.is_deltatable(uri, storage_options()) if blobs.list("_delta_log/") else False
         if not exists and any(not blob.key.startswith((_LOCK_FOLDER, "_delta_log/")) for blob in blobs.list("")):
             raise InputError(f"{location} holds other files: a Delta table needs a folder of its own")
@@ -70,5 +70,13 @@ def locked_table(store: Store, location: str, schema: pa.Schema) -> Iterator[Del
             if table.metadata().configuration.get(_OWNER) != owner:
                 raise InputError(f"the Delta table {location} was not made from this store: choose another folder")
             yield table
-    except (DeltaError, OSError) as error:
-        raise CrawlError(f"cannot update the Delta table {location}: {' '.join(str(error).split())}") from None
+
+
+@contextmanager
+def reporting_failures(location: str) -> Iterator[None]:
+    try:
+        yield
+    except (CrawlError, duckdb.Error):
+        raise
+    except Exception as error:  # deltalake raises its own types, OSError, ValueError and plain Exception
+        raise CrawlError(f"cannot update the Delta table {location}: {' '.join(str(error).split())}") from error
