@@ -88,7 +88,7 @@ class _Decision:
             before = self._before.get(entry.url_id)
             if before:
                 entry = entry.but(first_seen_at=before.first_seen_at)
-            if before and before.content_hash == entry.content_hash:
+            if before and (before.content_hash, before.fields_hash) == (entry.content_hash, entry.fields_hash):
                 entry = entry.but(last_changed_at=before.last_changed_at)
             if before and before.standing != Standing.REMOVED and _likeness_of(before) == _likeness_of(entry):
                 entry = entry.but(standing=before.standing, copy_of=before.copy_of, similarity=before.similarity)
@@ -173,5 +173,5 @@ def _ids_of_renders(db: Database, round_: OpenRound, state: RenderState) -> set[
     )
 
 
-def _likeness_of(entry: Entry) -> tuple[str | None, bytes | None, str | None]:
-    return entry.copy_key, entry.signature, entry.canonical_url
+def _likeness_of(entry: Entry) -> tuple[str | bytes | None, ...]:
+    return entry.copy_key, entry.signature, entry.canonical_url, entry.fields_hash

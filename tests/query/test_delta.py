@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 import signal
@@ -10,10 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable
+from deltalake.table import TableMerger
 
 from roundcrawl.operate.upkeep import compact
 from roundcrawl.query.connection import connect
-from roundcrawl.query.exports.delta import batching, update_table
+from roundcrawl.query.exports.delta import batching, merging, update_table
 from roundcrawl.query.exports.delta.table import storage_options
 from roundcrawl.rounds.review import Check, review
 from roundcrawl.rounds.runner import Runner
@@ -21,28 +23,39 @@ from tests.simweb.model import Reply
 from tests.support.crawling import Crawl
 from tests.support.town import kettle, page
 
-# Kills itself at the nth time that a commit to the table is about to be made, or has just been.
-KILLED = """
-import itertools, os, sys
-from deltalake import DeltaTable
-from deltalake.table import TableMerger
+COMMITS = [(TableMerger, "execute"), (merging, "write_deltalake")]
+COMMITS += [(DeltaTable, name) for name in ("create", "vacuum", "create_write_transaction")]
+KILLED_AFTER_ITS_FIRST_ROWS = """
+import os, sys
 from roundcrawl.query.exports.delta import batching, merging, update_table
 from roundcrawl.store.store import Store
-
-steps = itertools.count()
-def dying(call):
-    def wrapped(*args, **options):
-        result = call(*args, **options)
-        if next(steps) == int(sys.argv[3]):
-            os.kill(os.getpid(), 9)
-        return result
-    return wrapped
-for owner, name in [(TableMerger, "execute"), (merging, "write_deltalake"), (DeltaTable, "create"),
-                    (DeltaTable, "vacuum"), (DeltaTable, "create_write_transaction")]:
-    setattr(owner, name, dying(getattr(owner, name)))
-batching._BATCH_BYTES, merging._ROWS_AT_ONCE = 1, 5
+write, batching._BATCH_BYTES, merging._ROWS_AT_ONCE = merging.write_deltalake, 1, 5
+merging.write_deltalake = lambda *args, **options: (write(*args, **options), os.kill(os.getpid(), 9))
 update_table(Store.at(sys.argv[1]), sys.argv[2])
 """
+
+
+def ends_after_commit(step, store, table):
+    """Whether an update, in small batches, got as far as that commit to the table. It goes no further."""
+    steps = itertools.count()
+
+    def ending(call):
+        def wrapped(*args, **options):
+            result = call(*args, **options)
+            return sys.exit() if next(steps) == step else result
+
+        return wrapped
+
+    with pytest.MonkeyPatch.context() as patch:
+        for owner, name in COMMITS:
+            patch.setattr(owner, name, ending(getattr(owner, name)))
+        patch.setattr(batching, "_BATCH_BYTES", 1)
+        patch.setattr(merging, "_ROWS_AT_ONCE", 4)
+        try:
+            update_table(store, str(table))
+        except SystemExit:
+            return True
+    return False
 
 
 def by_url(rows):
@@ -108,20 +121,23 @@ def test_the_table_follows_each_round_and_a_purge(town, own, tmp_path, monkeypat
 
 def test_a_kill_after_any_commit_loses_and_doubles_nothing(town, own, tmp_path, monkeypatch):
     def killed_at_each_step(before):
-        for step in range(20):
+        for step in itertools.count():
             table = tmp_path / f"table-{bool(before)}-{step}"
             if before:
                 shutil.copytree(before, table)
-            status = subprocess.run([sys.executable, "-c", KILLED, own.location, table, str(step)]).returncode
+            if not ends_after_commit(step, own.store, table):
+                assert step > 3
+                return
             update_table(own.store, str(table))
             assert_equals_documents(own, table)
             yield table
-            if status != -signal.SIGKILL:
-                assert (status, step > 2) == (0, True)
-                return
 
-    for table in killed_at_each_step(None):
-        assert change_feed(table, -1) == [("insert", url) for url in sorted(own.documents())]
+    table = tmp_path / "killed"
+    killed = subprocess.run([sys.executable, "-c", KILLED_AFTER_ITS_FIRST_ROWS, own.location, table], check=False)
+    assert killed.returncode == -signal.SIGKILL
+    assert 0 < update_table(own.store, str(table)).upserts < len(own.documents())
+    for each in [table, *killed_at_each_step(None)]:
+        assert change_feed(each, -1) == [("insert", url) for url in sorted(own.documents())]
     loaded, news = DeltaTable(table).version(), [("delete", url) for url in own.documents() if town.news.host in url]
     expected = sorted(change_the_shop(town, own, monkeypatch) + news)
     purge(own, town.news.host)

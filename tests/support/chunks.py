@@ -3,7 +3,7 @@
 import re
 
 _HEADER = re.compile(r"[ >]*\|.*\n[ >]*\|[-:| ]+\n")
-_BETWEEN = re.compile(r"(?:\s|(?<=\n)>)*")
+_BETWEEN = re.compile(r"[\s>]*")
 
 
 def assert_adds_up(chunks, markdown, limit):

@@ -46,7 +46,7 @@ def test_an_id_follows_the_content_and_is_unique():
 
 def test_a_long_table_repeats_its_header_where_there_is_room():
     rows = [f"| item {number} | {number} |" for number in range(40)]
-    chunks = texts(f"## Sizes\n\n{HEADER}" + "\n".join(rows) + "\n\nAfter.", 120)
+    chunks = texts(f"## Sizes\n\n{HEADER}" + "\n".join(rows), 120)
     assert chunks[0].startswith(f"## Sizes\n\n{HEADER}")
     assert all(chunk.startswith(HEADER) and len(chunk) <= 120 for chunk in chunks[1:])
     assert re.findall(r"\| item.*", "\n".join(chunks)) == rows

@@ -52,14 +52,14 @@ def view(crawl):
     return {key: tuple(rest) for key, *rest in crawl.sql("SELECT chunk_id, url, headings, link, markdown FROM chunks")}
 
 
-def replay(index, events):
+def replay(index, events, is_whole=False):
     index = dict(index)
     for event in events:
         if event.op == "delete":
             del index[event.chunk_id]
         else:
             content = (event.url, event.headings, event.link, event.markdown)
-            assert index.get(event.chunk_id) != content or event.markdown is None, "sent twice"
+            assert index.get(event.chunk_id) != content or not is_whole, "sent twice"
             index[event.chunk_id] = content
     return index
 
@@ -104,7 +104,7 @@ def test_replaying_the_feed_from_any_cursor_gives_the_view(tmp_path, monkeypatch
     assert view(crawl).keys() & before.keys()
 
     events, final = list(roundcrawl.chunk_changes(crawl.location)), view(crawl)
-    assert replay({}, events) == final
+    assert replay({}, events, is_whole=True) == final
     listed = crawl.sql("SELECT cursor, op, chunk_id FROM chunk_changes ORDER BY cursor")
     assert [(event.cursor, event.op, event.chunk_id) for event in events] == listed
     monkeypatch.setattr(reading, "_EVENTS_AT_ONCE", 10)

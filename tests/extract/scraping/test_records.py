@@ -41,7 +41,8 @@ tags = { css = ".tag", many = true }
 def listing(*prices, offer="10", product="product"):
     items = "".join(
         f'<li class="{product}" data-sku="k{number}"><h2><a href="../item/{number}#top">Kettle<br>{number}</a></h2>'
-        f'<p class="price">{price}</p><time datetime="2025-03-04">Tuesday</time><i class=tag>new</i><i class=tag>red</i>'
+        f'<p class="price">{price}</p><time datetime="2025-03-04">Tuesday</time>'
+        "<i class=tag>new</i><i class=tag>red</i>"
         for number, price in enumerate(prices)
     )
     return f'<title>Shop</title><main>{prose("shop", 6)}</main><b class="offer">{offer}</b><ul>{items}</ul>'

@@ -38,7 +38,11 @@ def update(store: Store, location: str) -> TableUpdate:
     with querying(store) as connection:
         schema = connection.sql(_COLUMNS).to_arrow_table().schema
     # In this order, so that whoever has the lock never reads an older commit than the table shows.
-    with locked_table(store, location, schema) as table, querying(store, bounded=True) as connection, reporting_failures(location):
+    with (
+        locked_table(store, location, schema) as table,
+        querying(store, bounded=True) as connection,
+        reporting_failures(location),
+    ):
         shown, latest = Position.of(table), _position(connection)
         if shown and shown != _position(connection, shown.round):  # the store has been restored from a backup
             table.delete()

@@ -1,11 +1,11 @@
 -- For each upsert that follows an upsert, two rows: the version that it brought, and the one before.
 -- Inputs: events.
 WITH earlier AS (
-    SELECT cursor, arg_max({op: c.op, content_hash: c.content_hash, round: c.round}, c.round) AS event, url_id
+    SELECT cursor, url_id, arg_max({op: c.op, content_hash: c.content_hash, round: c.round}, c.round) AS previous
     FROM internal.changes c JOIN events e ON c.url_id = md5_number_lower(e.url) AND c.round < e.round
-    WHERE e.op = 'upsert' GROUP BY cursor, url_id HAVING event.op = 'upsert'
+    WHERE e.op = 'upsert' GROUP BY cursor, url_id
 ), sides AS (
-    SELECT cursor, 'before' AS side, url_id, event.content_hash, event.round FROM earlier
+    SELECT cursor, 'before' AS side, url_id, previous.content_hash, previous.round FROM earlier WHERE previous.op = 'upsert'
     UNION ALL
     SELECT cursor, 'after', url_id, content_hash, round FROM events JOIN earlier USING (cursor)
 ), versions AS (
