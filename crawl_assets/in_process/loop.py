@@ -1,19 +1,17 @@
 """The command line's loop of rounds: each is a Dagster run, in this process."""
 
 import gc
-import time
+import math
 from collections.abc import Callable
 from itertools import count
 
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.frontier.access import access_has_changed
 from roundcrawl.rounds.commits import after_commit
-from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.rounds.runner import Runner
+from roundcrawl.rounds.waiting import wait_for_work
 from roundcrawl.store import leases
 from roundcrawl.store.store import Store
-
-_POLL_SECONDS = 0.5
 
 
 def run_rounds(
@@ -35,10 +33,12 @@ def run_rounds(
 
         collect_garbage_rarely()
         after_commit(store)
+        most_seconds = math.inf if watch else store.settings.linger_seconds
         with instance_of(store) as instance:
             fail_dead_runs(instance, Names(), store)
             for number in range(max_rounds) if max_rounds else count():
-                if not ((number == 0 and access_has_changed(store)) or _wait_for_work(store, progress, watch)):
+                is_due = number == 0 and access_has_changed(store)
+                if progress.pages_left < 1 or not (is_due or wait_for_work(runner.store, progress.stop, most_seconds)):
                     break
                 run_round(instance, runner)
             if not progress.stop.is_set():
@@ -50,14 +50,3 @@ def collect_garbage_rarely() -> None:
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
-
-
-def _wait_for_work(store: Store, progress: Progress, watch: bool) -> bool:
-    while not progress.stop.is_set() and progress.pages_left >= 1:
-        step = next_step(store, now := time.time())
-        if not isinstance(step, Wait):
-            return True
-        if not watch and step.until > now + store.settings.linger_seconds:
-            break
-        progress.stop.wait(min(step.until - now, _POLL_SECONDS))
-    return False

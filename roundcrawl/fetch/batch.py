@@ -74,7 +74,7 @@ async def _fetch(
     results = BatchResults(progress, checkpoints.urls.values())
     for url in inputs.excluded:
         results.add_url(url)
-    limiter = RequestLimiter(settings, scheduler, controls_in_force(round_.store), results, checkpoints.check_leases)
+    limiter = RequestLimiter(settings, scheduler, controls_in_force(round_.store), results, checkpoints.has_leases)
     following = Following(inputs.admission, results, inputs.known_ids)
     resolver, fetchers = Resolver(settings.dns_servers, inputs.seeded), fetchers_for(settings)
     sender = Sender(settings, Reaching(inputs.guard, resolver, limiter.now), fetchers, limiter, results)

@@ -17,6 +17,7 @@ from roundcrawl.store.database import database
 from roundcrawl.store.manifests import DataFile, Output, Stage, files_of
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.seeds import admission_for, seed_files
+from roundcrawl.store.store import Store
 from roundcrawl.web.urls import host_of
 
 _WORST_HOSTS = 10
@@ -36,10 +37,11 @@ class BatchEnd:
 class Checkpoints:
     """Each checkpoint adds rows. The final one names them all, with one row for each URL, host and ping."""
 
-    def __init__(self, round_: OpenRound, shards: Sequence[int], check_leases: Callable[[], None]) -> None:
+    def __init__(self, round_: OpenRound, shards: Sequence[int], leased: Store) -> None:
         self._round = round_
         self._store = round_.store
-        self.check_leases = check_leases
+        self._leased = leased
+        self.has_leases = leased.has_leases
         self._started_at = time.time()
         self._inbox_seen = set(round_.plan.inbox)
         series = round_.series(Stage.FETCH)
@@ -177,6 +179,6 @@ class Checkpoints:
         )
 
     def _add(self, shard: int, output: Output) -> None:
-        self.check_leases()
+        self._leased.check_leases()
         self._round.add_checkpoint(shard, len(self._series[shard]), output)
         self._series[shard].append(output)

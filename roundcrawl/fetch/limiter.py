@@ -19,6 +19,7 @@ from roundcrawl.policy.scheduler import Scheduler
 from roundcrawl.settings import Settings
 
 _BUSY_POLL_SECONDS = 0.02
+_LEASE_POLL_SECONDS = 0.5
 _TIMER_SECONDS = 0.001  # the resolution of the event loop's timers
 _CROWDED_SECONDS = 2  # an address is crowded when its queue of hosts takes longer
 
@@ -34,11 +35,11 @@ class RequestLimiter:
         scheduler: Scheduler,
         controls: Controls,
         results: BatchResults,
-        check_leases: Callable[[], None],
+        has_leases: Callable[[], bool],
     ) -> None:
         self._scheduler = scheduler
         self._results = results
-        self._check_leases = check_leases
+        self._has_leases = has_leases
         self._settings = settings
         self.connections, _ = fit_connections(settings.max_connections)
         self._connections = asyncio.Semaphore(self.connections)
@@ -92,6 +93,8 @@ class RequestLimiter:
 
     async def _acquire(self, host: HostState, address: str, follows_up: bool, is_opening: bool) -> float:
         while True:
+            while not self._has_leases():  # the store is out of reach
+                await self.sleep_until(self.now() + _LEASE_POLL_SECONDS)
             await self.wait_for_host(host, follows_up=follows_up)
             self._queued[address] += 1
             try:
@@ -159,7 +162,8 @@ class RequestLimiter:
 
     def _is_clear(self, host: HostState, address: str, now: float) -> bool:
         """The last word, since anything may have changed during the wait."""
-        self._check_leases()
+        if not self._has_leases():
+            return False
         self._apply_throttle(host, now)
         return self._is_open(host, now) and self._scheduler.earliest(host.record, host.limits, address, now) <= now
 

@@ -60,7 +60,10 @@ def open_with_file(
     else:
         settings = _recall(record, overrides, store.blobs.location)
         missing = [str(each) for each in record.withheld if not each.is_among(keys)]
-    if settings.lease_seconds != store.settings.lease_seconds:
+    if (settings.lease_seconds, settings.outage_seconds) != (
+        store.settings.lease_seconds,
+        store.settings.outage_seconds,
+    ):
         store = Store.at(location, settings, s3_client)
     return Opened(Store(store.blobs, settings), file, record, differing, missing)
 

@@ -34,7 +34,7 @@ def fetch_batch(
         # Whoever held the leases before may have finished the work, or the whole round.
         if store.head().round >= round_.number or not (shards := round_.unfinished(Stage.FETCH, shards)):
             return
-        checkpoints = Checkpoints(round_, shards, store.under(*held).check_leases)
+        checkpoints = Checkpoints(round_, shards, store.under(*held))
         inputs = read_inputs(round_, shards, checkpoints)
         rows = Rows()
         if inputs and may_fetch and not progress.stop.is_set():

@@ -26,9 +26,11 @@ def wait_unless(store: Store, name: str, give_up: Callable[[], bool]) -> Lease |
         # On S3 a takeover counts from the first look. A dead holder's leases are then waited out all at once.
         for shard in range(store.head().shards):
             store.blobs.is_leased(shard_lease(shard))
+    started = looked = time.monotonic()
     while lease is None and not give_up():
         time.sleep(_POLL_SECONDS)
-        lease = store.blobs.try_lease(name)
+        if (now := time.monotonic()) - looked >= min((now - started) / 20, store.blobs.poll_seconds):
+            lease, looked = store.blobs.try_lease(name), now
     return lease
 
 

@@ -6,13 +6,14 @@ from the winner's. Opening a round, ending it and compacting are all commits.
 
 import re
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from roundcrawl.errors import InputError, StoreError
 from roundcrawl.settings import Settings
 from roundcrawl.settings.record import SettingsRecord
-from roundcrawl.store.backends.blobs import Blobs, Lease
+from roundcrawl.store.backends.blobs import Blob, Blobs, Lease
 from roundcrawl.store.backends.location import open_blobs
 from roundcrawl.store.manifests import FORMAT, Commit, decode
 
@@ -31,12 +32,13 @@ class Store:
         self.blobs = blobs
         self.settings = settings
         self._leases = leases
+        self._last_read: tuple[Blob, Commit] | None = None
 
     @classmethod
     def at(cls, location: str, settings: Settings | None = None, s3_client: Any = None) -> "Store":
         """The store in a folder or at `s3://bucket/prefix`. Nothing is read or created yet."""
         settings = settings or Settings()
-        return cls(open_blobs(location, s3_client, settings.lease_seconds), settings)
+        return cls(open_blobs(location, s3_client, settings.lease_seconds, settings.outage_seconds), settings)
 
     def under(self, *leases: Lease) -> "Store":
         """The store for work that needs `leases`: once one of them is lost, it can neither fetch nor commit."""
@@ -46,16 +48,30 @@ class Store:
         for lease in self._leases:
             lease.check()
 
+    def has_leases(self) -> bool:
+        """As `check_leases`, but False where that would wait."""
+        return all(lease.is_certain() for lease in self._leases)
+
+    @contextmanager
+    def idle(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            for lease in self._leases:
+                stack.enter_context(lease.idle())
+            yield
+
     def where(self, key: str) -> str:
         return f"{self.blobs.location}/{key}"
 
     def exists(self) -> bool:
-        return self._newest_key() is not None
+        return self._newest() is not None
 
     def head(self) -> Commit:
-        while key := self._newest_key():
-            if (data := self.blobs.read(key)) is not None:
-                return self._decode(key, data)
+        while blob := self._newest():
+            if (known := self._last_read) and known[0] == blob:
+                return known[1]
+            if (data := self.blobs.read(blob.key)) is not None:
+                self._last_read = known = blob, self._decode(blob.key, data)
+                return known[1]
         self._refuse_headless()
         raise InputError(f"there is no store at {self.blobs.location}: start one with `roundcrawl crawl URL`")
 
@@ -87,15 +103,15 @@ class Store:
                 return None
             made = head.model_copy(update=changes | {"number": head.number + 1, "format": FORMAT})
             key = commit_key(made.number)
+            self.check_leases()
             # Old commits are deleted, so a writer that was paused for long could find its number free again.
-            if self._newest_key() == commit_key(head.number):
-                self.check_leases()
-                if self.blobs.create(key, made.encode()):
-                    return made
+            newest = self._newest()
+            if newest and newest.key == commit_key(head.number) and self.blobs.create(key, made.encode()):
+                return made
 
-    def _newest_key(self) -> str | None:
-        keys = [blob.key for blob in self.blobs.list(COMMITS) if re.fullmatch(r"commits/\d{10}\.json", blob.key)]
-        return max(keys, default=None)
+    def _newest(self) -> Blob | None:
+        commits = [blob for blob in self.blobs.list(COMMITS) if re.fullmatch(r"commits/\d{10}\.json", blob.key)]
+        return commits[-1] if commits else None
 
     def _refuse_headless(self) -> None:
         parts = (blob for blob in self.blobs.list(DATA) if re.fullmatch(r"data/\w+/\d{8}-\w+\.parquet", blob.key))

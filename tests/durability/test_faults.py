@@ -8,6 +8,7 @@ import signal
 import subprocess
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -154,9 +155,29 @@ def test_a_crawl_rides_out_an_s3_that_errs_stalls_and_loses_answers(seaweed, s3_
     assert_whole(crawl, crawl.documents())
 
 
+def test_a_batch_pauses_while_s3_is_down_for_longer_than_its_lease_and_loses_nothing(seaweed, s3_location, tmp_path):
+    web = Web(delay=0.1, settings={"lease_seconds": 2, "checkpoint_seconds": 0.5, "shards": 1})
+    catalogue(web.site("crawled through an outage"), 40)
+    with serving(web), proxying(seaweed.endpoint) as proxy, ThreadPoolExecutor(1) as thread:
+        crawl = Crawl(web, tmp_path, s3_location).seed()
+        crawl.store = Store.at(s3_location, crawl.store.settings, proxy.client(attempts=1))
+        crawling = thread.submit(crawl.run)
+        wait_until(lambda: len(web.log) > 3 or crawling.done(), interval=0.02)
+        proxy.is_down, down_at = True, time.monotonic()
+        wait_until(lambda: time.monotonic() > down_at + 4)
+        proxy.is_down, up_at = False, time.monotonic()
+        crawling.result()
+    assert not [request for request in web.log if down_at + 2 < request.start < up_at]
+    assert any(request.start > up_at for request in web.log)
+    assert set(Counter(request.target for request in web.log).values()) == {1}
+    assert crawl.sql("SELECT count(*) FROM fetches") == [(len(web.log),)]
+    assert len(crawl.documents()) == 41
+    assert_whole(crawl, crawl.documents())
+
+
 def test_an_s3_that_stays_down_stops_the_command_in_one_line(seaweed, s3_location, tmp_path):
     with serving(two_sites()) as web, proxying(seaweed.endpoint) as proxy:
-        crawl = Crawl(web, tmp_path, s3_location).seed()
+        crawl = Crawl(web, tmp_path, s3_location, outage_seconds=0).seed()
         through_proxy = os.environ | {"AWS_ENDPOINT_URL": proxy.endpoint}
         proxy.dropped_headers = {"if-none-match"}
         assert_clear(crawl.cli("crawl", status=1, env=through_proxy).stderr, "does not honour If-None-Match")

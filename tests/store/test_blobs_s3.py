@@ -1,15 +1,22 @@
 """A store on an S3 service that errs, stalls, loses answers or ignores conditions."""
 
+import math
 import random
 import signal
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from roundcrawl.errors import LeaseLostError, StoreError
+from roundcrawl.operate.controls import Operator
+from roundcrawl.rounds.waiting import wait_for_work
+from roundcrawl.settings import Settings
 from roundcrawl.store.backends.location import open_blobs
 from roundcrawl.store.backends.s3_bucket import PART_BYTES
+from roundcrawl.store.store import Store
 from tests.support.fault_proxy import Fault, proxying
 from tests.support.programs import free_port, running, wait_until
 from tests.support.seaweed import READ_ONLY_KEY
@@ -71,6 +78,44 @@ def test_a_service_that_ignores_a_condition_is_refused(blobs, proxy, header):
         blobs.check_writable()
 
 
+def test_a_store_that_cannot_be_deleted_from_is_refused(blobs, proxy):
+    proxy.spoil("POST", Fault.DENY, containing="delete")
+    with pytest.raises(StoreError, match=r"cannot delete .*AccessDenied"):
+        blobs.check_writable()
+
+
+def test_only_a_service_that_has_answered_is_waited_for_and_only_so_long(proxy, s3_location):
+    blobs = open_blobs(s3_location, proxy.client(attempts=1), outage_seconds=0.5)
+    proxy.spoil("PUT", Fault.ERROR)
+    with pytest.raises(StoreError, match="503"):
+        blobs.write("a", b"")
+    assert blobs.read("a") is None
+    proxy.spoil("PUT", Fault.LOSE_ANSWER)
+    assert blobs.create("a", b"")
+    proxy.is_down = True
+    with pytest.raises(StoreError, match="503"):
+        blobs.read("a")
+
+
+def test_an_idle_crawl_only_lists_the_inbox_and_keeps_its_lease(proxy, s3_location):
+    store = Store.at(s3_location, Settings(lease_seconds=1), proxy.client())
+    store.create()
+    store.blobs.poll_seconds, stop = 0.1, threading.Event()
+    with store.blobs.try_lease("crawl") as lease, ThreadPoolExecutor(1) as thread:
+        waiting = thread.submit(wait_for_work, store.under(lease), stop, math.inf)
+        try:
+            wait_until(lambda: sum("inbox" in request for request in proxy.requests) > 8)
+            proxy.requests.clear()
+            wait_until(lambda: len(proxy.requests) > 15)
+            assert all("prefix=" in request and "inbox" in request for request in proxy.requests[:15])
+            assert open_blobs(s3_location).is_leased("crawl")
+            Operator(Store.at(s3_location)).seed(["https://example.test/"])
+            assert waiting.result(30)
+        finally:
+            stop.set()
+        lease.check()
+
+
 def test_a_missing_bucket_is_not_an_empty_store(s3_location):
     blobs = open_blobs("s3://no-such-bucket/crawl")
     for use in (blobs.read, blobs.open, blobs.list):
@@ -127,8 +172,8 @@ def test_a_large_file_goes_up_in_parts_and_comes_down_in_few_requests(blobs, pro
     assert not proxy.pending
     proxy.requests.clear()
     with blobs.open("large") as file:
-        assert b"".join(iter(lambda: file.read(65536), b"")) == data
-    assert len(proxy.requests) < 12
+        assert b"".join(iter(lambda: file.read(8 * 2**20), b"")) == data
+    assert len(proxy.requests) < 6
 
 
 def test_a_reader_that_is_overtaken_gets_an_error(blobs):

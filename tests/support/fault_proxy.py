@@ -21,12 +21,17 @@ from tests.support.seaweed import CREDENTIALS
 class Fault(Enum):
     ERROR = auto()
     CONFLICT = auto()
+    DENY = auto()
     STALL = auto()
     LOSE_ANSWER = auto()
     CUT_BODY = auto()
 
 
-_REFUSALS = {Fault.ERROR: (503, "SlowDown"), Fault.CONFLICT: (409, "ConditionalRequestConflict")}
+_REFUSALS = {
+    Fault.ERROR: (503, "SlowDown"),
+    Fault.DENY: (403, "AccessDenied"),
+    Fault.CONFLICT: (409, "ConditionalRequestConflict"),
+}
 
 
 @dataclass
@@ -35,6 +40,7 @@ class FaultProxy:
     endpoint: str = ""
     requests: list[str] = field(default_factory=list)  # "METHOD /target", as they arrived
     dropped_headers: set[str] = field(default_factory=set)  # in lower case
+    is_down: bool = False
     page_size: int | None = None
     pending: list[tuple[str, str, Fault]] = field(default_factory=list)
     closed: threading.Event = field(default_factory=threading.Event)
@@ -53,6 +59,8 @@ class FaultProxy:
     def take_fault(self, method, target):
         with self._lock:
             self.requests.append(f"{method} {target}")
+            if self.is_down:
+                return Fault.ERROR
             for index, (wanted, part, _) in enumerate(self.pending):
                 if wanted == method and part in target:
                     return self.pending.pop(index)[2]

@@ -6,7 +6,9 @@ failure of the disk or the service is a StoreError that names the cause and the 
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Protocol, Self
@@ -33,8 +35,17 @@ class Blob:
 class Lease(Protocol):
     """The sole right to some work. It ends with its holder's process, and on leaving a `with` block."""
 
+    def is_certain(self) -> bool:
+        """False while it may have been taken over, and LeaseLostError once it is lost. Neither waits nor does I/O."""
+
     def check(self) -> None:
-        """Raise LeaseLostError unless the lease is still ours. Does no I/O, so it can precede every request."""
+        """Wait until the lease is certain, or lost."""
+        while not self.is_certain():
+            time.sleep(0.05)
+
+    def idle(self) -> AbstractContextManager[None]:
+        """While its holder only waits for work, the lease may be kept at less cost."""
+        return nullcontext()
 
     def release(self) -> None:
         """Give the lease up. Never fails, and may be called twice."""
@@ -48,6 +59,7 @@ class Lease(Protocol):
 
 class Blobs(Protocol):
     location: str
+    poll_seconds: float  # between the looks of a process that has nothing to do
 
     def read(self, key: str) -> bytes | None:
         """The file's bytes, or None if and only if it does not exist."""

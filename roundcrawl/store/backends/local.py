@@ -34,6 +34,8 @@ def reporting_os_errors(action: str, path: Path | str) -> Iterator[None]:
 
 
 class LocalBlobs:
+    poll_seconds = 0.5
+
     def __init__(self, folder: Path) -> None:
         self._root = folder.resolve()
         self._swept = False

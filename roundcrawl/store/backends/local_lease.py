@@ -23,9 +23,10 @@ class _LockedFile(Lease):
         self._file = file
         _held.add(file)
 
-    def check(self) -> None:
+    def is_certain(self) -> bool:
         if self._file.closed:
             raise LeaseLostError(f"the lease {self._file.name} is no longer held")
+        return True
 
     def release(self) -> None:
         # A child on its way to exec shares the lock for a moment, so closing alone might not free it.

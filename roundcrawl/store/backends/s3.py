@@ -6,7 +6,6 @@ import os
 import tempfile
 import uuid
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 from urllib.parse import quote
@@ -23,6 +22,8 @@ if TYPE_CHECKING:
 
 
 class S3Blobs:
+    poll_seconds = 7.0  # every request is paid for
+
     def __init__(self, bucket: Bucket, lease_seconds: float) -> None:
         self.location = bucket.location
         self._bucket = bucket
@@ -85,17 +86,14 @@ class S3Blobs:
     def check_writable(self) -> None:
         key = f"{SCRATCH}probe-{uuid.uuid4().hex}"
         first = self._bucket.put_if(key, b"first", None)
-        try:
-            if not first or self._bucket.put_if(key, b"second", None):
-                raise self._unfit("If-None-Match")
-            if not self._bucket.put_if(key, b"third", first) or self._bucket.put_if(key, b"fourth", first):
-                raise self._unfit("If-Match")
-        finally:
-            with suppress(StoreError):  # Crawling needs no right to delete.
-                self._bucket.delete([key])
-
-    def _unfit(self, header: str) -> StoreError:
-        return StoreError(
-            f"cannot use {self.location}: the service does not honour {header} on writes, "
-            "so two crawls could overwrite each other's work"
-        )
+        unfit = None
+        if not first or self._bucket.put_if(key, b"second", None):
+            unfit = "If-None-Match"
+        elif not self._bucket.put_if(key, b"third", first) or self._bucket.put_if(key, b"fourth", first):
+            unfit = "If-Match"
+        self._bucket.delete([key])  # a crawl needs that right too, to empty the inbox
+        if unfit:
+            raise StoreError(
+                f"cannot use {self.location}: the service does not honour {unfit} on writes, "
+                "so two crawls could overwrite each other's work"
+            )

@@ -2,10 +2,10 @@
 
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from botocore.config import Config
 
 from roundcrawl.errors import StoreError
 from roundcrawl.store.backends.blobs import Blob, checked_folder, checked_key
+from roundcrawl.store.backends.s3_outages import Outages, ResultT
 
 PART_BYTES = 16 << 20
 READ_TIMEOUT_SECONDS = 20
@@ -35,31 +36,21 @@ class Download:
 
 
 class Bucket:
-    def __init__(self, name: str, prefix: str, client: Any = None) -> None:
+    def __init__(self, name: str, prefix: str, client: Any = None, outage_seconds: float = 0) -> None:
         self._name, self._prefix = name, checked_folder(prefix)
         self.location = f"s3://{name}/{prefix}".removesuffix("/")
         self._client = client or _default_client(self.location)
+        self.outages = Outages(outage_seconds)
+
+    def impatient(self) -> "Bucket":
+        return Bucket(self._name, self._prefix.removesuffix("/"), self._client)
 
     def url(self, key: str) -> str:
         return f"{self.location}/{key}"
 
     def get(self, key: str, **options: str) -> Download | None:
         """None if there is no such file."""
-        with self._reporting("read", key):
-            attempts_left = _ATTEMPTS
-            while True:
-                try:
-                    response = self._client.get_object(**self._address(key), **options)
-                except boto_errors.ClientError as error:
-                    if _code(error) == "NoSuchKey":
-                        return None
-                    raise
-                try:
-                    return _download(response)
-                except _BROKEN_BODY:  # boto3 retries only until the headers have arrived.
-                    attempts_left -= 1
-                    if not attempts_left:
-                        raise
+        return self._ask("read", key, lambda: self._get(key, options))
 
     def get_tail(self, key: str, size: int) -> Download | None:
         try:
@@ -70,58 +61,71 @@ class Bucket:
         return self.get(key)  # An empty file has no range to give.
 
     def put(self, key: str, data: bytes) -> None:
-        with self._reporting("write", key):
-            self._client.put_object(**self._address(key), Body=data)
+        self._ask("write", key, lambda: self._client.put_object(**self._address(key), Body=data))
 
     def put_if(self, key: str, data: bytes, etag: str | None) -> str | None:
         """Write if the file has this ETag or, given None, does not exist. The new ETag, or None if refused."""
-        condition = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
-        mark = _new_mark()
-        with self._reporting("write", key):
-            attempt = 0
-            while True:
-                try:
-                    response = self._client.put_object(**self._address(key), Body=data, Metadata=mark, **condition)
-                    return str(response["ETag"])
-                except boto_errors.ClientError as error:
-                    if _code(error) in ("PreconditionFailed", "NoSuchKey"):
-                        return self._etag_if_marked(key, mark)
-                    attempt += 1
-                    if _code(error) != "ConditionalRequestConflict" or attempt == _ATTEMPTS:
-                        raise
-                time.sleep(0.05 * 2**attempt)  # Another write was under way, and may yet fail.
+        return self._ask("write", key, partial(self._put_if, key, data, etag, _new_mark()))
 
     def put_file(self, key: str, path: Path) -> None:
-        with self._reporting("write", key), path.open("rb") as file:
+        self._ask("write", key, partial(self._put_file, key, path, _new_mark()))
+
+    def walk(self, folder: str) -> list[Blob]:
+        pages = self._client.get_paginator("list_objects_v2")
+        listing = pages.paginate(Bucket=self._name, Prefix=self._prefix + checked_folder(folder))
+        return [
+            Blob(entry["Key"].removeprefix(self._prefix), entry["Size"], entry["LastModified"].timestamp())
+            for page in self._ask("list", folder, lambda: list(listing))
+            for entry in page.get("Contents", ())
+            if not entry["Key"].endswith("/")  # Consoles make such keys, to stand for folders.
+        ]
+
+    def delete(self, keys: list[str]) -> None:
+        for start in range(0, len(keys), _DELETES_PER_REQUEST):
+            batch = [{"Key": self._address(key)["Key"]} for key in keys[start : start + _DELETES_PER_REQUEST]]
+            request = partial(self._client.delete_objects, Bucket=self._name, Delete={"Objects": batch, "Quiet": True})
+            for failure in self._ask("delete", keys[start], request).get("Errors", ()):
+                if failure.get("Code") != "NoSuchKey":
+                    cause = f"{failure.get('Code')}: {failure.get('Message')}"
+                    raise StoreError(f"cannot delete s3://{self._name}/{failure.get('Key')}: {cause}")
+
+    def _get(self, key: str, options: dict[str, str], attempts: int = _ATTEMPTS) -> Download | None:
+        try:
+            response = self._client.get_object(**self._address(key), **options)
+        except boto_errors.ClientError as error:
+            if _code(error) == "NoSuchKey":
+                return None
+            raise
+        try:
+            return _download(response)
+        except _BROKEN_BODY:  # boto3 retries only until the headers have arrived.
+            if attempts == 1:
+                raise
+            return self._get(key, options, attempts - 1)
+
+    def _put_if(self, key: str, data: bytes, etag: str | None, mark: dict[str, str], attempt: int = 1) -> str | None:
+        condition = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
+        try:
+            return str(self._client.put_object(**self._address(key), Body=data, Metadata=mark, **condition)["ETag"])
+        except boto_errors.ClientError as error:
+            if _code(error) in ("PreconditionFailed", "NoSuchKey"):
+                return self._etag_if_marked(key, mark)
+            if _code(error) != "ConditionalRequestConflict" or attempt == _ATTEMPTS:
+                raise
+        time.sleep(0.05 * 2**attempt)  # Another write was under way, and may yet fail.
+        return self._put_if(key, data, etag, mark, attempt + 1)
+
+    def _put_file(self, key: str, path: Path, mark: dict[str, str]) -> None:
+        with path.open("rb") as file:
             if path.stat().st_size <= PART_BYTES:
                 self._client.put_object(**self._address(key), Body=file.read())
                 return
-            mark = _new_mark()
             parts = TransferConfig(multipart_threshold=PART_BYTES, multipart_chunksize=PART_BYTES, max_concurrency=4)
             try:
                 self._client.upload_fileobj(file, **self._address(key), ExtraArgs={"Metadata": mark}, Config=parts)
             except boto_errors.ClientError as error:
                 if _code(error) != "NoSuchUpload" or not self._etag_if_marked(key, mark):
                     raise
-
-    def walk(self, folder: str) -> Iterator[Blob]:
-        with self._reporting("list", folder):
-            pages = self._client.get_paginator("list_objects_v2")
-            for page in pages.paginate(Bucket=self._name, Prefix=self._prefix + checked_folder(folder)):
-                for entry in page.get("Contents", ()):
-                    if not entry["Key"].endswith("/"):  # Consoles make such keys, to stand for folders.
-                        key = entry["Key"].removeprefix(self._prefix)
-                        yield Blob(key, entry["Size"], entry["LastModified"].timestamp())
-
-    def delete(self, keys: list[str]) -> None:
-        for start in range(0, len(keys), _DELETES_PER_REQUEST):
-            batch = [{"Key": self._address(key)["Key"]} for key in keys[start : start + _DELETES_PER_REQUEST]]
-            with self._reporting("delete", keys[start]):
-                response = self._client.delete_objects(Bucket=self._name, Delete={"Objects": batch, "Quiet": True})
-            for failure in response.get("Errors", ()):
-                if failure.get("Code") != "NoSuchKey":
-                    cause = f"{failure.get('Code')}: {failure.get('Message')}"
-                    raise StoreError(f"cannot delete s3://{self._name}/{failure.get('Key')}: {cause}")
 
     def _address(self, key: str) -> dict[str, str]:
         return {"Bucket": self._name, "Key": self._prefix + checked_key(key)}
@@ -137,12 +141,14 @@ class Bucket:
         metadata = {name.lower(): value for name, value in response["Metadata"].items()}
         return str(response["ETag"]) if mark.items() <= metadata.items() else None
 
-    @contextmanager
-    def _reporting(self, action: str, key: str) -> Iterator[None]:
-        try:
-            yield
-        except (boto_errors.BotoCoreError, boto_errors.ClientError, OSError) as error:
-            raise StoreError(f"cannot {action} {self.url(key)}: {self._cause(error)}") from error
+    def _ask(self, action: str, key: str, request: Callable[[], ResultT]) -> ResultT:
+        def once() -> ResultT:
+            try:
+                return request()
+            except (boto_errors.BotoCoreError, boto_errors.ClientError, OSError) as error:
+                raise StoreError(f"cannot {action} {self.url(key)}: {self._cause(error)}") from error
+
+        return self.outages.despite(once)
 
     def _cause(self, error: Exception) -> str:
         endpoint = self._client.meta.endpoint_url

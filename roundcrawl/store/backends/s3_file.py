@@ -1,14 +1,14 @@
 """A file on S3 as a seekable reader, by ranged GETs."""
 
-import io
-from typing import Any, BinaryIO
+from typing import BinaryIO, cast
+
+from fsspec.spec import AbstractBufferedFile
 
 from roundcrawl.errors import StoreError
 from roundcrawl.store.backends.s3_bucket import Bucket, Download
 
 _TAIL_BYTES = 64 << 10
-_LEAST_READ_AHEAD = 128 << 10
-_MOST_READ_AHEAD = 8 << 20
+_READ_AHEAD = 128 << 10
 
 
 def read_tail(bucket: Bucket, key: str) -> Download:
@@ -17,52 +17,27 @@ def read_tail(bucket: Bucket, key: str) -> Download:
 
 
 def open_ranged(bucket: Bucket, key: str, tail: Download) -> BinaryIO:
-    return io.BufferedReader(_RangedFile(bucket, key, tail))
+    return cast(BinaryIO, _RangedFile(bucket, key, tail))
 
 
-class _RangedFile(io.RawIOBase):
-    """Reads further ahead for as long as it is read in order: few requests for a scan, few bytes for one column."""
+class _RangedFile(AbstractBufferedFile):  # type: ignore[misc]
+    """Not pyarrow's S3FileSystem or s3fs: those take no boto3 client, and so not the one that Dagster hands us."""
 
     def __init__(self, bucket: Bucket, key: str, tail: Download) -> None:
-        self._bucket, self._key, self._tail = bucket, key, tail
-        self._tail_start = tail.file_size - len(tail.data)
-        self._position = 0
-        self._window_start, self._window = 0, b""
+        self._bucket, self._tail = bucket, tail
+        super().__init__(None, key, block_size=_READ_AHEAD, cache_type="readahead", size=tail.file_size)
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (0, self._position, self._tail.file_size)[whence]
-        if position < 0:
-            raise StoreError(f"cannot read before the start of {self._bucket.url(self._key)}")
-        self._position = position
-        return position
-
-    def readinto(self, buffer: Any) -> int:
-        if self._position >= self._tail_start:
-            source, offset = self._tail.data, self._position - self._tail_start
-        else:
-            if not 0 <= self._position - self._window_start < len(self._window):
-                self._move_window(len(buffer))
-            source, offset = self._window, self._position - self._window_start
-        data = memoryview(source)[offset : offset + len(buffer)]
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
-
-    def _move_window(self, wanted: int) -> None:
-        in_order = self._position == self._window_start + len(self._window)
-        ahead = min(2 * len(self._window), _MOST_READ_AHEAD) if in_order else 0
-        end = min(self._position + max(wanted, ahead, _LEAST_READ_AHEAD), self._tail_start)
-        part = self._bucket.get(self._key, Range=f"bytes={self._position}-{end - 1}", IfMatch=self._tail.etag)
-        data = _present(part, self._bucket, self._key).data
-        if len(data) != end - self._position:
-            raise StoreError(f"cannot read {self._bucket.url(self._key)}: the service sent another range than asked")
-        self._window_start, self._window = self._position, data
+    def _fetch_range(self, start: int, end: int) -> bytes:
+        tail_start = self.size - len(self._tail.data)
+        data = b""
+        if start < (until := min(end, tail_start)):
+            part = self._bucket.get(self.path, Range=f"bytes={start}-{until - 1}", IfMatch=self._tail.etag)
+            data = _present(part, self._bucket, self.path).data
+            if len(data) != until - start:
+                raise StoreError(
+                    f"cannot read {self._bucket.url(self.path)}: the service sent another range than asked"
+                )
+        return data + self._tail.data[max(start - tail_start, 0) : max(end - tail_start, 0)]
 
 
 def _present(download: Download | None, bucket: Bucket, key: str) -> Download:
