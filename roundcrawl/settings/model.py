@@ -182,6 +182,8 @@ class Settings(BaseModel):
     """How long a replaced file is kept for readers. Keep it above your longest query or backup."""
     lease_seconds: values.Positive = 30
     """On S3, how long a silent worker keeps its shards."""
+    outage_seconds: values.NonNegative = 600
+    """On S3, how long to wait for a service that has stopped answering, before giving up."""
     memory_megabytes: Annotated[int, Mark.ONE_MACHINE] = Field(default=600, ge=128)
     """DuckDB's memory cap within a round. Beyond it, work spills to disk."""
     shards_per_run: int | None = Field(default=None, ge=1)

@@ -167,6 +167,7 @@ def test_a_batch_pauses_while_s3_is_down_for_longer_than_its_lease_and_loses_not
         wait_until(lambda: time.monotonic() > down_at + 4)
         proxy.is_down, up_at = False, time.monotonic()
         crawling.result()
+    crawl.configure()  # without the proxy
     assert not [request for request in web.log if down_at + 2 < request.start < up_at]
     assert any(request.start > up_at for request in web.log)
     assert set(Counter(request.target for request in web.log).values()) == {1}
