@@ -37,7 +37,7 @@ def _facts(found: query.Status) -> list[Fact]:
         ("Store", [found.store]),
         ("Host", [found.host and found.host + ("" if found.urls or found.hosts else " (no URL of it is known)")]),
         ("Crawl", [f"{crawl}; {counted(found.rounds, 'round')} committed"]),
-        ("Progress", [found.progress and f"round {found.progress.round}: {figures(found.progress)}"]),
+        ("Progress", [f"round {found.progress.round}: {figures(found.progress)}"] if found.progress else []),
         ("Open round", _progress(found.open_round) if found.open_round else []),
         ("Documents", [f"{found.documents:,}{copies}"]),
         ("URLs", [_tally(found.urls) or "none"]),

@@ -5,8 +5,9 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 
+from crawl_cli.output.advice import advice
 from crawl_cli.output.held import held_lines
-from crawl_cli.output.terminal import counted, say
+from crawl_cli.output.terminal import counted, say, span
 from crawl_cli.stores import command_for
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.model.reasons import MEANINGS, Reason
@@ -49,12 +50,13 @@ def summarize(args: Namespace, store: Store, progress: Progress, seconds: float)
     say(*_about_records(store), *broken_rules(store))
 
     step = next_step(store, now := time.time())
+    say(*advice(store, has_ended=isinstance(step, Wait) and not step.is_paused))
     if not isinstance(step, Wait):
         say(f"More is due. To go on: {command_for(args, 'crawl')}")
     elif step.is_paused:
         say(f"The crawl is paused. To go on: {command_for(args, 'resume')}")
     elif step.until < math.inf and not store.head().is_demo:
-        say(f"The next URL falls due in {_span(step.until - now)}. `crawl --watch` stays up for it.")
+        say(f"The next URL falls due in {span(step.until - now)}. `crawl --watch` stays up for it.")
     query = (
         'sql "select url, title from documents limit 10"' if documents else 'sql "select url, reason, detail from urls"'
     )
@@ -72,10 +74,3 @@ def _about_records(store: Store) -> Iterator[str]:
             {rule.name for site in store.settings.site for rule in site.records} - {t[0] for t in tally}
         ):
             yield f"The rule {name} has no records. `roundcrawl try URL` shows what it finds on a page."
-
-
-def _span(seconds: float) -> str:
-    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
-        if seconds >= 2 * length:
-            return counted(round(seconds / length), unit)
-    return counted(math.ceil(seconds), "second")

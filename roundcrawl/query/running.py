@@ -82,7 +82,7 @@ def running(store: Store, head: Commit, host: str | None, *, is_alive: bool) -> 
             pages=max(counts["pages"], pages * is_first),
             errors=max(counts["errors"], errors * is_first),
         ),
-        total and CrawlProgress(round_.number, pages, rate, total.queued, errors, total.seconds_left),
+        CrawlProgress(round_.number, pages, rate, total.queued, errors, total.seconds_left) if total else None,
         work,
     )
 
