@@ -62,7 +62,7 @@ def _login(host: str, rows: Mapping[str, _Rows], settings: Settings) -> Iterator
         *rows[Reason.SIGN_IN],
         *(row for row in rows[Reason.HTTP_ERROR] if row["status"] in (401, 403)),
         *(row for row in rows[Reason.REDIRECT] if signs_in(row["detail"]) or _RETURN_TO.search(row["detail"])),
-        *(rows[Reason.NOINDEX] if offers_sign_in else ()),
+        *([*rows[Reason.NOINDEX], *rows[Reason.ERROR_PAGE]] if offers_sign_in else ()),
     ]
     if closed and not settings.for_host(host).login:
         remedy = "If you have an account, set login or headers_from_env in a [[site]] table"
