@@ -75,7 +75,7 @@ def test_every_view_answers_from_the_moment_that_a_store_exists(town, tmp_path, 
 
 def test_a_stock_duckdb_reads_a_moved_store_before_and_after_compaction(town, own, tmp_path):
     expected = digests(town.crawl.location)
-    assert all(count for ((count, _),) in expected)
+    assert [source for source, ((count, _),) in zip(SOURCES, expected, strict=True) if not count] == ["held"]
     assert stock_digests(own.location) == expected
     own.configure(grace_seconds=0)
     assert compact(own.store).deleted_files
