@@ -1,6 +1,6 @@
 """A vector index in SQLite that follows the chunk feed, so that an edit to one paragraph costs one embedding.
 
-    pip install huggingface-hub onnxruntime tokenizers
+    pip install huggingface-hub onnxruntime 'tokenizers>=1'
     roundcrawl crawl https://example.org --set chunk_characters=1000   # about as much as the model reads
     python semantic_search.py update                                   # again after each crawl
     python semantic_search.py ask "How do I reset my password?"
@@ -18,7 +18,7 @@ from itertools import islice
 import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, Truncation
 
 import roundcrawl
 
@@ -35,11 +35,11 @@ SCHEMA = """
 def load_model():
     onnxruntime.disable_telemetry_events()
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-    tokenizer.enable_truncation(MOST_TOKENS)
-    tokenizer.no_padding()
+    tokenizer.truncation, tokenizer.padding = Truncation(MOST_TOKENS), None
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    return tokenizer, onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model_quantized.onnx"), options)
+    session = onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model_quantized.onnx"), options)
+    return tokenizer.compile(), session
 
 
 def embed(text):

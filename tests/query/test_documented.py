@@ -34,7 +34,8 @@ def test_the_python_examples_run(town, tmp_path, monkeypatch):
     (tmp_path / "crawl-store").symlink_to(town.crawl.location)
     monkeypatch.chdir(tmp_path)
     names = {}
-    for page in ("queries.md", "feed.md"):
+    for page in ("queries.md", "feed.md", "chunks.md"):
         exec(re.search(r"```python\n(.*?)```", (DOCS / page).read_text(), re.S)[1], names)
     assert (town.shop.url("/teapot"), "Teapot") in names["titles"]
     assert names["index"] == dict(town.crawl.sql("SELECT doc_id, text FROM documents"))
+    assert names["chunks"] == dict(town.crawl.sql("SELECT chunk_id, markdown FROM chunks"))

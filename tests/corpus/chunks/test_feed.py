@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from roundcrawl.operate.upkeep import compact, reprocess
 from roundcrawl.query.feed import reading
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store.upkeep.verify import verify
+from tests.durability.kept_store import DATA, kept_web
 from tests.simweb.model import Reply, Web
 from tests.simweb.pages import prose
 from tests.simweb.server import serving
@@ -139,3 +141,17 @@ def test_a_cursor_of_the_other_feed_or_of_none_is_refused(town):
     ]:
         with pytest.raises(InputError, match=cause):
             feed(town.crawl.location, cursor)
+
+
+def test_a_store_of_format_1_gets_its_chunks_from_reprocess(tmp_path, command):
+    shutil.copytree(DATA / "store-format-1", tmp_path / "store")
+    crawl = Crawl(kept_web(), tmp_path)
+    assert crawl.sql("FROM chunks") == crawl.sql("FROM records") == []
+    assert "roundcrawl reprocess" in command(crawl, "changes", "--chunks").err
+    diffs = [json.loads(line)["diff"] for line in command(crawl, "changes", "--diff").out.splitlines()]
+    assert any("\n+" in diff for diff in diffs if diff)
+    assert f"Wrote {len(crawl.documents())} changes" in command(crawl, "export", "delta", tmp_path / "table").err
+    with Runner(crawl.store) as runner:
+        reprocess(runner, crawl.operator)
+    assert_chunks_are_the_documents(crawl)
+    assert replay({}, roundcrawl.chunk_changes(crawl.location)) == view(crawl)
