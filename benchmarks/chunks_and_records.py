@@ -67,7 +67,7 @@ def main():
             with connect(store) as connection:
                 pages = connection.sql("SELECT url, body FROM responses").fetchall()
                 chunks, records = (
-                    connection.sql(f"SELECT count(*) FROM {v}").fetchone()[0] for v in ("chunks", "records")
+                    connection.execute(f"SELECT count(*) FROM {v}").fetchone()[0] for v in ("chunks", "records")
                 )
     finally:
         server.terminate()

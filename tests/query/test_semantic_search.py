@@ -43,7 +43,7 @@ def test_the_example_answers_a_question_and_embeds_only_an_edit(tmp_path, capsys
         link = run("ask", "How do I remove a library that I installed?").split()[0]
         assert link == site.url(f"{PAGES[0]}#managing-packages-with-pip")
 
-        old, new = "Consult the", "Herons hunt for fish in shallow water. Consult the"
+        old, new = "has many more options.", "Herons hunt for fish."
         site.pages[PAGES[0]] = Reply((MANUAL / PAGES[0][1:]).read_text().replace(old, new))
         crawl.operator.recrawl(everything=True)
         crawl.run()
