@@ -44,7 +44,7 @@ class Checkpoints:
         self.has_leases = leased.has_leases
         self._started_at = time.time()
         self._inbox_seen = set(round_.plan.inbox)
-        series = round_.series(Stage.FETCH)
+        series = round_.series(Stage.FETCH, shards)
         self._series = {shard: series.get(shard, []) for shard in shards}
         self.crashed = {shard for shard in shards if self._series[shard]}
         self.urls: dict[int, Url] = {}

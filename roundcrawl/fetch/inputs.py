@@ -69,7 +69,7 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
         for ping in pings:
             hosts[ping.host].pings.append(ping)
 
-        seeds = seed_files(round_)
+        seeds = seed_files(round_, shards)
         opened = db.column("SELECT url FROM seeds WHERE opens", seeds=db.all(SEEDS, seeds))
         return BatchInputs(
             shards=shards,

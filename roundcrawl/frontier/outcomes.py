@@ -18,8 +18,7 @@ def take_outcomes(db: Database, round_: OpenRound, shards: Sequence[int], edits:
     for stage in (Stage.FRONTIER, Stage.FETCH, Stage.LINKS):
         if files := round_.files(stage, URLS, shards):
             edits.put(db.all(URLS, files))
-    outputs = round_.outputs(Stage.LINKS)
-    if any(outputs[shard].counts["reparsed"] for shard in shards):
+    if any(output.counts["reparsed"] for output in round_.outputs(Stage.LINKS, shards).values()):
         pages = db.all(PAGES, round_.files(Stage.LINKS, PAGES, shards))
         edits.put(_sql("reparsed", urls=edits.rows(pages), pages=pages))
     _follow_new_robots_rules(db, edits, db.all(HOSTS, round_.files(Stage.FETCH, HOSTS, shards)))

@@ -3,28 +3,22 @@
 import time
 from typing import Any
 
-from roundcrawl.model.controls import STANDING, Action
+from roundcrawl.frontier.totals import scheduling, shard_totals, whole_coverage
+from roundcrawl.model.controls import STANDING, Action, Controls
 from roundcrawl.query.views import publish_views
-from roundcrawl.rounds.totals import totals
+from roundcrawl.render.queue import ready
 from roundcrawl.settings.record import SettingsRecord, require_all_to_crawl
 from roundcrawl.settings.rules import Rules
 from roundcrawl.store import inbox, leases, parquet, schema
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.controls import controls_after
-from roundcrawl.store.database import database
-from roundcrawl.store.manifests import Commit, DataFile, Plan, Stage
+from roundcrawl.store.database import Database, database
+from roundcrawl.store.manifests import Commit, DataFile, Plan, Stage, files_of
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep import compaction, rewrite
 from roundcrawl.store.upkeep.sweep import sweep, sweep_scratch
 
-_KEPT = {
-    Stage.FRONTIER: (schema.SEEDS,),
-    Stage.FETCH: (schema.FETCHES, schema.RESPONSES, schema.HOSTS, schema.PINGS, schema.HOLDS),
-    Stage.LINKS: (schema.PAGES, schema.OUTLINKS, schema.RENDERS, schema.RENDERED, schema.HOLDS, schema.TEMPLATES),
-    Stage.DEDUP: (schema.URLS, schema.SEEDS, schema.CATALOG),
-    Stage.DOCUMENTS: (schema.CHANGES, schema.CHUNKS, schema.CHUNK_CHANGES),
-}
 _MOST_INBOX_ITEMS = 5_000
 
 
@@ -90,12 +84,7 @@ def after_commit(store: Store) -> None:
 
 def _committed(round_: OpenRound) -> dict[str, Any]:
     store, head, number = round_.store, round_.head, round_.number
-    added = [
-        file
-        for stage, tables in _KEPT.items()
-        for table in tables
-        for file in round_.files(stage, table, round_.shards)
-    ]
+    added = [file for table in schema.TABLES.values() for file in round_.kept(table, round_.shards)]
     files = [*head.files, *map(_as_committed, added), *_records(round_)]
     whole = {file.key: file for file in files}
     shards = next((control.shards for control in reversed(round_.asked(Action.RESHARD))), None) or head.shards
@@ -105,7 +94,9 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
             files = rewrite.without_hosts(store, files, hosts, number)
         if shards != head.shards:
             files = rewrite.resharded(db, files, shards, number)
-        coverage, fields = totals(db, files, number, controls)
+        coverage, fields = _totals(db, round_, controls)
+        if store.settings.renders and ready(db, files_of(schema.RENDERS, files), files, controls, most=1):
+            fields["due_at"] = time.time()
     if replaced := whole.keys() - {file.key for file in files}:
         compaction.retire(store, [whole[key] for key in replaced])
 
@@ -123,6 +114,18 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
         "rules": (round_.plan.rules or head.rules) if round_.plan.rules in (None, Rules.of(store.settings)) else None,
         "last_fetch_at": max(fetched, default=head.last_fetch_at),
     }
+
+
+def _totals(db: Database, round_: OpenRound, controls: Controls) -> tuple[list[DataFile], dict[str, Any]]:
+    """The whole store's row of coverage, and the commit's fields for scheduling."""
+    totals = {shard: output.totals for shard, output in round_.outputs(Stage.DOCUMENTS).items() if output.totals}
+    files: list[DataFile] = []
+    if from_format_1 := [shard for shard in round_.shards if shard not in totals]:
+        late, files = shard_totals(db, round_, from_format_1, controls)
+        totals |= late
+    whole = to_arrow(schema.COVERAGE, [whole_coverage(totals.values())], round=round_.number)
+    files += parquet.write(db.store, schema.COVERAGE, whole, round_.number)
+    return list(map(_as_committed, files)), scheduling(totals.values(), db.settings.revisit_days)
 
 
 def _as_committed(file: DataFile) -> DataFile:

@@ -61,7 +61,7 @@ class Runner:
         try:
             if unfinished := round_.unfinished(stage, shards):
                 self._run(stage, round_, unfinished, may_fetch)
-            outputs = round_.outputs(stage)
+            outputs = round_.outputs(stage, shards)
             if stage is Stage.DOCUMENTS:
                 commit_round(self.store, number)
                 catch_up_table(self.store)  # a failure is for the round's check to report

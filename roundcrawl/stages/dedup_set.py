@@ -21,7 +21,7 @@ def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
     discoveries = round_.files(Stage.LINKS, DISCOVERIES, round_.shards)
     with database(round_.store) as db:
         catalog = [file for file in agreed_catalog(db, round_) if file.shard in shards]
-        edits = UrlEdits(db, round_, shards, seed_files(round_))
+        edits = UrlEdits(db, round_, shards, [file for file in seed_files(round_, shards) if file.shard in shards])
         take_outcomes(db, round_, shards, edits)
         forget_renamed_pages(db, round_, shards, edits, catalog)
         links = links_to(db, discoveries, shards)

@@ -1,9 +1,12 @@
-"""The last stage: writes the chunks and events of a shard. The round is committed once every shard has."""
+"""The last stage: writes the chunks, events and totals of a shard. The round is committed once every shard has."""
 
 import time
 from collections.abc import Sequence
 
 from roundcrawl.corpus.chunks.saving import save_chunks
+from roundcrawl.frontier.totals import shard_totals
+from roundcrawl.model.controls import STANDING
+from roundcrawl.store.controls import controls_after
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
@@ -26,5 +29,7 @@ def stored_documents(round_: OpenRound, shards: Sequence[int]) -> None:
         )
         pages = [*round_.head.files_of(PAGES), *round_.files(Stage.LINKS, PAGES, shards)]
         chunks = save_chunks(db, entries, pages, round_.head.files_of(CHUNKS), round_.number)
+        controls = controls_after(round_.store, round_.head, round_.asked(*STANDING))
+        totals, coverage = shard_totals(db, round_, shards, controls)
     counts = {shard: own | chunks.counts[shard] for shard, own in counts.items()}
-    round_.publish(Stage.DOCUMENTS, [*files, *chunks.files], counts, started_at)
+    round_.publish(Stage.DOCUMENTS, [*files, *chunks.files, *coverage], counts, started_at, totals)

@@ -86,12 +86,21 @@ class Commit(Manifest):
         return [file for file in files_of(table, self.files) if shards is None or file.shard in shards]
 
 
+class Totals(Manifest):
+    """A shard's part of what a commit records, so that the commit reads no URL."""
+
+    sums: dict[str, float] = {}  # behind the columns of coverage
+    due: dict[str, float] = {}  # by the name of the commit's field
+    histories: list[tuple[int, list[float], list[float], float]] = []  # a sample, for the revisit price
+
+
 class Output(Manifest):
     """What a stage of one shard wrote. For a fetch batch, also each checkpoint on the way."""
 
     files: list[DataFile] = []
     counts: dict[str, int] = {}
     worst_hosts: dict[str, int] = {}  # with their failed requests
+    totals: Totals | None = None  # from stored_documents
     started_at: float
     finished_at: float
     is_final: bool = True

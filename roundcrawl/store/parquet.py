@@ -43,11 +43,10 @@ def write(
     try:
         with reporting_os_errors("write in", store.blobs.location):
             for batch in rows.to_batches(table.group_rows) if isinstance(rows, pa.Table) else rows:
-                batch = conformed(table, batch, arrow_schema(table))
                 for shard, part in _split(batch) if by_shard else [(None, batch)]:
                     if shard not in writers:
                         writers[shard] = _Writer(store, table, shard, rounds)
-                    writers[shard].add(part)
+                    writers[shard].add(conformed(table, part, arrow_schema(table)))
                 if sum(writer.buffered for writer in writers.values()) > 4 * _GROUP_BYTES:
                     for writer in writers.values():
                         writer.flush()

@@ -8,10 +8,20 @@ from functools import cached_property
 
 from roundcrawl.errors import CrawlError, LeaseLostError, StoreError
 from roundcrawl.model.controls import Action, Control, covers
-from roundcrawl.store import inbox
-from roundcrawl.store.manifests import Commit, DataFile, Output, Stage, decode, files_of
+from roundcrawl.store import inbox, schema
+from roundcrawl.store.manifests import Commit, DataFile, Output, Stage, Totals, decode, files_of
 from roundcrawl.store.schema import HOSTS, Table
 from roundcrawl.store.store import ROUNDS, Store
+
+# The tables of which a round commits what the stage wrote.
+_KEPT = {
+    Stage.FRONTIER: (schema.SEEDS,),
+    Stage.FETCH: (schema.FETCHES, schema.RESPONSES, schema.HOSTS, schema.PINGS, schema.HOLDS),
+    Stage.LINKS: (schema.PAGES, schema.OUTLINKS, schema.RENDERS, schema.RENDERED, schema.HOLDS, schema.TEMPLATES),
+    Stage.DEDUP: (schema.URLS, schema.SEEDS, schema.CATALOG),
+    Stage.DOCUMENTS: (schema.CHANGES, schema.CHUNKS, schema.CHUNK_CHANGES, schema.COVERAGE),
+}
+_ALL_LINKS = "all_links"  # names the files of extracted_links, so that a shard reads one manifest and not every shard's
 
 
 class OpenRound:
@@ -25,6 +35,7 @@ class OpenRound:
         self.shards = range(head.shards)
         self._folder = f"{ROUNDS}{self.number:08}/"
         self._read: dict[str, Output] = {}
+        self._final: dict[Stage, dict[int, Output]] = defaultdict(dict)
 
     @cached_property
     def taken(self) -> dict[str, Control]:
@@ -43,41 +54,68 @@ class OpenRound:
         covered = (host for host in known["host"].to_pylist() if any(covers(pattern, host) for pattern in patterns))
         return frozenset({*targets - patterns, *covered})
 
-    def outputs(self, stage: Stage) -> dict[int, Output]:
-        """Of the shards that have finished the stage."""
-        latest = {shard: self.manifest(keys[-1]) for shard, keys in self._keys(stage).items()}
-        return {shard: output for shard, output in latest.items() if output.is_final}
+    def outputs(self, stage: Stage, shards: Collection[int] | None = None) -> dict[int, Output]:
+        """Of those of `shards`, or of all, that have finished the stage."""
+        shards, final = self.shards if shards is None else shards, self._final[stage]
+        if missing := {shard for shard in shards if shard not in final}:
+            latest = {shard: self.manifest(keys[-1]) for shard, keys in self._keys(stage).items() if shard in missing}
+            final |= {shard: output for shard, output in latest.items() if output.is_final}
+        return {shard: final[shard] for shard in shards if shard in final}
 
-    def unfinished(self, stage: Stage, shards: Iterable[int]) -> list[int]:
-        done = self.outputs(stage)
+    def unfinished(self, stage: Stage, shards: Collection[int]) -> list[int]:
+        done = self.outputs(stage, shards) if stage is Stage.FETCH else self._keys(stage)
         return [shard for shard in shards if shard not in done]
 
     def files(self, stage: Stage, table: Table, shards: Collection[int]) -> list[DataFile]:
         """What an earlier stage wrote, with a check that it has run."""
-        outputs = self.outputs(stage)
+        if stage is Stage.LINKS and len(self._final[stage]) < len(shards) == len(self.shards) and self._all_links:
+            return files_of(table, self._all_links.files)
+        outputs = self.outputs(stage, shards)
         if missing := [shard for shard in shards if shard not in outputs]:
             raise CrawlError(
                 f"{stage} of round {self.number} has not run for shard {', '.join(map(str, missing))}: "
                 "materialize that first, or launch the start_round job, which runs the whole round"
             )
-        return files_of(table, {file.key: file for shard in shards for file in outputs[shard].files}.values())
+        return files_of(table, _files_in(outputs.values()))
+
+    def kept(self, table: Table, shards: Collection[int]) -> list[DataFile]:
+        """What the round's commit will add to a table."""
+        return [file for stage, tables in _KEPT.items() if table in tables for file in self.files(stage, table, shards)]
 
     def publish(
-        self, stage: Stage, files: Iterable[DataFile], counts: Mapping[int, Mapping[str, int]], started_at: float
+        self,
+        stage: Stage,
+        files: Iterable[DataFile],
+        counts: Mapping[int, Mapping[str, int]],
+        started_at: float,
+        totals: Mapping[int, Totals] | None = None,
     ) -> None:
         """Finish a stage for each shard in `counts`. If another process was first, its output stands.
 
         A file that has no shard holds the rows of them all, and each names it.
         """
-        files = list(files)
+        files, now = list(files), time.time()
         for shard, figures in counts.items():
             own = [file for file in files if file.shard in (shard, None)]
-            output = Output(files=own, counts=dict(figures), started_at=started_at, finished_at=time.time())
-            self.store.blobs.create(self._key(stage, shard, 0), output.encode())
+            output = Output(
+                files=own,
+                counts=dict(figures),
+                totals=totals[shard] if totals else None,
+                started_at=started_at,
+                finished_at=now,
+            )
+            if self.store.blobs.create(self._key(stage, shard, 0), output.encode()):
+                self._final[stage][shard] = output
+        if stage is Stage.LINKS and len(counts) < len(self.shards) and not self.unfinished(stage, self.shards):
+            self.share(
+                _ALL_LINKS,
+                Output(files=_files_in(self.outputs(stage).values()), started_at=started_at, finished_at=now),
+            )
 
-    def series(self, stage: Stage) -> dict[int, list[Output]]:
-        """Every manifest of each shard. Only a fetch batch has more than one."""
-        return {shard: [self.manifest(key) for key in keys] for shard, keys in self._keys(stage).items()}
+    def series(self, stage: Stage, shards: Collection[int] | None = None) -> dict[int, list[Output]]:
+        """Every manifest of `shards`, or of all. Only a fetch batch has more than one."""
+        listed = self._keys(stage).items()
+        return {shard: list(map(self.manifest, keys)) for shard, keys in listed if shards is None or shard in shards}
 
     def add_checkpoint(self, shard: int, number: int, output: Output) -> None:
         """A batch starts by adding a checkpoint, which takes the number that a paused holder would use next."""
@@ -97,6 +135,10 @@ class OpenRound:
         """Offer `output`, and return that of whoever was first."""
         self.store.blobs.create(f"{self._folder}{name}.json", output.encode())
         return self.manifest(f"{self._folder}{name}.json")
+
+    @cached_property
+    def _all_links(self) -> Output | None:
+        return self.shared(_ALL_LINKS)
 
     def _key(self, stage: Stage, shard: int, number: int) -> str:
         return f"{self._folder}{stage}/{shard:03}-{number:06}.json"
@@ -118,3 +160,7 @@ class OpenRound:
                 raise StoreError(f"{self.store.where(key)} is missing")
             self._read[key] = decode(Output, data, self.store.where(key))
         return self._read[key]
+
+
+def _files_in(outputs: Iterable[Output]) -> list[DataFile]:
+    return list({file.key: file for output in outputs for file in output.files}.values())

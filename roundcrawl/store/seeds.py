@@ -10,8 +10,10 @@ from roundcrawl.store.schema import SEEDS
 from roundcrawl.web.urls import domain_of
 
 
-def seed_files(round_: OpenRound) -> list[DataFile]:
-    added = (file for output in round_.outputs(Stage.FRONTIER).values() for file in output.files)
+def seed_files(round_: OpenRound, shards: Sequence[int] | None = None) -> list[DataFile]:
+    """All that are committed, and those that `shards`, or all, have added in this round."""
+    outputs = round_.outputs(Stage.FRONTIER, shards) if round_.plan.inbox else {}
+    added = (file for output in outputs.values() for file in output.files)
     return [*round_.head.files_of(SEEDS), *files_of(SEEDS, added)]
 
 

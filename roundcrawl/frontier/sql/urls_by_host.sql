@@ -1,10 +1,11 @@
 -- Sums over the URLs, in a few rows for each host. Most URLs just wait in the queue, and are spared the other figures.
 -- Inputs: urls, $now.
-SELECT host, max(round) AS round, min(next_due_at) AS due_at, count(*) AS known, count_if(in_sitemap) AS listed
+SELECT host, shard, max(round) AS round, min(next_due_at) AS due_at, count(*) AS known,
+    count_if(in_sitemap) AS listed
 FROM urls WHERE last_fetched_at IS NULL AND purpose = 'page' AND state = 'queued' AND hint IS NULL
-GROUP BY host
+GROUP BY host, shard
 UNION ALL BY NAME
-SELECT host, max(round) AS round,
+SELECT host, shard, max(round) AS round,
     min(next_due_at) AS due_at, min(next_due_at) FILTER (hint IS NOT NULL) AS hinted_at,
     min(next_due_at) FILTER (purpose = 'sitemap' OR hint = 'sitemap') AS sitemap_at,
     min(next_due_at) FILTER (hint = 'ping') AS ping_at,
@@ -17,4 +18,4 @@ FROM (
     SELECT *, purpose = 'page' AND state <> 'excluded' AS counts, last_fetched_at IS NOT NULL AS is_fetched,
         if(purpose = 'page' AND last_checked_at IS NOT NULL, greatest($now - epoch(last_checked_at), 0), NULL) AS age
     FROM urls WHERE last_fetched_at IS NOT NULL OR NOT (purpose = 'page' AND state = 'queued' AND hint IS NULL))
-GROUP BY host
+GROUP BY host, shard

@@ -1,0 +1,89 @@
+"""What a commit records about the known URLs: coverage, freshness, and when work is next due.
+
+Each shard sums its own URLs, and the commit only adds up the shards.
+"""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Collection
+from typing import Any
+
+from roundcrawl.frontier.choosing import paces
+from roundcrawl.model.controls import Controls
+from roundcrawl.model.history import History
+from roundcrawl.model.records import HOUR
+from roundcrawl.policy.recrawl import solve_price
+from roundcrawl.store.database import Database
+from roundcrawl.store.manifests import DataFile, Totals
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import COVERAGE, HOSTS, PINGS, URLS
+from roundcrawl.store.sql import queries_beside, query
+
+_sql = queries_beside(__file__)
+_COUNTS = ("known", "fetched", "listed", "listed_fetched", "live", "overdue", "hot_overdue")
+_PRICE_SAMPLE = 1000
+_PRICE_EVERY_ROUNDS = 8
+
+
+def shard_totals(
+    db: Database, round_: OpenRound, shards: Collection[int], controls: Controls
+) -> tuple[dict[int, Totals], list[DataFile]]:
+    """With the rows of coverage for the hosts that the round touched. Comes after dedup_set."""
+    now, number = time.time(), round_.number
+    urls, hosts, pings = (
+        db.current(table, [*round_.head.files_of(table, shards), *round_.kept(table, shards)])
+        for table in (URLS, HOSTS, PINGS)
+    )
+    by_host = db.hold(_sql("urls_by_host", urls=urls, now=now))
+    coverage = db.write(COVERAGE, _sql("coverage", by_host=by_host, now=now, round=number), number, by_shard=True)
+    summed = (*_COUNTS, "ages", "current")
+    sums = db.counts(by_host, shards, **{name: f"coalesce(sum({name}), 0)::DOUBLE" for name in summed})
+    work = query("SELECT host FROM by_host UNION ALL SELECT host FROM pings", by_host=by_host, pings=pings)
+    due = {
+        row.pop("shard"): {name: at for name, at in row.items() if at not in (None, math.inf)}
+        for row in db.arrow(
+            _sql("next_due", by_host=by_host, pings=pings, paces=paces(db, hosts, controls, work))
+        ).to_pylist()
+    }
+    sample = []
+    if number < _PRICE_EVERY_ROUNDS or number % _PRICE_EVERY_ROUNDS == 0:
+        last_id = _last_sampled_id(sum(own["live"] for own in sums.values()))
+        sample = db.rows(_sql("histories", urls=urls, hosts=hosts, last_id=last_id))
+    return {
+        shard: Totals(
+            sums=sums[shard], due=due.get(shard, {}), histories=[row[1:] for row in sample if row[0] == shard]
+        )
+        for shard in shards
+    }, coverage
+
+
+def whole_coverage(totals: Collection[Totals]) -> dict[str, Any]:
+    """The row of coverage for the whole store."""
+    sums: Counter[str] = Counter()
+    for each in totals:
+        sums.update(each.sums)
+    live = sums["live"]
+    return {name: int(sums[name]) for name in _COUNTS} | {
+        "host": None,
+        "measured_at": time.time(),
+        "mean_age_hours": sums["ages"] / live / HOUR if live else None,
+        "share_current": sums["current"] / live if live else None,
+    }
+
+
+def scheduling(totals: Collection[Totals], revisit_days: float) -> dict[str, float | None]:
+    """The commit's fields for what is due, and the revisit price if the shards have sent samples."""
+    fields = {
+        name: min((each.due[name] for each in totals if name in each.due), default=None)
+        for name in ("due_at", "sitemap_due_at", "ping_due_at")
+    }
+    last_id = _last_sampled_id(sum(each.sums["live"] for each in totals))  # a small shard has sampled more densely
+    sample = [row[1:] for each in totals for row in each.histories if row[0] <= last_id]
+    if pages := [(History(*page), History(*host), importance) for page, host, importance in sample]:
+        fields["revisit_price"] = solve_price(pages, revisit_days)
+    return fields
+
+
+def _last_sampled_id(live: float) -> int:
+    return min(2**64 * _PRICE_SAMPLE // max(int(live), 1), 2**64 - 1)

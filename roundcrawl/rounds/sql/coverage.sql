@@ -1,8 +1,0 @@
--- The rows of coverage: the whole store's, and one for each host that the round touched. Inputs: by_host, $now, $round.
-SELECT host, to_timestamp($now) AS measured_at,
-    coalesce(
-        sum(COLUMNS(['known', 'fetched', 'listed', 'listed_fetched', 'live', 'overdue', 'hot_overdue'])), 0
-    )::BIGINT AS '\0',
-    sum(ages) / sum(live) / 3600 AS mean_age_hours, sum(current) / sum(live) AS share_current, $round AS round
-FROM by_host GROUP BY GROUPING SETS ((), (host))
-HAVING grouping(host) = 1 OR (max(by_host.round) = $round AND sum(by_host.known) > 0)
