@@ -46,7 +46,8 @@ def commit_round(store, numbers):
 
     def pages(some):
         texts = ["\n\n".join(random.choices(_PARAGRAPHS, k=5)) for _ in some]
-        return rows(schema.PAGES, some, text=texts, markdown=[f"# Story\n\n{text}" for text in texts])
+        markdowns, words = [f"# Story\n\n{text}" for text in texts], [text.count(" ") for text in texts]
+        return rows(schema.PAGES, some, text=texts, markdown=markdowns, word_count=words)
 
     parts = [numbers[start : start + 1_000] for start in range(0, len(numbers), 1_000)]
     files = parquet.write(store, schema.PAGES, map(pages, parts), number)

@@ -48,6 +48,7 @@ def _facts(found: query.Status) -> list[Fact]:
         *(_coverage(found.coverage) if found.coverage else []),
         ("Hosts", [_tally(found.hosts), *map(_host, found.troubled_hosts)]),
         ("Held", held_lines(found.held)),
+        ("Rules", found.broken_rules),
         ("Controls", [*map(order_text, found.controls[:_SHOWN_CONTROLS]), f"and {hidden:,} more" * (hidden > 0)]),
         ("Inbox", [_tally(waiting)]),
     ]

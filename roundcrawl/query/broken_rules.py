@@ -10,7 +10,7 @@ _sql = queries_beside(__file__)
 _RECENT_PAGES = 10  # so that one page that has sold out says nothing about a host that has many
 
 
-def broken_rules(store: Store) -> list[str]:
+def broken_rules(store: Store, host: str | None = None) -> list[str]:
     """A line for each. A rule that has been taken out of the settings has none."""
     if not any(site.fields or site.records for site in store.settings.site):
         return []
@@ -19,7 +19,7 @@ def broken_rules(store: Store) -> list[str]:
             f"{row['host']}: {row['rule']} has stopped matching on {row['lost']} of the last {row['pages']} pages "
             f"that had it, such as {row['example']}"
             for row in streamed(connection, _sql("status/broken_rules", recent=_RECENT_PAGES))
-            if row["rule"] in _keys(store.settings.for_host(row["host"]))
+            if host in (None, row["host"]) and row["rule"] in _keys(store.settings.for_host(row["host"]))
         ]
 
 

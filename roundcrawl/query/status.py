@@ -9,6 +9,7 @@ from typing import Any
 from roundcrawl.errors import InputError
 from roundcrawl.model.controls import Action
 from roundcrawl.model.failures import HAS_FAILED, OUTCOME
+from roundcrawl.query.broken_rules import broken_rules
 from roundcrawl.query.connection import first_row, querying, streamed
 from roundcrawl.query.controls import Order, as_order, orders_in_force, posted_controls
 from roundcrawl.query.held import HeldHost, held_hosts
@@ -49,6 +50,7 @@ class Status:
     hosts: dict[str, int]  # by state
     troubled_hosts: list[dict[str, Any]]
     held: list[HeldHost]
+    broken_rules: list[str]
     controls: list[Order]
     inbox: list[Order]
     inbox_pings: int
@@ -85,6 +87,7 @@ def status(store: Store, typed_host: str | None = None) -> Status:
             hosts=counts["hosts"],
             troubled_hosts=list(streamed(connection, _TROUBLED_HOSTS, [host])),
             held=held_hosts(connection, store.settings.hold_days, host),
+            broken_rules=broken_rules(store, host),
             controls=[order for order in orders if host is None or order.host in (None, host)],
             inbox=[as_order(each, in_inbox=True) for each in posted if host is None or each.host in (None, host)],
             inbox_pings=sum(inbox.action_of(key) is Action.PING for key in inbox.waiting(store, head)),

@@ -29,7 +29,7 @@ KILLED_AFTER_ITS_FIRST_ROWS = """
 import os, sys
 from roundcrawl.query.exports.delta import batching, merging, update_table
 from roundcrawl.store.store import Store
-write, batching._BATCH_BYTES, merging._ROWS_AT_ONCE = merging.write_deltalake, 1, 5
+write, batching._BATCH_BYTES, batching.ROWS_AT_ONCE = merging.write_deltalake, 1, 5
 merging.write_deltalake = lambda *args, **options: (write(*args, **options), os.kill(os.getpid(), 9))
 update_table(Store.at(sys.argv[1]), sys.argv[2])
 """
@@ -50,7 +50,7 @@ def ends_after_commit(step, store, table):
         for owner, name in COMMITS:
             patch.setattr(owner, name, ending(getattr(owner, name)))
         patch.setattr(batching, "_BATCH_BYTES", 1)
-        patch.setattr(merging, "_ROWS_AT_ONCE", 4)
+        patch.setattr(batching, "ROWS_AT_ONCE", 4)
         try:
             update_table(store, str(table))
         except SystemExit:
@@ -177,6 +177,14 @@ def test_a_folder_of_anything_else_is_left_alone(town, own, tmp_path, command, m
     assert "still has the text" in command(own, "purge", town.news.host, "--reason", "asked", status=1).err
     assert "holds other files" in review(own.store, own.store.head()).faults[Check.DELTA][0]
     assert json.loads(command(own, "status", "--json").out)["documents"] == 6
+
+
+def test_rows_are_sorted_through_a_file(monkeypatch):
+    monkeypatch.setattr(batching, "_BATCH_BYTES", 1)
+    changed = [
+        pa.record_batch({"url": list(urls), "part": [ord(url) // 3 for url in urls]}) for urls in ("gbe", "dfac")
+    ]
+    assert pa.Table.from_batches(batching.in_url_order(changed)).to_pydict() == {"url": list("abcdefg")}
 
 
 @pytest.mark.parametrize(

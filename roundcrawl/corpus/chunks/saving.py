@@ -17,7 +17,7 @@ from roundcrawl.store.schema import CHUNK_CHANGES, CHUNKS, PAGES
 from roundcrawl.store.sql import Relation, queries_beside
 
 _sql = queries_beside(__file__)
-_ENTRIES = "SELECT url_id, url, host, shard, standing = 'kept' AS is_kept, page_round, reason FROM catalog"
+_ENTRIES = "SELECT url_id, shard, standing = 'kept' AS is_kept, page_round, reason FROM catalog"
 _LATEST = """FROM chunks SEMI JOIN (SELECT url_id, max(round) AS round FROM chunks SEMI JOIN entries USING (url_id)
     GROUP BY url_id) USING (url_id, round)"""
 _PAGES_AT_ONCE = 100
@@ -37,11 +37,13 @@ def save_chunks(
     if not entries.count:
         return saved
     limit, events = db.store.settings.chunk_characters, list[dict[str, Any]]()
+    shards = dict(db.rows("SELECT url_id, shard FROM entries", entries=entries))
 
     def versions() -> Iterator[pa.RecordBatch]:
         for batch in db.batches(_versions(db, entries, pages, chunks), _PAGES_AT_ONCE):
             rows = []
             for row in batch.to_pylist():
+                row["shard"] = shards[row["url_id"]]
                 before, after = _chunks_of(row), _cut(row, limit)
                 if before != after or (after and row["chunk_characters"] != limit):
                     rows.append(row | _columns_of(after) | {"chunk_characters": limit})

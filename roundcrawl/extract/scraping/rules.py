@@ -26,7 +26,7 @@ class Rule:
     def of(cls, table: dict[str, Any]) -> "Rule":
         """From a checked `[[site.records]]` table."""
         fields = tuple(FieldRule(name, **options) for name, options in table["fields"].items())
-        return cls(**table | {"fields": fields})
+        return cls(table["name"], fields, table["url"], table["each"])
 
 
 @dataclass(frozen=True)

@@ -141,6 +141,7 @@ def test_records_through_the_life_of_a_shop(tmp_path, command):
         recrawl({path: listing("£1", product="card", offer=path) for path in paths})
         (fault,) = last_review().faults[Check.RULES]
         assert f"{shop.host}: records.products has stopped matching on 3 of the last 3 pages" in fault
+        assert fault in command(crawl, "status").out
 
         (site,) = RULES["site"]
         crawl.configure(site=[site | {"records": [site["records"][0] | {"each": "li.card"}]}])

@@ -1,9 +1,11 @@
--- Each entry that the round gave the catalog, with its page's Markdown if it is a document, and its last chunks.
+-- Each of the round's documents with its Markdown and its last chunks, and the last chunks of each that has gone.
 -- Inputs: entries, pages, earlier.
 WITH documents AS (
-    SELECT p.url_id, markdown, heading_anchors
+    SELECT url_id, url, host, markdown, heading_anchors
     FROM pages p SEMI JOIN (FROM entries WHERE is_kept) e ON p.url_id = e.url_id AND p.round = e.page_round
 )
-SELECT
-    url_id, e.url, e.host, e.shard, markdown, heading_anchors, chunk_characters, chunk_ids, headings, anchors, markdowns
-FROM documents RIGHT JOIN entries e USING (url_id) LEFT JOIN earlier USING (url_id)
+SELECT documents.*, chunk_characters, chunk_ids, headings, anchors, markdowns
+FROM documents LEFT JOIN earlier USING (url_id)
+UNION ALL BY NAME
+SELECT url_id, url, host, chunk_characters, chunk_ids, headings, anchors, markdowns
+FROM earlier SEMI JOIN (FROM entries WHERE NOT is_kept) USING (url_id)

@@ -1,14 +1,37 @@
 """Cuts the changes into ranges of URLs, a commit for each. That bounds memory, and keeps the files in URL order."""
 
+import tempfile
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
 
+ROWS_AT_ONCE = 100
+PART_WORDS = 2_000_000
+_SPILL_OPTIONS = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _BATCH_BYTES = 32 * 2**20  # of rows in memory, and so of a file before compression
 _LEAST_SCANNED_BYTES = 4 * 2**20  # of files, that are worth a commit of their own
+
+
+def in_url_order(changed: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Through a file, one `part` at a time: DuckDB runs out of memory if it has to sort a corpus with its text."""
+    places = defaultdict(list)
+    with tempfile.TemporaryFile() as spilled:
+        for rows in batches(changed, []):
+            rows, start = rows.sort_by("part"), 0
+            for part, length in Counter(rows["part"].to_pylist()).items():
+                places[part].append(spilled.tell())
+                with pa.ipc.new_stream(spilled, rows.schema, options=_SPILL_OPTIONS) as stream:
+                    stream.write_table(rows.slice(start, length))
+                start += length
+        for part in sorted(places):
+            slices = []
+            for offset in places[part]:
+                spilled.seek(offset)
+                slices.append(pa.ipc.open_stream(spilled).read_all())
+            yield from pa.concat_tables(slices).drop_columns("part").sort_by("url").to_batches(ROWS_AT_ONCE)
 
 
 def merge_cuts(files: list[dict[str, Any]]) -> list[str]:
@@ -31,7 +54,7 @@ def merge_cuts(files: list[dict[str, Any]]) -> list[str]:
 
 
 def batches(changed: Iterable[pa.RecordBatch], cuts: list[str]) -> Iterator[pa.Table]:
-    """`changed` is in the order of URL."""
+    """Of bounded size, and none across a cut. If there are cuts, `changed` is in the order of URL."""
     held: list[pa.RecordBatch] = []
     held_part, held_bytes = 0, 0
     for batch in changed:

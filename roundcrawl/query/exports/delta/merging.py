@@ -14,8 +14,7 @@ from deltalake import CommitProperties, DeltaTable, WriterProperties, write_delt
 from duckdb import DuckDBPyConnection
 
 from roundcrawl.query.connection import first_row, querying
-from roundcrawl.query.exports.delta import TableUpdate
-from roundcrawl.query.exports.delta.batching import batches, merge_cuts
+from roundcrawl.query.exports.delta import TableUpdate, batching
 from roundcrawl.query.exports.delta.purging import erase_text
 from roundcrawl.query.exports.delta.table import Position, locked_table, reporting_failures
 from roundcrawl.store.sql import queries_beside
@@ -28,7 +27,6 @@ _POSITION = """SELECT round, epoch_us(measured_at) AS committed_at_microseconds 
     WHERE host IS NULL AND ($1 IS NULL OR round = $1) ORDER BY round DESC LIMIT 1"""
 _TOUCHED = """SELECT count(*) AS entries, min(page_round) FILTER (standing = 'kept') AS first_page_round
     FROM internal.catalog WHERE round > ?"""
-_ROWS_AT_ONCE = 100
 _SPILL_BYTES = 512 * 2**20
 _SMALL_BYTES, _MOST_SMALL_FILES = 2**20, 64
 _WRITER = WriterProperties(compression="ZSTD", compression_level=1)
@@ -53,9 +51,15 @@ def update(store: Store, location: str) -> TableUpdate:
             if purged["hosts"]:
                 erase_text(table, purged["hosts"], purged["mark"])
             columns = [field.name for field in table.schema().fields]
-            changed = _sql("changed", after=after, columns=columns, first_page_round=touched["first_page_round"])
-            rows = connection.sql(changed.text, params=changed.parameters).to_arrow_reader(_ROWS_AT_ONCE)
-            counts = _apply(table, rows, latest)
+            changed = _sql(
+                "changed",
+                after=after,
+                columns=columns,
+                first_page_round=touched["first_page_round"],
+                part_words=batching.PART_WORDS,
+            )
+            rows = connection.sql(changed.text, params=changed.parameters).to_arrow_reader(batching.ROWS_AT_ONCE)
+            counts = _apply(table, batching.in_url_order(rows), latest)
             _tidy(table)
         return TableUpdate(table.version(), latest.round if latest else -1, counts["upserts"], counts["deletes"])
 
@@ -68,7 +72,7 @@ def _position(connection: DuckDBPyConnection, number: int | None = None) -> Posi
 def _apply(table: DeltaTable, changed: Iterable[pa.RecordBatch], position: Position) -> Counter[str]:
     files = pa.table(table.get_add_actions(flatten=True)).to_pylist()
     counts = Counter[str]()
-    for rows, following in pairwise(chain(batches(changed, merge_cuts(files)), [None])):
+    for rows, following in pairwise(chain(batching.batches(changed, batching.merge_cuts(files)), [None])):
         commit = position.as_commit() if following is None else None
         counts.update((_merge if files else _append)(table, rows, commit))
     if Position.of(table) != position:  # the last merge found nothing to write
