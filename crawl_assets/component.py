@@ -12,6 +12,8 @@ from crawl_resources.names import Names
 from roundcrawl.operate.controls import checked_urls
 from roundcrawl.settings import load_settings
 
+_PATHS = ("ca_file", "delta_table")  # among the settings
+
 
 class _ScaffoldOptions(BaseModel):
     seed: str | None = Field(default=None, description="The URL to start from.")
@@ -52,20 +54,28 @@ class CrawlComponent(dg.Component, dg.Model, dg.Resolvable):
 
     def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
         store = self.store or f"crawl-stores/{self.name}"
+        paths = {
+            key: _from_root(self.settings[key], context) for key in _PATHS if isinstance(self.settings.get(key), str)
+        }
         definitions = crawl_definitions(
             self.name,
-            store if "://" in store else context.project_root / Path(store).expanduser(),
+            _from_root(store, context),
             self.config and _find(Path(self.config).expanduser(), context),
             seeds=self.seeds,
-            settings=self.settings,
+            settings=self.settings | paths,
             report_partitions=self.report_partitions,
         )
         # What is written in the YAML file is checked with it, so that `dg check defs` names a mistake.
         crawl = (definitions.resources or {})[Names(self.name).resource]
-        settings = load_settings(crawl.config_file, crawl.overrides)
-        if self.seeds:
-            checked_urls(self.seeds, settings)
+        if crawl.config_file:
+            settings = load_settings(crawl.config_file, crawl.overrides)
+            if self.seeds:
+                checked_urls(self.seeds, settings)
         return definitions
+
+
+def _from_root(place: str, context: dg.ComponentLoadContext) -> str:
+    return place if "://" in place else str(context.project_root / Path(place).expanduser())
 
 
 def _find(file: Path, context: dg.ComponentLoadContext) -> Path:

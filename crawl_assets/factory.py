@@ -44,7 +44,8 @@ def crawl_definitions(
         raise InputError(f"seeds is a list: write [{seeds!r}]")
     crawl = resource_for(
         os.fspath(store or f"crawl-stores/{name}"),
-        config_file=config and os.fspath(config),
+        # Settings that are given here count as a file does: one that is taken out is back at its default.
+        config_file=os.fspath(config) if config else os.devnull if settings else None,
         overrides=[f"{key}={_as_toml(value)}" for key, value in (settings or {}).items() if value is not None],
         seeds=list(seeds),
         report_partitions=report_partitions,

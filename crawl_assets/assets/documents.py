@@ -22,7 +22,7 @@ from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
 
 _DESCRIPTIONS = {
-    DOCUMENTS: "One row for each live, distinct page. Materializing it crawls until nothing is due."
+    DOCUMENTS: "One row for each live, distinct page. Materializing it crawls from the seeds until nothing is due."
     "\n\nIt counts as materialized only when documents have changed, so a quiet round starts nothing downstream.",
     CHUNKS: "The documents, cut at their headings into pieces for a search index or a model.",
     RECORDS: "The rows that `[[site.records]]` rules take from pages.",
@@ -64,7 +64,7 @@ def documents(names: Names, settings: Settings) -> dg.AssetsDefinition:
             require_seeds(names, reporter.store)
             # A backfill counts an asset that is skipped as failed.
             always = not crawls or "dagster/backfill" in context.run.tags
-            events = product_events(names, reporter.store, before, is_reprocessed=crawls, always=always)
+            events = list(product_events(names, reporter.store, before, is_reprocessed=crawls, always=always))
         for event in events:
             if isinstance(event, dg.AssetMaterialization) and event.asset_key in context.selected_asset_keys:
                 yield dg.MaterializeResult(asset_key=event.asset_key, metadata=event.metadata, tags=event.tags)

@@ -39,7 +39,7 @@ class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
                     stack.enter_context(holding_run_lease(context.instance, context.run.run_id, found.store))
                     if found.differences and context.log:
                         lines = "; ".join(found.differences)
-                        context.log.info(f"{found.file} differs from the settings that the store has recorded: {lines}")
+                        context.log.info(f"The settings differ from those that the store has recorded: {lines}")
             yield self
 
     def _s3_client(self) -> Any:

@@ -1,0 +1,65 @@
+"""What the pages of `documents`, `chunks` and `records` show."""
+
+import time
+from typing import Any
+
+import dagster as dg
+from duckdb import DuckDBPyConnection
+
+from crawl_assets.events.stages import table
+from crawl_resources.names import CHUNKS, DOCUMENTS, RECORDS, Names
+from crawl_resources.seeds import require_seeds
+from roundcrawl.errors import CrawlError
+from roundcrawl.query.columns import VIEWS
+from roundcrawl.query.connection import streamed
+from roundcrawl.query.controls import Order, orders_in_force, posted_controls
+from roundcrawl.store.store import Store
+
+PREVIEWED = {DOCUMENTS: ("url", "title", "text"), CHUNKS: ("url", "markdown"), RECORDS: ("url", "name", "data")}
+PREVIEWED = {name: columns for name, columns in PREVIEWED.items() if name in VIEWS}
+_PREVIEW_ROWS, _PREVIEW_CHARACTERS, _SHOWN_CONTROLS = 5, 80, 100
+_TOTALS = """
+    SELECT count(*) AS rounds, coalesce(sum(requests), 0) AS requests, coalesce(sum(errors), 0) AS errors,
+        coalesce(sum(wire_bytes), 0) AS bytes, max(round) FILTER (upserts + deletes > 0) AS last_changed_round,
+        arg_max(known, round) AS known_pages, arg_max(fetched, round) AS fetched_pages
+    FROM rounds JOIN (SELECT round, known, fetched FROM coverage WHERE host IS NULL) USING (round)"""
+
+
+def crawl_summary(names: Names, store: Store, connection: DuckDBPyConnection) -> dict[str, Any]:
+    """The crawl's totals, and the controls in force."""
+    try:
+        require_seeds(names, store)
+    except CrawlError as error:
+        return {"to_start": f"{error}, and then materialize this asset"}
+    (totals,) = streamed(connection, _TOTALS)
+    return {name: total for name, total in totals.items() if total is not None} | {
+        "controls_in_force": _controls(orders_in_force(store, posted_controls(store), time.time())),
+        "dagster/uri": store.blobs.location,
+    }
+
+
+def view_metadata(connection: DuckDBPyConnection, name: str) -> dict[str, Any]:
+    meanings, described = VIEWS[name].columns, connection.execute(f"DESCRIBE {name}").fetchall()
+    shown = ", ".join(f'left("{each}"::VARCHAR, {_PREVIEW_CHARACTERS}) AS "{each}"' for each in PREVIEWED[name][1:])
+    preview = list(streamed(connection, f"SELECT url, {shown} FROM {name} LIMIT {_PREVIEW_ROWS}"))
+    return {
+        "dagster/row_count": connection.execute(f"SELECT count(*) FROM {name}").fetchall()[0][0],
+        "dagster/column_schema": dg.TableSchema(
+            [dg.TableColumn(each, kind, meanings[each]) for each, kind, *_ in described]
+        ),
+        "preview": table(preview, dict.fromkeys(PREVIEWED[name], "string")),
+    }
+
+
+def _controls(orders: list[Order]) -> dg.MetadataValue[Any]:
+    rows = [
+        {
+            "action": f"{order.action}" + (f" to {order.delay_seconds:g} s" if order.delay_seconds else ""),
+            "host": order.host or "all",
+            "who": order.who,
+            "reason": order.reason or "",
+            "until": f"{order.until_at:%Y-%m-%d %H:%M} UTC" if order.until_at else "lifted",
+        }
+        for order in sorted(orders, key=lambda order: order.created_at, reverse=True)[:_SHOWN_CONTROLS]
+    ]
+    return table(rows, dict.fromkeys(rows[0], "string")) if rows else dg.MetadataValue.text("none")
