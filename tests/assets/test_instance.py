@@ -1,19 +1,26 @@
 """The Dagster instance that the command runs rounds on, as stock Dagster sees it."""
 
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import dagster as dg
 import pytest
+import yaml
 
 from crawl_assets.in_process.event_log import KeptOpenEventLog
 from crawl_assets.in_process.home import dagster_home
 from crawl_assets.in_process.instance import instance_of
+from crawl_assets.in_process.rounds import run_round
 from crawl_assets.running.history import forget_old_runs
 from crawl_resources.partitions import STORE_TAG
+from roundcrawl.rounds.runner import Runner
 from roundcrawl.store.store import Store
+from tests.support.in_process import latest, tick
+from tests.support.monitored_launcher import MONITORING
 from tests.support.programs import wait_until
+from tests.support.small_webs import catalogue
 
 
 @dg.asset
@@ -68,3 +75,42 @@ def test_only_the_stores_oldest_runs_are_forgotten_with_their_files(store):
         assert set(instance.get_run_ids()) == kept
     files = Path(instance.event_log_storage.path_for_shard("index")).parent.iterdir()
     assert {file.name.partition(".")[0] for file in files} == {"index", *kept}
+
+
+def test_a_round_of_the_command_is_terminated_from_dagster_and_raises_no_alert(crawl, news):
+    site = catalogue(news, 400)
+    site.latency = 0.3
+    crawl.configure(alert_webhook=site.url("/hook"))
+    crawl.seed(site.url())
+    with instance_of(crawl.store) as ours, Runner(crawl.store) as runner, ThreadPoolExecutor(1) as thread:
+        running = thread.submit(run_round, ours, runner)
+        try:
+            wait_until(lambda: len(crawl.web.seen(site)) > 2, "some requests")
+            with dg.DagsterInstance.from_config(str(dagster_home(crawl.store))) as stock:
+                (run_id,) = stock.get_run_ids()
+                assert stock.run_coordinator.cancel_run(run_id)
+            running.result(60)
+            assert runner.progress.stop.is_set()
+        finally:
+            runner.progress.stop.set()
+        assert ours.get_run_by_id(run_id).status == dg.DagsterRunStatus.CANCELED
+        assert len(crawl.web.log) - latest(ours, "committed_round")["requests"] in (0, 1)
+        assert tick(crawl, ours, "alert_sensor").skip_message == "There is nothing to report."
+
+
+def test_where_monitoring_would_fail_its_runs_the_command_reports_rounds_without_any(crawl, tmp_path, monkeypatch):
+    (tmp_path / "dagster.yaml").write_text(yaml.safe_dump(MONITORING | {"telemetry": {"enabled": False}}))
+    monkeypatch.setenv("DAGSTER_HOME", str(tmp_path))
+    with instance_of(crawl.seed().store) as instance, Runner(crawl.store) as runner:
+        run_round(instance, runner)
+        assert (instance.get_run_ids(), latest(instance, "committed_round")["pages"]) == ([], 5)
+        assert len(instance.get_materialized_partitions(dg.AssetKey("fetch_batch"))) == 2
+
+
+def test_an_earlier_releases_dagster_yaml_is_renewed_unless_it_was_edited(store):
+    file = dagster_home(store) / "dagster.yaml"
+    current = file.read_text()
+    earlier = current.partition("    tag_concurrency_limits")[0]
+    for written, kept in ((earlier, current), (f"{earlier}# mine\n", f"{earlier}# mine\n")):
+        file.write_text(written)
+        assert (dagster_home(store) / "dagster.yaml").read_text() == kept

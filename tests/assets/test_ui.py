@@ -1,22 +1,35 @@
-"""The real webserver and daemon, started once. The tests run in order, on one store."""
+"""The real webserver and daemon, started once, with one slot for runs and with run monitoring on.
+
+Each test begins with the store that `crawled` has made, and leaves nothing due and nothing running.
+"""
 
 import os
 import re
 import signal
-from datetime import UTC, datetime
+import time
+from collections import Counter
+from contextlib import contextmanager
 
+import dagster as dg
 import psutil
 import pytest
+import yaml
 from playwright.sync_api import expect, sync_playwright
 
-from roundcrawl.store.controls import controls_in_force
+from crawl_assets.in_process.home import dagster_home
+from crawl_resources.names import Names
+from crawl_resources.partitions import register, run_tags
+from roundcrawl.rounds.commits import open_round
+from roundcrawl.rounds.review import Check
+from roundcrawl.store import leases
 from tests.simweb.model import Web
 from tests.simweb.pages import home
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
 from tests.support.daemon import LOCATION, PATIENCE_SECONDS, serving_ui
-from tests.support.pinging import FORGED_KEY, list_in_sitemap, ping, pinging_site, targets
-from tests.support.programs import free_port, require, running
+from tests.support.monitored_launcher import CHECKED_TAG, MONITORING
+from tests.support.pinging import busy_site, pinging_site
+from tests.support.programs import require
 
 CHROMIUM_FLAGS = [
     "--disable-gpu",
@@ -27,143 +40,221 @@ CHROMIUM_FLAGS = [
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
-LISTED = {"/same": "2020-01-01", "/edited": "2020-01-01"}
 WAIT_MS = 1000 * PATIENCE_SECONDS // 2
+BUSY = ("start-round.example", "fetch-round.example", "blocked.example", "spared.example")
 
 
 @pytest.fixture(scope="module")
 def crawl(tmp_path_factory):
-    """Round 0 has been run by `roundcrawl crawl`."""
     web = Web(delay=0.01)
-    news = pinging_site(web)
-    list_in_sitemap(news, LISTED)
-    home(web.site("plain", name="shop.example", seeded=False), ["/c"])
+    pinging_site(web)
+    home(web.site("plain", name="shop.example"), ["/c"])
+    for name in BUSY:
+        busy_site(web, name).seeded = False
     with serving(web):
-        crawl = Crawl(web, tmp_path_factory.mktemp("ui"), shards=1, scope="host", sitemap_seconds=5, linger_seconds=0)
-        crawl.cli("crawl", news.url(), "--max-rounds", 1)
-        yield crawl
+        yield Crawl(web, tmp_path_factory.mktemp("ui"), shards=2, scope="host", linger_seconds=0)
 
 
 @pytest.fixture(scope="module")
 def ui(crawl):
+    """At the end: no run has failed, nothing was reported home, and Ctrl-C ends every process."""
+    crawl.store.create()
+    file = dagster_home(crawl.store) / "dagster.yaml"
+    config = yaml.safe_load(file.read_text()) | MONITORING | {"run_queue": {"dequeue_interval_seconds": 1}}
+    config["concurrency"]["runs"]["max_concurrent_runs"] = 1
+    file.write_text(yaml.safe_dump(config))
     with serving_ui(crawl) as ui:
         yield ui
+        assert "FAILURE" not in ui.runs()
+        assert ui.graphql("{ shouldShowNux }") is False
+        assert not list(file.parent.rglob("event.log"))  # where telemetry waits to be sent
+        assert "Warning" not in ui.log.read_text()
+        children = psutil.Process(ui.process.pid).children(recursive=True)
+        assert len(children) >= 3
+        os.killpg(ui.process.pid, signal.SIGINT)
+        assert ui.process.wait(PATIENCE_SECONDS) == 0
+        ui.wait(lambda: not any(map(is_alive, children)), "its processes to end")
+        assert list((crawl.folder / "empty").iterdir()) == []
 
 
 @pytest.fixture(scope="module")
-def browser():
+def instance(crawl, ui):
+    with dg.DagsterInstance.from_config(str(dagster_home(crawl.store))) as instance:
+        yield instance
+
+
+@pytest.fixture(scope="module")
+def browser(ui):
+    """One context, so that the UI's scripts are loaded and compiled once."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=require("chromium"), args=CHROMIUM_FLAGS)
-
-
-@pytest.fixture
-def page(browser, ui):
-    with browser.new_context(base_url=ui.url, viewport={"width": 1500, "height": 900}) as context:
-        elsewhere = []
-
-        def refuse(route):
-            elsewhere.append(route.request.url)
-            route.abort()
-
-        context.route(re.compile(f"^(?!{re.escape(ui.url)}/)"), refuse)
+        chromium = playwright.chromium.launch(executable_path=require("chromium"), args=CHROMIUM_FLAGS)
+        context, requested = chromium.new_context(base_url=ui.url, viewport={"width": 1500, "height": 900}), []
+        context.on("request", lambda request: requested.append(request.url))
         context.set_default_timeout(WAIT_MS)
-        yield context.new_page()
-        assert elsewhere == []
+        expect.set_options(timeout=WAIT_MS)
+        yield context
+        assert [url for url in requested if url.startswith("http") and not url.startswith(f"{ui.url}/")] == []
 
 
-def launch(page, job, form=""):
+@pytest.fixture(scope="module", autouse=True)
+def crawled(crawl, ui, browser):
+    """From an empty store to documents, in the browser."""
+    with browser.new_page() as page:
+        page.goto("/assets/documents")
+        expect(page.get_by_text("launch the seed job")).to_be_visible()
+        launch(page, "seed", f"urls: {crawl.web.seeds()}")
+        page.goto("/assets/documents")
+        page.get_by_role("button", name="Materialize").first.click()
+        page.get_by_role("button", name="Confirm").click()  # that nothing upstream has been materialized yet
+        ui.wait(lambda: len(ui.runs()) == 2, "the run")
+    ui.wait_for_runs_to_end()
+    assert (ui.runs(), len(crawl.documents())) == (["SUCCESS"] * 2, 5)
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def launch(page, job, form):
     page.goto(f"/locations/{LOCATION}/jobs/{job}/playground")
     page.locator(".CodeMirror").first.click()
-    if form:
-        page.keyboard.press("Control+A")
-        page.keyboard.insert_text(form)
+    page.keyboard.press("Control+A")
+    page.keyboard.insert_text(form)
     page.get_by_role("button", name="Launch Run").click()
     page.wait_for_url(re.compile("/runs/"))
 
 
-def test_the_rounds_of_the_command_show(ui, page):
-    page.goto("/assets/stored_documents?view=partitions")
-    expect(page.get_by_text("Materialized (1)")).to_be_visible(timeout=WAIT_MS)
-    expect(page.get_by_title("000000", exact=True)).to_be_visible(timeout=WAIT_MS)
-    assert ui.runs("start_round") == ["SUCCESS"]
+@contextmanager
+def seeded(crawl, *names):
+    """Sites that take longer than any test. Afterwards each request but the one in flight has to be in `fetches`."""
+    sites = [crawl.web.sites[name] for name in names]
+    crawl.seed(*(site.url() for site in sites))
+    try:
+        yield sites
+    finally:
+        for site in sites:
+            crawl.operator.block(site.host)
+    for site in sites:
+        sent = [site.url(request.target) for request in crawl.web.seen(site)]
+        recorded = Counter(url for (url,) in crawl.sql("SELECT url FROM fetches WHERE host = ?", site.host))
+        assert Counter(sent[:-1]) <= recorded <= Counter(sent)
 
 
-def test_a_block_and_a_round_from_the_browser(crawl, ui, page):
-    shop = crawl.web.sites["shop.example"]
-    launch(page, "block", "{host: angry.example, reason: they asked, who: Ada}")
-    ui.wait(lambda: "angry.example" in controls_in_force(crawl.store).blocks, "the block")
-    crawl.seed(shop.url(), f"http://angry.example:{crawl.web.port}/")
-    launch(page, "start_round")
-    ui.wait_for_runs_to_end()
-    assert ui.runs("start_round") == ["SUCCESS"] * 2
-    assert shop.url("/c") in crawl.documents()
-    assert "angry.example" not in crawl.web.lookups
-    assert crawl.sql("SELECT who, reason FROM controls WHERE action = 'block'") == [("Ada", "they asked")]
+def terminate(ui, instance, run_id):
+    ui.wait(lambda: CHECKED_TAG in instance.get_run_by_id(run_id).tags, "run monitoring to look at the run")
+    assert ui.graphql(f'mutation {{ terminateRun(runId: "{run_id}") {{ __typename }} }}') == {
+        "__typename": "TerminateRunSuccess"
+    }
+    ui.wait(lambda: instance.get_run_by_id(run_id).is_finished, "the run to end")
+    assert instance.get_run_by_id(run_id).status == dg.DagsterRunStatus.CANCELED
 
 
-def test_a_backfill_from_the_browser_derives_again_with_no_request(crawl, ui, page):
-    crawl.configure(site=[{"host": "*", "fields": {"headline": "h1"}}])
-    sent = len(crawl.web.log)
-    page.goto("/assets/stored_documents?view=partitions")
-    page.get_by_role("button", name="Materialize").first.click()
-    dialog = page.get_by_role("dialog")
-    for dimension in range(2):
-        dialog.get_by_role("button", name="All", exact=True).nth(dimension).click()
-    dialog.get_by_role("button", name="Launch backfill").click()
+def test_the_figures_on_each_assets_page_agree_with_the_views(crawl, ui, instance, browser):
+    def shows(asset, **figures):
+        page.goto(f"/assets/{asset}")
+        for name, query in figures.items():
+            ((value,),) = crawl.sql(query)
+            row = page.get_by_role("row").filter(has=page.get_by_text(name, exact=True)).first
+            expect(row.get_by_role("cell").last).to_have_text(f"{value:,}")
 
+    def shows_rows(view):
+        ((rows,),) = crawl.sql(f"SELECT count(*) FROM {view}")
+        expect(page.get_by_text("Row count").locator("..")).to_have_text(f"Row count{rows:,}")
+
+    with browser.new_page() as page:
+        shows("documents", requests="SELECT count(*) FROM fetches", rounds="SELECT count(*) FROM rounds")
+        shows_rows("documents")
+        expect(page.get_by_role("cell", name="content_hash", exact=True)).to_be_visible()
+        last = "FROM rounds ORDER BY round DESC LIMIT 1"
+        shows("committed_round", round=f"SELECT round {last}", requests=f"SELECT requests {last}")
+        for asset, table in (("fetch_batch", "fetches"), ("stored_documents", "internal.changes")):
+            number, shard = instance.get_latest_materialization_event(dg.AssetKey(asset)).dagster_event.partition.split(
+                "|"
+            )
+            rows = f"SELECT count(*) FROM {table} WHERE round = {number} AND shard = {shard}"
+            shows(asset, **{"dagster/partition_row_count": rows})
+            expect(page.get_by_text("Row count", exact=True)).to_have_count(0)
+    nodes = ui.graphql(
+        """{ assetNodes { assetKey { path } partitionStats { numMaterialized numPartitions }
+             assetChecksOrError { ... on AssetChecks { checks { executionForLatestMaterialization { status } } } }
+           } }"""
+    )
+    assert all(each["numMaterialized"] == each["numPartitions"] for node in nodes if (each := node["partitionStats"]))
+    checks = [check for node in nodes for check in node["assetChecksOrError"]["checks"]]
+    assert [check["executionForLatestMaterialization"]["status"] for check in checks] == ["SUCCEEDED"] * len(Check)
+
+
+@pytest.mark.parametrize("job", ["start_round", "fetch_round"])
+def test_a_round_that_is_terminated_saves_its_work_and_ends_as_canceled(crawl, ui, instance, job):
+    with seeded(crawl, f"{job.replace('_', '-')}.example") as (site,):
+        tags = {}
+        if job == "fetch_round":
+            head = open_round(crawl.store).head
+            register(instance, Names(), crawl.store, head)
+            tags = run_tags(head, head.plan.round, range(head.shards))
+        before = len(ui.runs())
+        run_id = ui.launch(job, tags)
+        ui.wait(lambda: len(crawl.web.seen(site)) > 3, "some requests")
+        terminate(ui, instance, run_id)
+    assert len(ui.runs()) == before + 1
+
+
+def test_a_job_that_sends_no_request_can_be_terminated_too(crawl, ui, instance):
+    with leases.wait_for(crawl.store, leases.UPKEEP):
+        terminate(ui, instance, ui.launch("compact"))
+
+
+def test_a_block_overtakes_a_backfill_and_the_backfill_derives_again_with_no_request(crawl, ui, instance, browser):
     def backfills():
         query = "{ partitionBackfillsOrError { ... on PartitionBackfills { results { status numPartitions } } } }"
         return [each for each in ui.graphql(query)["results"] if each["status"] != "REQUESTED"]
 
+    with seeded(crawl, "blocked.example", "spared.example") as (blocked, spared), browser.new_page() as page:
+        page.goto("/assets/documents")
+        page.get_by_role("button", name="Materialize").first.click()
+        ui.wait(lambda: crawl.web.seen(blocked), "the crawl")
+        (crawling,) = instance.get_runs(limit=1)
+
+        crawl.configure(site=[{"host": "*", "fields": {"headline": "h1"}}])
+        page.goto("/assets/stored_documents?view=partitions")
+        page.get_by_role("button", name="Materialize").first.click()
+        dialog = page.get_by_role("dialog")
+        dialog.get_by_role("button", name="All", exact=True).nth(1).click()
+        dialog.get_by_text("Select a partition or create one").click()
+        page.get_by_role("menuitem").filter(has_text="000000").or_(
+            page.get_by_test_id("menu-item-000000")
+        ).first.click()
+        dialog.get_by_text("Partition selection").hover()
+        dialog.get_by_role("button", name="Launch backfill").click()
+        page.goto("about:blank")
+        ui.wait(lambda: ui.runs().count("QUEUED") == 2, "the backfill's runs")
+
+        launch(page, "block", f"{{host: {blocked.host}, reason: they asked, who: Ada}}")
+        asked_at = time.monotonic()
+        page.goto("about:blank")
+
+        def has_stopped():
+            last = crawl.web.seen(blocked)[-1].start
+            return sum(request.start > last for request in crawl.web.seen(spared)) > 6
+
+        ui.wait(has_stopped, "the requests to stop")
+        print(f"The last request came {crawl.web.seen(blocked)[-1].start - asked_at:.1f} s after the block's launch.")
+        assert ui.runs()[:4] == ["QUEUED", "QUEUED", "QUEUED", "STARTED"]
+        terminate(ui, instance, crawling.run_id)
+
+    sent = len(crawl.web.log)
     assert ui.wait(backfills, "the backfill") == [{"status": "COMPLETED_SUCCESS", "numPartitions": 2}]
-    assert crawl.sql("SELECT DISTINCT host, fields['headline'] FROM documents ORDER BY host") == [
+    ui.wait_for_runs_to_end()
+    assert crawl.sql(
+        "SELECT DISTINCT host, fields['headline'] FROM documents WHERE fields['headline'] NOT NULL ORDER BY host"
+    ) == [
         ("news.example", "Story"),
         ("shop.example", "Story"),
     ]
     assert len(crawl.web.log) == sent
-
-
-def test_the_ping_sensor_alone_fetches_a_verified_ping_and_no_forged_one(crawl, ui):
-    news, port = crawl.web.sites["news.example"], free_port()
-    with running(crawl.command("pings", "--port", port), crawl.folder / "pings.log", port=port):
-        assert ping(port, news.url("/forged"), FORGED_KEY) == ping(port, news.url("/pinged")) == 202
-    with ui.sensor_on("ping_sensor"):
-        ui.wait(lambda: "/pinged" in targets(crawl.web, news), "the pinged page")
-    ui.wait_for_runs_to_end()
-    assert news.url("/pinged") in crawl.documents()
-    assert f"/{FORGED_KEY}.txt" in targets(crawl.web, news)
-    assert "/forged" not in targets(crawl.web, news)
-
-
-def test_the_sitemap_sensor_alone_fetches_new_and_newer_entries_only(crawl, ui):
-    news, logged = crawl.web.sites["news.example"], len(crawl.web.log)
-    assert LISTED.keys() <= set(targets(crawl.web, news))
-    list_in_sitemap(news, LISTED | {"/edited": datetime.now(UTC).isoformat(), "/new": "2020-01-01"})
-
-    def fetched():
-        return {request.target for request in crawl.web.log[logged:]}
-
-    with ui.sensor_on("sitemap_sensor"):
-        ui.wait(lambda: {"/edited", "/new"} <= fetched(), "the hinted pages")
-    ui.wait_for_runs_to_end()
-    assert fetched() == {"/sitemap.xml", "/edited", "/new"}
-    assert "FAILURE" not in ui.runs()
-
-
-def test_nothing_is_reported_home_and_ctrl_c_ends_every_process(crawl, ui):
-    assert ui.graphql("{ shouldShowNux }") is False
-    assert not list((crawl.folder / "store" / "dagster").rglob("event.log"))  # where telemetry waits to be sent
-    assert "Warning" not in ui.log.read_text()
-    children = psutil.Process(ui.process.pid).children(recursive=True)
-    assert len(children) >= 3
-    os.killpg(ui.process.pid, signal.SIGINT)
-    assert ui.process.wait(PATIENCE_SECONDS) == 0
-
-    def is_alive(process):
-        try:
-            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    ui.wait(lambda: not any(map(is_alive, children)), "its processes to end")
-    assert list((crawl.folder / "empty").iterdir()) == []
+    assert crawl.sql("SELECT action, host, reason FROM controls WHERE who = 'Ada'") == [
+        ("block", blocked.host, "they asked")
+    ]

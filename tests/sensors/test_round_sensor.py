@@ -10,12 +10,15 @@ import dagster as dg
 import pytest
 
 from crawl_assets.definitions import defs
+from crawl_cli.main import main
 from crawl_resources import CrawlResource, from_environment
+from crawl_resources.environment import resource_for
 from crawl_resources.names import Names
 from crawl_resources.partitions import SHARDS_TAG
+from crawl_sensors import launching
 from crawl_sensors.launching import request_round
 from roundcrawl.errors import StoreError
-from roundcrawl.store import leases
+from roundcrawl.store import inbox, leases
 from tests.simweb.model import Web
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
@@ -28,29 +31,19 @@ class Daemon:
     def __init__(self, crawl, instance, resource=None):
         self.instance = instance
         resource = resource or CrawlResource(location=crawl.location, config_file=str(crawl.config))
-        self.defs = dg.Definitions(
-            assets=defs.assets, jobs=defs.jobs, sensors=defs.sensors, resources={"roundcrawl": resource}
-        )
+        self.resources = {"roundcrawl": resource}
 
-    def tick(self):
-        with dg.build_sensor_context(self.instance, definitions=self.defs, resources=self.defs.resources) as context:
-            return self.defs.resolve_sensor_def("round_sensor").evaluate_tick(context)
+    def tick(self, cursor=None):
+        with dg.build_sensor_context(self.instance, cursor, definitions=defs, resources=self.resources) as context:
+            return defs.resolve_sensor_def("round_sensor").evaluate_tick(context)
 
     def launch(self, request):
-        job = self.defs.resolve_job_def(request.job_name)
-        assert job.execute_in_process(instance=self.instance, tags=request.tags).success
+        job = defs.resolve_job_def(request.job_name)
+        assert job.execute_in_process(instance=self.instance, tags=request.tags, resources=self.resources).success
 
     def queue(self, request):
-        job = self.defs.resolve_job_def(request.job_name)
+        job = defs.resolve_job_def(request.job_name)
         return self.instance.create_run_for_job(job, tags=request.tags)
-
-
-@pytest.fixture
-def instance(tmp_path):
-    (home := tmp_path / "dagster").mkdir()
-    (home / "dagster.yaml").write_text("telemetry:\n  enabled: false\n")
-    with dg.DagsterInstance.from_config(str(home)) as instance:
-        yield instance
 
 
 @pytest.fixture
@@ -63,8 +56,13 @@ def work(tick):
     return [(request.job_name, request.tags.get(SHARDS_TAG)) for request in tick.run_requests]
 
 
-def test_it_is_off_by_default():
-    assert defs.resolve_sensor_def("round_sensor").default_status == dg.DefaultSensorStatus.STOPPED
+def test_it_adds_the_seeds_of_the_crawls_definition_once(crawl, instance):
+    first, second = crawl.web.seeds()
+    cursor = None
+    for seeds in ([first], [first], [first, second]):
+        resource = CrawlResource(location=crawl.location, config_file=str(crawl.config), seeds=seeds)
+        cursor = Daemon(crawl, instance, resource).tick(cursor).cursor
+    assert [inbox.read(crawl.store, key).urls for key in inbox.keys(crawl.store)] == [[first], [second]]
 
 
 def test_a_round_is_launched_once_whoever_asks(crawl, instance):
@@ -106,7 +104,7 @@ def test_a_run_that_keeps_failing_is_retried_ever_more_slowly(crawl, instance, m
     assert work(daemon.tick()) == [("start_round", None)], "a request that never became a run is made again"
 
 
-def test_ranges_of_shards_are_launched_and_retried_on_their_own(crawl, instance):
+def test_ranges_of_shards_are_launched_and_retried_on_their_own(crawl, instance, monkeypatch):
     crawl.configure(shards=3, shards_per_run=2)
     daemon = Daemon(crawl.seed(), instance)
     daemon.launch(*daemon.tick().run_requests)
@@ -121,8 +119,9 @@ def test_ranges_of_shards_are_launched_and_retried_on_their_own(crawl, instance)
         "under way" in request_round(dg.build_sensor_context(instance=instance), Names(), crawl.store, "x").skip_message
     )
 
+    monkeypatch.setattr(launching, "_FIRST_BACKOFF_SECONDS", 0)
     instance.report_run_failed(doomed)
-    [retry] = wait_until(lambda: daemon.tick().run_requests, interval=1)
+    [retry] = daemon.tick().run_requests
     assert (retry.job_name, retry.tags[SHARDS_TAG]) == ("fetch_round", "0-1")
     daemon.launch(retry)
 
@@ -135,8 +134,8 @@ def test_ranges_of_shards_are_launched_and_retried_on_their_own(crawl, instance)
     assert list(Path(crawl.location).glob("leases/run-*")) == []
 
 
-def test_a_killed_start_round_is_marked_as_failed_and_its_round_is_finished(tmp_path, instance):
-    web = Web(delay=0.1)
+def test_a_killed_start_round_is_marked_as_failed_and_its_round_is_finished(tmp_path, instance_on_disk):
+    instance, web = instance_on_disk, Web(delay=0.1)
     site = catalogue(web.site("outlives a run"), 10)
     site.latency = 2
     with serving(web):
@@ -164,13 +163,11 @@ def test_the_commands_and_the_definitions_work_on_s3(seaweed, s3_location, tmp_p
         crawl = Crawl(web, tmp_path, s3_location)
         first, second = web.seeds()
         crawl.cli("crawl", first)
-        crawl.cli("seed", second)
+        assert main(crawl.command("seed", second)[1:]) == 0
         daemon = Daemon(crawl, instance, from_environment())
         daemon.launch(*daemon.tick().run_requests)
-    crawl.cli("reshard", 3)
-    crawl.cli("compact")
-    crawl.cli("verify")
-    crawl.cli("backup", tmp_path / "store")
+    for words in (["reshard", 3], ["compact"], ["verify"], ["backup", tmp_path / "store"]):
+        assert main(crawl.command(*words)[1:]) == 0
     assert crawl.cli("sql", "SELECT count(*) AS n FROM documents", "--format", "csv").stdout.split() == ["n", "6"]
     assert_whole(Crawl(web, tmp_path), crawl.documents())
 
@@ -188,3 +185,14 @@ def test_dagster_aws_client_gives_up_on_a_stalled_request_and_sends_it_again(sea
             store.blobs.write("note", b"first")
         store.blobs.write("note", b"second")
         assert store.blobs.read("note") == b"second"
+
+
+def test_ticks_share_one_boto3_session(s3_location, tmp_path, instance, monkeypatch):
+    import boto3
+
+    sessions, session = [], boto3.session.Session
+    monkeypatch.setattr(boto3.session, "Session", lambda **options: sessions.append(options) or session(**options))
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "eu-north-1")  # another environment, for which there is no client yet
+    for _ in range(3):
+        assert "no store" in Daemon(None, instance, resource_for(s3_location)).tick().skip_message
+    assert len(sessions) == 1

@@ -5,6 +5,7 @@ import os
 import signal
 import urllib.request
 from contextlib import contextmanager
+from pathlib import Path
 
 from tests.support.programs import free_port, running, wait_until
 
@@ -32,6 +33,14 @@ class Ui:
         found = self.graphql(f"{{ runsOrError{only} {{ ... on Runs {{ results {{ status }} }} }} }}")
         return [run["status"] for run in found["results"]]
 
+    def launch(self, job, tags=None):
+        """Return the run's id."""
+        selector = f'{{repositoryName: "__repository__", repositoryLocationName: "{LOCATION}", jobName: "{job}"}}'
+        tags = ", ".join(f'{{key: "{key}", value: "{value}"}}' for key, value in (tags or {}).items())
+        parameters = f"{{selector: {selector}, executionMetadata: {{tags: [{tags}]}}}}"
+        launched = "... on LaunchRunSuccess { run { id } }"
+        return self.graphql(f"mutation {{ launchRun(executionParams: {parameters}) {{ {launched} }} }}")["run"]["id"]
+
     def wait(self, condition, what):
         return wait_until(condition, what, timeout=PATIENCE_SECONDS, interval=0.5)
 
@@ -54,7 +63,7 @@ def serving_ui(crawl):
     """From an empty folder, and with no program of the virtual environment on PATH."""
     folder, log, port = crawl.folder / "empty", crawl.folder / "ui.log", free_port()
     folder.mkdir()
-    environment = os.environ | {"PATH": os.defpath}
+    environment = os.environ | {"PATH": os.defpath, "PYTHONPATH": str(Path(__file__).parents[2])}
     environment.pop("DAGSTER_DISABLE_TELEMETRY", None)  # the command has to see to that itself
     options = {"port": port, "timeout": PATIENCE_SECONDS, "stop": signal.SIGINT, "cwd": folder, "env": environment}
     with running(crawl.command("ui", "--port", port), log, **options) as process:

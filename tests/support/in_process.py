@@ -25,6 +25,12 @@ def review_alone(crawl):
     return materialize(crawl, None, "committed_round")
 
 
+def latest(instance, asset):
+    """The metadata of its latest materialization."""
+    event = instance.get_latest_materialization_event(dg.AssetKey.from_user_string(asset))
+    return {name: each.value for name, each in event.asset_materialization.metadata.items()}
+
+
 def failure_of(result):
     assert not result.success
     return result.get_step_failure_events()[0].step_failure_data.error.message
