@@ -6,14 +6,16 @@ later cut.
 """
 
 import hashlib
-from collections import Counter, defaultdict
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from roundcrawl.corpus.chunks.pieces import Piece, pieces
 from roundcrawl.corpus.chunks.sections import Section, sections
 
-_OPENING = 8  # characters by which earlier chunks are looked up
+_MOST_ALIKE = 100  # earlier chunks with one opening that are tried
 _SLACK = 1.2  # above the mean length, when a stretch is packed evenly
 
 
@@ -30,7 +32,8 @@ def cut(url: str, markdown: str, anchors: Sequence[str], limit: int, earlier: It
     known = _Earlier(earlier, markdown, limit)
     chunks, seen = [], Counter[str]()
     for section in sections(markdown, anchors):
-        for text in [section.markdown] if len(section.markdown) <= limit else _parts(section, limit, known):
+        parts = [section.markdown] if len(section.markdown) <= limit else _parts(section, limit, known)
+        for text in filter(str.strip, parts):
             chunk_id = hashlib.sha256(f"{url}\0{seen[text]}\0{text}".encode()).hexdigest()[:32]
             chunks.append(Chunk(chunk_id, section.headings, section.anchor, text))
             seen[text] += 1
@@ -42,16 +45,16 @@ class _Earlier:
 
     def __init__(self, texts: Iterable[str], document: str, limit: int) -> None:
         self._document, self._least_repeated = document, limit // 4
-        self._by_opening = defaultdict(list)
-        for text in sorted(texts, key=len, reverse=True):
-            self._by_opening[text[:_OPENING]].append(text)
+        self._texts = sorted(set(texts))
 
     def end_of_one_at(self, piece: Piece, markdown: str, ends: Container[int]) -> int | None:
         """A short text that recurs, such as "New in version 3.8.", is no sign that a chunk was here."""
-        opening = (piece.header + markdown[piece.start : piece.start + _OPENING])[:_OPENING]
-        for text in self._by_opening.get(opening, ()):
+        opening = piece.header + markdown[piece.start : piece.end]
+        first = bisect_left(self._texts, opening)
+        alike = takewhile(lambda text: text.startswith(opening), self._texts[first : first + _MOST_ALIKE])
+        for text in sorted(alike, key=len, reverse=True):
             end = piece.start + len(text) - len(piece.header)
-            is_here = end >= piece.end and end in ends and text == piece.header + markdown[piece.start : end]
+            is_here = end in ends and text == piece.header + markdown[piece.start : end]
             if is_here and (len(text) >= self._least_repeated or self._document.count(text) < 2):
                 return end
         return None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from roundcrawl.corpus.chunks.sections import CODE
 
-_LINE = re.compile(r" *\n(?:[ >]*\n)*")
+_LINE = re.compile(r"(?:(?<! ) +)?\n(?:[ >]*\n)*")
 _SEPARATORS = (  # the best first
     re.compile(r"\n\n\n*"),
     re.compile(r"\n(?:>\n|(?=[-*+] |\d+[.)] ))"),  # between the paragraphs of a quote, and the items of a list
@@ -72,7 +72,7 @@ def _is_all_rows(block: str) -> bool:
 def _rows(masked: str, header: re.Match[str], end: int, limit: int) -> Iterator[Piece]:
     """A row goes without the header only where the header is what would make it too long."""
     for start, last in _between(_LINE, masked, header.end(), end):
-        has_room = not limit - len(header[0]) < last - start <= limit
+        has_room = len(header[0]) + last - start <= limit or len(header[0]) <= limit < last - start
         if start > header.end():
             yield Piece(start, last, header[0] if has_room else "")
         elif has_room:
@@ -84,7 +84,8 @@ def _rows(masked: str, header: re.Match[str], end: int, limit: int) -> Iterator[
 def _runs_of_letters(masked: str, start: int, end: int, limit: int) -> Iterator[Piece]:
     """With no space or stop to go by, the letters themselves choose the places, so that an edit moves none."""
     for at in range(start + 1, end):
-        if at - start == limit or (ord(masked[at]) % 8 == 0 and _starts_a_letter(masked, at)):
+        is_chosen = (ord(masked[at]) - ord(masked[at - 1])) % 8 == 3
+        if at - start == limit or (is_chosen and _starts_a_letter(masked, at)):
             cut = next((each for each in range(at, start, -1) if _starts_a_letter(masked, each)), at)
             yield Piece(start, cut)
             start = cut

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 CODE = "\0"  # stored text never has it
+_LONGEST_HEADING = 1000  # in a trail, which every chunk below it repeats
 _SAFE_IN_FRAGMENT = "!$&'()*+,;=:@/?"
 _OPENING_FENCE = re.compile(r"(?:[ >]|[-*+] |\d+[.)] )*(`{3,})[^`]*")
 _HEADING = re.compile(r"\n(#{1,6}) +([^\n]*)")
@@ -36,7 +37,7 @@ def sections(markdown: str, anchors: Sequence[str]) -> Iterator[Section]:
             level = len(heading[1])
             trail = [each for each in trail if each[0] < level]
             own = quote(anchors[number - 1], _SAFE_IN_FRAGMENT) if number <= len(anchors) else ""
-            trail.append((level, _plain(heading[2]), own or (trail[-1][2] if trail else "")))
+            trail.append((level, _plain(heading[2][:_LONGEST_HEADING]), own or (trail[-1][2] if trail else "")))
         span = slice(starts[number], starts[number + 1])
         if (text := markdown[span].strip("\n")).strip():
             names = tuple(name for _, name, _ in trail)

@@ -1,6 +1,7 @@
 import random
 import re
 import unicodedata
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -99,3 +100,30 @@ def test_a_page_of_the_manual_adds_up_and_a_sentence_costs_three_upserts_at_most
         before, chunks = chunks, cut(URL, markdown, found.heading_anchors, 2000, [each.markdown for each in chunks])
         assert 1 <= len(set(chunks) - set(before)) <= 3
     assert_adds_up([chunk.markdown for chunk in chunks], markdown, 2000)
+
+
+def test_any_text_is_cut_without_loss():
+    marks = [
+        "\n",
+        "\n\n",
+        " ",
+        "  \n",
+        "# ",
+        "```",
+        "> ",
+        "- ",
+        "| a |",
+        "\n| --- |\n",
+        "**",
+        ":",
+        ". ",
+        "\\",
+        "\u0301",
+    ]
+    rng = random.Random(3)
+    for _ in range(1500):
+        markdown, limit = "".join(rng.choices([*marks, "word", "語。", "x" * 30], k=60)), rng.randrange(20, 90)
+        chunks = texts(markdown, limit, texts(markdown[5:], limit))
+        assert all(len(chunk) <= limit or "```" in chunk or "|" in chunk for chunk in chunks)
+        assert Counter("".join(markdown.split()).replace(">", "")) <= Counter("".join(chunks))
+        assert all(chunk.strip() for chunk in chunks)
