@@ -29,6 +29,12 @@ CONTROLS = {
     "seed": ControlJob(
         "Adds seeds. Makes the store if there is none, and clears the demo away.", forms.SeedForm, None, True
     ),
+    "unseed": ControlJob(
+        "Withdraws seeds, and what they brought into scope. Their documents stay until the prune job.",
+        forms.UnseedForm,
+        lambda operator, form: operator.unseed(form.urls),
+        needs_a_round=True,
+    ),
     "recrawl": ControlJob(
         "Has some pages, a host or everything fetched again, ahead of other work.",
         forms.RecrawlForm,
@@ -99,5 +105,6 @@ def _post(
     operator = forms.operator_for(names, store, form)
     if control.post is None:
         return add_seeds(instance, names, operator, form.urls)
-    control.post(operator, form)
+    if control.post(operator, form) is False:
+        return "That was not in force, so nothing has changed."
     return "Posted to the store."

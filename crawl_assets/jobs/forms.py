@@ -22,6 +22,14 @@ class SeedForm(Signed):
     urls: list[str] = Field(description="URLs or host names.")
 
 
+class UnseedForm(Signed):
+    urls: list[str] = Field(description="Seeds. A host name stands for all of its seeds.")
+
+
+class PruneForm(Signed):
+    remove: bool = Field(default=False, description="Whether to remove the documents. Otherwise they are only counted.")
+
+
 class RecrawlForm(Signed):
     urls: list[str] = Field(default=[], description="These pages. Give one of urls, host and all.")
     host: str | None = Field(default=None, description="Every page of this host.")

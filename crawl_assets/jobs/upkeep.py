@@ -3,12 +3,13 @@
 import dagster as dg
 
 from crawl_assets.events.reporter import Reporter
-from crawl_assets.jobs.forms import Signed, form_job, operator_for
+from crawl_assets.jobs.forms import PruneForm, Signed, form_job, operator_for
 from crawl_assets.running.history import forget_old_runs
 from crawl_assets.running.steps import reporting_errors
 from crawl_resources.crawl import crawl_of
 from crawl_resources.names import Names
 from crawl_resources.partitions import register
+from roundcrawl.operate import prune as pruning
 from roundcrawl.operate import upkeep
 from roundcrawl.operate.recorded_settings import remember
 from roundcrawl.rounds.runner import Runner
@@ -29,6 +30,26 @@ def reprocess(names: Names) -> dg.JobDefinition:
         context.add_output_metadata({"pages": stale})
 
     return form_job(names.of("reprocess"), op)
+
+
+def prune(names: Names) -> dg.JobDefinition:
+    @dg.op(name=names.of("remove_outside"), required_resource_keys={names.resource})
+    def op(context: dg.OpExecutionContext, config: PruneForm) -> None:
+        """Counts the documents that the scope and the [[site]] rules leave out, and removes them if asked to."""
+        with reporting_errors():
+            reporter, removed = Reporter.in_run(context, names, crawl_of(context, names)), 0
+            operator = operator_for(names, reporter.store, config)
+            outside = pruning.documents_outside(reporter.store)
+            if config.remove and outside.count:
+                with Runner(reporter.store) as runner:
+                    removed = pruning.prune(runner, operator)
+                reporter.rounds()
+                reporter.documents()
+        examples = [f"{example.url} ({example.reason})" for example in outside.examples]
+        context.log.info(f"Documents outside: {outside.count:,}. Removed: {removed:,}.")
+        context.add_output_metadata({"documents_outside": outside.count, "removed": removed, "examples": examples})
+
+    return form_job(names.of("prune"), op)
 
 
 def compact(names: Names) -> dg.JobDefinition:

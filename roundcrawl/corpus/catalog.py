@@ -9,7 +9,8 @@ from collections.abc import Collection, Iterable
 import pyarrow as pa
 
 from roundcrawl.corpus.renames import dying_urls, renamed
-from roundcrawl.model.reasons import Reason
+from roundcrawl.model.controls import Action
+from roundcrawl.model.reasons import BY_RULE, OUT_OF_SCOPE, Reason
 from roundcrawl.model.renders import RenderState
 from roundcrawl.policy.copies import MOST_IN_BUCKET, Entry, Standing, bucket_keys, event, place
 from roundcrawl.policy.sharding import shard_of
@@ -75,6 +76,10 @@ class _Decision:
         visited = db.all(URLS, round_.files(Stage.FETCH, URLS, round_.shards))
         pageless = dict(db.rows("SELECT url_id, reason FROM visited WHERE content_hash IS NULL", visited=visited))
         pageless |= dict.fromkeys(_ids_of_renders(db, round_, RenderState.NOINDEX), Reason.NOINDEX)
+        if round_.asked(Action.PRUNE):
+            urls = db.all(URLS, round_.files(Stage.FRONTIER, URLS, round_.shards))
+            pruned = "SELECT url_id FROM urls WHERE content_hash IS NULL AND reason IN $by_rule"
+            pageless |= dict.fromkeys(db.column(pruned, urls=urls, by_rule=BY_RULE), OUT_OF_SCOPE)
         self._load([*(entry.url_id for entry in fresh), *pageless])
         if hosts := round_.purged_hosts:
             purged = self._ids_with("host", hosts)

@@ -62,19 +62,21 @@ def reparse(
         return []
     hosts = set(db.column("SELECT DISTINCT host FROM stale", stale=stale)) - round_.purged_hosts
     hosts = {host for host in hosts if shard_of(host, head.shards) in shards}
-    needed = db.column("SELECT DISTINCT fetched_round FROM stale", stale=stale)
+    own = query("FROM stale SEMI JOIN own USING (host)", stale=stale, own=db.texts("host", hosts))
+    bodies = stored_bodies(db, head, own, round_.files(Stage.FETCH, RESPONSES, shards))
+    return asyncio.run(_parse_all(db, round_, parsing, bodies, robots_of(db, round_, shards, hosts)))
+
+
+def stored_bodies(db: Database, head: Commit, wanted: Relation, fresh: Sequence[DataFile] = ()) -> Relation:
+    """The responses of `wanted`, from the store and from the open round's `fresh` files."""
+    needed = db.column("SELECT DISTINCT fetched_round FROM wanted", wanted=wanted)
     files = [
         file
-        for file in [*head.files_of(RESPONSES), *round_.files(Stage.FETCH, RESPONSES, shards)]
+        for file in [*head.files_of(RESPONSES), *fresh]
         if any(file.first_round <= number <= file.last_round for number in needed)
     ]
-    bodies = _sql(
-        "stored_bodies",
-        wanted=query("FROM stale SEMI JOIN own USING (host)", stale=stale, own=db.texts("host", hosts)),
-        responses=db.all(RESPONSES, files),
-        rendered=db.all(RENDERED, head.files_of(RENDERED)),
-    )
-    return asyncio.run(_parse_all(db, round_, parsing, bodies, robots_of(db, round_, shards, hosts)))
+    rendered = db.all(RENDERED, head.files_of(RENDERED))
+    return _sql("stored_bodies", wanted=wanted, responses=db.all(RESPONSES, files), rendered=rendered)
 
 
 def robots_of(db: Database, round_: OpenRound, shards: Sequence[int], hosts: Iterable[str]) -> Callable[[str], Robots]:
@@ -113,7 +115,7 @@ async def _parse_all(
     parsed = _Parsed()
     for batch in db.batches(bodies, RESPONSES.group_rows):
         rows = batch.to_pylist()
-        sources = [_source(row, parsing) for row in rows]
+        sources = [source_of(row, parsing) for row in rows]
         pages: list[Page | ParseFailure] = await asyncio.gather(*map(parsing.pool.parse_page, sources))
         for row, source, page in zip(rows, sources, pages, strict=True):
             if isinstance(page, Page) and not page.noindex and not page.refresh_url:  # else what is stored stays
@@ -128,7 +130,7 @@ async def _parse_all(
     return files + _write(round_, parsed)
 
 
-def _source(row: dict[str, Any], parsing: Parsing) -> Source:
+def source_of(row: dict[str, Any], parsing: Parsing) -> Source:
     headers = tuple((header["name"], header["value"]) for header in row["headers"])
     if row["html"] is not None:
         return rendered_source(row["url"], row["html"], row["mime_type"], headers, parsing.options(row["host"]))

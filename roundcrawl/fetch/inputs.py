@@ -70,7 +70,7 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
             hosts[ping.host].pings.append(ping)
 
         seeds = seed_files(round_, shards)
-        opened = db.column("SELECT url FROM seeds WHERE opens", seeds=db.all(SEEDS, seeds))
+        opened = db.column("SELECT url FROM seeds WHERE opens", seeds=db.current(SEEDS, seeds))
         return BatchInputs(
             shards=shards,
             hosts=list(hosts.values()),

@@ -5,8 +5,10 @@ from collections.abc import Collection
 from roundcrawl.frontier.access import apply_new_access
 from roundcrawl.frontier.addressing import addressed_to
 from roundcrawl.frontier.new_rules import apply_new_rules
+from roundcrawl.frontier.pruning import prune
+from roundcrawl.frontier.unseeding import unseed
 from roundcrawl.frontier.url_edits import UrlEdits, forgotten
-from roundcrawl.model.controls import Action
+from roundcrawl.model.controls import Action, last_words
 from roundcrawl.model.reasons import BY_RULE, UNREACHABLE
 from roundcrawl.model.records import StoredPing
 from roundcrawl.policy.addresses import is_local_host
@@ -17,6 +19,7 @@ from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import HOSTS, PINGS, SEEDS
+from roundcrawl.store.seeds import live_seeds
 from roundcrawl.store.sql import queries_beside, query
 
 _sql = queries_beside(__file__)
@@ -24,10 +27,11 @@ _sql = queries_beside(__file__)
 
 def take_in(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> list[DataFile]:
     """Return the files of new seeds and pings."""
-    seeds = _add_seeds(db, round_, shards, edits)
+    seeds = [*unseed(db, round_, shards, edits), *_add_seeds(db, round_, shards, edits)]
     apply_new_rules(db, round_, edits)
     if round_.plan.fetching:
         apply_new_access(db, db.current(HOSTS, round_.head.files_of(HOSTS, shards)), edits)
+    prune(db, round_, edits)
     _recrawl(db, round_, shards, edits)
     if round_.purged_hosts:
         purged = edits.rows(db.texts("host", round_.purged_hosts), by="host")
@@ -36,12 +40,12 @@ def take_in(db: Database, round_: OpenRound, shards: Collection[int], edits: Url
 
 
 def _add_seeds(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> list[DataFile]:
-    head, urls = round_.head, {url for control in round_.asked(Action.SEED) for url in control.urls}
+    head, (urls, _) = round_.head, last_words(round_.asked(Action.SEED, Action.UNSEED))
     if not urls:
         return []
     typed = addressed_to(db, db.texts("url", urls), shards, head.shards)
     local = db.texts("host", filter(is_local_host, db.column("SELECT DISTINCT host FROM typed", typed=typed)))
-    seeds = db.current(SEEDS, head.files_of(SEEDS, shards))
+    seeds = live_seeds(db, head.files_of(SEEDS, shards))
     files = edits.add_seeds(db.hold(_sql("new_seeds", typed=typed, local_hosts=local, seeds=seeds)))
 
     edits.relink(query("SELECT url_id, 0 AS depth FROM typed", typed=typed))

@@ -8,6 +8,7 @@ from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.owners import owners_of
 from roundcrawl.store.schema import DISCOVERIES, SEEDS
+from roundcrawl.store.seeds import live_seeds
 from roundcrawl.store.sql import Relation, queries_beside, query, union
 
 _sql = queries_beside(__file__)
@@ -19,9 +20,18 @@ def links_to(db: Database, discoveries: Sequence[DataFile], shards: Sequence[int
     return db.hold(_sql("distinct_links", links=links)) if len(discoveries) > 1 else links
 
 
+def without_withdrawn_seeds(db: Database, edits: UrlEdits, links: Relation, round_: int) -> Relation:
+    """A redirect to a seed that an operator has withdrawn by name, or in this round, counts as an ordinary link."""
+    named = db.hold(_sql("barred_seeds", seeds=db.current(SEEDS, edits.seeds), round=round_))
+    if not named.count:
+        return links
+    rows = "SELECT * REPLACE (if(depth = 0 AND url_id IN (FROM named), 1, depth) AS depth) FROM links"
+    return query(rows, links=links, named=named)
+
+
 def add_redirected_seeds(db: Database, edits: UrlEdits, links: Relation, shards: int) -> list[DataFile]:
     """Where a seed redirects to is in scope too. It opens no local address, since nobody typed it."""
-    seeds = db.all(SEEDS, edits.seeds)
+    seeds = live_seeds(db, edits.seeds)
     new = db.hold(
         "FROM links ANTI JOIN seeds USING (url) WHERE depth = 0 AND purpose = 'page'", links=links, seeds=seeds
     )

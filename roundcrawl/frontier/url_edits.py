@@ -65,7 +65,7 @@ class UrlEdits:
             return
         admission = admission_for(db, self.seeds, db.column("SELECT DISTINCT host FROM urls", urls=urls))
         has_intervals = any(site.hot or site.revisit_hours for site in db.settings.site)
-        judged = query("SELECT url_id, url, host, purpose, depth, hops, linker_bits FROM urls", urls=urls)
+        judged = query("SELECT url_id, url, host, purpose, depth, hops, named_by, linker_bits FROM urls", urls=urls)
         verdicts = [db.load(_judge(admission, batch, has_intervals)) for batch in db.batches(judged, _JUDGED_AT_ONCE)]
         options = {"now": self.now, "by_rule": BY_RULE, "only_if_changed": only_if_changed}
         self.put(_sql("judged", urls=urls, verdicts=union(*verdicts), **options))
@@ -103,10 +103,10 @@ def forgotten(urls: Relation) -> Relation:
 
 
 def _judge(admission: Admission, batch: pa.RecordBatch, has_intervals: bool) -> pa.RecordBatch:
-    urls, hosts, purposes, depths, hops, bits = (column.to_numpy(False).tolist() for column in batch.columns[1:])
+    urls, hosts, purposes, depths, hops, named_by, bits = (each.to_numpy(False).tolist() for each in batch.columns[1:])
     columns = [
         batch["url_id"],
-        list(map(admission.refusal, urls, hosts, purposes, depths, hops)),
+        list(map(admission.refusal, urls, hosts, purposes, depths, hops, named_by)),
         list(map(admission.importance, hosts, depths, bits)),
         list(map(admission.fixed_interval, urls, hosts)) if has_intervals else pa.nulls(len(urls), pa.float64()),
         list(map(admission.is_hot, urls, hosts)) if has_intervals else pa.repeat(False, len(urls)),

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 class Action(StrEnum):
     SEED = "seed"
+    UNSEED = "unseed"
     RECRAWL = "recrawl"
     BLOCK = "block"
     UNBLOCK = "unblock"
@@ -16,6 +17,7 @@ class Action(StrEnum):
     PAUSE = "pause"
     RESUME = "resume"
     PURGE = "purge"
+    PRUNE = "prune"
     REPROCESS = "reprocess"
     RESHARD = "reshard"
     ACCEPT = "accept"
@@ -41,6 +43,7 @@ class Control(BaseModel):
     until_at: float | None = None
     shards: int | None = None
     of_rounds: list[int] = []
+    admission_digest: str | None = None  # of the rules that a prune was asked under
     key: str | None = None
     key_url: str | None = None
 
@@ -97,3 +100,11 @@ def _covering(controls: Mapping[str | None, Control], host: str) -> list[Control
 
 def _end(control: Control | None) -> float:
     return 0 if control is None else control.until_at or math.inf
+
+
+def last_words(controls: Iterable[Control]) -> tuple[set[str], set[str]]:
+    """The URLs that end up seeded, and those that end up withdrawn."""
+    in_order = sorted(controls, key=lambda control: control.created_at)
+    last = {url: each.action for each in in_order if each.action in (Action.SEED, Action.UNSEED) for url in each.urls}
+    typed = {url for url, action in last.items() if action is Action.SEED}
+    return typed, last.keys() - typed

@@ -91,6 +91,8 @@ MEANINGS = {
     Reason.WAITING: "it is waiting for its turn",
 }
 
+OUT_OF_SCOPE = "out_of_scope"  # in the feed, for a document that `prune` removed. Its URL names the rule
+
 # Decided from the URL and the settings alone, so judged anew whenever either changes.
 BY_RULE = (
     Reason.SCOPE,

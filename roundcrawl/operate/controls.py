@@ -10,9 +10,11 @@ from typing import Any
 
 from roundcrawl.errors import InputError
 from roundcrawl.model.controls import Action, Control, Controls
+from roundcrawl.operate.unseed import seeds_named
 from roundcrawl.policy.pace import LONGEST_WAIT_SECONDS
 from roundcrawl.settings import Settings
 from roundcrawl.settings.model import MAX_SHARDS
+from roundcrawl.settings.rules import Rules
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.store import Store
@@ -26,7 +28,7 @@ _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 class Operator:
     """Posts controls to a store that exists.
 
-    A method returns the key of its item in the inbox. Those that can lift a control say whether anything changes.
+    Most methods return the key of their item in the inbox. Those that can lift a control say whether anything changes.
     """
 
     store: Store
@@ -35,6 +37,12 @@ class Operator:
 
     def seed(self, urls: Iterable[str]) -> str:
         return self._post(Action.SEED, urls=checked_urls(urls, self.store.settings))
+
+    def unseed(self, words: Iterable[str]) -> list[str]:
+        """Return the seeds that `words` name."""
+        urls = seeds_named(self.store, words)
+        self._post(Action.UNSEED, urls=urls)
+        return urls
 
     def recrawl(self, urls: Iterable[str] = (), host: str | None = None, everything: bool = False) -> str:
         urls = list(urls)
@@ -79,6 +87,9 @@ class Operator:
         if (target := checked_target(host)).startswith("*.") and target.count(".") == 1:
             raise InputError(f"{target} is a whole top-level domain: name the domain to purge, as in *.example.org")
         return self._post(Action.PURGE, needs_reason=True, host=target)
+
+    def prune(self) -> str:
+        return self._post(Action.PRUNE, admission_digest=Rules.of(self.store.settings).admission)
 
     def reshard(self, shards: int) -> str:
         if not 1 <= shards <= MAX_SHARDS:

@@ -19,6 +19,7 @@ from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import PINGS, SEEDS
+from roundcrawl.store.seeds import live_seeds
 from roundcrawl.store.store import Store
 from roundcrawl.web.indexnow import Ping, PingError
 from roundcrawl.web.urls import domain_of, host_of
@@ -95,7 +96,8 @@ class Submissions:
             self._posted_pings.pop(key, None)
         seeds, pings = head.files_of(SEEDS), head.files_of(PINGS)
         if seeds != [file for file in self._files if file.table == SEEDS.name] and self._store.settings.scope != "web":
-            self._seeds = parquet.read(self._store, SEEDS, seeds, ["url", "domain"])
+            with database(self._store) as db:
+                self._seeds = db.arrow("SELECT url, domain FROM seeds", seeds=live_seeds(db, seeds))
         if pings != [file for file in self._files if file.table == PINGS.name]:
             self._read_pings(pings)
         self._files = [*seeds, *pings]

@@ -43,7 +43,9 @@ class Admission:
             elif reach.prefix:
                 self._prefixes[host_of(seed).removeprefix("www.")].add(reach.prefix)
 
-    def refusal(self, url: str, host: str, purpose: str, depth: int, hops: int) -> Reason | None:
+    def refusal(
+        self, url: str, host: str, purpose: str, depth: int, hops: int, named_by: str | None = None
+    ) -> Reason | None:
         rules = self._rules(host)
         site = rules.site
         if len(url) > MAX_URL_LENGTH:
@@ -56,6 +58,9 @@ class Admission:
             return Reason.EXCLUDE_PATTERN
         if site.has_session and signs_out(url):
             return Reason.SIGN_OUT
+        # Of another domain's seeds nothing is known here, so a sitemap on a CDN is read on.
+        if named_by and purpose == Purpose.SITEMAP and domain_of(named_by) == domain_of(host):
+            return None if self.covers(named_by) else Reason.SCOPE
         if purpose != Purpose.PAGE or depth == 0:  # a seed, or what a site in scope needs read
             return None
         if not rules.in_scope or (rules.prefixes and not as_directory(url).startswith(rules.prefixes)):

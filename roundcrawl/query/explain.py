@@ -122,7 +122,7 @@ def _unseen(connection: DuckDBPyConnection, store: Store, url: str, posted: list
     if any(url in control.urls for control in posted):
         return Explanation(url, UNSEEN, Reason.WAITING, notes=["It is in the inbox, for the next round."])
     seeds = connection.execute(
-        "SELECT url, added_by FROM internal.seeds WHERE domain = ?", [domain_of(host)]
+        "SELECT url, added_by FROM internal.seeds WHERE domain = ? AND withdrawn_with IS NULL", [domain_of(host)]
     ).fetchall()
     admission = Admission(store.settings, [seed for seed, _ in seeds], dict(seeds))
     reason: str | None = admission.refusal(url, host, Purpose.PAGE, depth=1, hops=0)

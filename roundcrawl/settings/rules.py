@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict
 
 from roundcrawl.settings.model import Settings
 
+_ADMITTING = {"host", "include", "exclude", "max_depth"}
+
 
 class Rules(BaseModel):
     """Hashes stand for the values, some of which must not be recorded."""
@@ -16,6 +18,7 @@ class Rules(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     general: str
+    admission: str  # which URLs belong to the crawl
     bodies: str  # which bodies are wanted
     network: str  # how hosts are reached
     sites: dict[str, str]  # by the `host` of each [[site]] table
@@ -30,8 +33,10 @@ class Rules(BaseModel):
         tables = defaultdict(list)
         for site in settings.site:
             tables[site.host].append(site.model_dump(mode="json", exclude_unset=True))
+        admitting = (site.model_dump(include=_ADMITTING, exclude_unset=True) for site in settings.site)
         return cls(
             general=digest("agent", "scope", "schemes", "render"),
+            admission=_digest([digest("scope", "schemes"), [site for site in admitting if len(site) > 1]]),
             bodies=digest("content", "max_megabytes"),
             network=digest("allow_networks", "dns_servers", "ca_file", "proxy"),
             sites={host: _digest(own) for host, own in tables.items()},

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from roundcrawl.corpus.catalog import agreed_catalog
 from roundcrawl.frontier.holds import forget_renamed_pages
-from roundcrawl.frontier.merging import add_redirected_seeds, links_to, merge_links
+from roundcrawl.frontier.merging import add_redirected_seeds, links_to, merge_links, without_withdrawn_seeds
 from roundcrawl.frontier.outcomes import take_outcomes
 from roundcrawl.frontier.resources import take_renders
 from roundcrawl.frontier.url_edits import UrlEdits
@@ -24,7 +24,7 @@ def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
         edits = UrlEdits(db, round_, shards, [file for file in seed_files(round_, shards) if file.shard in shards])
         take_outcomes(db, round_, shards, edits)
         forget_renamed_pages(db, round_, shards, edits, catalog)
-        links = links_to(db, discoveries, shards)
+        links = without_withdrawn_seeds(db, edits, links_to(db, discoveries, shards), round_.number)
         seeds = add_redirected_seeds(db, edits, links, head.shards)
         hosts = db.current(HOSTS, [*head.files_of(HOSTS, shards), *round_.files(Stage.FETCH, HOSTS, shards)])
         new_urls = merge_links(db, edits, links, hosts)

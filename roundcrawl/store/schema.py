@@ -166,6 +166,7 @@ SEEDS = Table(
         Column("domain", "VARCHAR", "The registrable domain."),
         Column("opens", "BOOLEAN", "Typed as a local address, so that its host and port may be contacted."),
         Column("added_by", "VARCHAR", "The seed whose redirect made it one; null if it was typed.", since=2),
+        Column("withdrawn_with", "VARCHAR", "Once it is no seed any more: the URL that `unseed` named.", since=2),
         _SHARD,
         _ROUND,
     ),

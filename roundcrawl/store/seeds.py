@@ -7,6 +7,7 @@ from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage, files_of
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import SEEDS
+from roundcrawl.store.sql import Relation, query
 from roundcrawl.web.urls import domain_of
 
 
@@ -17,13 +18,17 @@ def seed_files(round_: OpenRound, shards: Sequence[int] | None = None) -> list[D
     return [*round_.head.files_of(SEEDS), *files_of(SEEDS, added)]
 
 
+def live_seeds(db: Database, files: Sequence[DataFile]) -> Relation:
+    return query("FROM seeds WHERE withdrawn_with IS NULL", seeds=db.current(SEEDS, files))
+
+
 def admission_for(db: Database, seeds: Sequence[DataFile], hosts: Iterable[str]) -> Admission:
     """Good for `hosts`, and reading only the seeds of their domains."""
     if db.settings.scope == "web":
         return Admission(db.settings, ())
     domains = db.texts("domain", {domain_of(host) for host in hosts})
-    found = "SELECT url, added_by FROM seeds SEMI JOIN domains USING (domain) ORDER BY round"
-    added_by = dict(db.rows(found, seeds=db.all(SEEDS, seeds), domains=domains))
+    found = "SELECT url, added_by FROM seeds SEMI JOIN domains USING (domain)"
+    added_by = dict(db.rows(found, seeds=live_seeds(db, seeds), domains=domains))
     return Admission(db.settings, added_by.keys(), added_by)
 
 
@@ -33,4 +38,4 @@ def seeded_hosts(db: Database, seeds: Sequence[DataFile], hosts: Iterable[str]) 
         return set()
     domains = db.texts("domain", {domain_of(host) for host in hosts})
     found = "SELECT DISTINCT host FROM seeds SEMI JOIN domains USING (domain)"
-    return set(db.column(found, seeds=db.all(SEEDS, seeds), domains=domains))
+    return set(db.column(found, seeds=live_seeds(db, seeds), domains=domains))

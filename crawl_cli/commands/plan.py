@@ -1,0 +1,55 @@
+"""`roundcrawl plan`."""
+
+from argparse import Namespace
+
+from crawl_cli.output.facts import Fact, write_facts, write_json
+from crawl_cli.output.terminal import counted, say
+from crawl_cli.preflight import check_extraction
+from crawl_cli.stores import command_for, location_of
+from roundcrawl.operate import plan as planning
+from roundcrawl.operate.recorded_settings import open_store
+from roundcrawl.operate.text_changes import TextChanges
+from roundcrawl.operate.verdicts import Counted
+
+
+def plan(args: Namespace) -> None:
+    found = open_store(location_of(args), args.config, args.set)
+    check_extraction(found.store.settings)
+    made = planning.plan(found.store)
+    if args.json:
+        write_json(made.as_json())
+        return
+    write_facts(
+        [
+            ("Settings", made.settings or ["no recorded setting differs"]),
+            _fact("Admitted", made.urls_admitted, "URL", "that the rules left out, to be fetched"),
+            _fact("Excluded", made.urls_excluded, "URL", "no longer to be fetched"),
+            _fact("Tried again", made.urls_retried, "URL", "that failed or was held back, to be tried again"),
+            _fact("Outside", made.documents_outside, "document", "that the rules leave out, kept until `prune`"),
+            ("Changed", _changed(made.text)),
+        ]
+    )
+    steps = {
+        "crawl": made.settings or made.urls_admitted.count or made.urls_excluded.count or made.urls_retried.count,
+        "prune": made.documents_outside.count,
+        "reprocess": made.text.changed,
+    }
+    if commands := [f"  {command_for(args, name)}" for name, is_called_for in steps.items() if is_called_for]:
+        say("Nothing has been fetched or written. To go ahead:", *commands)
+
+
+def _fact(label: str, rows: Counted, noun: str, meaning: str) -> Fact:
+    examples = [f"  {example.url} ({example.reason})" for example in rows.examples]
+    return label, [f"{counted(rows.count, noun)} {meaning}", *examples, "  ..." * rows.is_cut] if rows.count else [
+        "none"
+    ]
+
+
+def _changed(text: TextChanges) -> list[str]:
+    if not text.stale:
+        return ["none"]
+    total = f"{'about ' * text.is_estimate}{text.changed:,} of the {counted(text.stale, 'document')} to be parsed again"
+    lines = [total + f", judging by a sample of {text.sampled:,}" * text.is_estimate]
+    for example in text.examples:
+        lines += [f"  {example.url}", *(f"    {line}" for line in example.diff)]
+    return lines

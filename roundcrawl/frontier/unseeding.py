@@ -1,0 +1,55 @@
+"""Withdraws seeds, with those that their redirects added, and takes what they brought out of the scope again."""
+
+from collections.abc import Collection
+
+from roundcrawl.frontier.url_edits import UrlEdits
+from roundcrawl.model.controls import Action, last_words
+from roundcrawl.store.database import Database, Held
+from roundcrawl.store.manifests import Commit, DataFile
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import SEEDS, URLS
+from roundcrawl.store.seeds import live_seeds
+from roundcrawl.store.sql import queries_beside, query
+from roundcrawl.web.urls import domain_of
+
+_sql = queries_beside(__file__)
+
+
+def withdrawn_seeds(db: Database, head: Commit, named: Collection[str], typed: Collection[str]) -> Held:
+    """The rows of the seeds `named` and of all that they added, in any shard. What has been `typed` stays."""
+    seeds, urls = live_seeds(db, head.files_of(SEEDS)), db.current(URLS, head.files_of(URLS))
+    added = db.hold(_sql("added_seeds", seeds=seeds, urls=urls, typed=db.texts("url", typed)))
+    going = dict(zip(named, named, strict=True))
+    while more := db.rows(
+        "SELECT url, added_by FROM added WHERE added_by IN (FROM going) AND url NOT IN (FROM going)",
+        added=added,
+        going=db.texts("url", going),
+    ):
+        going |= {url: going[source] for url, source in more}
+    withdrawals = db.load({"url": list(going), "named": list(going.values())})
+    return db.hold(
+        "SELECT seeds.* REPLACE (false AS opens, named AS withdrawn_with) FROM seeds JOIN withdrawals USING (url)",
+        seeds=seeds,
+        withdrawals=withdrawals,
+    )
+
+
+def unseed(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> list[DataFile]:
+    typed, named = last_words(round_.asked(Action.SEED, Action.UNSEED))
+    if not named:
+        return []
+    withdrawn = withdrawn_seeds(db, round_.head, named, typed)
+    own = db.hold(
+        "SELECT * REPLACE ($round AS round) FROM seeds WHERE shard IN $shards",
+        seeds=withdrawn,
+        shards=list(shards),
+        round=round_.number,
+    )
+    files = db.write(SEEDS, query("FROM seeds ORDER BY domain", seeds=own), round_.number)
+    edits.seeds += files
+    if domains := set(db.column("SELECT domain FROM seeds", seeds=own)):
+        edits.put(_sql("unseeded", urls=edits.rows(own, by="host"), seeds=own))
+        hosts = db.column("SELECT DISTINCT host FROM urls", urls=edits.rows())
+        narrowed = db.texts("host", (host for host in hosts if domain_of(host) in domains))
+        edits.put_judged(edits.rows(narrowed, by="host"), only_if_changed=True)
+    return files

@@ -1,0 +1,60 @@
+"""What the settings at hand would change in a store. It sends no request, and writes nothing."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from roundcrawl.frontier.new_rules import changed_hosts, to_retry
+from roundcrawl.operate.text_changes import TextChanges, text_changes
+from roundcrawl.operate.verdicts import Counted, Verdicts, verdicts_on
+from roundcrawl.policy.rule_changes import rule_change
+from roundcrawl.settings.record import RecalledSettings, SettingsRecord, differences
+from roundcrawl.settings.rules import Rules
+from roundcrawl.store.sql import query
+from roundcrawl.store.store import Store
+
+
+@dataclass(frozen=True)
+class Preview:
+    settings: list[str]  # what differs from the record
+    urls_admitted: Counted
+    urls_excluded: Counted
+    urls_retried: Counted
+    documents_outside: Counted
+    text: TextChanges
+
+    def as_json(self) -> dict[str, Any]:
+        parts = {name: value for name, value in vars(self).items() if isinstance(value, Counted)}
+        examples = {name: list(map(asdict, part.examples)) for name, part in parts.items()}
+        return {
+            "settings": self.settings,
+            **{name: part.count for name, part in parts.items()},
+            "documents_changed": self.text.changed,
+            "documents_stale": self.text.stale,
+            "documents_sampled": self.text.sampled,
+            "examples": examples | {"documents_changed": list(map(asdict, self.text.examples))},
+        }
+
+
+def plan(store: Store) -> Preview:
+    with verdicts_on(store) as verdicts:
+        recorded, given = verdicts.head.settings, SettingsRecord.of(store.settings)
+        # Without a file, what is not recorded is missing here, and has not been dropped: a crawl would ask for it.
+        lacks = store.settings.lacks if isinstance(store.settings, RecalledSettings) else []
+        given = SettingsRecord(values=given.values, withheld=[*given.withheld, *lacks])
+        return Preview(
+            settings=differences(recorded.safe(), given) if recorded else [],
+            urls_admitted=verdicts.admitted(),
+            urls_excluded=verdicts.excluded(),
+            urls_retried=Counted(0, []) if lacks else _retried(verdicts),
+            documents_outside=verdicts.documents_outside(),
+            text=text_changes(verdicts.db, verdicts.head),
+        )
+
+
+def _retried(verdicts: Verdicts) -> Counted:
+    db, head = verdicts.db, verdicts.head
+    if head.rules_digest == db.settings.rules_digest:
+        return Counted(0, [])
+    change = rule_change(head.rules, Rules.of(db.settings))
+    urls = to_retry(verdicts.urls, change, changed_hosts(db, verdicts.urls, change))
+    return verdicts.counted(query("SELECT url, reason FROM urls WHERE refusal IS NULL", urls=urls))

@@ -1,0 +1,11 @@
+-- What admission asks about each URL, as it will stand once the inbox's seeds are added and withdrawn.
+-- Inputs: urls, typed, withdrawn.
+SELECT url_id, url, host, purpose,
+    CASE
+        WHEN url IN (FROM typed) THEN 0
+        WHEN url IN (SELECT url FROM withdrawn) THEN greatest(depth, 1)
+        ELSE depth
+    END,
+    if(url IN (FROM typed), 0, hops),
+    coalesce(named_by, if(purpose = 'sitemap' AND depth = 0 AND host IN (SELECT host FROM withdrawn), host, NULL))
+FROM urls

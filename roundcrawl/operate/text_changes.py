@@ -1,0 +1,112 @@
+"""What parsing the stored bodies again would do to the documents, judged by a sample of them."""
+
+import asyncio
+import difflib
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from roundcrawl.corpus.reparse import source_of, stale_in_store, stored_bodies
+from roundcrawl.extract.layout import parts_of, places_of
+from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.parts import markdown_of, text_of
+from roundcrawl.extract.records import Page
+from roundcrawl.extract.template import Template
+from roundcrawl.store.database import Database
+from roundcrawl.store.manifests import Commit
+from roundcrawl.store.schema import CATALOG, PAGES, TEMPLATES
+from roundcrawl.store.sql import Relation, queries_beside
+
+SAMPLE_DOCUMENTS = 300
+_EXAMPLES = 3
+_DIFF_LINES, _LINE_CHARACTERS = 16, 160
+_BODIES_AT_ONCE = 20
+_sql = queries_beside(__file__)
+
+
+@dataclass(frozen=True)
+class TextChange:
+    url: str
+    diff: list[str]
+
+
+@dataclass(frozen=True)
+class TextChanges:
+    stale: int = 0  # the documents that `reprocess` would parse
+    sampled: int = 0
+    changed: int = 0  # of the stale ones
+    examples: list[TextChange] = field(default_factory=list)
+
+    @property
+    def is_estimate(self) -> bool:
+        return self.sampled < self.stale
+
+
+def text_changes(db: Database, head: Commit) -> TextChanges:
+    parsing, catalog = Parsing(db.settings), db.current(CATALOG, head.files_of(CATALOG))
+    stale = db.hold(_sql("stale_documents", stale=stale_in_store(db, head, parsing), catalog=catalog))
+    if not stale.count:
+        return TextChanges()
+    sample = db.hold("FROM stale ORDER BY url_id LIMIT $most", stale=stale, most=SAMPLE_DOCUMENTS)  # an id is a hash
+    with parsing.pool:
+        pages = asyncio.run(_parse(db, parsing, stored_bodies(db, head, sample)))
+    documents = db.arrow(_sql("document_texts", pages=db.all(PAGES, head.files_of(PAGES)), wanted=sample)).to_pylist()
+    documents = [document for document in documents if document["url_id"] in pages]
+    _cut_templates(db, head, pages, {document["url_id"]: document["host"] for document in documents})
+    diffs = ((document["url"], _diff(document, pages[document["url_id"]])) for document in documents)
+    changes = [TextChange(url, diff) for url, diff in diffs if diff]
+    changed = round(len(changes) * stale.count / sample.count)
+    return TextChanges(stale.count, sample.count, changed, changes[:_EXAMPLES])
+
+
+async def _parse(db: Database, parsing: Parsing, bodies: Relation) -> dict[int, Page]:
+    """As in `reprocess`, a document stays as it is where its body now gives no page."""
+    parsed = {}
+    for batch in db.batches(bodies, _BODIES_AT_ONCE):
+        rows = batch.to_pylist()
+        pages = await asyncio.gather(*(parsing.pool.parse_page(source_of(row, parsing)) for row in rows))
+        for row, page in zip(rows, pages, strict=True):
+            if isinstance(page, Page) and not page.noindex and not page.refresh_url:
+                parsed[row["url_id"]] = page
+    return parsed
+
+
+def _cut_templates(db: Database, head: Commit, pages: dict[int, Page], hosts: Mapping[int, str]) -> None:
+    """Each host's template learns from the sample, as it would from all the pages."""
+    layouts: dict[str, dict[int, bytes]] = defaultdict(dict)
+    for url_id, host in hosts.items():
+        if layout := pages[url_id].layout:
+            layouts[host][url_id] = layout
+    rows = db.arrow(db.current(TEMPLATES, head.files_of(TEMPLATES), db.texts("host", layouts), "host")).to_pylist()
+    stored = {row["host"]: Template.from_row(row) for row in rows}
+    for host, own in layouts.items():
+        template = stored.get(host, Template())
+        template.learn(own)
+        for url_id, layout in own.items():
+            page, places = pages[url_id], places_of(layout)
+            if cut := template.cuts(places)[0]:
+                parts = parts_of(places, page.text, page.markdown, page.heading_anchors)
+                kept = [part for number, part in enumerate(parts) if number not in cut]
+                pages[url_id] = replace(page, text=text_of(kept), markdown=markdown_of(kept))
+
+
+def _diff(document: Mapping[str, Any], page: Page) -> list[str]:
+    """Of the text, or else of the Markdown. Empty if the document would stay as it is."""
+    old = _lines(document["title"], document["text"], dict(document["fields"] or ()), document["records"] or ())
+    new = _lines(page.title, page.text, page.fields, [vars(record) for record in page.records])
+    if old == new:
+        old, new = (document["markdown"] or "").splitlines(), page.markdown.splitlines()
+    lines = [line for line in difflib.unified_diff(old, new, n=0, lineterm="") if not line.startswith("@@")][2:]
+    lines = [line for line in lines if line[1:].strip()] or lines
+    shown = [line[:_LINE_CHARACTERS] + "..." * (len(line) > _LINE_CHARACTERS) for line in lines[:_DIFF_LINES]]
+    return shown + [f"and {len(lines) - _DIFF_LINES:,} more lines"] * (len(lines) > _DIFF_LINES)
+
+
+def _lines(title: str | None, text: str, fields: Mapping[str, str], records: Any) -> list[str]:
+    return [
+        f"title: {title}",
+        *(f"field {name}: {value}" for name, value in fields.items()),
+        *(f"record {record['name']}: {record['data']}" for record in records),
+        *text.splitlines(),
+    ]

@@ -1,0 +1,89 @@
+"""What the settings at hand, and the seeds in the inbox, make of the known URLs. Nothing here writes to the store."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+
+from roundcrawl.frontier.unseeding import withdrawn_seeds
+from roundcrawl.model.controls import last_words
+from roundcrawl.model.reasons import BY_RULE
+from roundcrawl.policy.admission import Admission
+from roundcrawl.query.controls import posted_controls
+from roundcrawl.store.database import Database, database
+from roundcrawl.store.manifests import Commit
+from roundcrawl.store.schema import CATALOG, SEEDS, URLS
+from roundcrawl.store.seeds import live_seeds
+from roundcrawl.store.sql import Relation, queries_beside, query, union
+from roundcrawl.store.store import Store
+
+_sql = queries_beside(__file__)
+_JUDGED_AT_ONCE = 100_000
+_EXAMPLES = 5
+_REFUSALS = pa.schema({"url_id": "uint64", "refusal": "string"})
+
+
+@dataclass(frozen=True)
+class Example:
+    url: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Counted:
+    count: int
+    examples: list[Example]
+
+    @property
+    def is_cut(self) -> bool:
+        return self.count > len(self.examples)
+
+
+class Verdicts:
+    def __init__(self, db: Database, head: Commit, refused: Relation) -> None:
+        self.db = db
+        self.head = head
+        urls = db.current(URLS, head.files_of(URLS))
+        self.urls = query("FROM urls LEFT JOIN refused USING (url_id)", urls=urls, refused=refused)
+        self._refused = refused
+
+    def admitted(self) -> Counted:
+        rows = "SELECT url, reason FROM urls WHERE reason IN $by_rule AND refusal IS NULL"
+        return self.counted(query(rows, urls=self.urls, by_rule=BY_RULE))
+
+    def excluded(self) -> Counted:
+        rows = "SELECT url, refusal AS reason FROM urls WHERE state <> 'excluded' AND refusal IS NOT NULL"
+        return self.counted(query(rows, urls=self.urls))
+
+    def documents_outside(self) -> Counted:
+        catalog = self.db.current(CATALOG, self.head.files_of(CATALOG))
+        rows = "SELECT url, refusal AS reason FROM catalog JOIN refused USING (url_id) WHERE standing = 'kept'"
+        return self.counted(query(rows, catalog=catalog, refused=self._refused))
+
+    def counted(self, rows: Relation) -> Counted:
+        ((count, first),) = self.db.rows(f"SELECT count(*), min((url, reason), {_EXAMPLES}) FROM given", given=rows)
+        return Counted(count, [Example(*row) for row in first or ()])
+
+
+@contextmanager
+def verdicts_on(store: Store) -> Iterator[Verdicts]:
+    typed, named = last_words(posted_controls(store))
+    head = store.head()
+    with TemporaryDirectory(prefix="roundcrawl-") as spill, database(store, Path(spill)) as db:
+        seeds = live_seeds(db, head.files_of(SEEDS))
+        withdrawn = withdrawn_seeds(db, head, named, typed) if named else db.all(SEEDS, [])
+        staying = query("SELECT url, added_by FROM seeds ANTI JOIN gone USING (url)", seeds=seeds, gone=withdrawn)
+        added_by = dict(db.rows(staying)) | dict.fromkeys(typed)
+        admission = Admission(store.settings, added_by.keys(), added_by)
+        urls = db.current(URLS, head.files_of(URLS))
+        placed = _sql("placed_urls", urls=urls, typed=db.texts("url", typed), withdrawn=withdrawn)
+        refused = [db.load(_refused(admission, batch)) for batch in db.batches(placed, _JUDGED_AT_ONCE)]
+        yield Verdicts(db, head, union(db.load(_REFUSALS.empty_table()), *refused))
+
+
+def _refused(admission: Admission, batch: pa.RecordBatch) -> pa.RecordBatch:
+    refusals = pa.array(map(admission.refusal, *(column.to_pylist() for column in batch.columns[1:])), pa.string())
+    return pa.record_batch([batch["url_id"], refusals], schema=_REFUSALS).filter(refusals.is_valid())
