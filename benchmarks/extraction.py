@@ -1,52 +1,50 @@
-"""What pruning does to the main text and to its cost: python -m benchmarks.extraction [FOLDER] [--every N]
+"""What each extractor costs, from bytes to links, text and Markdown: python -m benchmarks.extraction WCXB_FOLDER
 
-Each HTML file is parsed as a worker parses it (links, text, hash and signature), and by the bare library (text alone).
+Each page is parsed once by each extractor in turn, as a worker parses it, hash and signature included.
 """
 
 import argparse
+import gc
 import time
-from collections.abc import Callable
-from functools import partial
+from collections import Counter
 from pathlib import Path
 
-import trafilatura
-from resiliparse.extract.html2text import extract_plain_text
+from roundcrawl.extract.html import HtmlExtractor
+from roundcrawl.extract.page import build_page
+from roundcrawl.extract.records import Options, Page, Source
+from roundcrawl.web import links
+from training.datasets import CONTENT_TYPE, Example, read_wcxb
 
-from benchmarks.copies import PYTHON_DOCS, parse
-
-BARE: dict[str, Callable[[str], str | None]] = {
-    "fast": partial(
-        extract_plain_text, main_content=True, alt_texts=False, comments=False, list_bullets=False, post_meta=False
-    ),
-    "trafilatura": partial(trafilatura.extract, fast=True, include_comments=False),
-}
+EXTRACTORS = ("blocks", "fast", "trafilatura")
 
 
-def compare(extractor: str, paths: list[Path]) -> None:
-    parse(paths[0].read_text(), extractor)
-    ours_seconds = bare_seconds = 0.0
-    differing = []
-    for path in paths:
-        markup = path.read_text()
-        started = time.process_time()
-        ours = parse(markup, extractor).text
-        between = time.process_time()
-        bare = (BARE[extractor](markup) or "").strip()
-        ours_seconds += between - started
-        bare_seconds += time.process_time() - between
-        if bare and ours != bare:
-            differing.append(f"{path.name} ({len(ours)} characters, not {len(bare)})")
-    print(f"{extractor}: the same text on {len(paths) - len(differing)} of {len(paths)} pages", *differing, sep="\n  ")
-    print(f"{extractor}: the whole page costs {ours_seconds / bare_seconds:.2f} times the bare library's text")
+def parse(example: Example, body: bytes, extractor: str) -> Page:
+    headers, options = (("Content-Type", CONTENT_TYPE),), Options("roundcrawl", extractor)
+    source = Source(example.url or "https://site.test/", body, "text/html", headers, options)
+    return build_page(source, HtmlExtractor().extract(source))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, nargs="?", default=PYTHON_DOCS)
-    parser.add_argument("--every", type=int, default=1, help="take every Nth file")
+    parser.add_argument("wcxb", type=Path)
+    parser.add_argument("--every", type=int, default=1, help="take every Nth page")
     arguments = parser.parse_args()
-    for extractor in BARE:
-        compare(extractor, sorted(arguments.folder.rglob("*.html"))[:: arguments.every])
+    examples = read_wcxb(arguments.wcxb)[:: arguments.every]
+    for extractor in EXTRACTORS:
+        parse(examples[0], examples[0].body(), extractor)
+    gc.freeze()
+    gc.set_threshold(20_000)  # as in a worker
+    seconds = Counter()
+    for example in examples:
+        body = example.body()
+        for extractor in EXTRACTORS:
+            links._normalize_cached.cache_clear()  # or the first would work for the others
+            started = time.process_time()
+            parse(example, body, extractor)
+            seconds[extractor] += time.process_time() - started
+    for extractor, spent in seconds.items():
+        share = spent / seconds["trafilatura"]
+        print(f"{extractor:<12}{1000 * spent / len(examples):6.1f} CPU ms a page, {share:.2f} of trafilatura's")
 
 
 if __name__ == "__main__":

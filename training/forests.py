@@ -9,7 +9,7 @@ import numpy as np
 from roundcrawl.extract.blocks.features import Features
 from roundcrawl.extract.blocks.forest import LEAVES, Forest, Model
 
-_FIRST_TREES, _SECOND_TREES = 200, 100
+_FIRST_TREES, _SECOND_TREES = 200, 140
 _INNER_FOLDS = 3
 _BLOCKS_A_PAGE = 100
 _PARAMETERS = {
@@ -27,6 +27,7 @@ _PARAMETERS = {
     "seed": 0,
     "verbose": -1,
 }
+_SECOND_PARAMETERS = {"learning_rate": 0.06, "min_data_in_leaf": 80, "feature_fraction": 0.3}
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def fit_model(pages: list[LabelledPage]) -> Model:
             if fold_of(page.domain, _INNER_FOLDS, "inner") == fold:
                 tables[number] = np.vstack([page.table, page.features.of_scores(forest.score(page.table))])
     first = fit_forest(pages, [page.table for page in pages], _FIRST_TREES)
-    return Model(first, fit_forest(pages, [tables[n] for n in range(len(pages))], _SECOND_TREES, learning_rate=0.06))
+    return Model(first, fit_forest(pages, [tables[n] for n in range(len(pages))], _SECOND_TREES, **_SECOND_PARAMETERS))
 
 
 def fit_forest(pages: list[LabelledPage], tables: list[np.ndarray], trees: int, **parameters: object) -> Forest:

@@ -10,6 +10,7 @@ from itertools import compress
 import numpy as np
 
 from roundcrawl.extract.blocks.features import Features
+from roundcrawl.extract.blocks.measures import Measures
 from roundcrawl.extract.blocks.outline import Outline
 from roundcrawl.extract.blocks.summary import summarize
 from roundcrawl.extract.blocks.walk import read_outline
@@ -20,34 +21,37 @@ from training.forests import LabelledPage
 _RUN = 3
 _LONG = 6  # words; a shorter block is also found by chance
 _LONG_TEXT = 6000  # characters
+_ARTICLE_WEIGHT = 2  # they are few, and add news and more languages
 _NEAR = 6  # blocks
 
 
-def labelled_pages(examples: list[Example]) -> list[LabelledPage]:
+def labelled_pages(wcxb: list[Example], articles: list[Example]) -> list[LabelledPage]:
     """Without the pages whose expected text is not in their markup, as when a script writes it."""
     pages = []
-    for example in examples:
+    for example in [*wcxb, *articles]:
         document = Document(example.body(), CONTENT_TYPE)
         outline = read_outline(document.tree, {})
         texts = [block.text for block in outline.blocks]
         labels = label_blocks(texts, example.expected)
         if labels.any() and word_f1("\n".join(compress(texts, labels > 0.5)), example.expected) > 0.6:
-            features = Features(outline, summarize(document))
-            weights = block_weights(outline, features, labels, example.expected)
+            page = Measures(outline)
+            features = Features(outline, page, summarize(document))
+            weights = block_weights(outline, page, labels, example.expected)
+            weights *= _ARTICLE_WEIGHT if example in articles else 1
             pages.append(LabelledPage(example.domain, features, features.of_markup(), labels, weights))
     return pages
 
 
-def block_weights(outline: Outline, features: Features, labels: np.ndarray, expected: str) -> np.ndarray:
+def block_weights(outline: Outline, page: Measures, labels: np.ndarray, expected: str) -> np.ndarray:
     words = np.array([len(WORDS(block.text)) for block in outline.blocks])
     # F1 divides by the words that are expected and those that are kept, and more are kept of a longer page.
-    weights = (words + 1) / (0.7 * len(WORDS(expected)) + 0.3 * words @ (1 - 0.7 * features.link_share) + 50)
+    weights = (words + 1) / (0.7 * len(WORDS(expected)) + 0.3 * words @ (1 - 0.7 * page.link_share) + 50)
     # The expected text of a long page is often cut short. What goes on in the same style then teaches nothing.
     boxes = [outline.boxes[block.box] for block in outline.blocks]
     styles = np.array([hash((box.style, outline.boxes[box.parent].style)) for box in boxes])
     last = np.searchsorted(np.cumsum(words * labels), 0.98 * words @ labels)
     goes_on = np.isin(styles, styles[labels > 0.5]) & (np.arange(len(words)) > last) & (labels < 0.5)
-    if len(expected) > _LONG_TEXT and features.free @ goes_on > _LONG_TEXT / 2:
+    if len(expected) > _LONG_TEXT and page.free @ goes_on > _LONG_TEXT / 2:
         weights[goes_on] *= 0.01
     return weights
 

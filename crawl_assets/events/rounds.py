@@ -22,7 +22,7 @@ CHECKS = {
     Check.ERROR_RATE: (_WARN, "The share of requests that failed is at most the setting max_error_rate."),
     Check.HELD: (_WARN, "No host has a mass change held, as it would while its site is broken."),
     Check.HOT_PAGES: (_WARN, "Every hot page has been checked within the hour."),
-    Check.RULES: (_ERROR, "Every rule for fields or records that used to match on a host still does."),
+    Check.RULES: (_ERROR, "Site rules that used to match still do, and each of keep and drop matches a page."),
     Check.DELTA: (_ERROR, "The Delta table that the setting delta_table names, if any, is up to date."),
 }
 

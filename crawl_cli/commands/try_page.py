@@ -95,7 +95,7 @@ def _as_record(url: str, page: Page, extractor: str) -> dict[str, Any]:
         "extractor": extractor,
         "records": [vars(record) for record in page.records],
         "dropped": [block._asdict() for block in page.dropped],
-        "unmatched_selectors": page.unmatched_selectors,
+        "rule_matches": page.rule_matches,
     }
 
 
@@ -109,8 +109,9 @@ def _remarks(url: str, page: Page) -> Iterator[str]:
         yield f"  {block.reason:<12} {text}" + (f"  ({block.element})" if block.element else "")
     for record in page.records:
         yield f"Record {record.position} of {record.name}: {to_json(record.data)}"
-    for selector in page.unmatched_selectors:
-        yield f"The selector {selector!r} matches nothing on this page."
+    yield from (
+        f"The rule {rule} matches nothing on this page." for rule, found in page.rule_matches.items() if not found
+    )
     if failure := page.details.get("extractor_failure"):
         yield f"The text is from {page.details['extractor']}, which stepped in ({failure})."
     if page.noindex:

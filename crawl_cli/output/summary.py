@@ -14,6 +14,7 @@ from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.query.broken_rules import broken_rules
 from roundcrawl.query.connection import querying
 from roundcrawl.query.held import held_hosts
+from roundcrawl.query.unmatched_selectors import unmatched_selectors
 from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.store.store import Store
 
@@ -47,7 +48,7 @@ def summarize(args: Namespace, store: Store, progress: Progress, seconds: float)
         say("Changes that look like a broken site are held, and their documents stay:")
         say(*(f"  {line}" for line in held_lines(held)))
         say(f"If such a change is meant: {command_for(args, f'accept {held[0].host}')}")
-    say(*_about_records(store), *broken_rules(store))
+    say(*_about_records(store), *broken_rules(store), *unmatched_selectors(store))
 
     step = next_step(store, now := time.time())
     say(*advice(store, has_ended=isinstance(step, Wait) and not step.is_paused))

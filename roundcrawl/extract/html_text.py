@@ -11,17 +11,24 @@ from roundcrawl.extract.records import Content, Options
 from roundcrawl.web.html import Document
 
 _SHELL_LENGTH = 200
+_MOST_TAGS = 200_000  # more can take seconds
 _LONGEST_FAILURE = 300
 
 
 def with_text(content: Content, document: Document, options: Options, has_code: bool) -> Content:
     """This may change the document's tree, so read everything else first."""
-    found = {css: document.tree.select(css) for css in (*options.keep, *options.drop)}
-    keep, drop = ([element for css in rules for element in found[css]] for rules in (options.keep, options.drop))
-    if found:
-        content = replace(content, unmatched_selectors=[css for css, elements in found.items() if not elements])
+    keep: list[Element] = []
+    drop: list[Element] = []
+    for name, selectors, elements in (("keep", options.keep, keep), ("drop", options.drop, drop)):
+        for css in selectors:
+            elements += (found := document.tree.select(css))
+            content = replace(content, rule_matches={**content.rule_matches, f"{name} {css}": len(found)})
     if options.extractor != "blocks" and not keep:
         return _by_library(content, document, options.extractor, drop, has_code)
+    if not keep and document.has_more_tags_than(_MOST_TAGS):
+        return _by_library(
+            _noting(content, "fast", f"blocks: over {_MOST_TAGS:,} tags"), document, "fast", drop, has_code
+        )
     try:
         return _by_blocks(content, Reading(document, keep, drop), options, has_code, is_ruled=bool(keep))
     except MemoryError:

@@ -55,7 +55,6 @@ def build_page(source: Source, content: Content) -> Page:
         heading_anchors=list(content.heading_anchors),
         layout=pack_layout(title, content.parts) if content.parts else None,
         dropped=list(content.dropped),
-        unmatched_selectors=list(content.unmatched_selectors),
         records=list(content.records),
         rule_matches=dict(content.rule_matches),
     )
@@ -122,4 +121,5 @@ def _clean_all(values: Mapping[str, str]) -> dict[str, str]:
 
 
 def _clean(text: str) -> str:
-    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
+    is_clean = "\0" not in text and (text.isascii() or text.encode(errors="ignore") == text.encode(errors="replace"))
+    return text if is_clean else _UNSTORABLE.sub("\ufffd", text)

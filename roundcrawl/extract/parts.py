@@ -31,9 +31,10 @@ class LeftOut(StrEnum):
     HIDDEN = "hidden"
     DIALOG = "dialog"
     CONTROL = "control"
+    ADVERT = "advert"
+    REPEAT = "repeat"
     LINKS = "links"
     LOW_SCORE = "low_score"
-    TEMPLATE = "template"
 
 
 class Dropped(NamedTuple):

@@ -65,7 +65,6 @@ class Content:
     parts: Sequence[Part] = ()  # what the text and the Markdown are made of, if a site's template may take some
     heading_anchors: Sequence[str] = ()
     dropped: Sequence[Dropped] = ()
-    unmatched_selectors: Sequence[str] = ()
     records: Sequence[PageRecord] = ()
     rule_matches: Mapping[str, int] = field(default_factory=dict)
 
@@ -117,7 +116,6 @@ class Page:
     heading_anchors: list[str] = field(default_factory=list)  # for each heading of the Markdown; "" if it has none
     layout: bytes | None = None
     dropped: list[Dropped] = field(default_factory=list)
-    unmatched_selectors: list[str] = field(default_factory=list)  # of `keep` and `drop`
     records: list[PageRecord] = field(default_factory=list)
     rule_matches: dict[str, int] = field(default_factory=dict)
 

@@ -291,7 +291,6 @@ PAGES = Table(
         Column("text", "VARCHAR", "The main text, without menus and other boilerplate."),
         Column("markdown", "VARCHAR", "The same as Markdown. Null for a page of format 1, until `reprocess`.", since=2),
         Column("heading_anchors", "VARCHAR[]", "The fragment of each heading in `markdown`, or ''.", since=2),
-        Column("unmatched_selectors", "VARCHAR[]", "Those of `keep` and `drop` that match nothing here.", since=2),
         Column(
             "layout", "BLOB", "The hash and length of each part of the text, unless a template has cut it.", since=2
         ),

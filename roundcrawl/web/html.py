@@ -75,6 +75,9 @@ class Document:
         """The source, as the parser decoded it."""
         return self._body.decode(f"whatwg-{self.encoding}", "replace").removeprefix("\ufeff")
 
+    def has_more_tags_than(self, most: int) -> bool:
+        return len(self._body) > 3 * most and self._body.count(b"<") > most
+
     def base_url(self, url: str) -> str:
         """HTML 4.2.3: the first <base> with an href counts."""
         base = self.tree.select_one("base[href]")

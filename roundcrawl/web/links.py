@@ -1,5 +1,6 @@
 """From the links that a page writes to distinct URLs in normal form."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,6 +10,9 @@ from roundcrawl.web.urls import normalize, origin_of
 MAX_LINKS = 50_000
 MAX_ANCHOR_LENGTH = 200
 _LONGEST_CACHED = 300
+_PATH = r"/(?:[\w~-][\w~.-]*+/?)*+"  # no escape, parameter, empty segment or dot segment
+_PLAIN_PATH = re.compile(_PATH, re.ASCII).fullmatch
+_PLAIN_URL = re.compile(rf"https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++{_PATH}", re.ASCII).fullmatch
 
 
 class Link(NamedTuple):
@@ -31,22 +35,32 @@ class Links(NamedTuple):
 _normalize_cached = lru_cache(maxsize=32_768)(normalize)
 
 
+def plainly_joined(href: str, origin: str) -> str | None:
+    """Most links are in normal form as they stand, which is far quicker to see than to parse. None for the others."""
+    if _PLAIN_PATH(href):
+        return origin + href if origin.startswith("http") else None
+    return href if _PLAIN_URL(href) else None
+
+
 def resolve_links(links: Iterable[Link], base: str) -> Links:
     """A URL keeps its first anchor text, and is followed if any link to it may be."""
-    root = origin_of(base) + "/"
+    origin = origin_of(base)
+    root = origin + "/"
     relative: dict[str, str | None] = {}
     positions: dict[str, int] = {}
     texts: list[str] = []
     follows: list[bool] = []
     for href, text, follow in links:
         href = href[: href.find("#") + 1] or href  # a table of contents names one file many times
-        # These forms do not depend on the base's path, so all pages of a host share their cache entry.
-        if href.startswith(("/", "https://", "http://")) and len(href) <= _LONGEST_CACHED:
-            url = _normalize_cached(href, root)
-        elif href in relative:
-            url = relative[href]
-        else:
-            url = relative[href] = normalize(href, base)
+        url = plainly_joined(href, origin)
+        if url is None:
+            # These forms do not depend on the base's path, so all pages of a host share their cache entry.
+            if href.startswith(("/", "https://", "http://")) and len(href) <= _LONGEST_CACHED:
+                url = _normalize_cached(href, root)
+            elif href in relative:
+                url = relative[href]
+            else:
+                url = relative[href] = normalize(href, base)
         if url is None:
             continue
         position = positions.get(url)

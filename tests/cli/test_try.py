@@ -26,7 +26,7 @@ def test_urls_pass_the_gate_and_nothing_is_stored(web, start, tmp_path, capsys):
     assert (page["url"], page["title"], page["records"]) == (site.url("/sea/tides"), "Tides", [])
     assert f"See the [table]({site.url('/sea/table')})." in page["markdown"]
     assert [(block["text"], block["reason"]) for block in page["dropped"]] == [("Home", "links"), ("Edit me", "drop")]
-    assert page["unmatched_selectors"] == [".none"]
+    assert page["rule_matches"] == {"drop .edit": 1, "drop .none": 0}
     assert "(robots: " in errors
     assert f"{blocked.host} is blocked" in errors
     assert [request.target for request in web.log] == ["/robots.txt", "/old", "/sea/tides"]

@@ -72,7 +72,7 @@ def test_a_link_is_followed_if_it_is_ever_plain_and_keeps_its_first_text():
         ('<meta http-equiv=refresh content="0;url=page#top">', [], None),
         ('<meta http-equiv=refresh content="30;url=/later">', [], None),
         ('<meta name=refresh content="0;url=/moved">', [], None),
-        ('<noscript><meta http-equiv=refresh content="0;url=/enable-scripts"></noscript>', [], None),
+        ('<noscript><meta http-equiv=refresh content="0;url=/enable-scripts"></noscript>' + prose(0), [], None),
     ],
 )
 def test_only_a_quick_refresh_to_another_page_is_a_redirect(markup, headers, url):

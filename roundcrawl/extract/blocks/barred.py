@@ -1,30 +1,33 @@
-"""The blocks that are left out whatever their score: what is dropped by rule, hidden, a dialog or a button."""
+"""What is left out whatever its score: hidden text, dialogs, buttons, adverts, and what a rule drops."""
 
-from roundcrawl.extract.blocks.features import Features, Numbers
 from roundcrawl.extract.blocks.marks import PANEL, mark
+from roundcrawl.extract.blocks.measures import Measures, Numbers
 from roundcrawl.extract.blocks.outline import Box, Outline
 from roundcrawl.extract.parts import LeftOut
 
 _DROP, _DIALOG, _OPENS = mark("drop"), mark("<dialog>"), mark("controls", "panel")
 _HIDDEN = mark("unseen", "spoken", "<noscript>")
-_ANY = _HIDDEN | _DROP | _DIALOG | mark("<button>")
+_ADVERT = mark("advert")
+_ANY = _HIDDEN | _ADVERT | _DROP | _DIALOG | mark("<button>")
 _LONG_TEXT = 200
+_LABEL = 40
 _LIKELY = 0.6
 
 
-def barred_blocks(outline: Outline, features: Features, scores: Numbers) -> list[LeftOut | None]:
+def barred_blocks(outline: Outline, page: Measures, scores: Numbers) -> list[LeftOut | None]:
     reasons: list[LeftOut | None] = [None] * len(scores)
-    judge = _Judge(outline, features, scores)
-    for box in reversed(outline.boxes):  # so that the outermost reason is the one given
-        if box.marks & _ANY and box.end > box.start and (reason := judge.reason(box)):
+    judge = _Judge(outline, page, scores)
+    for number in reversed(page.marked(_ANY).nonzero()[0].tolist()):  # so that the outermost reason is the one given
+        box = outline.boxes[number]
+        if box.end > box.start and (reason := judge.reason(box)):
             reasons[box.start : box.end] = [reason] * (box.end - box.start)
     return reasons
 
 
 class _Judge:
-    def __init__(self, outline: Outline, features: Features, scores: Numbers) -> None:
-        self._outline, self._free, self._scores = outline, features.free, scores
-        self._half_page = features.free.sum() / 2
+    def __init__(self, outline: Outline, page: Measures, scores: Numbers) -> None:
+        self._outline, self._free, self._scores = outline, page.free, scores
+        self._half_page = page.free.sum() / 2
         self._headlines = [box.start for box in outline.boxes if box.tag == "h1" and box.end > box.start]
 
     def reason(self, box: Box) -> LeftOut | None:
@@ -34,8 +37,20 @@ class _Judge:
             return LeftOut.DIALOG
         if box.marks & _HIDDEN and not self._is_shown_later(box):
             return LeftOut.HIDDEN
+        if box.marks & _ADVERT and self._is_only_a_label(box):
+            return LeftOut.ADVERT
         is_label = box.marks & _OPENS or self._outline.boxes[box.role] is not box  # of a tab, or within a heading
         return LeftOut.CONTROL if box.tag == "button" and not is_label else None
+
+    def _is_only_a_label(self, box: Box) -> bool:
+        """What is left of an advert until a script fills it in."""
+        blocks = self._outline.blocks
+        return (
+            box.tag == "div"
+            and box.end - box.start == 1
+            and len(blocks[box.start].text) < _LABEL
+            and self._outline.tag_of(blocks[box.start]) in ("div", "p")
+        )
 
     def _is_whole_page(self, dialog: Box) -> bool:
         has_every_headline = self._headlines and dialog.start <= self._headlines[0] <= self._headlines[-1] < dialog.end

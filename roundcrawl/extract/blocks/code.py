@@ -6,9 +6,9 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from roundcrawl.extract.blocks.marks import mark
+from roundcrawl.extract.blocks.marks import has_whole_name, mark
 
-_LEFT_OUT = mark("ornament", "unseen", "spoken", "drop")
+_LEFT_OUT = mark("unseen", "drop")
 _LINES = frozenset({"div", "p", "li", "tr"})
 _NOT_CODE = frozenset({"button", "script", "style", "svg"})
 _LANGUAGE = re.compile(r"(?:^|\s)(?:(?:language|lang|highlight-source|highlight|mw-highlight-lang)-|brush:\s*)(\S+)")
@@ -18,7 +18,7 @@ _NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "unde
 _LANGUAGE_LEVELS = 5
 
 
-def code_text(pre: Element, named: Mapping[str | None, int], marked: Mapping[Element, int]) -> str:
+def code_text(pre: Element, marked: Mapping[Element, int]) -> str:
     """Highlighters end a line with a newline, a <br> or an element of its own."""
     pieces: list[str] = []
 
@@ -30,7 +30,7 @@ def code_text(pre: Element, named: Mapping[str | None, int], marked: Mapping[Ele
                 names = node.attr("class")
                 if node.tag == "br":
                     pieces.append("\n")
-                elif not (named[names] | marked.get(node, 0)) & _LEFT_OUT and names != "ln":
+                elif not marked.get(node, 0) & _LEFT_OUT and not (names and (names == "ln" or has_whole_name(names))):
                     before = len(pieces)
                     read(node)
                     if node.tag in _LINES and not _ends_line(node, pieces[before:][-1:]):

@@ -1,289 +1,178 @@
-"""What the model is told about each block: a row of bytes for each feature, with a column for each block.
+"""What the forests are told about each block: a row of bytes for each feature, with a column for each block.
 
-Nothing here knows a word of any language. The first model sees the markup and the shape of the text. The second also
-sees what the first made of the block's surroundings. Change a feature, and the models have to be trained again.
+Nothing here knows a word of any language. The first forest sees the markup and the shape of the text. The second also
+sees what the first made of the block's surroundings. Change a feature, and the model has to be trained again.
 """
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from roundcrawl.extract.blocks.marks import LEARNED_MARKS, mark_number
-from roundcrawl.extract.blocks.outline import BOX_TAGS, Outline
+from roundcrawl.extract.blocks.feature_table import FeatureTable
+from roundcrawl.extract.blocks.marks import LEARNED_MARKS, mark, mark_number
+from roundcrawl.extract.blocks.measures import STOPS, TAG_NUMBERS, Measures, Numbers, numbered, running
+from roundcrawl.extract.blocks.outline import Outline
 from roundcrawl.extract.blocks.summary import Summary
 
-Numbers = NDArray[Any]
-
-_TAG_NUMBERS = {tag: number for number, tag in enumerate(BOX_TAGS)}
-_H1, _H6 = _TAG_NUMBERS["h1"], _TAG_NUMBERS["h6"]
-_PROSE_LENGTH = 80
-_ANCESTORS = 4
 _LONG_PAGE = 20_000  # characters. The expected texts of longer pages are often cut short, which must not be learned
-_COMMAS, _STOPS = ",;\uff0c\u3001\u060c\uff1b", ".!?\u3002\uff01\uff1f\u061f\u0964\u06d4\u0589\u1362"
+_CUT_OFF = 1
 _ENDINGS = {
-    **dict.fromkeys("\u2026>\u203a\u2192]", 1),
+    **dict.fromkeys("\u2026>\u203a\u2192\u00bb]", _CUT_OFF),
     **dict.fromkeys("0123456789", 2),
     **dict.fromkeys(":\uff1a", 4),
-    **dict.fromkeys(_STOPS, 8),
+    **dict.fromkeys(STOPS, 8),
     **dict.fromkeys("?\uff1f\u061f", 5),
     **dict.fromkeys("!\uff01", 6),
-    **dict.fromkeys('"\u201c\u201d\u00bb\u00ab\u300d)', 7),
+    **dict.fromkeys('"\u201c\u201d\u00ab\u300d)', 7),
 }
-# Five counters of 12 bits in one number, so that one sum counts them all.
-_COMMA, _STOP, _DIGIT, _SIGN, _WIDE = (1 << 12 * n for n in range(5))
-_COUNTERS = np.zeros(0x10000, np.int64)
-_COUNTERS[0x3040:0xA000] = _COUNTERS[0xAC00:0xD7B0] = _WIDE
-for _characters, _counter in ((_COMMAS, _COMMA), (_STOPS, _STOP), ("0123456789", _DIGIT), ("|©®@•·$€£¥₹%", _SIGN)):
-    _COUNTERS[[ord(character) for character in _characters]] = _counter
 _LINK_KINDS = {"h": 1, "/": 2, "#": 3}  # by the first character: most likely another site, this site, this page
-_WIDE_LETTERS = 2.5  # a character of Chinese, Japanese or Korean says as much as this many letters
-_PAGE_KINDS = ("article", "posting", "product", "itemlist", "collection", "forum", "question", "service", "website")
-_PAGE_KINDS += ("single", "categor", "archive", "home", "topic", "faqpage", "offer")
+_PAGE_KINDS = ("article", "posting", "product", "itemlist", "collection", "forum", "question", "single", "categor")
+_PAGE_MARKS = [mark_number(name) for name in ("comment", "reply", "product", "card", "<main>", "<article>")]
+_ARTICLE = mark("<article>")
 
 
 class Features:
-    def __init__(self, outline: Outline, summary: Summary) -> None:
-        blocks, boxes = outline.blocks, outline.boxes
-        self._outline, self._summary = outline, summary
-        self._texts = [block.text for block in blocks]
-        self._at = np.arange(len(blocks))
-        self._box = np.array([block.box for block in blocks])
-        rows = [
-            (b.parent, b.start, b.end, _TAG_NUMBERS.get(b.tag, 0), b.role, b.style, b.images, b.inputs) for b in boxes
-        ]
-        self._parent, self._start, self._end, self._tag, role, self._style, self._images, self._inputs = np.array(
-            rows
-        ).T
-        self._kind = self._tag[role[self._box]]
-        characters = np.array([len(text) for text in self._texts])
-        self._counts = _count_characters(self._texts, characters)
-        self.length: Numbers = characters + (_WIDE_LETTERS - 1) * self._counts[4]
-        self.link_share: Numbers = np.minimum(np.array([block.linked for block in blocks]) / characters, 1)
-        self.free = self.length * (1 - self.link_share)
-        self._prose = self.free * (self.length > _PROSE_LENGTH)
-        self._wider = self._wider_boxes()
-        self._ancestors = [self._wider[self._box]]
-        while len(self._ancestors) < _ANCESTORS:
-            self._ancestors.append(self._wider[self._ancestors[-1]])
-        style = self._style[self._box] * 31 + self._style[self._parent[self._box]]
-        self._groups = [np.unique(key, return_inverse=True)[1] for key in (style, self._style[self._ancestors[0]])]
-        self._titles = [np.maximum.accumulate(np.where(self._kind >= _H6, self._at, 0))]
+    def __init__(self, outline: Outline, page: Measures, summary: Summary) -> None:
+        self._outline, self._page, self._summary = outline, page, summary
+        style = page.box_style[page.box] * 31 + page.box_style[page.box_parent[page.box]]
+        self._depth = page.box_depth[page.box]
+        # Blocks that are set alike, that stand in like boxes, and that share a heading.
+        self._groups = [numbered(style), numbered(page.box_style[page.ancestors[0]]), page.heading]
 
-    def in_boxes(self, amounts: Numbers) -> Numbers:
-        """For each box, the sum over its blocks."""
-        sums = _running(amounts)
-        return sums[self._end] - sums[self._start]  # type: ignore[no-any-return]
-
-    def under(self, marks: int) -> Numbers:
-        """For each block, whether a box around it has one of the marks."""
-        return np.array([box.inherited & marks != 0 for box in self._outline.boxes])[self._box]
-
-    @property
-    def is_heading(self) -> Numbers:
-        return self._kind >= _H6  # type: ignore[no-any-return]
-
-    @property
-    def is_code(self) -> Numbers:
-        return self._kind == _TAG_NUMBERS["pre"]  # type: ignore[no-any-return]
-
-    def of_markup(self) -> NDArray[np.uint8]:
+    def of_markup(self) -> Numbers:
+        page, table = self._page, FeatureTable(len(self._page.at))
         in_title, in_description = self._likeness(self._summary.title), self._likeness(self._summary.description)
-        headline = int(np.argmax((self._kind == _H1) + in_title * (1 + (self._kind >= _H6)) - self.link_share / 2))
-        opening = int(np.argmax(in_description * self.free))
-        rows = [
-            *self._of_text(),
-            _share(in_title),
-            _share(in_description),
-            *self._of_place(headline, opening),
-            *self._of_neighbours(),
-            *self._of_page(),
-        ]
-        return np.vstack([_bytes(rows), *self._of_boxes(headline, opening), self._of_marks()])
+        table.shares(in_title, in_description)
+        is_h1 = page.tag == TAG_NUMBERS["h1"]
+        headline = (is_h1 + in_title * (1 + page.is_heading) - page.link_share / 2).argmax()
+        opening = (in_description * page.free).argmax()
+        endings = np.array([_CUT_OFF if text[-3:] == "..." else _ENDINGS.get(text[-1], 3) for text in page.texts])
+        self._add_text(table, endings)
+        self._add_place(table, headline, opening)
+        self._add_neighbours(table)
+        self._add_boxes(table, headline, opening, endings)
+        self._add_marks(table)
+        return table.rows()
 
-    def of_scores(self, score: Numbers) -> NDArray[np.uint8]:
-        """From the first model's scores, which run from 0 to 1."""
-        length, at = self.length, self._at
-        kept = score * length
-        sums, lengths = _running(kept), _running(length)
-        total = sums[-1] + 1
-        rows = [_share(score), *(_share(_shifted(score, step)) for step in (-2, -1, 1, 2))]
-        for before, after in ((4, 0), (-1, 5), (15, 0), (-1, 16)):
-            start, end = np.clip(at - before, 0, len(at)), np.minimum(at + after, len(at))
-            rows.append(_share((sums[end] - sums[start]) / (lengths[end] - lengths[start] + 1)))
-        inside = sums[self._end] - sums[self._start]
-        density = inside / (lengths[self._end] - lengths[self._start] + 1)
-        for box in self._ancestors:
-            rows += [_share(density[box]), _share(inside[box] / total)]
-        for group in (*self._groups, *self._titles):
-            amount = np.bincount(group, kept)[group]
-            rows += [_share(amount / np.bincount(group, length)[group]), _share(amount / total)]
-        for least in (0.6, 0.9):
+    def of_scores(self, score: Numbers) -> Numbers:
+        """From the first forest's scores, which run from 0 to 1."""
+        page, table = self._page, FeatureTable(len(score))
+        at, kept = page.at, score * page.length
+        sums = running(np.array([kept, page.length]))
+        total = sums[0, -1] + 1
+        table.shares(score, score[page.heading], score / (score.max() + 1e-9), sums[0, :-1] / total)
+        table.shares(*score.take(at + np.array([[-2], [-1], [1], [2]]), mode="clip"))
+        starts, ends = at + np.array([[[-4], [1], [-15], [1]], [[0], [5], [0], [16]]])
+        near = sums.take(ends, 1, mode="clip") - sums.take(starts, 1, mode="clip")
+        table.shares(*near[0] / (near[1] + 1))
+        inside, length = page.in_boxes(np.array([kept, page.length]))
+        density = inside / (length + 1)
+        table.shares(*density[page.ancestors,], *inside[page.ancestors,] / total)
+        for group in (*self._groups, self._depth):
+            amount = np.bincount(group, kept)
+            table.shares((amount / (np.bincount(group, page.length) + 1))[group], amount[group] / total)
+        for least in (0.5, 0.9):
             core = np.flatnonzero(inside >= least * inside[0])[-1]
-            rows += [_signed(np.maximum(self._start[core] - at, at + 1 - self._end[core])), _share(density[core])]
-        sure = score > 0.7
-        rows += [
-            _size(at - np.maximum.accumulate(np.where(sure, at, -1000))),
-            _size(np.minimum.accumulate(np.where(sure, at, len(at) + 1000)[::-1])[::-1] - at),
-            _share(sums[:-1] / total),
-            _share(score[self._titles[0]]),
-            _share(score / (score.max() + 1e-9)),
-            _size(min(total, _LONG_PAGE)),
-            _share(kept @ score / total),
-            _share(total / lengths[-1]),
-        ]
-        return _bytes(rows)
+            table.distances(np.maximum(page.box_start[core] - at, at + 1 - page.box_end[core]))
+            table.distances(self._depth - page.box_depth[core])
+            table.of_page(255 * density[core])
+        table.distances(self._depth - np.bincount(self._depth, kept).argmax())
+        is_sure = score > 0.7
+        before, after = np.where(is_sure, at, -1000), np.where(is_sure, at, len(at) + 1000)
+        table.sizes(at - np.maximum.accumulate(before), np.minimum.accumulate(after[::-1])[::-1] - at)
+        table.of_page(_size(min(total, _LONG_PAGE)), 255 * (kept @ score) / total, 255 * total / sums[1, -1])
+        return table.rows()
 
-    def _of_text(self) -> list[Numbers]:
-        texts, length = self._texts, self.length
-        commas, stops, digits, signs, _ = self._counts
+    def _add_text(self, table: FeatureTable, endings: Numbers) -> None:
+        page, texts = self._page, self._page.texts
         times = Counter(texts)
         first = dict(zip(reversed(texts), reversed(range(len(texts))), strict=True))
-        links, stressed, local = np.zeros((3, len(texts)))
+        link_kinds, stressed = [0] * len(texts), [0] * len(texts)
         for number, block in enumerate(self._outline.blocks):
-            for start, end, kind, element in block.spans:
+            if block.spans:
+                start, end, kind, element = block.spans[-1]
                 if kind == "link":
-                    links[number] += 1
-                    local[number] = _LINK_KINDS.get((element.attr("href") or "")[:1], 0)
+                    link_kinds[number] = _LINK_KINDS.get((element.attr("href") or "")[:1], 0)
                 elif kind in ("strong", "emphasis") and end - start >= len(block.pieces) - 1:
                     stressed[number] = 1 + (kind == "emphasis")
-        return [
-            *(_size(count) for count in (length, self.free, commas, stops, signs, links)),
-            *(_share(self.link_share), _share(digits / length), stressed, local, self._kind),
-            self._tag[self._parent[self._box]],
-            np.array([_ENDINGS.get(text[-1], 3) for text in texts]),
-            np.array([times[text] for text in texts]),
-            np.array([first[text] for text in texts]) < self._at,
-        ]
+        table.sizes(page.length, page.free, page.commas, page.stops, page.signs)
+        table.shares(page.link_share, page.digits / page.length)
+        table.codes(endings, stressed, link_kinds, page.tag, page.box_tag[page.box_parent[page.box]])
+        table.codes(list(map(times.__getitem__, texts)), np.array(list(map(first.__getitem__, texts))) < page.at)
 
-    def _of_place(self, headline: int, opening: int) -> list[Numbers]:
-        at, prose = self._at, _running(self._prose)
+    def _add_place(self, table: FeatureTable, headline: int, opening: int) -> None:
+        page = self._page
+        at, prose, free = page.at, running(page.prose), page.free.sum() + 1
         # Readability's measure: the box that is the parent or grandparent of most prose.
-        direct = np.bincount(self._ancestors[0], self._prose, len(self._parent))
-        held = direct + np.bincount(self._wider, direct, len(direct)) / 2
-        best = int(np.argmax(held))
-        rows = [
-            _share(at / len(at)),
-            _share(_running(self.length)[:-1] / self.length.sum()),
-            _share(prose[:-1] / (prose[-1] + 1)),
-            _signed(at - headline),
-            _signed(at - opening),
-            _signed((prose[:-1] - prose[headline]) / 50),
-            _signed(np.maximum(self._start[best] - at, at + 1 - self._end[best])),
-            _share(held[self._ancestors[0]] / (held[best] + 1)),
-            _size(at - self._titles[0]),
-            self._kind[self._titles[0]],
-        ]
-        for group in (*self._groups, *self._titles):
-            count, length = np.bincount(group)[group], np.bincount(group, self.length)[group]
-            free = np.bincount(group, self.free)[group]
-            rows += [_size(count), _size(length / count), _share(free / length), _share(free / (self.free.sum() + 1))]
-        return rows
+        direct = np.bincount(page.ancestors[0], page.prose, len(page.box_parent))
+        held = direct + np.bincount(page.box_wider, direct, len(direct)) / 2
+        best = held.argmax()
+        table.shares(at / len(at), prose[:-1] / (prose[-1] + 1), held[page.ancestors[0]] / (held[best] + 1))
+        table.distances(at - headline, at - opening, (prose[:-1] - prose[headline]) / 50)
+        table.distances(np.maximum(page.box_start[best] - at, at + 1 - page.box_end[best]))
+        table.distances(self._depth - np.bincount(self._depth, page.prose).argmax())
+        table.sizes(at - page.heading)
+        table.codes(page.tag[page.heading])
+        table.shares(page.link_share[page.heading])
+        for group in self._groups:
+            count, length, own = (np.bincount(group, amounts)[group] for amounts in (None, page.length, page.free))
+            table.sizes(count, length / count)
+            table.shares(own / length, own / free)
+        sizes = np.minimum([40 * len(at), free, prose[-1]], _LONG_PAGE)
+        kinds = [kind in self._summary.kinds for kind in _PAGE_KINDS]
+        table.of_page(*_size(sizes), 255 * prose[-1] / page.length.sum(), *kinds)
 
-    def _of_neighbours(self) -> list[Numbers]:
-        at, lengths, free = self._at, _running(self.length), _running(self.free)
-        rows = [
-            _shifted(row, step) for row in (_size(self.length), _share(self.link_share), self._kind) for step in (-1, 1)
-        ]
-        for reach in (3, 12):
-            start, end = np.maximum(at - reach, 0), np.minimum(at + reach + 1, len(at))
-            length = lengths[end] - lengths[start]
-            rows += [_size(length / (end - start)), _share((free[end] - free[start]) / length)]
-        return rows
+    def _add_neighbours(self, table: FeatureTable) -> None:
+        page = self._page
+        beside = page.at + np.array([[-1], [1]])
+        table.sizes(*page.length.take(beside, mode="clip"))
+        table.shares(*page.link_share.take(beside, mode="clip"))
+        table.codes(*page.tag.take(beside, mode="clip"))
+        table.distances(*self._depth.take(beside, mode="clip") - self._depth)
+        sums = running(np.array([page.length, page.free, np.ones(len(page.at))]))
+        starts, ends = page.at + np.array([[[-3], [-12]], [[4], [13]]])
+        length, free, count = sums.take(ends, 1, mode="clip") - sums.take(starts, 1, mode="clip")
+        table.sizes(*length / count)
+        table.shares(*free / length)
 
-    def _of_page(self) -> list[Numbers]:
-        kinds = [np.array(kind in self._summary.kinds) for kind in _PAGE_KINDS]
-        sizes = [_size(min(amount, _LONG_PAGE)) for amount in (40 * len(self._at), self.free.sum(), self._prose.sum())]
-        return [*sizes, _share(self._prose.sum() / self.length.sum()), *kinds]
-
-    def _of_boxes(self, headline: int, opening: int) -> list[NDArray[np.uint8]]:
-        start, end = self._start, self._end
-        sums = _running(np.array([self.length, self.free, self._prose, self._kind >= _H6]))
-        length, free, prose, headings = sums[:, end] - sums[:, start]
-        count = np.maximum(end - start, 1)
-        _, twins, twin_counts = np.unique(self._style * 31 + self._wider, return_inverse=True, return_counts=True)
-        table = _bytes(
-            [
-                *(_share(length / length[0]), _share(free / (length + 1)), _share(prose / (prose[0] + 1))),
-                *(_size(length / count), _size(count), _size(twin_counts[twins]), self._tag),
-                *(_share(headings / count), _share(self._images / count / 2), _size(self._inputs)),
-                ((start <= headline) & (headline < end)) * 2 + ((start <= opening) & (opening < end)),
-            ]
+    def _add_boxes(self, table: FeatureTable, headline: int, opening: int, endings: Numbers) -> None:
+        page, boxes = self._page, FeatureTable(len(self._page.box_parent))
+        is_teaser = (page.is_heading & (page.link_share > 0.5)) | (endings == _CUT_OFF)
+        amounts = np.array([page.length, page.free, page.prose, page.is_heading, is_teaser])
+        length, free, prose, headings, teasers = page.in_boxes(amounts)
+        count = np.maximum(page.box_end - page.box_start, 1)
+        alike = numbered(page.box_style * 31 + page.box_wider)
+        twins, has_headline, share = np.bincount(alike)[alike], page.holding(headline), length / length[0]
+        boxes.shares(share, free / (length + 1), prose / (prose[0] + 1))
+        boxes.shares(headings / count, teasers / count, page.box_images / count / 2)
+        boxes.sizes(length / count, count, twins, page.box_inputs)
+        boxes.codes(page.box_tag, has_headline * 2 + page.holding(opening))
+        table.add(boxes.rows().take(page.ancestors, 1).reshape(-1, len(page.at)))
+        table.shares(*(page.at - page.box_start[page.ancestors,]) / count[page.ancestors,])
+        # The smallest box that a block shares with the headline, or with the middle of the prose, and so on.
+        middle = page.holding(page.prose.cumsum().searchsorted(prose[0] / 2))
+        is_article = page.marked(_ARTICLE)
+        around = np.array([has_headline, middle, is_article & has_headline, is_article & ~has_headline]) * (
+            1.02 - share
         )
-        places = _bytes([_share((self._at - start[box]) / count[box]) for box in self._ancestors])
-        # How far up from a block one has to go to reach the headline: the share of the page that this box holds.
-        shared = self._inherit(np.where((start <= headline) & (headline < end), 255 - 250 * length / length[0], 0))
-        repeated = self._inherit(_size(twin_counts[twins] * (count > 1)))
-        return [*(table[:, box] for box in self._ancestors), places, _bytes([shared[self._box], repeated[self._box]])]
+        table.shares(*page.inherited(np.vstack([around, np.log1p(twins * (count > 1)) / 6]).T).T)
 
-    def _of_marks(self) -> NDArray[np.uint8]:
+    def _add_marks(self, table: FeatureTable) -> None:
         """0 without the mark. A mark on a box that holds the whole page says little, so smaller boxes give more."""
-        packed = b"".join([box.marks.to_bytes(16, "little") for box in self._outline.boxes])
-        bits = np.unpackbits(np.frombuffer(packed, np.uint8).reshape(-1, 16), 1, LEARNED_MARKS, "little")
-        free = _running(self.free + self.length / 10)
-        weight = 255 - 250 * np.sqrt((free[self._end] - free[self._start]) / free[-1])
-        marks = self._inherit(bits * weight.astype(np.uint8)[:, None])[self._box].T
-        on_page = (marks > 0).astype(np.float32) @ self._prose.astype(np.float32) / (self._prose.sum() + 1)
-        return np.vstack([marks, np.repeat(_share(on_page[PAGE_MARKS]).astype(np.uint8)[:, None], len(self._at), 1)])
-
-    def _inherit(self, values: Numbers) -> Numbers:
-        """For each box, the greatest value of it and the boxes around it. Each pass doubles the levels covered."""
-        above = self._parent
-        while above.any():
-            values, above = np.maximum(values, values[above]), above[above]
-        return np.maximum(values, values[0])  # type: ignore[no-any-return]
-
-    def _wider_boxes(self) -> Numbers:
-        """For each box, the nearest one around it that holds more blocks."""
-        count, wider = self._end - self._start, self._parent
-        while (is_same := (count[wider] == count) & (wider > 0)).any():
-            wider = np.where(is_same, wider[wider], wider)
-        return wider  # type: ignore[no-any-return]
+        page = self._page
+        size = page.in_boxes(page.free + page.length / 10)
+        weight = (255 - 250 * np.sqrt(size / size[0])).astype(np.uint8)
+        marks = page.inherited(np.unpackbits(page.box_marks, 1, LEARNED_MARKS, "little") * weight[:, None]).T
+        table.of_page(*255 * ((marks[_PAGE_MARKS] > 0) @ page.prose) / (page.prose.sum() + 1))
+        table.add(marks)
 
     def _likeness(self, line: str) -> Numbers:
         """How much of a title or description each block makes up, or 1 for a block that holds its start."""
-        start, size = line[:40], len(line)
+        start, size, texts = line[:40], len(line), self._page.texts
         if size < 4:
-            return np.zeros(len(self._texts))
-        return np.array([len(text) / size if text in line else start in text for text in self._texts], float)
+            return np.zeros(len(texts))
+        return np.array([len(text) / size if text in line else float(start in text) for text in texts])
 
 
-PAGE_MARKS = [
-    mark_number(name) for name in ("comment", "reply", "product", "card", "<main>", "<article>", "article_body")
-]
-
-
-def _count_characters(texts: list[str], lengths: Numbers) -> Numbers:
-    codes = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), np.uint32)
-    sums = np.add.reduceat(_COUNTERS.take(codes, mode="clip"), np.cumsum(lengths) - lengths)
-    return sums >> np.arange(0, 60, 12)[:, None] & 0xFFF  # type: ignore[no-any-return]
-
-
-def _running(values: Numbers) -> Numbers:
-    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
-    np.cumsum(values, axis=-1, out=sums[..., 1:])
-    return sums
-
-
-def _shifted(values: Numbers, step: int) -> Numbers:
-    return values.take(np.arange(step, len(values) + step), mode="clip")
-
-
-def _share(values: Any) -> Any:
-    return values * 255
-
-
-def _size(values: Any) -> Any:
+def _size(values: Numbers) -> Numbers:
     return np.log1p(values) * 20
-
-
-def _signed(values: Numbers) -> Any:
-    return 128 + np.sign(values) * np.log1p(np.minimum(np.abs(values), 100)) * 16
-
-
-def _bytes(rows: list[Numbers]) -> NDArray[np.uint8]:
-    table = np.empty((len(rows), len(rows[0])), np.float32)
-    for number, row in enumerate(rows):
-        table[number] = row
-    return table.clip(0, 255).astype(np.uint8)

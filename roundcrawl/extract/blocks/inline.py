@@ -8,9 +8,10 @@ from typing import NamedTuple
 from ada_url import join_url
 from turbohtml import Element
 
-from roundcrawl.extract.blocks.outline import LINE_BREAK, Block
+from roundcrawl.extract.blocks.outline import LINE_BREAK, Block, collapse_spaces
 from roundcrawl.extract.markdown import code_span, escape
-from roundcrawl.web.urls import MAX_URL_LENGTH
+from roundcrawl.web.links import plainly_joined
+from roundcrawl.web.urls import MAX_URL_LENGTH, origin_of
 
 _SIGNS = {"strong": "**", "emphasis": "*", "struck": "~~"}
 _WRITTEN = frozenset({"link", "image", "code", *_SIGNS})
@@ -32,6 +33,7 @@ class Inline:
 
     def __init__(self, base_url: str, encode_query: Callable[[str], str]) -> None:
         self._base_url, self._encode_query = base_url, encode_query
+        self._origin = origin_of(base_url)
         self._schemes = (*_SCHEMES, "file://") if base_url.startswith("file://") else _SCHEMES
         self._targets: dict[str, str | None] = {}
         self._linked: set[Element] = set()
@@ -43,7 +45,7 @@ class Inline:
             return escape(block.text).split("\n")
         # The first and outermost comes last. Spans were noted as they closed, which settles a tie.
         spans.sort(key=lambda span: (-span.start, span.end))
-        written = " ".join(self._write(block.pieces, 0, len(block.pieces), spans, frozenset()).split())
+        written = collapse_spaces(self._write(block.pieces, 0, len(block.pieces), spans, frozenset()))
         return list(filter(None, map(str.strip, written.split(LINE_BREAK))))
 
     def _is_written(self, span: Span, without: Collection[str]) -> bool:
@@ -122,6 +124,8 @@ class Inline:
         """Absolute, with its fragment. None for scripts, embedded data and what is no URL."""
         if not href or href == "#" or len(href) > MAX_URL_LENGTH:
             return None
+        if url := plainly_joined(href, self._origin):
+            return url
         if href not in self._targets:
             try:
                 url = join_url(self._base_url, self._encode_query(href))

@@ -58,11 +58,11 @@ _STEMS = {
     "carousel": "carousel slide swiper slick",
     "mobile": "mobile dropdown",
     "details": "<spec> <specs> specific detail feature attribute",
-    "manual": "<doc> <docs> document wiki <api>",
+    "manual": "<doc> <docs> document wiki <api> manual manpage refentry chapter <sect> refsect",
     "note": "admonition callout <note> <warning> <tip> <caution> <important>",
     "references": "footnote referenc citation bibliogr sources",
     "form": "<form> contact feedback",
-    "section": "section",
+    "section": "section <sect> refsect",
     "embed": "embed twitter tweet instagram",
     "print": "noprint nocontent <print>",
 }
@@ -73,6 +73,7 @@ _TAGS = (
 _STATES = ("unseen", "aria_hidden", "controls", "controlled", "article_body")
 _LEARNED = (*_STEMS, *(f"<{tag}>" for tag in _TAGS), *_STATES)
 LEARNED_MARKS = len(_LEARNED)
+MARK_BYTES = 16
 _BITS = {name: 1 << n for n, name in enumerate((*_LEARNED, "ornament", "spoken", "keep", "drop"))}
 
 
@@ -115,29 +116,29 @@ _WHOLE_NAMES = {
     **dict.fromkeys(_ORNAMENTS.split(), mark("ornament")),
     **dict.fromkeys(_FOR_SCREEN_READERS.split(), mark("spoken")),
 }
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])").findall
-_STEM_MARKS = {stem: _BITS[name] for name, stems in _STEMS.items() for stem in stems.split()}
+_WHOLE_NAME_SET = frozenset(_WHOLE_NAMES)
+_CAMEL_CASE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])").findall
+_STEM_MARKS = {
+    stem: mark(*(name for name, others in _STEMS.items() if stem in others.split()))
+    for stem in " ".join(_STEMS.values()).split()
+}
 _FIND_STEMS = re.compile("|".join(sorted(_STEM_MARKS, key=len, reverse=True))).findall
 # A blog copies a post's own tags into its classes, and a utility class such as "md:text-lg" only styles.
 _SAY_NOTHING = ("tag-", "category-", "has-", "no-", "with-", "text-", "bg-", "overflow-")
 _LONGEST_NAMES = 400
 
 
+def has_whole_name(names: str) -> bool:
+    """Whether these classes make an element an ornament, or text for screen readers alone."""
+    return not _WHOLE_NAME_SET.isdisjoint(names.split())
+
+
 @lru_cache(maxsize=16_384)
 def _marks_of_word(word: str) -> int:
     marks = 0
-    for stem in _FIND_STEMS(f"<{word.lower()}>"):
-        marks |= _STEM_MARKS[stem]
-    return marks
-
-
-@lru_cache(maxsize=32_768)
-def _marks_of_name(name: str) -> int:
-    if name.startswith(_SAY_NOTHING) or ":" in name or "[" in name:
-        return 0
-    marks = _WHOLE_NAMES.get(name, 0)
-    for word in _WORDS(name):
-        marks |= _marks_of_word(word)
+    for part in _CAMEL_CASE(word):
+        for stem in _FIND_STEMS(f"<{part.lower()}>"):
+            marks |= _STEM_MARKS[stem]
     return marks
 
 
@@ -147,7 +148,11 @@ class _MarksOfNames(dict[str | None, int]):
     def __missing__(self, names: str | None) -> int:
         marks = 0
         for name in (names or "")[:_LONGEST_NAMES].split():
-            marks |= _marks_of_name(name)
+            if name in _WHOLE_NAMES:
+                marks |= _WHOLE_NAMES[name]
+            if not (":" in name or "[" in name or name.startswith(_SAY_NOTHING)):
+                for word in name.replace("_", "-").split("-"):
+                    marks |= _marks_of_word(word)
         self[names] = marks
         return marks
 

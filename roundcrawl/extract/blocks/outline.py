@@ -14,6 +14,11 @@ HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 LINE_BREAK = "\0"  # stands for <br> among a block's pieces; the parser lets no other NUL through
 
 
+def collapse_spaces(text: str) -> str:
+    text = text.strip()
+    return text if text.isprintable() and "  " not in text else " ".join(text.split())
+
+
 @dataclass(slots=True)
 class Box:
     """An element that starts a new line. It holds the blocks from `start` up to `end`."""
@@ -23,7 +28,7 @@ class Box:
     parent: int  # the body is box 0, and its own parent
     marks: int
     inherited: int  # its own marks and those of every box around it
-    style: int  # equal for boxes of one tag and class
+    style: int  # equal for boxes of one class, or of one tag and none
     role: int  # the box that says what its text is: a heading, a term or itself
     start: int
     end: int = 0

@@ -6,12 +6,14 @@ from itertools import accumulate, islice
 import numpy as np
 from turbohtml import Element
 
-from roundcrawl.extract.blocks.features import Features, Numbers
+from roundcrawl.extract.blocks.features import Features
 from roundcrawl.extract.blocks.forest import Model, load_model
 from roundcrawl.extract.blocks.inline import Inline
 from roundcrawl.extract.blocks.marks import mark
+from roundcrawl.extract.blocks.measures import Measures, Numbers
 from roundcrawl.extract.blocks.outline import Block
-from roundcrawl.extract.blocks.structure import Selection, is_furniture
+from roundcrawl.extract.blocks.regions import is_furniture
+from roundcrawl.extract.blocks.structure import Selection
 from roundcrawl.extract.blocks.summary import summarize
 from roundcrawl.extract.blocks.walk import read_outline
 from roundcrawl.extract.blocks.writer import Writer
@@ -37,10 +39,11 @@ class Reading:
             self._reasons = [_by_rules(self._marks(block)) for block in self._outline.blocks]
         elif self._outline.blocks:
             model = model or load_model()
-            features = Features(self._outline, summarize(document))
+            page = Measures(self._outline)
+            features = Features(self._outline, page, summarize(document))
             table = features.of_markup()
             self._scores = model.second.score(np.vstack([table, features.of_scores(model.first.score(table))]))
-            self._reasons = Selection(self._outline, features, self._scores).reasons
+            self._reasons = Selection(self._outline, page, self._scores).reasons
 
     def parts(self, base_url: str) -> list[Part]:
         kept = [(number, 1, block) for number, block in enumerate(self._outline.blocks) if not self._reasons[number]]

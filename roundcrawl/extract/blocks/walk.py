@@ -1,14 +1,24 @@
 """One walk over the parsed page, which cuts it into blocks. Most of the extractor's time goes here."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from turbohtml import Document, DocumentFragment, Element, Node, PlainText, Text
+from turbohtml import Document, DocumentFragment, Element, Node, Text
 
 from roundcrawl.extract.blocks.attributes import marks_of_attributes
 from roundcrawl.extract.blocks.code import code_text, formula_text, is_line_numbers
-from roundcrawl.extract.blocks.marks import TAG_MARKS, mark, marks_of_names
-from roundcrawl.extract.blocks.outline import BOX_TAGS, HEADING_LEVELS, LINE_BREAK, Block, Box, Outline, Span
+from roundcrawl.extract.blocks.marks import TAG_MARKS, has_whole_name, mark, marks_of_names
+from roundcrawl.extract.blocks.menus import MAY_BE_MENU, menu_text
+from roundcrawl.extract.blocks.outline import (
+    BOX_TAGS,
+    HEADING_LEVELS,
+    LINE_BREAK,
+    Block,
+    Box,
+    Outline,
+    Span,
+    collapse_spaces,
+)
 
 _BOX, _INLINE, _SKIPPED, _INPUT, _SPECIAL = "box", "inline", "skipped", "input", "special"
 _KINDS = {
@@ -30,10 +40,12 @@ _KEEP, _DROP, _ORNAMENT = mark("keep"), mark("drop"), mark("ornament")
 _ASIDE = mark("unseen", "ornament", "spoken", "drop", "keep")
 _EXPONENT = re.compile(r"[-+\u2212]?\d|[-+\u2212]?[^\W\d](?:$|[-+\u2212])").match
 _PERMALINK_SIGNS = frozenset("¶#§🔗⚓∞\u200b\uf0c1")
-_MENU, _NAMED_MENU, _CONTENTS = mark("<nav>", "<footer>"), mark("navigation"), mark("toc")
-_FEWEST_LINKS_IN_MENU, _LONGEST_MENU_ITEM = 5, 80
-_CONTENT_TAGS = ("h1", "main", "article", "pre")
-_NO_BULLETS = PlainText(bullet="")
+_READ_AT_ONCE = MAY_BE_MENU | mark("<pre>")
+_DEEPEST_SPAN = 8
+_WIDEST_ICON = 48
+_FILE_NAMES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg")
+_CONTROLS = ("button", "label")
+_INVISIBLE = "\u200b\u200c\u200d\ufeff "
 _ANY_BOX = "div, p, li, h1, h2, h3, h4, pre, table"
 
 
@@ -43,8 +55,7 @@ def read_outline(tree: Document, chosen: Mapping[Element, int]) -> Outline:
     if body is None:
         return Outline()
     walk = _Walk(body, marks_of_attributes(body, chosen), folds_menus=not chosen)
-    walk.children(body)
-    walk.end_block()
+    walk.walk([*body.children, Element("div")])  # a box ends the last block
     walk.outline.boxes[0].end = len(walk.outline.blocks)
     return walk.outline
 
@@ -53,19 +64,20 @@ class _Walk:
     def __init__(self, body: Element, marked: dict[Element, int], *, folds_menus: bool) -> None:
         chosen = (marked.get(body, 0) | marked.get(body.closest("html") or body, 0)) & (_KEEP | _DROP)
         self.outline = Outline([Box(body, "body", 0, chosen, chosen, 0, 0, 0)])
+        self._boxes, self._blocks = self.outline.boxes, self.outline.blocks
         self._marked = marked
         self._folds_menus = folds_menus
         self._named = marks_of_names()
         self._box = 0
-        self._pieces: list[str] = []
+        self._pieces: list[str] = []  # of the block that is being read
         self._spans: list[Span] = []
         self._open: list[tuple[int, str, Element]] = []  # spans that have begun
 
-    def children(self, parent: Node) -> None:
+    def walk(self, nodes: Sequence[Node]) -> None:
         """Takes one frame for each level, so that the parser's limit of 512 levels fits in Python's."""
-        pieces, named, marked = self._pieces, self._named, self._marked
+        pieces = self._pieces
         follows_element = False
-        for node in parent.children:
+        for node in nodes:
             if type(node) is Text:
                 data = node.data
                 if pieces or not data.isspace():
@@ -74,103 +86,126 @@ class _Walk:
                 continue
             if type(node) is not Element:
                 if type(node) is DocumentFragment:
-                    self.children(node)
+                    self.walk(node.children)
                 continue
             tag = node.tag
             kind = _KINDS.get(tag) or (_BOX if "-" in tag and node.select_one(_ANY_BOX) else _INLINE)
             if kind is _SKIPPED:
                 continue
             if kind is _INPUT:
-                self.outline.boxes[self._box].inputs += 1
+                self._boxes[self._box].inputs += 1
+                continue
+            children = node.children
+            if not children and kind is not _SPECIAL:
+                if kind is _BOX and pieces:
+                    self.end_block()
                 continue
             names = node.attr("class")
-            marks = named[names]
-            if node in marked:
-                marks |= marked[node]
+            marks = self._marked.get(node, 0)
+            if names and (kind is _BOX or has_whole_name(names)):
+                marks |= self._named[names]
             if marks & _ASIDE:
                 if self._is_left_out(node, marks, kind):
                     continue
-                if marks & _KEEP or node.select_one(_ANY_BOX):
+                if marks & _KEEP and kind is not _BOX:
+                    self._walk_in_own_box(node, marks)
+                    continue
+                if node.select_one(_ANY_BOX):
                     kind = _BOX
-            if kind is _BOX and not (pieces and tag in ("button", "label") and self._is_within_sentence(node)):
-                if self._open_box(node, tag, names, marks):
-                    self.children(node)
-                self._close_box()
+            if kind is _BOX and not (pieces and tag in _CONTROLS and _is_within_sentence(node)):
+                if box := self._open_box(node, tag, names, marks):
+                    self.walk(children)
+                    self._close_box(box)
                 follows_element = False
-                continue
-            if kind is _SPECIAL:
+            elif kind is _SPECIAL:
                 self._special(node, tag)
-                continue
-            if follows_element and pieces:
-                self._separate(node, kind)
-            follows_element = True
-            if kind is _INLINE or kind is _BOX:
-                self.children(node)
-            elif self._open_span(node, kind):
-                self.children(node)
-                start, kind, _ = self._open.pop()
-                if start < len(pieces):
-                    self._spans.append((start, len(pieces), kind, node))
+            else:
+                if follows_element and pieces and pieces[-1][-1:].isalnum():
+                    self._separate(node, kind)
+                follows_element = True
+                if kind is _INLINE or kind is _BOX or len(self._open) > _DEEPEST_SPAN:
+                    self.walk(children)
+                elif self._open_span(node, kind):
+                    self.walk(children)
+                    start, kind, _ = self._open.pop()
+                    if start < len(pieces):
+                        self._spans.append((start, len(pieces), kind, node))
 
     def end_block(self) -> None:
-        pieces, spans = self._pieces, self._spans
-        if not pieces:
-            return
+        """Call it only when there are pieces."""
+        pieces, spans = self._pieces.copy(), self._spans
+        self._pieces.clear()
+        self._spans = []
         if self._open:
             spans += [(start, len(pieces), kind, element) for start, kind, element in reversed(self._open)]
             self._open = [(0, kind, element) for _, kind, element in self._open]
-        text = " ".join("".join(pieces).split())
+        text = collapse_spaces("".join(pieces))
         if LINE_BREAK in text:
             text = "\n".join(filter(None, map(str.strip, text.split(LINE_BREAK))))
-        block = Block(text, self._box, pieces[:], spans[:])
-        if text.strip("\u200b\ufeff\u200c\u200d "):
+        if text.strip(_INVISIBLE):
+            linked = 0
             for start, end, kind, _ in spans:
                 if kind == "link":
-                    block.linked += len(text if end - start == len(pieces) else "".join(pieces[start:end]).strip())
-            self.outline.blocks.append(block)
-        elif any(kind == "image" for _, _, kind, _ in spans):
-            block.text = ""
-            self.outline.pictures.append((len(self.outline.blocks), block))
-        pieces.clear()
-        spans.clear()
+                    linked += len(text if end - start == len(pieces) else "".join(pieces[start:end]).strip())
+            self._blocks.append(Block(text, self._box, pieces, spans, linked))
+        elif "" in pieces:  # the place of an image
+            self.outline.pictures.append((len(self._blocks), Block("", self._box, pieces, spans)))
 
-    def _open_box(self, element: Element, tag: str, names: str | None, marks: int) -> bool:
-        """Whether its children are still to be walked."""
+    def _open_box(self, element: Element, tag: str, names: str | None, marks: int) -> Box | None:
+        """The box, if its children are still to be walked."""
         if self._pieces:
             self.end_block()
-        boxes, blocks = self.outline.boxes, self.outline.blocks
-        parent, number = boxes[self._box], len(boxes)
-        # The id of a section or a heading is made from its words, and says nothing of its purpose.
-        if (name := element.attr("id")) and tag not in _ROLES and not _is_titled(element, tag, names):
-            marks |= self._named[name] & ~_ASIDE
-        marks |= TAG_MARKS.get(tag, 0)
-        role = parent.role if boxes[parent.role].tag in _ROLES and tag not in _ROLES and tag != "pre" else number
-        boxes.append(
-            Box(element, tag, self._box, marks, marks | parent.inherited, hash((tag, names)), role, len(blocks))
-        )
+        boxes = self._boxes
+        parent = boxes[self._box]
+        role = number = len(boxes)
+        if tag not in _ROLES:
+            # The id of a section or a heading is made from its words, and says nothing of its purpose.
+            if (name := element.attr("id")) and not _is_titled(element, tag, names):
+                marks |= self._named[name] & ~_ASIDE
+            marks |= TAG_MARKS.get(tag, 0)
+            if boxes[parent.role].tag in _ROLES and tag != "pre":
+                role = parent.role
+        box = Box(element, tag, self._box, marks, marks | parent.inherited, hash(names or tag), role, len(self._blocks))
+        boxes.append(box)
         self._box = number
-        may_be_menu = marks & _MENU or (tag == "ul" and (marks | parent.marks) & _NAMED_MENU)
-        if may_be_menu and self._folds_menus and not marks & _CONTENTS and (text := _menu_text(element)):
-            blocks.append(Block(text, number, [text], [], len(text)))
-            return False
-        if tag != "pre":
+        if (marks & _READ_AT_ONCE or tag == "ul") and self._read_at_once(box, parent):
+            self._close_box(box)
+            return None
+        return box
+
+    def _walk_in_own_box(self, element: Element, marks: int) -> None:
+        """For a link or the like that is to be kept, without the rest of its line."""
+        self._marked[element] = 0
+        if box := self._open_box(element, "div", None, marks):
+            self.walk([element])
+            self._close_box(box)
+
+    def _read_at_once(self, box: Box, parent: Box) -> bool:
+        """Code and menus are one block each."""
+        if box.tag == "pre":
+            text = code_text(box.element, self._marked)
+            if text and not is_line_numbers(box.element, text):
+                self._blocks.append(Block(text, self._box, [], []))
             return True
-        if (text := code_text(element, self._named, self._marked)) and not is_line_numbers(element, text):
-            blocks.append(Block(text, number, [], []))
+        if self._folds_menus and (text := menu_text(box, parent)):
+            self._blocks.append(Block(text, self._box, [text], [], len(text)))
+            return True
         return False
 
-    def _close_box(self) -> None:
+    def _close_box(self, box: Box) -> None:
         if self._pieces:
             self.end_block()
-        outline = self.outline
-        box = outline.boxes[self._box]
-        box.end = len(outline.blocks)
+        box.end = len(self._blocks)
         if box.images or box.inputs:
-            outline.boxes[box.parent].images += box.images
-            outline.boxes[box.parent].inputs += box.inputs
-        if box.end == box.start and not (outline.pictures and outline.pictures[-1][1].box >= self._box):
-            outline.boxes.pop()
+            parent = self._boxes[box.parent]
+            parent.images += box.images
+            parent.inputs += box.inputs
+        if box.end == box.start and not (box.images and self._holds_picture()):
+            self._boxes.pop()
         self._box = box.parent
+
+    def _holds_picture(self) -> bool:
+        return bool(self.outline.pictures) and self.outline.pictures[-1][1].box >= self._box
 
     def _open_span(self, element: Element, kind: str) -> bool:
         """Whether its children are to be walked. A permalink's are not."""
@@ -190,13 +225,13 @@ class _Walk:
     def _special(self, element: Element, tag: str) -> None:
         pieces = self._pieces
         if tag == "img":
-            self.outline.boxes[self._box].images += 1
-            if (element.attr("alt") or "").strip():
+            self._boxes[self._box].images += 1
+            if _is_described(element):
                 self._spans.append((len(pieces), len(pieces) + 1, "image", element))
                 pieces.append("")
         elif tag == "math":
             pieces.append(formula_text(element))
-        elif tag == "hr" or "".join(pieces[-2:]).rstrip().endswith(LINE_BREAK):
+        elif pieces and (tag == "hr" or "".join(pieces[-2:]).rstrip().endswith(LINE_BREAK)):
             self.end_block()
         elif pieces:
             pieces.append(LINE_BREAK)
@@ -215,29 +250,27 @@ class _Walk:
         return bool(marks & _DROP) or element.select_one("math") is None
 
     def _note_permalink(self) -> None:
-        if self.outline.boxes[self._box].tag in _ROLES:
-            self.outline.permalinks.append(len(self.outline.blocks))
-
-    def _is_within_sentence(self, control: Element) -> bool:
-        following = control.next_sibling
-        return type(following) is Text and bool(following.data.strip())
+        if self._boxes[self._box].tag in _ROLES:
+            self.outline.permalinks.append(len(self._blocks))
 
     def _separate(self, element: Element, kind: str) -> None:
         """Style sheets set neighbours apart that have no space between them, as in <a>News</a><a>Sport</a>."""
-        last = self._pieces[-1][-1:]
-        if last.isalnum() and not any(kind == "code" for _, kind, _ in self._open):
-            first = element.text[:1]
-            if first.isalnum() and (kind == "link" or (first.isupper() and not last.isupper())):
-                self._pieces.append(" ")
+        first = element.text[:1]
+        starts_word = first.isalnum() if kind == "link" else first.isupper() and not self._pieces[-1][-1].isupper()
+        if starts_word and not any(kind == "code" for _, kind, _ in self._open):
+            self._pieces.append(" ")
 
 
-def _menu_text(element: Element) -> str | None:
-    """Menus are a third of a page's elements. The parser reads each as one block, far faster than the walk."""
-    links = len(element.select("a"))
-    if links < _FEWEST_LINKS_IN_MENU or any(element.iter_elements(_CONTENT_TAGS)):
-        return None
-    text = " ".join(element.to_text(_NO_BULLETS).split())
-    return text if len(text) < links * _LONGEST_MENU_ITEM else None
+def _is_within_sentence(control: Element) -> bool:
+    following = control.next_sibling
+    return type(following) is Text and bool(following.data.strip())
+
+
+def _is_described(image: Element) -> bool:
+    """Not by its file's name, and not an icon."""
+    description, width = (image.attr("alt") or "").strip(), image.attr("width") or ""
+    is_icon = len(width) < 3 and width.isdecimal() and int(width) <= _WIDEST_ICON
+    return bool(description) and not is_icon and not description.lower().endswith(_FILE_NAMES)
 
 
 def _is_titled(element: Element, tag: str, names: str | None) -> bool:

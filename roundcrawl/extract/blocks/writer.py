@@ -138,7 +138,8 @@ class Writer:
         ]
         columns = sorted({column for row in rows for column, cell in row.items() if cell in cells})
         places = {column: place for place, column in enumerate(columns)}
-        texts, lines = [], []
+        texts: list[str] = []
+        lines: list[str] = []
         for row in rows:
             filled = {places[column]: cells[cell] for column, cell in row.items() if cell in cells}
             line = [filled.get(place, ()) for place in range(max(filled) + 1 if lines else len(columns))]

@@ -1,0 +1,58 @@
+"""F1 of the extractors on two public sets: python -m benchmarks.text_quality WCXB_FOLDER ARTICLES_FOLDER
+
+The shipped model has seen these pages, so it is not the one that is scored. The domains are cut into folds, and each
+fold is read by a model that is trained, as the shipped one is, on the other folds alone.
+"""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+
+from benchmarks.extraction import parse
+from roundcrawl.extract.blocks.reading import Reading
+from roundcrawl.extract.parts import text_of
+from roundcrawl.web.html import Document
+from training.datasets import CONTENT_TYPE, Example, read_articles, read_wcxb, shingle_f1, word_f1
+from training.forests import fit_model, fold_of
+from training.labels import labelled_pages
+
+
+def cross_validated(wcxb: list[Example], articles: list[Example], folds: int) -> dict[Example, str]:
+    pages, texts = labelled_pages(wcxb, articles), {}
+    for fold in range(folds):
+        model = fit_model([page for page in pages if fold_of(page.domain, folds, "outer") != fold])
+        for example in [*wcxb, *articles]:
+            if fold_of(example.domain, folds, "outer") == fold:
+                reading = Reading(Document(example.body(), CONTENT_TYPE), model=model)
+                texts[example] = text_of(reading.parts("https://site.test/"))
+    return texts
+
+
+def report(name: str, texts: dict[Example, str], wcxb: list[Example], articles: list[Example]) -> None:
+    scores = defaultdict(list)
+    for example in wcxb:
+        scores[example.kind].append(word_f1(texts[example], example.expected))
+    on_articles = shingle_f1([texts[example] for example in articles], [example.expected for example in articles])
+    print(f"{name}: WCXB {fmean(f1 for kind in scores.values() for f1 in kind):.4f}, articles {on_articles:.4f}")
+    print("  WCXB by type:", ", ".join(f"{kind} {fmean(scores[kind]):.3f}" for kind in sorted(scores)), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("wcxb", type=Path)
+    parser.add_argument("articles", type=Path)
+    parser.add_argument("--folds", type=int, default=5)
+    parser.add_argument("--extractors", nargs="+", default=["blocks", "trafilatura", "fast"])
+    arguments = parser.parse_args()
+    wcxb, articles = read_wcxb(arguments.wcxb), read_articles(arguments.articles)
+    for name in arguments.extractors:
+        if name == "blocks":
+            texts = cross_validated(wcxb, articles, arguments.folds)
+        else:
+            texts = {example: parse(example, example.body(), name).text for example in [*wcxb, *articles]}
+        report(name, texts, wcxb, articles)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""Gathers rows of numbers, and scales each kind to a byte all at once, since NumPy's cost here is by the call."""
+
+import numpy as np
+
+from roundcrawl.extract.blocks.measures import Numbers
+
+_FARTHEST = 100
+
+
+class FeatureTable:
+    def __init__(self, columns: int) -> None:
+        self._columns = columns
+        self._shares: list[Numbers] = []
+        self._sizes: list[Numbers] = []
+        self._distances: list[Numbers] = []
+        self._codes: list[Numbers] = []
+        self._of_page: list[float] = []
+        self._ready: list[Numbers] = []
+
+    def shares(self, *rows: Numbers) -> None:
+        """From 0 to 1."""
+        self._shares += rows
+
+    def sizes(self, *rows: Numbers) -> None:
+        """From 0 up."""
+        self._sizes += rows
+
+    def distances(self, *rows: Numbers) -> None:
+        """Either side of 0."""
+        self._distances += rows
+
+    def codes(self, *rows: Numbers) -> None:
+        """Small whole numbers."""
+        self._codes += rows
+
+    def of_page(self, *values: float) -> None:
+        """From 0 to 255, and the same in every column."""
+        self._of_page += values
+
+    def add(self, rows: Numbers) -> None:
+        """Bytes."""
+        self._ready.append(rows)
+
+    def rows(self) -> Numbers:
+        shares, sizes, distances, codes = (
+            np.array(rows, np.float32).reshape(-1, self._columns)
+            for rows in (self._shares, self._sizes, self._distances, self._codes)
+        )
+        distances = 128 + np.copysign(np.log1p(np.minimum(np.abs(distances), _FARTHEST)), distances) * 24
+        of_page = np.array(self._of_page, np.float32)[:, None].repeat(self._columns, 1)
+        scaled = np.concatenate([shares * 255, np.log1p(sizes) * 20, distances, codes, of_page])
+        return np.concatenate([np.minimum(np.maximum(scaled, 0), 255).astype(np.uint8), *self._ready])

@@ -1,0 +1,113 @@
+"""A page's outline as arrays, and the sums over them that the features and the structure passes share."""
+
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from roundcrawl.extract.blocks.marks import MARK_BYTES
+from roundcrawl.extract.blocks.outline import BOX_TAGS, Outline
+
+Numbers = Any  # a NumPy array; its operators are not typed closely enough to say more
+
+TAG_NUMBERS = {tag: number for number, tag in enumerate(BOX_TAGS)}
+STOPS = ".!?\u3002\uff01\uff1f\u061f\u0964\u06d4\u0589\u1362"
+_COMMAS = ",;\uff0c\u3001\u060c\uff1b"
+_PROSE_LENGTH = 80
+_ANCESTORS = 4
+_WIDE_LETTERS = 2.5  # a character of Chinese, Japanese or Korean says as much as this many letters
+# Five counters of 12 bits in one number, so that one sum counts them all.
+_SHIFTS = np.arange(0, 60, 12)
+_COUNTERS = np.zeros(0x10000, np.int64)
+for _number, _characters in enumerate((_COMMAS, STOPS, "0123456789", "|©®@•·$€£¥₹%")):
+    _COUNTERS[[ord(character) for character in _characters]] = 1 << _SHIFTS[_number]
+_COUNTERS[0x3040:0xA000] = _COUNTERS[0xAC00:0xD7B0] = 1 << _SHIFTS[4]
+
+
+class Measures:
+    """An attribute has a value for each block, unless its name says that it is for boxes."""
+
+    def __init__(self, outline: Outline) -> None:
+        blocks, boxes = outline.blocks, outline.boxes
+        self.texts = [block.text for block in blocks]
+        self.at = np.arange(len(blocks))
+        self.box, linked = _columns(blocks, "box", "linked")
+        self.box_parent, self.box_start, self.box_end, role = _columns(boxes, "parent", "start", "end", "role")
+        self.box_style, self.box_images, self.box_inputs = _columns(boxes, "style", "images", "inputs")
+        self.box_tag = np.array([TAG_NUMBERS.get(box.tag, 0) for box in boxes])
+        packed = b"".join([box.marks.to_bytes(MARK_BYTES, "little") for box in boxes])
+        self.box_marks = np.frombuffer(packed, np.uint8).reshape(-1, MARK_BYTES)
+        self.tag = self.box_tag[role[self.box]]
+        self.is_heading, self.is_code = self.tag >= TAG_NUMBERS["h6"], self.tag == TAG_NUMBERS["pre"]
+        self.heading = np.maximum.accumulate(self.at * self.is_heading)  # the last one up to here
+
+        characters = np.array(list(map(len, self.texts)))
+        self.commas, self.stops, self.digits, self.signs, wide = _count_characters(self.texts, characters)
+        self.length = characters + (_WIDE_LETTERS - 1) * wide
+        self.link_share = np.minimum(linked / characters, 1)
+        self.free = self.length * (1 - self.link_share)  # what is no link
+        self.prose = self.free * (self.length > _PROSE_LENGTH)
+
+        self._jumps = [self.box_parent]  # to the box 1, 2, 4 and more levels up
+        while self._jumps[-1].any():
+            self._jumps.append(self._jumps[-1][self._jumps[-1]])
+        self.box_wider = self._wider_boxes()
+        self.ancestors = [self.box_wider[self.box]]
+        while len(self.ancestors) < _ANCESTORS:
+            self.ancestors.append(self.box_wider[self.ancestors[-1]])
+        self.box_depth = np.sign(np.arange(len(boxes)))
+        for jump in self._jumps:
+            self.box_depth = self.box_depth + self.box_depth[jump]
+
+    def in_boxes(self, amounts: Numbers) -> Numbers:
+        """For each box, the sum over its blocks."""
+        sums = running(amounts)
+        return sums.take(self.box_end, -1) - sums.take(self.box_start, -1)
+
+    def holding(self, block: int) -> Numbers:
+        """For each box, whether it holds this block."""
+        return (self.box_start <= block) & (block < self.box_end)
+
+    def inherited(self, values: Numbers) -> Numbers:
+        """For each block, the greatest value of the boxes around it."""
+        for jump in self._jumps:
+            values = np.maximum(values, values.take(jump, 0))
+        return values.take(self.box, 0)
+
+    def under(self, marks: int) -> Numbers:
+        """For each block, whether a box around it has one of the marks."""
+        return self.inherited(self.marked(marks))
+
+    def marked(self, marks: int) -> Numbers:
+        """For each box, whether it has one of the marks itself."""
+        low, high = (self.box_marks.view("<u8") & np.frombuffer(marks.to_bytes(MARK_BYTES, "little"), "<u8")).T
+        return (low | high) > 0
+
+    def _wider_boxes(self) -> Numbers:
+        """For each box, the nearest one around it that holds more blocks."""
+        count, wider = self.box_end - self.box_start, self.box_parent
+        while (is_same := (count[wider] == count) & (wider > 0)).any():
+            wider = np.where(is_same, wider[wider], wider)
+        return wider
+
+
+def running(values: Numbers) -> Numbers:
+    """The sums of the first 0, 1, 2 and more values."""
+    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
+    np.add.accumulate(values, -1, float, sums[..., 1:])
+    return sums
+
+
+def numbered(keys: Numbers) -> Numbers:
+    """Small numbers that are equal where the keys are."""
+    return np.sort(keys).searchsorted(keys)
+
+
+def _columns(records: list[Any], *names: str) -> list[Numbers]:
+    return [np.fromiter(map(attrgetter(name), records), np.int64, len(records)) for name in names]
+
+
+def _count_characters(texts: list[str], lengths: Numbers) -> Numbers:
+    codes = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), np.uint32)
+    sums = np.add.reduceat(_COUNTERS.take(codes, mode="clip"), lengths.cumsum() - lengths)
+    return sums >> _SHIFTS[:, None] & 0xFFF

@@ -1,0 +1,30 @@
+"""Menus are a third of a page's elements. The parser reads each as one block, far faster than the walk would."""
+
+from turbohtml import PlainText
+
+from roundcrawl.extract.blocks.marks import mark
+from roundcrawl.extract.blocks.outline import Box, collapse_spaces
+
+_LANDMARKS, _HEADER, _NAMED = mark("<nav>", "<footer>"), mark("<header>"), mark("navigation")
+MAY_BE_MENU = _LANDMARKS | _HEADER
+_CONTENTS, _CONTENT = mark("toc"), mark("<main>", "<article>")
+_FEWEST_LINKS, _FEWEST_LINKS_IN_HEADER = 5, 12
+_LONGEST_ITEM = 80
+_NO_BULLETS = PlainText(bullet="")
+
+
+def menu_text(box: Box, parent: Box) -> str | None:
+    """None if it is no menu. An element that was never closed may hold the content."""
+    if box.marks & _CONTENTS or box.marks & parent.inherited & MAY_BE_MENU:  # or it has been asked further out
+        return None
+    if box.marks & _LANDMARKS or (box.tag == "ul" and (box.marks | parent.marks) & _NAMED):
+        fewest = _FEWEST_LINKS
+    elif box.marks & _HEADER and not box.inherited & _CONTENT:
+        fewest = _FEWEST_LINKS_IN_HEADER
+    else:
+        return None
+    links = len(box.element.select("a"))
+    if links < fewest or box.element.select_one("h1, main, article, pre"):
+        return None
+    text = collapse_spaces(box.element.to_text(_NO_BULLETS))
+    return text if len(text) < links * _LONGEST_ITEM else None

@@ -1,0 +1,97 @@
+"""Stretches of a page that are content as a whole: a manual's text, a thread's posts, and the gaps in any content.
+
+Each function takes the blocks that are kept so far, and gives those that belong with them.
+"""
+
+import numpy as np
+
+from roundcrawl.extract.blocks.marks import FURNITURE, PAGE_FURNITURE, PANEL, mark
+from roundcrawl.extract.blocks.measures import TAG_NUMBERS, Measures, Numbers, numbered, running
+from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Box, Outline
+
+_CORE_SHARE = 0.9  # of the kept text
+_DENSE, _DENSE_IF_WHOLE = 0.6, 0.3  # a box with this share of its text kept is content
+_LEAST_AT_EDGE = 0.4
+_LONG_PARAGRAPH = 400
+_POST_SHARE = 0.3
+
+_DOCUMENT, _MANUAL, _CONTENTS = mark("<main>", "<article>"), mark("manual"), mark("toc")
+_ARTICLE = mark("<article>")
+_SECTION, _AUTHORS_OWN = mark("section", "<section>"), PANEL | mark("note", "references")
+_POST, _POST_TEXT = mark("reply", "post", "comment"), mark("content", "body", "text", "prose", "reply", "post")
+_WHOLE = frozenset({"ul", "ol", "li", "dl", "dd", "table", "tr", "td", "blockquote", "details"})
+_IS_WHOLE = np.array([tag in _WHOLE for tag in TAG_NUMBERS])
+_SUBDIVISIONS = _WHOLE | {"p", "pre"}
+
+
+def is_furniture(box: Box) -> bool:
+    return bool(box.marks & FURNITURE) and not box.marks & _AUTHORS_OWN and box.tag != "pre"
+
+
+def manual_text(outline: Outline, page: Measures, kept: Numbers) -> Numbers | None:
+    """In a manual or a wiki, all that is in the content's box was put there by the author. None for other pages."""
+    inside = page.in_boxes(page.length * kept)
+    core = int(np.flatnonzero(inside >= _CORE_SHARE * inside[0])[-1])
+    box = outline.boxes[core]
+    while core and not box.marks & _DOCUMENT:
+        parent = outline.boxes[box.parent]
+        if not (box.tag in _SUBDIVISIONS or box.marks & _SECTION or parent.marks & (_DOCUMENT | _SECTION)):
+            break
+        core, box = box.parent, parent
+    has_permalinks = any(box.start <= at < box.end for at in outline.permalinks)
+    is_named = page.under(_MANUAL) @ (page.length * kept) > inside[0] / 2
+    if not (has_permalinks or is_named or page.is_code[box.start : box.end].any()):
+        return None
+    return unmarked_blocks(outline, page, kept, core, PAGE_FURNITURE)
+
+
+def unmarked_blocks(outline: Outline, page: Measures, kept: Numbers, outer: int, furniture: int) -> Numbers:
+    """The blocks in a box, but for those in furniture that nothing is kept of."""
+    within = (page.box_start[outer] <= page.at) & (page.at < page.box_end[outer])
+    for number in np.flatnonzero(page.marked(furniture) & (page.in_boxes(kept) == 0)).tolist():
+        box = outline.boxes[number]
+        if number > outer and is_furniture(box) and not _is_in_titled_contents(outline, box):
+            within[box.start : box.end] = False
+    return within
+
+
+def _is_in_titled_contents(outline: Outline, box: Box) -> bool:
+    """A wiki's table of contents stands in the text under a heading, as a section of it."""
+    if not box.inherited & _CONTENTS or box.end == box.start:
+        return False
+    while outline.boxes[box.parent].inherited & _CONTENTS:
+        box = outline.boxes[box.parent]
+    return outline.tag_of(outline.blocks[box.start]) in HEADING_LEVELS
+
+
+def other_posts(page: Measures, kept: Numbers) -> Numbers:
+    """An answer of three words looks like nothing by itself, but it stands in the same kind of box as the others."""
+    taken, whole = page.in_boxes(np.array([page.free * kept, page.free]))
+    alike = numbered(page.box_style * 31 + page.box_depth)
+    count, with_text, taken, whole = (np.bincount(alike, amounts)[alike] for amounts in (None, taken > 0, taken, whole))
+    is_post = page.marked(_POST_TEXT) & (count > 2) & (with_text > 1) & (taken > _POST_SHARE * whole)
+    is_post &= taken > 0.5 * (page.free @ kept)
+    if not is_post.any():
+        return kept
+    # Of the boxes around a post's text, the innermost has it without the name, the date and the buttons.
+    depth = page.box_depth[is_post].max()
+    is_beside = page.marked(FURNITURE) & (page.box_depth > depth)
+    return page.inherited(is_post & (page.box_depth == depth)) & ~page.inherited(is_beside) & page.under(_POST)
+
+
+def gaps(page: Measures, kept: Numbers, allowed: Numbers, scores: Numbers) -> Numbers:
+    """Within content, what nothing marks as furniture is content too, however little it looks like prose."""
+    size = (page.free + page.length / 5) * allowed
+    taken, whole, headings = page.in_boxes(np.array([size * kept, size, page.is_heading]))
+    is_whole = _IS_WHOLE[page.box_tag] & (headings == 0)  # a list or table with headings only lays the page out
+    is_content = taken > whole * np.where(is_whole, _DENSE_IF_WHOLE, _DENSE)
+    # A block's home is the smallest box around it that has kept text, and boxes are numbered from the outside in.
+    numbers = np.arange(len(taken))
+    is_barrier = page.marked(FURNITURE) & ~page.marked(_AUTHORS_OWN) & (page.box_tag != TAG_NUMBERS["pre"])
+    home = page.inherited(numbers * ((taken > 0) | is_barrier))
+    before = running(kept)
+    is_between = (before[page.box_start[home]] < before[:-1]) & (before[:-1] < before[page.box_end[home]])
+    is_likely = (is_between & (page.link_share < 0.5)) | (scores > _LEAST_AT_EDGE)
+    is_long_paragraph = page.free > _LONG_PARAGRAPH
+    in_article = is_long_paragraph & (page.marked(_ARTICLE) & (taken > 0))[home]
+    return in_article | (is_content[home] & (is_whole[home] | page.is_code | is_likely))
