@@ -24,6 +24,8 @@ _MIN_IMPORTANCE = 1e-9
 _HOST_SHARE = 0.7  # of the prior, at most: any host has pages unlike its others
 _HOST_CHECKS = 10.0  # at which the host has half that share
 _HOST_SPREAD = 1.5  # the standard deviation of ln λ round the host's rate
+_CHANGES_TO_GIVE_UP = 5
+_GROWTH_A_CHANGE = 3  # of the longest interval, until then
 
 _Vector = NDArray[np.float64]
 _RATES = np.geomspace(1 / 1000, 48, 28)  # a day
@@ -41,6 +43,17 @@ def change_rate(page: History, host: History) -> float:
 
 @lru_cache(maxsize=1024)
 def revisit_days(page: History, host: History, importance: float, price: float) -> float:
+    days = _best_days(page, host, importance, price)
+    if 0 < page.changes < _CHANGES_TO_GIVE_UP:
+        # A change soon after a visit may be an edit that somebody told us of. Only more of them make a page restless.
+        usual = _best_days(History(), History(), importance, price)
+        if _mean_changed_days(page) < usual:
+            return min(days, max(usual, page.unchanged_days) * math.pow(_GROWTH_A_CHANGE, max(page.changes - 1, 0)))
+    return days
+
+
+@lru_cache(maxsize=1024)
+def _best_days(page: History, host: History, importance: float, price: float) -> float:
     gain_needed = max(price / max(importance, _MIN_IMPORTANCE), 1e-300)
     log_days = np.interp(math.log(gain_needed), _log_gains(page, host), _LOG_DAYS)
     return min(max(math.exp(log_days), MIN_DAYS), MAX_DAYS)

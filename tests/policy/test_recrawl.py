@@ -43,6 +43,14 @@ def test_fetches_go_to_important_pages_that_can_be_kept_fresh():
     assert revisit_days(RESTLESS, UNKNOWN, 0.3, price) == pytest.approx(MAX_DAYS)
 
 
+@pytest.mark.parametrize("hours", [0.02, 1, 6])
+@pytest.mark.parametrize("importance", [1, 0.25])
+def test_one_change_soon_after_a_visit_does_not_put_a_page_off(hours, importance):
+    price, seen = starting_price(3), [(hours / 24, True)]
+    usual = revisit_days(UNKNOWN, UNKNOWN, importance, price)
+    assert revisit_days(history(seen), history(seen * 30), importance, price) <= usual < 4
+
+
 @pytest.mark.parametrize("mean_days", [0.2, 3, 30])
 def test_the_price_spends_the_budget(mean_days):
     pages = [(page, WEEKLY, rank**-0.5) for page in (UNKNOWN, STATIC, WEEKLY, RESTLESS) for rank in range(1, 50)]

@@ -83,11 +83,11 @@ class Reviewer:
     def _with_versions(self, visits: Mapping[int, Visit]) -> dict[int, Visit]:
         """With the document of each live page that has changed, and its two texts if they are much unlike."""
         changed = [url_id for url_id, visit in visits.items() if _may_have_changed(visit)]
-        versions, settings = self._lookups.versions(changed), self._round.store.settings
+        versions = self._lookups.versions(changed)
         unlike = []
         for each in versions:
             after = visits[each.url_id].after
-            awaits_render = each.is_shell and not self._rendered and settings.render_mode(after.host) != "never"
+            awaits_render = each.is_shell and self._awaits_render(after)
             old, new = each.old_signature, each.new_signature
             is_its_own = old and new and is_still_its_own(similarity(old, new), after)
             if each.differs and not awaits_render and not is_its_own:
@@ -115,10 +115,10 @@ class Reviewer:
         documents = {hold.url_id: hold.document for found in holds.values() for hold in found}
         found: dict[str, dict[int, Visit]] = defaultdict(dict)
         for url_id, visit in own.items():
+            if (text := texts.get(url_id)) and text.is_shell and self._awaits_render(visit.after):
+                text = None
             had = None if visit.gave_page else documents.get(url_id)
-            found[visit.after.host][url_id] = replace(
-                visit, new=visit.new or texts.get(url_id), document=visit.document or had
-            )
+            found[visit.after.host][url_id] = replace(visit, new=visit.new or text, document=visit.document or had)
         return found
 
     def _sightings(self, visits: Collection[Visit], holds: Iterable[Hold]) -> list[Sighting]:
@@ -127,6 +127,9 @@ class Reviewer:
         found = (sighting_of(visit, by_url, targets) for visit in visits)
         is_rendered = self._rendered is not None
         return [replace(each, hold=each.hold.but(is_rendered=is_rendered)) for each in found if each]
+
+    def _awaits_render(self, shell: Url) -> bool:
+        return self._rendered is None and self._round.store.settings.render_mode(shell.host) != "never"
 
     def _is_still_probe(self, hold: OpenHold) -> bool:
         latest = self._latest.get(hold.url_id)

@@ -4,6 +4,7 @@ It works from the checkpoints alone, and so comes to the same end after a crash.
 """
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from roundcrawl.corpus.holds.files import without_urls, write_holds
@@ -21,7 +22,7 @@ from roundcrawl.policy.stand_ins.marks import SHORT_WORDS
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage, files_of
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import CATALOG, HOLDS, OUTLINKS, PAGES, PINGS, RESPONSES, Table
+from roundcrawl.store.schema import HOLDS, OUTLINKS, PAGES, PINGS, RESPONSES, Table
 from roundcrawl.web.urls import url_id
 
 _OF_THE_SITE = (Reason.HTTP_ERROR, Reason.SERVER_ERROR, Reason.UNWANTED_TYPE, Reason.BOT_CHECK, Reason.ERROR_PAGE)
@@ -38,8 +39,9 @@ def review_batch(round_: OpenRound, shards: Sequence[int], batch: BatchEnd) -> B
         visits = _visits(lookups, batch.urls, has_pings=bool(pings))
         visits |= _redirects_to_nothing(lookups, visits, batch.urls)
         urls = {**batch.urls, **{key: visit.after for key, visit in visits.items()}}
-        short = lookups.hosts_ending_in_short_pages(MANY, SHORT_WORDS) if head.files_of(CATALOG) else []
-        review = Reviewer(lookups, round_, urls, None).review(visits, short)
+        review = Reviewer(lookups, round_, urls, None).review(
+            visits, _ending_in_short_pages(lookups, visits, batch.hosts)
+        )
         urls |= review.urls | _unwidened(review, visits)
         urls |= _after_recovery(lookups, visits.values(), urls)
         hosts = {**batch.hosts, **_hosts_with_holds(lookups, review, batch.hosts)}
@@ -75,6 +77,13 @@ def _visits(lookups: Lookups, urls: Mapping[int, Url], *, has_pings: bool) -> di
         if after.purpose == before.purpose == Purpose.PAGE and was_visited:
             visits[key] = Visit(before, after)
     return visits
+
+
+def _ending_in_short_pages(lookups: Lookups, visits: Mapping[int, Visit], hosts: Mapping[str, Host]) -> set[str]:
+    """Of the hosts that have both new pages and earlier ones. They may have broken while only new URLs were due."""
+    new = Counter(visit.after.host for visit in visits.values() if not visit.before.content_hash)
+    growing = {name for name, count in new.items() if name in hosts and hosts[name].pages > count}
+    return growing.intersection(lookups.hosts_ending_in_short_pages(MANY, SHORT_WORDS) if growing else ())
 
 
 def _redirects_to_nothing(lookups: Lookups, visits: Mapping[int, Visit], urls: Mapping[int, Url]) -> dict[int, Visit]:

@@ -73,7 +73,7 @@ def group(holds: Iterable[Hold], sightings: Sequence[Sighting]) -> list[Change]:
 
 def _keys(hold: Hold) -> list[Hashable]:
     targets = [hold.target, without_query(hold.target)] if hold.target else []
-    return [*hold.sketch[:_INDEXED_HASHES], *targets] or [hold.reason]
+    return [*hold.sketch[:_INDEXED_HASHES], *targets] or [_kind(hold)]
 
 
 def _is_same(one: Hold, other: Hold) -> bool:
@@ -83,4 +83,9 @@ def _is_same(one: Hold, other: Hold) -> bool:
         return True
     if one.sketch or other.sketch or one.target or other.target:
         return are_same(one.sketch, other.sketch)
-    return one.reason == other.reason and one.reason != Reason.STAND_IN
+    return _kind(one) == _kind(other)
+
+
+def _kind(hold: Hold) -> str:
+    """Of an answer with no text and no target. A new page that is blank has no reason of its own."""
+    return Reason.EMPTY if hold.reason == Reason.STAND_IN else hold.reason

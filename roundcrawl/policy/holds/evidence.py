@@ -58,10 +58,18 @@ class Evidence:
         well = self.well(change)
         return bool(well) and well[-1].at > max(each.hold.seen_at for each in change.seen)
 
+    def lacks_witness(self, change: Change) -> bool:
+        """Whether no other page speaks for the site. Many pages that are alike need one that came after them."""
+        if len(change.seen) >= MANY:
+            return not self.is_well_since(change)
+        members = change.members
+        return all(visit.after.url_id in members for visit in self.well())
+
     def vouches(self, change: Change, sighting: Sighting) -> bool:
         hold = sighting.hold
         is_alone = change in self._alone
-        if self._is_being_remade and is_alone and not sighting.is_short and hold.reason != Reason.NOT_FOUND:
+        is_remade = hold.reason != Reason.NOT_FOUND and not (sighting.is_short and hold.document)
+        if self._is_being_remade and is_alone and is_remade:
             return True
         own = change.members if is_alone else {}
         last = [visit for visit in self.well(change)[-len(own) - 1 :] if visit.after.url_id not in own]

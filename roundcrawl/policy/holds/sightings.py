@@ -31,6 +31,7 @@ class Text:
     title: str | None
     text: str
     word_count: int
+    is_shell: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ Nothing that is held is kept. To let a change through is to fetch its pages agai
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from roundcrawl.model.holds import Hold, HoldState
 from roundcrawl.model.reasons import Reason
@@ -138,6 +138,8 @@ class _Judge:
     def _weigh(self, change: Change, *, is_over: bool) -> None:
         """A change of a few pages goes through where other pages vouch for the site. Else they are asked to."""
         evidence, was_doubted = self._evidence, change.state == HoldState.DOUBTED
+        if any(map(_is_short_and_new, change.seen)) and evidence.lacks_witness(change):
+            change.seen = [_doubted(each) if _is_short_and_new(each) else each for each in change.seen]
         waiting = [each for each in change.seen if each.doubt is not Doubt.NONE and not evidence.vouches(change, each)]
         may_be_many = bool(change.newly_affected) and change.documents >= MANY and not evidence.is_well_since(change)
         asks = (waiting or may_be_many) and not is_over and change.example.reason not in OWNERS_WORD
@@ -169,8 +171,7 @@ class _Judge:
             for sighting in change.seen:
                 self._keep(held, sighting.hold)
                 self._out.due[sighting.hold.url_id] = self._ends_at(held)
-        elif sum(each.is_short for each in pages) >= MANY and not self._evidence.is_well_since(change):
-            change.seen = [Sighting(each.hold, Doubt.SECOND_LOOK) for each in pages]
+        elif any(each.is_short for each in pages):
             self._weigh(change, is_over=not self._host.hold_seconds)
 
     def _park(self, change: Change) -> None:
@@ -204,6 +205,14 @@ class _Judge:
     def _next_probe_at(self, change: Change) -> float:
         seconds = min(max((self._now - change.since_at) / 4, _FIRST_PROBE_SECONDS), _RAREST_PROBE_SECONDS)
         return self._now + min(seconds, self._host.revisit_seconds or seconds)
+
+
+def _is_short_and_new(sighting: Sighting) -> bool:
+    return sighting.is_short and sighting.hold.document is None
+
+
+def _doubted(sighting: Sighting) -> Sighting:
+    return replace(sighting, doubt=Doubt.SECOND_LOOK)
 
 
 def _has_passed(hold: Hold) -> bool:

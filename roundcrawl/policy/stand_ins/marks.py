@@ -28,6 +28,7 @@ _CHALLENGE = re.compile(
 _CAPTCHA = re.compile(rb"class=.?(?:g-recaptcha|h-captcha|cf-turnstile)")
 _TEXT_FIELD = re.compile(rb"<textarea|type=.?(?:email|text)", re.IGNORECASE)
 _PASSWORD = re.compile(rb"type=[\"']?password", re.IGNORECASE)
+_HIDDEN = re.compile(rb"<form[^>]*(?:display:\s*none|\shidden[\s>=])", re.IGNORECASE)
 _MAIN = re.compile(rb"</?main[\s>]", re.IGNORECASE)
 
 
@@ -46,7 +47,7 @@ def mark_of(url: str, title: str | None, text: str, word_count: int, html: bytes
     is_bare = word_count <= _VERY_SHORT_WORDS and links <= _FEW_LINKS
     if _CHALLENGE.search(html) or (is_bare and _CAPTCHA.search(html) and not _TEXT_FIELD.search(html)):
         return Mark(Reason.BOT_CHECK, "it has the markup of a challenge")
-    password = _PASSWORD.search(html)
+    password = _shown_password(html)
     if password and (is_bare or (word_count <= _VERY_SHORT_WORDS and _is_in_main(html, password.start()))):
         return Mark(Reason.SIGN_IN, "it has a password field and little else")
     text = _plain(text)
@@ -96,6 +97,12 @@ def _is_its_topic(said: str, url: str) -> bool:
     address = set(re.findall(r"[^\W_]+", unquote(urlsplit(url).path).lower()))
     telling = [word for word in re.findall(r"[^\W_]+", said) if len(word) > 2]
     return 2 * sum(word in address for word in telling) >= max(len(telling), 1)
+
+
+def _shown_password(html: bytes) -> re.Match[bytes] | None:
+    """Apps keep a hidden form in their shell, for the browser's password manager."""
+    found = _PASSWORD.search(html)
+    return None if found and _HIDDEN.match(html, max(html.rfind(b"<form", 0, found.start()), 0)) else found
 
 
 def _is_in_main(html: bytes, position: int) -> bool:

@@ -3,4 +3,4 @@
 SELECT host
 FROM pages
 GROUP BY host
-HAVING count(*) >= $few AND list_max(max_by(word_count, fetched_at, $few)) <= $short_words
+HAVING list_max(max_by(word_count, fetched_at, $few)) <= $short_words
