@@ -160,4 +160,4 @@ def _own_text(row: Mapping[str, Any]) -> Text:
             parts = parts_of(places, text, row["markdown"], row["heading_anchors"])
             text = text_of([part for number, part in enumerate(parts) if number not in cut])
             word_count = len(words(text))
-    return Text(row["title"], text[:_MOST_CHARACTERS], word_count, row["is_shell"])
+    return Text(row["title"], text[:_MOST_CHARACTERS], word_count, row["is_shell"], "html" in row["mime_type"])

@@ -1,5 +1,6 @@
 """Puts the visits of a batch before the policy, host by host, and works out what its verdicts do to the known URLs."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -155,8 +156,8 @@ class Reviewer:
             if url.hint in (Hint.OPERATOR, Hint.PING):  # somebody is waiting for that visit
                 continue
             if url_id in probes:
-                at = probes[url_id] if url_id in due else min(probes[url_id], url.next_due_at or probes[url_id])
-                review.urls[url_id] = url.but(next_due_at=at, hint=Hint.PROBE)
+                sooner = url.next_due_at if url.hint in (Hint.HOT, Hint.SITEMAP) else None
+                review.urls[url_id] = url.but(next_due_at=min(probes[url_id], sooner or math.inf), hint=Hint.PROBE)
             else:
                 review.urls[url_id] = url.but(next_due_at=due[url_id], hint=None)
 

@@ -32,6 +32,7 @@ class Text:
     text: str
     word_count: int
     is_shell: bool = False
+    is_html: bool = True
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,8 @@ def targets_of(visits: Mapping[str, Visit]) -> set[str]:
 def _text(visit: Visit, new: Text, hold: Hold, targets: Collection[str]) -> Sighting | None:
     old, is_short = visit.old, new.word_count <= SHORT_WORDS
     hold = hold.but(reason=Reason.STAND_IN, sketch=sketch(new.text, hold.url, old.title if old else None))
+    if not new.text and not new.is_html:  # a picture or a scan, which has no text to be judged by
+        return None
     if old is None:
         target = next((each for each in (hold.url, without_query(hold.url)) if each in targets), None)
         return Sighting(hold.but(target=target if is_short else None), is_short=is_short)

@@ -59,14 +59,14 @@ class _Judge:
         self._out = Verdicts()
 
     def verdicts(self) -> Verdicts:
-        has_mended = any([self._drop_departed(change) for change in self._changes])  # noqa: C419
+        mended = [change for change in self._changes if self._drop_departed(change)]
         for change in self._changes:
             if change.documents or change.state != HoldState.NOTED:
                 self._decide(change)
         for change in self._changes:
             if not change.documents and change.state == HoldState.NOTED:
                 self._decide_on_new_pages(change)
-        if self._out.held and not has_mended and not self._evidence.well():
+        if self._out.held and not mended and not self._evidence.well():
             self._park(self._out.held)
         return self._out
 
@@ -179,7 +179,7 @@ class _Judge:
         if self._host.was_parked or change.newly_affected:
             self._out.parked_until = self._ends_at(change)
             at = self._next_probe_at(change) if self._host.was_parked else self._now
-            self._out.probes |= dict.fromkeys(self._evidence.witnesses(None)[:1], at)
+            self._out.probes |= dict.fromkeys(self._evidence.witnesses(None)[:1] if self._host.visits else (), at)
 
     def _probe(self, change: Change, members: Sequence[Hold], at: float) -> None:
         """By turns, since any one page may really have gone."""

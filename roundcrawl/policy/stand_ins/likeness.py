@@ -24,8 +24,8 @@ def sketch(text: str, url: str, own_title: str | None = None) -> tuple[int, ...]
 
 def share_kept(old: str, new: str) -> float:
     """How much of the old text is still in the new, whatever has been put round it."""
-    pairs = _pairs(old)
-    return len(pairs & _pairs(new)) / len(pairs) if pairs else 1
+    before, after = _pairs(old), _pairs(new)
+    return len(before & after) / len(before) if before else float(not after)
 
 
 def _likeness(one: Sequence[int], other: Sequence[int]) -> float:
