@@ -48,14 +48,19 @@ class _Tally:
     def is_barren(self) -> bool:
         return self.balance < 0.01
 
+    @property
+    def leads_on(self) -> bool:
+        return self.led_to > 0 and 2 * self.led_to >= self.fetched - self.documents
+
 
 class HostYields:
     def __init__(self, saved: str | None = None) -> None:
         """`saved` is what `to_json` gave earlier."""
-        stored = json.loads(saved or "[{}, [], 0]")
+        stored = json.loads(saved or "[{}, [], 0, []]")
         self._tallies = {pattern: _Tally(*values) for pattern, values in stored[0].items()}
         self._leads: dict[int, list[str]] = dict(stored[1])  # recent URLs with links and no document -> patterns
         self._idle_revisits: float = stored[2]
+        self._listings: list[int] = stored[3]  # URLs with no document of their own that have led to one
 
     def barren_pattern(self, url: str, found_on: str | None, *, links_are_tried: bool = True) -> str | None:
         """Unless `links_are_tried` at once, a pattern's credit comes a round late, and more fetches are allowed."""
@@ -78,7 +83,7 @@ class HostYields:
             return count % 10 == 0 if count < 200 else count.bit_count() <= 2
         return count >= 16 and count.bit_count() == 1 and count.bit_length() % 2 == 1  # 16, 64, 256
 
-    def record(self, url: str, found_on: str | None, given: Yield, *, has_links: bool) -> None:
+    def record(self, url: str, found_on: str | None, given: Yield, *, has_links: bool, is_redirected_to: bool) -> None:
         """Account for the first fetch of a URL."""
         patterns, linker = _patterns(url, found_on), zlib.crc32((found_on or "").encode())
         for pattern in patterns:
@@ -98,6 +103,8 @@ class HostYields:
             for tally in map(self._tally, leads):
                 tally.led_to += 1
                 tally.balance = max(tally.balance, 0) + _FOR_A_LEAD
+            if leads and not is_redirected_to and linker not in self._listings:
+                self._listings = [*self._listings, linker][-_MOST_LEADS:]
         elif has_links:
             self._leads[zlib.crc32(url.encode())] = list(dict.fromkeys(patterns + leads))[:_MOST_PATTERNS_OF_A_LEAD]
             if len(self._leads) > _MOST_LEADS:
@@ -108,7 +115,8 @@ class HostYields:
 
     def takes_revisit(self, url: str, found_on: str | None) -> bool:
         """Of a URL that has never had a document. On a host with many such, they get few of the revisits."""
-        is_lead = any(self._tallies[each].led_to for each in _patterns(url, found_on) if each in self._tallies)
+        tallies = (self._tallies[pattern] for pattern in _patterns(url, found_on) if pattern in self._tallies)
+        is_lead = zlib.crc32(url.encode()) in self._listings or any(tally.leads_on for tally in tallies)
         if is_lead or not any(tally.is_barren for tally in self._tallies.values()):
             return True
         if self._idle_revisits < 1:
@@ -118,7 +126,7 @@ class HostYields:
 
     def to_json(self) -> str:
         tallies = {pattern: astuple(tally) for pattern, tally in self._tallies.items()}
-        return json.dumps([tallies, list(self._leads.items()), self._idle_revisits])
+        return json.dumps([tallies, list(self._leads.items()), self._idle_revisits, self._listings])
 
     def _tally(self, pattern: str) -> _Tally:
         if pattern not in self._tallies and len(self._tallies) >= _MOST_PATTERNS:

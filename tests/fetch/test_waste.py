@@ -13,6 +13,7 @@ from tests.support.crawling import Crawl
 
 NAMES = [f"{colour}_{tree}" for colour in ("Red", "Grey", "Dark", "Pale", "Wild") for tree in "ABCDEFGHIJKL"]
 NOINDEX = '<meta name="robots" content="noindex">'
+TOOLS = ["/help", "/talk", "/settings", "/upload", "/search", "/watched"]
 VIEWS = {
     "in the query": ("/w?title={}&cmd=edit", "/w?title={}&cmd=log", "/w?title=Special:Links&from={}"),
     "in the path": ("/{}/edit", "/{}/log", "/links/{}"),
@@ -20,7 +21,10 @@ VIEWS = {
 
 
 def wiki(site, views):
-    publish(site, "/", [f"/{name}" for name in NAMES[::6]])
+    publish(site, "/", ["/recent", *TOOLS, *(f"/{name}" for name in NAMES[::6])])
+    site.pages |= {tool: Reply(article(tool, head=NOINDEX)) for tool in TOOLS}
+    site.pages["/recent"] = Reply(article("recent changes", ["/Orphan"], head=NOINDEX))
+    publish(site, "/Orphan")
     for number, name in enumerate(NAMES):
         edit, log, links = (view.format(name) for view in views)
         publish(site, f"/{name}", [edit, log, links, f"/{NAMES[(number + 1) % len(NAMES)]}"])
@@ -80,7 +84,7 @@ def test_every_document_is_found(crawled, case):
     assert {site.url(target) for target in site.must} - crawled.documents.keys() == set()
 
 
-@pytest.mark.parametrize(("case", "most_wasted"), [*((case, 20) for case in VIEWS), ("code_browser", 200)])
+@pytest.mark.parametrize(("case", "most_wasted"), [*((case, 30) for case in VIEWS), ("code_browser", 200)])
 def test_barren_patterns_get_few_requests(crawled, case, most_wasted):
     site = crawled.sites[case]
     assert (
@@ -91,7 +95,7 @@ def test_barren_patterns_get_few_requests(crawled, case, most_wasted):
 def test_a_second_pass_is_spent_on_documents(crawled):
     site = crawled.sites["in the path"]
     targets = [request.target for request in crawled.second]
-    assert set(targets) >= site.must
+    assert set(targets) >= {*site.must, "/recent"}
     assert len(site.must) >= 0.9 * len(targets)
 
 
@@ -100,4 +104,4 @@ def test_the_summary_names_an_exclude_that_loses_no_document(web, start):
     crawl = start(shards=1)
     crawl.run()
     (pattern,) = re.findall(r"exclude = \['(.*)'\]", "\n".join(advice(crawl.store, has_ended=True)))
-    assert {target for target in site.pages if not re.search(pattern, target)} == site.must
+    assert {target for target in site.pages if not re.search(pattern, target)} == {*site.must, *TOOLS, "/recent"}

@@ -25,7 +25,8 @@ def learn(host: HostState, outcome: Outcome, now: float) -> None:
         found_on=found_on,
     )
     has_links = any(links.targets and links.kind != LinkKind.NOFOLLOW for links in outcome.links)
-    host.yields.record(before.url, found_on, Yield.DOCUMENT if is_document else _yield_of(after), has_links=has_links)
+    given = Yield.DOCUMENT if is_document else _yield_of(after)
+    host.yields.record(before.url, found_on, given, has_links=has_links, is_redirected_to=before.hops > 0)
 
 
 def linker_of(url: Url) -> str | None:
