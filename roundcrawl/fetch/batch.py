@@ -82,7 +82,7 @@ async def _fetch(
     price = round_.head.revisit_price or starting_price(settings.revisit_days)
     revisits = Revisits(inputs.admission, price, settings.sitemap_seconds)
     sisters = SisterHosts(gate, limiter, inputs.hosts, partial(read_host, round_, checkpoints))
-    logins = Logins(settings, sisters, results, limiter.now)
+    logins = Logins(settings, sisters, results, limiter)
     choosing = Choosing(inputs.admission)
     visits = Visits(
         choosing,

@@ -97,9 +97,7 @@ async def previewing(store: Store, parsing: Parsing, urls: Sequence[str]) -> Asy
     gate = Gate(settings, sender, limiter, lambda *_: None)
     admission = Admission(settings, urls)
     hosts = SisterHosts(gate, limiter, (), lambda name: HostState(_stored_host(store, name), settings))
-    asking = Asking(
-        gate, limiter, Logins(settings, hosts, results, limiter.now), CookieDetour(hosts, admission), parsing
-    )
+    asking = Asking(gate, limiter, Logins(settings, hosts, results, limiter), CookieDetour(hosts, admission), parsing)
     try:
         yield Preview(hosts, parsing, asking, admission, controls)
     finally:

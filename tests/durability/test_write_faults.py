@@ -123,7 +123,8 @@ def failed_at(undisturbed, step, runner, folder, number, after):
 
 def shape(store):
     """Its files, but for the random parts of their names, and whether views.sql is up to date."""
-    names = sorted(re.sub(r"[0-9a-f]{32}|\d{20}-\w+", "", blob.key) for blob in store.blobs.list(""))
+    keys = (blob.key for blob in store.blobs.list("") if "/progress/" not in blob.key)  # a quick batch writes none
+    names = sorted(re.sub(r"[0-9a-f]{32}|\d{20}-\w+", "", key) for key in keys)
     return *names, shows_head(store)
 
 

@@ -49,7 +49,8 @@ def test_a_lapsed_session_is_renewed_and_no_page_is_lost(crawled, case):
 def test_closed_pages_cost_few_sign_ins(crawled):
     members = crawled.sites["partly closed"]
     assert members.urls() <= crawled.documents.keys()
-    assert {crawled.crawl.reasons()[members.site.url(target)] for target in CLOSED} == {"http_error"}
+    reasons = crawled.crawl.reasons()
+    assert [reasons[members.site.url(target)] for target in CLOSED] == ["http_error"] + ["login"] * (len(CLOSED) - 1)
     assert len(members.posts) <= 5
 
 

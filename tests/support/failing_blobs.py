@@ -23,6 +23,8 @@ class FailingBlobs:
             return method
 
         def write(key, *rest):
+            if name == "write" and "/progress/" in key:  # written by the clock, and nothing depends on it
+                return method(key, *rest)
             with self._lock:
                 if name == "delete" and not (key := list(key)):
                     return None

@@ -59,7 +59,7 @@ class Members:
                 "link": Reply('<h1>Members only</h1><a href="/door">Log in</a>'),
             }[self._turn_away]
         if request.target in self._closed:
-            return Reply("", 403)
+            return Reply("", 403 if request.target == self._closed[0] else 401)
         self.sessions[session] -= 1
         shown = f'<script>session = "{session}"</script><!-- {quote(PASSWORD, safe="")} -->{SIGN_OUT}'
         page = article(self.site.host + request.target, [*self._closed, *NOTES]) + shown

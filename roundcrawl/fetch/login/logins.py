@@ -6,6 +6,7 @@ A refused password is remembered with the host. It is not sent again until it ch
 from collections.abc import Awaitable, Callable
 
 from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.login.secrets import without_cookies
 from roundcrawl.fetch.login.session import Session, Verdict
 from roundcrawl.fetch.login.sign_in import PasswordRefused, SignIn, SignInFailed
@@ -15,18 +16,22 @@ from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import DAY, HOUR, Hint, Url
 from roundcrawl.net.exchange import Response
+from roundcrawl.policy import pace
 from roundcrawl.settings import Settings
 from roundcrawl.web.urls import domain_of, host_of
 
 _MOST_FAILURES = 3
+_REQUESTS_FOR_A_PAGE = 5  # robots.txt, the form, the password, its redirect and the page
 _REFUSED = "the login was refused{}. It is not tried again until it changes, or `recrawl` asks for the host"
 
 
 class Logins:
-    def __init__(self, settings: Settings, hosts: SisterHosts, results: BatchResults, now: Callable[[], float]) -> None:
+    def __init__(self, settings: Settings, hosts: SisterHosts, results: BatchResults, limiter: RequestLimiter) -> None:
         self._hosts = hosts
         self._results = results
-        self._now = now
+        self._limiter = limiter
+        self._now = limiter.now
+        self._round_seconds = settings.round_seconds
         self._sessions: dict[str, Session] = {}
         private = (site for site in settings.site if site.login or site.headers_from_env)
         self._private_domains = {domain_of(site.host.removeprefix("*.")) for site in private}
@@ -82,6 +87,14 @@ class Logins:
         if owner.record.refused_login:
             owner.record = owner.record.but(refused_login=None, login_refused_at=None)
             self._results.touched.add(owner)
+        # A sign-in that the end of the batch cuts short would send the password again in each, and open no page.
+        needs_seconds = _REQUESTS_FOR_A_PAGE * pace.delay(host.record, host.limits)
+        if needs_seconds > self._round_seconds:
+            detail = f"at the host's pace, round_seconds has to be above {needs_seconds:.0f} to sign in"
+            session.problem = Refusal(Reason.LOGIN, detail, retry_at=self._now() + HOUR)
+            return
+        if self._now() + 0.9 * needs_seconds > self._limiter.deadline:
+            raise HostClosed
         try:
             await SignIn(self._hosts, host, session).run(url.url)
         except PasswordRefused as refusal:

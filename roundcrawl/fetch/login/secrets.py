@@ -1,7 +1,7 @@
 """Takes passwords and session cookies out of an answer, before anything else sees it."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from urllib.parse import quote, quote_plus, unquote
 
@@ -16,10 +16,12 @@ class Secrets:
     def __init__(self) -> None:
         self._spellings: set[str] = set()
         self._cookie_names: set[str] = set()
+        self._user_names: set[str] = set()  # a cookie may hold one, and it is also in the site's text
 
-    def add_passwords(self, passwords: Iterable[str]) -> None:
-        """One that could be an ordinary word stays, or every text that has the word would be damaged."""
-        for password in passwords:
+    def add_fields(self, values: Mapping[str, str], password_names: Collection[str]) -> None:
+        """A password that could be an ordinary word stays, or every text that has the word would be damaged."""
+        self._user_names |= {value.casefold() for name, value in values.items() if name not in password_names}
+        for password in (value for name, value in values.items() if name in password_names):
             is_word = password.isalpha() or password.isdigit()
             if len(password) >= (_SHORTEST_TOKEN if is_word else _SHORTEST_PASSWORD):
                 self._add(password)
@@ -30,7 +32,7 @@ class Secrets:
             if is_login:
                 self._cookie_names.add(name)
             is_token = len(value) >= _SHORTEST_TOKEN and not unquote(value).startswith(("/", "http"))
-            if is_token and name in self._cookie_names:
+            if is_token and name in self._cookie_names and unquote(value).casefold() not in self._user_names:
                 self._add(value)
 
     def removed_from_text(self, text: str) -> str:

@@ -56,7 +56,7 @@ class SignIn:
         if form.method != "POST":
             raise SignInFailed(f"the form of {form_url} is not sent by POST, so the password would be in a URL")
         values = self._login.fields()
-        self._session.secrets.add_passwords(values[name] for name in form.passwords & values.keys())
+        self._session.secrets.add_fields(values, form.passwords)
         self._got_cookie = False
         action = form.action
         headers = {
