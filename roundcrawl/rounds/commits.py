@@ -1,6 +1,7 @@
 """Opens a round, and commits it. Either can be repeated after a crash at any point."""
 
 import time
+from itertools import accumulate
 from typing import Any
 
 from roundcrawl.frontier.totals import scheduling, shard_totals, whole_coverage
@@ -15,11 +16,12 @@ from roundcrawl.store.controls import controls_after
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Commit, DataFile, Plan, Stage, files_of
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.store import Store
+from roundcrawl.store.store import INBOX, Store
 from roundcrawl.store.upkeep import compaction, rewrite
 from roundcrawl.store.upkeep.sweep import sweep, sweep_scratch
 
 _MOST_INBOX_ITEMS = 5_000
+_MOST_INBOX_BYTES = 16 * 2**20  # a round holds its seeds in memory
 
 
 def open_round(store: Store, *, fetching: bool = True) -> OpenRound:
@@ -36,7 +38,7 @@ def open_round(store: Store, *, fetching: bool = True) -> OpenRound:
         plan = Plan(
             round=head.round + 1,
             opened_at=time.time(),
-            inbox=inbox.waiting(store, head)[:_MOST_INBOX_ITEMS],
+            inbox=_next_items(store, head),
             rules_digest=settings.rules_digest if fetching else None,
             rules=Rules.of(settings) if fetching else None,
             fetching=fetching,
@@ -50,6 +52,13 @@ def open_round(store: Store, *, fetching: bool = True) -> OpenRound:
     while (head := store.commit(change) or store.head()).plan is None:
         pass  # another process has just committed the round that was open
     return OpenRound(store, head)
+
+
+def _next_items(store: Store, head: Commit) -> list[str]:
+    sizes = {blob.key: blob.size for blob in store.blobs.list(INBOX)}
+    keys = inbox.waiting(store, head)[:_MOST_INBOX_ITEMS]
+    before = accumulate((sizes.get(key, 0) for key in keys), initial=0)
+    return [key for key, size in zip(keys, before, strict=False) if size < _MOST_INBOX_BYTES]
 
 
 def commit_round(store: Store, number: int) -> None:

@@ -1,7 +1,7 @@
 """Runs the stages of rounds. A stage that has finished is never run again: it reports what it did then."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -19,12 +19,13 @@ from roundcrawl.stages.frontier_snapshot import frontier_snapshot
 from roundcrawl.stages.stored_documents import stored_documents
 from roundcrawl.store import inbox, leases
 from roundcrawl.store.database import database
-from roundcrawl.store.manifests import Output, Stage
+from roundcrawl.store.manifests import Commit, Output, Stage, rows_by_shard
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import STAGES
+from roundcrawl.store.schema import STAGES, URLS
 from roundcrawl.store.store import Store
 
 _POLL_SECONDS = 0.25
+_URLS_AT_ONCE = 1_000_000
 _OUTPUTS = (
     "SELECT shard, counts, epoch(started_at), epoch(finished_at) FROM stages WHERE round = $round AND stage = $stage"
 )
@@ -59,8 +60,8 @@ class Runner:
         shards = [shard for shard in shards if shard in round_.shards]
         self.progress.round = number
         try:
-            if unfinished := round_.unfinished(stage, shards):
-                self._run(stage, round_, unfinished, may_fetch)
+            for group in _groups(stage, head, round_.unfinished(stage, shards)):
+                self._run(stage, round_, group, may_fetch)
             outputs = round_.outputs(stage, shards)
             if stage is Stage.DOCUMENTS:
                 commit_round(self.store, number)
@@ -124,3 +125,14 @@ class Runner:
             for shard, counts, started_at, finished_at in rows
             if shard in shards
         }
+
+
+def _groups(stage: Stage, head: Commit, shards: Sequence[int]) -> Iterator[list[int]]:
+    """Stages that go through the known URLs take large shards one by one, so that their work fits in memory."""
+    known = rows_by_shard(head.files_of(URLS) if stage in (Stage.FRONTIER, Stage.DEDUP) else ())
+    group: list[int] = []
+    for shard in shards:
+        group.append(shard)
+        if shard == shards[-1] or sum(known[each] for each in group) >= _URLS_AT_ONCE:
+            yield group
+            group = []
