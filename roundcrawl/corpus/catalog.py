@@ -13,7 +13,6 @@ from roundcrawl.model.controls import Action
 from roundcrawl.model.reasons import BY_RULE, OUT_OF_SCOPE, Reason
 from roundcrawl.model.renders import RenderState
 from roundcrawl.policy.copies import MOST_IN_BUCKET, Entry, Standing, bucket_keys, event, place
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow, to_records
 from roundcrawl.store.database import Database
@@ -64,7 +63,7 @@ class _Decision:
             bands=lambda entry: bands.get(entry.url_id),
             op=lambda entry: events[entry.url_id][0],
             reason=lambda entry: events[entry.url_id][1],
-            shard=lambda entry: shard_of(entry.host, self._round.head.shards),
+            shard=lambda entry: self._round.shard_of(entry.host),
             round=self._round.number,
         )
 

@@ -13,7 +13,6 @@ from roundcrawl.extract.records import Options, Page, ParseFailure, Source
 from roundcrawl.fetch.outlinks import page_links
 from roundcrawl.model.controls import Action
 from roundcrawl.model.records import Outlinks, Url
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import Database
@@ -61,7 +60,7 @@ def reparse(
     if not stale.count:
         return []
     hosts = set(db.column("SELECT DISTINCT host FROM stale", stale=stale)) - round_.purged_hosts
-    hosts = {host for host in hosts if shard_of(host, head.shards) in shards}
+    hosts = {host for host in hosts if round_.shard_of(host) in shards}
     own = query("FROM stale SEMI JOIN own USING (host)", stale=stale, own=db.texts("host", hosts))
     bodies = stored_bodies(db, head, own, round_.files(Stage.FETCH, RESPONSES, shards))
     return asyncio.run(_parse_all(db, round_, parsing, bodies, robots_of(db, round_, shards, hosts)))
@@ -140,6 +139,6 @@ def source_of(row: dict[str, Any], parsing: Parsing) -> Source:
 def _write(round_: OpenRound, parsed: _Parsed) -> list[DataFile]:
     files = []
     for table, rows in ((PAGES, parsed.pages), (OUTLINKS, list(map(vars, parsed.outlinks)))):
-        arrow = to_arrow(table, rows, shard=lambda row: shard_of(row["host"], round_.head.shards), round=round_.number)
+        arrow = to_arrow(table, rows, shard=lambda row: round_.shard_of(row["host"]), round=round_.number)
         files += parquet.write(round_.store, table, arrow, round_.number, by_shard=True)
     return files

@@ -11,7 +11,6 @@ from roundcrawl.extract.page import text_hash
 from roundcrawl.extract.parts import anchors_of, markdown_of, text_of
 from roundcrawl.extract.template import SAMPLE_PAGES, Template
 from roundcrawl.model.controls import Action
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.policy.similarity import signature, words
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
@@ -71,9 +70,7 @@ def _learn(
             if (template.version, template.sample) != before:
                 changed_round = row["changed_round"] if template.version == before[0] else round_.number
                 rows.append(template.as_row() | {"host": row["host"], "changed_round": changed_round})
-        tables.append(
-            to_arrow(TEMPLATES, rows, shard=lambda row: shard_of(row["host"], round_.head.shards), round=round_.number)
-        )
+        tables.append(to_arrow(TEMPLATES, rows, shard=lambda row: round_.shard_of(row["host"]), round=round_.number))
     return templates, parquet.write(round_.store, TEMPLATES, pa.concat_tables(tables), round_.number, by_shard=True)
 
 

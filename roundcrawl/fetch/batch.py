@@ -81,7 +81,8 @@ async def _fetch(
     gate = Gate(settings, sender, limiter, following.record_sitemaps)
     price = round_.head.revisit_price or starting_price(settings.revisit_days)
     revisits = Revisits(inputs.admission, price, settings.sitemap_seconds)
-    sisters = SisterHosts(gate, limiter, inputs.hosts, partial(read_host, round_, checkpoints))
+    domain_of = round_.sharding.suffixes.domain_of
+    sisters = SisterHosts(gate, limiter, inputs.hosts, partial(read_host, round_, checkpoints), domain_of)
     logins = Logins(settings, sisters, results, limiter)
     choosing = Choosing(inputs.admission)
     visits = Visits(

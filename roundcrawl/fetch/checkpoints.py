@@ -10,7 +10,6 @@ from roundcrawl.fetch.results import Rows
 from roundcrawl.model.controls import STANDING, Action, Control
 from roundcrawl.model.failures import has_failed
 from roundcrawl.model.records import Host, Outlinks, Purpose, StoredPing, Url
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store import inbox, parquet, schema
 from roundcrawl.store.arrow import to_batches, to_records
 from roundcrawl.store.database import database
@@ -139,7 +138,7 @@ class Checkpoints:
         self.pings |= {ping.ping_id: ping for ping in read(schema.PINGS, StoredPing)}
 
     def _shard(self, host: str) -> int:
-        return shard_of(host, self._round.head.shards)
+        return self._round.shard_of(host)
 
     def _write(
         self, table: schema.Table, rows: Sequence[Any], owner: Callable[[Any], str] | None = None

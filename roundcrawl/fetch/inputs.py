@@ -13,7 +13,6 @@ from roundcrawl.policy.addresses import AddressGuard
 from roundcrawl.policy.admission import Admission
 from roundcrawl.policy.frontier import LEAST_URLS_A_HOST
 from roundcrawl.policy.scheduler import AddressSlots
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database, database
@@ -89,7 +88,7 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
 def read_host(round_: OpenRound, checkpoints: Checkpoints, name: str) -> HostState:
     """A host of one of the batch's shards that has nothing due itself."""
     with database(round_.store) as db:
-        files = round_.head.files_of(HOSTS, [shard_of(name, round_.head.shards)])
+        files = round_.head.files_of(HOSTS, [round_.shard_of(name)])
         stored = to_records(Host, db.arrow(db.current(HOSTS, files, only=db.texts("host", [name]), by="host")))
     return _host_state(round_, checkpoints, stored[0] if stored else Host(host=name))
 
@@ -97,7 +96,7 @@ def read_host(round_: OpenRound, checkpoints: Checkpoints, name: str) -> HostSta
 def _host_state(round_: OpenRound, checkpoints: Checkpoints, stored: Host) -> HostState:
     saved = checkpoints.hosts.get(stored.host)
     record = saved or stored.but(asked_addresses=(), robots_changed=False)
-    if shard_of(record.host, round_.head.shards) in checkpoints.crashed:
+    if round_.shard_of(record.host) in checkpoints.crashed:
         # Its last request may have been under way a moment ago.
         now = time.time()
         record = record.but(

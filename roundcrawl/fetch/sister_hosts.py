@@ -17,10 +17,16 @@ from roundcrawl.web.urls import domain_of, host_of
 
 class SisterHosts:
     def __init__(
-        self, gate: Gate, limiter: RequestLimiter, hosts: Iterable[HostState], read_host: Callable[[str], HostState]
+        self,
+        gate: Gate,
+        limiter: RequestLimiter,
+        hosts: Iterable[HostState],
+        read_host: Callable[[str], HostState],
+        domain_of: Callable[[str], str] = domain_of,
     ) -> None:
         """`hosts` are those of the batch, and `read_host` reads any other from the store."""
         self._gate = gate
+        self._domain_of = domain_of
         self._limiter = limiter
         self._hosts = {host.name: host for host in hosts}
         self._read_host = read_host
@@ -33,7 +39,7 @@ class SisterHosts:
     async def fetch(self, host: HostState, pending: PendingRequest) -> Response | Refusal:
         """Through the gate, on behalf of `host`."""
         name = host_of(pending.url)
-        if domain_of(name) != domain_of(host.name):
+        if self._domain_of(name) != self._domain_of(host.name):
             return Refusal(Reason.SCOPE, f"{name} belongs to another domain")
         try:
             return await self._gate.fetch(await self.state_of(name), pending)

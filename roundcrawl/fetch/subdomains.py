@@ -12,12 +12,12 @@ from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Host, Purpose, Url
 from roundcrawl.policy import outcomes
 from roundcrawl.policy.admission import matches
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.settings import Settings
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.schema import CATALOG, HOSTS
 from roundcrawl.store.sql import Relation, queries_beside, query
+from roundcrawl.store.suffixes import sharding_of
 from roundcrawl.web.urls import domain_of
 
 FIRST_ALLOWANCE = 50
@@ -39,7 +39,8 @@ def beyond_allowance(db: Database, head: Commit, urls: Sequence[Url], known: Map
     left_out = LeftOut()
     if not new:
         return left_out
-    files = head.files_of(HOSTS, {shard_of(domain, head.shards) for domain in new})
+    sharding = sharding_of(db.store, head)
+    files = head.files_of(HOSTS, {sharding.shard_of(host) for hosts in new.values() for host in hosts})
     spent = _count(db, query("SELECT host FROM hosts WHERE pages > 0", hosts=db.all(HOSTS, files)), list(new))
     large = [domain for domain, hosts in new.items() if spent.get(domain, 0) + len(hosts) > FIRST_ALLOWANCE]
     catalog = db.current(CATALOG, head.files_of(CATALOG))

@@ -12,7 +12,6 @@ from roundcrawl.model.controls import Action, last_words
 from roundcrawl.model.reasons import BY_RULE, UNREACHABLE
 from roundcrawl.model.records import StoredPing
 from roundcrawl.policy.addresses import is_local_host
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store import inbox, parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import Database
@@ -43,7 +42,7 @@ def _add_seeds(db: Database, round_: OpenRound, shards: Collection[int], edits: 
     head, (urls, _) = round_.head, last_words(round_.asked(Action.SEED, Action.UNSEED))
     if not urls:
         return []
-    typed = addressed_to(db, db.texts("url", urls), shards, head.shards)
+    typed = addressed_to(db, db.texts("url", urls), shards, round_.sharding)
     local = db.texts("host", filter(is_local_host, db.column("SELECT DISTINCT host FROM typed", typed=typed)))
     seeds = live_seeds(db, head.files_of(SEEDS, shards))
     files = edits.add_seeds(db.hold(_sql("new_seeds", typed=typed, local_hosts=local, seeds=seeds)))
@@ -60,7 +59,7 @@ def _recrawl(db: Database, round_: OpenRound, shards: Collection[int], edits: Ur
     if not controls:
         return
     urls = db.texts("url", {url for control in controls for url in control.urls})
-    named = addressed_to(db, urls, shards, round_.head.shards)
+    named = addressed_to(db, urls, shards, round_.sharding)
     new = query("SELECT *, 1 AS depth FROM named ANTI JOIN known USING (url_id)", named=named, known=edits.rows(named))
     edits.put_judged(edits.new_rows(new))
 
@@ -74,7 +73,7 @@ def _recrawl(db: Database, round_: OpenRound, shards: Collection[int], edits: Ur
 
 def _add_pings(round_: OpenRound, shards: Collection[int]) -> list[DataFile]:
     def shard(ping: StoredPing) -> int:
-        return shard_of(ping.host, round_.head.shards)
+        return round_.shard_of(ping.host)
 
     pings = [
         StoredPing(key, ping.host, ping.key, ping.key_url, ping.urls, ping.created_at, next_due_at=ping.created_at)

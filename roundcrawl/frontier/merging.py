@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.policy.outcomes import TRUSTED_LASTMOD
+from roundcrawl.policy.sharding import Sharding
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.owners import owners_of
@@ -29,7 +30,7 @@ def without_withdrawn_seeds(db: Database, edits: UrlEdits, links: Relation, roun
     return query(rows, links=links, named=named)
 
 
-def add_redirected_seeds(db: Database, edits: UrlEdits, links: Relation, shards: int) -> list[DataFile]:
+def add_redirected_seeds(db: Database, edits: UrlEdits, links: Relation, sharding: Sharding) -> list[DataFile]:
     """Where a seed redirects to is in scope too. It opens no local address, since nobody typed it."""
     seeds = live_seeds(db, edits.seeds)
     new = db.hold(
@@ -39,7 +40,7 @@ def add_redirected_seeds(db: Database, edits: UrlEdits, links: Relation, shards:
         return []
     rows = """SELECT url, host, domain, false AS opens, discovered_from AS added_by, shard
               FROM links JOIN owners USING (host)"""
-    return edits.add_seeds(query(rows, links=new, owners=owners_of(db, new, shards)))
+    return edits.add_seeds(query(rows, links=new, owners=owners_of(db, new, sharding)))
 
 
 def merge_links(db: Database, edits: UrlEdits, links: Relation, hosts: Relation) -> dict[int, int]:

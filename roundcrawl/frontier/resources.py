@@ -32,7 +32,7 @@ def take_renders(db: Database, round_: OpenRound, shards: Sequence[int], edits: 
     outlinks = db.all(OUTLINKS, round_.files(Stage.LINKS, OUTLINKS, round_.shards))
     asked = db.hold(_sql("asked_resources", renders=renders, outlinks=outlinks))
     if asked.count:
-        _queue_resources(db, edits, addressed_to(db, asked, shards, round_.head.shards))
+        _queue_resources(db, edits, addressed_to(db, asked, shards, round_.sharding))
 
 
 def _queue_resources(db: Database, edits: UrlEdits, asked: Held) -> None:

@@ -10,7 +10,6 @@ from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import SEEDS, URLS
 from roundcrawl.store.seeds import live_seeds
 from roundcrawl.store.sql import queries_beside, query
-from roundcrawl.web.urls import domain_of
 
 _sql = queries_beside(__file__)
 
@@ -50,6 +49,6 @@ def unseed(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlE
     if domains := set(db.column("SELECT domain FROM seeds", seeds=own)):
         edits.put(_sql("unseeded", urls=edits.rows(own, by="host"), seeds=own))
         hosts = db.column("SELECT DISTINCT host FROM urls", urls=edits.rows())
-        narrowed = db.texts("host", (host for host in hosts if domain_of(host) in domains))
+        narrowed = db.texts("host", (host for host in hosts if db.suffixes.domain_of(host) in domains))
         edits.put_judged(edits.rows(narrowed, by="host"), only_if_changed=True)
     return files

@@ -15,7 +15,6 @@ from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import SEEDS, URLS
 from roundcrawl.store.seeds import admission_for
 from roundcrawl.store.sql import Relation, in_order, literal, queries_beside, query, union
-from roundcrawl.web.urls import domain_of
 
 _sql = queries_beside(__file__)
 _JUDGED_AT_ONCE = 100_000
@@ -79,7 +78,7 @@ class UrlEdits:
         self.seeds += files
         if domains := set(db.column("SELECT DISTINCT domain FROM seeds", seeds=seeds)):
             hosts = db.column("SELECT DISTINCT host FROM urls WHERE reason = 'scope'", urls=self.rows())
-            if widened := [host for host in hosts if domain_of(host) in domains]:
+            if widened := [host for host in hosts if db.suffixes.domain_of(host) in domains]:
                 urls = self.rows(db.texts("host", widened), by="host")
                 self.put_judged(query("FROM urls WHERE reason = 'scope'", urls=urls), only_if_changed=True)
         return files

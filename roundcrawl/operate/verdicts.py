@@ -19,6 +19,7 @@ from roundcrawl.store.schema import CATALOG, SEEDS, URLS
 from roundcrawl.store.seeds import live_seeds
 from roundcrawl.store.sql import Relation, queries_beside, query, union
 from roundcrawl.store.store import Store
+from roundcrawl.store.suffixes import sharding_of
 
 _sql = queries_beside(__file__)
 _JUDGED_AT_ONCE = 100_000
@@ -77,7 +78,7 @@ def verdicts_on(store: Store) -> Iterator[Verdicts]:
         withdrawn = withdrawn_seeds(db, head, named, typed) if named else db.all(SEEDS, [])
         staying = query("SELECT url, added_by FROM seeds ANTI JOIN gone USING (url)", seeds=seeds, gone=withdrawn)
         added_by = dict(db.rows(staying)) | dict.fromkeys(typed)
-        admission = Admission(store.settings, added_by.keys(), added_by)
+        admission = Admission(store.settings, added_by.keys(), added_by, sharding_of(store, store.head()).suffixes)
         urls = db.current(URLS, head.files_of(URLS))
         placed = _sql("placed_urls", urls=urls, typed=db.texts("url", typed), withdrawn=withdrawn)
         refused = [db.load(_refused(admission, batch)) for batch in db.batches(placed, _JUDGED_AT_ONCE)]

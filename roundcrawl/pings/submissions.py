@@ -21,6 +21,7 @@ from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import PINGS, SEEDS
 from roundcrawl.store.seeds import live_seeds
 from roundcrawl.store.store import Store
+from roundcrawl.store.suffixes import sharding_of
 from roundcrawl.web.indexnow import Ping, PingError
 from roundcrawl.web.urls import domain_of, host_of
 
@@ -83,15 +84,16 @@ class Submissions:
             raise PingError(HTTPStatus.TOO_MANY_REQUESTS, "too many pings wait for their key to be checked")
 
     def _covers(self, host: str) -> bool:
-        domain = domain_of(host)
+        domain = self._suffixes.domain_of(host)
         stored = self._seeds.filter(pc.equal(self._seeds["domain"], domain))["url"].to_pylist()
-        posted = (url for by_domain in self._posted_seeds.values() for url in by_domain.get(domain, ()))
-        return Admission(self._store.settings, [*stored, *posted]).covers(host)
+        posted = (url for by_domain in self._posted_seeds.values() for url in by_domain.get(domain_of(host), ()))
+        return Admission(self._store.settings, [*stored, *posted], suffixes=self._suffixes).covers(host)
 
     def _refresh(self) -> None:
         self._controls = controls_in_force(self._store)
         self._read_inbox()  # before the head, since an item leaves the inbox only once it is in a commit
         head = self._store.head()
+        self._suffixes = sharding_of(self._store, head).suffixes
         for key in head.taken:
             self._posted_pings.pop(key, None)
         seeds, pings = head.files_of(SEEDS), head.files_of(PINGS)

@@ -11,6 +11,7 @@ from roundcrawl.model.records import HOUR, Purpose
 from roundcrawl.policy.scope import as_directory, reach_of
 from roundcrawl.settings import Settings, Site
 from roundcrawl.web.session_links import signs_out
+from roundcrawl.web.suffixes import SuffixList
 from roundcrawl.web.urls import MAX_URL_LENGTH, domain_of, host_of
 
 MAX_HOPS = 10  # redirects in a row, and levels of sitemap index
@@ -28,10 +29,15 @@ class Admission:
     """The settings and the seeds, applied to URLs. `seeds` has to hold those of every domain that is asked about."""
 
     def __init__(
-        self, settings: Settings, seeds: Iterable[str], added_by: Mapping[str, str | None] | None = None
+        self,
+        settings: Settings,
+        seeds: Iterable[str],
+        added_by: Mapping[str, str | None] | None = None,
+        suffixes: SuffixList | None = None,
     ) -> None:
         """`added_by` gives the URL whose redirect made a seed, for each seed that was not typed."""
         self._settings = settings
+        self.domain_of = suffixes.domain_of if suffixes else domain_of
         self._schemes = tuple(f"{scheme}://" for scheme in settings.schemes)
         self._prefixes: dict[str, set[str]] = defaultdict(set)  # by host, without `www.`
         self._domains: set[str] = set()
@@ -39,7 +45,7 @@ class Admission:
         for seed in seeds:
             reach = reach_of(seed, settings.scope, added_by or {})
             if reach.is_domain:
-                self._domains.add(domain_of(host_of(seed)))
+                self._domains.add(self.domain_of(host_of(seed)))
             elif reach.prefix:
                 self._prefixes[host_of(seed).removeprefix("www.")].add(reach.prefix)
 
@@ -59,7 +65,7 @@ class Admission:
         if site.has_session and signs_out(url):
             return Reason.SIGN_OUT
         # Of another domain's seeds nothing is known here, so a sitemap on a CDN is read on.
-        if named_by and purpose == Purpose.SITEMAP and domain_of(named_by) == domain_of(host):
+        if named_by and purpose == Purpose.SITEMAP and self.domain_of(named_by) == self.domain_of(host):
             return None if self.covers(named_by) else Reason.SCOPE
         if purpose != Purpose.PAGE or depth == 0:  # a seed, or what a site in scope needs read
             return None
@@ -91,7 +97,7 @@ class Admission:
     def _rules(self, host: str) -> _HostRules:
         rules = self._hosts.get(host)
         if rules is None:
-            is_whole = self._settings.scope == "web" or (bool(self._domains) and domain_of(host) in self._domains)
+            is_whole = self._settings.scope == "web" or (bool(self._domains) and self.domain_of(host) in self._domains)
             prefixes = {"/"} if is_whole else self._prefixes.get(host.removeprefix("www."), set())
             narrow = () if "/" in prefixes else tuple(prefixes)
             rules = self._hosts[host] = _HostRules(self._settings.for_host(host), bool(prefixes), narrow)

@@ -1,15 +1,32 @@
 """Which shard owns a host."""
 
 import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 
-from roundcrawl.web.urls import domain_of
+from roundcrawl.web.suffixes import SuffixList, installed
+
+
+@dataclass(frozen=True)
+class Sharding:
+    shards: int
+    suffixes: SuffixList
+    strays: Mapping[str, int] = field(default_factory=dict)  # hosts that an unknown list has put in another shard
+
+    def shard_of(self, host: str) -> int:
+        return self.strays[host] if host in self.strays else _jump(self.suffixes.domain_of(host), self.shards)
+
+
+def shard_of(host: str, shards: int) -> int:
+    """In a new store."""
+    return _jump(installed().domain_of(host), shards)
 
 
 @lru_cache(maxsize=1 << 17)
-def shard_of(host: str, shards: int) -> int:
-    """Jump consistent hashing (Lamping and Veach, 2014) of the registrable domain. Part of the store's format."""
-    state = int.from_bytes(hashlib.blake2b(domain_of(host).encode(), digest_size=8).digest(), "big")
+def _jump(domain: str, shards: int) -> int:
+    """Jump consistent hashing (Lamping and Veach, 2014). Part of the store's format."""
+    state = int.from_bytes(hashlib.blake2b(domain.encode(), digest_size=8).digest(), "big")
     shard, jump = 0, 0
     while jump < shards:
         shard = jump

@@ -16,9 +16,10 @@ from roundcrawl.query.connection import first_row, querying, streamed
 from roundcrawl.query.controls import Order, orders_in_force, posted_controls
 from roundcrawl.query.held import HeldHost, held_hosts
 from roundcrawl.store.store import Store
+from roundcrawl.web import suffixes
 from roundcrawl.web.robots import Robots
 from roundcrawl.web.seeds.url import seed_url
-from roundcrawl.web.urls import domain_of, has_scheme, host_of, normalize, origin_of, url_id
+from roundcrawl.web.urls import has_scheme, host_of, normalize, origin_of, url_id
 
 UNSEEN = "unseen"
 _LONGEST_PATH = 50
@@ -121,10 +122,12 @@ def _unseen(connection: DuckDBPyConnection, store: Store, url: str, posted: list
     host, notes = host_of(url), []
     if any(url in control.urls for control in posted):
         return Explanation(url, UNSEEN, Reason.WAITING, notes=["It is in the inbox, for the next round."])
+    rules = tuple(rule for (rule,) in connection.execute("SELECT rule FROM internal.suffixes").fetchall())
+    pinned = suffixes.suffix_list(rules) if rules else suffixes.installed()
     seeds = connection.execute(
-        "SELECT url, added_by FROM internal.seeds WHERE domain = ? AND withdrawn_with IS NULL", [domain_of(host)]
+        "SELECT url, added_by FROM internal.seeds WHERE domain = ? AND withdrawn_with IS NULL", [pinned.domain_of(host)]
     ).fetchall()
-    admission = Admission(store.settings, [seed for seed, _ in seeds], dict(seeds))
+    admission = Admission(store.settings, [seed for seed, _ in seeds], dict(seeds), pinned)
     reason: str | None = admission.refusal(url, host, Purpose.PAGE, depth=1, hops=0)
     if store.head().rules_digest not in (None, store.settings.rules_digest):
         notes.append("This is judged by settings that differ from those of the last round: see --config.")

@@ -16,7 +16,6 @@ from roundcrawl.extract.records import ParseFailure
 from roundcrawl.fetch.outlinks import page_links
 from roundcrawl.model.records import Url
 from roundcrawl.model.renders import Render, RenderState
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.render.browser import Browser, Job, RenderFailure, browser_for
 from roundcrawl.render.queue import newly_queued, ready
 from roundcrawl.render.stored_resources import PageResources, Stored, StoredResponse
@@ -61,7 +60,7 @@ class _Batch:
         # What other shards have fetched in this round saves a round, if they have finished.
         fetched = [file for output in round_.outputs(Stage.FETCH).values() for file in output.files]
         self._known = [*round_.head.files, *fetched]
-        self._stored = Stored(db, self._known, round_.head.shards)
+        self._stored = Stored(db, self._known, round_.sharding)
         self._renders = {render.url_id: render for render in newly_queued(db, round_, shards)}
         self._rows: dict[Table, list[Any]] = defaultdict(list)
         self._files: list[DataFile] = []
@@ -87,7 +86,7 @@ class _Batch:
         async with browser_for(self._settings) as browser:
             for render in chosen:
                 after = self._renders[render.url_id] = await self._render(browser, render)
-                shard = shard_of(render.host, self._round.head.shards)
+                shard = self._round.shard_of(render.host)
                 self.counts[shard, "renders"] += after.state != RenderState.DROPPED
                 self.counts[shard, "rendered"] += after.state in (RenderState.RENDERED, RenderState.NOINDEX)
                 self.counts[shard, "render_failures"] += after.state == RenderState.FAILED
@@ -129,9 +128,9 @@ class _Batch:
         return render.ended(RenderState.RENDERED, lacks)
 
     def _flush(self) -> None:
-        number, shards = self._round.number, self._round.head.shards
+        number = self._round.number
         for table, records in self._rows.items():
             rows = [row if isinstance(row, dict) else vars(row) for row in records]
-            arrow = to_arrow(table, rows, shard=lambda row: shard_of(row["host"], shards), round=number)
+            arrow = to_arrow(table, rows, shard=lambda row: self._round.shard_of(row["host"]), round=number)
             self._files += parquet.write(self._db.store, table, arrow, number, by_shard=True)
         self._rows.clear()

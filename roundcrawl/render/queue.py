@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from roundcrawl.extract.html import HtmlExtractor
 from roundcrawl.model.controls import Controls
 from roundcrawl.model.renders import LONGEST_WAIT_SECONDS, PATIENCE_SECONDS, Render, RenderState
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage, files_of
@@ -37,7 +36,7 @@ def newly_queued(db: Database, round_: OpenRound, shards: Sequence[int]) -> list
     for url_id, url, host, depth, queued_at, is_html, is_shell, was_rendered, is_known in rows:
         mode = settings.render_mode(host)
         is_wanted = is_html and host not in purged and (mode == "always" or (mode == "auto" and is_shell))
-        if (is_wanted or is_known) and shard_of(host, head.shards) in shards:
+        if (is_wanted or is_known) and round_.shard_of(host) in shards:
             render = Render(url_id, url, host, depth, queued_at, was_rendered)
             renders.append(render if is_wanted else render.ended(RenderState.DROPPED))
     return renders

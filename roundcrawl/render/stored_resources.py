@@ -8,7 +8,7 @@ from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Purpose, State, Url
 from roundcrawl.model.renders import MOST_RESOURCES, NO_PAGE, Render
 from roundcrawl.policy.admission import MAX_HOPS
-from roundcrawl.policy.sharding import shard_of
+from roundcrawl.policy.sharding import Sharding
 from roundcrawl.render.browser import Answer
 from roundcrawl.settings import Settings
 from roundcrawl.store.arrow import to_records
@@ -43,15 +43,15 @@ class StoredResponse:
 class Stored:
     """The URLs and bodies in `files`."""
 
-    def __init__(self, db: Database, files: Sequence[DataFile], shards: int) -> None:
+    def __init__(self, db: Database, files: Sequence[DataFile], sharding: Sharding) -> None:
         self._db = db
         self._files = files
-        self._shards = shards
+        self._sharding = sharding
         self.url = lru_cache(maxsize=10_000)(self._url)
         self.response = lru_cache(maxsize=_CACHED_BODIES)(self._response)
 
     def _url(self, url: str) -> Url | None:
-        shard = shard_of(host_of(url), self._shards)
+        shard = self._sharding.shard_of(host_of(url))
         files = [file for file in files_of(URLS, self._files) if file.shard == shard]
         found = self._db.arrow(_of(url, self._db.all(URLS, files), "*"))
         return next(iter(to_records(Url, found)), None)

@@ -6,8 +6,10 @@ from typing import Any
 
 from roundcrawl.frontier.totals import scheduling, shard_totals, whole_coverage
 from roundcrawl.model.controls import STANDING, Action, Controls
+from roundcrawl.policy.sharding import Sharding
 from roundcrawl.query.views import publish_views
 from roundcrawl.render.queue import ready
+from roundcrawl.rounds.pinning import pinned
 from roundcrawl.settings.record import SettingsRecord, require_all_to_crawl
 from roundcrawl.settings.rules import Rules
 from roundcrawl.store import inbox, leases, parquet, schema
@@ -17,8 +19,10 @@ from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Commit, DataFile, Plan, Stage, files_of
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.store import INBOX, Store
+from roundcrawl.store.suffixes import write_installed
 from roundcrawl.store.upkeep import compaction, rewrite
 from roundcrawl.store.upkeep.sweep import sweep, sweep_scratch
+from roundcrawl.web import suffixes
 
 _MOST_INBOX_ITEMS = 5_000
 _MOST_INBOX_BYTES = 16 * 2**20  # a round holds its seeds in memory
@@ -35,19 +39,21 @@ def open_round(store: Store, *, fetching: bool = True) -> OpenRound:
             return None
         if not set(head.taken).isdisjoint(inbox.keys(store)):
             after_commit(store)
+        changes = pinned(store, head)
+        fetches = fetching and not changes.get("strays", head.strays)
         plan = Plan(
             round=head.round + 1,
             opened_at=time.time(),
             inbox=_next_items(store, head),
-            rules_digest=settings.rules_digest if fetching else None,
-            rules=Rules.of(settings) if fetching else None,
-            fetching=fetching,
+            rules_digest=settings.rules_digest if fetches else None,
+            rules=Rules.of(settings) if fetches else None,
+            fetching=fetches,
         )
         if not fetching:
-            return {"plan": plan}
+            return changes | {"plan": plan}
         has_new_budget = head.rules is not None and head.rules.revisit_days != settings.revisit_days
         price = None if has_new_budget else head.revisit_price
-        return {"plan": plan, "settings": SettingsRecord.of(settings), "revisit_price": price}
+        return changes | {"plan": plan, "settings": SettingsRecord.of(settings), "revisit_price": price}
 
     while (head := store.commit(change) or store.head()).plan is None:
         pass  # another process has just committed the round that was open
@@ -96,13 +102,18 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
     added = [file for table in schema.TABLES.values() for file in round_.kept(table, round_.shards)]
     files = [*head.files, *map(_as_committed, added), *_records(round_)]
     whole = {file.key: file for file in files}
-    shards = next((control.shards for control in reversed(round_.asked(Action.RESHARD))), None) or head.shards
+    sharding = Sharding(head.shards, round_.sharding.suffixes)
+    for control in round_.asked(Action.RESHARD):
+        sharding = Sharding(control.shards or head.shards, suffixes.installed())
+    has_new_list = sharding.suffixes.rules != round_.sharding.suffixes.rules
+    if has_new_list:
+        files = [file for file in files if file.table != schema.SUFFIXES.name] + write_installed(store, number)
     controls = controls_after(store, head, round_.asked(*STANDING))
     with database(store) as db:
         if hosts := round_.purged_hosts:
             files = rewrite.without_hosts(store, files, hosts, number)
-        if shards != head.shards:
-            files = rewrite.resharded(db, files, shards, number)
+        if sharding.shards != head.shards or has_new_list or head.strays:
+            files = rewrite.resharded(db, files, sharding, head.strays, number)
         coverage, fields = _totals(db, round_, controls)
         if store.settings.renders and ready(db, files_of(schema.RENDERS, files), files, controls, most=1):
             fields["due_at"] = time.time()
@@ -110,11 +121,12 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
         compaction.retire(store, [whole[key] for key in replaced])
 
     fetched = [output.finished_at for output in round_.outputs(Stage.FETCH).values() if output.counts["rows"]]
-    judged_by = round_.plan.rules_digest or head.rules_digest
+    judged_by = None if has_new_list or head.strays else round_.plan.rules_digest or head.rules_digest
     return fields | {
         "round": number,
         "plan": None,
-        "shards": shards,
+        "shards": sharding.shards,
+        "strays": {},
         "files": [*files, *coverage],
         "controls": controls.standing(),
         "taken": round_.plan.inbox,

@@ -11,6 +11,7 @@ from roundcrawl.fetch.progress import Progress
 from roundcrawl.query.exports.delta import catch_up_table
 from roundcrawl.render.chromium import find_chromium
 from roundcrawl.rounds.commits import after_commit, commit_round, open_round
+from roundcrawl.rounds.pinning import pinned
 from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.stages.dedup_set import dedup_set
 from roundcrawl.stages.extracted_links import extracted_links
@@ -21,7 +22,7 @@ from roundcrawl.store import inbox, leases
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Commit, Output, Stage, rows_by_shard
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import STAGES, URLS
+from roundcrawl.store.schema import STAGES, SUFFIXES, URLS
 from roundcrawl.store.store import Store
 
 _POLL_SECONDS = 0.25
@@ -56,6 +57,10 @@ class Runner:
             return self._committed_outputs(stage, number, shards)
         if head.plan is None or head.plan.round != number:
             raise CrawlError(f"round {number} has not been opened: launch the start_round job")
+        if not head.files_of(SUFFIXES):  # the round was opened in format 1
+            self.store.commit(lambda head: pinned(self.store, head) or None)
+            return self.run(stage, number, shards, may_fetch=may_fetch)
+        may_fetch = may_fetch and not head.strays
         round_ = OpenRound(self.store, head)
         shards = [shard for shard in shards if shard in round_.shards]
         self.progress.round = number

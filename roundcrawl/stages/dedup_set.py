@@ -25,7 +25,7 @@ def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
         take_outcomes(db, round_, shards, edits)
         forget_renamed_pages(db, round_, shards, edits, catalog)
         links = without_withdrawn_seeds(db, edits, links_to(db, discoveries, shards), round_.number)
-        seeds = add_redirected_seeds(db, edits, links, head.shards)
+        seeds = add_redirected_seeds(db, edits, links, round_.sharding)
         hosts = db.current(HOSTS, [*head.files_of(HOSTS, shards), *round_.files(Stage.FETCH, HOSTS, shards)])
         new_urls = merge_links(db, edits, links, hosts)
         take_renders(db, round_, shards, edits, links)

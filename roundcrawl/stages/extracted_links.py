@@ -31,7 +31,7 @@ def extracted_links(
             for table in (PAGES, OUTLINKS)
         )
         pages = cut_templates(db, round_, shards, pages)
-        discoveries = write_discoveries(db, outlinks, round_.head.shards, round_.number)
+        discoveries = write_discoveries(db, outlinks, round_.sharding, round_.number)
         counts = db.counts(db.all(OUTLINKS, outlinks), shards, rows="sum(len(targets))")
     published, again = rows_by_shard(files_of(PAGES, pages)), rows_by_shard(files_of(PAGES, reparsed))
     for shard in shards:

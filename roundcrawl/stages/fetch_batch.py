@@ -12,7 +12,6 @@ from roundcrawl.fetch.checkpoints import Checkpoints
 from roundcrawl.fetch.inputs import read_inputs
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import Rows
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store import leases
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
@@ -38,9 +37,9 @@ def fetch_batch(
         inputs = read_inputs(round_, shards, checkpoints)
         rows = Rows()
         if inputs and may_fetch and not progress.stop.is_set():
-            checkpoints.claim({shard_of(host.name, round_.head.shards) for host in inputs.hosts})
+            checkpoints.claim({round_.shard_of(host.name) for host in inputs.hosts})
             rows = run_batch(round_, inputs, checkpoints, parsing, progress)
         for host in inputs.hosts if inputs else ():
-            if host.name not in rows.hosts and shard_of(host.name, round_.head.shards) in checkpoints.crashed:
+            if host.name not in rows.hosts and round_.shard_of(host.name) in checkpoints.crashed:
                 rows.hosts[host.name] = host.snapshot()  # the wait that follows a crash outlasts this batch
         checkpoints.finish(rows, partial(review_batch, round_, shards))

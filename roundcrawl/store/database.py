@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import Table
 from roundcrawl.store.sql import Relation, query
 from roundcrawl.store.store import Store
+from roundcrawl.store.suffixes import sharding_of
+from roundcrawl.web.suffixes import SuffixList
 from roundcrawl.web.urls import url_id
 
 
@@ -35,6 +38,10 @@ class Database:
         self.settings = store.settings
         self._connection = connection
         self._names = (f"work.held_{number}" for number in itertools.count())
+
+    @cached_property
+    def suffixes(self) -> SuffixList:
+        return sharding_of(self.store, self.store.head()).suffixes
 
     def all(self, table: Table, files: Sequence[DataFile]) -> Relation:
         return sql.all_rows(table, files, self.store.blobs.uri)

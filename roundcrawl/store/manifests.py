@@ -65,6 +65,7 @@ class Commit(Manifest):
     store_id: str
     is_demo: bool = False
     shards: int
+    strays: dict[str, int] = {}  # hosts from format 1 that the next round moves, with the shards that they lie in
     round: int = -1  # the last that is committed
     plan: Plan | None = None
     files: list[DataFile] = []

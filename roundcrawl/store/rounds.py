@@ -8,6 +8,7 @@ from functools import cached_property
 
 from roundcrawl.errors import CrawlError, LeaseLostError, StoreError
 from roundcrawl.model.controls import Action, Control, covers
+from roundcrawl.policy.sharding import Sharding
 from roundcrawl.store import inbox, schema
 from roundcrawl.store.manifests import Commit, DataFile, Output, Stage, Totals, decode, files_of
 from roundcrawl.store.schema import HOSTS, Table
@@ -36,6 +37,15 @@ class OpenRound:
         self._folder = f"{ROUNDS}{self.number:08}/"
         self._read: dict[str, Output] = {}
         self._final: dict[Stage, dict[int, Output]] = defaultdict(dict)
+
+    @cached_property
+    def sharding(self) -> Sharding:
+        from roundcrawl.store.suffixes import sharding_of  # which loads Arrow
+
+        return sharding_of(self.store, self.head)
+
+    def shard_of(self, host: str) -> int:
+        return self.sharding.shard_of(host)
 
     @cached_property
     def taken(self) -> dict[str, Control]:

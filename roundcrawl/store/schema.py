@@ -552,10 +552,16 @@ TEMPLATES = Table(
     group_rows=1_000,
 )
 
+SUFFIXES = Table(
+    "suffixes",
+    "The public suffix list by which hosts are grouped into registrable domains, and so into shards.",
+    (Column("rule", "VARCHAR", "A line of the list."), _ROUND),
+)
+
 TABLES = {
     table.name: table
     for table in (
-        *(URLS, FRONTIER, HOSTS, SEEDS, PINGS, FETCHES, RESPONSES, PAGES, OUTLINKS),
+        *(URLS, FRONTIER, HOSTS, SEEDS, SUFFIXES, PINGS, FETCHES, RESPONSES, PAGES, OUTLINKS),
         *(DISCOVERIES, CATALOG, CHANGES, CONTROLS, STAGES, COVERAGE, RENDERS, RENDERED, HOLDS),
         *(CHUNKS, CHUNK_CHANGES, TEMPLATES),
     )

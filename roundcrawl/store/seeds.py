@@ -8,7 +8,6 @@ from roundcrawl.store.manifests import DataFile, Stage, files_of
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import SEEDS
 from roundcrawl.store.sql import Relation, query
-from roundcrawl.web.urls import domain_of
 
 
 def seed_files(round_: OpenRound, shards: Sequence[int] | None = None) -> list[DataFile]:
@@ -26,16 +25,16 @@ def admission_for(db: Database, seeds: Sequence[DataFile], hosts: Iterable[str])
     """Good for `hosts`, and reading only the seeds of their domains."""
     if db.settings.scope == "web":
         return Admission(db.settings, ())
-    domains = db.texts("domain", {domain_of(host) for host in hosts})
+    domains = db.texts("domain", {db.suffixes.domain_of(host) for host in hosts})
     found = "SELECT url, added_by FROM seeds SEMI JOIN domains USING (domain)"
     added_by = dict(db.rows(found, seeds=live_seeds(db, seeds), domains=domains))
-    return Admission(db.settings, added_by.keys(), added_by)
+    return Admission(db.settings, added_by.keys(), added_by, db.suffixes)
 
 
 def seeded_hosts(db: Database, seeds: Sequence[DataFile], hosts: Iterable[str]) -> set[str]:
     """In the domains of `hosts`. Only the system's DNS tells them from others, by its search domains."""
     if db.settings.dns_servers:
         return set()
-    domains = db.texts("domain", {domain_of(host) for host in hosts})
+    domains = db.texts("domain", {db.suffixes.domain_of(host) for host in hosts})
     found = "SELECT DISTINCT host FROM seeds SEMI JOIN domains USING (domain)"
     return set(db.column(found, seeds=live_seeds(db, seeds), domains=domains))

@@ -6,12 +6,11 @@ in ASCII, so its parts can be had by slicing.
 """
 
 import re
-from functools import cache, lru_cache
 from hashlib import md5
-from typing import Any
 
 from ada_url import URL, join_url
 
+from roundcrawl.web import suffixes
 from roundcrawl.web.tracking import without_tracking
 
 MAX_URL_LENGTH = 4096
@@ -88,13 +87,9 @@ def target_of(url: str) -> str:
     return url[len(origin_of(url)) :] or "/"
 
 
-@lru_cache(maxsize=65_536)
 def domain_of(host: str) -> str:
-    """The registrable domain of a normal host, or the host itself if it is an address or has none."""
-    # WHATWG reads every host whose last label is a number as an IPv4 address.
-    if host.startswith("[") or host.rpartition(".")[2].isdigit():
-        return host
-    return _suffix_list().privatesuffix(host) or host
+    """By the installed list. What a store keeps goes by the list that it has pinned."""
+    return suffixes.installed().domain_of(host)
 
 
 def normalize_host(text: str) -> str | None:
@@ -122,10 +117,3 @@ def is_valid_host(host: str) -> bool:
 def url_id(url: str) -> int:
     """An unsigned 64-bit id, equal to DuckDB's `md5_number_lower(url)`."""
     return int.from_bytes(md5(url.encode(), usedforsecurity=False).digest()[8:], "little")
-
-
-@cache
-def _suffix_list() -> Any:
-    from publicsuffixlist import PublicSuffixList
-
-    return PublicSuffixList()

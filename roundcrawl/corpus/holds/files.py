@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 from roundcrawl.model.holds import Hold
 from roundcrawl.model.records import Url
 from roundcrawl.model.renders import Render
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.manifests import DataFile
@@ -25,7 +24,7 @@ def write_records(
     round_: OpenRound, table: Table, records: Sequence[Hold | Render | Url], **columns: Any
 ) -> list[DataFile]:
     ordered = sorted(records, key=lambda record: (record.host, record.url_id))
-    columns |= {"shard": lambda record: shard_of(record.host, round_.head.shards), "round": round_.number}
+    columns |= {"shard": lambda record: round_.shard_of(record.host), "round": round_.number}
     rows = to_arrow(table, ordered, **columns)
     return parquet.write(round_.store, table, rows, round_.number)
 

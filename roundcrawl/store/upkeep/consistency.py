@@ -10,6 +10,7 @@ from roundcrawl.store.manifests import Commit
 from roundcrawl.store.owners import owners_of
 from roundcrawl.store.sql import Relation, queries_beside, query
 from roundcrawl.store.store import DATA, Store, commit_key
+from roundcrawl.store.suffixes import sharding_of
 
 _sql = queries_beside(__file__)
 _SUMMARY = "SELECT name, fault, count(*), min(place) FROM cases c(name, fault, place) GROUP BY ALL ORDER BY ALL"
@@ -42,5 +43,10 @@ def _rules(db: Database, head: Commit) -> Iterator[Relation]:
         if table.key and head.files_of(table):
             twice = f"SELECT $name, $fault, {table.key} FROM stored GROUP BY {table.key} HAVING count(*) > 1"
             yield query(twice, name=name, fault=f"two current rows for one {table.key}", stored=tables[name])
-        if table.sharded and head.files_of(table):
-            yield _sql("misplaced", name=name, stored=tables[name], owners=owners_of(db, tables[name], head.shards))
+        if table.sharded and head.files_of(table) and head.files_of(schema.SUFFIXES) and not head.strays:
+            yield _sql(
+                "misplaced",
+                name=name,
+                stored=tables[name],
+                owners=owners_of(db, tables[name], sharding_of(db.store, head)),
+            )

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from roundcrawl.policy.sharding import Sharding
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, files_of
@@ -15,6 +16,7 @@ from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.integrity import require_whole
 
 _HOLDS_CONTENT = (schema.RESPONSES, schema.RENDERED, schema.PAGES, schema.CHUNKS, schema.OUTLINKS)
+_LAST_USED = {schema.URLS: "last_fetched_at", schema.HOSTS: "last_request_at"}
 
 
 def without_hosts(store: Store, files: Sequence[DataFile], hosts: Collection[str], round_: int) -> list[DataFile]:
@@ -32,18 +34,26 @@ def without_hosts(store: Store, files: Sequence[DataFile], hosts: Collection[str
     return result
 
 
-def resharded(db: Database, files: Sequence[DataFile], shards: int, round_: int) -> list[DataFile]:
-    """`files`, with the state of each host in the files of its new shard."""
+def resharded(
+    db: Database, files: Sequence[DataFile], sharding: Sharding, strays: Collection[str], round_: int
+) -> list[DataFile]:
+    """`files`, with the state of each host in the files of its new shard. A stray may have rows in several."""
     result = [file for file in files if not schema.TABLES[file.table].sharded]
     for table in schema.TABLES.values():
         if table.sharded and (old := files_of(table, files)):
             require_whole(db.store, old)
-            moved = query(
-                "SELECT stored.* REPLACE (owner AS shard) FROM stored JOIN owners USING (host)",
-                stored=db.current(table, old),
-                owners=owners_of(db, db.all(table, old), shards),
-            )
-            result += db.write(table, in_order(table, moved), round_, first_round=0)
+            rows, versions = db.current(table, old), db.all(table, old)
+            if strays:
+                order = (
+                    f"PARTITION BY {table.key} ORDER BY {_LAST_USED.get(table, 'round')} DESC NULLS LAST, round DESC"
+                )
+                text = f"""FROM stored ANTI JOIN strays USING (host) UNION ALL
+                           FROM versions SEMI JOIN strays USING (host) QUALIFY row_number() OVER ({order}) = 1"""
+                rows = query(text, stored=rows, versions=versions, strays=db.texts("host", strays))
+            replaced = "owner AS shard, o.domain AS domain" if table is schema.SEEDS else "owner AS shard"
+            moved = f"SELECT stored.* REPLACE ({replaced}) FROM stored JOIN owners o USING (host)"
+            rows = query(moved, stored=rows, owners=owners_of(db, versions, sharding))
+            result += db.write(table, in_order(table, rows), round_, first_round=0)
     return result
 
 

@@ -1,0 +1,92 @@
+"""An upgrade of the public suffix list moves no host."""
+
+from contextlib import contextmanager
+from unittest.mock import patch
+
+import pytest
+
+from roundcrawl.policy.sharding import Sharding
+from roundcrawl.query.views import publish_views
+from roundcrawl.rounds.commits import open_round
+from roundcrawl.rounds.runner import Runner
+from roundcrawl.store.manifests import Stage
+from roundcrawl.store.upkeep.verify import verify
+from roundcrawl.web import suffixes
+from tests.simweb.model import Web
+from tests.simweb.pages import publish
+from tests.simweb.server import serving
+from tests.support.crawling import Crawl
+
+OLD = suffixes.installed()
+NEW = suffixes.SuffixList([*OLD.rules, "blogs.test"])
+HOST = next(
+    name for n in range(99) if len({Sharding(2, each).shard_of(name := f"b{n}.blogs.test") for each in (OLD, NEW)}) == 2
+)
+
+
+@contextmanager
+def upgraded():
+    with patch.object(suffixes, "installed", lambda: NEW):
+        yield
+
+
+@pytest.fixture
+def crawl(tmp_path):
+    web = Web(delay=0, settings={"shards": 2, "scope": "host"})
+    site = web.site("changes domain", name=HOST)
+    publish(site, "/", ["/a"])
+    publish(site, "/a", ["/"])
+    publish(site, "/later", ["/", "/a", "/last"])
+    publish(site, "/last")
+    with serving(web):
+        crawl = Crawl(web, tmp_path).seed(site.url())
+        crawl.run()
+        crawl.operator.seed([site.url("/later")])
+        yield crawl
+
+
+def assert_whole_in(crawl, suffix_list):
+    pages = "SELECT count(*), count(DISTINCT url), count(last_fetched_at), list(DISTINCT shard) FROM internal.urls"
+    assert crawl.sql(f"{pages} WHERE purpose = 'page'") == [(4, 4, 4, [Sharding(2, suffix_list).shard_of(HOST)])]
+    assert crawl.sql("SELECT DISTINCT domain FROM internal.seeds") == [(suffix_list.domain_of(HOST),)]
+    assert len(crawl.documents()) == 4
+    assert len(crawl.web.log) == len({request.target for request in crawl.web.log})
+    assert verify(crawl.store) == []
+
+
+def forget_the_list(crawl):
+    crawl.store.commit(lambda head: {"files": [file for file in head.files if file.table != "suffixes"]})
+    publish_views(crawl.store)
+
+
+def test_hosts_stay_until_a_reshard_takes_the_newer_list(crawl):
+    with upgraded():
+        crawl.run()
+        assert_whole_in(crawl, OLD)
+        crawl.operator.reshard(2)
+        crawl.run()
+    assert_whole_in(crawl, NEW)
+
+
+@pytest.mark.parametrize("stages", [[], [Stage.FRONTIER, Stage.FETCH, Stage.LINKS]], ids=["committed", "open"])
+def test_a_store_without_a_list_has_its_hosts_moved(crawl, stages):
+    with Runner(crawl.store) as runner:
+        for stage in stages:
+            runner.run(stage, open_round(crawl.store).number, [0, 1])
+    forget_the_list(crawl)
+    with upgraded():
+        assert verify(crawl.store) == []
+        crawl.run()
+    assert_whole_in(crawl, NEW)
+
+
+def test_urls_that_an_upgrade_has_doubled_are_merged(crawl):
+    forget_the_list(crawl)
+    with upgraded():
+        with patch("roundcrawl.rounds.pinning._strays", lambda *_: {}), Runner(crawl.store) as runner:
+            crawl.operator.seed([crawl.web.sites[HOST].url("/a")])
+            runner.run_round(fetching=False)
+        assert crawl.sql("SELECT count(DISTINCT shard) FROM internal.seeds") == [(2,)]
+        forget_the_list(crawl)
+        crawl.run()
+    assert_whole_in(crawl, NEW)
