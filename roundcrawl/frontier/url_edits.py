@@ -59,16 +59,17 @@ class UrlEdits:
     def put_judged(self, rows: Relation, *, only_if_changed: bool = False) -> None:
         """Put `rows`, held against the scope and the sites' rules."""
         db = self._db
-        urls = db.hold(rows)
-        if not urls.count:
+        held = [] if only_if_changed else [db.hold(rows)]  # all known URLs are better read again than held
+        urls = held[0] if held else rows
+        if not (hosts := db.column("SELECT DISTINCT host FROM urls", urls=urls)):
             return
-        admission = admission_for(db, self.seeds, db.column("SELECT DISTINCT host FROM urls", urls=urls))
+        admission = admission_for(db, self.seeds, hosts)
         has_intervals = any(site.hot or site.revisit_hours for site in db.settings.site)
         judged = query("SELECT url_id, url, host, purpose, depth, hops, named_by, linker_bits FROM urls", urls=urls)
         verdicts = [db.load(_judge(admission, batch, has_intervals)) for batch in db.batches(judged, _JUDGED_AT_ONCE)]
         options = {"now": self.now, "by_rule": BY_RULE, "only_if_changed": only_if_changed}
         self.put(_sql("judged", urls=urls, verdicts=union(*verdicts), **options))
-        db.release(urls, *verdicts)
+        db.release(*held, *verdicts)
 
     def add_seeds(self, seeds: Relation) -> list[DataFile]:
         """Write new seeds, and look again at the URLs that were out of scope on their domains."""

@@ -21,6 +21,7 @@ from roundcrawl.store.store import Store
 from roundcrawl.web.seeds.url import seed_url
 from roundcrawl.web.urls import MAX_URL_LENGTH, normalize_host, scheme_of
 
+_SEEDS_AN_ITEM = 100_000
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 
@@ -36,7 +37,11 @@ class Operator:
     reason: str | None = None
 
     def seed(self, urls: Iterable[str]) -> str:
-        return self._post(Action.SEED, urls=checked_urls(urls, self.store.settings))
+        """A long list becomes several items, which may take a round each. The key is that of the last."""
+        urls = checked_urls(urls, self.store.settings)
+        starts = range(0, len(urls), _SEEDS_AN_ITEM)
+        keys = [self._post(Action.SEED, urls=urls[start : start + _SEEDS_AN_ITEM]) for start in starts]
+        return keys[-1]
 
     def unseed(self, words: Iterable[str]) -> list[str]:
         """Return the seeds that `words` name."""
