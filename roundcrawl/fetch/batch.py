@@ -9,7 +9,9 @@ import uvloop
 
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.checkpoints import Checkpoints
-from roundcrawl.fetch.ending import Ending
+from roundcrawl.fetch.ending.inbox import BatchInbox
+from roundcrawl.fetch.ending.links import LinkWatch
+from roundcrawl.fetch.ending.rules import Ending
 from roundcrawl.fetch.following import Following
 from roundcrawl.fetch.gate import Gate
 from roundcrawl.fetch.inputs import BatchInputs, read_host
@@ -17,6 +19,7 @@ from roundcrawl.fetch.limiter import RequestLimiter
 from roundcrawl.fetch.login.logins import Logins
 from roundcrawl.fetch.loop import FetchLoop
 from roundcrawl.fetch.pings.check import PingCheck
+from roundcrawl.fetch.pings.intake import PingIntake
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.reaching import Reaching
 from roundcrawl.fetch.reporting import Reporting
@@ -77,7 +80,8 @@ async def _fetch(
     limiter = RequestLimiter(settings, scheduler, controls_in_force(round_.store), results, checkpoints.has_leases)
     following = Following(inputs.admission, results, inputs.known_ids)
     resolver, fetchers = Resolver(settings.dns_servers, inputs.seeded), fetchers_for(settings)
-    sender = Sender(settings, Reaching(inputs.guard, resolver, limiter.now), fetchers, limiter, results)
+    reaching = Reaching(inputs.guard, resolver, limiter.now, inputs.hosts)
+    sender = Sender(settings, reaching, fetchers, limiter, results)
     gate = Gate(settings, sender, limiter, following.record_sitemaps)
     price = round_.head.revisit_price or starting_price(settings.revisit_days)
     revisits = Revisits(inputs.admission, price, settings.sitemap_seconds)
@@ -93,14 +97,25 @@ async def _fetch(
         Saving(results, following, parsing, progress),
         limiter.now,
     )
-    pings = PingCheck(gate, limiter, results, inputs.admission, inputs.pinged)
     ending = Ending(settings, limiter, progress, more_is_due=inputs.more_is_due)
+    loop = FetchLoop(
+        settings,
+        inputs.hosts,
+        checkpoints.save,
+        BatchInbox(round_, inputs.shards, checkpoints.pings),
+        limiter,
+        results,
+        visits,
+        PingCheck(gate, limiter, results, inputs.admission, inputs.pinged),
+        PingIntake(round_, checkpoints, inputs, sisters, results),
+        progress,
+        ending,
+        LinkWatch(following, limiter, ending, checkpoints.links_wait),
+    )
     reporting = Reporting(round_, inputs.shards, inputs.hosts, limiter, results, progress)
     reports = asyncio.create_task(reporting.run())
     try:
-        return await FetchLoop(
-            settings, inputs.hosts, checkpoints, limiter, results, following, visits, pings, progress, ending
-        ).run()
+        return await loop.run()
     finally:
         reporting.close()
         await fetchers.close()

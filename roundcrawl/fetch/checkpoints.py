@@ -1,16 +1,17 @@
-"""A batch's dealings with the store: its checkpoints, the inbox, and word of the other batches."""
+"""A batch's dealings with the store: its checkpoints, and word of the other batches."""
 
+import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from roundcrawl.fetch.pings.versions import last_versions
 from roundcrawl.fetch.results import Rows
-from roundcrawl.model.controls import STANDING, Action, Control
 from roundcrawl.model.failures import has_failed
 from roundcrawl.model.records import Host, Outlinks, Purpose, StoredPing, Url
-from roundcrawl.store import inbox, parquet, schema
+from roundcrawl.store import parquet, schema
 from roundcrawl.store.arrow import to_batches, to_records
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import DataFile, Output, Stage, files_of
@@ -21,7 +22,6 @@ from roundcrawl.web.urls import host_of
 
 _WORST_HOSTS = 10
 _LINKS_WAIT = "links_wait"
-_NEED_NO_ROUND = (Action.BLOCK, Action.THROTTLE, Action.PAUSE)
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class Checkpoints:
         self._leased = leased
         self.has_leases = leased.has_leases
         self._started_at = time.time()
-        self._inbox_seen = set(round_.plan.inbox)
         series = round_.series(Stage.FETCH, shards)
+        self._adding = threading.Lock()  # a ping may have a shard claimed while a checkpoint is written
         self._series = {shard: series.get(shard, []) for shard in shards}
         self.crashed = {shard for shard in shards if self._series[shard]}
         self.urls: dict[int, Url] = {}
@@ -67,15 +67,9 @@ class Checkpoints:
         outputs = (output for series in self._series.values() for output in series)
         earlier = [file for output in outputs for file in output.files if not schema.TABLES[file.table].key]
         files = [*earlier, *self._take(rows)]
+        files = last_versions(self._round, files, self.urls, self.pings.values())
         end = review(BatchEnd(self.urls, self.hosts, files))
         self._add_outputs(rows, [*end.files, *self._write_state(end.urls, end.hosts, self.pings)], is_final=True)
-
-    def new_controls(self) -> tuple[list[Control], bool]:
-        waiting = inbox.waiting(self._store, self._round.head)
-        new = [key for key in waiting if key not in self._inbox_seen and inbox.action_of(key) in STANDING]
-        self._inbox_seen.update(new)
-        needs_round = any(inbox.action_of(key) not in _NEED_NO_ROUND for key in waiting)
-        return [inbox.read(self._store, key) for key in new], needs_round
 
     def links_wait(self, foreign: Mapping[str, Outlinks]) -> bool:
         is_alone = len(self._series) == self._round.head.shards
@@ -179,5 +173,6 @@ class Checkpoints:
 
     def _add(self, shard: int, output: Output) -> None:
         self._leased.check_leases()
-        self._round.add_checkpoint(shard, len(self._series[shard]), output)
-        self._series[shard].append(output)
+        with self._adding:
+            self._round.add_checkpoint(shard, len(self._series[shard]), output)
+            self._series[shard].append(output)

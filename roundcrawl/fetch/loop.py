@@ -3,39 +3,24 @@
 import asyncio
 import math
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any
 
-from roundcrawl.fetch.ending import STOP_GRACE_SECONDS, Ending, is_on
-from roundcrawl.fetch.following import Following
+from roundcrawl.fetch.ending.inbox import BatchInbox
+from roundcrawl.fetch.ending.links import LinkWatch
+from roundcrawl.fetch.ending.rules import STOP_GRACE_SECONDS, Ending
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.pings.check import PingCheck
+from roundcrawl.fetch.pings.intake import PingIntake
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import CHECKPOINT_BYTES, BatchResults, Rows
 from roundcrawl.fetch.visit.steps import Visits
-from roundcrawl.model.controls import Control
-from roundcrawl.model.records import Outlinks
 from roundcrawl.settings import Settings
-from roundcrawl.web.urls import domain_of, host_of
 
 _TICK_SECONDS = 0.1
 _INBOX_SECONDS = 1
-_LINKS_SECONDS = 2
-_SOONEST_LINKS_SECONDS = 0.3
-
-
-class BatchStore(Protocol):
-    """The store, as the loop sees it. Each method runs on a thread of its own."""
-
-    def save(self, rows: Rows) -> None: ...
-
-    def new_controls(self) -> tuple[list[Control], bool]:
-        """The controls posted since the last call, and whether anything in the inbox needs a new round."""
-
-    def links_wait(self, foreign: Mapping[str, Outlinks]) -> bool:
-        """Whether any of these links, or of another process's, would give the next round work."""
 
 
 class FetchLoop:
@@ -43,33 +28,40 @@ class FetchLoop:
         self,
         settings: Settings,
         hosts: Sequence[HostState],
-        store: BatchStore,
+        save: Callable[[Rows], None],
+        inbox: BatchInbox,
         limiter: RequestLimiter,
         results: BatchResults,
-        following: Following,
         visits: Visits,
         pings: PingCheck,
+        ping_intake: PingIntake,
         progress: Progress,
         ending: Ending,
+        links: LinkWatch,
     ) -> None:
+        """`save` writes a checkpoint. It and the reading of the inbox run on threads of their own."""
         self._settings = settings
         self._hosts = {host.name: host for host in hosts}
-        self._store = store
+        self._save_rows = save
+        self._inbox = inbox
         self._limiter = limiter
         self._results = results
-        self._following = following
         self._visits = visits
         self._pings = pings
+        self._ping_intake = ping_intake
         self._progress = progress
         self._ending = ending
+        self._links = links
         self._workers: dict[asyncio.Task[None], HostState] = {}
+        self._awaiting_retries: dict[HostState, asyncio.Task[Any] | None] = {}
         self._out_of_pages: deque[HostState] = deque()
         self._failure: BaseException | None = None
         self._closing = asyncio.Event()
 
     async def run(self) -> Rows:
         """Return the rows that no checkpoint has saved yet."""
-        chores = [asyncio.create_task(chore) for chore in (self._save(), self._read_inbox(), self._watch_links())]
+        watch_links = self._links.run(self._hosts, self._workers)
+        chores = [asyncio.create_task(chore) for chore in (self._save(), self._read_inbox(), watch_links)]
         for chore in chores:
             chore.add_done_callback(self._note_failure)
         try:
@@ -101,13 +93,13 @@ class FetchLoop:
 
     async def _work(self, host: HostState) -> None:
         try:
-            while host.pings:
-                await self._pings.check(host, host.pings[0])
-                host.pings.popleft()
-            while host.queue:
+            while host.pings or host.queue:
                 self._limiter.require_open(host)
+                if host.pings:
+                    await self._pings.check(host, host.pings.popleft())
+                    continue
                 if not host.queue.is_ready(self._limiter.now()):
-                    await self._limiter.sleep_until(host.queue.ready_at())
+                    await self._await_retry(host)
                     continue
                 if self._progress.pages_left < math.inf:  # a host that waits must not hold one of the last pages
                     await self._limiter.wait_for_host(host)
@@ -121,6 +113,13 @@ class FetchLoop:
             self._results.touched.add(host)
         finally:
             host.workers -= 1
+
+    async def _await_retry(self, host: HostState) -> None:
+        self._awaiting_retries[host] = asyncio.current_task()
+        try:
+            await self._limiter.sleep_until(host.queue.ready_at())
+        finally:
+            self._awaiting_retries.pop(host, None)
 
     async def _visit_next(self, host: HostState) -> None:
         url = host.queue.pop(elsewhere=host.just_failed)
@@ -160,41 +159,26 @@ class FetchLoop:
         while not self._closing.is_set():
             if self._limiter.now() >= due_at or self._results.unsaved_bytes > CHECKPOINT_BYTES:
                 due_at = self._limiter.now() + self._settings.checkpoint_seconds
-                await asyncio.to_thread(self._store.save, self._results.take())
+                await asyncio.to_thread(self._save_rows, self._results.take())
+                self._results.note_saved()
             elif self._results.waiting:
-                await asyncio.to_thread(self._store.save, self._results.take_waits())
+                await asyncio.to_thread(self._save_rows, self._results.take_waits())
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._closing.wait(), _TICK_SECONDS / 2)
 
     async def _read_inbox(self) -> None:
         while True:
-            controls, self._ending.inbox_waits = await asyncio.to_thread(self._store.new_controls)
-            for control in controls:
+            news = await asyncio.to_thread(self._inbox.read)
+            self._ending.inbox_waits, self._ending.pings_wait = news.needs_round, news.has_pings
+            for control in news.controls:
                 self._limiter.controls.apply(control)
+            for host in dict.fromkeys(await self._ping_intake.take(news.pings)):
+                self._wake(host)
             await asyncio.sleep(_INBOX_SECONDS)
 
-    async def _watch_links(self) -> None:
-        """A round ends early when most of its capacity is idle while links for other hosts wait."""
-        ending, looked_at = self._ending, self._limiter.now()
-        while not ending.links_wait:
-            await asyncio.sleep(_SOONEST_LINKS_SECONDS)
-            is_urgent = self._following.foreign and ending.would_end_for_links(self._workers)
-            if is_urgent or self._limiter.now() > looked_at + _LINKS_SECONDS:
-                looked_at = self._limiter.now()
-                if ending.busy(self._workers) < self._limiter.connections / 2:
-                    ending.links_wait = await asyncio.to_thread(self._store.links_wait, self._take_foreign_links())
-
-    def _take_foreign_links(self) -> dict[str, Outlinks]:
-        """But for those to more hosts of a crowded domain, which a new round would only add to its queue."""
-        sample, self._following.foreign = self._following.foreign, {}
-        crowded = self._limiter.crowded_addresses()
-        domains = {domain_of(host.name) for host in self._workers.values() if is_on(host, crowded)}
-        unseen = {url: links for url, links in sample.items() if not self._is_in_hand(url)}
-        elsewhere = {url: links for url, links in unseen.items() if domain_of(host_of(url)) not in domains}
-        self._ending.more_is_due |= len(elsewhere) < len(unseen)
-        return elsewhere
-
-    def _is_in_hand(self, url: str) -> bool:
-        host = self._hosts.get(host_of(url))
-        # A host that is still at work may well come to the page by its own links.
-        return host is not None and (url in host.seen or (host.workers > 0 and host.follows_links))
+    def _wake(self, host: HostState) -> None:
+        self._hosts[host.name] = host
+        if sleeper := self._awaiting_retries.pop(host, None):
+            sleeper.cancel()
+        if sleeper or not host.workers:
+            self._start_worker(host)

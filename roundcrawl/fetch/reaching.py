@@ -1,6 +1,6 @@
 """The way to a host: its addresses, which of them may be contacted, and whose fault it is when none can be reached."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.model.reasons import Reason
@@ -15,12 +15,17 @@ from roundcrawl.web.urls import host_of, origin_of, port_of
 class Reaching:
     """A failure that is excused is not the host's, as far as we can tell. The host is held until its next try."""
 
-    def __init__(self, guard: AddressGuard, resolver: Resolver, now: Callable[[], float]) -> None:
+    def __init__(
+        self, guard: AddressGuard, resolver: Resolver, now: Callable[[], float], hosts: Iterable[HostState] = ()
+    ) -> None:
         self._guard = guard
         self._resolver = resolver
         self._now = now
         self._dns = OutageWatch()
         self._connections = OutageWatch()
+        for host in hosts:
+            if host.record.unreachable_since_at and host.record.latency_seconds:
+                (self._dns if host.record.problem == Reason.DNS else self._connections).recall(host.name)
 
     async def resolve(self, host: HostState, url: str) -> tuple[Answer, bool]:
         """The addresses for `url`, with those that failed last at the end, and whether a lack of any is excused."""

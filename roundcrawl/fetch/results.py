@@ -37,14 +37,13 @@ class BatchResults:
         self._progress = progress
         self.rows = Rows()
         self.latest = {url.url_id: url for url in earlier}  # of every URL that this round has changed
-        self.before_crash = frozenset(self.latest)
         self.requests: Counter[str] = Counter()  # by host
         self.last_request_at: float | None = None
         self.touched: set[HostState] = set()
         self.waiting: set[HostState] = set()  # with a wait that has to be saved at once
         self.has_room = asyncio.Event()
         self.has_room.set()
-        self.unsaved_bytes = 0
+        self.unsaved_bytes = self._saving_bytes = 0
         self._unparsed_bytes = self._unparsed_pages = 0
 
     def add_url(self, url: Url) -> None:
@@ -79,8 +78,12 @@ class BatchResults:
         rows.hosts = {host.name: host.snapshot() for host in self.touched}
         self.touched.clear()
         self.waiting.clear()
-        self.count_unsaved(-self.unsaved_bytes)
+        self._saving_bytes, self.unsaved_bytes = self.unsaved_bytes, 0
         return rows
+
+    def note_saved(self) -> None:
+        self._saving_bytes = 0
+        self._update_room()
 
     def take_waits(self) -> Rows:
         rows = Rows(hosts={host.name: host.snapshot_of_pace() for host in self.waiting})
@@ -90,7 +93,7 @@ class BatchResults:
     def _update_room(self) -> None:
         parser_lags = self._unparsed_bytes > _MOST_UNPARSED_BYTES or self._unparsed_pages > _MOST_UNPARSED_PAGES
         # One huge page is no reason to stop everybody.
-        if (parser_lags and self._unparsed_pages > 2) or self.unsaved_bytes > 2 * CHECKPOINT_BYTES:
+        if (parser_lags and self._unparsed_pages > 2) or self.unsaved_bytes + self._saving_bytes > 2 * CHECKPOINT_BYTES:
             self.has_room.clear()
         else:
             self.has_room.set()

@@ -35,7 +35,7 @@ def take_in(db: Database, round_: OpenRound, shards: Collection[int], edits: Url
     if round_.purged_hosts:
         purged = edits.rows(db.texts("host", round_.purged_hosts), by="host")
         edits.put(_sql("purged", urls=forgotten(purged), now=edits.now))
-    return [*seeds, *_add_pings(round_, shards)]
+    return [*seeds, *_add_pings(db, round_, shards)]
 
 
 def _add_seeds(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> list[DataFile]:
@@ -71,14 +71,17 @@ def _recrawl(db: Database, round_: OpenRound, shards: Collection[int], edits: Ur
         edits.put(_sql("recrawled", urls=edits.rows(None if everything else hosts, "host"), are_named=False, **options))
 
 
-def _add_pings(round_: OpenRound, shards: Collection[int]) -> list[DataFile]:
+def _add_pings(db: Database, round_: OpenRound, shards: Collection[int]) -> list[DataFile]:
+    """But for those that a running batch has taken in already."""
+
     def shard(ping: StoredPing) -> int:
         return round_.shard_of(ping.host)
 
-    pings = [
-        StoredPing(key, ping.host, ping.key, ping.key_url, ping.urls, ping.created_at, next_due_at=ping.created_at)
-        for key in round_.plan.inbox
-        if inbox.action_of(key) is Action.PING and (ping := round_.taken[key]).host and ping.key and ping.key_url
-    ]
-    rows = to_arrow(PINGS, [ping for ping in pings if shard(ping) in shards], shard=shard, round=round_.number)
+    keys = [key for key in round_.plan.inbox if inbox.action_of(key) is Action.PING]
+    if not keys:
+        return []
+    known = db.all(PINGS, round_.head.files_of(PINGS, shards))
+    new = db.column("FROM posted ANTI JOIN known USING (ping_id)", posted=db.texts("ping_id", keys), known=known)
+    pings = [ping for key in new if (ping := inbox.as_ping(key, round_.taken[key])) and shard(ping) in shards]
+    rows = to_arrow(PINGS, pings, shard=shard, round=round_.number)
     return parquet.write(round_.store, PINGS, rows, round_.number)

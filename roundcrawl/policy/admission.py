@@ -77,6 +77,12 @@ class Admission:
             return Reason.MAX_DEPTH
         return None
 
+    def extend(self, other: "Admission") -> None:
+        """Take in the seeds of more domains."""
+        self._prefixes |= other._prefixes
+        self._domains |= other._domains
+        self._hosts.clear()
+
     def covers(self, host: str) -> bool:
         return self._rules(host).in_scope
 

@@ -35,6 +35,10 @@ class OutageWatch:
     def evidence(self) -> Evidence:
         return Evidence(self._answered_at, self._is_outage)
 
+    def recall(self, host: str) -> None:
+        """A host that used to answer, and that an earlier batch has left in doubt."""
+        self._note(host, has_failed=True)
+
     def answered(self, host: str, started_at: float) -> None:
         self._answered_at = max(self._answered_at, started_at)
         if self._latest:

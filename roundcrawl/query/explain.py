@@ -8,7 +8,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from roundcrawl.errors import InputError
-from roundcrawl.model.controls import Action, Control
+from roundcrawl.model.controls import Action, Control, covers
 from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.model.records import Purpose, State
 from roundcrawl.policy.admission import Admission
@@ -68,7 +68,8 @@ def explain(store: Store, typed: str) -> Explanation:
         known = _urls(connection, _spellings(url))
         if url not in known and "://" not in typed:  # the scheme was our guess
             url = next((each for each in known if each.partition(":")[2] == url.partition(":")[2]), url)
-        orders = [each for each in orders_in_force(store, posted, time.time()) if each.host in (None, host_of(url))]
+        in_force = orders_in_force(store, posted, time.time())
+        orders = [each for each in in_force if each.host is None or covers(each.host, host_of(url))]
         if url in known:
             held = held_hosts(connection, store.settings.hold_days, url=url)
             found = replace(_seen(connection, known[url]), held=held[0] if held else None)

@@ -6,6 +6,7 @@ import uuid
 
 from roundcrawl.errors import StoreError
 from roundcrawl.model.controls import Action, Control
+from roundcrawl.model.records import StoredPing
 from roundcrawl.store.manifests import Commit, decode
 from roundcrawl.store.store import INBOX, Store
 
@@ -32,6 +33,12 @@ def waiting(store: Store, head: Commit) -> list[str]:
 
 def action_of(key: str) -> Action:
     return Action(key.split(".")[-2])
+
+
+def as_ping(key: str, item: Control) -> StoredPing | None:
+    if item.action is not Action.PING or not (item.host and item.key and item.key_url):
+        return None
+    return StoredPing(key, item.host, item.key, item.key_url, item.urls, item.created_at, next_due_at=item.created_at)
 
 
 def posted_at(key: str) -> float:

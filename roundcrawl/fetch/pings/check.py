@@ -62,8 +62,7 @@ class PingCheck:
         url = url or Url.new(address, now, depth=1, priority=self._admission.importance(host.name, 1, 0))
         hinted = url.but(hint=Hint.PING, next_due_at=now)
         self._results.add_url(hinted)
-        if url.url_id not in self._results.before_crash:  # a round holds one version of a page
-            host.queue.push(hinted)
+        host.queue.push(hinted)
 
 
 def _refused(ping: StoredPing, detail: str) -> StoredPing:
