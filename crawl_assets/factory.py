@@ -14,7 +14,7 @@ from crawl_assets.events.sensor import commit_sensor
 from crawl_assets.jobs.controls import control_jobs, control_posts
 from crawl_assets.jobs.rounds import crawl_documents, round_halves, start_round
 from crawl_assets.jobs.schedules import recrawl_schedule, upkeep_schedule
-from crawl_assets.jobs.upkeep import compact, reprocess
+from crawl_assets.jobs.upkeep import compact, prune, reprocess
 from crawl_resources import CrawlResource
 from crawl_resources.environment import resource_for
 from crawl_resources.names import Names
@@ -58,7 +58,7 @@ def definitions_of(names: Names, crawl: CrawlResource) -> dg.Definitions:
     start, halves, compacting = start_round(names), round_halves(names), compact(names)
     return dg.Definitions(
         assets=[*stage_assets(names, settings), committed_round(names), documents(names, settings)],
-        jobs=[crawl_documents(names), start, *halves, *control_jobs(names), reprocess(names), compacting],
+        jobs=[crawl_documents(names), start, *halves, *control_jobs(names), reprocess(names), prune(names), compacting],
         sensors=[
             round_sensor(names, [start, *halves]),
             sitemap_sensor(names),

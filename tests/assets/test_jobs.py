@@ -44,6 +44,16 @@ def test_each_control_is_recorded_with_who_and_why(crawl, news, instance):
     assert controls.throttle_seconds("slow.example", now) == 7
 
 
+def test_unseed_and_prune_are_jobs(crawl, news, instance):
+    crawl.configure(scope="host")
+    crawl.seed(news.url()).run()
+    assert launch(crawl, instance, "unseed", {"urls": [news.host]}).success
+    assert launch(crawl, instance, "prune", {}).success
+    assert len(crawl.documents()) == 3
+    assert launch(crawl, instance, "prune", {"remove": True}).success
+    assert crawl.documents() == {}
+
+
 def test_an_action_that_cannot_work_says_what_to_do(crawl, instance):
     assert "not a URL" in failure_of(launch(crawl, instance, "seed", {"urls": ["no such thing"]}))
     assert not crawl.store.exists()
