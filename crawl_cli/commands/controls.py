@@ -93,7 +93,8 @@ def purge(args: Namespace) -> None:
     from roundcrawl.query.exports.delta import catch_up_table
     from roundcrawl.rounds.runner import Runner
 
-    operator, host = _operator(args), checked_target(args.host)
+    found = opened(args)
+    operator, host = Operator(found.store, reason=args.reason), checked_target(args.host)
     with Runner(operator.store) as runner:
         runner.settle(operator.purge(args.host))
     with querying(operator.store) as connection:
@@ -102,7 +103,8 @@ def purge(args: Namespace) -> None:
             {"host": host},
         ).fetchone()
     say(f"Blocked {host}" + (", and deleted its text and bodies." if was_fetched else ". It had never been fetched."))
-    if problems := catch_up_table(operator.store):
+    unknown = ["the store does not record where it is"] if was_fetched and "delta_table" in found.missing else []
+    if problems := catch_up_table(operator.store) or unknown:
         raise CrawlError(f"the Delta table still has the text, until `roundcrawl export delta` succeeds: {problems[0]}")
     if table := operator.store.settings.delta_table:
         say(f"The Delta table {table} is up to date, and its older versions have been deleted.")

@@ -148,7 +148,7 @@ class Settings(BaseModel):
     """What finds the main text: `blocks`, `trafilatura` or `fast`. A store keeps its own until you name another."""
     chunk_characters: int = Field(default=CHUNK_CHARACTERS, ge=20)
     """The longest chunk, but for a code block or table row that is longer by itself."""
-    delta_table: values.Location | None = None
+    delta_table: Annotated[values.Location | None, Mark.ONE_MACHINE, Mark.NEEDED] = None
     """A folder or `s3://…` in which a Delta table of `documents` is brought up to date after each round."""
     render: Literal["never", "always", "auto"] = "never"
     """Which pages have their scripts run, in Chromium: `never`, `always`, or `auto` for empty shells alone."""

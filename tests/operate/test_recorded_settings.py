@@ -139,6 +139,7 @@ def test_a_record_that_was_tampered_with_is_not_obeyed():
         ({"proxy": OWN["proxy"]}, "proxy", "proxy=http://127.0.0.1:9"),
         ({"site": OWN["site"]}, "headers_from_env for a.test", "site=[]"),
         ({"ca_file": "/ca.pem"}, "ca_file", "ca_file=/other.pem"),
+        ({"delta_table": "/lake"}, "delta_table", "delta_table=lake"),
         ({"render": "auto"}, "chromium", "render=auto"),
     ],
 )
