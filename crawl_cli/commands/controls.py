@@ -7,7 +7,8 @@ from crawl_cli.output.terminal import counted, say
 from crawl_cli.seeds import seeds_of
 from crawl_cli.stores import command_for, create_for_seeds, opened, record_settings, store_of
 from roundcrawl.errors import CrawlError, InputError
-from roundcrawl.operate.controls import Operator, checked_target, names_a_path, whole_host
+from roundcrawl.operate.controls import Operator, checked_host, checked_target, names_a_path, whole_host
+from roundcrawl.query.connection import querying
 from roundcrawl.store.controls import controls_in_force
 
 
@@ -24,12 +25,15 @@ def seed(args: Namespace) -> None:
 
 
 def recrawl(args: Namespace) -> None:
-    _operator(args).recrawl(args.urls, args.host, args.all)
+    operator = _operator(args)
+    operator.recrawl(args.urls, args.host, args.all)
+    if args.host and not _knows(operator, checked_host(args.host)):
+        say(f"No URL of {checked_host(args.host)} is known yet. To add it: {command_for(args, 'seed URL')}")
+        return
     say(f"Queued. If no crawl is running, start one: {command_for(args, 'crawl')}")
 
 
 def accept(args: Namespace) -> None:
-    from roundcrawl.query.connection import querying
     from roundcrawl.query.held import held_hosts
 
     operator, host = _operator(args), whole_host(args.host, "accept")
@@ -89,7 +93,6 @@ def resume(args: Namespace) -> None:
 
 
 def purge(args: Namespace) -> None:
-    from roundcrawl.query.connection import querying
     from roundcrawl.query.exports.delta import catch_up_table
     from roundcrawl.rounds.runner import Runner
 
@@ -110,6 +113,11 @@ def purge(args: Namespace) -> None:
         say(f"The Delta table {table} is up to date, and its older versions have been deleted.")
     if was_fetched:
         say("Backups and exports still have the text. `roundcrawl export delta FOLDER` takes it out of a Delta table.")
+
+
+def _knows(operator: Operator, host: str) -> bool:
+    with querying(operator.store) as connection:
+        return connection.execute("FROM internal.urls WHERE host = ? LIMIT 1", [host]).fetchone() is not None
 
 
 def _not_in_force(args: Namespace, fact: str) -> str:

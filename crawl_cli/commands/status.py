@@ -46,7 +46,7 @@ def _facts(found: query.Status) -> list[Fact]:
         ("Requests", [f"{found.requests:,}{last}", rate or None]),
         ("Errors", [_tally(found.errors) or "none"]),
         *(_coverage(found.coverage) if found.coverage else []),
-        ("Hosts", [_tally(found.hosts), *map(_host, found.troubled_hosts)]),
+        ("Hosts", [_tally(found.hosts), *(_host(row, found) for row in found.troubled_hosts)]),
         ("Held", held_lines(found.held)),
         ("Rules", found.broken_rules),
         ("Controls", [*map(order_text, found.controls[:_SHOWN_CONTROLS]), f"and {hidden:,} more" * (hidden > 0)]),
@@ -80,6 +80,8 @@ def _coverage(row: dict[str, Any]) -> list[Fact]:
     return [("Coverage", [known, listed]), ("Freshness", [fresh])]
 
 
-def _host(row: dict[str, Any]) -> str:
+def _host(row: dict[str, Any], found: query.Status) -> str:
     problem = f" ({row['problem']})" if row["problem"] else ""
+    if row["state"] == "parked" and any(held.host == row["host"] for held in found.held):
+        return f"{row['host']} is parked{problem}; a few of its held pages are probed meanwhile"
     return f"{row['host']} is {row['state']}{problem}" + (f", next try {when(at)}" if (at := row["ready_at"]) else "")

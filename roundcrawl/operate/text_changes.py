@@ -3,7 +3,7 @@
 import asyncio
 import difflib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -54,7 +54,7 @@ def text_changes(db: Database, head: Commit) -> TextChanges:
     documents = db.arrow(_sql("document_texts", pages=db.all(PAGES, head.files_of(PAGES)), wanted=sample)).to_pylist()
     documents = [document for document in documents if document["url_id"] in pages]
     _cut_templates(db, head, pages, {document["url_id"]: document["host"] for document in documents})
-    diffs = ((document["url"], _diff(document, pages[document["url_id"]])) for document in documents)
+    diffs = ((document["url"], _diff(document, pages[document["url_id"]], parsing)) for document in documents)
     changes = [TextChange(url, diff) for url, diff in diffs if diff]
     changed = round(len(changes) * stale.count / sample.count)
     return TextChanges(stale.count, sample.count, changed, changes[:_EXAMPLES])
@@ -91,19 +91,24 @@ def _cut_templates(db: Database, head: Commit, pages: dict[int, Page], hosts: Ma
                 pages[url_id] = replace(page, text=text_of(kept), markdown=markdown_of(kept))
 
 
-def _diff(document: Mapping[str, Any], page: Page) -> list[str]:
+def _diff(document: Mapping[str, Any], page: Page, parsing: Parsing) -> list[str]:
     """Of the text, or else of the Markdown. Empty if the document would stay as it is."""
     old = _lines(document["title"], document["text"], dict(document["fields"] or ()), document["records"] or ())
     new = _lines(page.title, page.text, page.fields, [vars(record) for record in page.records])
-    if old == new:
-        old, new = (document["markdown"] or "").splitlines(), page.markdown.splitlines()
+    if old == new:  # only `blocks` writes Markdown that says more than the text does
+        old = _markdown(document["extractor_version"], document["markdown"])
+        new = _markdown(parsing.version(document["host"], document["mime_type"]), page.markdown)
     lines = [line for line in difflib.unified_diff(old, new, n=0, lineterm="") if not line.startswith("@@")][2:]
     lines = [line for line in lines if line[1:].strip()] or lines
     shown = [line[:_LINE_CHARACTERS] + "..." * (len(line) > _LINE_CHARACTERS) for line in lines[:_DIFF_LINES]]
     return shown + [f"and {len(lines) - _DIFF_LINES:,} more lines"] * (len(lines) > _DIFF_LINES)
 
 
-def _lines(title: str | None, text: str, fields: Mapping[str, str], records: Any) -> list[str]:
+def _markdown(extractor_version: str, markdown: str | None) -> list[str]:
+    return (markdown or "").split("\n") if " blocks/" in extractor_version else []
+
+
+def _lines(title: str | None, text: str, fields: Mapping[str, str], records: Iterable[Mapping[str, Any]]) -> list[str]:
     return [
         f"title: {title}",
         *(f"field {name}: {value}" for name, value in fields.items()),

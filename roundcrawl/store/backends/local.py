@@ -30,7 +30,8 @@ def reporting_os_errors(action: str, path: Path | str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise StoreError(f"cannot {action} {path}: {error.strerror or error}") from error
+        cause = f"the disk is full ({error.strerror})" if error.errno == errno.ENOSPC else error.strerror or error
+        raise StoreError(f"cannot {action} {path}: {cause}") from error
 
 
 class LocalBlobs:
