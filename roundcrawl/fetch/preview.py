@@ -92,7 +92,7 @@ async def previewing(store: Store, parsing: Parsing, urls: Sequence[str]) -> Asy
     scheduler = Scheduler(settings.ip_requests_per_second, AddressSlots(1, [0], {}))
     limiter = RequestLimiter(settings, scheduler, controls, results, lambda: True)
     guard = AddressGuard(settings.allow_networks, [(host_of(url), port_of(url)) for url in urls])
-    resolver, fetchers = Resolver(settings.dns_servers), fetchers_for(settings)
+    resolver, fetchers = Resolver(settings.dns_servers, set(map(host_of, urls))), fetchers_for(settings)
     sender = Sender(settings, Reaching(guard, resolver, limiter.now), fetchers, limiter, results)
     gate = Gate(settings, sender, limiter, lambda *_: None)
     admission = Admission(settings, urls)

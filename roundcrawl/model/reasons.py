@@ -21,6 +21,7 @@ class Reason(StrEnum):
     CONNECTION = "connection"
     TLS = "tls"
     TIMEOUT = "timeout"
+    INTERRUPTED = "interrupted"
     TRUNCATED = "truncated"
     BAD_RESPONSE = "bad_response"
     TOO_LARGE = "too_large"
@@ -65,6 +66,7 @@ MEANINGS = {
     Reason.CONNECTION: "the connection failed",
     Reason.TLS: "TLS failed (for a private certificate authority, set ca_file)",
     Reason.TIMEOUT: "the request timed out (setting: timeout_seconds)",
+    Reason.INTERRUPTED: "its host stayed silent while other work waited",
     Reason.TRUNCATED: "the body was cut off",
     Reason.BAD_RESPONSE: "the answer was malformed",
     Reason.TOO_LARGE: "the body is too large (setting: max_megabytes)",
