@@ -12,7 +12,7 @@ from roundcrawl.corpus.renames import dying_urls, renamed
 from roundcrawl.model.controls import Action
 from roundcrawl.model.reasons import BY_RULE, OUT_OF_SCOPE, Reason
 from roundcrawl.model.renders import RenderState
-from roundcrawl.policy.copies import MOST_IN_BUCKET, Entry, Standing, bucket_keys, event, place
+from roundcrawl.policy.copies import MOST_IN_BUCKET, Entry, Standing, bucket_keys, event, giving_way, place
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow, to_records
 from roundcrawl.store.database import Database
@@ -123,11 +123,11 @@ class _Decision:
         vacated = [entry for entry in self._after.values() if self._has_vacated(entry)]
         while unplaced or vacated:
             unplaced += self._copies_of({entry.url for entry in vacated})
-            arriving = {entry.url for entry in unplaced}
             kept = {entry.url_id: entry for entry in [*self._kept_near(unplaced), *self._after.values()]}
             rivals = [entry for entry in kept.values() if entry.standing == Standing.KEPT]
-            yielding = [entry for entry in rivals if entry.yields_to in arriving]
-            staying = [entry for entry in rivals if entry.yields_to not in arriving]
+            yielding = giving_way(rivals, unplaced)
+            moved = {entry.url_id for entry in yielding}
+            staying = [entry for entry in rivals if entry.url_id not in moved]
             were_kept = {entry.url_id for entry in self._before.values() if entry.standing == Standing.KEPT}
             self._after |= {entry.url_id: entry for entry in place([*unplaced, *yielding], staying, were_kept)}
             unplaced, vacated = [], [entry for entry in yielding if self._after[entry.url_id].standing != Standing.KEPT]
@@ -178,4 +178,4 @@ def _ids_of_renders(db: Database, round_: OpenRound, state: RenderState) -> set[
 
 
 def _likeness_of(entry: Entry) -> tuple[str | bytes | None, ...]:
-    return entry.copy_key, entry.signature, entry.canonical_url, entry.fields_hash
+    return entry.copy_key, entry.signature, entry.canonical_url, entry.fields_hash, entry.title

@@ -7,6 +7,8 @@ from enum import StrEnum
 
 from roundcrawl.model.records import Record
 from roundcrawl.policy.similarity import NEAR_COPY, band_keys, similarity
+from roundcrawl.policy.titles import name_one_page
+from roundcrawl.web.urls import domain_of
 
 MOST_IN_BUCKET = 32  # pages that share much boilerplate share bands too, and would all be compared with each other
 
@@ -40,6 +42,14 @@ class Entry(Record):
     mime_type: str
     extractor_version: str
     markdown_hash: int | None = None
+    title: str | None = None
+    text_hash: str | None = None
+
+    @property
+    def clutter(self) -> tuple[int, int]:
+        """Zeros for a plain URL. Otherwise its parameters, and then the steps of its path."""
+        path, _, query = self.url.partition("?")
+        return (query.count("&") + 1, path.rstrip("/").count("/")) if query else (0, 0)
 
     @property
     def yields_to(self) -> str | None:
@@ -56,11 +66,28 @@ def bucket_keys(entries: Iterable[Entry]) -> dict[int, list[int]]:
     return keys
 
 
+def giving_way(kept: Iterable[Entry], unplaced: Sequence[Entry]) -> list[Entry]:
+    """The kept pages that are placed anew, since the page that they name has come, or a copy with a plainer URL."""
+    kept, arriving = list(kept), {entry.url for entry in unplaced}
+    cluttered = [entry for entry in kept if "?" in entry.url]
+    plainer: dict[tuple[str, int], list[Entry]] = defaultdict(list)
+    keys = bucket_keys([*cluttered, *unplaced]) if cluttered else {}
+    for entry in sorted(unplaced, key=lambda entry: entry.clutter) if cluttered else ():
+        for key in keys[entry.url_id]:
+            plainer[entry.host, key].append(entry)
+
+    def has_plainer_copy(entry: Entry) -> bool:
+        near = (other for key in keys[entry.url_id] for other in plainer[entry.host, key][:MOST_IN_BUCKET])
+        return any(other.clutter < entry.clutter and _likeness(entry, other) >= NEAR_COPY for other in near)
+
+    return [entry for entry in kept if entry.yields_to in arriving or ("?" in entry.url and has_plainer_copy(entry))]
+
+
 def place(unplaced: Sequence[Entry], kept: Sequence[Entry], were_kept: Collection[int]) -> list[Entry]:
     """Make each of `unplaced` a copy of the most similar page that is kept, or else keep it.
 
-    The order decides which copy is kept: the one that rel=canonical prefers, the one kept so far, the shallowest.
-    A copy is always compared with the kept page itself, so a chain of small differences merges nothing.
+    The order decides which copy is kept: the one that rel=canonical prefers, the plainest URL, the one kept so far,
+    the shallowest. A copy is always compared with the kept page itself, so a chain of small changes merges nothing.
     """
     keys = bucket_keys([*kept, *unplaced])
     buckets: dict[int, list[Entry]] = defaultdict(list)
@@ -72,9 +99,9 @@ def place(unplaced: Sequence[Entry], kept: Sequence[Entry], were_kept: Collectio
                 buckets[key].append(entry)
         return entry
 
-    def precedence(entry: Entry) -> tuple[bool, bool, bool, int, int, str]:
-        is_new = entry.url_id not in were_kept
-        return entry.url not in named, is_new, entry.yields_to is not None, entry.depth, len(entry.url), entry.url
+    def precedence(entry: Entry) -> tuple[object, ...]:
+        standing = entry.url not in named, entry.clutter, entry.url_id not in were_kept, entry.yields_to is not None
+        return *standing, entry.depth, len(entry.url), entry.url
 
     for entry in kept:
         keep(entry)
@@ -112,4 +139,14 @@ def _likeness(one: Entry, other: Entry) -> float:
         return 0
     if one.copy_key and one.copy_key == other.copy_key:
         return 1
-    return similarity(one.signature, other.signature) if one.signature and other.signature else 0
+    score = similarity(one.signature, other.signature) if one.signature and other.signature else 0
+    return 0 if score >= NEAR_COPY and _are_different_things(one, other) else score
+
+
+def _are_different_things(one: Entry, other: Entry) -> bool:
+    """Each has a title and facts of its own, as two job adverts have that share a long introduction."""
+    if not one.title or not other.title or one.title == other.title or one.text_hash == other.text_hash:
+        return False
+    if (one.canonical_url or one.url) == (other.canonical_url or other.url):
+        return False
+    return not name_one_page(one.title, other.title, on_one_site=domain_of(one.host) == domain_of(other.host))

@@ -388,6 +388,8 @@ CATALOG = Table(
         Column("markdown_hash", "UBIGINT", "A hash of its `markdown`, if that is from `blocks`.", since=2),
         Column("copy_key", "VARCHAR", "As in `pages`."),
         _SIGNATURE,
+        Column("title", "VARCHAR", "As in `pages`. Near copies with titles of their own are kept apart.", since=2),
+        Column("text_hash", "VARCHAR", "A hash of the text alone.", since=2),
         Column("bands", "UBIGINT[]", "For a kept page: its LSH bands, and a hash of its `copy_key`."),
         _CANONICAL_URL,
         _DEPTH,

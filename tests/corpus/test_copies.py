@@ -59,3 +59,23 @@ def test_pages_with_little_text_are_copies_only_if_their_bytes_are(web, start):
     crawl = start()
     crawl.run()
     assert crawl.sql("SELECT url, copy_of FROM duplicates") == [(site.url("/2-again"), site.url("/2"))]
+
+
+def test_titles_keep_things_apart_and_the_plain_url_takes_over_from_a_cluttered_one(web, start):
+    def page(title, lead):
+        return Reply(story(lead).body.replace("<title>Story", f"<title>{title}"))
+
+    site = web.site("firm")
+    jobs = {f"/jobs/{role}": page(f"{role} | Works", f"We need a {role}.") for role in ("Welder", "Nurse", "Pilot")}
+    home(site, [*jobs, "/jobs/Nurse/print", "/file?version=1"])
+    site.pages |= jobs | {"/jobs/Nurse/print": page("Nurse | Works (print)", "We need a Nurse. Printed.")}
+    site.pages |= {"/file?version=1": page("File", "The first version."), "/file": page("File", "The last version.")}
+    crawl = start()
+    crawl.run()
+    assert crawl.sql("SELECT url, copy_of FROM duplicates") == [
+        (site.url("/jobs/Nurse/print"), site.url("/jobs/Nurse"))
+    ]
+    assert recrawl(crawl, site.url("/file")) == [
+        ("delete", site.url("/file?version=1"), "copy"),
+        ("upsert", site.url("/file"), "new"),
+    ]

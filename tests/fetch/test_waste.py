@@ -78,7 +78,7 @@ def crawled(tmp_path_factory):
         yield SimpleNamespace(crawl=crawl, sites=sites, first=first, documents=documents, second=crawl.run())
 
 
-@pytest.mark.parametrize("case", [*VIEWS, "attachments", "drafts_first"])
+@pytest.mark.parametrize("case", [*VIEWS, "attachments", "drafts_first", "code_browser"])
 def test_every_document_is_found(crawled, case):
     site = crawled.sites[case]
     assert {site.url(target) for target in site.must} - crawled.documents.keys() == set()
