@@ -1,6 +1,6 @@
 """Which of a set of copies is kept, and what that puts in the feed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,6 +11,7 @@ from roundcrawl.policy.titles import name_one_page
 from roundcrawl.web.urls import domain_of
 
 MOST_IN_BUCKET = 32  # pages that share much boilerplate share bands too, and would all be compared with each other
+_TEXTS_OF_A_STOCK_TITLE = 5
 
 
 class Standing(StrEnum):
@@ -87,11 +88,13 @@ def place(unplaced: Sequence[Entry], kept: Sequence[Entry], were_kept: Collectio
     """Make each of `unplaced` a copy of the most similar page that is kept, or else keep it.
 
     The order decides which copy is kept: the one that rel=canonical prefers, the plainest URL, the one kept so far,
-    the shallowest. A copy is always compared with the kept page itself, so a chain of small changes merges nothing.
+    one with a title of its own, the shallowest.
+    A copy is always compared with the kept page itself, so a chain of small differences merges nothing.
     """
     keys = bucket_keys([*kept, *unplaced])
     buckets: dict[int, list[Entry]] = defaultdict(list)
     named = {entry.yields_to for entry in unplaced}
+    texts_titled = Counter(each[:2] for each in {(entry.host, entry.title, entry.text_hash) for entry in unplaced})
 
     def keep(entry: Entry) -> Entry:
         for key in keys[entry.url_id]:
@@ -101,7 +104,8 @@ def place(unplaced: Sequence[Entry], kept: Sequence[Entry], were_kept: Collectio
 
     def precedence(entry: Entry) -> tuple[object, ...]:
         standing = entry.url not in named, entry.clutter, entry.url_id not in were_kept, entry.yields_to is not None
-        return *standing, entry.depth, len(entry.url), entry.url
+        has_stock_title = texts_titled[entry.host, entry.title] >= _TEXTS_OF_A_STOCK_TITLE
+        return *standing, has_stock_title, entry.depth, len(entry.url), entry.url
 
     for entry in kept:
         keep(entry)
