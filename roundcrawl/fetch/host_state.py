@@ -42,6 +42,8 @@ class HostState:
         self.depth = 0  # of the URL that is being visited
         self.workers = 0
         self.just_failed = False
+        self.renders = settings.render_mode(self.name) != "never"
+        self.seed_texts: set[str] = set()  # the fingerprints of its seeds, where they are short
         self.refusals = 0  # bot checks and 403s in a row
 
     @cached_property

@@ -166,6 +166,7 @@ class Host(_Observed):
     access: str | None = None
     refused_login: str | None = None
     login_refused_at: float | None = None
+    not_found_hash: str | None = None
 
 
 @dataclass(frozen=True)

@@ -148,6 +148,7 @@ HOSTS = Table(
         Column("access", "VARCHAR", "As JSON: marks of the login, headers and `follow_nofollow` in use.", since=2),
         Column("refused_login", "VARCHAR", "The mark of a login that its form has refused.", since=2),
         Column("login_refused_at", TIME, "When that was.", since=2),
+        Column("not_found_hash", "VARCHAR", "A hash of the page that it gave for its missing sitemap.", since=2),
         _SHARD,
         _ROUND,
     ),

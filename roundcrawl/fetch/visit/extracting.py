@@ -19,6 +19,7 @@ class Extracted:
     answer_hash: str
     content: Page | Sitemap | ParseFailure | None = None
     source: Source | None = None  # if it was parsed as a page
+    catch_all: Page | None = None  # the page that came in place of a /sitemap.xml that is not there
 
 
 class Extracting:
@@ -36,12 +37,15 @@ class Extracting:
         if url.purpose == Purpose.RESOURCE:
             return Extracted(digest)
         with self._results.parsing(len(answer.body)):
+            options = self._parsing.options(host.name)
+            source = Source(url.url, answer.body, answer.mime_type or "", answer.headers, options)
             if url.purpose == Purpose.SITEMAP:
                 sitemap = await self._parsing.pool.parse_sitemap(url.url, answer.body)
                 if not _is_page_in_place_of(sitemap, url, answer):
                     return Extracted(digest, sitemap)
-            options = self._parsing.options(host.name)
-            source = Source(url.url, answer.body, answer.mime_type or "", answer.headers, options)
+                if url.url == f"{origin_of(url.url)}/sitemap.xml":
+                    page = await self._parsing.pool.parse_page(source) if url.last_fetched_at is None else None
+                    return Extracted(digest, sitemap, catch_all=page if isinstance(page, Page) else None)
             return Extracted(digest, await self._parsing.pool.parse_page(source), source)
 
 
@@ -51,5 +55,5 @@ def is_unreadable(sitemap: Sitemap) -> bool:
 
 def _is_page_in_place_of(sitemap: Sitemap | ParseFailure, url: Url, answer: Response) -> bool:
     """Sites redirect a missing sitemap to a page. As a URL is known once, it would never be fetched as one."""
-    is_page = answer.mime_type == "text/html" and url.url != f"{origin_of(url.url)}/sitemap.xml"
-    return is_page and url.last_checked_at is None and (isinstance(sitemap, ParseFailure) or is_unreadable(sitemap))
+    is_page = answer.mime_type == "text/html" and url.last_checked_at is None
+    return is_page and (isinstance(sitemap, ParseFailure) or is_unreadable(sitemap))

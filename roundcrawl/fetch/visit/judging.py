@@ -69,7 +69,8 @@ class Judging:
         assert isinstance(sitemap, Sitemap | ParseFailure)
         if isinstance(sitemap, ParseFailure) or is_unreadable(sitemap):
             detail = sitemap.detail if isinstance(sitemap, ParseFailure) else sitemap.problem
-            return Outcome(url, outcomes.failed(url, Reason.BAD_SITEMAP, answer.status, detail, now, passing=False))
+            after = outcomes.failed(url, Reason.BAD_SITEMAP, answer.status, detail, now, passing=False)
+            return Outcome(url, after, page=extracted.catch_all)
         outcome = self._checked(host, url, answer, now, changed=True, answer_hash=extracted.answer_hash)
         after = outcome.after.but(reason=sitemap.problem and Reason.BAD_SITEMAP, detail=sitemap.problem)
         return outcome.but(after=after, links=outlinks.sitemap_links(url, sitemap, now))

@@ -11,7 +11,7 @@ from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.visit.learning import learn
 from roundcrawl.fetch.visit.outcome import Outcome
-from roundcrawl.fetch.visit.stand_ins import slow_down_if_refused
+from roundcrawl.fetch.visit.stand_ins import learn_not_found_page, slow_down_if_refused
 from roundcrawl.model.records import Purpose, State, Url
 from roundcrawl.net.exchange import Response
 from roundcrawl.web.urls import origin_of
@@ -61,6 +61,7 @@ class Saving:
             host.redirects[after.url] = after
         if outcome.sets_cookie:
             host.cookie_setters.add(after.url)
+        learn_not_found_page(host, outcome)
         if before.purpose != Purpose.PAGE:
             return
         if slow_down_if_refused(host, after, now) and host.has_unsaved_wait(now):

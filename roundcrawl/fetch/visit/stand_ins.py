@@ -1,14 +1,18 @@
 """The outcome of an answer that bears the marks of a stand-in, and the slower pace that a bot check asks for."""
 
+from hashlib import sha256
+
 from roundcrawl.extract.records import Page
 from roundcrawl.fetch import outlinks
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.visit.outcome import Outcome
 from roundcrawl.model.reasons import Reason
-from roundcrawl.model.records import Url
+from roundcrawl.model.records import Purpose, Url
 from roundcrawl.net.exchange import Response
 from roundcrawl.policy import outcomes, pace
-from roundcrawl.policy.stand_ins.marks import mark_of
+from roundcrawl.policy.stand_ins.likeness import sketch
+from roundcrawl.policy.stand_ins.marks import SHORT_WORDS, Mark, mark_of
+from roundcrawl.web.urls import target_of
 
 _RUN_OF_403S = 5
 
@@ -18,6 +22,8 @@ def stand_in(host: HostState, url: Url, answer: Response, page: Page, now: float
     if "html" not in (answer.mime_type or ""):
         return None
     mark = mark_of(url.url, page.title, page.text, page.word_count, answer.body, len(page.link_urls))
+    if mark is None and _is_not_found_page(host, url, page):
+        mark = Mark(Reason.NOT_FOUND, "it is the page that the site gave for its missing sitemap")
     if mark is None or (page.noindex and not url.content_hash and mark.reason is Reason.SIGN_IN):
         return None
     # The document may be this very stand-in, from before its marks were known.
@@ -25,6 +31,22 @@ def stand_in(host: HostState, url: Url, answer: Response, page: Page, now: float
     after = outcomes.failed(had, mark.reason, answer.status, mark.detail, now, passing=False)
     is_followed = not url.content_hash and mark.reason is not Reason.BOT_CHECK  # its menu may be the only way on
     return Outcome(url, after, links=outlinks.page_links(url, page, now, host.site) if is_followed else ())
+
+
+def learn_not_found_page(host: HostState, outcome: Outcome) -> None:
+    """What a site gives for a /sitemap.xml that it lacks is its not-found page, in whatever language.
+
+    That does not hold if a seed gives the same, or if scripts may yet make different pages of it.
+    """
+    url, page = outcome.before, outcome.page
+    if page is None or host.renders or (url.purpose == Purpose.PAGE and url.depth):
+        return
+    fingerprint, known = _fingerprint(url, page), host.record.not_found_hash
+    if url.purpose != Purpose.PAGE:
+        known = fingerprint
+    elif fingerprint:
+        host.seed_texts.add(fingerprint)
+    host.record = host.record.but(not_found_hash=None if known in host.seed_texts else known)
 
 
 def slow_down_if_refused(host: HostState, after: Url, now: float) -> bool:
@@ -35,3 +57,16 @@ def slow_down_if_refused(host: HostState, after: Url, now: float) -> bool:
         problem = Reason.BOT_CHECK if is_bot_check else Reason.HTTP_ERROR
         host.record = pace.after_refusal(host.record, host.limits, now, problem=problem, in_a_row=min(in_a_row, 10))
     return in_a_row > 0
+
+
+def _is_not_found_page(host: HostState, url: Url, page: Page) -> bool:
+    if host.record.not_found_hash is None or host.renders or not url.depth or target_of(url.url) == "/":
+        return False
+    return _fingerprint(url, page) == host.record.not_found_hash
+
+
+def _fingerprint(url: Url, page: Page) -> str | None:
+    """Equal for short pages that differ only in the address or reference that they quote."""
+    if not 0 < page.word_count <= SHORT_WORDS:
+        return None
+    return sha256(repr(sketch(f"{page.title or ''} {page.text}", url.url)).encode()).hexdigest()[:16]

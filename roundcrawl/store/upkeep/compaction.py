@@ -122,6 +122,8 @@ def _merge(
     if table is schema.PINGS and is_whole:  # from part of the layers, this would bring an older row back
         recent = "FROM pings WHERE state = 'pending' OR epoch(received_at) > $since"
         current = query(recent, pings=current, since=time.time() - DAY)
+    if table is schema.HOLDS and is_whole:
+        current = query("FROM holds WHERE state <> 'ended'", holds=current)
     return db.write(table, in_order(table, current), last, first_round=first)
 
 

@@ -97,6 +97,18 @@ def test_single_pages_change_and_go_but_never_for_a_stand_in(web, start):
     assert held(crawl) == {}
 
 
+def test_a_soft_404_in_an_unknown_wording_is_known_by_the_missing_sitemap(web, start):
+    soft, app = web.site("soft 404s"), web.site("one page for every URL")
+    publish(soft, "/", ["/short", "/old-1", "/old"])
+    soft.pages["/short"] = notice("Aukioloajat", "Avoinna joka päivä.")
+    soft.fallback = lambda request: notice("Hupsista", f"Osoitteessa {request.target} ei ole mitään.")
+    app.fallback = lambda _: notice("Sovellus", 'Tervetuloa <a href="/a">sisään</a>.')
+    crawl = start(shards=1)
+    crawl.run()
+    assert set(crawl.documents()) == {soft.url(), soft.url("/short"), app.url()}
+    assert [url for url, reason in sorted(crawl.reasons().items()) if reason] == [soft.url("/old"), soft.url("/old-1")]
+
+
 def test_a_renamed_page_takes_over_whichever_url_is_visited_first(web, start):
     site = web.site("news")
     home(site, ["/a", "/b", "/c"])
