@@ -21,7 +21,11 @@ def plan(args: Namespace) -> None:
         return
     write_facts(
         [
-            ("Settings", made.settings or ["no recorded setting differs"]),
+            (
+                "Settings",
+                made.settings
+                or ["no recorded setting differs" if found.store.head().settings else "none are recorded"],
+            ),
             _fact("Admitted", made.urls_admitted, "URL", "that the rules left out, to be fetched"),
             _fact("Excluded", made.urls_excluded, "URL", "no longer to be fetched"),
             _fact("Tried again", made.urls_retried, "URL", "that failed or was held back, to be tried again"),
@@ -48,7 +52,7 @@ def _fact(label: str, rows: Counted, noun: str, meaning: str) -> Fact:
 def _changed(text: TextChanges) -> list[str]:
     if not text.stale:
         return ["none"]
-    total = f"{'about ' * text.is_estimate}{text.changed:,} of the {counted(text.stale, 'document')} to be parsed again"
+    total = f"{'about ' * text.is_estimate}{counted(text.changed, 'document')}, of the {text.stale:,} to be reprocessed"
     lines = [total + f", judging by a sample of {text.sampled:,}" * text.is_estimate]
     for example in text.examples:
         lines += [f"  {example.url}", *(f"    {line}" for line in example.diff)]

@@ -43,6 +43,6 @@ def _notes(found: Opened, has_overrides: bool) -> Iterator[str]:
         is_recorded = found.store.head().settings is not None
         yield f"As recorded in {location}{on_top}" if is_recorded else f"{location} has no record: the defaults{on_top}"
     if found.missing:
-        yield f"It was also given these, which are not recorded: {', '.join(found.missing)}."
+        yield f"Not recorded, and so missing here: {', '.join(found.missing)}."
     if found.store.settings.archive_days == FOR_GOOD_DAYS:
         yield "Nothing in the archive expires, until a settings file or archive_days is given."

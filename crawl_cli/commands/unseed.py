@@ -6,10 +6,12 @@ from crawl_cli.output.terminal import counted, say
 from crawl_cli.stores import command_for, store_of
 from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.verdicts import verdicts_on
+from roundcrawl.settings.record import require_known_rules
 
 
 def unseed(args: Namespace) -> None:
     store = store_of(args)
+    require_known_rules(store.settings)
     urls = Operator(store, reason=args.reason).unseed(args.urls)
     say(f"Withdrew {urls[0] if len(urls) == 1 else counted(len(urls), 'seed')}, and any seed added by its redirects.")
     if store.settings.scope == "web":

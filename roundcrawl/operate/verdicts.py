@@ -13,6 +13,7 @@ from roundcrawl.model.controls import last_words
 from roundcrawl.model.reasons import BY_RULE
 from roundcrawl.policy.admission import Admission
 from roundcrawl.query.controls import posted_controls
+from roundcrawl.settings.record import require_known_rules
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.schema import CATALOG, SEEDS, URLS
@@ -71,6 +72,7 @@ class Verdicts:
 
 @contextmanager
 def verdicts_on(store: Store) -> Iterator[Verdicts]:
+    require_known_rules(store.settings)
     typed, named = last_words(posted_controls(store))
     head = store.head()
     with TemporaryDirectory(prefix="roundcrawl-") as spill, database(store, Path(spill)) as db:

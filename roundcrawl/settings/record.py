@@ -14,6 +14,7 @@ from roundcrawl.settings.model import Settings, Site
 
 FOR_GOOD_DAYS = 1_000_000  # the archive_days of a store whose owner's choice is not known
 EVERY_KEY = "*"
+_GIVE_THE_FILE = "give the settings file, with --config FILE or ROUNDCRAWL_CONFIG"
 
 
 class Withheld(BaseModel):
@@ -33,7 +34,7 @@ class Withheld(BaseModel):
 
     def __str__(self) -> str:
         if self.key == EVERY_KEY:
-            return "settings of its own"
+            return "the settings of its last crawl"
         return f"{self.key} for {self.host}" if self.host else self.key
 
 
@@ -81,12 +82,19 @@ def recalled(settings: Settings, lacks: list[Withheld]) -> RecalledSettings:
     return RecalledSettings.model_construct(settings.model_fields_set, **dict(settings), lacks=lacks)
 
 
+def require_known_rules(settings: Settings) -> None:
+    """The defaults are no guide to what belongs in a store that was crawled under other rules."""
+    if isinstance(settings, RecalledSettings) and Withheld(key=EVERY_KEY) in settings.lacks:
+        raise InputError(f"this store was crawled with settings that it has not recorded: {_GIVE_THE_FILE}")
+
+
 def require_all_to_crawl(settings: Settings) -> None:
+    require_known_rules(settings)
     if isinstance(settings, RecalledSettings) and settings.lacks:
         names = [f"{each} (to render pages)" if each.key == "chromium" else str(each) for each in settings.lacks]
         raise InputError(
-            f"the last crawl of this store used {', '.join(names)}, which the store has not recorded: give the "
-            "settings file, with --config FILE or ROUNDCRAWL_CONFIG. `roundcrawl settings` prints what is recorded"
+            f"the last crawl of this store used {', '.join(names)}, which the store has not recorded: "
+            f"{_GIVE_THE_FILE}. `roundcrawl settings` prints what is recorded"
         )
 
 

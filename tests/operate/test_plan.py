@@ -114,7 +114,7 @@ def test_a_change_of_text_is_shown_as_a_diff_and_counted(crawled, crawl, run, mo
     example = plan["examples"]["documents_changed"][0]
     assert any(line[0] == "-" and line[1:60] in crawl.documents()[example["url"]] for line in example["diff"])
     monkeypatch.setattr(text_changes, "SAMPLE_DOCUMENTS", 1)
-    assert "about 3 of the 3 documents" in run("plan").out
+    assert "about 3 documents, of the 3" in run("plan").out
     cursor = crawl.cursor()
     run("reprocess")
     assert plan["documents_changed"] == len(crawl.feed(cursor)) == 3

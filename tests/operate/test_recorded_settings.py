@@ -182,8 +182,9 @@ def test_the_archive_expires_only_by_an_archive_days_that_the_owner_gave(capsys)
         return int(capsys.readouterr().out.split()[-1])
 
     assert archived_after() == archived_after("--set", "grace_seconds=0") == 1
-    assert main(["crawl"]) == 2
-    assert "settings of its own" in capsys.readouterr().err
+    for words in (["crawl"], ["prune", "--yes"]):
+        assert main(words) == 2
+        assert "settings that it has not recorded" in capsys.readouterr().err
     (file := Path("other.toml")).write_text("archive_days = 20000")
     assert archived_after("--config", str(file)) == archived_after() == 1
     settings, _ = in_force(capsys)
