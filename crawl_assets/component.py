@@ -50,7 +50,7 @@ class CrawlComponent(dg.Component, dg.Model, dg.Resolvable):
     )
     seeds: list[str] = Field(default=[], description="URLs or host names to start from.")
     settings: dict[str, Any] = Field(default={}, description="The keys of crawl.toml, on top of those in `config`.")
-    report_partitions: bool = Field(default=True, description="Whether whole rounds fill in the partition grid.")
+    report_partitions: bool = Field(default=True, description="False leaves the partition grid to commit_sensor.")
 
     def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
         store = self.store or f"crawl-stores/{self.name}"

@@ -16,7 +16,6 @@ from roundcrawl.query.controls import Order, orders_in_force, posted_controls
 from roundcrawl.store.store import Store
 
 PREVIEWED = {DOCUMENTS: ("url", "title", "text"), CHUNKS: ("url", "markdown"), RECORDS: ("url", "name", "data")}
-PREVIEWED = {name: columns for name, columns in PREVIEWED.items() if name in VIEWS}
 _PREVIEW_ROWS, _PREVIEW_CHARACTERS, _SHOWN_CONTROLS = 5, 80, 100
 _TOTALS = """
     SELECT count(*) AS rounds, coalesce(sum(requests), 0) AS requests, coalesce(sum(errors), 0) AS errors,

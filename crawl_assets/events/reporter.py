@@ -61,9 +61,10 @@ class Reporter:
         for event in round_events(self.names, review(self.store, head), head):
             self.emit(event)
 
-    def missed_stages(self, head: Commit, but: int | None = None) -> None:
+    def missed_stages(self, head: Commit, *, after: int | None = None, but: int | None = None) -> None:
         """The partitions of rounds that were committed with no run of theirs: by a reprocess, or by a command."""
-        first = max(self._last_round(head), head.round - max(1, _MOST_MISSED_PARTITIONS // head.shards)) + 1
+        after = self._last_round(head) if after is None else after
+        first = max(after, head.round - max(1, _MOST_MISSED_PARTITIONS // head.shards)) + 1
         numbers = [number for number in range(first, head.round + 1) if number != but]
         if not numbers or not self.reports_partitions:
             return

@@ -7,11 +7,11 @@ from typing import Any
 import dagster as dg
 
 from crawl_assets.events.stages import table
-from crawl_assets.events.versions import DATA_VERSION
+from crawl_assets.events.versions import version_tags
 from crawl_resources.names import COMMITTED_ROUND, Names
 from crawl_sensors.alerts import FAILED_CHECKS
 from roundcrawl.rounds.review import Check, Review
-from roundcrawl.store.manifests import Commit
+from roundcrawl.store.manifests import Commit, Stage
 
 _SHOWN_FAULTS = 10
 # The web can cause a warning. An error is a fault of the crawl.
@@ -30,7 +30,7 @@ CHECKS = {
 def round_events(names: Names, found: Review, head: Commit) -> Iterator[Any]:
     key = names.key(COMMITTED_ROUND)
     # A version of its own, as a run would give it, so that what depends on it is stale after each round.
-    tags = {DATA_VERSION: f"{head.store_id[:8]}-{found.round}"}
+    tags = version_tags(code=None, data=f"{head.store_id[:8]}-{found.round}", upstream=names.key(Stage.DOCUMENTS))
     yield dg.AssetMaterialization(key, metadata=round_metadata(found, head), tags=tags)
     yield from (dg.AssetCheckEvaluation(asset_key=key, **result) for result in check_results(found))
 

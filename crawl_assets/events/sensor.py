@@ -1,5 +1,6 @@
 """Keeps the assets' pages current when the store changes outside Dagster's runs."""
 
+from dataclasses import replace
 from typing import Any
 
 import dagster as dg
@@ -26,6 +27,13 @@ def commit_sensor(names: Names) -> dg.SensorDefinition:
             register(context.instance, names, store, None)
             return dg.SkipReason(f"There is no store at {store.blobs.location} yet.")
         reporter = Reporter(context.instance, names, store, events.append, crawl.report_partitions)
+        if not crawl.report_partitions:  # Dagster+ bills a run for each partition, and a sensor for none
+            head = store.head()
+            store_id, _, number = (context.cursor or "").partition(" ")
+            filled = int(number) if store_id == head.store_id else -1
+            register(context.instance, names, store, head)
+            replace(reporter, reports_partitions=True).missed_stages(head, after=filled)
+            context.update_cursor(f"{head.store_id} {head.round}")
         runs = runs_in_flight(context.instance, names, store)
         if not runs:
             reporter.rounds()

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count, takewhile
+from itertools import count
 
 from crawl_assets.events.reporter import Reporter
 from crawl_assets.events.stages import stage_names
@@ -13,15 +13,15 @@ from crawl_resources.names import CRAWL_JOB, DOCUMENTS, RENDERED_PAGES
 from crawl_sensors.dead_runs import fail_dead_runs
 from crawl_sensors.round_sensor import why_waiting
 from roundcrawl.fetch.progress import Progress
+from roundcrawl.frontier.access import access_has_changed
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.rounds.runner import Runner
+from roundcrawl.rounds.waiting import wait_for_work
 from roundcrawl.store import leases
 from roundcrawl.store.manifests import Stage
-from roundcrawl.store.store import Store
 
 OUTCOME_TAG = "roundcrawl/outcome"
-_POLL_SECONDS = 2
 
 
 def run_round(reporter: Reporter, runner: Runner) -> None:
@@ -58,29 +58,28 @@ def crawl_until_done(context: Context, reporter: Reporter, progress: Progress, m
     if store.head().is_demo:
         context.log.warning(f"The store holds the demo, whose web is gone. Launch {reporter.names.of('seed')} first.")
         return
-    for attempt in takewhile(lambda _: _has_work(store, progress), count()):
+    for attempt in count():
         with sole_runner(reporter, progress) as runner:
             if runner:
-                for rounds in count(1):
-                    run_round(reporter, runner)
-                    if rounds == max_rounds or not _has_work(store, progress):
-                        return
-                    reporter.documents()
+                _crawl(reporter, runner, max_rounds)
+                return
         if attempt == 0:
             context.log.info("Another crawl is running on this store. Waiting for it.")
-        progress.stop.wait(_POLL_SECONDS)
+        if isinstance(next_step(store, time.time()), Wait) or progress.stop.wait(store.blobs.poll_seconds):
+            return
 
 
-def _has_work(store: Store, progress: Progress) -> bool:
-    """Waits for what falls due within the setting linger_seconds."""
-    while not progress.stop.is_set() and progress.pages_left >= 1:
-        step = next_step(store, now := time.time())
-        if not isinstance(step, Wait):
-            return True
-        if step.until > now + store.settings.linger_seconds:
-            break
-        progress.stop.wait(min(step.until - now, _POLL_SECONDS))
-    return False
+def _crawl(reporter: Reporter, runner: Runner, max_rounds: int | None) -> None:
+    store, progress = runner.store, runner.progress
+    for done in range(max_rounds) if max_rounds else count():
+        is_due = done == 0 and access_has_changed(store)
+        if progress.pages_left < 1 or not (
+            is_due or wait_for_work(store, progress.stop, store.settings.linger_seconds)
+        ):
+            return
+        if done:
+            reporter.documents()  # the caller reports those of the last round
+        run_round(reporter, runner)
 
 
 def say_what_is_left(context: Context, reporter: Reporter) -> None:

@@ -24,7 +24,7 @@ class IndexFile(dg.Config):
 
 
 @dg.asset(
-    deps=["committed_round"],
+    deps=["documents"],
     automation_condition=dg.AutomationCondition.eager(),
     kinds={"sqlite"},
 )

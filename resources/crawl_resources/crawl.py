@@ -11,6 +11,7 @@ from crawl_resources.names import Names
 from crawl_resources.run_leases import holding_run_lease
 from roundcrawl.errors import CrawlError
 from roundcrawl.operate.recorded_settings import Opened, open_store
+from roundcrawl.store import inbox
 from roundcrawl.store.store import DEFAULT_STORE, Store
 
 
@@ -21,10 +22,14 @@ class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
     config_file: str | None = Field(default=None, description="The settings file. Default: ./crawl.toml, if it exists.")
     overrides: list[str] = Field(default=[], description="Settings as key=value, on top of the file's.")
     seeds: list[str] = Field(default=[], description="URLs or host names. Each is added to the store once.")
-    report_partitions: bool = Field(default=True, description="Whether whole rounds fill in the partition grid.")
+    report_partitions: bool = Field(default=True, description="False leaves the partition grid to commit_sensor.")
 
     def store(self) -> Store:
         return self._opened().store
+
+    def inbox_keys(self) -> list[str]:
+        """With one request, where `store` takes several."""
+        return inbox.keys(Store.at(self.location, s3_client=self._s3_client()))
 
     def _opened(self) -> Opened:
         """The first seed clears a demo away, and the real crawl must not inherit its settings."""

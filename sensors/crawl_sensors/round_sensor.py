@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import dagster as dg
+from pydantic import BaseModel
 
 from crawl_resources.crawl import crawl_of
 from crawl_resources.names import FETCH_JOB, MERGE_JOB, Names
@@ -20,6 +21,14 @@ from roundcrawl.store import leases
 from roundcrawl.store.store import Store
 
 Decision = dg.RunRequest | dg.SkipReason
+_IDLE_SECONDS = 60
+
+
+class _Cursor(BaseModel):
+    seeded: str | None = None
+    idle_until: float = 0  # until when a tick only lists the inbox, unless that has changed
+    inbox: str | None = None
+    why_idle: str = ""
 
 
 def round_sensor(names: Names, jobs: Sequence[Any]) -> dg.SensorDefinition:
@@ -33,12 +42,22 @@ def round_sensor(names: Names, jobs: Sequence[Any]) -> dg.SensorDefinition:
 
         With the setting shards_per_run, it launches each half of the round as runs of so many shards.
         """
-        crawl = crawl_of(context, names)
+        crawl, cursor = crawl_of(context, names), _Cursor.model_validate_json(context.cursor or "{}")
+        waiting = _digest(crawl.inbox_keys())
+        if time.time() < cursor.idle_until and waiting == cursor.inbox:
+            return dg.SensorResult(skip_reason=cursor.why_idle)
         store = crawl.store()
-        if crawl.seeds and context.cursor != _seeded_mark(store, crawl.seeds):
+        if crawl.seeds and cursor.seeded != _seeded_mark(store, crawl.seeds):
             add_declared_seeds(context.instance, names, store, crawl.seeds)
-            context.update_cursor(_seeded_mark(store, crawl.seeds))
+            cursor.seeded = _seeded_mark(store, crawl.seeds)
         decisions = _decide(context, names, store)
+        cursor.idle_until = 0
+        if isinstance(decisions, Wait):
+            cursor.inbox, cursor.why_idle = waiting, why_waiting(decisions)
+            if store.blobs.location.startswith("s3://"):  # where every request is paid for
+                cursor.idle_until = min(decisions.until, time.time() + _IDLE_SECONDS)
+            decisions = [dg.SkipReason(cursor.why_idle)]
+        context.update_cursor(cursor.model_dump_json())
         if requests := [each for each in decisions if isinstance(each, dg.RunRequest)]:
             return dg.SensorResult(requests)
         reasons = (each.skip_message or "" for each in decisions if isinstance(each, dg.SkipReason))
@@ -49,18 +68,21 @@ def round_sensor(names: Names, jobs: Sequence[Any]) -> dg.SensorDefinition:
 
 def _seeded_mark(store: Store, seeds: Sequence[str]) -> str:
     """Spares later ticks the query for which of these seeds the store has."""
-    store_id = store.head().store_id if store.exists() else None
-    return hashlib.sha256(repr((store_id, seeds)).encode()).hexdigest()
+    return _digest((store.head().store_id if store.exists() else None, seeds))
 
 
-def _decide(context: dg.SensorEvaluationContext, names: Names, store: Store) -> list[Decision]:
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()
+
+
+def _decide(context: dg.SensorEvaluationContext, names: Names, store: Store) -> list[Decision] | Wait:
     if not store.exists():
         return [dg.SkipReason(f"There is no store at {store.blobs.location} yet.")]
     # Before the store is read: whatever a run that is not among these has done is then in the store.
     runs = runs_in_flight(context.instance, names, store)
     match step := next_step(store, time.time()):
         case Wait():
-            return [dg.SkipReason(why_waiting(step))]
+            return step
         case Open():
             return [request_round(context, names, store, step.why)]
     if size := store.settings.shards_per_run:

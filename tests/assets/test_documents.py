@@ -43,6 +43,10 @@ def test_it_crawls_from_nothing_and_is_materialized_only_when_it_has_changed(cra
         name for name, *_ in crawl.sql("DESCRIBE documents")
     ]
     assert {row.data["url"] for row in shown["preview"].records} == crawl.documents().keys()
+    for view in ("chunks", "records"):
+        assert [(latest(instance, f"roundcrawl/{view}")["dagster/row_count"],)] == crawl.sql(
+            f"SELECT count(*) FROM {view}"
+        )
 
     changed = instance.get_latest_materialization_event(DOCUMENTS)
     crawl.operator.recrawl(everything=True)
@@ -112,11 +116,13 @@ def test_the_first_rounds_partitions_can_be_materialized_in_an_empty_store(crawl
     assert latest(instance, "documents")["dagster/row_count"] == 5
 
 
-def test_a_round_can_leave_the_partition_grid_out(crawl, instance):
+def test_a_round_can_leave_the_partition_grid_to_the_sensor(crawl, instance):
     defs = crawl_definitions("x", crawl.location, crawl.config, seeds=crawl.web.seeds(), report_partitions=False)
     result = defs.resolve_job_def("x_start_round").execute_in_process(instance=instance)
     reported = {event.asset_key.path[-1] for event in result.get_asset_materialization_events()}
-    assert {"committed_round", "documents"} <= reported and reported.isdisjoint(Stage)
+    assert reported == {"committed_round", "documents", "chunks", "records"}
+    with dg.build_sensor_context(instance, definitions=defs, resources=defs.resources) as context:
+        assert len(defs.resolve_sensor_def("x_commit_sensor").evaluate_tick(context).asset_events) == 2 * len(Stage)
 
 
 def test_a_second_store_with_the_same_names_leaves_the_first_ones_partitions(instance, tmp_path):

@@ -168,6 +168,8 @@ def test_the_figures_on_each_assets_page_agree_with_the_views(crawl, ui, instanc
         shows("documents", requests="SELECT count(*) FROM fetches", rounds="SELECT count(*) FROM rounds")
         shows_rows("documents")
         expect(page.get_by_role("cell", name="content_hash", exact=True)).to_be_visible()
+        shows("roundcrawl/chunks")
+        shows_rows("chunks")
         last = "FROM rounds ORDER BY round DESC LIMIT 1"
         shows("committed_round", round=f"SELECT round {last}", requests=f"SELECT requests {last}")
         for asset, table in (("fetch_batch", "fetches"), ("stored_documents", "internal.changes")):

@@ -18,7 +18,9 @@ from crawl_resources.partitions import SHARDS_TAG
 from crawl_sensors import launching
 from crawl_sensors.launching import request_round
 from roundcrawl.errors import StoreError
+from roundcrawl.operate.controls import Operator
 from roundcrawl.store import inbox, leases
+from roundcrawl.store.store import Store
 from tests.simweb.model import Web
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
@@ -187,12 +189,18 @@ def test_dagster_aws_client_gives_up_on_a_stalled_request_and_sends_it_again(sea
         assert store.blobs.read("note") == b"second"
 
 
-def test_ticks_share_one_boto3_session(s3_location, tmp_path, instance, monkeypatch):
+def test_idle_ticks_share_one_boto3_session_and_send_one_request_each(seaweed, s3_location, instance, monkeypatch):
     import boto3
 
+    (store := Store.at(s3_location)).create()
     sessions, session = [], boto3.session.Session
     monkeypatch.setattr(boto3.session, "Session", lambda **options: sessions.append(options) or session(**options))
-    monkeypatch.setenv("AWS_DEFAULT_REGION", "eu-north-1")  # another environment, for which there is no client yet
-    for _ in range(3):
-        assert "no store" in Daemon(None, instance, resource_for(s3_location)).tick().skip_message
+    with proxying(seaweed.endpoint) as proxy:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", proxy.endpoint)
+        daemon = Daemon(None, instance, resource_for(s3_location))
+        cursor = daemon.tick().cursor
+        proxy.requests.clear()
+        assert ("Nothing is due" in daemon.tick(cursor).skip_message, len(proxy.requests)) == (True, 1)
+        Operator(store).pause()
+        assert work(daemon.tick(cursor)) == [("start_round", None)]
     assert len(sessions) == 1
