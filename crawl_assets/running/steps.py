@@ -67,7 +67,8 @@ class _TerminationWatch(threading.Thread):
         while not self.is_terminated:
             if self.is_over.wait(_TICK_SECONDS):
                 return
-            if time.monotonic() >= ask_at:
+            # Nobody else sees an instance in memory, whose database does not bear a second thread.
+            if time.monotonic() >= ask_at and not self._instance.is_ephemeral:
                 ask_at = time.monotonic() + _STATUS_SECONDS
                 with suppress(Exception):  # Dagster's database may be away for a moment, and signals still count
                     if (run := self._instance.get_run_by_id(self._run_id)) and run.status in _CANCELED:
