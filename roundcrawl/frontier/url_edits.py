@@ -1,5 +1,6 @@
 """A stage's changes to the known URLs, laid over those in the store."""
 
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import MISSING, fields
 from datetime import UTC, datetime
@@ -31,7 +32,7 @@ class UrlEdits:
         self._files = round_.head.files_of(URLS, shards)
         self._edited = db.hold(db.all(URLS, []))
         self.seeds = list(seeds)
-        self.now = datetime.now(UTC)
+        self.now = datetime.fromtimestamp(time.time(), UTC)
 
     def rows(self, only: Relation | None = None, by: str = "url_id") -> Relation:
         """The URLs as they now stand: all, or those that `only` has in the column `by`, which is url_id or host."""

@@ -6,6 +6,7 @@ import os
 import tempfile
 import uuid
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 from urllib.parse import quote
@@ -14,6 +15,7 @@ from roundcrawl.errors import StoreError
 from roundcrawl.store.backends.blobs import SCRATCH, UNLISTED, Blob, Lease, checked_key
 from roundcrawl.store.backends.local import reporting_os_errors, sweep_abandoned
 from roundcrawl.store.backends.s3_bucket import Bucket
+from roundcrawl.store.backends.s3_duckdb import StoreFileSystem
 from roundcrawl.store.backends.s3_file import open_ranged, read_tail
 from roundcrawl.store.backends.s3_lease import S3Leases
 
@@ -72,10 +74,13 @@ class S3Blobs:
         return f"{self._scheme}://{quote(checked_key(key), safe='/=')}"
 
     def attach(self, connection: duckdb.DuckDBPyConnection) -> None:
-        from roundcrawl.store.backends.s3_duckdb import StoreFileSystem
-
         if not connection.filesystem_is_registered(self._scheme):
-            connection.register_filesystem(StoreFileSystem(self._scheme, self._bucket))
+            connection.register_filesystem(self._file_system)
+
+    @cached_property
+    def _file_system(self) -> StoreFileSystem:
+        """One for all connections, since it remembers the footers of files."""
+        return StoreFileSystem(self._scheme, self._bucket)
 
     def try_lease(self, name: str) -> Lease | None:
         return self._leases.try_lease(name)
