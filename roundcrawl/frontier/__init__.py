@@ -1,1 +1,1 @@
-"""The known URLs: taking in seeds and controls, choosing a batch, and merging the links that it found."""
+"""The known URLs: taking in seeds and controls, choosing a batch, merging the links that it found, and totals."""

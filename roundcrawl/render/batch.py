@@ -41,7 +41,7 @@ def rendered_pages(
         started_at = time.time()
         with database(round_.store) as db:
             batch = _Batch(db, round_, unfinished, parsing)
-            files = batch.run(lambda: is_stopped() or time.time() > started_at + db.store.settings.round_seconds)
+            files = batch.run(lambda: is_stopped() or time.time() > started_at + db.settings.round_seconds)
         for shard in unfinished:
             counts = {name: batch.counts[shard, name] for name in ("renders", "rendered", "render_failures")}
             own = [file for file in files if file.shard == shard]
@@ -56,7 +56,7 @@ class _Batch:
         self._round = round_
         self._shards = shards
         self._parsing = parsing
-        self._settings = db.store.settings
+        self._settings = db.settings
         # What other shards have fetched in this round saves a round, if they have finished.
         fetched = [file for output in round_.outputs(Stage.FETCH).values() for file in output.files]
         self._known = [*round_.head.files, *fetched]
@@ -118,7 +118,7 @@ class _Batch:
             return render.ended(RenderState.FAILED, page.detail)
         if page.is_shell and render.was_rendered and resources.met_outage():  # which must not empty the document
             return render.ended(RenderState.FAILED, lacks)
-        self._rows[OUTLINKS] += page_links(url, page, now, self._db.store.settings.for_host(url.host))
+        self._rows[OUTLINKS] += page_links(url, page, now, self._db.settings.for_host(url.host))
         signals = self._robots(origin_of(url.url)).signals(url.url)
         row = self._parsing.page_row(url, source, page, now, signals) | {"fetched_round": response.round}
         self._rows[PAGES].append(row)  # with noindex too, for the review that tells the owner's word from a stand-in
