@@ -112,6 +112,7 @@ class Url(_Observed):
     last_modified: str | None = None
     answer_hash: str | None = None
     content_hash: str | None = None
+    values_hash: str | None = None
     change_rate_per_day: float | None = None
 
     @classmethod

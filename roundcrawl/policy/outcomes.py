@@ -106,7 +106,9 @@ def failed(url: Url, reason: Reason, status: int | None, detail: str | None, now
 def withheld(before: Url, after: Url, reason: Reason, now: float) -> Url:
     """The answer is on record. The document, and what is known of how often it changes, are as they were before."""
     names = ("content_hash", "answer_hash", "etag", "last_modified", "last_checked_at", "change_rate_per_day")
-    after = after.but(**{name: getattr(before, name) for name in (*names, *History.__dataclass_fields__)})
+    after = after.but(
+        **{name: getattr(before, name) for name in (*names, "values_hash", *History.__dataclass_fields__)}
+    )
     if after.state != State.FETCHED:
         return after
     return failed(after.but(attempts=before.attempts), reason, after.status, None, now, passing=False).but(

@@ -88,6 +88,7 @@ URLS = Table(
         Column("last_modified", "VARCHAR", "The `Last-Modified` header, as received."),
         Column("answer_hash", "VARCHAR", "A hash of the body and of the headers that bear on parsing it."),
         Column("content_hash", "VARCHAR", "That of its live page; null while it has none."),
+        Column("values_hash", "VARCHAR", "A hash of that page's `fields` and records, if it has any.", since=2),
         *_HISTORY,
         Column("change_rate_per_day", "DOUBLE", "The estimated rate of change."),
         _SHARD,

@@ -1,6 +1,8 @@
 """A site's rules for records as the workers get them, and what they give. No parser is imported here."""
 
+import hashlib
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,6 +41,13 @@ class PageRecord:
     def as_row(self) -> dict[str, Any]:
         unreadable = json.dumps(self.unreadable, ensure_ascii=False) if self.unreadable else None
         return vars(self) | {"data": json.dumps(self.data, ensure_ascii=False), "unreadable": unreadable}
+
+
+def values_hash(fields: Mapping[str, str], records: Sequence[PageRecord]) -> str | None:
+    if not fields and not records:
+        return None
+    values = json.dumps([dict(fields), [(record.name, record.data) for record in records]], sort_keys=True)
+    return hashlib.sha256(values.encode()).hexdigest()[:16]
 
 
 def match_key(rule: str | None, field: str | None = None) -> str:

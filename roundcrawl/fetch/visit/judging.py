@@ -4,6 +4,7 @@ from collections import ChainMap
 from collections.abc import Mapping
 
 from roundcrawl.extract.records import Page, ParseFailure
+from roundcrawl.extract.scraping.rules import values_hash
 from roundcrawl.fetch import outlinks
 from roundcrawl.fetch.gate import REDIRECTS, location
 from roundcrawl.fetch.host_state import HostState
@@ -86,14 +87,16 @@ class Judging:
         if marked := stand_in(host, url, answer, page, now):
             return marked
         changed = page.content_hash != url.content_hash
-        outcome = self._checked(host, url, answer, now, changed=changed, answer_hash=extracted.answer_hash)
+        values = values_hash(page.fields, page.records)
+        is_news = changed or url.values_hash not in (None, values)  # a page whose prices move is revisited sooner
+        outcome = self._checked(host, url, answer, now, changed=is_news, answer_hash=extracted.answer_hash)
         outcome = outcome.but(page=page, links=outlinks.page_links(url, page, now, host.site))
         if page.noindex:
             # If its text has changed too, the batch's review needs it, to tell the owner's word from a stand-in.
             source = extracted.source if changed and url.content_hash else None
             return outcome.but(after=outcome.after.without_page().but(reason=Reason.NOINDEX), source=source)
         detail = "it has more links than are read" if page.links_cut else None
-        after = outcome.after.but(content_hash=page.content_hash, detail=detail)
+        after = outcome.after.but(content_hash=page.content_hash, values_hash=values, detail=detail)
         return outcome.but(after=after, source=extracted.source, response=answer)
 
     def _checked(

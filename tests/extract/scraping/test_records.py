@@ -137,6 +137,8 @@ def test_records_through_the_life_of_a_shop(tmp_path, command):
         assert crawl.sql("SELECT last_changed_at FROM documents WHERE url = ?", shop.url(second)) > changed_at
 
         assert recrawl({first: listing()})[first][1].count("\n-records.products: ") == 2
+        recrawl({second: listing("£4", "ask", offer="99")})
+        assert crawl.sql("SELECT url FROM internal.urls WHERE changes > 0 AND url = ?", shop.url(second))
         assert last_review().faults[Check.RULES] == []  # one listing has sold out
         recrawl({path: listing("£1", product="card", offer=path) for path in paths})
         (fault,) = last_review().faults[Check.RULES]
