@@ -9,6 +9,7 @@ from roundcrawl.errors import StoreError
 from roundcrawl.operate import upkeep
 from roundcrawl.query.connection import querying
 from roundcrawl.store import parquet, schema
+from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.store import commit_key
 from roundcrawl.store.upkeep.verify import verify
 
@@ -94,7 +95,7 @@ def test_a_wrong_row_count_is_named(mid_round):
 
 
 @pytest.mark.parametrize("spoil", [empty, Path.unlink])
-@pytest.mark.parametrize("table", [schema.URLS, schema.HOSTS, schema.CATALOG, schema.CONTROLS], ids=lambda t: t.name)
+@pytest.mark.parametrize("table", [schema.URLS, schema.HOSTS, schema.CATALOG], ids=lambda t: t.name)
 def test_a_damaged_file_stops_a_crawl_and_a_query(mid_round, table, spoil):
     head = mid_round.store.head()
     spoil(path := Path(mid_round.location, head.files_of(table)[-1].key))
@@ -103,6 +104,16 @@ def test_a_damaged_file_stops_a_crawl_and_a_query(mid_round, table, spoil):
     with pytest.raises(StoreError, match=path.name), querying(mid_round.store) as connection:
         connection.execute(f"FROM internal.{table.name}").fetchall()
     assert mid_round.store.head() == head
+
+
+def test_a_block_outlasts_the_loss_of_the_table_of_controls(mid_round):
+    mid_round.operator.block("blocked.test")
+    mid_round.run()
+    path = Path(mid_round.location, mid_round.store.head().files_of(schema.CONTROLS)[-1].key)
+    path.unlink()
+    assert "blocked.test" in controls_in_force(mid_round.store).blocks
+    with pytest.raises(StoreError, match=path.name), querying(mid_round.store) as connection:
+        connection.execute("FROM controls").fetchall()
 
 
 def test_a_compaction_does_not_give_damage_a_good_checksum(mid_round):

@@ -9,3 +9,8 @@ GROUP BY stage, round HAVING sum(surplus) <> 0
 UNION ALL
 SELECT 'coverage', 'no row for a committed round', 'round ' || range FROM range($rounds)
 WHERE range NOT IN (SELECT round FROM coverage WHERE host IS NULL)
+UNION ALL
+SELECT 'coverage', 'fewer hosts than stored_documents reported', 'round ' || round
+FROM (SELECT round, sum(counts['hosts']) AS told FROM stages WHERE stage = 'stored_documents' GROUP BY round)
+LEFT JOIN (SELECT round, count(host) AS held FROM coverage GROUP BY round) USING (round)
+WHERE coalesce(held, 0) < told
