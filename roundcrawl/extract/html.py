@@ -34,7 +34,7 @@ class HtmlExtractor:
         from roundcrawl.web.html import Document, script_type
 
         document = Document(source.body, source.header("content-type"))
-        scripts = [(script_type(script), script) for script in document.tree.iter_elements("script")]
+        scripts = [(script_type(script), script) for script in document.tree.select("script")]
         json_ld = list(_valid_json(script.text for kind, script in scripts if kind == "application/ld+json"))
         has_code = any(kind in _RUNNABLE for kind, _ in scripts)
         scraped = scrape(document, source.url, source.options)

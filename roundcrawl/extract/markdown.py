@@ -3,8 +3,8 @@
 import re
 
 HARD_BREAK = "  \n"
-# Each branch starts with its character, which makes the scan quick. Between letters "_" is no emphasis.
-_INLINE = re.compile(r"[\\`*\[\]~]|_(?:(?<![^\W_]_)|(?![^\W_]))|<(?!\s)|&(?=#?\w*(?:;|\Z))")
+# One class leads, for a quick scan. Then the exceptions: "_" between letters, "<" before a space, "&" of no entity.
+_INLINE = re.compile(r"[\\`*\[\]~_<&](?!(?<=[^\W_]_)[^\W_]|(?<=<)\s|(?<=&)(?!#?\w*(?:;|\Z)))")
 _LINE_START = re.compile(r"[#>|]|[-+](?=[\s|:-]|$)|=+\s*$|:(?=-)|\d{1,9}(?=[.)](?:\s|$))")
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _BACKTICKS = re.compile("`+")

@@ -46,7 +46,7 @@ def build_page(source: Source, content: Content) -> Page:
         refresh_url=refresh.url if refresh and refresh.is_redirect else None,
         is_shell=bool(content.is_shell),
         link_urls=links.urls,
-        link_texts=[_clean(anchor) for anchor in links.texts],
+        link_texts=links.texts if _is_clean("".join(links.texts)) else list(map(_clean, links.texts)),
         link_follows=[False] * len(links.urls) if directives.nofollow else links.follows,
         links_cut=links.cut,
         content_hash=_content_hash(title, text, source),
@@ -121,5 +121,11 @@ def _clean_all(values: Mapping[str, str]) -> dict[str, str]:
 
 
 def _clean(text: str) -> str:
-    is_clean = "\0" not in text and (text.isascii() or text.encode(errors="ignore") == text.encode(errors="replace"))
-    return text if is_clean else _UNSTORABLE.sub("\ufffd", text)
+    return text if _is_clean(text) else _UNSTORABLE.sub("\ufffd", text)
+
+
+def _is_clean(text: str) -> bool:
+    try:
+        return b"\0" not in text.encode()
+    except UnicodeEncodeError:
+        return False

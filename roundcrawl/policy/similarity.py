@@ -33,11 +33,16 @@ _DATE = re.compile(
 )
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han are written without spaces.
 _UNSPACED = re.compile("([\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff])")
+# Those, and the spaces that bytes.split does not know, as units of UTF-16.
+_MAY_SPLIT = np.zeros(0x10000, bool)
+for _start, _end in ((0x1C, 0x20), (0x85, 0x86), (0xA0, 0xA1), (0xE00, 0x1800), (0x2000, 0x200B), (0x2028, 0x2030)):
+    _MAY_SPLIT[_start:_end] = True
+_MAY_SPLIT[0x205F] = _MAY_SPLIT[0x3000:0xFB00] = True
 
 
 def words(text: str) -> list[bytes]:
     """The words in lower case. In a script without spaces, each character counts as one."""
-    if not text.isascii():
+    if not text.isascii() and _needs_splitting(text):
         text = " ".join(" ".join(_UNSPACED.split(text)).split())
     return text.lower().encode(errors="replace").split()
 
@@ -68,6 +73,11 @@ def band_keys(signatures: Sequence[bytes]) -> NDArray[np.uint64]:
 def similarity(a: bytes, b: bytes) -> float:
     """An estimate of the share of shingles that two texts have in common (their Jaccard index)."""
     return int(np.count_nonzero(np.frombuffer(a, _VALUE) == np.frombuffer(b, _VALUE))) / _PERMUTATIONS
+
+
+def _needs_splitting(text: str) -> bool:
+    """Most text that is not ASCII has only accents and quotation marks, and looking those up beats any scan."""
+    return bool(_MAY_SPLIT.take(np.frombuffer(text.encode("utf-16-le", "surrogatepass"), np.uint16)).any())
 
 
 def _without_date_lines(text: str) -> str:

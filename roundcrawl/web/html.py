@@ -64,10 +64,10 @@ class Document:
         self.encoding = (self.tree.encoding or "utf-8").lower()
         if self.tree.select_one("template"):  # a browser shows none but those that are a shadow root
             self.tree.remove("template:not([shadowrootmode])")
-        self.meta = [pair for element in self.tree.iter_elements("meta") for pair in _read_meta(element)]
+        self.meta = [pair for element in self.tree.select("meta") for pair in _read_meta(element)]
         self._related = [
             (href, (link.attr("rel") or "").lower().split(), link)
-            for link in self.tree.iter_elements("link")
+            for link in self.tree.select("link")
             if (href := link.attr("href"))
         ]
 
@@ -85,7 +85,7 @@ class Document:
         return (href and normalize(href, url)) or url
 
     def title(self) -> str | None:
-        titles = (title for title in self.tree.iter_elements("title") if not title.closest("svg"))
+        titles = (title for title in self.tree.select("title") if not title.closest("svg"))
         return next((title.text.strip() for title in titles), None) or self.first_meta("og:title")
 
     def language(self) -> str | None:
@@ -104,14 +104,14 @@ class Document:
         """Links to other pages, not to what this one embeds, frames apart."""
         links = []
         settled = set()  # menus repeat themselves, and a repeat adds nothing to a plain link with a text
-        for anchor in self.tree.iter_elements("a"):
+        for anchor in self.tree.select("a"):
             href = anchor.attr("href")
             if href and href not in settled:
                 link = Link(href, anchor.text.strip() or _image_text(anchor), _may_follow(anchor.attr("rel")))
                 links.append(link)
                 if link.text and link.follow:
                     settled.add(href)
-        for element in self.tree.iter_elements(_FRAMES):
+        for element in self.tree.select("area, frame, iframe"):
             target, label = _FRAMES[element.tag]
             if href := element.attr(target):
                 links.append(Link(href, element.attr(label) or "", _may_follow(element.attr("rel"))))

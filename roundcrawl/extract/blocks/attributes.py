@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from turbohtml import Element
 
-from roundcrawl.extract.blocks.marks import ROLE_MARKS, mark, marks_of_names
+from roundcrawl.extract.blocks.marks import MARKS_OF_NAMES, ROLE_MARKS, mark
 
 _UNSEEN, _ARIA_HIDDEN, _CONTROLS = mark("unseen"), mark("aria_hidden"), mark("controls")
 _HIDING = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE).search
@@ -14,7 +14,6 @@ _HIDING = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)"
 def marks_of_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[Element, int]:
     """Few elements have these attributes, and the parser finds them faster than the walk could ask."""
     found = dict(chosen)
-    named = marks_of_names()
 
     def add(element: Element, marks: int) -> None:
         found[element] = found.get(element, 0) | marks
@@ -24,8 +23,8 @@ def marks_of_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[El
         if is_hidden or element.tag == "dialog":
             add(element, _UNSEEN)
     for element in body.select("[role], [itemprop]"):
-        role, meaning = element.attr("role"), element.attr("itemprop")
-        add(element, ROLE_MARKS.get(role or "", 0) | named[role] | named[meaning])
+        role, meaning = element.attr("role") or "", element.attr("itemprop") or ""
+        add(element, ROLE_MARKS.get(role, 0) | MARKS_OF_NAMES[role] | MARKS_OF_NAMES[meaning])
         if meaning == "articleBody":
             add(element, mark("article_body"))
     for element in body.select("[aria-hidden=true]"):

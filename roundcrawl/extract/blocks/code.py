@@ -10,6 +10,7 @@ from roundcrawl.extract.blocks.marks import has_whole_name, mark
 
 _LEFT_OUT = mark("unseen", "drop")
 _LINES = frozenset({"div", "p", "li", "tr"})
+_PLAIN = frozenset({"span", "code", "a"})
 _NOT_CODE = frozenset({"button", "script", "style", "svg"})
 _LANGUAGE = re.compile(r"(?:^|\s)(?:(?:language|lang|highlight-source|highlight|mw-highlight-lang)-|brush:\s*)(\S+)")
 _LANGUAGE_AFTER = re.compile(r"(?:sourceCode|code|hljs|highlight) (\w+)$")
@@ -36,7 +37,13 @@ def code_text(pre: Element, marked: Mapping[Element, int]) -> str:
                     if node.tag in _LINES and not _ends_line(node, pieces[before:][-1:]):
                         pieces.append("\n")
 
-    read(pre)
+    inner = pre.select("*")
+    names = " ".join(filter(None, {element.attr("class") for element in inner}))
+    is_plain = _PLAIN.issuperset([element.tag for element in inner]) and marked.keys().isdisjoint(inner)
+    if is_plain and not has_whole_name(names) and "ln" not in names.split():
+        pieces.append(pre.text)
+    else:
+        read(pre)
     lines = "".join(pieces).replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
     first = next((number for number, line in enumerate(lines) if line.strip()), 0)
     return "\n".join(lines[first:])

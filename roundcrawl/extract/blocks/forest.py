@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 MODEL_PATH = Path(__file__).with_name("model.npz")
 LEAVES = 16
-_BLOCKS_AT_ONCE = 256  # keeps the tables in the processor's cache
+_BLOCKS_AT_ONCE = 160  # keeps the tables in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,11 @@ class Forest:
         return np.reciprocal(1 + np.exp(-np.concatenate(sums)), dtype=np.float32)
 
     def _sum(self, table: NDArray[np.uint8]) -> NDArray[np.float32]:
-        table = np.ascontiguousarray(table)
-        gone = np.zeros((len(self.leaves), table.shape[1]), np.uint16)
-        for features, thresholds, ruled_out in zip(self.features, self.thresholds, self.ruled_out, strict=True):
-            gone |= (table.take(features, axis=0) > thresholds[:, None]) * ruled_out[:, None]
+        tests = table.astype(np.int16).take(self.features.ravel(), axis=0)
+        np.subtract(self.thresholds.reshape(-1, 1).astype(np.int16), tests, out=tests)
+        tests >>= 15  # all ones where the value is over the threshold
+        tests &= self.ruled_out.reshape(-1, 1).view(np.int16)
+        gone = np.bitwise_or.reduce(tests.reshape(LEAVES - 1, len(self.leaves), -1)).view(np.uint16)
         leaf = np.bitwise_count(gone & ~(gone + 1)) + np.arange(0, self.leaves.size, LEAVES)[:, None]
         return self.leaves.take(leaf).sum(axis=0)  # type: ignore[no-any-return]
 

@@ -40,18 +40,15 @@ class Inline:
 
     def lines(self, block: Block, without: Collection[str] = ()) -> list[str]:
         """`without` names kinds of span to write as plain text; "local" is a link to a place on this page."""
-        spans = [span for span in map(Span._make, block.spans) if self._is_written(span, without)]
-        if not spans:
+        if not block.spans:
             return escape(block.text).split("\n")
+        spans = [Span(*span) for span in block.spans if span[2] in _WRITTEN]
+        if without:
+            spans = [span for span in spans if not _is_among(span, without)]
         # The first and outermost comes last. Spans were noted as they closed, which settles a tie.
         spans.sort(key=lambda span: (-span.start, span.end))
         written = collapse_spaces(self._write(block.pieces, 0, len(block.pieces), spans, frozenset()))
         return list(filter(None, map(str.strip, written.split(LINE_BREAK))))
-
-    def _is_written(self, span: Span, without: Collection[str]) -> bool:
-        if span.kind not in _WRITTEN or span.kind in without or span.start == span.end:
-            return False
-        return not ("local" in without and span.kind == "link" and (span.element.attr("href") or "#")[0] == "#")
 
     def _write(self, pieces: list[str], at: int, end: int, spans: list[Span], outer: frozenset[str]) -> str:
         """Takes from the end of `spans` those that start before `end`."""
@@ -60,7 +57,7 @@ class Inline:
             span = spans.pop()
             if span.kind in outer or span.start < at:
                 continue
-            if before := escape("".join(pieces[at : span.start])):
+            if at < span.start and (before := escape("".join(pieces[at : span.start]))):
                 out.append(before)
             at = span.end
             if span.kind == "code":
@@ -70,11 +67,15 @@ class Inline:
             elif span.kind == "image":
                 out.append(self._image(span.element))
             else:
-                inner = self._write(pieces, span.start, at, spans, outer | {span.kind})
+                if spans and spans[-1].start < at:
+                    inner = self._write(pieces, span.start, at, spans, outer | {span.kind})
+                else:
+                    inner = escape("".join(pieces[span.start : at]))
                 is_joined = bool(spans) and spans[-1].start == at < end
                 after = "*" if is_joined else "".join(pieces[at : at + 2])[:1] if at < end or outer else ""
                 out.append(self._wrap(inner, span, out, after, "".join(pieces[max(span.start - 2, 0) : span.start])))
-        out.append(escape("".join(pieces[at:end])))
+        if at < end:
+            out.append(escape("".join(pieces[at:end])))
         return "".join(out)
 
     def _wrap(self, inner: str, span: Span, out: list[str], after: str, before: str) -> str:
@@ -137,14 +138,16 @@ class Inline:
         return self._targets[href]
 
 
+def _is_among(span: Span, kinds: Collection[str]) -> bool:
+    is_local = span.kind == "link" and (span.element.attr("href") or "#")[0] == "#"
+    return span.kind in kinds or (is_local and "local" in kinds)
+
+
 def _trimmed(text: str) -> tuple[str, str, str]:
     """The space before, the text, and the space after."""
-    start, end = 0, len(text)
-    while start < end and (text[start].isspace() or text[start] == LINE_BREAK):
-        start += 1
-    while start < end and (text[end - 1].isspace() or text[end - 1] == LINE_BREAK):
-        end -= 1
-    return text[:start], text[start:end], text[end:]
+    spaced = text.replace(LINE_BREAK, " ")
+    start, end = len(text) - len(spaced.lstrip()), len(spaced.rstrip())
+    return text[:start], text[start:end], text[max(start, end) :]
 
 
 def _sets_off(outside: str, inside: str) -> bool:

@@ -5,7 +5,9 @@ learns what each mark is worth: change them, and it has to be trained again.
 """
 
 import re
-from functools import lru_cache
+from collections.abc import Callable, Mapping
+from functools import reduce
+from operator import or_
 
 # Parts of a class, id, role or itemprop. One in angle brackets has to be a whole word.
 _STEMS = {
@@ -126,6 +128,7 @@ _FIND_STEMS = re.compile("|".join(sorted(_STEM_MARKS, key=len, reverse=True))).f
 # A blog copies a post's own tags into its classes, and a utility class such as "md:text-lg" only styles.
 _SAY_NOTHING = ("tag-", "category-", "has-", "no-", "with-", "text-", "bg-", "overflow-")
 _LONGEST_NAMES = 400
+_MOST_REMEMBERED = 50_000
 
 
 def has_whole_name(names: str) -> bool:
@@ -133,29 +136,35 @@ def has_whole_name(names: str) -> bool:
     return not _WHOLE_NAME_SET.isdisjoint(names.split())
 
 
-@lru_cache(maxsize=16_384)
-def _marks_of_word(word: str) -> int:
-    marks = 0
-    for part in _CAMEL_CASE(word):
-        for stem in _FIND_STEMS(f"<{part.lower()}>"):
-            marks |= _STEM_MARKS[stem]
-    return marks
+class _Remembered(dict[str, int]):
+    """A cache with no call in Python for a hit. It starts afresh when it is full."""
 
+    def __init__(self, find: Callable[[str], int]) -> None:
+        self._find = find
 
-class _MarksOfNames(dict[str | None, int]):
-    """The marks for the value of an attribute. One page uses one, since its elements repeat their classes."""
-
-    def __missing__(self, names: str | None) -> int:
-        marks = 0
-        for name in (names or "")[:_LONGEST_NAMES].split():
-            if name in _WHOLE_NAMES:
-                marks |= _WHOLE_NAMES[name]
-            if not (":" in name or "[" in name or name.startswith(_SAY_NOTHING)):
-                for word in name.replace("_", "-").split("-"):
-                    marks |= _marks_of_word(word)
-        self[names] = marks
+    def __missing__(self, key: str) -> int:
+        marks = self._find(key)
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        if len(key) <= _LONGEST_NAMES:
+            self[key] = marks
         return marks
 
 
-def marks_of_names() -> dict[str | None, int]:
-    return _MarksOfNames()
+def _marks_of_word(word: str) -> int:
+    words = (word,) if word.isalpha() and word.islower() and word.isascii() else _CAMEL_CASE(word)
+    return reduce(or_, map(_STEM_MARKS.__getitem__, _FIND_STEMS(f"<{'><'.join(words).lower()}>")), 0)
+
+
+def _marks_of_name(name: str) -> int:
+    if ":" in name or "[" in name or name.startswith(_SAY_NOTHING):
+        return 0
+    return reduce(or_, map(_OF_WORD.__getitem__, name.replace("_", "-").split("-")), _WHOLE_NAMES.get(name, 0))
+
+
+def _marks_of_names(names: str) -> int:
+    return reduce(or_, map(_OF_NAME.__getitem__, names[:_LONGEST_NAMES].split()), 0)
+
+
+_OF_WORD, _OF_NAME = _Remembered(_marks_of_word), _Remembered(_marks_of_name)
+MARKS_OF_NAMES: Mapping[str, int] = _Remembered(_marks_of_names)  # for the value of an attribute

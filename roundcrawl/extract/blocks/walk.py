@@ -7,7 +7,7 @@ from turbohtml import Document, DocumentFragment, Element, Node, Text
 
 from roundcrawl.extract.blocks.attributes import marks_of_attributes
 from roundcrawl.extract.blocks.code import code_text, formula_text, is_line_numbers
-from roundcrawl.extract.blocks.marks import TAG_MARKS, has_whole_name, mark, marks_of_names
+from roundcrawl.extract.blocks.marks import MARKS_OF_NAMES, TAG_MARKS, has_whole_name, mark
 from roundcrawl.extract.blocks.menus import MAY_BE_MENU, menu_text
 from roundcrawl.extract.blocks.outline import (
     BOX_TAGS,
@@ -67,7 +67,6 @@ class _Walk:
         self._boxes, self._blocks = self.outline.boxes, self.outline.blocks
         self._marked = marked
         self._folds_menus = folds_menus
-        self._named = marks_of_names()
         self._box = 0
         self._pieces: list[str] = []  # of the block that is being read
         self._spans: list[Span] = []
@@ -103,7 +102,7 @@ class _Walk:
             names = node.attr("class")
             marks = self._marked.get(node, 0)
             if names and (kind is _BOX or has_whole_name(names)):
-                marks |= self._named[names]
+                marks |= MARKS_OF_NAMES[names]
             if marks & _ASIDE:
                 if self._is_left_out(node, marks, kind):
                     continue
@@ -114,7 +113,10 @@ class _Walk:
                     kind = _BOX
             if kind is _BOX and not (pieces and tag in _CONTROLS and _is_within_sentence(node)):
                 if box := self._open_box(node, tag, names, marks):
-                    self.walk(children)
+                    if len(children) == 1 and type(only := children[0]) is Text:
+                        pieces.append(only.data)
+                    else:
+                        self.walk(children)
                     self._close_box(box)
                 follows_element = False
             elif kind is _SPECIAL:
@@ -123,10 +125,14 @@ class _Walk:
                 if follows_element and pieces and pieces[-1][-1:].isalnum():
                     self._separate(node, kind)
                 follows_element = True
-                if kind is _INLINE or kind is _BOX or len(self._open) > _DEEPEST_SPAN:
+                is_span = kind is not _INLINE and kind is not _BOX and len(self._open) <= _DEEPEST_SPAN
+                if is_span and not self._open_span(node, kind):
+                    continue
+                if len(children) == 1 and type(only := children[0]) is Text and (pieces or only.data.strip()):
+                    pieces.append(only.data)
+                else:
                     self.walk(children)
-                elif self._open_span(node, kind):
-                    self.walk(children)
+                if is_span:
                     start, kind, _ = self._open.pop()
                     if start < len(pieces):
                         self._spans.append((start, len(pieces), kind, node))
@@ -161,7 +167,7 @@ class _Walk:
         if tag not in _ROLES:
             # The id of a section or a heading is made from its words, and says nothing of its purpose.
             if (name := element.attr("id")) and not _is_titled(element, tag, names):
-                marks |= self._named[name] & ~_ASIDE
+                marks |= MARKS_OF_NAMES[name] & ~_ASIDE
             marks |= TAG_MARKS.get(tag, 0)
             if boxes[parent.role].tag in _ROLES and tag != "pre":
                 role = parent.role

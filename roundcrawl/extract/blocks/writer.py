@@ -1,7 +1,6 @@
 """Writes the blocks that were kept as the parts of a document, each in plain text and in Markdown."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from turbohtml import Element
 
@@ -16,13 +15,15 @@ from roundcrawl.extract.parts import Part, PartKind
 _LISTS = ("ul", "ol", "menu")
 _NESTING = frozenset({*_LISTS, "li", "blockquote", "table", "td", "th"})
 _DEEPEST = 16
-_STRESS = ("strong", "emphasis")
+_LABELS = frozenset({*HEADING_LEVELS, "dt", "summary"})
+_NOT_IN_HEADING, _NOT_IN_TERM = ("strong", "emphasis", "local", "image"), ("strong", "emphasis", "local", "struck")
 
 
 class Writer:
     def __init__(self, outline: Outline, inline: Inline) -> None:
         self._outline, self._boxes, self._inline = outline, outline.boxes, inline
-        self._paths: dict[int, tuple[int, ...]] = {0: ()}
+        # For each box, the lists, items, quotes, tables and cells that it is written in, from the outside in.
+        self._paths: list[tuple[int, ...]] = [()]
         self._with_heading: set[int] = set()
 
     def parts(self, blocks: Sequence[Block]) -> list[Part]:
@@ -32,18 +33,15 @@ class Writer:
                 while number not in self._with_heading:
                     self._with_heading.add(number)
                     number = self._boxes[number].parent
+        written = {block.box for block in blocks}
+        for number in range(len(self._boxes) - 1, 0, -1):
+            if number in written:
+                written.add(self._boxes[number].parent)
+        for number, box in enumerate(self._boxes[1:], 1):
+            path = self._paths[box.parent]
+            nests = box.tag in _NESTING and number in written and len(path) < _DEEPEST and self._nests(number, path)
+            self._paths.append((*path, number) if nests else path)
         return list(self._flow(blocks, 0))
-
-    def _path(self, number: int) -> tuple[int, ...]:
-        """The lists, items, quotes, tables and cells that a box is written in, from the outside in."""
-        path = self._paths.get(number)
-        if path is None:
-            box = self._boxes[number]
-            path = self._path(box.parent)
-            if box.tag in _NESTING and len(path) < _DEEPEST and self._nests(number, path):
-                path = (*path, number)
-            self._paths[number] = path
-        return path
 
     def _nests(self, number: int, path: tuple[int, ...]) -> bool:
         """A list or quote with headings in it lays out posts or cards, whose headings belong at the top level."""
@@ -59,8 +57,7 @@ class Writer:
     def _flow(self, blocks: Sequence[Block], depth: int) -> Iterator[Part]:
         for outer, members in self._grouped(blocks, depth):
             if outer is None:
-                for role, lines in groupby(members, lambda block: self._boxes[block.box].role):
-                    yield from self._leaves(role, list(lines))
+                yield from self._leaves(members)
             elif self._boxes[outer].tag == "table":
                 yield from self._table(outer, members, depth + 1)
             elif self._boxes[outer].tag == "blockquote":
@@ -74,28 +71,45 @@ class Writer:
             else:
                 yield self._list(outer, members, depth + 1)
 
-    def _grouped(self, blocks: Sequence[Block], depth: int) -> Iterator[tuple[int | None, list[Block]]]:
-        for outer, members in groupby(blocks, lambda block: self._path(block.box)[depth : depth + 1]):
-            yield (outer[0] if outer else None), list(members)
+    def _grouped(self, blocks: Sequence[Block], depth: int) -> list[tuple[int | None, list[Block]]]:
+        """Runs of blocks that are in the same list, quote or the like at this depth, or in none."""
+        paths, runs = self._paths, list[tuple[int | None, list[Block]]]()
+        for block in blocks:
+            path = paths[block.box]
+            outer = path[depth] if len(path) > depth else None
+            if runs and runs[-1][0] == outer:
+                runs[-1][1].append(block)
+            else:
+                runs.append((outer, [block]))
+        return runs
 
-    def _leaves(self, role: int, blocks: list[Block]) -> Iterator[Part]:
-        box = self._boxes[role]
-        text = " ".join(block.text for block in blocks if block.text)
-        if box.tag in HEADING_LEVELS and text:
-            level = HEADING_LEVELS[box.tag]
-            line = self._line(blocks, (*_STRESS, "local", "image"))
-            line = line[:-1] + "\\#" if line.endswith("#") else line
-            anchor = anchor_of(self._outline, box)
-            yield Part(text.replace("\n", " "), f"{'#' * level} {line}", PartKind.HEADING, level, anchor)
-        elif box.tag in ("dt", "summary") and text:
-            yield Part(
-                text.replace("\n", " "), f"**{self._line(blocks, (*_STRESS, 'struck', 'local'))}**", PartKind.TERM
-            )
-        elif box.tag == "pre":
-            yield Part(text, code_block(text, language_of(box.element)), PartKind.CODE)
-        else:
-            for block in blocks:
+    def _leaves(self, blocks: list[Block]) -> Iterator[Part]:
+        boxes, label = self._boxes, list[Block]()
+        for block in blocks:
+            role = boxes[block.box].role
+            if label and role != boxes[label[0].box].role:
+                yield self._label(label)
+                label = []
+            if boxes[role].tag in _LABELS:
+                label.append(block)
+            elif boxes[role].tag == "pre":
+                yield Part(block.text, code_block(block.text, language_of(boxes[role].element)), PartKind.CODE)
+            else:
                 yield Part(block.text, HARD_BREAK.join(map(escape_start, self._inline.lines(block))))
+        if label:
+            yield self._label(label)
+
+    def _label(self, blocks: list[Block]) -> Part:
+        """A heading or a term is one line, however many blocks it has."""
+        box = self._boxes[self._boxes[blocks[0].box].role]
+        text = " ".join([block.text for block in blocks if block.text]).replace("\n", " ")
+        if not text:
+            return Part("", self._line(blocks))
+        if box.tag not in HEADING_LEVELS:
+            return Part(text, f"**{self._line(blocks, _NOT_IN_TERM)}**", PartKind.TERM)
+        level, line = HEADING_LEVELS[box.tag], self._line(blocks, _NOT_IN_HEADING)
+        line = line[:-1] + "\\#" if line.endswith("#") else line
+        return Part(text, f"{'#' * level} {line}", PartKind.HEADING, level, anchor_of(self._outline, box))
 
     def _line(self, blocks: Sequence[Block], without: Sequence[str] = ()) -> str:
         lines = []
