@@ -114,6 +114,8 @@ def _remarks(url: str, page: Page) -> Iterator[str]:
     )
     if failure := page.details.get("extractor_failure"):
         yield f"The text is from {page.details['extractor']}, which stepped in ({failure})."
+    if mark := page.details.get("stand_in"):
+        yield f"The page is a stand-in ({mark}), so a crawl would not store it."
     if page.noindex:
         yield "The page says noindex, so a crawl would not store it."
     if page.is_shell:

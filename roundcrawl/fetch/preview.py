@@ -27,6 +27,7 @@ from roundcrawl.net.resolver import Resolver
 from roundcrawl.policy.addresses import AddressGuard
 from roundcrawl.policy.admission import Admission
 from roundcrawl.policy.scheduler import AddressSlots, Scheduler
+from roundcrawl.policy.stand_ins.marks import mark_of
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
@@ -117,7 +118,8 @@ async def parse_one(
     page = await parsing.pool.parse_page(Source(url, body, mime_type, headers, options))
     if isinstance(page, ParseFailure):
         raise CrawlError(f"it cannot be parsed ({page.reason}: {page.detail})")
-    return page
+    mark = "html" in mime_type and mark_of(url, page.title, page.text, page.word_count, body, len(page.link_urls))
+    return replace(page, details=page.details | {"stand_in": f"{mark.reason}: {mark.detail}"}) if mark else page
 
 
 def _stored_host(store: Store, name: str) -> Host:

@@ -130,7 +130,7 @@ def _hosts_with_holds(lookups: Lookups, review: Review, hosts: Mapping[str, Host
     for name, verdicts in held.items():
         host, before = hosts[name], stored.get(name) or Host(host=name)
         if verdicts.withheld:
-            unlearned = (*History.__dataclass_fields__, "lastmod_trust", "patterns")
+            unlearned = (*History.__dataclass_fields__, "lastmod_trust", "patterns", "yields")
             host = host.but(**{key: getattr(before, key) for key in unlearned})
         if verdicts.held and verdicts.parked_until and not host.parked_until_at:
             host = host.but(parked_until_at=verdicts.parked_until, problem=verdicts.held.example.reason)
