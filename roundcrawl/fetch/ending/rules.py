@@ -64,7 +64,7 @@ class Ending:
     def _all_wait(self, workers: Workers, now: float, *, links_wait: bool, other_work_waits: bool) -> bool:
         """Whether all that is left is a long wait, which is better spent on the next round, or on none."""
         limiter = self._limiter
-        soon = now + (_SHORT_WAIT_SECONDS if links_wait else max(self._settings.linger_seconds, _SHORT_WAIT_SECONDS))
+        soon = now + max(0 if other_work_waits else self._settings.linger_seconds, _SHORT_WAIT_SECONDS)
         crowded = limiter.crowded_addresses() if links_wait else set()
         crowded = crowded if len(crowded) <= _FEW_ADDRESSES else set()  # many of them make a busy crawl
         return all(
