@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from roundcrawl.extract.blocks.forest import MODEL_PATH
+from roundcrawl.extract.blocks.choosing.forest import MODEL_PATH
 from training.datasets import read_articles, read_wcxb
 from training.forests import fit_model
 from training.labels import labelled_pages

@@ -1,7 +1,7 @@
 """Two public sets of pages with their expected text, and the measure that each is scored by.
 
 WCXB is by Murrough Foley, under CC BY 4.0: https://github.com/Murrough-Foley/web-content-extraction-benchmark
-The article benchmark is by Zyte, under the MIT licence: https://github.com/scrapinghub/article-extraction-benchmark
+The article benchmark is by Scrapinghub, under the MIT licence: https://github.com/scrapinghub/article-extraction-benchmark
 """
 
 import gzip

@@ -6,8 +6,8 @@ from zlib import crc32
 import lightgbm
 import numpy as np
 
-from roundcrawl.extract.blocks.features import Features
-from roundcrawl.extract.blocks.forest import LEAVES, Forest, Model
+from roundcrawl.extract.blocks.choosing.features import Features
+from roundcrawl.extract.blocks.choosing.forest import LEAVES, Forest, Model
 
 _FIRST_TREES, _SECOND_TREES = 200, 140
 _INNER_FOLDS = 3

@@ -9,11 +9,11 @@ from itertools import compress
 
 import numpy as np
 
-from roundcrawl.extract.blocks.features import Features
-from roundcrawl.extract.blocks.measures import Measures
+from roundcrawl.extract.blocks.choosing.features import Features
+from roundcrawl.extract.blocks.choosing.measures import Measures
+from roundcrawl.extract.blocks.choosing.summary import summarize
+from roundcrawl.extract.blocks.cutting.walk import read_outline
 from roundcrawl.extract.blocks.outline import Outline
-from roundcrawl.extract.blocks.summary import summarize
-from roundcrawl.extract.blocks.walk import read_outline
 from roundcrawl.web.html import Document
 from training.datasets import CONTENT_TYPE, WORDS, Example, word_f1
 from training.forests import LabelledPage

@@ -1,6 +1,8 @@
 """`roundcrawl try`, on a server and on saved files."""
 
 import json
+import re
+from pathlib import Path
 
 from crawl_cli.main import main
 from tests.simweb.model import Reply
@@ -31,6 +33,15 @@ def test_urls_pass_the_gate_and_nothing_is_stored(web, start, tmp_path, capsys):
     assert f"{blocked.host} is blocked" in errors
     assert [request.target for request in web.log] == ["/robots.txt", "/old", "/sea/tides"]
     assert stored == {path: path.read_bytes() for path in (tmp_path / "store").rglob("*") if path.is_file()}
+
+
+def test_the_example_in_the_readme(tmp_path, capsys):
+    readme = (Path(__file__).parents[2] / "README.md").read_text()
+    page, markdown = re.search(r"```html\n(.*?)```.*?````markdown\n(.*?)````", readme, re.DOTALL).groups()
+    (tmp_path / "page.html").write_text(page, encoding="utf-8")
+    arguments = [str(tmp_path / "page.html"), "--url", "https://example.org/ferry/", "--store", str(tmp_path / "none")]
+    assert main(["try", *arguments]) == 0
+    assert capsys.readouterr().out == markdown
 
 
 def test_a_file_needs_no_store(tmp_path, monkeypatch, capsys):

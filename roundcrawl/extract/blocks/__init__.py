@@ -1,4 +1,5 @@
 """The extractor `blocks`: a page is cut into blocks, a model scores them, its structure mends the scores.
 
-walk.py makes the outline, features.py and forest.py score it, structure.py decides, and writer.py writes what is left.
+reading.py takes a page through these steps: cutting/ makes its outline, choosing/ gives each block a verdict, and
+writing/ turns the blocks that are left into text and Markdown.
 """

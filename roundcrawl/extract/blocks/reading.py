@@ -6,17 +6,17 @@ from itertools import accumulate, islice
 import numpy as np
 from turbohtml import Element
 
-from roundcrawl.extract.blocks.features import Features
-from roundcrawl.extract.blocks.forest import Model, load_model
-from roundcrawl.extract.blocks.inline import Inline
+from roundcrawl.extract.blocks.choosing.features import Features
+from roundcrawl.extract.blocks.choosing.forest import Model, load_model
+from roundcrawl.extract.blocks.choosing.measures import Measures, Numbers
+from roundcrawl.extract.blocks.choosing.regions import is_furniture
+from roundcrawl.extract.blocks.choosing.structure import Selection
+from roundcrawl.extract.blocks.choosing.summary import summarize
+from roundcrawl.extract.blocks.cutting.walk import read_outline
 from roundcrawl.extract.blocks.marks import mark
-from roundcrawl.extract.blocks.measures import Measures, Numbers
 from roundcrawl.extract.blocks.outline import Block
-from roundcrawl.extract.blocks.regions import is_furniture
-from roundcrawl.extract.blocks.structure import Selection
-from roundcrawl.extract.blocks.summary import summarize
-from roundcrawl.extract.blocks.walk import read_outline
-from roundcrawl.extract.blocks.writer import Writer
+from roundcrawl.extract.blocks.writing.inline import Inline
+from roundcrawl.extract.blocks.writing.writer import Writer
 from roundcrawl.extract.parts import Dropped, LeftOut, Part
 from roundcrawl.web.html import Document
 

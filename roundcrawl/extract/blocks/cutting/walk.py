@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from turbohtml import Document, DocumentFragment, Element, Node, Text
 
-from roundcrawl.extract.blocks.attributes import marks_of_attributes
 from roundcrawl.extract.blocks.code import code_text, formula_text, is_line_numbers
+from roundcrawl.extract.blocks.cutting.attributes import marks_of_attributes
+from roundcrawl.extract.blocks.cutting.menus import MAY_BE_MENU, menu_text
 from roundcrawl.extract.blocks.marks import MARKS_OF_NAMES, TAG_MARKS, has_whole_name, mark
-from roundcrawl.extract.blocks.menus import MAY_BE_MENU, menu_text
 from roundcrawl.extract.blocks.outline import (
     BOX_TAGS,
     HEADING_LEVELS,

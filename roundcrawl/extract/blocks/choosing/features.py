@@ -8,11 +8,11 @@ from collections import Counter
 
 import numpy as np
 
-from roundcrawl.extract.blocks.feature_table import FeatureTable
+from roundcrawl.extract.blocks.choosing.feature_table import FeatureTable
+from roundcrawl.extract.blocks.choosing.measures import STOPS, TAG_NUMBERS, Measures, Numbers, numbered, running
+from roundcrawl.extract.blocks.choosing.summary import Summary
 from roundcrawl.extract.blocks.marks import LEARNED_MARKS, mark, mark_number
-from roundcrawl.extract.blocks.measures import STOPS, TAG_NUMBERS, Measures, Numbers, numbered, running
 from roundcrawl.extract.blocks.outline import Outline
-from roundcrawl.extract.blocks.summary import Summary
 
 _LONG_PAGE = 20_000  # characters. The expected texts of longer pages are often cut short, which must not be learned
 _CUT_OFF = 1

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from turbohtml import Element
 
-from roundcrawl.extract.blocks.anchors import anchor_of
 from roundcrawl.extract.blocks.code import language_of
-from roundcrawl.extract.blocks.inline import Inline
 from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Block, Outline
-from roundcrawl.extract.blocks.tables import cells_by_column, is_data_table
+from roundcrawl.extract.blocks.writing.anchors import anchor_of
+from roundcrawl.extract.blocks.writing.inline import Inline
+from roundcrawl.extract.blocks.writing.tables import cells_by_column, is_data_table
 from roundcrawl.extract.markdown import HARD_BREAK, code_block, code_span, escape_start
 from roundcrawl.extract.parts import Part, PartKind
 

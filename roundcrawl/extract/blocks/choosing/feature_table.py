@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roundcrawl.extract.blocks.measures import Numbers
+from roundcrawl.extract.blocks.choosing.measures import Numbers
 
 _FARTHEST = 100
 

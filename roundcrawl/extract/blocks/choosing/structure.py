@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from roundcrawl.extract.blocks import regions
-from roundcrawl.extract.blocks.barred import barred_blocks
+from roundcrawl.extract.blocks.choosing import regions
+from roundcrawl.extract.blocks.choosing.barred import barred_blocks
+from roundcrawl.extract.blocks.choosing.measures import TAG_NUMBERS, Measures, Numbers
 from roundcrawl.extract.blocks.marks import FURNITURE, PAGE_FURNITURE, mark
-from roundcrawl.extract.blocks.measures import TAG_NUMBERS, Measures, Numbers
 from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Outline
 from roundcrawl.extract.parts import LeftOut
 

@@ -5,8 +5,8 @@ Each function takes the blocks that are kept so far, and gives those that belong
 
 import numpy as np
 
+from roundcrawl.extract.blocks.choosing.measures import TAG_NUMBERS, Measures, Numbers, numbered, running
 from roundcrawl.extract.blocks.marks import FURNITURE, PAGE_FURNITURE, PANEL, mark
-from roundcrawl.extract.blocks.measures import TAG_NUMBERS, Measures, Numbers, numbered, running
 from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Box, Outline
 
 _CORE_SHARE = 0.9  # of the kept text

@@ -1,7 +1,7 @@
 """What is left out whatever its score: hidden text, dialogs, buttons, adverts, and what a rule drops."""
 
+from roundcrawl.extract.blocks.choosing.measures import Measures, Numbers
 from roundcrawl.extract.blocks.marks import PANEL, mark
-from roundcrawl.extract.blocks.measures import Measures, Numbers
 from roundcrawl.extract.blocks.outline import Box, Outline
 from roundcrawl.extract.parts import LeftOut
 

@@ -1,0 +1,1 @@
+"""Cuts a parsed page into blocks, and notes what its markup says of each."""

@@ -1,0 +1,1 @@
+"""Writes the blocks that are kept as plain text and as Markdown."""
