@@ -11,6 +11,7 @@ from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.rounds.stall import find_stall
 from roundcrawl.store.manifests import Stage
+from tests.corpus.holds.outages import OUTAGES, break_site, held
 from tests.simweb.pages import publish
 from tests.support.in_process import launch, tick
 from tests.support.programs import free_port
@@ -79,6 +80,20 @@ def test_a_failed_round_and_a_failed_check_are_each_told_once(crawl, news, insta
     assert [alert["kind"] for alert in hook.alerts] == ["round_failed", "check_failed"]
     assert "SHOP_TOKEN" in hook.alerts[0]["text"]
     assert "error_rate failed on round 0" in hook.alerts[1]["text"]
+
+
+def test_a_held_host_is_told_once_and_the_job_accept_ends_the_hold(crawl, news, instance, hook, sense):
+    crawl.configure(alert_webhook=hook.url)
+    crawl.seed().run()
+    break_site(news, OUTAGES["huolto"])
+    for _ in range(2):
+        crawl.operator.recrawl(everything=True)
+        assert launch(crawl, instance, "start_round").success
+    assert sense() == "Alerts sent: 1."
+    assert f"no_change_held failed on round 1: {news.host} has been held since" in hook.alerts[0]["text"]
+    assert launch(crawl, instance, "accept", {"host": news.host}).success
+    crawl.run(rounds=1)
+    assert held(crawl) == {}
 
 
 def test_a_webhook_that_is_set_later_does_not_hear_of_the_past(crawl, instance, hook, sense):
