@@ -34,8 +34,15 @@ def report(name: str, texts: dict[Example, str], wcxb: list[Example], articles: 
     for example in wcxb:
         scores[example.kind].append(word_f1(texts[example], example.expected))
     on_articles = shingle_f1([texts[example] for example in articles], [example.expected for example in articles])
+    foreign = [example for example in articles if not _language(example).startswith("en")]
+    on_foreign = shingle_f1([texts[example] for example in foreign], [example.expected for example in foreign])
     print(f"{name}: WCXB {fmean(f1 for kind in scores.values() for f1 in kind):.4f}, articles {on_articles:.4f}")
+    print(f"  the {len(foreign)} articles that declare another language than English: {on_foreign:.4f}")
     print("  WCXB by type:", ", ".join(f"{kind} {fmean(scores[kind]):.3f}" for kind in sorted(scores)), flush=True)
+
+
+def _language(example: Example) -> str:
+    return (Document(example.body(), CONTENT_TYPE).language() or "en").lower()
 
 
 def main() -> None:

@@ -90,11 +90,12 @@ class _Cutter:
         self._is_reprocess = bool(round_.asked(Action.REPROCESS))
 
     def rewritten(self, file: DataFile) -> list[DataFile]:
-        table = parquet.read(self._round.store, PAGES, [file])
-        chosen = pa.array([url_id in self._published for url_id in table["url_id"].to_pylist()], pa.bool_())
-        rest, own = table.filter(pc.invert(chosen)), table.filter(chosen)
-        if not own.num_rows:
+        ids = parquet.read(self._round.store, PAGES, [file], ["url_id"])["url_id"].to_pylist()
+        if self._published.keys().isdisjoint(ids):
             return [file]
+        table = parquet.read(self._round.store, PAGES, [file])
+        chosen = pa.array([url_id in self._published for url_id in ids], pa.bool_())
+        rest, own = table.filter(pc.invert(chosen)), table.filter(chosen)
         pieces = [rest]
         for batch in own.to_batches(_ROWS_AT_ONCE):
             rows = [self._cut(row) for row in batch.select(_READ).to_pylist()]

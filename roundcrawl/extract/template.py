@@ -4,6 +4,7 @@ Each change of it is a new version, and the earlier versions stay known. A page 
 it was before, which tells whether the page has changed or only what is known of its host.
 """
 
+from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,8 +26,8 @@ _OWN_SHARE, _OWN_LENGTH = 0.2, 300
 class SampledPage(NamedTuple):
     url_id: int
     title: int
-    keys: list[int]
-    lengths: list[int]
+    keys: "array[int]"  # arrays, as a batch holds a sample for each of its hosts
+    lengths: "array[int]"
 
 
 class Entry(NamedTuple):
@@ -43,13 +44,15 @@ class Template:
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> "Template":
-        return cls(
-            row["version"], [Entry(**e) for e in row["entries"]], [SampledPage(**page) for page in row["sampled"]]
-        )
+        sample = [
+            SampledPage(page["url_id"], page["title"], array("I", page["keys"]), array("I", page["lengths"]))
+            for page in row["sampled"]
+        ]
+        return cls(row["version"], [Entry(**entry) for entry in row["entries"]], sample)
 
     def as_row(self) -> dict[str, Any]:
-        entries, sample = ([each._asdict() for each in rows] for rows in (self.entries, self.sample))
-        return {"version": self.version, "entries": entries, "sampled": sample}
+        sample = [page._asdict() | {"keys": list(page.keys), "lengths": list(page.lengths)} for page in self.sample]
+        return {"version": self.version, "entries": [entry._asdict() for entry in self.entries], "sampled": sample}
 
     def keys(self, version: int | None = None) -> frozenset[int]:
         at = self.version if version is None else version
@@ -110,7 +113,7 @@ def _sampled(url_id: int, layout: bytes) -> SampledPage:
     places = places_of(layout)
     ends = places[:_PARTS_AT_EACH_END] + places[-_PARTS_AT_EACH_END:]
     lengths = {place.key: place.text_length for place in ends}
-    return SampledPage(url_id, title_key(layout), list(lengths), list(lengths.values()))
+    return SampledPage(url_id, title_key(layout), array("I", lengths), array("I", lengths.values()))
 
 
 def _distinct_pages(sample: Sequence[SampledPage]) -> list[set[int]]:

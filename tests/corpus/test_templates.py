@@ -39,7 +39,7 @@ def test_pages_are_judged_on_their_own_text(web, start):
     jobs.pages |= {
         f"/{tree}": page(tree, f"<h1>{tree}</h1><p>We fell the {tree}.</p>{prose('firm', 6)}") for tree in TREES
     }
-    drafts.pages |= {f"/{n}": page(f"Draft {n}", f"{prose('draft', 6)}<p>Seen {n} times.</p>") for n in range(7)}
+    drafts.pages |= {f"/{n}": page("Draft", f"{prose('draft', 6)}<p>Seen {n} times.</p>") for n in range(7)}
     for site in (stories, book, jobs, drafts):
         publish(site, "/", ["/part-0"] if site is book else list(site.pages))
     crawl = start(extractor="blocks", scope="host")

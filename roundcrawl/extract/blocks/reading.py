@@ -85,7 +85,7 @@ class Reading:
                 return False
             box = boxes[box.parent]
         beside = self._reasons[max(at - 1, box.start) : min(at + 1, box.end)]
-        return None in beside and (box is not boxes[0] or not any(beside))
+        return None in beside if box is not boxes[0] else not any(beside)
 
 
 def _by_rules(marks: int) -> LeftOut | None:

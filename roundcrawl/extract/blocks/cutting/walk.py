@@ -7,10 +7,20 @@ from turbohtml import Document, DocumentFragment, Element, Node, Text
 
 from roundcrawl.extract.blocks.code import code_text, formula_text, is_line_numbers
 from roundcrawl.extract.blocks.cutting.attributes import marks_of_attributes
+from roundcrawl.extract.blocks.cutting.elements import (
+    BOX,
+    INLINE,
+    INPUT,
+    KINDS,
+    SKIPPED,
+    SPECIAL,
+    is_described,
+    is_titled,
+    is_within_sentence,
+)
 from roundcrawl.extract.blocks.cutting.menus import MAY_BE_MENU, menu_text
 from roundcrawl.extract.blocks.marks import MARKS_OF_NAMES, TAG_MARKS, has_whole_name, mark
 from roundcrawl.extract.blocks.outline import (
-    BOX_TAGS,
     HEADING_LEVELS,
     LINE_BREAK,
     Block,
@@ -20,21 +30,6 @@ from roundcrawl.extract.blocks.outline import (
     collapse_spaces,
 )
 
-_BOX, _INLINE, _SKIPPED, _INPUT, _SPECIAL = "box", "inline", "skipped", "input", "special"
-_KINDS = {
-    **dict.fromkeys(BOX_TAGS, _BOX),
-    **dict.fromkeys(("script", "style", "svg", "iframe", "video", "audio", "canvas", "title", "rp", "rt"), _SKIPPED),
-    **dict.fromkeys(("link", "meta", "source", "datalist", "noembed", "noframes", "map"), _SKIPPED),
-    **dict.fromkeys(("input", "select", "textarea"), _INPUT),
-    **dict.fromkeys(("br", "hr", "img", "math"), _SPECIAL),
-    **dict.fromkeys(("code", "kbd", "samp", "tt"), "code"),
-    **dict.fromkeys(("b", "strong"), "strong"),
-    **dict.fromkeys(("i", "em"), "emphasis"),
-    **dict.fromkeys(("s", "del", "strike"), "struck"),
-    "a": "link",
-    "sup": "raised",
-    "span": _INLINE,
-}
 _ROLES = {*HEADING_LEVELS, "dt", "summary"}
 _KEEP, _DROP, _ORNAMENT = mark("keep"), mark("drop"), mark("ornament")
 _ASIDE = mark("unseen", "ornament", "spoken", "drop", "keep")
@@ -42,8 +37,6 @@ _EXPONENT = re.compile(r"[-+\u2212]?\d|[-+\u2212]?[^\W\d](?:$|[-+\u2212])").matc
 _PERMALINK_SIGNS = frozenset("¶#§🔗⚓∞\u200b\uf0c1")
 _READ_AT_ONCE = MAY_BE_MENU | mark("<pre>")
 _DEEPEST_SPAN = 8
-_WIDEST_ICON = 48
-_FILE_NAMES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg")
 _CONTROLS = ("button", "label")
 _INVISIBLE = "\u200b\u200c\u200d\ufeff "
 _ANY_BOX = "div, p, li, h1, h2, h3, h4, pre, table"
@@ -88,30 +81,30 @@ class _Walk:
                     self.walk(node.children)
                 continue
             tag = node.tag
-            kind = _KINDS.get(tag) or (_BOX if "-" in tag and node.select_one(_ANY_BOX) else _INLINE)
-            if kind is _SKIPPED:
+            kind = KINDS.get(tag) or (BOX if "-" in tag and node.select_one(_ANY_BOX) else INLINE)
+            if kind is SKIPPED:
                 continue
-            if kind is _INPUT:
+            if kind is INPUT:
                 self._boxes[self._box].inputs += 1
                 continue
             children = node.children
-            if not children and kind is not _SPECIAL:
-                if kind is _BOX and pieces:
+            if not children and kind is not SPECIAL:
+                if kind is BOX and pieces:
                     self.end_block()
                 continue
             names = node.attr("class")
             marks = self._marked.get(node, 0)
-            if names and (kind is _BOX or has_whole_name(names)):
+            if names and (kind is BOX or has_whole_name(names)):
                 marks |= MARKS_OF_NAMES[names]
             if marks & _ASIDE:
                 if self._is_left_out(node, marks, kind):
                     continue
-                if marks & _KEEP and kind is not _BOX:
+                if marks & _KEEP and kind is not BOX:
                     self._walk_in_own_box(node, marks)
                     continue
                 if node.select_one(_ANY_BOX):
-                    kind = _BOX
-            if kind is _BOX and not (pieces and tag in _CONTROLS and _is_within_sentence(node)):
+                    kind = BOX
+            if kind is BOX and not (pieces and tag in _CONTROLS and is_within_sentence(node)):
                 if box := self._open_box(node, tag, names, marks):
                     if len(children) == 1 and type(only := children[0]) is Text:
                         pieces.append(only.data)
@@ -119,13 +112,13 @@ class _Walk:
                         self.walk(children)
                     self._close_box(box)
                 follows_element = False
-            elif kind is _SPECIAL:
+            elif kind is SPECIAL:
                 self._special(node, tag)
             else:
                 if follows_element and pieces and pieces[-1][-1:].isalnum():
                     self._separate(node, kind)
                 follows_element = True
-                is_span = kind is not _INLINE and kind is not _BOX and len(self._open) <= _DEEPEST_SPAN
+                is_span = kind is not INLINE and kind is not BOX and len(self._open) <= _DEEPEST_SPAN
                 if is_span and not self._open_span(node, kind):
                     continue
                 if len(children) == 1 and type(only := children[0]) is Text and (pieces or only.data.strip()):
@@ -166,7 +159,7 @@ class _Walk:
         role = number = len(boxes)
         if tag not in _ROLES:
             # The id of a section or a heading is made from its words, and says nothing of its purpose.
-            if (name := element.attr("id")) and not _is_titled(element, tag, names):
+            if (name := element.attr("id")) and not is_titled(element, tag, names):
                 marks |= MARKS_OF_NAMES[name] & ~_ASIDE
             marks |= TAG_MARKS.get(tag, 0)
             if boxes[parent.role].tag in _ROLES and tag != "pre":
@@ -232,7 +225,7 @@ class _Walk:
         pieces = self._pieces
         if tag == "img":
             self._boxes[self._box].images += 1
-            if _is_described(element):
+            if is_described(element):
                 self._spans.append((len(pieces), len(pieces) + 1, "image", element))
                 pieces.append("")
         elif tag == "math":
@@ -248,8 +241,9 @@ class _Walk:
             return False
         if marks & _ORNAMENT and element.tag != "pre":
             self._note_permalink()
-            return element.tag == "td" or len(element.text) < 500 or element.select_one("pre, p") is None
-        if kind is _BOX or element.select_one(_ANY_BOX):
+            # A wrapper may carry the class of the line numbers or the button that it has.
+            return not element.select_one("pre, p") or "".join(element.text.split()).isdigit()
+        if kind is BOX or element.select_one(_ANY_BOX):
             return False
         if marks & _DROP and (text := " ".join(element.text.split())):
             self.outline.cut_out.append(text)
@@ -265,21 +259,3 @@ class _Walk:
         starts_word = first.isalnum() if kind == "link" else first.isupper() and not self._pieces[-1][-1].isupper()
         if starts_word and not any(kind == "code" for _, kind, _ in self._open):
             self._pieces.append(" ")
-
-
-def _is_within_sentence(control: Element) -> bool:
-    following = control.next_sibling
-    return type(following) is Text and bool(following.data.strip())
-
-
-def _is_described(image: Element) -> bool:
-    """Not by its file's name, and not an icon."""
-    description, width = (image.attr("alt") or "").strip(), image.attr("width") or ""
-    is_icon = len(width) < 3 and width.isdecimal() and int(width) <= _WIDEST_ICON
-    return bool(description) and not is_icon and not description.lower().endswith(_FILE_NAMES)
-
-
-def _is_titled(element: Element, tag: str, names: str | None) -> bool:
-    if tag != "section" and "section" not in (names or ""):
-        return False
-    return any(type(child) is Element and child.tag in HEADING_LEVELS for child in element.children[:6])
