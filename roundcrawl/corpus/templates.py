@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roundcrawl.extract.layout import parts_of, places_of
-from roundcrawl.extract.page import text_hash
+from roundcrawl.extract.page import document_hash
 from roundcrawl.extract.parts import anchors_of, markdown_of, text_of
 from roundcrawl.extract.template import SAMPLE_PAGES, Template
 from roundcrawl.model.controls import Action
@@ -113,7 +113,7 @@ class _Cutter:
         versions = [[part for number, part in enumerate(parts) if number not in cut] for cut in cuts]
         takes_newest = self._is_reprocess and row["fetched_round"] < self._round.number
         published = None if takes_newest else self._published[row["url_id"]]
-        same = (kept for kept in versions if published and text_hash(row["title"], text_of(kept)) == published)
+        same = (kept for kept in versions if published and document_hash(row["title"], text_of(kept)) == published)
         kept = next(same, versions[0])
         text = text_of(kept)
         return {
@@ -122,7 +122,7 @@ class _Cutter:
             "heading_anchors": anchors_of(kept),
             "layout": None,
             "word_count": len(words(text)),
-            "content_hash": text_hash(row["title"], text),
+            "content_hash": document_hash(row["title"], text),
             "uncut_hash": row["content_hash"],
             "signature": row["signature"] and signature(text),
             "extractor_version": row["extractor_version"] + ("" if kept is versions[0] else _OLDER),

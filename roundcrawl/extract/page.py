@@ -60,13 +60,13 @@ def build_page(source: Source, content: Content) -> Page:
     )
 
 
-def text_hash(title: str | None, text: str, body: bytes = b"") -> str:
+def document_hash(title: str | None, text: str, body: bytes = b"") -> str:
     return hashlib.sha256(f"{title or ''}\0{text}\0".encode() + body).hexdigest()[:32]
 
 
 def _content_hash(title: str | None, text: str, source: Source) -> str:
     # A picture or a scan has no text to tell it from the next one, or from its next version.
-    return text_hash(title, text, source.body if not text and "html" not in source.mime_type else b"")
+    return document_hash(title, text, source.body if not text and "html" not in source.mime_type else b"")
 
 
 def _refresh(source: Source, content: Content, base: str) -> Refresh | None:

@@ -156,3 +156,19 @@ def test_when_blocks_fails_the_page_says_what_stepped_in(monkeypatch):
     found = page(prose("story"))
     assert found.text == page(prose("story"), FAST).text
     assert found.details == {"extractor": "fast", "extractor_failure": "blocks: ZeroDivisionError: division by zero"}
+
+
+@pytest.mark.parametrize(
+    ("markup", "extractor"),
+    [
+        ("<div>" * 100_000, None),
+        ("".join(f'<p><font size="{n}" color="#{n:06x}">some words</p>' for n in range(5000)), None),
+        ("".join(f"<b id={n}><i id={n}>" for n in range(240)) + "<p>some words" * 2000, None),
+        ("<a href=/a>x</a>" * 100_001, "whole_page"),
+    ],
+    ids=["nested", "unclosed", "unclosed around many blocks", "too many tags"],
+)
+def test_awkward_pages_keep_their_text(markup, extractor):
+    found = parse(f"{markup}<p>{prose('end', 1)}", options=BLOCKS)
+    assert found.text.endswith(written("end", 1))
+    assert found.details.get("extractor") == extractor
