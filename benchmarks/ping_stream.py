@@ -65,7 +65,7 @@ def trial(folder, seconds, pinging):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=150)
+    parser.add_argument("--seconds", type=int, default=130)
     seconds = parser.parse_args().seconds
     os.environ.update(DAGSTER_DISABLE_TELEMETRY="1", AWS_EC2_METADATA_DISABLED="true")
     os.environ.pop("DAGSTER_HOME", None)
