@@ -11,7 +11,7 @@ from concurrent.futures import Future, wait
 
 from crawl_cli.output.progress import showing
 from crawl_cli.output.summary import summarize
-from crawl_cli.output.terminal import say
+from crawl_cli.output.terminal import counted, say
 from crawl_cli.preflight import check_extraction, check_fetching
 from crawl_cli.seeds import seeds_of
 from crawl_cli.stores import command_for, create_for_seeds, opened, record_settings
@@ -72,7 +72,8 @@ def run_crawl(
     if running.done():
         running.result()
     if progress.stop.is_set():
-        say(f"Stopped after {progress.pages:,} pages, with the work saved. To resume: {command_for(args, 'crawl')}")
+        resume = command_for(args, "crawl --watch" if watch else "crawl")
+        say(f"Stopped after {counted(progress.pages, 'page')}, with the work saved. To resume: {resume}")
         # Every stage is safe to kill, and there may be no time left to wind one up. Only a watch is meant to end so.
         os._exit(0 if watch else 1)
     summarize(args, store, progress, time.monotonic() - started_at)

@@ -49,7 +49,9 @@ class Verdicts:
         self.db = db
         self.head = head
         urls = db.current(URLS, head.files_of(URLS))
-        self.urls = query("FROM urls LEFT JOIN refused USING (url_id)", urls=urls, refused=refused)
+        self.urls = query(
+            "FROM urls LEFT JOIN refused USING (url_id) WHERE purpose = 'page'", urls=urls, refused=refused
+        )
         self._refused = refused
 
     def admitted(self) -> Counted:

@@ -60,8 +60,8 @@ def files_of(crawl):
     return {path: path.stat().st_mtime_ns for path in Path(crawl.location).rglob("*") if path.is_file()}
 
 
-def excluded(crawl):
-    return {url for (url,) in crawl.sql("SELECT url FROM urls WHERE state = 'excluded'")}
+def excluded(crawl, purpose="page"):
+    return {url for (url,) in crawl.sql("SELECT url FROM urls WHERE state = 'excluded' AND purpose = ?", purpose)}
 
 
 def test_the_counts_are_what_the_next_crawl_and_prune_do(crawled, crawl, run):
@@ -129,7 +129,7 @@ def test_unseed_takes_back_what_a_seed_brought(crawled, crawl, run, named):
     crawl.operator.recrawl(everything=True)
     assert vendor.host not in {request.host for request in crawl.run()}
     assert plan["urls_excluded"] == len(excluded(crawl) - were_excluded)
-    assert vendor.url("/map.xml") in excluded(crawl)
+    assert vendor.url("/map.xml") in excluded(crawl, "sitemap")
     run("prune", "--yes")
     assert [url for url in crawl.documents() if vendor.host in url] == []
 

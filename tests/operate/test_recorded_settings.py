@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from crawl_assets.definitions import defs
 from crawl_cli.main import main
 from crawl_resources import CrawlResource
 from roundcrawl.errors import InputError
@@ -181,6 +182,10 @@ def test_the_archive_expires_only_by_an_archive_days_that_the_owner_gave(capsys)
         assert main(["sql", "SELECT count(*) FROM archive", "--format", "csv"]) == 0
         return int(capsys.readouterr().out.split()[-1])
 
+    def compact_as_ui_does_each_night():
+        assert defs.resolve_job_def("compact").execute_in_process(resources={"roundcrawl": CrawlResource()}).success
+
+    compact_as_ui_does_each_night()
     assert archived_after() == archived_after("--set", "grace_seconds=0") == 1
     for words in (["crawl"], ["prune", "--yes"]):
         assert main(words) == 2
@@ -189,6 +194,7 @@ def test_the_archive_expires_only_by_an_archive_days_that_the_owner_gave(capsys)
     assert archived_after("--config", str(file)) == archived_after() == 1
     settings, _ = in_force(capsys)
     assert (settings["archive_days"], settings["extractor"]) == (20000, "fast")
-    assert CrawlResource().store().settings.archive_days == 20000  # as in `ui`, which compacts each night
+    compact_as_ui_does_each_night()
+    assert archived_after() == 1
     assert archived_after("--set", "archive_days=0") == 0
     assert in_force(capsys)[0]["archive_days"] == 20000

@@ -1,4 +1,4 @@
--- What admission asks about each URL, as it will stand once the inbox's seeds are added and withdrawn.
+-- What admission asks about each page, as it will stand once the inbox's seeds are added and withdrawn.
 -- Inputs: urls, typed, withdrawn.
 SELECT url_id, url, host, purpose,
     CASE
@@ -6,6 +6,5 @@ SELECT url_id, url, host, purpose,
         WHEN url IN (SELECT url FROM withdrawn) THEN greatest(depth, 1)
         ELSE depth
     END,
-    if(url IN (FROM typed), 0, hops),
-    coalesce(named_by, if(purpose = 'sitemap' AND depth = 0 AND host IN (SELECT host FROM withdrawn), host, NULL))
-FROM urls
+    if(url IN (FROM typed), 0, hops)
+FROM urls WHERE purpose = 'page'
