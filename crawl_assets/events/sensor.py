@@ -37,7 +37,7 @@ def commit_sensor(names: Names) -> dg.SensorDefinition:
         runs = runs_in_flight(context.instance, names, store)
         if not runs:
             reporter.rounds()
-        if all(map(is_in_process, runs)):  # `roundcrawl crawl` reports them only when it ends
+        if all(map(is_in_process, runs)):  # `roundcrawl crawl` leaves them to this sensor
             reporter.documents()
         return dg.SensorResult(asset_events=events) if events else dg.SkipReason("There is nothing to report.")
 

@@ -27,7 +27,7 @@ def run_rounds(
         runner.parsing.pool.start()  # the workers load their libraries while this process loads Dagster
         gc.disable()  # importing makes a million objects and no garbage
         from crawl_assets.in_process.instance import instance_of
-        from crawl_assets.in_process.rounds import report_documents, run_round
+        from crawl_assets.in_process.rounds import run_round
         from crawl_resources.names import Names
         from crawl_sensors.dead_runs import fail_dead_runs
 
@@ -41,8 +41,6 @@ def run_rounds(
                 if progress.pages_left < 1 or not (is_due or wait_for_work(runner.store, progress.stop, most_seconds)):
                     break
                 run_round(instance, runner)
-            if not progress.stop.is_set():
-                report_documents(instance, store)
 
 
 def collect_garbage_rarely() -> None:

@@ -1,4 +1,7 @@
-"""A round of `roundcrawl crawl` as a run of start_round, with the runner that the command already has."""
+"""A round of `roundcrawl crawl` as a run of start_round, with the runner that the command already has.
+
+Counting the documents reads the whole store, so that is left to `roundcrawl ui` as it starts, and to commit_sensor.
+"""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -13,7 +16,6 @@ from crawl_resources.names import START_JOB, Names
 from crawl_resources.partitions import IN_PROCESS_TAG, STORE_TAG
 from roundcrawl.errors import CrawlError
 from roundcrawl.rounds.runner import Runner
-from roundcrawl.store.store import Store
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
@@ -22,7 +24,7 @@ def run_round(instance: dg.DagsterInstance, runner: Runner) -> None:
     """The caller has the crawl lease. Terminating the run stops the crawl, as Ctrl-C does."""
     if instance.run_monitoring_enabled and instance.run_launcher.supports_check_run_worker_health:
         # The launcher would find no worker for a run that it has not launched, and fail it.
-        rounds.run_round(_without_run(instance, runner.store), runner)
+        rounds.run_round(Reporter(instance, Names(), runner.store, instance.report_runless_asset_event), runner)
         return
     tags = {IN_PROCESS_TAG: "true", STORE_TAG: runner.store.head().store_id}
     try:
@@ -32,15 +34,6 @@ def run_round(instance: dg.DagsterInstance, runner: Runner) -> None:
         if isinstance(failure.__cause__, CrawlError):
             raise failure.__cause__ from None
         raise
-
-
-def report_documents(instance: dg.DagsterInstance, store: Store) -> None:
-    """Once, at the end, since counting them reads the whole store. Meanwhile commit_sensor does, if anyone looks."""
-    _without_run(instance, store).catch_up()
-
-
-def _without_run(instance: dg.DagsterInstance, store: Store) -> Reporter:
-    return Reporter(instance, Names(), store, instance.report_runless_asset_event)
 
 
 @lru_cache(maxsize=1)
