@@ -29,7 +29,7 @@ class Forest:
     def score(self, table: NDArray[np.uint8]) -> NDArray[np.float32]:
         """From 0 to 1 for each column of `table`."""
         sums = [self._sum(table[:, at : at + _BLOCKS_AT_ONCE]) for at in range(0, table.shape[1], _BLOCKS_AT_ONCE)]
-        return np.reciprocal(1 + np.exp(-np.concatenate(sums)), dtype=np.float32)
+        return np.asarray(1 / (1 + np.exp(-np.concatenate(sums))), np.float32)
 
     def _sum(self, table: NDArray[np.uint8]) -> NDArray[np.float32]:
         tests = table.astype(np.int16).take(self.features.ravel(), axis=0)

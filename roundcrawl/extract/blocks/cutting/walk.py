@@ -186,8 +186,8 @@ class _Walk:
             if text and not is_line_numbers(box.element, text):
                 self._blocks.append(Block(text, self._box, [], []))
             return True
-        if self._folds_menus and (text := menu_text(box, parent)):
-            self._blocks.append(Block(text, self._box, [text], [], len(text)))
+        if self._folds_menus and (menu := menu_text(box, parent)):
+            self._blocks.append(Block(menu, self._box, [menu], [], len(menu)))
             return True
         return False
 
