@@ -52,7 +52,7 @@ def shard_totals(
         sample = db.rows(_sql("histories", urls=urls, hosts=hosts, last_id=last_id))
     return {
         shard: Totals(
-            sums=sums[shard], due=due.get(shard, {}), histories=[row[1:] for row in sample if row[0] == shard]
+            sums=dict(sums[shard]), due=due.get(shard, {}), histories=[row[1:] for row in sample if row[0] == shard]
         )
         for shard in shards
     }, coverage
