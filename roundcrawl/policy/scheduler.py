@@ -5,7 +5,7 @@ A request starts only when `earliest` is not after now, and `start` is called be
   start and the last end;
 - an address sees starts at least 1 / rate apart from this process.
 
-Processes do not talk to each other. An address's time is cut by the clock into slots of 1 / rate, dealt among the
+Processes do not talk to each other. An address's time is cut by the clock into slots of 1 / rate, split among the
 shards that asked for it in the last round, or among all if none did. A process starts requests only in the slots of
 its own shards, so a slot sees one start at most.
 """

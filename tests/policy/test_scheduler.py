@@ -30,9 +30,9 @@ events = st.lists(
 
 @settings(max_examples=150)
 @given(events, st.sampled_from([0, 0.3, 1]), st.sampled_from([1, 2]), st.booleans(), st.booleans())
-def test_no_order_of_events_breaks_a_pace(events, floor, connections, is_fleet, is_dealt):
+def test_no_order_of_events_breaks_a_pace(events, floor, connections, is_fleet, has_askers):
     limits = Limits(first_delay=1, floor=floor, connections=connections)
-    askers = {"address-0": [0, 2]} if is_dealt else {}
+    askers = {"address-0": [0, 2]} if has_askers else {}
     alone = Scheduler(RATE, AddressSlots(SHARDS, range(SHARDS), askers))
     schedulers = [
         Scheduler(RATE, AddressSlots(SHARDS, [shard], askers)) if is_fleet else alone for shard in range(SHARDS)
