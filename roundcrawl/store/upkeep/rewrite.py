@@ -29,6 +29,8 @@ def without_hosts(store: Store, files: Sequence[DataFile], hosts: Collection[str
             batches = parquet.batches(store, table, [file])
             rest = (batch.filter(pc.invert(pc.is_in(batch["host"], purged))) for batch in batches)
             result += parquet.write(store, table, rest, round_, first_round=file.first_round)
+        elif table is schema.CATALOG and _mentions(store, table, file, purged):
+            result += _without_titles(store, file, purged, round_)
         else:
             result.append(file)
     return result
@@ -55,6 +57,18 @@ def resharded(
             rows = query(moved, stored=rows, owners=owners_of(db, versions, sharding))
             result += db.write(table, in_order(table, rows), round_, first_round=0)
     return result
+
+
+def _without_titles(store: Store, file: DataFile, hosts: pa.Array, round_: int) -> list[DataFile]:
+    """The entries stay, and so do the file's rounds, by which newer rows are told from older ones."""
+
+    def blanked(batch: pa.RecordBatch) -> pa.RecordBatch:
+        titles = pc.if_else(pc.is_in(batch["host"], hosts), pa.scalar(None, batch["title"].type), batch["title"])
+        return batch.set_column(batch.schema.get_field_index("title"), "title", titles)
+
+    rows = map(blanked, parquet.batches(store, schema.CATALOG, [file]))
+    written = parquet.write(store, schema.CATALOG, rows, round_, first_round=file.first_round)
+    return [each.model_copy(update={"last_round": file.last_round}) for each in written]
 
 
 def _mentions(store: Store, table: Table, file: DataFile, hosts: pa.Array) -> bool:
