@@ -11,9 +11,10 @@ import pytest
 from roundcrawl.settings import Settings
 from roundcrawl.web.session_links import signs_out
 from tests.simweb.model import Web
+from tests.simweb.pages import redirect
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
-from tests.support.members import ENVIRONMENT, PASSWORD, Members
+from tests.support.members import ENVIRONMENT, NOTES, PASSWORD, Members
 
 WAYS_TO_TURN_AWAY = ("redirect", "form", "403", "link")
 CLOSED = [f"/staff/{n}" for n in range(12)]
@@ -73,6 +74,31 @@ def test_no_file_holds_a_password_or_a_session_cookie(crawled):
     sessions = [session for members in crawled.sites.values() for session in members.sessions]
     for secret in (PASSWORD, quote(PASSWORD, safe=""), *sessions):
         assert not any(secret in content for content in contents)
+
+
+def test_the_command_shows_and_records_no_secret(tmp_path, monkeypatch):
+    """One page puts the session in a redirect to another host of the domain, and one site refuses the password."""
+    web = Web(delay=0)
+    members = Members(web.site("wiki", name="wiki.club.test"), session_pages=5)
+    sister = web.site("sister", name="files.club.test", seeded=False)
+    members.site.pages[NOTES[0]] = lambda _: redirect(sister.url(f"/?ticket={[*members.sessions][-1]}"), 302)
+    refusing = Members(web.site("refusing"))
+    wrong = {"url": refusing.desk.url("/door"), "fields_from_env": {"name": "MEMBER", "word": "OLD_PASSWORD"}}
+    secrets = {"OLD_PASSWORD": "0ld-and-wrong", "API_KEY": "k3y-0f-the-crawl"}
+    for name, value in (ENVIRONMENT | secrets).items():
+        monkeypatch.setenv(name, value)
+    with serving(web):
+        tables = [members.settings(headers_from_env={"X-Key": "API_KEY"}), refusing.settings(login=wrong)]
+        crawl = Crawl(web, tmp_path, scope="host", shards=1, linger_seconds=0, site=tables).seed()
+        done = crawl.cli("crawl")
+    assert len(crawl.documents()) == len(NOTES)
+    assert refusing.posts
+    assert any("ticket=" in request.target for request in web.seen(sister))
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    contents = {path: _readable(path) for path in files} | {"output": done.stdout + done.stderr}
+    assert any("ASSET_MATERIALIZATION" in content for content in contents.values())  # Dagster's events are searched
+    for secret in (PASSWORD, quote(PASSWORD, safe=""), *secrets.values(), *members.sessions):
+        assert [place for place, content in contents.items() if secret in content] == []
 
 
 def _readable(path: Path):

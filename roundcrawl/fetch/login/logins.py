@@ -53,6 +53,11 @@ class Logins:
             answer = without_cookies(answer)
         return answer
 
+    def without_secrets(self, text: str) -> str:
+        for session in self._sessions.values():
+            text = session.secrets.removed_from_text(text)
+        return text
+
     async def _ask_signed_in(
         self, host: HostState, url: Url, session: Session, request: Callable[[], Awaitable[Response | Refusal]]
     ) -> Response | Refusal:

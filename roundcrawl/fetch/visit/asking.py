@@ -37,7 +37,8 @@ class Asking:
         answer = await self._request(host, url)
         if isinstance(answer, Refusal) or answer.failure or not self._detour.is_worth_trying(host, url, answer):
             return answer
-        if self._has_time_for_two(host) and await self._detour.gives_cookie(host, url, answer):
+        as_logged = self._logins.without_secrets
+        if self._has_time_for_two(host) and await self._detour.gives_cookie(host, url, answer, as_logged):
             answer = await self._request(host, url)
             host.cookie_probes -= isinstance(answer, Response) and answer.status not in REDIRECTS
         return answer

@@ -1,5 +1,6 @@
 """A page that sends us round for a cookie needs the detour now, not when its turn comes: cookies last one batch."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from roundcrawl.fetch.gate import location
@@ -29,7 +30,7 @@ class CookieDetour:
             return not host.follows_links or url.content_hash is not None
         return domain_of(host_of(target)) == domain_of(host.name)
 
-    async def gives_cookie(self, host: HostState, url: Url, answer: Response) -> bool:
+    async def gives_cookie(self, host: HostState, url: Url, answer: Response, as_logged: Callable[[str], str]) -> bool:
         """Follow the redirect of `answer`, and say whether it leads back to `url` with a cookie set on the way."""
         host.cookie_probes += 1
         target, has_cookie = location(url.url, answer), bool(answer.header("set-cookie"))
@@ -37,7 +38,9 @@ class CookieDetour:
             # As for a seed, the scope does not count: nothing of the detour is kept.
             if target is None or self._admission.refusal(target, host_of(target), url.purpose, 0, url.hops + hop):
                 return False
-            pending = PendingRequest(target, url.purpose, lambda _: 0, "HEAD", follows_up=True)
+            pending = PendingRequest(
+                target, url.purpose, lambda _: 0, "HEAD", follows_up=True, logged_url=as_logged(target)
+            )
             step = await self._hosts.fetch(host, pending)
             if isinstance(step, Response) and step.status in (405, 501):
                 step = await self._hosts.fetch(host, replace(pending, method="GET"))
