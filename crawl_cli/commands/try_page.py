@@ -17,6 +17,7 @@ from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.extract.records import Page
 from roundcrawl.fetch.preview import parse_one, previewing
+from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.store.store import Store
 from roundcrawl.web.mime import sniff
 from roundcrawl.web.seeds.url import seed_url
@@ -34,6 +35,8 @@ def try_pages(args: Namespace) -> int:
     if args.url is not None and not saved_from:
         raise InputError(f"--url takes a URL, not {args.url!r}")
     pages = [_file_or_url(name) for name in args.pages]
+    if any(isinstance(page, str) for page in pages):  # or the request would go round the crawl's proxy
+        require_all_to_crawl(store.settings, apart_from=("chromium", "delta_table"))
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     parsing = Parsing(store.settings)
     with parsing.pool:

@@ -100,8 +100,9 @@ class Runner:
         """The stage rendered_pages, if the settings turn it on. extracted_links runs it where nobody has."""
         if not self.store.settings.renders or not round_.plan.fetching:
             return {}
-        require_all_to_crawl(self.store.settings)
-        find_chromium(self.store.settings)
+        if may_render:  # a purge may have to finish a crawl's round, with no settings file and no browser
+            require_all_to_crawl(self.store.settings)
+            find_chromium(self.store.settings)
         from roundcrawl.render.batch import rendered_pages
 
         return rendered_pages(round_, shards, self.parsing, lambda: not may_render or self.progress.stop.is_set())

@@ -88,10 +88,11 @@ def require_known_rules(settings: Settings) -> None:
         raise InputError(f"this store was crawled with settings that it has not recorded: {_GIVE_THE_FILE}")
 
 
-def require_all_to_crawl(settings: Settings) -> None:
+def require_all_to_crawl(settings: Settings, apart_from: Collection[str] = ()) -> None:
     require_known_rules(settings)
-    if isinstance(settings, RecalledSettings) and settings.lacks:
-        names = [f"{each} (to render pages)" if each.key == "chromium" else str(each) for each in settings.lacks]
+    lacks = settings.lacks if isinstance(settings, RecalledSettings) else []
+    if lacks := [each for each in lacks if each.key not in apart_from]:
+        names = [f"{each} (to render pages)" if each.key == "chromium" else str(each) for each in lacks]
         raise InputError(
             f"the last crawl of this store used {', '.join(names)}, which the store has not recorded: "
             f"{_GIVE_THE_FILE}. `roundcrawl settings` prints what is recorded"

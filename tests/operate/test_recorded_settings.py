@@ -157,6 +157,23 @@ def test_a_crawl_without_the_file_asks_for_what_the_last_one_needed(capsys, sett
     open_round(open_store("crawl-store", overrides=[override]).store)
 
 
+def test_try_does_not_go_round_the_proxy_of_the_last_crawl(capsys):
+    created(proxy=OWN["proxy"], delta_table="/lake", render="auto")
+    web = Web(delay=0)
+    home(web.site("site"), [])
+    with serving(web):
+        assert main(["try", f"http://127.0.0.1:{web.port}/"]) == 2
+    assert "used proxy, which the store has not recorded" in capsys.readouterr().err
+    assert not web.log
+
+
+def test_a_purge_finishes_the_open_round_of_a_rendering_crawl_without_the_file():
+    store = created(render="always", chromium="/bin/hunter2", shards=1)
+    open_round(store)
+    assert main(["purge", "a.test", "--reason", "a takedown"]) == 0
+    assert store.head().plan is None
+
+
 def test_a_file_may_drop_what_the_last_crawl_needed():
     created(proxy=OWN["proxy"])
     (file := Path("other.toml")).touch()
