@@ -23,14 +23,14 @@ class View:
 _DOC_ID = {"doc_id": "`md5(url)`: the document's id, here, in the feed and in exports."}
 _CHUNK_ID = {"chunk_id": "A hash of the URL and the chunk's Markdown, so it stays wherever the chunk moves."}
 _COMMITTED_AT = {"committed_at": "When the round was committed."}
-_CONTENT = """doc_id url host domain title text markdown language description published_at canonical_url word_count
-    json_ld fields details signals mime_type content_hash"""
+_CONTENT = """doc_id url host domain title text language description published_at canonical_url word_count json_ld
+    fields details signals mime_type content_hash"""
 
 # In an order in which each needs only those before it.
 VIEWS = {
     "documents": View(
         "One row for each live, distinct document. Copies are in `duplicates`.",
-        f"{_CONTENT} first_seen_at last_changed_at last_checked_at",
+        f"{_CONTENT} first_seen_at last_changed_at last_checked_at markdown",
         (schema.PAGES, schema.CATALOG, schema.URLS),
         _DOC_ID,
     ),
@@ -171,7 +171,7 @@ VIEWS = {
 
 DOCUMENTS_AT = View(
     "`documents_at(round)`: the documents as they stood after that round, as far back as the archive goes.",
-    f"{_CONTENT} fetched_at",
+    f"{_CONTENT} fetched_at markdown",
     (schema.PAGES,),
     _DOC_ID,
 )
