@@ -113,6 +113,7 @@ def purge(args: Namespace) -> None:
         say(f"The Delta table {table} is up to date, and its older versions have been deleted.")
     if was_fetched:
         say("Backups and exports still have the text. `roundcrawl export delta FOLDER` takes it out of a Delta table.")
+        say("If Dagster has shown previews of its pages, their first lines are still in Dagster's event log.")
 
 
 def _knows(operator: Operator, host: str) -> bool:
