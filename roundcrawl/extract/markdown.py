@@ -12,7 +12,10 @@ _BACKTICKS = re.compile("`+")
 
 def escape(text: str) -> str:
     """For text within a line."""
-    return _INLINE.sub(_with_backslash, text)
+    # Most text has none of them, and looking for each in turn is several times quicker than the pattern's scan.
+    if "_" in text or "&" in text or "[" in text or "]" in text or "*" in text or "<" in text:
+        return _INLINE.sub(_with_backslash, text)
+    return _INLINE.sub(_with_backslash, text) if "\\" in text or "`" in text or "~" in text else text
 
 
 def escape_start(line: str) -> str:

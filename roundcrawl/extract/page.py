@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from roundcrawl.extract.layout import pack_layout
 from roundcrawl.extract.markdown import as_paragraphs
 from roundcrawl.extract.records import Content, Link, Page, Source
-from roundcrawl.policy.similarity import signature, words
+from roundcrawl.policy.similarity import signature, word_count
 from roundcrawl.web.directives import Refresh, read_directives, read_refresh
 from roundcrawl.web.links import resolve_links
 from roundcrawl.web.urls import normalize
@@ -37,7 +37,7 @@ def build_page(source: Source, content: Content) -> Page:
         description=_line(content.description),
         published_at=_in_utc(content.published_at),
         canonical_url=normalize(content.canonical_url, base) if content.canonical_url else None,
-        word_count=len(words(text)),
+        word_count=word_count(text),
         json_ld=[_clean(item) for item in content.json_ld],
         fields=_clean_all(content.fields),
         details=_clean_all(content.details) | ({"rendered": "true"} if source.is_rendered else {}),

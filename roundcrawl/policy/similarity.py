@@ -21,7 +21,7 @@ _NUMBERS = [xxh3_64_intdigest(b"permutation %d" % n) for n in range(_PERMUTATION
 _FACTORS = np.array([number >> 32 | 1 for number in _NUMBERS], np.uint32)
 _OFFSETS = np.array([number & 0xFFFFFFFF for number in _NUMBERS], np.uint32)
 _SHINGLE_WORDS = 3
-_BATCH = 4096  # shingles hashed at once, which bounds memory
+_BATCH = 2048  # shingles hashed at once, which bounds memory
 _VALUE = np.dtype("<u2")  # of each minimum; two that differ agree in these bits once in 65,536 times
 _MOST_DATES = 4
 _LONGEST_DATE_LINE = 80
@@ -33,18 +33,19 @@ _DATE = re.compile(
 )
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han are written without spaces.
 _UNSPACED = re.compile("([\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff])")
-# Those, and the spaces that bytes.split does not know, as units of UTF-16.
-_MAY_SPLIT = np.zeros(0x10000, bool)
-for _start, _end in ((0x1C, 0x20), (0x85, 0x86), (0xA0, 0xA1), (0xE00, 0x1800), (0x2000, 0x200B), (0x2028, 0x2030)):
-    _MAY_SPLIT[_start:_end] = True
-_MAY_SPLIT[0x205F] = _MAY_SPLIT[0x3000:0xFB00] = True
+_PLAIN = bytes([*range(0x1C), *range(0x20, 0x80)])  # ASCII, but for the spaces that bytes.split does not know
+_SPACE = re.compile(r"\s")
+_AS_SPACE_OR_X = b"".join(b" " if bytes([byte]).isspace() else b"x" for byte in range(256))
 
 
 def words(text: str) -> list[bytes]:
     """The words in lower case. In a script without spaces, each character counts as one."""
-    if not text.isascii() and _needs_splitting(text):
-        text = " ".join(" ".join(_UNSPACED.split(text)).split())
-    return text.lower().encode(errors="replace").split()
+    return _spaced(text).lower().split()
+
+
+def word_count(text: str) -> int:
+    """As many as `words` gives, without making them."""
+    return (b" " + _spaced(text)).translate(_AS_SPACE_OR_X).count(b" x")
 
 
 def signature(text: str) -> bytes | None:
@@ -75,9 +76,19 @@ def similarity(a: bytes, b: bytes) -> float:
     return int(np.count_nonzero(np.frombuffer(a, _VALUE) == np.frombuffer(b, _VALUE))) / _PERMUTATIONS
 
 
-def _needs_splitting(text: str) -> bool:
-    """Most text that is not ASCII has only accents and quotation marks, and looking those up beats any scan."""
-    return bool(_MAY_SPLIT.take(np.frombuffer(text.encode("utf-16-le", "surrogatepass"), np.uint16)).any())
+def _spaced(text: str) -> bytes:
+    """UTF-8 that the methods of bytes can split and finish lowering, which they do far faster than those of str."""
+    encoded = text.encode(errors="replace")
+    if text.isascii():
+        return encoded
+    others = encoded.translate(None, _PLAIN).decode()  # in most text, a few accents and quotation marks
+    if _UNSPACED.search(others):
+        text = " ".join(_UNSPACED.split(text))
+    if others.lower() != others:
+        text = text.lower()
+    for space in set(_SPACE.findall(others)):
+        text = text.replace(space, " ")
+    return text.encode(errors="replace")
 
 
 def _without_date_lines(text: str) -> str:
@@ -107,5 +118,7 @@ def _minima(shingles: Iterable[bytes]) -> NDArray[np.uint32]:
     hashes = (hashes ^ (hashes >> 16)) * np.uint32(0x85EBCA6B)
     hashes = (hashes ^ (hashes >> 13)) * np.uint32(0xC2B2AE35)
     hashes ^= hashes >> 16
-    minima: NDArray[np.uint32] = (hashes[:, None] * _FACTORS + _OFFSETS).min(axis=0, initial=2**32 - 1)
+    permuted = _FACTORS[:, None] * hashes
+    permuted += _OFFSETS[:, None]
+    minima: NDArray[np.uint32] = permuted.min(axis=1, initial=2**32 - 1)
     return minima

@@ -51,7 +51,8 @@ def resolve_links(links: Iterable[Link], base: str) -> Links:
     texts: list[str] = []
     follows: list[bool] = []
     for href, text, follow in links:
-        href = href[: href.find("#") + 1] or href  # a table of contents names one file many times
+        if "#" in href:
+            href = href[: href.index("#") + 1]  # a table of contents names one file many times
         url = plainly_joined(href, origin)
         if url is None:
             # These forms do not depend on the base's path, so all pages of a host share their cache entry.

@@ -6,8 +6,8 @@ learns what each mark is worth: change them, and it has to be trained again.
 
 import re
 from collections.abc import Callable, Mapping
-from functools import reduce
-from operator import or_
+from itertools import groupby
+from operator import itemgetter
 
 # Parts of a class, id, role or itemprop. One in angle brackets has to be a whole word.
 _STEMS = {
@@ -124,7 +124,9 @@ _STEM_MARKS = {
     stem: mark(*(name for name, others in _STEMS.items() if stem in others.split()))
     for stem in " ".join(_STEMS.values()).split()
 }
-_FIND_STEMS = re.compile("|".join(sorted(_STEM_MARKS, key=len, reverse=True))).findall
+# The longest stem wins. Grouped by their first letter, few are tried at each place.
+_BY_INITIAL = groupby(sorted(_STEM_MARKS, key=lambda stem: (stem[0], -len(stem))), itemgetter(0))
+_FIND_STEMS = re.compile("|".join(f"{c}(?:{'|'.join(stem[1:] for stem in stems)})" for c, stems in _BY_INITIAL)).findall
 # A blog copies a post's own tags into its classes, and a utility class such as "md:text-lg" only styles.
 _SAY_NOTHING = ("tag-", "category-", "has-", "no-", "with-", "text-", "bg-", "overflow-")
 _LONGEST_NAMES = 400
@@ -152,18 +154,29 @@ class _Remembered(dict[str, int]):
 
 
 def _marks_of_word(word: str) -> int:
-    words = (word,) if word.isalpha() and word.islower() and word.isascii() else _CAMEL_CASE(word)
-    return reduce(or_, map(_STEM_MARKS.__getitem__, _FIND_STEMS(f"<{'><'.join(words).lower()}>")), 0)
+    if not (word.isalpha() and word.islower() and word.isascii()):
+        word = "><".join(_CAMEL_CASE(word)).lower()
+    marks = 0
+    for stem in _FIND_STEMS(f"<{word}>"):
+        marks |= _STEM_MARKS[stem]
+    return marks
 
 
 def _marks_of_name(name: str) -> int:
     if ":" in name or "[" in name or name.startswith(_SAY_NOTHING):
         return 0
-    return reduce(or_, map(_OF_WORD.__getitem__, name.replace("_", "-").split("-")), _WHOLE_NAMES.get(name, 0))
+    marks = _WHOLE_NAMES.get(name, 0)
+    for word in name.replace("_", "-").split("-"):
+        if not word.isdigit():
+            marks |= _OF_WORD[word]
+    return marks
 
 
 def _marks_of_names(names: str) -> int:
-    return reduce(or_, map(_OF_NAME.__getitem__, names[:_LONGEST_NAMES].split()), 0)
+    marks = 0
+    for name in names[:_LONGEST_NAMES].split():
+        marks |= _OF_NAME[name]
+    return marks
 
 
 _OF_WORD, _OF_NAME = _Remembered(_marks_of_word), _Remembered(_marks_of_name)

@@ -16,7 +16,7 @@ LINE_BREAK = "\0"  # stands for <br> among a block's pieces; the parser lets no 
 
 def collapse_spaces(text: str) -> str:
     text = text.strip()
-    return text if text.isprintable() and "  " not in text else " ".join(text.split())
+    return text if "\n" not in text and text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 @dataclass(slots=True)

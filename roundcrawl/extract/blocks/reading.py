@@ -21,6 +21,7 @@ from roundcrawl.extract.parts import Dropped, LeftOut, Part
 from roundcrawl.web.html import Document
 
 _KEEP, _DROP = mark("keep"), mark("drop")
+_CAPTION = mark("caption")
 _UNSEEN = mark("unseen", "<noscript>", "<dialog>")
 _MENUS = mark("<nav>", "<aside>", "<footer>", "navigation", "sidebar", "footer")
 
@@ -54,10 +55,13 @@ class Reading:
 
     def is_boilerplate(self) -> bool:
         """Whether, for want of anything else, most of what was kept lies in menus."""
-        kept = [block for block, reason in zip(self._outline.blocks, self._reasons, strict=True) if not reason]
-        is_menu = [self._marks(block) & _MENUS and 2 * block.linked > len(block.text) for block in kept]
-        in_menus = sum(len(block.text) for block, menu in zip(kept, is_menu, strict=True) if menu)
-        return not self._is_ruled and 2 * in_menus > sum(len(block.text) for block in kept)
+        boxes, in_menus, in_all = self._outline.boxes, 0, 0
+        for block, reason in zip(self._outline.blocks, self._reasons, strict=True):
+            if not reason:
+                in_all += (length := len(block.text))
+                if 2 * block.linked > length and boxes[block.box].inherited & _MENUS:
+                    in_menus += length
+        return not self._is_ruled and 2 * in_menus > in_all
 
     def shows_at_least(self, characters: int) -> bool:
         """Of all that a browser with scripts shows before they run, menus included."""
@@ -81,7 +85,7 @@ class Reading:
         boxes = self._outline.boxes
         box = boxes[picture.box]
         while box is not boxes[0] and (box.start == box.end or (box.tag == "figure" and self._reasons[box.start])):
-            if (is_furniture(box) and not box.marks & mark("caption")) or box.marks & _UNSEEN:
+            if (is_furniture(box) and not box.marks & _CAPTION) or box.marks & _UNSEEN:
                 return False
             box = boxes[box.parent]
         beside = self._reasons[max(at - 1, box.start) : min(at + 1, box.end)]

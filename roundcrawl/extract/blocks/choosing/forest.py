@@ -6,7 +6,7 @@ goes right rules out the leaves to its left, and the first leaf that no test has
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 MODEL_PATH = Path(__file__).with_name("model.npz")
 LEAVES = 16
-_BLOCKS_AT_ONCE = 160  # keeps the tables in the processor's cache
+_BLOCKS_AT_ONCE = 384  # keeps the tables in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,18 @@ class Forest:
         return np.asarray(1 / (1 + np.exp(-np.concatenate(sums))), np.float32)
 
     def _sum(self, table: NDArray[np.uint8]) -> NDArray[np.float32]:
-        tests = table.astype(np.int16).take(self.features.ravel(), axis=0)
-        np.subtract(self.thresholds.reshape(-1, 1).astype(np.int16), tests, out=tests)
-        tests >>= 15  # all ones where the value is over the threshold
-        tests &= self.ruled_out.reshape(-1, 1).view(np.int16)
-        gone = np.bitwise_or.reduce(tests.reshape(LEAVES - 1, len(self.leaves), -1)).view(np.uint16)
-        leaf = np.bitwise_count(gone & ~(gone + 1)) + np.arange(0, self.leaves.size, LEAVES)[:, None]
-        return self.leaves.take(leaf).sum(axis=0)  # type: ignore[no-any-return]
+        features, thresholds, places = self._distinct_tests
+        tests = (table.take(features, 0) > thresholds).astype(np.uint16).take(places, 0)
+        tests *= self.ruled_out.reshape(-1, 1)
+        gone = np.bitwise_or.reduce(tests.reshape(LEAVES - 1, len(self.leaves), -1))
+        leaf = np.bitwise_count(gone & ~(gone + 1)) + np.arange(0, self.leaves.size, LEAVES, np.uint16)[:, None]
+        return np.asarray(self.leaves.take(leaf).sum(axis=0), np.float32)
+
+    @cached_property
+    def _distinct_tests(self) -> tuple[NDArray[np.intp], NDArray[np.uint8], NDArray[np.intp]]:
+        """Trees share half of their tests. The feature and threshold of each, and which of them each tree makes."""
+        keys, places = np.unique((self.features.astype(np.intp) << 8 | self.thresholds).ravel(), return_inverse=True)
+        return keys >> 8, keys.astype(np.uint8)[:, None], places
 
 
 @dataclass(frozen=True)

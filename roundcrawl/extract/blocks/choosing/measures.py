@@ -1,6 +1,6 @@
 """A page's outline as arrays, and the sums over them that the features and the structure passes share."""
 
-from operator import attrgetter
+from struct import pack
 from typing import Any
 
 import numpy as np
@@ -31,17 +31,20 @@ class Measures:
         blocks, boxes = outline.blocks, outline.boxes
         self.texts = [block.text for block in blocks]
         self.at = np.arange(len(blocks))
-        self.box, linked = _columns(blocks, "box", "linked")
-        self.box_parent, self.box_start, self.box_end, role = _columns(boxes, "parent", "start", "end", "role")
-        self.box_style, self.box_images, self.box_inputs = _columns(boxes, "style", "images", "inputs")
-        self.box_tag = np.array([TAG_NUMBERS.get(box.tag, 0) for box in boxes])
+        self.box, linked = _integers([block.box for block in blocks]), _integers([block.linked for block in blocks])
+        self.box_parent, role = _integers([box.parent for box in boxes]), _integers([box.role for box in boxes])
+        self.box_start, self.box_end = _integers([box.start for box in boxes]), _integers([box.end for box in boxes])
+        self.box_style = _integers([box.style for box in boxes])
+        self.box_images = _integers([box.images for box in boxes])
+        self.box_inputs = _integers([box.inputs for box in boxes])
+        self.box_tag = _integers([TAG_NUMBERS.get(box.tag, 0) for box in boxes])
         packed = b"".join([box.marks.to_bytes(MARK_BYTES, "little") for box in boxes])
         self.box_marks = np.frombuffer(packed, np.uint8).reshape(-1, MARK_BYTES)
         self.tag = self.box_tag[role[self.box]]
         self.is_heading, self.is_code = self.tag >= TAG_NUMBERS["h6"], self.tag == TAG_NUMBERS["pre"]
         self.heading = np.maximum.accumulate(self.at * self.is_heading)  # the last one up to here
 
-        characters = np.array(list(map(len, self.texts)))
+        characters = _integers(list(map(len, self.texts)))
         self.commas, self.stops, self.digits, self.signs, wide = _count_characters(self.texts, characters)
         self.length = characters + (_WIDE_LETTERS - 1) * wide
         self.link_share = np.minimum(linked / characters, 1)
@@ -103,8 +106,9 @@ def numbered(keys: Numbers) -> Numbers:
     return np.sort(keys).searchsorted(keys)
 
 
-def _columns(records: list[Any], *names: str) -> list[Numbers]:
-    return [np.fromiter(map(attrgetter(name), records), np.int64, len(records)) for name in names]
+def _integers(values: list[int]) -> Numbers:
+    """Several times quicker than np.array, which looks at each value's type first."""
+    return np.frombuffer(pack(f"{len(values)}q", *values), np.int64)
 
 
 def _count_characters(texts: list[str], lengths: Numbers) -> Numbers:

@@ -8,6 +8,7 @@ from turbohtml import Element
 from roundcrawl.extract.blocks.marks import MARKS_OF_NAMES, ROLE_MARKS, mark
 
 _UNSEEN, _ARIA_HIDDEN, _CONTROLS = mark("unseen"), mark("aria_hidden"), mark("controls")
+_CONTROLLED = mark("controlled")
 _HIDING = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE).search
 
 
@@ -35,5 +36,5 @@ def marks_of_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[El
         targets.update((element.attr("aria-controls") or "").split())
     for element in body.select("[id]") if targets else ():
         if element.attr("id") in targets:
-            add(element, mark("controlled"))
+            add(element, _CONTROLLED)
     return found

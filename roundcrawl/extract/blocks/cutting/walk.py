@@ -67,7 +67,7 @@ class _Walk:
 
     def walk(self, nodes: Sequence[Node]) -> None:
         """Takes one frame for each level, so that the parser's limit of 512 levels fits in Python's."""
-        pieces = self._pieces
+        pieces, marked = self._pieces, self._marked
         follows_element = False
         for node in nodes:
             if type(node) is Text:
@@ -81,7 +81,7 @@ class _Walk:
                     self.walk(node.children)
                 continue
             tag = node.tag
-            kind = KINDS.get(tag) or (BOX if "-" in tag and node.select_one(_ANY_BOX) else INLINE)
+            kind = KINDS[tag] if tag in KINDS else BOX if "-" in tag and node.select_one(_ANY_BOX) else INLINE
             if kind is SKIPPED:
                 continue
             if kind is INPUT:
@@ -93,16 +93,16 @@ class _Walk:
                     self.end_block()
                 continue
             names = node.attr("class")
-            marks = self._marked.get(node, 0)
-            if names and (kind is BOX or has_whole_name(names)):
-                marks |= MARKS_OF_NAMES[names]
-            if marks & _ASIDE:
+            marks = MARKS_OF_NAMES[names] if names and (kind is BOX or has_whole_name(names)) else 0
+            if node in marked:
+                marks |= marked[node]
+            if marks and marks & _ASIDE:
                 if self._is_left_out(node, marks, kind):
                     continue
                 if marks & _KEEP and kind is not BOX:
                     self._walk_in_own_box(node, marks)
                     continue
-                if node.select_one(_ANY_BOX):
+                if kind is not BOX and node.select_one(_ANY_BOX):
                     kind = BOX
             if kind is BOX and not (pieces and tag in _CONTROLS and is_within_sentence(node)):
                 if box := self._open_box(node, tag, names, marks):
@@ -121,8 +121,10 @@ class _Walk:
                 is_span = kind is not INLINE and kind is not BOX and len(self._open) <= _DEEPEST_SPAN
                 if is_span and not self._open_span(node, kind):
                     continue
-                if len(children) == 1 and type(only := children[0]) is Text and (pieces or only.data.strip()):
-                    pieces.append(only.data)
+                if len(children) == 1 and type(only := children[0]) is Text:
+                    data = only.data
+                    if pieces or not data.isspace():
+                        pieces.append(data)
                 else:
                     self.walk(children)
                 if is_span:
@@ -154,20 +156,21 @@ class _Walk:
         """The box, if its children are still to be walked."""
         if self._pieces:
             self.end_block()
-        boxes = self._boxes
-        parent = boxes[self._box]
-        role = number = len(boxes)
+        boxes, outer = self._boxes, self._box
+        parent = boxes[outer]
+        role = self._box = len(boxes)
         if tag not in _ROLES:
             # The id of a section or a heading is made from its words, and says nothing of its purpose.
             if (name := element.attr("id")) and not is_titled(element, tag, names):
                 marks |= MARKS_OF_NAMES[name] & ~_ASIDE
-            marks |= TAG_MARKS.get(tag, 0)
+            if tag in TAG_MARKS:
+                marks |= TAG_MARKS[tag]
             if boxes[parent.role].tag in _ROLES and tag != "pre":
                 role = parent.role
-        box = Box(element, tag, self._box, marks, marks | parent.inherited, hash(names or tag), role, len(self._blocks))
+        inherited = marks | parent.inherited if marks else parent.inherited
+        box = Box(element, tag, outer, marks, inherited, hash(names or tag), role, len(self._blocks))
         boxes.append(box)
-        self._box = number
-        if (marks & _READ_AT_ONCE or tag == "ul") and self._read_at_once(box, parent):
+        if ((marks and marks & _READ_AT_ONCE) or tag == "ul") and self._read_at_once(box, parent):
             self._close_box(box)
             return None
         return box

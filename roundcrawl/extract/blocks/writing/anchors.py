@@ -10,9 +10,11 @@ from roundcrawl.extract.blocks.outline import Box, Outline
 def anchor_of(outline: Outline, heading: Box) -> str:
     """Without "#", and empty if there is none. Of several, the one that the heading's own permalink names."""
     element, parent = heading.element, outline.boxes[heading.parent]
-    inner = list(element.iter_elements())
+    inner, names = list(element.iter_elements()), [element.attr("id")]
+    if names[0] and not inner:
+        return names[0]
     named = [each for each in inner if _name(each)]
-    names = [element.attr("id"), *[_name(each) for each in named if each.text.strip()]]
+    names += [_name(each) for each in named if each.text.strip()]
     if parent.start == heading.start and (parent.tag == "section" or _is_wrapper(parent, heading)):
         names.append(parent.element.attr("id"))
     names += map(_name, named)

@@ -3,12 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection
-from typing import NamedTuple
 
 from ada_url import join_url
 from turbohtml import Element
 
-from roundcrawl.extract.blocks.outline import LINE_BREAK, Block, collapse_spaces
+from roundcrawl.extract.blocks.outline import LINE_BREAK, Block, Span, collapse_spaces
 from roundcrawl.extract.markdown import code_span, escape
 from roundcrawl.web.links import plainly_joined
 from roundcrawl.web.urls import MAX_URL_LENGTH, origin_of
@@ -19,13 +18,6 @@ _SCHEMES = ("http://", "https://", "ftp://", "mailto:", "tel:")
 _UNSAFE_IN_URL = re.compile(r"[\s<>\\|`]")
 _ENTITY = re.compile(r"&(?=#?\w+;)")
 _IMAGE_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
-    kind: str
-    element: Element
 
 
 class Inline:
@@ -42,52 +34,51 @@ class Inline:
         """`without` names kinds of span to write as plain text; "local" is a link to a place on this page."""
         if not block.spans:
             return escape(block.text).split("\n")
-        spans = [Span(*span) for span in block.spans if span[2] in _WRITTEN]
-        if without:
-            spans = [span for span in spans if not _is_among(span, without)]
-        # The first and outermost comes last. Spans were noted as they closed, which settles a tie.
-        spans.sort(key=lambda span: (-span.start, span.end))
-        written = collapse_spaces(self._write(block.pieces, 0, len(block.pieces), spans, frozenset()))
+        spans = [span for span in block.spans if span[2] in _WRITTEN and not (without and _is_among(span, without))]
+        if len(spans) > 1:
+            # The first and outermost comes last. Spans were noted as they closed, which settles a tie.
+            spans.sort(key=lambda span: (-span[0], span[1]))
+        written = collapse_spaces(self._write(block.pieces, 0, len(block.pieces), spans, ()))
+        if written and LINE_BREAK not in written:
+            return [written]
         return list(filter(None, map(str.strip, written.split(LINE_BREAK))))
 
-    def _write(self, pieces: list[str], at: int, end: int, spans: list[Span], outer: frozenset[str]) -> str:
+    def _write(self, pieces: list[str], at: int, end: int, spans: list[Span], outer: tuple[str, ...]) -> str:
         """Takes from the end of `spans` those that start before `end`."""
         out: list[str] = []
-        while spans and spans[-1].start < end:
-            span = spans.pop()
-            if span.kind in outer or span.start < at:
+        while spans and spans[-1][0] < end:
+            start, stop, kind, element = spans.pop()
+            if kind in outer or start < at:
                 continue
-            if at < span.start and (before := escape("".join(pieces[at : span.start]))):
+            if at < start and (before := escape("".join(pieces[at:start]))):
                 out.append(before)
-            at = span.end
-            if span.kind == "code":
-                while spans and spans[-1].kind == "code" and spans[-1].start == at < end:
-                    at = spans.pop().end
-                out.append(self._code(pieces, span.start, at, spans, outer, out))
-            elif span.kind == "image":
-                out.append(self._image(span.element))
+            at = stop
+            if kind == "code":
+                while spans and spans[-1][2] == "code" and spans[-1][0] == at < end:
+                    at = spans.pop()[1]
+                out.append(self._code(pieces, start, at, spans, outer, out))
+                continue
+            if kind == "image":
+                out.append(self._image(element))
+                continue
+            if spans and spans[-1][0] < at:
+                inner = self._write(pieces, start, at, spans, (*outer, kind))
             else:
-                if spans and spans[-1].start < at:
-                    inner = self._write(pieces, span.start, at, spans, outer | {span.kind})
-                else:
-                    inner = escape("".join(pieces[span.start : at]))
-                is_joined = bool(spans) and spans[-1].start == at < end
+                inner = escape("".join(pieces[start:at]))
+            lead, text, trail = _trimmed(inner)
+            if text and kind == "link":
+                inner = self._link(element, lead, text, trail, out) or inner
+            elif text:
+                is_joined = bool(spans) and spans[-1][0] == at < end
                 after = "*" if is_joined else "".join(pieces[at : at + 2])[:1] if at < end or outer else ""
-                out.append(self._wrap(inner, span, out, after, "".join(pieces[max(span.start - 2, 0) : span.start])))
+                before = lead or "".join(out[-2:]) or "".join(pieces[max(start - 2, 0) : start])
+                # CommonMark 6.2: next to a letter or another such sign, the signs would show as they are.
+                if _sets_off(before[-1:], text[0]) and _sets_off((trail or after)[:1], text[-1]):
+                    inner = f"{lead}{_SIGNS[kind]}{text}{_SIGNS[kind]}{trail}"
+            out.append(inner)
         if at < end:
             out.append(escape("".join(pieces[at:end])))
         return "".join(out)
-
-    def _wrap(self, inner: str, span: Span, out: list[str], after: str, before: str) -> str:
-        lead, text, trail = _trimmed(inner)
-        if not text:
-            return inner
-        if span.kind == "link":
-            return self._link(span.element, lead, text, trail, out) or inner
-        # CommonMark 6.2: next to a letter or another such sign, the signs would show as they are.
-        last = lead or "".join(out[-2:])[-1:] or before[-1:]
-        is_set_off = _sets_off(last[-1:], text[0]) and _sets_off((trail or after)[:1], text[-1])
-        return f"{lead}{_SIGNS[span.kind]}{text}{_SIGNS[span.kind]}{trail}" if is_set_off else inner
 
     def _link(self, anchor: Element, lead: str, text: str, trail: str, out: list[str]) -> str | None:
         """A link around several blocks, such as a card, is written on the first that has text."""
@@ -101,10 +92,10 @@ class Inline:
         return f"{lead}[{text}]({target}){trail}"
 
     def _code(
-        self, pieces: list[str], start: int, end: int, spans: list[Span], outer: frozenset[str], out: list[str]
+        self, pieces: list[str], start: int, end: int, spans: list[Span], outer: tuple[str, ...], out: list[str]
     ) -> str:
         within = []
-        while spans and spans[-1].start < end:
+        while spans and spans[-1][0] < end:
             within.append(spans.pop())
         whole = "".join(pieces[start:end])
         lead, text, trail = _trimmed(whole)
@@ -113,7 +104,7 @@ class Inline:
         written = LINE_BREAK.join(code_span(line) for line in map(str.strip, text.split(LINE_BREAK)) if line)
         if not lead and "".join(out[-2:]).endswith("`"):
             lead = " "
-        link = next((span.element for span in within if span.kind == "link" and "link" not in outer), None)
+        link = next((element for _, _, kind, element in within if kind == "link" and "link" not in outer), None)
         return (link and self._link(link, lead, written, trail, out)) or f"{lead}{written}{trail}"
 
     def _image(self, image: Element) -> str:
@@ -139,12 +130,14 @@ class Inline:
 
 
 def _is_among(span: Span, kinds: Collection[str]) -> bool:
-    is_local = span.kind == "link" and (span.element.attr("href") or "#")[0] == "#"
-    return span.kind in kinds or (is_local and "local" in kinds)
+    _, _, kind, element = span
+    return kind in kinds or (kind == "link" and "local" in kinds and (element.attr("href") or "#")[0] == "#")
 
 
 def _trimmed(text: str) -> tuple[str, str, str]:
     """The space before, the text, and the space after."""
+    if text.strip() == text and LINE_BREAK not in text:
+        return "", text, ""
     spaced = text.replace(LINE_BREAK, " ")
     start, end = len(text) - len(spaced.lstrip()), len(spaced.rstrip())
     return text[:start], text[start:end], text[max(start, end) :]

@@ -22,25 +22,29 @@ _NOT_IN_HEADING, _NOT_IN_TERM = ("strong", "emphasis", "local", "image"), ("stro
 class Writer:
     def __init__(self, outline: Outline, inline: Inline) -> None:
         self._outline, self._boxes, self._inline = outline, outline.boxes, inline
-        # For each box, the lists, items, quotes, tables and cells that it is written in, from the outside in.
-        self._paths: list[tuple[int, ...]] = [()]
+        # For each box in use, the lists, items, quotes, tables and cells that it is written in, from the outside in.
+        self._paths: dict[int, tuple[int, ...]] = {0: ()}
         self._with_heading: set[int] = set()
 
     def parts(self, blocks: Sequence[Block]) -> list[Part]:
+        boxes, paths = self._boxes, self._paths
         for block in blocks:
-            if block.text and self._outline.tag_of(block) in HEADING_LEVELS:
+            if block.text and boxes[boxes[block.box].role].tag in HEADING_LEVELS:
                 number = block.box
                 while number not in self._with_heading:
                     self._with_heading.add(number)
-                    number = self._boxes[number].parent
-        written = {block.box for block in blocks}
-        for number in range(len(self._boxes) - 1, 0, -1):
-            if number in written:
-                written.add(self._boxes[number].parent)
-        for number, box in enumerate(self._boxes[1:], 1):
-            path = self._paths[box.parent]
-            nests = box.tag in _NESTING and number in written and len(path) < _DEEPEST and self._nests(number, path)
-            self._paths.append((*path, number) if nests else path)
+                    number = boxes[number].parent
+        for block in blocks:
+            number, unseen = block.box, []
+            while number not in paths:
+                unseen.append(number)
+                number = boxes[number].parent
+            path = paths[number]
+            while unseen:
+                number = unseen.pop()
+                if boxes[number].tag in _NESTING and len(path) < _DEEPEST and self._nests(number, path):
+                    path = (*path, number)
+                paths[number] = path
         return list(self._flow(blocks, 0))
 
     def _nests(self, number: int, path: tuple[int, ...]) -> bool:
@@ -73,7 +77,8 @@ class Writer:
 
     def _grouped(self, blocks: Sequence[Block], depth: int) -> list[tuple[int | None, list[Block]]]:
         """Runs of blocks that are in the same list, quote or the like at this depth, or in none."""
-        paths, runs = self._paths, list[tuple[int | None, list[Block]]]()
+        paths = self._paths
+        runs: list[tuple[int | None, list[Block]]] = []
         for block in blocks:
             path = paths[block.box]
             outer = path[depth] if len(path) > depth else None
@@ -84,7 +89,8 @@ class Writer:
         return runs
 
     def _leaves(self, blocks: list[Block]) -> Iterator[Part]:
-        boxes, label = self._boxes, list[Block]()
+        boxes = self._boxes
+        label: list[Block] = []
         for block in blocks:
             role = boxes[block.box].role
             if label and role != boxes[label[0].box].role:
@@ -95,9 +101,13 @@ class Writer:
             elif boxes[role].tag == "pre":
                 yield Part(block.text, code_block(block.text, language_of(boxes[role].element)), PartKind.CODE)
             else:
-                yield Part(block.text, HARD_BREAK.join(map(escape_start, self._inline.lines(block))))
+                yield Part(block.text, self._paragraph(block))
         if label:
             yield self._label(label)
+
+    def _paragraph(self, block: Block) -> str:
+        lines = self._inline.lines(block)
+        return escape_start(lines[0]) if len(lines) == 1 else HARD_BREAK.join(map(escape_start, lines))
 
     def _label(self, blocks: list[Block]) -> Part:
         """A heading or a term is one line, however many blocks it has."""
@@ -127,16 +137,18 @@ class Writer:
             is_item = outer is not None and self._boxes[outer].tag == "li"
             if is_item or outer is None or not items:
                 items.append([])
-            items[-1] += self._flow(members, depth + is_item)
+            is_flat = len(members) == 1 and len(self._paths[members[0].box]) == depth + is_item
+            items[-1] += self._leaves(members) if is_flat else self._flow(members, depth + is_item)
         written = []
         for position, parts in enumerate(items, count):
-            sign = f"{position}. " if box.tag == "ol" else "- "
-            # Only a list that starts with "-" or "1." can follow a line of text at once.
-            item = "".join(
-                ("\n" if part.markdown.startswith(("- ", "1. ")) else "\n\n") + part.markdown for part in parts
-            )
+            sign, item = f"{position}. " if box.tag == "ol" else "- ", ""
+            for part in parts:
+                # Only a list that starts with "-" or "1." can follow a line of text at once.
+                item += ("\n" if part.markdown.startswith(("- ", "1. ")) else "\n\n") + part.markdown
             first, *rest = item.lstrip("\n").split("\n")
-            written += [sign + first, *(line and " " * len(sign) + line for line in rest)]
+            written.append(sign + first)
+            if rest:
+                written += [line and " " * len(sign) + line for line in rest]
         inner = [part for parts in items for part in parts]
         return Part(_text_of(inner, "\n"), "\n".join(written), _kind_of(inner))
 
@@ -165,8 +177,8 @@ class Writer:
 
 
 def _text_of(parts: Sequence[Part], separator: str) -> str:
-    return separator.join(part.text for part in parts if part.text)
+    return separator.join([part.text for part in parts if part.text])
 
 
 def _kind_of(parts: Sequence[Part]) -> PartKind:
-    return PartKind.CODE if any(part.kind is PartKind.CODE for part in parts) else PartKind.TEXT
+    return PartKind.CODE if PartKind.CODE in [part.kind for part in parts] else PartKind.TEXT
