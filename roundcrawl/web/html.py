@@ -18,6 +18,7 @@ _META_KEYS = ("name", "property", "http-equiv", "itemprop")
 _VALUE_KEYS = ("content", "datetime", "value", "href", "src")
 _FRAMES = {"area": ("href", "alt"), "frame": ("src", "title"), "iframe": ("src", "title")}
 _CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([\w.:-]+)""", re.IGNORECASE | re.ASCII)
+_XML_DECLARATION = re.compile(rb"""<\?xml\s[^>]{0,200}?encoding\s*=\s*["']([\w.:-]+)["']""")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
@@ -54,13 +55,10 @@ class Document:
 
     def __init__(self, body: bytes, content_type: str | None) -> None:
         self._body = body
-        self.tree = turbohtml.parse(
-            body,
-            encoding=declared_encoding(content_type),
-            detect_encoding=True,
-            positions=False,
-            allow_declarative_shadow_roots=False,
-        )
+        self.tree = _parse(body, declared_encoding(content_type))
+        # HTML 13.2.3.2: an XML declaration counts where nothing else names an encoding. The parser does not read it.
+        if self.tree.encoding_confidence != "certain" and (declared := _xml_encoding(body)):
+            self.tree = _parse(body, declared)
         self.encoding = (self.tree.encoding or "utf-8").lower()
         if self.tree.select_one("template"):  # a browser shows none but those that are a shadow root
             self.tree.remove("template:not([shadowrootmode])")
@@ -107,11 +105,13 @@ class Document:
         for anchor in self.tree.select("a"):
             href = anchor.attr("href")
             if href and href not in settled:
-                link = Link(href, anchor.text.strip() or _image_text(anchor), _may_follow(anchor.attr("rel")))
-                links.append(link)
-                if link.text and link.follow:
+                text, follow = anchor.text.strip() or _image_text(anchor), _may_follow(anchor.attr("rel"))
+                links.append(Link(href, text, follow))
+                if text and follow:
                     settled.add(href)
-        for element in self.tree.select("area, frame, iframe"):
+        # The parser has an index for single tags, and searches the whole tree for a list of them.
+        present = ", ".join(tag for tag in _FRAMES if self.tree.select_one(tag))
+        for element in self.tree.select(present) if present else ():
             target, label = _FRAMES[element.tag]
             if href := element.attr(target):
                 links.append(Link(href, element.attr(label) or "", _may_follow(element.attr("rel"))))
@@ -140,6 +140,19 @@ class Document:
         codec = webencodings.lookup(self.encoding).codec_info
         query = _NON_ASCII.sub(lambda run: quote(codec.encode(run[0], "xmlcharrefreplace")[0], ""), query)
         return path + mark + query + hash_mark + fragment
+
+
+def _parse(body: bytes, encoding: str | None) -> turbohtml.Document:
+    return turbohtml.parse(
+        body, encoding=encoding, detect_encoding=True, positions=False, allow_declarative_shadow_roots=False
+    )
+
+
+def _xml_encoding(body: bytes) -> str | None:
+    match = _XML_DECLARATION.match(body)
+    encoding = webencodings.lookup(match[1].decode()) if match else None
+    # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+    return None if encoding is None else "utf-8" if encoding.name.startswith("utf-16") else encoding.name
 
 
 def _read_meta(element: Element) -> Iterator[tuple[str, str]]:

@@ -25,6 +25,13 @@ LABELS = sorted(set(webencodings.LABELS.values()))
         (None, b"<meta charset=x-user-defined>", "windows-1252"),
         (None, b"<script>'<meta charset=big5>'</script>", "big5"),
         (None, "<p>café €".encode(), "utf-8"),
+        (None, b'<?xml version="1.0" encoding="ISO-8859-15"?><p>5 \xa4', "iso-8859-15"),
+        ("application/xhtml+xml", b"<?xml version='1.0'\n encoding = 'latin2'?><p>", "iso-8859-2"),
+        ("text/html; charset=koi8-r", b'<?xml version="1.0" encoding="gbk"?><p>', "koi8-r"),
+        (None, b'<?xml version="1.0" encoding="utf-8"?><meta charset=big5>', "big5"),
+        (None, b'\xef\xbb\xbf<?xml version="1.0" encoding="gbk"?><p>', "utf-8"),
+        (None, b'<?xml version="1.0" encoding="UTF-16"?><p>', "utf-8"),
+        (None, '<?xml version="1.0" encoding="nonsense"?><p>café €'.encode(), "utf-8"),
     ],
 )
 def test_the_encoding_is_the_one_a_browser_picks(content_type, body, encoding):
