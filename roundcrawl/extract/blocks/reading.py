@@ -40,11 +40,11 @@ class Reading:
             self._reasons = [_by_rules(self._marks(block)) for block in self._outline.blocks]
         elif self._outline.blocks:
             model = model or load_model()
-            page = Measures(self._outline)
-            features = Features(self._outline, page, summarize(document))
+            page, summary = Measures(self._outline), summarize(document)
+            features = Features(self._outline, page, summary)
             table = features.of_markup()
             self._scores = model.second.score(np.vstack([table, features.of_scores(model.first.score(table))]))
-            self._reasons = Selection(self._outline, page, self._scores).reasons
+            self._reasons = Selection(self._outline, page, self._scores, is_article=summary.is_article).reasons
 
     def parts(self, base_url: str) -> list[Part]:
         kept = [(number, 1, block) for number, block in enumerate(self._outline.blocks) if not self._reasons[number]]

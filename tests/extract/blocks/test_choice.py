@@ -129,6 +129,45 @@ def test_whole_pages(body, markdown):
     assert page(body).markdown == markdown
 
 
+@pytest.mark.parametrize(
+    ("kind", "words", "is_kept"),
+    [
+        ("article", "Ferry fares rise for the third time in two years", False),
+        ("article", "https://harbour.test/reports/fares-and-tides.pdf", True),
+        ("website", "Ferry fares rise for the third time in two years", True),
+    ],
+)
+def test_a_linked_headline_within_an_article_is_a_teaser(kind, words, is_kept):
+    story = f"<h1>Story</h1>{prose('start', 3)}<p>Read more: <a href=/fares>{words}</a></p>{prose('end', 3)}"
+    found = page(f"<meta property=og:type content={kind}><article>{story}</article>")
+    assert (words in found.text) == is_kept
+    assert written("end", 3) in found.text
+
+
+def test_a_copy_of_the_text_in_one_piece_is_left_out():
+    copy = written("story", 6).replace("\n\n", " ")
+    found = page(f"<article><h1>Story</h1>{prose('story', 6)}<p>{copy}</p></article>")
+    assert found.text == f"Story\n\n{written('story', 6)}"
+
+
+@pytest.mark.parametrize("lines", [4, 40, 400])
+def test_facts_and_a_message_stay_before_a_diff(lines):
+    facts = (
+        "<table class=commit-info><tr><th>author<td>Ada Marsh<td>2031-03-14 09:15"
+        "<tr><th>parent<td><a href=/commit/89b9045598>89b9045598</a></table>"
+    )
+    diff = "".join(f"<div class=add>+ # Reads the tide of day {n} from the table.</div>" for n in range(lines))
+    found = page(
+        f"<div class=content>{facts}<div class=commit-subject>Read the tides</div><div class=commit-msg>For ferries."
+        f"</div><table class=diff><tr><td>{diff}</table></div>"
+        "<div class=sidebar><table><tr><th>Stars<td>12<tr><th>Forks<td>3</table></div>"
+    )
+    assert found.text.startswith(
+        "author\tAda Marsh\t2031-03-14 09:15\nparent\t89b9045598\n\nRead the tides\n\nFor ferries.\n\n+ # Reads"
+    )
+    assert "Stars" not in found.text
+
+
 @pytest.mark.parametrize("extractor", ["blocks", "fast", "trafilatura"])
 def test_keep_and_drop_decide_before_any_extractor(extractor):
     body = f"<main>{prose('story', 2)}<p class=edit>Edit this page at once.</p></main><aside>Tide <b>high</b> <i>x</i>"

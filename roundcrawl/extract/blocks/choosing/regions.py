@@ -14,9 +14,10 @@ _DENSE, _DENSE_IF_WHOLE = 0.6, 0.3  # a box with this share of its text kept is 
 _LEAST_AT_EDGE = 0.4
 _LONG_PARAGRAPH = 400
 _POST_SHARE = 0.3
+_FEWEST_FACTS = 2
 
 _DOCUMENT, _MANUAL, _CONTENTS = mark("<main>", "<article>"), mark("manual"), mark("toc")
-_ARTICLE = mark("<article>")
+_ARTICLE, _BESIDE = mark("<article>"), PAGE_FURNITURE | mark("<aside>")
 _SECTION, _AUTHORS_OWN = mark("section", "<section>"), PANEL | mark("note", "references")
 _POST, _POST_TEXT = mark("reply", "post", "comment"), mark("content", "body", "text", "prose", "reply", "post")
 _WHOLE = frozenset({"ul", "ol", "li", "dl", "dd", "table", "tr", "td", "blockquote", "details"})
@@ -77,6 +78,21 @@ def other_posts(page: Measures, kept: Numbers) -> Numbers:
     depth = page.box_depth[is_post].max()
     is_beside = page.marked(FURNITURE) & (page.box_depth > depth)
     return page.inherited(is_post & (page.box_depth == depth)) & ~page.inherited(is_beside) & page.under(_POST)
+
+
+def tables_of_facts(outline: Outline, page: Measures, kept: Numbers) -> Numbers:
+    """Rows of a name and its value, right beside the content, are facts about it: a commit's author, a bug's status."""
+    found, is_name = np.zeros(len(kept), bool), page.tag == TAG_NUMBERS["th"]
+    if not is_name.any():
+        return found
+    rows = np.flatnonzero((page.box_tag == TAG_NUMBERS["tr"]) & (page.box_end > page.box_start))
+    rows = rows[is_name[page.box_start[rows]] & ~is_name[page.box_end[rows] - 1]]
+    inside = page.in_boxes(page.length * kept)
+    for number in np.flatnonzero(np.bincount(page.box_parent[rows]) >= _FEWEST_FACTS).tolist():
+        table, around = outline.boxes[number], page.box_wider[number]
+        if 2 * inside[around] > inside[0] and not table.inherited & ~outline.boxes[around].inherited & _BESIDE:
+            found[table.start : table.end] = True
+    return found
 
 
 def gaps(page: Measures, kept: Numbers, allowed: Numbers, scores: Numbers) -> Numbers:

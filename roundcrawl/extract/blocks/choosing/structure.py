@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roundcrawl.extract.blocks.choosing import regions
+from roundcrawl.extract.blocks.choosing import regions, strays
 from roundcrawl.extract.blocks.choosing.barred import barred_blocks
 from roundcrawl.extract.blocks.choosing.measures import TAG_NUMBERS, Measures, Numbers
 from roundcrawl.extract.blocks.marks import FURNITURE, PAGE_FURNITURE, mark
@@ -23,7 +23,7 @@ _MAY_REPEAT = mark("<blockquote>", "<table>", "<pre>", "<dl>", "quote")
 class Selection:
     """`reasons` has None for each block that is kept."""
 
-    def __init__(self, outline: Outline, page: Measures, scores: Numbers) -> None:
+    def __init__(self, outline: Outline, page: Measures, scores: Numbers, *, is_article: bool) -> None:
         self._outline, self._page, self._scores = outline, page, scores
         self.reasons = barred_blocks(outline, page, scores)
         self._allowed = np.array([reason is None for reason in self.reasons])
@@ -32,9 +32,12 @@ class Selection:
         self._settle_what_is_beside_main()
         manual = regions.manual_text(outline, page, self._kept)
         self._add(regions.other_posts(page, self._kept) if manual is None else manual)
+        self._add(regions.tables_of_facts(outline, page, self._kept))
         self._add(regions.gaps(page, self._kept, self._allowed, scores))
         if manual is None:
             self._leave_out_repeats()
+            if is_article:
+                self._kept &= ~(strays.teasers(page, self._kept) | strays.doubtful_comments(page, self._kept, scores))
         self._keep_headings_with_their_sections()
         is_links = (page.link_share > 0.5).tolist()
         for number in np.flatnonzero(~self._kept).tolist():
@@ -70,7 +73,10 @@ class Selection:
     def _leave_out_repeats(self) -> None:
         """A page may have its text twice, for a narrow screen and for a wide one."""
         page, seen = self._page, set()
-        for number in np.flatnonzero(self._kept & (page.free > _SHORTEST_REPEAT) & ~page.under(_MAY_REPEAT)).tolist():
+        may_go = self._kept & ~page.under(_MAY_REPEAT)
+        if (copy := strays.run_together_copy(page, may_go)) is not None:
+            self._kept[copy], self.reasons[copy] = False, LeftOut.REPEAT
+        for number in np.flatnonzero(may_go & (page.free > _SHORTEST_REPEAT)).tolist():
             if page.texts[number] in seen:
                 self._kept[number], self.reasons[number] = False, LeftOut.REPEAT
             seen.add(page.texts[number])

@@ -15,6 +15,10 @@ class Summary:
     description: str
     kinds: str  # its types in Open Graph and schema.org, and the classes of its body, in lower case
 
+    @property
+    def is_article(self) -> bool:
+        return "article" in self.kinds or "blogposting" in self.kinds
+
 
 def summarize(document: Document) -> Summary:
     kinds = [document.first_meta("og:type") or ""]

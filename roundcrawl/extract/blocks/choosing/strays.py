@@ -1,0 +1,43 @@
+"""What reads like a part of the text, and is none. Each function takes the kept blocks, and gives some to leave out."""
+
+import numpy as np
+
+from roundcrawl.extract.blocks.choosing.measures import TAG_NUMBERS, Measures, Numbers
+from roundcrawl.extract.blocks.marks import mark
+
+_COMMENT, _CITING = mark("comment"), mark("<li>", "<table>", "<blockquote>", "references")
+_MOSTLY = 0.7
+_SHORTEST_HEADLINE = 35
+_LIKELY = 0.5
+_SHORTEST_COPY, _SHORTEST_PARAGRAPH = 500, 60
+_MOST_COMPARED = 200
+
+
+def teasers(page: Measures, kept: Numbers) -> Numbers:
+    """In an article of plain prose, a paragraph that is a linked headline advertises another one: "Read more: ..."."""
+    paragraphs = kept & (page.tag == TAG_NUMBERS["p"])
+    found = paragraphs & (page.link_share > _MOSTLY) & (page.length > _SHORTEST_HEADLINE)
+    if not found.any() or page.prose @ paragraphs <= _MOSTLY * (page.length @ kept):
+        return np.zeros_like(kept)
+    for number in np.flatnonzero(found).tolist():
+        found[number] = "://" not in page.texts[number]  # an address that is spelled out is a source
+    return found & ~page.under(_CITING)
+
+
+def doubtful_comments(page: Measures, kept: Numbers, scores: Numbers) -> Numbers:
+    """The comments under an article, unless one of them looks like content: a thread is kept whole or not at all."""
+    inside = page.in_boxes(page.length * kept)
+    comments = page.inherited(page.marked(_COMMENT) & (2 * inside < inside[0]))
+    return comments & ~(comments & (scores >= _LIKELY)).any()
+
+
+def run_together_copy(page: Measures, kept: Numbers) -> int | None:
+    """The block that has the page's paragraphs once more in one piece, as is written for search engines."""
+    lengths = page.length * kept
+    longest = int(lengths.argmax())
+    if lengths[longest] < _SHORTEST_COPY or lengths.sum() < (1 + _MOSTLY) * lengths[longest]:
+        return None
+    copy = page.texts[longest]
+    others = np.flatnonzero((lengths > _SHORTEST_PARAGRAPH) & (2 * lengths < lengths[longest]))[:_MOST_COMPARED]
+    repeated = {text for number in others.tolist() if (text := page.texts[number])[:_SHORTEST_PARAGRAPH] in copy}
+    return longest if sum(map(len, repeated)) > _MOSTLY * len(copy) else None
