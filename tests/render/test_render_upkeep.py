@@ -57,10 +57,10 @@ def test_the_life_of_a_rendered_page(tmp_path):
         derived = crawl.sql("SELECT fields['lead'], details['rendered'] FROM documents")
         assert derived == [("Zweiteswört", "true")]
 
-        assert files_with(crawl, "Firstword") == {"responses", "rendered", "pages"}
+        assert files_with(crawl, "Firstword") == {"responses", "rendered", "pages", "chunks"}
         compact(crawl.store)
         assert files_with(crawl, "Firstword") == set()
-        assert files_with(crawl, "Zweitesw") == {"responses", "rendered", "pages"}
+        assert files_with(crawl, "Zweitesw") == {"responses", "rendered", "pages", "chunks"}
         assert verify(crawl.store) == []
 
         runner.settle(crawl.operator.purge(site.host))

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from functools import lru_cache
 from pathlib import Path
 
 from roundcrawl.fetch.progress import Progress
@@ -73,7 +74,7 @@ class Crawl:
         return self.web.log[logged:]
 
     def sql(self, query, *parameters):
-        with connect(self.store) as connection:
+        with _connection(self.store, self.store.head().encode()).cursor() as connection:
             return connection.execute(query, parameters).fetchall()
 
     def documents(self):
@@ -97,6 +98,12 @@ class Crawl:
         )
         assert done.returncode == status, done.stderr
         return done
+
+
+@lru_cache(maxsize=2)
+def _connection(store, _commit):
+    """Making the views costs more than most queries, so those on one commit share them."""
+    return connect(store)
 
 
 def _toml(value):
