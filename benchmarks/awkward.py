@@ -4,7 +4,7 @@ import resource
 import sys
 import time
 
-from benchmarks.trials import run_roundcrawl
+from benchmarks.support.trials import run_roundcrawl
 from tests.simweb.model import Web
 from tests.simweb.webs.awkward import add_awkward_pages
 

@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.trials import report
+from benchmarks.support.trials import report
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.extract.scraping.reading import scrape
 from roundcrawl.operate.controls import Operator

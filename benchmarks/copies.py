@@ -16,7 +16,7 @@ from selectolax.lexbor import LexborHTMLParser
 from roundcrawl.extract.html import HtmlExtractor
 from roundcrawl.extract.page import build_page
 from roundcrawl.extract.records import Options, Page, Source
-from roundcrawl.policy.similarity import NEAR_COPY, band_keys, similarity
+from roundcrawl.policy.copies.similarity import NEAR_COPY, band_keys, similarity
 
 PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
 

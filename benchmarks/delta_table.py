@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from benchmarks.trials import report
+from benchmarks.support.trials import report
 from roundcrawl.query.views import create_store
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.arrow import arrow_schema

@@ -13,10 +13,10 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.grown_store import build
-from benchmarks.grown_web import GrownWeb
-from benchmarks.growth_probes import LINKS, PAGES
-from benchmarks.trials import report
+from benchmarks.support.grown_store import build
+from benchmarks.support.grown_web import GrownWeb
+from benchmarks.support.growth_probes import LINKS, PAGES
+from benchmarks.support.trials import report
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
 from tests.support.ports import free_port
@@ -69,7 +69,15 @@ class Grown:
 
 
 def probe(name, crawl, *words):
-    command = [sys.executable, "-m", "benchmarks.growth_probes", name, crawl.location, str(crawl.config), *words]
+    command = [
+        sys.executable,
+        "-m",
+        "benchmarks.support.growth_probes",
+        name,
+        crawl.location,
+        str(crawl.config),
+        *words,
+    ]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     figures = {"status": done.returncode} if done.returncode else json.loads(done.stdout.splitlines()[-1])
     if figures.get("status"):

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.trials import report
+from benchmarks.support.trials import report
 from crawl_assets.in_process.home import FOLDER
 from crawl_assets.in_process.loop import collect_garbage_rarely
 from roundcrawl.rounds.next_step import next_step

@@ -15,7 +15,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.scale import PeakMemory
-from benchmarks.trials import report
+from benchmarks.support.trials import report
 from tests.simweb.crawler import Crawler, kill
 from tests.simweb.model import Reply, Site, Web
 from tests.simweb.pages import article, home, prose, publish

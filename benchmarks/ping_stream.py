@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.trials import report
+from benchmarks.support.trials import report
 from tests.simweb.model import Reply, Web
 from tests.simweb.pages import article, home, publish
 from tests.simweb.server import serving

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.trials import spread
+from benchmarks.support.trials import spread
 from tests.simweb.model import Web
 from tests.simweb.pages import publish
 from tests.simweb.server import serving

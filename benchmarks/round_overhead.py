@@ -11,7 +11,7 @@ import tempfile
 import time
 from itertools import pairwise
 
-from benchmarks.trials import report, spread
+from benchmarks.support.trials import report, spread
 from crawl_assets.in_process.loop import collect_garbage_rarely
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.rounds.runner import Runner

@@ -11,7 +11,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.trials import report
+from benchmarks.support.trials import report
 from roundcrawl.store import inbox
 from roundcrawl.store.store import Store
 from tests.simweb.model import Web

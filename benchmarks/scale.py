@@ -11,7 +11,7 @@ from itertools import accumulate
 
 import psutil
 
-from benchmarks.trials import run_roundcrawl
+from benchmarks.support.trials import run_roundcrawl
 from tests.simweb.model import Web
 from tests.simweb.pages import home
 from tests.simweb.webs.load import broad

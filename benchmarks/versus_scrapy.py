@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from operator import attrgetter
 
-from benchmarks.trials import run_roundcrawl, run_scrapy, spread
+from benchmarks.support.trials import run_roundcrawl, run_scrapy, spread
 from tests.simweb.webs.load import broad, deep, skewed
 
 MEASURES = {"pages_per_cpu_second": "pages a CPU second", "wall_over_limit": "wall time over the politeness limit"}

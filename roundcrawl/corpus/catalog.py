@@ -12,7 +12,7 @@ from roundcrawl.corpus.renames import dying_urls, renamed
 from roundcrawl.model.controls import Action
 from roundcrawl.model.reasons import BY_RULE, OUT_OF_SCOPE, Reason
 from roundcrawl.model.renders import RenderState
-from roundcrawl.policy.copies import MOST_IN_BUCKET, Entry, Standing, bucket_keys, event, giving_way, place
+from roundcrawl.policy.copies.standing import MOST_IN_BUCKET, Entry, Standing, bucket_keys, event, giving_way, place
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow, to_records
 from roundcrawl.store.database import Database

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import pyarrow as pa
 
-from roundcrawl.policy.copies import Entry
+from roundcrawl.policy.copies.standing import Entry
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound

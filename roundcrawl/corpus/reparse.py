@@ -20,7 +20,7 @@ from roundcrawl.store.manifests import Commit, DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, HOSTS, OUTLINKS, PAGES, RENDERED, RESPONSES, TEMPLATES, URLS
 from roundcrawl.store.sql import Relation, queries_beside, query
-from roundcrawl.web.robots import Robots
+from roundcrawl.web.robots.rules import Robots
 from roundcrawl.web.urls import origin_of
 
 _FILE_PAGES = 2_000

@@ -11,7 +11,7 @@ from roundcrawl.extract.page import document_hash
 from roundcrawl.extract.parts import anchors_of, markdown_of, text_of
 from roundcrawl.extract.template import SAMPLE_PAGES, Template
 from roundcrawl.model.controls import Action
-from roundcrawl.policy.similarity import signature, words
+from roundcrawl.policy.copies.similarity import signature, words
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import Database

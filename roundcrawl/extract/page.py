@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from roundcrawl.extract.layout import pack_layout
 from roundcrawl.extract.markdown import as_paragraphs
 from roundcrawl.extract.records import Content, Link, Page, Source
-from roundcrawl.policy.similarity import signature, word_count
+from roundcrawl.policy.copies.similarity import signature, word_count
 from roundcrawl.web.directives import Refresh, read_directives, read_refresh
 from roundcrawl.web.links import resolve_links
 from roundcrawl.web.urls import normalize

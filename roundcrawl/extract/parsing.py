@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Mapping
 from typing import Any
 
-from roundcrawl.extract.pool import ParserPool
 from roundcrawl.extract.records import Options, Page, Source
 from roundcrawl.extract.registry import Extractors
 from roundcrawl.extract.scraping.rules import Rule
+from roundcrawl.extract.workers.pool import ParserPool
 from roundcrawl.model.records import Url
 from roundcrawl.settings import Settings
 from roundcrawl.settings.model import CHUNK_CHARACTERS

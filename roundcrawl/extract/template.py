@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from roundcrawl.extract.layout import Place, parts_of, places_of, template_parts, title_key
 from roundcrawl.extract.parts import text_of
 from roundcrawl.extract.records import Page
-from roundcrawl.policy.similarity import signature
+from roundcrawl.policy.copies.similarity import signature
 
 SAMPLE_PAGES = 48
 _FEWEST_PAGES = 4

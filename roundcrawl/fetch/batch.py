@@ -15,16 +15,16 @@ from roundcrawl.fetch.ending.rules import Ending
 from roundcrawl.fetch.following import Following
 from roundcrawl.fetch.gate import Gate
 from roundcrawl.fetch.inputs import BatchInputs, read_host
-from roundcrawl.fetch.limiter import RequestLimiter
 from roundcrawl.fetch.login.logins import Logins
 from roundcrawl.fetch.loop import FetchLoop
 from roundcrawl.fetch.pings.check import PingCheck
 from roundcrawl.fetch.pings.intake import PingIntake
 from roundcrawl.fetch.progress import Progress
-from roundcrawl.fetch.reaching import Reaching
 from roundcrawl.fetch.reporting import Reporting
 from roundcrawl.fetch.results import BatchResults, Rows
-from roundcrawl.fetch.sender import Sender
+from roundcrawl.fetch.sending.limiter import RequestLimiter
+from roundcrawl.fetch.sending.reaching import Reaching
+from roundcrawl.fetch.sending.sender import Sender
 from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.fetch.visit.asking import Asking
 from roundcrawl.fetch.visit.choosing import Choosing

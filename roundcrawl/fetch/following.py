@@ -9,7 +9,7 @@ from roundcrawl.fetch.outlinks import robots_links
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.model.records import Hint, LinkKind, Outlinks, Url
 from roundcrawl.policy.admission import Admission
-from roundcrawl.web.robots import Robots
+from roundcrawl.web.robots.rules import Robots
 from roundcrawl.web.urls import host_of, normalize, origin_of, url_id
 
 _MOST_QUEUED = 5_000  # for one host; dedup_set finds every link that is passed over here

@@ -8,14 +8,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.limiter import RequestLimiter
-from roundcrawl.fetch.sender import PendingRequest, Refusal, Sender, is_transient
+from roundcrawl.fetch.sending.limiter import RequestLimiter
+from roundcrawl.fetch.sending.sender import PendingRequest, Refusal, Sender, is_transient
 from roundcrawl.model.reasons import UNREACHABLE, Reason
 from roundcrawl.model.records import DAY, HOUR, Origin, Purpose
 from roundcrawl.net.exchange import Failure, Response
 from roundcrawl.policy import pace, robots_doubt
 from roundcrawl.settings import Settings
-from roundcrawl.web.robots import MAX_ROBOTS_BYTES, Robots, select_rules
+from roundcrawl.web.robots.rules import MAX_ROBOTS_BYTES, Robots, select_rules
 from roundcrawl.web.urls import normalize, origin_of
 
 REDIRECTS = (301, 302, 303, 307, 308)

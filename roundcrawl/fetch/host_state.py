@@ -10,10 +10,10 @@ from roundcrawl.model.reasons import UNREACHABLE, Reason
 from roundcrawl.model.records import Host, Origin, StoredPing, Url
 from roundcrawl.policy import pace
 from roundcrawl.policy.frontier import HostQueue
-from roundcrawl.policy.traps import HostTraps
-from roundcrawl.policy.yields import HostYields
+from roundcrawl.policy.traps.allowances import HostTraps
+from roundcrawl.policy.traps.yields import HostYields
 from roundcrawl.settings import Settings, Site
-from roundcrawl.web.robots import Robots
+from roundcrawl.web.robots.rules import Robots
 
 UNSAVED_WAIT_SECONDS = 2  # a longer wait is written at once; a batch that follows a crash waits this long for all
 _NOT_CONTACTED = (Reason.DNS, Reason.ADDRESS_REFUSED)

@@ -11,11 +11,11 @@ from roundcrawl.fetch.ending.inbox import BatchInbox
 from roundcrawl.fetch.ending.links import LinkWatch
 from roundcrawl.fetch.ending.rules import STOP_GRACE_SECONDS, Ending
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.pings.check import PingCheck
 from roundcrawl.fetch.pings.intake import PingIntake
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import CHECKPOINT_BYTES, BatchResults, Rows
+from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.visit.steps import Visits
 from roundcrawl.settings import Settings
 

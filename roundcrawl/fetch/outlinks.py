@@ -7,7 +7,7 @@ from roundcrawl.extract.records import Page
 from roundcrawl.model.records import LinkKind, Outlinks, Purpose, Url
 from roundcrawl.settings import Site
 from roundcrawl.web.session_links import says_sign_out
-from roundcrawl.web.sitemaps import Sitemap, may_list
+from roundcrawl.web.sitemaps.entries import Sitemap, may_list
 
 
 def no_links(url: Url, fetched_at: float) -> list[Outlinks]:

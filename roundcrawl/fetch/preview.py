@@ -11,12 +11,12 @@ from roundcrawl.extract.records import Page, ParseFailure, Source
 from roundcrawl.fetch.batch import fetchers_for
 from roundcrawl.fetch.gate import Gate, location
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.login.logins import Logins
 from roundcrawl.fetch.progress import Progress
-from roundcrawl.fetch.reaching import Reaching
 from roundcrawl.fetch.results import BatchResults
-from roundcrawl.fetch.sender import Refusal, Sender
+from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
+from roundcrawl.fetch.sending.reaching import Reaching
+from roundcrawl.fetch.sending.sender import Refusal, Sender
 from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.fetch.visit.asking import Asking
 from roundcrawl.fetch.visit.cookie_detour import CookieDetour

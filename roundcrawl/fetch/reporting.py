@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.limiter import RequestLimiter
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import BatchResults
+from roundcrawl.fetch.sending.limiter import RequestLimiter
 from roundcrawl.policy import pace
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage

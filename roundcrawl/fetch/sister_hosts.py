@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable
 
 from roundcrawl.fetch.gate import Gate
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.limiter import HostClosed, RequestLimiter
-from roundcrawl.fetch.sender import PendingRequest, Refusal
+from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
+from roundcrawl.fetch.sending.sender import PendingRequest, Refusal
 from roundcrawl.model.reasons import Reason
 from roundcrawl.net.exchange import Response
 from roundcrawl.web.urls import domain_of, host_of

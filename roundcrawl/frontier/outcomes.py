@@ -8,7 +8,7 @@ from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import HOSTS, PAGES, URLS
 from roundcrawl.store.sql import Relation, queries_beside, query
-from roundcrawl.web.robots import Robots
+from roundcrawl.web.robots.rules import Robots
 from roundcrawl.web.urls import origin_of
 
 _sql = queries_beside(__file__)

@@ -17,7 +17,7 @@ from roundcrawl.query.controls import Order, orders_in_force, posted_controls
 from roundcrawl.query.held import HeldHost, held_hosts
 from roundcrawl.store.store import Store
 from roundcrawl.web import suffixes
-from roundcrawl.web.robots import Robots
+from roundcrawl.web.robots.rules import Robots
 from roundcrawl.web.seeds.url import seed_url
 from roundcrawl.web.urls import has_scheme, host_of, normalize, origin_of, url_id
 

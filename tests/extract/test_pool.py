@@ -15,10 +15,10 @@ import pytest
 import uvloop
 
 from roundcrawl.errors import CrawlError
-from roundcrawl.extract.pool import ParserPool
-from roundcrawl.extract.protocol import Limits
+from roundcrawl.extract.workers.pool import ParserPool
+from roundcrawl.extract.workers.protocol import Limits
 from roundcrawl.web.links import MAX_LINKS
-from roundcrawl.web.sitemaps import read_sitemap
+from roundcrawl.web.sitemaps.entries import read_sitemap
 from tests.extract.samples import FAST, image, pdf, source, video
 
 UNRULY = "text/x-unruly"
@@ -167,7 +167,7 @@ def test_a_worker_ignores_sigint_and_is_replaced_when_killed(plugin):
 
 def test_a_busy_worker_dies_with_its_parent(plugin):
     program = (
-        "import asyncio; from roundcrawl.extract.pool import *; options = Options('a', 'fast');"
+        "import asyncio; from roundcrawl.extract.workers.pool import *; options = Options('a', 'fast');"
         f"page = Source('http://a.test/', b'sleep {plugin}/asleep', '{UNRULY}', (), options);"
         "asyncio.run(ParserPool(options, ['unruly'], 1).parse_page(page))"
     )

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from roundcrawl.errors import InputError
-from roundcrawl.extract.pool import ParserPool
 from roundcrawl.extract.registry import Extractors
+from roundcrawl.extract.workers.pool import ParserPool
 from tests.extract.samples import BUILT_IN, FAST, source
 
 
@@ -41,7 +41,8 @@ def test_the_version_follows_what_changes_the_result():
 
 def test_the_crawlers_own_process_loads_no_parser():
     program = (
-        "import sys, roundcrawl.extract.pool as pool; pool.Extractors(['html', 'text', 'pdf', 'images', 'media']);"
+        "import sys, roundcrawl.extract.workers.pool as pool;"
+        "pool.Extractors(['html', 'text', 'pdf', 'images', 'media']);"
         "print({'turbohtml', 'trafilatura', 'resiliparse', 'selectolax', 'pypdf', 'PIL', 'av', 'numpy'}"
         " & set(sys.modules))"
     )

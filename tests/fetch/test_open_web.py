@@ -3,7 +3,8 @@
 import pytest
 
 from roundcrawl.errors import InputError
-from roundcrawl.fetch import silence, subdomains
+from roundcrawl.fetch import subdomains
+from roundcrawl.fetch.sending import silence
 from tests.simweb.model import Reply
 from tests.simweb.pages import article, home, publish
 

@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pytest
 
-from roundcrawl.policy.similarity import BANDS, MIN_WORDS, NEAR_COPY, band_keys, signature, similarity
+from roundcrawl.policy.copies.similarity import BANDS, MIN_WORDS, NEAR_COPY, band_keys, signature, similarity
 from tests.extract.samples import prose
 
 

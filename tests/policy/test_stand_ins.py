@@ -1,7 +1,7 @@
 import pytest
 
+from roundcrawl.policy.copies.similarity import words
 from roundcrawl.policy.robots_doubt import BROKEN, MISSING, doubt_about
-from roundcrawl.policy.similarity import words
 from roundcrawl.policy.stand_ins.likeness import are_same, share_kept, sketch
 from roundcrawl.policy.stand_ins.marks import mark_of
 

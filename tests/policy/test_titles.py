@@ -1,6 +1,6 @@
 import pytest
 
-from roundcrawl.policy.titles import name_one_page
+from roundcrawl.policy.copies.titles import name_one_page
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
-from roundcrawl.policy.similarity import signature
-from roundcrawl.policy.traps import HostTraps
+from roundcrawl.policy.copies.similarity import signature
+from roundcrawl.policy.traps.allowances import HostTraps
 
 ORIGIN = "http://site.test"
 NOW = 1_700_000_000.0

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from roundcrawl.extract.pool import ParserPool
-from roundcrawl.extract.protocol import Limits
+from roundcrawl.extract.workers.pool import ParserPool
+from roundcrawl.extract.workers.protocol import Limits
 from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.query.explain import explain
 from roundcrawl.rounds.runner import Runner

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roundcrawl.web.robots import MAX_ROBOTS_BYTES, Robots, select_rules
+from roundcrawl.web.robots.rules import MAX_ROBOTS_BYTES, Robots, select_rules
 from tests.web.fuzzing import bytes_of, seeded
 
 

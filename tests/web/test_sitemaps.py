@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roundcrawl.web.sitemaps import MAX_SITEMAP_BYTES, Entry, Sitemap, may_list, read_sitemap
+from roundcrawl.web.sitemaps.entries import MAX_SITEMAP_BYTES, Entry, Sitemap, may_list, read_sitemap
 from roundcrawl.web.urls import normalize
 from tests.web.fuzzing import bytes_of, seeded
 

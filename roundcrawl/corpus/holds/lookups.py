@@ -12,9 +12,9 @@ from roundcrawl.extract.parts import text_of
 from roundcrawl.extract.template import Template
 from roundcrawl.model.holds import Hold
 from roundcrawl.model.records import DAY, Host, Url
+from roundcrawl.policy.copies.similarity import words
 from roundcrawl.policy.holds.evidence import SECTION, WHOLE_HOST, WITNESSES, Section
 from roundcrawl.policy.holds.sightings import Text
-from roundcrawl.policy.similarity import words
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage

@@ -13,10 +13,10 @@ from roundcrawl.model.holds import Hold, HoldState
 from roundcrawl.model.reasons import MARKED, Reason
 from roundcrawl.model.records import DAY, HOUR, Hint, Url
 from roundcrawl.policy import outcomes
+from roundcrawl.policy.copies.similarity import similarity
 from roundcrawl.policy.holds.evidence import Section
 from roundcrawl.policy.holds.sightings import Sighting, Visit, is_still_its_own, sighting_of, targets_of
 from roundcrawl.policy.holds.verdicts import HostRound, Verdicts, judge
-from roundcrawl.policy.similarity import similarity
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.sql import Relation
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from roundcrawl.fetch.ending.rules import Ending, Workers, is_on
 from roundcrawl.fetch.following import Following
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.limiter import RequestLimiter
+from roundcrawl.fetch.sending.limiter import RequestLimiter
 from roundcrawl.model.records import Outlinks
 from roundcrawl.web.urls import domain_of, host_of
 

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Collection, Mapping
 
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.limiter import RequestLimiter
 from roundcrawl.fetch.progress import Progress
+from roundcrawl.fetch.sending.limiter import RequestLimiter
 from roundcrawl.settings import Settings
 
 STOP_GRACE_SECONDS = 1

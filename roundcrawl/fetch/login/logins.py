@@ -6,12 +6,12 @@ A refused password is remembered with the host. It is not sent again until it ch
 from collections.abc import Awaitable, Callable
 
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.login.secrets import without_cookies
 from roundcrawl.fetch.login.session import Session, Verdict
 from roundcrawl.fetch.login.sign_in import PasswordRefused, SignIn, SignInFailed
 from roundcrawl.fetch.results import BatchResults
-from roundcrawl.fetch.sender import Refusal
+from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
+from roundcrawl.fetch.sending.sender import Refusal
 from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import DAY, HOUR, Hint, Url

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from roundcrawl.fetch.gate import location
 from roundcrawl.fetch.login.secrets import Secrets
-from roundcrawl.fetch.sender import Refusal
+from roundcrawl.fetch.sending.sender import Refusal
 from roundcrawl.model.records import Purpose, Url
 from roundcrawl.net.exchange import Response
 from roundcrawl.settings.login import Login

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from roundcrawl.fetch.gate import Gate
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.limiter import RequestLimiter
 from roundcrawl.fetch.results import BatchResults
-from roundcrawl.fetch.sender import PendingRequest, Refusal, is_transient
+from roundcrawl.fetch.sending.limiter import RequestLimiter
+from roundcrawl.fetch.sending.sender import PendingRequest, Refusal, is_transient
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import DAY, Hint, PingState, Purpose, StoredPing, Url
 from roundcrawl.policy.admission import Admission

@@ -5,16 +5,16 @@ from dataclasses import replace
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.gate import REDIRECTS, Gate
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.limiter import RequestLimiter
 from roundcrawl.fetch.login.logins import Logins
-from roundcrawl.fetch.sender import PendingRequest, Refusal
+from roundcrawl.fetch.sending.limiter import RequestLimiter
+from roundcrawl.fetch.sending.sender import PendingRequest, Refusal
 from roundcrawl.fetch.visit.cookie_detour import CookieDetour
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Hint, Purpose, Url
 from roundcrawl.net.exchange import UNWANTED, Response
 from roundcrawl.policy import pace
 from roundcrawl.web.mime import type_by_extension
-from roundcrawl.web.sitemaps import MAX_SITEMAP_BYTES
+from roundcrawl.web.sitemaps.entries import MAX_SITEMAP_BYTES
 
 _MOST_BYTES: dict[str, int] = {Purpose.SITEMAP: MAX_SITEMAP_BYTES, Purpose.RESOURCE: 10 * 2**20}
 

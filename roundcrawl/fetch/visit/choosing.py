@@ -1,7 +1,7 @@
 """The first step of a visit: whether the crawl still wants the URL, now that its turn has come."""
 
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.sender import Refusal
+from roundcrawl.fetch.sending.sender import Refusal
 from roundcrawl.fetch.visit.learning import linker_of
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import DAY, Purpose, Url

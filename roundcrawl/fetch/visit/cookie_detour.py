@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from roundcrawl.fetch.gate import location
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.sender import PendingRequest, Refusal
+from roundcrawl.fetch.sending.sender import PendingRequest, Refusal
 from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.model.records import Url
 from roundcrawl.net.exchange import Response

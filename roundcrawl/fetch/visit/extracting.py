@@ -8,7 +8,7 @@ from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.model.records import Purpose, Url
 from roundcrawl.net.exchange import Response
-from roundcrawl.web.sitemaps import Sitemap
+from roundcrawl.web.sitemaps.entries import Sitemap
 from roundcrawl.web.urls import origin_of
 
 

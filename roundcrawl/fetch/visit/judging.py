@@ -8,7 +8,7 @@ from roundcrawl.extract.scraping.rules import values_hash
 from roundcrawl.fetch import outlinks
 from roundcrawl.fetch.gate import REDIRECTS, location
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.sender import Refusal, is_transient
+from roundcrawl.fetch.sending.sender import Refusal, is_transient
 from roundcrawl.fetch.visit.choosing import Choosing
 from roundcrawl.fetch.visit.extracting import Extracted, is_unreadable
 from roundcrawl.fetch.visit.outcome import Outcome
@@ -18,7 +18,7 @@ from roundcrawl.model.records import Purpose, State, Url
 from roundcrawl.net.exchange import UNWANTED, Response
 from roundcrawl.policy import outcomes
 from roundcrawl.policy.stand_ins.marks import is_challenge
-from roundcrawl.web.sitemaps import Sitemap
+from roundcrawl.web.sitemaps.entries import Sitemap
 
 _REASON_OF_STATUS = {404: Reason.NOT_FOUND, 410: Reason.GONE}
 

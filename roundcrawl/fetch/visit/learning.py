@@ -4,7 +4,7 @@ from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.visit.outcome import Outcome
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import LinkKind, State, Url
-from roundcrawl.policy.yields import Yield
+from roundcrawl.policy.traps.yields import Yield
 
 
 def learn(host: HostState, outcome: Outcome, now: float) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.sender import Refusal
+from roundcrawl.fetch.sending.sender import Refusal
 from roundcrawl.fetch.visit.asking import Asking
 from roundcrawl.fetch.visit.choosing import Choosing
 from roundcrawl.fetch.visit.extracting import Extracting

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from roundcrawl.model.holds import Hold
 from roundcrawl.model.reasons import MARKED, Reason
 from roundcrawl.model.records import State, Url
-from roundcrawl.policy.similarity import MIN_WORDS, NEAR_COPY
+from roundcrawl.policy.copies.similarity import MIN_WORDS, NEAR_COPY
 from roundcrawl.policy.stand_ins.likeness import share_kept, sketch
 from roundcrawl.policy.stand_ins.marks import SHORT_WORDS
 from roundcrawl.web.urls import domain_of, host_of

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import unquote
 from zlib import crc32
 
-from roundcrawl.policy.similarity import words
+from roundcrawl.policy.copies.similarity import words
 from roundcrawl.web.urls import target_of
 
 _SAME_IF_SHORT, _SAME_IF_LONG = 0.6, 0.8  # one word is a large part of a short text

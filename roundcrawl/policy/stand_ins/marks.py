@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from roundcrawl.model.reasons import Reason
-from roundcrawl.policy.similarity import words
+from roundcrawl.policy.copies.similarity import words
 
 SHORT_WORDS = 100
 _VERY_SHORT_WORDS = 45

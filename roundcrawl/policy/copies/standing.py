@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from roundcrawl.model.records import Record
-from roundcrawl.policy.similarity import NEAR_COPY, band_keys, similarity
-from roundcrawl.policy.titles import name_one_page
+from roundcrawl.policy.copies.similarity import NEAR_COPY, band_keys, similarity
+from roundcrawl.policy.copies.titles import name_one_page
 from roundcrawl.web.urls import domain_of
 
 MOST_IN_BUCKET = 32  # pages that share much boilerplate share bands too, and would all be compared with each other

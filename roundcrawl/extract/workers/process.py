@@ -10,8 +10,8 @@ import sys
 from collections import deque
 from contextlib import suppress
 
-from roundcrawl.extract.protocol import LENGTH, Setup, frame
 from roundcrawl.extract.records import ParseFailure
+from roundcrawl.extract.workers.protocol import LENGTH, Setup, frame
 
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # Otherwise glibc hands each page's memory back to the kernel, and faults it in again for the next.
@@ -28,7 +28,15 @@ class ParserProcess:
         self._channel, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-W", "ignore", "-m", "roundcrawl.extract.worker", str(theirs.fileno())],
+                [
+                    sys.executable,
+                    "-P",
+                    "-W",
+                    "ignore",
+                    "-m",
+                    "roundcrawl.extract.workers.program",
+                    str(theirs.fileno()),
+                ],
                 stdin=subprocess.PIPE,  # the worker ends when this closes
                 stdout=2,  # a plugin's print must not land among the command's data
                 pass_fds=[theirs.fileno()],

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import webencodings
 
-from roundcrawl.web.robots_patterns import Patterns, specificity
+from roundcrawl.web.robots.patterns import Patterns, specificity
 from roundcrawl.web.urls import target_of
 
 MAX_ROBOTS_BYTES = 500 * 1024  # 2.5

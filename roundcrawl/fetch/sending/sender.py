@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.limiter import HostClosed, RequestLimiter
-from roundcrawl.fetch.reaching import Reaching
 from roundcrawl.fetch.results import BatchResults
+from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
+from roundcrawl.fetch.sending.reaching import Reaching
 from roundcrawl.model.failures import INTERRUPTED
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Purpose

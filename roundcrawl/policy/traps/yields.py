@@ -11,7 +11,7 @@ import zlib
 from dataclasses import astuple, dataclass
 from enum import Enum, auto
 
-from roundcrawl.policy.patterns import relative_pattern, shape_of
+from roundcrawl.policy.traps.patterns import relative_pattern, shape_of
 
 _ALLOWANCE = 3
 _ALLOWANCE_IF_LATE = 45

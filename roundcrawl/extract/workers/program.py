@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from roundcrawl.extract.page import build_page
-from roundcrawl.extract.protocol import LENGTH, Limits, Request, Setup, SitemapSource, frame
 from roundcrawl.extract.records import ParseFailure, Source
 from roundcrawl.extract.registry import Extractors
+from roundcrawl.extract.workers.protocol import LENGTH, Limits, Request, Setup, SitemapSource, frame
 
 _WARM_UP = b"<html><body><article><p>" + b"Parsing one page loads all that the next one needs. " * 10
 _LONGEST_DETAIL = 300
@@ -100,7 +100,7 @@ def _peak_kilobytes() -> int:
 
 def _parse(request: Request, extractors: Extractors) -> object:
     if isinstance(request, SitemapSource):
-        from roundcrawl.web.sitemaps import read_sitemap
+        from roundcrawl.web.sitemaps.entries import read_sitemap
 
         return read_sitemap(request.body, request.url)
     extractor = extractors.extractor_for(request.mime_type)

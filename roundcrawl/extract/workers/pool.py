@@ -11,14 +11,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from roundcrawl.errors import CrawlError
-from roundcrawl.extract.cores import usable_cores
-from roundcrawl.extract.process import ParserProcess
-from roundcrawl.extract.protocol import Limits, Request, Setup, SitemapSource
 from roundcrawl.extract.records import Options, Page, ParseFailure, Source
 from roundcrawl.extract.registry import Extractors
+from roundcrawl.extract.workers.cores import usable_cores
+from roundcrawl.extract.workers.process import ParserProcess
+from roundcrawl.extract.workers.protocol import Limits, Request, Setup, SitemapSource
 
 if TYPE_CHECKING:
-    from roundcrawl.web.sitemaps import Sitemap
+    from roundcrawl.web.sitemaps.entries import Sitemap
 
 _MOST_DEFAULT_WORKERS = 8  # about as many as one event loop can feed
 _JOBS_IN_HAND = 4  # so that a worker has its next page while the loop is busy

@@ -10,17 +10,17 @@ from dataclasses import MISSING, asdict, fields
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.grown_web import ROBOTS
+from benchmarks.support.grown_web import ROBOTS
 from roundcrawl.model.records import DAY, Host, Origin, Outlinks, Url
+from roundcrawl.policy.copies.similarity import band_keys
 from roundcrawl.policy.sharding import shard_of
-from roundcrawl.policy.similarity import band_keys
 from roundcrawl.query.views import create_store, publish_views
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import database
 from roundcrawl.store.sql import literal, query, union
 from roundcrawl.store.store import Store
-from roundcrawl.web.robots import select_rules
+from roundcrawl.web.robots.rules import select_rules
 from roundcrawl.web.urls import url_id
 from tests.simweb.pages import prose
 

@@ -10,7 +10,7 @@ from itertools import chain
 import webencodings
 
 from roundcrawl.web.inflate import InflateError, inflate
-from roundcrawl.web.sitemap_xml import Listing, SitemapError, read_listings
+from roundcrawl.web.sitemaps.xml_formats import Listing, SitemapError, read_listings
 from roundcrawl.web.urls import MAX_URL_LENGTH, host_of, normalize
 
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024

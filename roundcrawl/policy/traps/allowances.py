@@ -18,8 +18,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from roundcrawl.policy.patterns import Shape, last_name, shape_of
-from roundcrawl.policy.similarity import similarity
+from roundcrawl.policy.copies.similarity import similarity
+from roundcrawl.policy.traps.patterns import Shape, last_name, shape_of
 from roundcrawl.web.urls import host_of
 
 _HOST = "**"

@@ -11,7 +11,7 @@ from typing import Any
 
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.results import BatchResults
-from roundcrawl.fetch.silence import Silence, was_silent
+from roundcrawl.fetch.sending.silence import Silence, was_silent
 from roundcrawl.model.controls import Controls
 from roundcrawl.model.failures import INTERRUPTED
 from roundcrawl.net.open_files import fit_connections

@@ -1,4 +1,4 @@
-"""What benchmarks.growth measures in a process of its own: python -m benchmarks.growth_probes PROBE STORE CONFIG
+"""What benchmarks.growth measures in a process of its own. The arguments are PROBE STORE CONFIG.
 
 Prints the figures as JSON.
 """

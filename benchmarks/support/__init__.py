@@ -1,0 +1,1 @@
+"""What the benchmarks share: grown stores, probes, trials, and the crawler that they compare with."""

@@ -1,0 +1,1 @@
+"""The processes that run the extractors, and the pool that starts, feeds and kills them."""
