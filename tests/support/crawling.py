@@ -1,9 +1,11 @@
 """Crawls a simulated web with the engine, in this process and without Dagster, or with the installed command."""
 
 import json
+import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from tests.simweb.model import ALLOWED_NETWORK
 
 PROGRAM = str(Path(sys.executable).with_name("roundcrawl"))
 _MOST_ROUNDS = 60
+_idle_parsers = {}
 
 
 class Crawl:
@@ -61,7 +64,7 @@ class Crawl:
     def run(self, progress=None, rounds=None):
         """Run rounds until nothing is due, as `roundcrawl crawl` does. Return the requests that the web saw."""
         logged, progress = len(self.web.log), progress or Progress()
-        with Runner(self.store, progress) as runner:
+        with Runner(self.store, progress) as runner, _sharing_parsers(runner):
             for _ in range(rounds or _MOST_ROUNDS):
                 step = next_step(self.store, now := time.time())
                 lingers = isinstance(step, Wait) and step.until <= now + self.store.settings.linger_seconds
@@ -98,6 +101,20 @@ class Crawl:
         )
         assert done.returncode == status, done.stderr
         return done
+
+
+@contextmanager
+def _sharing_parsers(runner):
+    """Starting a parser process costs as much as a small round, so a run takes over those of the last."""
+    settings = runner.store.settings
+    key = (settings.extractor, tuple(settings.content), settings.parse_workers, os.environ.get("PYTHONPATH"))
+    runner.parsing.pool = shared = _idle_parsers.pop(key, runner.parsing.pool)
+    yield  # after a failure the runner closes them
+    del runner.parsing  # so that it does not close them
+    for other in list(_idle_parsers):
+        if pool := _idle_parsers.pop(other, None):
+            pool.close()
+    _idle_parsers[key] = shared
 
 
 @lru_cache(maxsize=2)
