@@ -1,6 +1,6 @@
 """What is left out whatever its score: hidden text, dialogs, buttons, adverts, and what a rule drops."""
 
-from roundcrawl.extract.blocks.choosing.measures import Measures, Numbers
+from roundcrawl.extract.blocks.choosing.measures import TAG_NUMBERS, Measures, Numbers
 from roundcrawl.extract.blocks.marks import PANEL, mark
 from roundcrawl.extract.blocks.outline import Box, Outline
 from roundcrawl.extract.parts import LeftOut
@@ -28,7 +28,7 @@ class _Judge:
     def __init__(self, outline: Outline, page: Measures, scores: Numbers) -> None:
         self._outline, self._free, self._scores = outline, page.free, scores
         self._half_page = page.free.sum() / 2
-        self._headlines = [box.start for box in outline.boxes if box.tag == "h1" and box.end > box.start]
+        self._headlines = page.box_start[(page.box_tag == TAG_NUMBERS["h1"]) & (page.box_end > page.box_start)].tolist()
 
     def reason(self, box: Box) -> LeftOut | None:
         if box.marks & _DROP:

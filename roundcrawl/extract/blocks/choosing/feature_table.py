@@ -1,5 +1,7 @@
 """Gathers rows of numbers, and scales each kind to a byte all at once, since NumPy's cost here is by the call."""
 
+from itertools import accumulate
+
 import numpy as np
 
 from roundcrawl.extract.blocks.choosing.measures import Numbers
@@ -42,11 +44,13 @@ class FeatureTable:
         self._ready.append(rows)
 
     def rows(self) -> Numbers:
-        shares, sizes, distances, codes = (
-            np.array(rows, np.float32).reshape(-1, self._columns)
-            for rows in (self._shares, self._sizes, self._distances, self._codes)
-        )
-        distances = 128 + np.copysign(np.log1p(np.minimum(np.abs(distances), _FARTHEST)), distances) * 24
-        of_page = np.array(self._of_page, np.float32)[:, None].repeat(self._columns, 1)
-        scaled = np.concatenate([shares * 255, np.log1p(sizes) * 20, distances, codes, of_page])
-        return np.concatenate([np.minimum(np.maximum(scaled, 0), 255).astype(np.uint8), *self._ready])
+        rows = [*self._shares, *self._sizes, *self._distances, *self._codes]
+        table = np.empty((len(rows) + len(self._of_page), self._columns), np.float32)
+        np.concatenate(rows, out=table[: len(rows)].reshape(-1))
+        table[len(rows) :].T[:] = self._of_page
+        first, second, third = accumulate(map(len, (self._shares, self._sizes, self._distances)))
+        shares, sizes, distances = table[:first], table[first:second], table[second:third]
+        shares *= 255
+        sizes[:] = np.log1p(sizes) * 20
+        distances[:] = 128 + np.copysign(np.log1p(np.minimum(np.abs(distances), _FARTHEST)), distances) * 24
+        return np.concatenate([table.clip(0, 255, table).astype(np.uint8), *self._ready])

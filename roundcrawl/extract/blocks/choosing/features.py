@@ -4,8 +4,6 @@ Nothing here knows a word of any language. The first forest sees the markup and 
 sees what the first made of the block's surroundings. Change a feature, and the model has to be trained again.
 """
 
-from collections import Counter
-
 import numpy as np
 
 from roundcrawl.extract.blocks.choosing.feature_table import FeatureTable
@@ -85,9 +83,9 @@ class Features:
 
     def _add_text(self, table: FeatureTable, endings: Numbers) -> None:
         page, texts = self._page, self._page.texts
-        times = Counter(texts)
-        first = dict(zip(reversed(texts), reversed(range(len(texts))), strict=True))
-        link_kinds, stressed = [0] * len(texts), [0] * len(texts)
+        seen: dict[str, int] = {}
+        first = np.fromiter(map(seen.setdefault, texts, range(len(texts))), np.intp, len(texts))
+        link_kinds, stressed = bytearray(len(texts)), bytearray(len(texts))
         for number, block in enumerate(self._outline.blocks):
             if block.spans:
                 start, end, kind, element = block.spans[-1]
@@ -97,8 +95,9 @@ class Features:
                     stressed[number] = 1 + (kind == "emphasis")
         table.sizes(page.length, page.free, page.commas, page.stops, page.signs)
         table.shares(page.link_share, page.digits / page.length)
-        table.codes(endings, stressed, link_kinds, page.tag, page.box_tag[page.box_parent[page.box]])
-        table.codes(list(map(times.__getitem__, texts)), np.array(list(map(first.__getitem__, texts))) < page.at)
+        table.codes(endings, np.frombuffer(stressed, np.uint8), np.frombuffer(link_kinds, np.uint8))
+        table.codes(page.tag, page.box_tag[page.box_parent[page.box]])
+        table.codes(np.bincount(first)[first], first < page.at)
 
     def _add_place(self, table: FeatureTable, headline: int, opening: int) -> None:
         page = self._page
@@ -171,7 +170,7 @@ class Features:
         start, size, texts = line[:40], len(line), self._page.texts
         if size < 4:
             return np.zeros(len(texts))
-        return np.array([len(text) / size if text in line else float(start in text) for text in texts])
+        return np.array([len(text) / size if text in line else 1.0 if start in text else 0.0 for text in texts])
 
 
 def _size(values: Numbers) -> Numbers:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 MODEL_PATH = Path(__file__).with_name("model.npz")
 LEAVES = 16
-_BLOCKS_AT_ONCE = 384  # keeps the tables in the processor's cache
+_BLOCKS_AT_ONCE = 192  # keeps the tables in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Forest:
         tests = (table.take(features, 0) > thresholds).astype(np.uint16).take(places, 0)
         tests *= self.ruled_out.reshape(-1, 1)
         gone = np.bitwise_or.reduce(tests.reshape(LEAVES - 1, len(self.leaves), -1))
-        leaf = np.bitwise_count(gone & ~(gone + 1)) + np.arange(0, self.leaves.size, LEAVES, np.uint16)[:, None]
+        leaf = np.bitwise_count(gone & ~(gone + 1)) + np.arange(0, self.leaves.size, LEAVES, dtype=np.uint16)[:, None]
         return np.asarray(self.leaves.take(leaf).sum(axis=0), np.float32)
 
     @cached_property

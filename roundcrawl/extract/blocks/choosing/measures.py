@@ -15,6 +15,7 @@ STOPS = ".!?\u3002\uff01\uff1f\u061f\u0964\u06d4\u0589\u1362"
 _COMMAS = ",;\uff0c\u3001\u060c\uff1b"
 _PROSE_LENGTH = 80
 _ANCESTORS = 4
+_NO_MARKS = bytes(MARK_BYTES)
 _WIDE_LETTERS = 2.5  # a character of Chinese, Japanese or Korean says as much as this many letters
 # Five counters of 12 bits in one number, so that one sum counts them all.
 _SHIFTS = np.arange(0, 60, 12)
@@ -38,8 +39,9 @@ class Measures:
         self.box_images = _integers([box.images for box in boxes])
         self.box_inputs = _integers([box.inputs for box in boxes])
         self.box_tag = _integers([TAG_NUMBERS.get(box.tag, 0) for box in boxes])
-        packed = b"".join([box.marks.to_bytes(MARK_BYTES, "little") for box in boxes])
+        packed = b"".join([box.marks.to_bytes(MARK_BYTES, "little") if box.marks else _NO_MARKS for box in boxes])
         self.box_marks = np.frombuffer(packed, np.uint8).reshape(-1, MARK_BYTES)
+        self._low_marks, self._high_marks = self.box_marks.view("<u8").T.copy()
         self.tag = self.box_tag[role[self.box]]
         self.is_heading, self.is_code = self.tag >= TAG_NUMBERS["h6"], self.tag == TAG_NUMBERS["pre"]
         self.heading = np.maximum.accumulate(self.at * self.is_heading)  # the last one up to here
@@ -52,7 +54,7 @@ class Measures:
         self.prose = self.free * (self.length > _PROSE_LENGTH)
 
         self._jumps = [self.box_parent]  # to the box 1, 2, 4 and more levels up
-        while self._jumps[-1].any():
+        while np.count_nonzero(self._jumps[-1]):
             self._jumps.append(self._jumps[-1][self._jumps[-1]])
         self.box_wider = self._wider_boxes()
         self.ancestors = [self.box_wider[self.box]]
@@ -79,17 +81,18 @@ class Measures:
 
     def under(self, marks: int) -> Numbers:
         """For each block, whether a box around it has one of the marks."""
-        return self.inherited(self.marked(marks))
+        is_marked = self.marked(marks)
+        return self.inherited(is_marked) if np.count_nonzero(is_marked) else np.zeros(len(self.at), bool)
 
     def marked(self, marks: int) -> Numbers:
         """For each box, whether it has one of the marks itself."""
-        low, high = (self.box_marks.view("<u8") & np.frombuffer(marks.to_bytes(MARK_BYTES, "little"), "<u8")).T
-        return (low | high) > 0
+        high, low = divmod(marks, 1 << 64)
+        return (self._low_marks & low | self._high_marks & high) > 0
 
     def _wider_boxes(self) -> Numbers:
         """For each box, the nearest one around it that holds more blocks."""
         count, wider = self.box_end - self.box_start, self.box_parent
-        while (is_same := (count[wider] == count) & (wider > 0)).any():
+        while np.count_nonzero(is_same := (count[wider] == count) & (wider > 0)):
             wider = np.where(is_same, wider[wider], wider)
         return wider
 

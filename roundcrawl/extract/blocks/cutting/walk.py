@@ -143,7 +143,7 @@ class _Walk:
         text = collapse_spaces("".join(pieces))
         if LINE_BREAK in text:
             text = "\n".join(filter(None, map(str.strip, text.split(LINE_BREAK))))
-        if text.strip(_INVISIBLE):
+        if text and (text[0] not in _INVISIBLE or text.strip(_INVISIBLE)):
             linked = 0
             for start, end, kind, _ in spans:
                 if kind == "link":
@@ -161,8 +161,8 @@ class _Walk:
         role = self._box = len(boxes)
         if tag not in _ROLES:
             # The id of a section or a heading is made from its words, and says nothing of its purpose.
-            if (name := element.attr("id")) and not is_titled(element, tag, names):
-                marks |= MARKS_OF_NAMES[name] & ~_ASIDE
+            if (name := element.attr("id")) and (named := MARKS_OF_NAMES[name]) and not is_titled(element, tag, names):
+                marks |= named & ~_ASIDE
             if tag in TAG_MARKS:
                 marks |= TAG_MARKS[tag]
             if boxes[parent.role].tag in _ROLES and tag != "pre":
