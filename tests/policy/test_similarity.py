@@ -4,8 +4,31 @@ import random
 import numpy as np
 import pytest
 
-from roundcrawl.policy.copies.similarity import BANDS, MIN_WORDS, NEAR_COPY, band_keys, signature, similarity
+from roundcrawl.policy.copies.similarity import (
+    BANDS,
+    MIN_WORDS,
+    NEAR_COPY,
+    band_keys,
+    signature,
+    similarity,
+    word_count,
+    words,
+)
 from tests.extract.samples import prose
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("", ""),
+        (" The\tFerry\n", "the ferry"),
+        ("Ça\xa0VA\u2003\u201cOui\u201d", "ça va \u201coui\u201d"),
+        ("A大桥b", "a 大 桥 b"),
+    ],
+)
+def test_words_are_lowered_split_and_counted(text, expected):
+    assert words(text) == expected.encode().split()
+    assert word_count(text) == len(expected.split())
 
 
 def shared_bands(a, b):
