@@ -16,7 +16,7 @@ def test_a_change_fetches_again_only_what_it_can_help_and_a_shorter_interval_app
     home(limited, ["/a", "/b"])
     home(fixed, [])
     home(other, ["/notes"])
-    other.pages["/notes"] = Reply("Plain words.", type="text/plain")
+    other.pages["/notes"] = Reply(" ".join(f"note{number}" for number in range(400)), type="text/plain")
     robots(other, f"Sitemap: {other.url('/map.xml')}")
     other.pages["/map.xml"] = Reply(urlset([other.url()]), type="application/xml")
     sites = [{"host": limited.host, "max_pages": 2}, {"host": fixed.host, "revisit_hours": 100}]
