@@ -92,7 +92,7 @@ class _Decision:
             before = self._before.get(entry.url_id)
             if before:
                 entry = entry.but(first_seen_at=before.first_seen_at)
-            if before and (before.content_hash, before.fields_hash) == (entry.content_hash, entry.fields_hash):
+            if before and _is_unchanged(before, entry):
                 entry = entry.but(last_changed_at=before.last_changed_at)
             if before and before.standing != Standing.REMOVED and _likeness_of(before) == _likeness_of(entry):
                 entry = entry.but(standing=before.standing, copy_of=before.copy_of, similarity=before.similarity)
@@ -175,6 +175,12 @@ def _ids_of_renders(db: Database, round_: OpenRound, state: RenderState) -> set[
     return set(
         db.column("SELECT url_id FROM renders WHERE state = $state", renders=db.all(RENDERS, files), state=state)
     )
+
+
+def _is_unchanged(before: Entry, after: Entry) -> bool:
+    """Other fields from the same body come from our rules, not from the site."""
+    has_same_fields = before.fields_hash == after.fields_hash or before.fetched_round == after.fetched_round
+    return before.content_hash == after.content_hash and has_same_fields
 
 
 def _likeness_of(entry: Entry) -> tuple[str | bytes | None, ...]:
