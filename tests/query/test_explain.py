@@ -31,6 +31,10 @@ ANSWERS = {
     Reason.REDIRECT: redirect("/moved"),
     Reason.REDIRECT_LOOP: redirect("/"),
     Reason.NOINDEX: Reply(article("hidden", head='<meta name="robots" content="noindex">')),
+    Reason.BOT_CHECK: Reply("<title>One moment</title><script>window._cf_chl_opt = {}</script>"),
+    Reason.SIGN_IN: Reply("<title>Members</title><form><input type=password></form>"),
+    Reason.ERROR_PAGE: Reply("<title>Internal Server Error</title><h1>Internal Server Error</h1>"),
+    Reason.EMPTY: Reply(""),
     Reason.PARSE_TIMEOUT: Reply("<div>" * 150_000),
     Reason.PARSE_MEMORY: Reply("".join(f"<p><font size={n}>word</p>" for n in range(5000))),
     Reason.PARSE_ERROR: Reply(b"%PDF-1.7\nnothing more", type="application/pdf"),
@@ -68,10 +72,14 @@ def awkward_web():
     slow = web.site("slow", seeded=False)
     slow.pages["/"] = Reply(article("slow"), manner="drip")
     unread.pages["/robots.txt"] = Reply(status=500)
+    closed = web.site("closed")
+    closed.pages["/"] = Reply(status=403)
     chain.pages |= {"/": redirect("/1")} | {f"/{hop}": redirect(f"/{hop + 1}") for hop in range(1, 12)}
     urls |= {
         Reason.MAX_DEPTH: ruled.url("/in/2"),
         Reason.BAD_SITEMAP: ruled.url("/map.xml"),
+        Reason.LOGIN: closed.url(),
+        Reason.SIGN_OUT: closed.url("/logout"),
         Reason.MAX_PAGES: few.url("/second"),
         Reason.TIMEOUT: slow.url(),
         Reason.ROBOTS_UNAVAILABLE: unread.url(),
@@ -82,6 +90,7 @@ def awkward_web():
     tables = [
         {"host": ruled.host, "include": ["/in/"], "exclude": ["secret"], "max_depth": 1},
         {"host": few.host, "max_pages": 1},
+        {"host": closed.host, "login": {"url": closed.url("/no-form"), "fields_from_env": {"pass": "SITE_PASSWORD"}}},
     ]
     return web, urls, tables
 
@@ -103,9 +112,10 @@ def speaking_no_tls():
 def awkward(tmp_path_factory):
     web, urls, tables = awkward_web()
     settings = {"content": ["html", "pdf"], "max_megabytes": {"html": 1}, "timeout_seconds": 60, "round_seconds": 5}
-    with serving(web), speaking_no_tls() as urls[Reason.TLS]:
+    with serving(web), speaking_no_tls() as urls[Reason.TLS], pytest.MonkeyPatch.context() as environment:
+        environment.setenv("SITE_PASSWORD", "never sent")
         crawl = Crawl(web, tmp_path_factory.mktemp("awkward"), scope="host", site=tables, **settings)
-        crawl.seed(*web.seeds(), urls[Reason.DNS], urls[Reason.TLS])
+        crawl.seed(*web.seeds(), urls[Reason.DNS], urls[Reason.TLS], urls[Reason.SIGN_OUT])
         with Runner(crawl.store) as runner:
             limits = Limits(cpu_seconds=1.5, memory_bytes=400 << 20)
             runner.parsing.pool = ParserPool(runner.parsing.options(""), settings["content"], 1, limits=limits)
@@ -131,7 +141,12 @@ def awkward(tmp_path_factory):
     return found | {reason: explain(crawl.store, url) for reason, url in later.items()}
 
 
-@pytest.mark.parametrize("reason", Reason)
+def test_each_reason_has_a_meaning():
+    assert set(MEANINGS) == set(Reason)
+
+
+# These two take a history. They are met in corpus/holds/test_outages.py and fetch/test_open_web.py.
+@pytest.mark.parametrize("reason", [each for each in Reason if each not in (Reason.STAND_IN, Reason.INTERRUPTED)])
 def test_each_reason_is_named(awkward, reason):
     found = awkward[reason]
     assert (found.reason, found.meaning, found.document) == (reason, MEANINGS[reason], None)

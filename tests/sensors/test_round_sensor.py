@@ -181,7 +181,8 @@ def test_dagster_aws_client_gives_up_on_a_stalled_request_and_sends_it_again(sea
 
     with proxying(seaweed.endpoint) as proxy:
         s3 = S3Resource(endpoint_url=proxy.endpoint, use_unsigned_session=True, max_attempts=1)
-        store = S3CrawlResource(location=s3_location, s3=s3, read_timeout_seconds=2).store()
+        impatient = {"read_timeout_seconds": 2, "overrides": ["outage_seconds=0"]}
+        store = S3CrawlResource(location=s3_location, s3=s3, **impatient).store()
         proxy.spoil("PUT", Fault.STALL, times=3)
         with pytest.raises(StoreError, match="did not answer in time"):
             store.blobs.write("note", b"first")

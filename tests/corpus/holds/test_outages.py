@@ -37,7 +37,9 @@ def test_a_broken_site_keeps_its_documents_and_rules_and_comes_back_unasked(web,
     assert crawl.sql(HISTORY.format("hosts")) == crawl.sql(HISTORY.format("urls")) == [(0, 0)]
     assert len(faults(crawl)[Check.HELD]) == len(status(crawl.store).held) == len(OUTAGES)
     assert Check.COUNTS not in faults(crawl)
-    assert explain(crawl.store, sites["huolto"].url("/p1")).held.reason == "stand_in"
+    explained = explain(crawl.store, sites["huolto"].url("/p1"))
+    assert (explained.held.reason, explained.reason) == ("stand_in", "stand_in")
+    assert explained.meaning
     gaps = [two.start - one.end for one, two in pairwise(web.seen(sites["challenge"])[-3:])]
     assert min(gaps) > 0.2, "a bot check slows the crawl down"
 
