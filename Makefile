@@ -18,7 +18,7 @@ quick: .venv/installed-dev
 # Tests start many processes, and where Python may not write bytecode each would compile the source again.
 test: .venv/installed-dev
 	@$(BIN)/python -m compileall -q roundcrawl crawl_assets crawl_cli resources sensors
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
