@@ -32,8 +32,8 @@ SETTINGS = {
 class Spider(scrapy.Spider):
     name = "peer"
 
-    def __init__(self, seeds, extract, output):
-        super().__init__()
+    def __init__(self, seeds, extract, output, allowed_domains):
+        super().__init__(allowed_domains=allowed_domains)
         self.seeds, self.extract = seeds, extract
         self.links, self.rows = LinkExtractor(), []
         self.writer = pq.ParquetWriter(output, SCHEMA, compression="zstd")
@@ -92,12 +92,14 @@ def main():
     parser.add_argument("--delay", type=float, required=True)
     parser.add_argument("--timeout", type=float, required=True)
     parser.add_argument("--extractor", choices=["trafilatura", "fast"], required=True)
+    parser.add_argument("--own-hosts", action="store_true", help="follow no link to a host outside --hosts")
     args = parser.parse_args()
 
-    resolve_only_from(json.loads(args.hosts.read_text()))
+    resolve_only_from(hosts := json.loads(args.hosts.read_text()))
     limits = {"DOWNLOAD_DELAY": args.delay, "DOWNLOAD_TIMEOUT": args.timeout, "HTTPPROXY_ENABLED": False}
     process = CrawlerProcess(SETTINGS | limits)
-    process.crawl(Spider, args.seeds.read_text().split(), extractor(args.extractor), args.output)
+    allowed = list(hosts) if args.own_hosts else []
+    process.crawl(Spider, args.seeds.read_text().split(), extractor(args.extractor), args.output, allowed)
     process.start()
 
 

@@ -36,24 +36,26 @@ def run_roundcrawl(web, extractor, watching=None):
     return _trial(web, extractor, crawl, Crawler.documents)
 
 
-def run_scrapy(web, extractor):
-    def crawl(crawler):
-        options = {
-            "seeds": crawler.seeds,
-            "hosts": write_host_table(web, crawler.folder),
-            "output": crawler.folder / "scrapy.parquet",
-            "delay": web.delay,
-            "timeout": crawler.settings["timeout_seconds"],
-            "extractor": extractor,
-        }
-        command = [sys.executable, str(Path(__file__).with_name("scrapy_peer.py"))]
-        return timed(command + [f"--{name}={value}" for name, value in options.items()], crawler.log, LIMIT_SECONDS)
+def time_scrapy(web, crawler, extractor, *flags):
+    """Scrapy with the seeds and settings of `crawler`."""
+    options = {
+        "seeds": crawler.seeds,
+        "hosts": write_host_table(web, crawler.folder),
+        "output": crawler.folder / "scrapy.parquet",
+        "delay": web.delay,
+        "timeout": crawler.settings["timeout_seconds"],
+        "extractor": extractor,
+    }
+    command = [sys.executable, str(Path(__file__).with_name("scrapy_peer.py")), *flags]
+    return timed(command + [f"--{name}={value}" for name, value in options.items()], crawler.log, LIMIT_SECONDS)
 
+
+def run_scrapy(web, extractor):
     def documents(crawler):
         rows = pq.read_table(crawler.folder / "scrapy.parquet", columns=["url", "text"]).to_pylist()
         return {row["url"]: row["text"] or "" for row in rows}
 
-    return _trial(web, extractor, crawl, documents)
+    return _trial(web, extractor, lambda crawler: time_scrapy(web, crawler, extractor), documents)
 
 
 def spread(values):
