@@ -1,22 +1,14 @@
-"""Path patterns of robots.txt (RFC 9309 2.2.2 and 2.2.3), matched by Protego.
-
-Protego re-escapes what it is given, which changes a rule's length and confuses octets, and it does not say which
-rule matched. So it sees patterns and paths spelled in hex, which it leaves alone, and is asked only whether any
-of a set of patterns matches. Precedence is the order of the list, and is settled by the caller.
-"""
+"""Path patterns of robots.txt (RFC 9309 2.2.2 and 2.2.3). The caller settles precedence, by the order of the list."""
 
 import re
 import string
 from collections.abc import Sequence
-from functools import cached_property
 from urllib.parse import quote
-
-from protego import Protego
 
 # "/" and "?" are missing because they give a URL its structure, so their escapes mean something else.
 _SAME_WHEN_ESCAPED = frozenset(string.ascii_letters + string.digits + "-._~:[]@!$&'()*+,;=")
 _NEEDS_RESPELLING = re.compile(r"%([0-9A-Fa-f]{2})|[^A-Za-z0-9._~:\[\]@!$&'()*+,;=/?%-]+")
-_BRANCHES = 8
+_END = "\n"  # stands for "$" in a pattern and follows each target; `_comparable` lets no other through
 
 
 def specificity(pattern: str) -> int:
@@ -25,30 +17,29 @@ def specificity(pattern: str) -> int:
 
 
 class Patterns:
-    """An ordered list of patterns, searched as a tree whose branches are built when first needed."""
+    """An ordered list of patterns."""
 
     def __init__(self, patterns: Sequence[str]) -> None:
-        self._patterns = patterns
-        lines = (f"Disallow: {_hex_pattern(each)}" for pattern in patterns for each in _spellings(pattern))
-        self._any = Protego.parse("\n".join(["User-agent: *", *lines]))
+        pieces = ((index, _pieces(each)) for index, pattern in enumerate(patterns) for each in _spellings(pattern))
+        self._patterns = [(index, start, rest) for index, (start, *rest) in pieces]
+        self._starts = tuple({start for _, start, _ in self._patterns})
 
     def first_match(self, target: str) -> int | None:
         """The index of the first pattern that matches a path and query."""
-        return self._search("/" + _hex(target)) if self._patterns else None
+        target = _comparable(target) + _END
+        for index, start, rest in self._patterns if target.startswith(self._starts) else ():
+            if target.startswith(start) and (not rest or _has_in_order(target, len(start), rest)):
+                return index
+        return None
 
-    def _search(self, hex_target: str) -> int | None:
-        if self._any.can_fetch(hex_target, "*"):
-            return None
-        if len(self._patterns) == 1:
-            return 0
-        return next(
-            start + index for start, branch in self._branches if (index := branch._search(hex_target)) is not None
-        )
 
-    @cached_property
-    def _branches(self) -> list[tuple[int, "Patterns"]]:
-        step = -(-len(self._patterns) // _BRANCHES)
-        return [(at, Patterns(self._patterns[at : at + step])) for at in range(0, len(self._patterns), step)]
+def _has_in_order(target: str, at: int, pieces: Sequence[str]) -> bool:
+    """The earliest place of a piece leaves most room for the others, so no pattern can make this backtrack."""
+    for piece in pieces:
+        if (found := target.find(piece, at)) < 0:
+            return False
+        at = found + len(piece)
+    return True
 
 
 def _spellings(pattern: str) -> set[str]:
@@ -57,14 +48,11 @@ def _spellings(pattern: str) -> set[str]:
     return {pattern, path + mark + query.replace("/", "%2F"), path + mark + query.replace("%2F", "/")}
 
 
-def _hex_pattern(pattern: str) -> str:
-    anchor = "$" if pattern.endswith("$") else ""
-    return "/" + "*".join(map(_hex, pattern.removesuffix("$").split("*"))) + anchor
-
-
-def _hex(text: str) -> str:
-    """A dot before each octet keeps a wildcard from matching half of one."""
-    return "." + _comparable(text).encode().hex(".") if text else ""
+def _pieces(pattern: str) -> list[str]:
+    """What stands before, between and after the wildcards."""
+    pieces = [_comparable(piece) for piece in pattern.removesuffix("$").split("*")]
+    pieces[-1] += _END if pattern.endswith("$") else ""
+    return [pieces[0], *filter(None, pieces[1:])]
 
 
 def _comparable(text: str) -> str:
