@@ -57,10 +57,11 @@ class PingState(StrEnum):
 class Record:
     def but(self, **changes: Any) -> Self:
         """A copy with `changes`. dataclasses.replace is several times slower, and this runs for each page."""
-        if not changes.keys() <= self.__dict__.keys():
+        values = self.__dict__ | changes
+        if len(values) > len(self.__dict__):
             raise TypeError(f"no such field: {changes.keys() - self.__dict__.keys()}")
         copy = object.__new__(type(self))
-        copy.__dict__.update(self.__dict__, **changes)
+        object.__setattr__(copy, "__dict__", values)
         return copy
 
 
@@ -115,12 +116,17 @@ class Url(_Observed):
     values_hash: str | None = None
     change_rate_per_day: float | None = None
 
-    @classmethod
-    def new(cls, url: str, now: float, **fields: Any) -> "Url":
-        return cls(url_id=url_id(url), url=url, host=host_of(url), first_seen_at=now, next_due_at=now, **fields)
+    @staticmethod
+    def new(url: str, now: float, **fields: Any) -> "Url":
+        return _BLANK_URL.but(
+            url_id=url_id(url), url=url, host=host_of(url), first_seen_at=now, next_due_at=now, **fields
+        )
 
     def without_page(self) -> "Url":
         return self.but(content_hash=None, answer_hash=None, etag=None, last_modified=None, last_checked_at=None)
+
+
+_BLANK_URL = Url(url_id=0, url="", host="", first_seen_at=0, next_due_at=None)  # to copy it is quicker than __init__
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from roundcrawl.store.schema import TIME, Table
 
@@ -54,11 +55,16 @@ def conformed(table: Table, rows: pa.RecordBatch, schema: pa.Schema) -> pa.Recor
 def to_arrow(table: Table, rows: Sequence[Any], **columns: Any) -> pa.Table:
     """`rows` are records or dictionaries. Each of `columns` is a value for all rows, or a function of the row."""
     dicts: list[Mapping[str, Any]] = [row if isinstance(row, dict) else vars(row) for row in rows]
+    are_records = bool(rows) and not any(isinstance(row, dict) for row in rows)
+    ready = _columns_of_records(table, dicts) if are_records else {}
     arrays = []
     for column, field in zip(table.columns, arrow_schema(table), strict=True):
         if field.name in columns:
             given = columns[field.name]
             values = list(map(given, rows)) if callable(given) else [given] * len(rows)
+        elif field.name in ready:
+            arrays.append(ready[field.name])
+            continue
         elif column.since > 1:
             values = [row.get(field.name, column.default) for row in dicts]
         else:
@@ -68,6 +74,16 @@ def to_arrow(table: Table, rows: Sequence[Any], **columns: Any) -> pa.Table:
             values = [math.ceil(value * 1e6) if isinstance(value, (int, float)) else value for value in values]
         arrays.append(pa.array(values, field.type))
     return pa.Table.from_arrays(arrays, schema=arrow_schema(table))
+
+
+def _columns_of_records(table: Table, records: Sequence[Mapping[str, Any]]) -> dict[str, pa.Array]:
+    """Arrow reads each record once. A pass over them for each column takes ten times as long."""
+    types = {field.name: field.type for field in arrow_schema(table) if field.name in records[0]}
+    given = pa.struct({name: pa.float64() if kind == _TIME else kind for name, kind in types.items()})
+    return {
+        name: pc.ceil(pc.multiply(values, 1e6)).cast(pa.int64()).cast(_TIME) if kind == _TIME else values
+        for (name, kind), values in zip(types.items(), pa.array(records, given).flatten(), strict=True)
+    }
 
 
 def to_batches(table: Table, rows: Sequence[Any], **columns: Any) -> Iterator[pa.RecordBatch]:
