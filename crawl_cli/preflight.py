@@ -23,7 +23,7 @@ def check_extraction(settings: Settings) -> None:
 
 
 def check_fetching(settings: Settings) -> None:
-    from roundcrawl.fetch.batch import fetchers_for
+    from roundcrawl.fetch.network import fetchers_for
 
     fetchers_for(settings)
     if settings.delta_table:

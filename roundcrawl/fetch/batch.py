@@ -3,7 +3,6 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from importlib.metadata import version
 
 import uvloop
 
@@ -17,14 +16,13 @@ from roundcrawl.fetch.gate import Gate
 from roundcrawl.fetch.inputs import BatchInputs, read_host
 from roundcrawl.fetch.login.logins import Logins
 from roundcrawl.fetch.loop import FetchLoop
+from roundcrawl.fetch.network import open_gate
 from roundcrawl.fetch.pings.check import PingCheck
 from roundcrawl.fetch.pings.intake import PingIntake
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.reporting import Reporting
 from roundcrawl.fetch.results import BatchResults, Rows
 from roundcrawl.fetch.sending.limiter import RequestLimiter
-from roundcrawl.fetch.sending.reaching import Reaching
-from roundcrawl.fetch.sending.sender import Sender
 from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.fetch.visit.asking import Asking
 from roundcrawl.fetch.visit.choosing import Choosing
@@ -33,22 +31,11 @@ from roundcrawl.fetch.visit.extracting import Extracting
 from roundcrawl.fetch.visit.judging import Judging
 from roundcrawl.fetch.visit.saving import Saving
 from roundcrawl.fetch.visit.steps import Visits
-from roundcrawl.net.exchange import FetcherOptions
-from roundcrawl.net.fetchers import Fetchers
-from roundcrawl.net.resolver import Resolver
 from roundcrawl.policy.outcomes import Revisits
 from roundcrawl.policy.recrawl import starting_price
 from roundcrawl.policy.scheduler import Scheduler
-from roundcrawl.settings import Settings
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.rounds import OpenRound
-
-
-def fetchers_for(settings: Settings) -> Fetchers:
-    user_agent = f"{settings.agent}/{version('roundcrawl')}" + (f" (+{settings.contact})" if settings.contact else "")
-    return Fetchers(
-        settings.schemes, FetcherOptions(user_agent, settings.ca_file, settings.proxy, settings.max_connections)
-    )
 
 
 def run_batch(
@@ -79,10 +66,30 @@ async def _fetch(
         results.add_url(url)
     limiter = RequestLimiter(settings, scheduler, controls_in_force(round_.store), results, checkpoints.has_leases)
     following = Following(inputs.admission, results, inputs.known_ids)
-    resolver, fetchers = Resolver(settings.dns_servers, inputs.seeded), fetchers_for(settings)
-    reaching = Reaching(inputs.guard, resolver, limiter.now, inputs.hosts)
-    sender = Sender(settings, reaching, fetchers, limiter, results)
-    gate = Gate(settings, sender, limiter, following.record_sitemaps)
+    reporting = Reporting(round_, inputs.shards, inputs.hosts, limiter, results, progress)
+    reports = asyncio.create_task(reporting.run())
+    try:
+        async with open_gate(
+            settings, limiter, results, inputs.guard, inputs.seeded, inputs.hosts, following.record_sitemaps
+        ) as gate:
+            return await _loop(round_, inputs, checkpoints, parsing, progress, gate, limiter, results, following).run()
+    finally:
+        reporting.close()
+        await reports
+
+
+def _loop(
+    round_: OpenRound,
+    inputs: BatchInputs,
+    checkpoints: Checkpoints,
+    parsing: Parsing,
+    progress: Progress,
+    gate: Gate,
+    limiter: RequestLimiter,
+    results: BatchResults,
+    following: Following,
+) -> FetchLoop:
+    settings = round_.store.settings
     price = round_.head.revisit_price or starting_price(settings.revisit_days)
     revisits = Revisits(inputs.admission, price, settings.sitemap_seconds)
     domain_of = round_.sharding.suffixes.domain_of
@@ -98,7 +105,7 @@ async def _fetch(
         limiter.now,
     )
     ending = Ending(settings, limiter, progress, more_is_due=inputs.more_is_due)
-    loop = FetchLoop(
+    return FetchLoop(
         settings,
         inputs.hosts,
         checkpoints.save,
@@ -112,12 +119,3 @@ async def _fetch(
         ending,
         LinkWatch(following, limiter, ending, checkpoints.links_wait),
     )
-    reporting = Reporting(round_, inputs.shards, inputs.hosts, limiter, results, progress)
-    reports = asyncio.create_task(reporting.run())
-    try:
-        return await loop.run()
-    finally:
-        reporting.close()
-        await fetchers.close()
-        await resolver.close()
-        await reports

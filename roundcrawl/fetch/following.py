@@ -2,18 +2,23 @@
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 
+from roundcrawl.fetch.gate import rules_in_hand
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.outlinks import robots_links
 from roundcrawl.fetch.results import BatchResults
+from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Hint, LinkKind, Outlinks, Url
 from roundcrawl.policy.admission import Admission
+from roundcrawl.policy.outcomes import excluded
 from roundcrawl.web.robots.rules import Robots
 from roundcrawl.web.urls import host_of, normalize, origin_of, url_id
 
 _MOST_QUEUED = 5_000  # for one host; dedup_set finds every link that is passed over here
 _MOST_FOREIGN = 2_000
+_MOST_CHECKED = 500  # of one page's links against robots.txt, while the event loop waits
 
 
 class Following:
@@ -41,21 +46,37 @@ class Following:
         self.record(host, robots_links(robots_url, list(dict.fromkeys(named)) or usual, host.depth, found_at))
 
     def _follow(self, host: HostState, links: Outlinks) -> None:
-        same_origin = f"{origin_of(links.url)}/"
-        for target in links.targets:
-            if target in host.seen:
-                continue
-            if not target.startswith(same_origin) and host_of(target) != host.name:
-                if len(self.foreign) < _MOST_FOREIGN:
-                    self.foreign.setdefault(target, links)
-            elif host.follows_links and len(host.queue) < _MOST_QUEUED and self._admits(target, host, links):
-                host.seen.add(target)
-                if not self._is_known(url_id(target)):
-                    host.queue.push(self._child(target, host, links))
+        """A link that the page's own robots.txt forbids is settled here, as a visit to say so costs ten times more."""
+        origin = origin_of(links.url)
+        robots, checks_left = rules_in_hand(host, origin), _MOST_CHECKED
+        for url in self._fresh(host, links):
+            is_checked = checks_left > 0 and url.url.startswith(f"{origin}/")
+            checks_left -= is_checked
+            if robots and is_checked and (rule := robots.forbidding_rule(url.url)):
+                self._results.add_url(excluded(url, Reason.ROBOTS, links.fetched_at, rule))
+            else:
+                host.queue.push(url)
+                if len(host.queue) >= _MOST_QUEUED:
+                    break
 
-    def _admits(self, target: str, host: HostState, links: Outlinks) -> bool:
+    def _fresh(self, host: HostState, links: Outlinks) -> Iterator[Url]:
+        """The targets on this host that are admitted, and known neither to the store nor to this batch."""
+        same_origin = f"{origin_of(links.url)}/"
         inherited = links.target_purpose, links.target_depth, links.target_hops
-        return self._admission.refusal(target, host.name, *inherited) is None
+        own = []
+        for target in filterfalse(host.seen.__contains__, links.targets):
+            if target.startswith(same_origin) or host_of(target) == host.name:
+                own.append(target)
+            elif len(self.foreign) < _MOST_FOREIGN:
+                self.foreign.setdefault(target, links)
+        if not own or not host.follows_links or len(host.queue) >= _MOST_QUEUED:
+            return
+        child = self._child(own[0], host, links)
+        for target in own:
+            if target not in host.seen and self._admission.refusal(target, host.name, *inherited) is None:
+                host.seen.add(target)
+                if not self._is_known(target_id := url_id(target)):
+                    yield child.but(url=target, url_id=target_id)
 
     def _is_known(self, target_id: int) -> bool:
         at = bisect_left(self._known_ids, target_id)

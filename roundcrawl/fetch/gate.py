@@ -29,6 +29,12 @@ def location(url: str, response: Response) -> str | None:
     return None if given is None else normalize(given, url)
 
 
+def rules_in_hand(host: HostState, name: str) -> Robots | None:
+    """Of an origin that has just answered, if they are short enough to ask on the event loop."""
+    origin = host.origins.get(name)
+    return host.robots.get(name) if origin and not origin.problem and len(origin.rules or "") < _QUICK_BYTES else None
+
+
 class Gate:
     def __init__(
         self,

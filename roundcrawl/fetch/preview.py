@@ -8,22 +8,20 @@ from dataclasses import replace
 from roundcrawl.errors import CrawlError
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.extract.records import Page, ParseFailure, Source
-from roundcrawl.fetch.batch import fetchers_for
-from roundcrawl.fetch.gate import Gate, location
+from roundcrawl.fetch.gate import location
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.login.logins import Logins
+from roundcrawl.fetch.network import open_gate
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
-from roundcrawl.fetch.sending.reaching import Reaching
-from roundcrawl.fetch.sending.sender import Refusal, Sender
+from roundcrawl.fetch.sending.sender import Refusal
 from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.fetch.visit.asking import Asking
 from roundcrawl.fetch.visit.cookie_detour import CookieDetour
 from roundcrawl.model.controls import Controls
 from roundcrawl.model.records import Host, Purpose, Url
 from roundcrawl.net.exchange import Response
-from roundcrawl.net.resolver import Resolver
 from roundcrawl.policy.addresses import AddressGuard
 from roundcrawl.policy.admission import Admission
 from roundcrawl.policy.scheduler import AddressSlots, Scheduler
@@ -33,6 +31,8 @@ from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
 from roundcrawl.store.schema import HOSTS
 from roundcrawl.store.store import Store
+from roundcrawl.store.suffixes import sharding_of
+from roundcrawl.web.suffixes import installed
 from roundcrawl.web.urls import host_of, port_of
 
 _MOST_REDIRECTS = 10
@@ -93,17 +93,17 @@ async def previewing(store: Store, parsing: Parsing, urls: Sequence[str]) -> Asy
     scheduler = Scheduler(settings.ip_requests_per_second, AddressSlots(1, [0], {}))
     limiter = RequestLimiter(settings, scheduler, controls, results, lambda: True)
     guard = AddressGuard(settings.allow_networks, [(host_of(url), port_of(url)) for url in urls])
-    resolver, fetchers = Resolver(settings.dns_servers, set(map(host_of, urls))), fetchers_for(settings)
-    sender = Sender(settings, Reaching(guard, resolver, limiter.now), fetchers, limiter, results)
-    gate = Gate(settings, sender, limiter, lambda *_: None)
-    admission = Admission(settings, urls)
-    hosts = SisterHosts(gate, limiter, (), lambda name: HostState(_stored_host(store, name), settings))
-    asking = Asking(gate, limiter, Logins(settings, hosts, results, limiter), CookieDetour(hosts, admission), parsing)
-    try:
+    suffixes = sharding_of(store, store.head()).suffixes if store.exists() else installed()
+    admission = Admission(settings, urls, suffixes=suffixes)
+
+    def read_host(name: str) -> HostState:
+        return HostState(_stored_host(store, name), settings)
+
+    async with open_gate(settings, limiter, results, guard, set(map(host_of, urls))) as gate:
+        hosts = SisterHosts(gate, limiter, (), read_host, suffixes.domain_of)
+        logins = Logins(settings, hosts, results, limiter)
+        asking = Asking(gate, limiter, logins, CookieDetour(hosts, admission), parsing)
         yield Preview(hosts, parsing, asking, admission, controls)
-    finally:
-        await fetchers.close()
-        await resolver.close()
 
 
 async def parse_one(

@@ -12,7 +12,7 @@ from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.sending.sender import PendingRequest, Refusal
 from roundcrawl.model.reasons import Reason
 from roundcrawl.net.exchange import Response
-from roundcrawl.web.urls import domain_of, host_of
+from roundcrawl.web.urls import host_of
 
 
 class SisterHosts:
@@ -22,7 +22,7 @@ class SisterHosts:
         limiter: RequestLimiter,
         hosts: Iterable[HostState],
         read_host: Callable[[str], HostState],
-        domain_of: Callable[[str], str] = domain_of,
+        domain_of: Callable[[str], str],
     ) -> None:
         """`hosts` are those of the batch, and `read_host` reads any other from the store."""
         self._gate = gate

@@ -23,6 +23,7 @@ class _HostRules:
     site: Site
     in_scope: bool
     prefixes: tuple[str, ...]
+    has_session: bool
 
 
 class Admission:
@@ -52,7 +53,7 @@ class Admission:
     def refusal(
         self, url: str, host: str, purpose: str, depth: int, hops: int, named_by: str | None = None
     ) -> Reason | None:
-        rules = self._rules(host)
+        rules = self._hosts.get(host) or self._rules(host)
         site = rules.site
         if len(url) > MAX_URL_LENGTH:
             return Reason.URL_TOO_LONG
@@ -62,7 +63,7 @@ class Admission:
             return Reason.TOO_MANY_HOPS
         if site.exclude and matches(site.exclude, url):
             return Reason.EXCLUDE_PATTERN
-        if site.has_session and signs_out(url):
+        if rules.has_session and signs_out(url):
             return Reason.SIGN_OUT
         # Of another domain's seeds nothing is known here, so a sitemap on a CDN is read on.
         if named_by and purpose == Purpose.SITEMAP and self.domain_of(named_by) == self.domain_of(host):
@@ -106,7 +107,8 @@ class Admission:
             is_whole = self._settings.scope == "web" or (bool(self._domains) and self.domain_of(host) in self._domains)
             prefixes = {"/"} if is_whole else self._prefixes.get(host.removeprefix("www."), set())
             narrow = () if "/" in prefixes else tuple(prefixes)
-            rules = self._hosts[host] = _HostRules(self._settings.for_host(host), bool(prefixes), narrow)
+            site = self._settings.for_host(host)
+            rules = self._hosts[host] = _HostRules(site, bool(prefixes), narrow, site.has_session)
         return rules
 
 

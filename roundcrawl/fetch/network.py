@@ -1,0 +1,45 @@
+"""Builds the gate with all that lies behind it, and closes what holds sockets."""
+
+from collections.abc import AsyncIterator, Callable, Collection, Iterable
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from roundcrawl.fetch.gate import Gate
+from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.results import BatchResults
+from roundcrawl.fetch.sending.limiter import RequestLimiter
+from roundcrawl.fetch.sending.reaching import Reaching
+from roundcrawl.fetch.sending.sender import Sender
+from roundcrawl.net.exchange import FetcherOptions
+from roundcrawl.net.fetchers import Fetchers
+from roundcrawl.net.resolver import Resolver
+from roundcrawl.policy.addresses import AddressGuard
+from roundcrawl.settings import Settings
+from roundcrawl.web.robots.rules import Robots
+
+
+def fetchers_for(settings: Settings) -> Fetchers:
+    user_agent = f"{settings.agent}/{version('roundcrawl')}" + (f" (+{settings.contact})" if settings.contact else "")
+    return Fetchers(
+        settings.schemes, FetcherOptions(user_agent, settings.ca_file, settings.proxy, settings.max_connections)
+    )
+
+
+@asynccontextmanager
+async def open_gate(
+    settings: Settings,
+    limiter: RequestLimiter,
+    results: BatchResults,
+    guard: AddressGuard,
+    seeded: Collection[str],
+    hosts: Iterable[HostState] = (),
+    on_rules: Callable[[HostState, str, Robots], None] = lambda *_: None,
+) -> AsyncIterator[Gate]:
+    """`seeded` names the hosts that were typed, and `on_rules` is told of each robots.txt that is read."""
+    resolver, fetchers = Resolver(settings.dns_servers, seeded), fetchers_for(settings)
+    try:
+        sender = Sender(settings, Reaching(guard, resolver, limiter.now, hosts), fetchers, limiter, results)
+        yield Gate(settings, sender, limiter, on_rules)
+    finally:
+        await fetchers.close()
+        await resolver.close()
