@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from roundcrawl.errors import StoreError
@@ -63,16 +64,22 @@ def read(store: Store, table: Table, files: Iterable[DataFile], columns: Sequenc
 
 
 def batches(
-    store: Store, table: Table, files: Iterable[DataFile], columns: Sequence[str] | None = None
+    store: Store,
+    table: Table,
+    files: Iterable[DataFile],
+    columns: Sequence[str] | None = None,
+    url_ids: "pa.Array | None" = None,
 ) -> Iterator[pa.RecordBatch]:
+    """With `url_ids`, only their rows. Of the row groups that have none, no other column is read."""
     schema = arrow_schema(table)
     schema = schema if columns is None else pa.schema(map(schema.field, columns))
     for file in files:
         with store.blobs.open(file.key) as source:
             try:
                 parquet = pq.ParquetFile(source, page_checksum_verification=True)
-                for group in range(parquet.num_row_groups):
+                for group, wanted in _row_groups(parquet, url_ids):
                     rows = parquet.read_row_group(group, schema.names, use_threads=False)
+                    rows = rows if wanted is None else rows.take(wanted)
                     yield from (conformed(table, batch, schema) for batch in rows.to_batches())
             except (pa.ArrowException, OSError) as error:
                 raise StoreError(f"{store.where(file.key)} is damaged: {error}") from None
@@ -83,6 +90,20 @@ def by_shard(files: Iterable[DataFile]) -> dict[int | None, list[DataFile]]:
     for file in files:
         grouped[file.shard].append(file)
     return grouped
+
+
+def _row_groups(parquet: pq.ParquetFile, url_ids: "pa.Array | None") -> Iterator[tuple[int, Any]]:
+    """The number of each that is to be read, with the places of the rows that are wanted, unless all are."""
+    groups = range(parquet.num_row_groups)
+    if url_ids is None:
+        yield from ((group, None) for group in groups)
+        return
+    ids = parquet.read(["url_id"], use_threads=False)["url_id"]
+    found = np.flatnonzero(pc.is_in(ids, url_ids).to_numpy())
+    starts = np.cumsum([0, *(parquet.metadata.row_group(group).num_rows for group in groups)])
+    for group, places in enumerate(np.split(found, np.searchsorted(found, starts[1:-1]))):
+        if len(places):
+            yield group, places - starts[group]
 
 
 def _split(batch: pa.RecordBatch) -> Iterator[tuple[int | None, pa.RecordBatch]]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -14,7 +15,9 @@ from roundcrawl.model.holds import Hold
 from roundcrawl.model.records import DAY, Host, Url
 from roundcrawl.policy.copies.similarity import words
 from roundcrawl.policy.holds.evidence import SECTION, WHOLE_HOST, WITNESSES, Section
+from roundcrawl.policy.holds.rewrites import Signed
 from roundcrawl.policy.holds.sightings import Text
+from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage
@@ -25,6 +28,10 @@ from roundcrawl.store.sql import Relation, queries_beside, query
 _REMEMBERED_SECONDS = 7 * DAY  # of what is only noted, or has gone through
 _MOST_CHARACTERS = 6000  # enough to tell what a page is
 _TEXTS_AT_ONCE = 500
+_TEXT_COLUMNS = (
+    *("url_id", "round", "host", "title", "word_count", "is_shell", "mime_type"),
+    *("text", "layout", "markdown", "heading_anchors"),
+)
 _sql = queries_beside(__file__)
 
 
@@ -101,7 +108,9 @@ class Lookups:
         return to_records(Versions, self._db.arrow(_sql("versions", catalog=catalog, pages=self._pages)))
 
     def new_texts(self, ids: Collection[int]) -> dict[int, Text]:
-        return self._texts(self._pages, self._ids(ids)) if ids else {}
+        if not ids:
+            return {}
+        return self._texts(query("FROM pages SEMI JOIN ids USING (url_id)", pages=self._pages, ids=self._ids(ids)))
 
     def old_texts(self, versions: Sequence[Versions]) -> dict[int, Text]:
         if not versions:
@@ -111,7 +120,22 @@ class Lookups:
         files = [file for file in stored if any(file.first_round <= number <= file.last_round for number in rounds)]
         ids = pa.array([each.url_id for each in versions], pa.uint64())
         wanted = self._db.load({"url_id": ids, "round": [each.page_round for each in versions]})
-        return self._texts(self._db.all(PAGES, files), wanted)
+        batches, texts = parquet.batches(self._round.store, PAGES, files, _TEXT_COLUMNS, ids), {}
+        while some := list(islice(batches, _TEXTS_AT_ONCE)):
+            pages = self._db.load(pa.Table.from_batches(some))
+            texts |= self._texts(query("FROM pages SEMI JOIN wanted USING (url_id, round)", pages=pages, wanted=wanted))
+            self._db.release(pages)
+        return texts
+
+    def signed(self, hosts: Collection[str]) -> list[Signed]:
+        """The batch's pages on `hosts` that have a signature."""
+        if not hosts:
+            return []
+        rows = "SELECT url_id, host, word_count, signature FROM pages SEMI JOIN hosts USING (host)"
+        found = self._db.rows(
+            f"{rows} WHERE signature IS NOT NULL", pages=self._pages, hosts=self._db.texts("host", hosts)
+        )
+        return list(map(Signed._make, found))
 
     def hosts_ending_in_short_pages(self, few: int, short_words: int) -> list[str]:
         return self._db.column(_sql("ending_in_short_pages", pages=self._pages, few=few, short_words=short_words))
@@ -138,9 +162,9 @@ class Lookups:
         urls = self._db.current(URLS, self._url_files, only=failures, by="host")
         return self._urls(_sql("failed_alike", urls=urls, recovered=failures))
 
-    def _texts(self, pages: Relation, wanted: Relation) -> dict[int, Text]:
+    def _texts(self, pages: Relation) -> dict[int, Text]:
         templates = self._db.current(TEMPLATES, self._round.head.files_of(TEMPLATES, self._shards))
-        rows = _sql("texts", pages=pages, wanted=wanted, templates=templates, most_characters=_MOST_CHARACTERS)
+        rows = _sql("texts", pages=pages, templates=templates, most_characters=_MOST_CHARACTERS)
         batches = self._db.batches(rows, _TEXTS_AT_ONCE)
         return {row["url_id"]: _own_text(row) for batch in batches for row in batch.to_pylist()}
 

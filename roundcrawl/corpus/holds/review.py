@@ -7,18 +7,20 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from roundcrawl.corpus.holds.lookups import Lookups, OpenHold
+from roundcrawl.corpus.holds.lookups import Lookups, OpenHold, Versions
 from roundcrawl.model.controls import Action
 from roundcrawl.model.holds import Hold, HoldState
 from roundcrawl.model.reasons import MARKED, Reason
-from roundcrawl.model.records import DAY, HOUR, Hint, Url
+from roundcrawl.model.records import DAY, HOUR, Hint, State, Url
 from roundcrawl.policy import outcomes
 from roundcrawl.policy.copies.similarity import similarity
 from roundcrawl.policy.holds.evidence import Section
+from roundcrawl.policy.holds.rewrites import is_plainly_well, long_and_unique
 from roundcrawl.policy.holds.sightings import Sighting, Visit, is_still_its_own, sighting_of, targets_of
 from roundcrawl.policy.holds.verdicts import HostRound, Verdicts, judge
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.sql import Relation
+from roundcrawl.web.urls import url_id
 
 
 @dataclass
@@ -43,11 +45,15 @@ class Reviewer:
 
     def review(self, visits: Mapping[int, Visit], also: Collection[str] = ()) -> Review:
         """`also` names hosts to look at though none of their documents has changed."""
-        visits = self._with_versions(visits)
-        hosts = {visit.after.host for visit in visits.values() if _is_amiss(visit)} | set(also)
-        holds = _by_host(self._lookups.holds(hosts, visits, is_rendered=self._rendered is not None))
-        hosts |= holds.keys()
-        visits_of = self._visits_by_host(visits, hosts, holds)
+        visits, rewritten = self._with_documents(visits)
+        hosts = {visit.after.host for key, visit in visits.items() if key in rewritten or _has_lost_page(visit)}
+        holds = _by_host(self._lookups.holds({*hosts, *also}, visits, is_rendered=self._rendered is not None))
+        visits_of = _visits_by_host(visits, {*hosts, *also, *holds})
+        unique = self._unique(visits_of, holds)
+        hosts = {host for host in hosts if not is_plainly_well(visits_of[host].values(), rewritten, unique)}
+        hosts |= {*also, *holds}
+        visits = {key: visit for host in hosts for key, visit in visits_of[host].items()}
+        visits_of = _visits_by_host(self._with_texts(visits, rewritten, unique, holds), hosts)
         review = Review()
         review.sightings = {host: self._sightings(visits_of[host].values(), holds[host]) for host in hosts}
         doubted = {each.hold.url_id for found in review.sightings.values() for each in found if _is_doubted(each)}
@@ -81,45 +87,47 @@ class Reviewer:
         self._schedule(review)
         return review
 
-    def _with_versions(self, visits: Mapping[int, Visit]) -> dict[int, Visit]:
-        """With the document of each live page that has changed, and its two texts if they are much unlike."""
-        changed = [url_id for url_id, visit in visits.items() if _may_have_changed(visit)]
-        versions = self._lookups.versions(changed)
-        unlike = []
-        for each in versions:
-            after = visits[each.url_id].after
+    def _with_documents(self, visits: Mapping[int, Visit]) -> tuple[dict[int, Visit], dict[int, Versions]]:
+        """With the document of each live page that has changed. Also gives those whose signatures are much unlike."""
+        found, rewritten = dict(visits), {}
+        for each in self._lookups.versions([key for key, visit in visits.items() if _may_have_changed(visit)]):
+            before, after = visits[each.url_id].before, visits[each.url_id].after
+            found[each.url_id] = Visit(before, after, each.document)
             awaits_render = each.is_shell and self._awaits_render(after)
             old, new = each.old_signature, each.new_signature
-            is_its_own = old and new and is_still_its_own(similarity(old, new), after)
-            if each.differs and not awaits_render and not is_its_own:
-                unlike.append(each)
-        old_texts = self._lookups.old_texts(unlike)
-        new_texts = self._lookups.new_texts(old_texts)
-        return dict(visits) | {
-            each.url_id: replace(
-                visits[each.url_id],
-                document=each.document,
-                old=old_texts.get(each.url_id),
-                new=new_texts.get(each.url_id),
-            )
-            for each in versions
-        }
+            if (
+                each.differs
+                and not awaits_render
+                and not (old and new and is_still_its_own(similarity(old, new), after))
+            ):
+                rewritten[each.url_id] = each
+        return found, rewritten
 
-    def _visits_by_host(
-        self, visits: Mapping[int, Visit], hosts: Collection[str], holds: Mapping[str, list[OpenHold]]
-    ) -> dict[str, dict[int, Visit]]:
-        """With the text of each new page, which may be a stand-in too, and the document that a removed page had."""
-        own = {url_id: visit for url_id, visit in visits.items() if visit.after.host in hosts}
-        texts = self._lookups.new_texts(
-            [url_id for url_id, visit in own.items() if visit.gave_page and not visit.before.content_hash]
-        )
+    def _unique(self, visits_of: Mapping[str, Mapping[int, Visit]], holds: Mapping[str, list[OpenHold]]) -> set[int]:
+        """The pages that nothing else can be the same as: no other page, no redirect and no earlier answer."""
+        hosts = [host for host in visits_of if not any(hold.sketch for hold in holds.get(host, ()))]
+        afters = (visit.after for host in hosts for visit in visits_of[host].values())
+        landings = {url_id(after.detail) for after in afters if after.state == State.REDIRECTED and after.detail}
+        return long_and_unique(self._lookups.signed(hosts)) - landings
+
+    def _with_texts(
+        self,
+        visits: Mapping[int, Visit],
+        rewritten: Mapping[int, Versions],
+        unique: Collection[int],
+        holds: Mapping[str, list[OpenHold]],
+    ) -> dict[int, Visit]:
+        """Of rewritten pages, and of new ones that may be stand-ins. A removed page gets the document that it had."""
+        old_texts = self._lookups.old_texts([rewritten[key] for key in visits.keys() & rewritten.keys()])
+        new = (key for key, visit in visits.items() if visit.gave_page and not visit.before.content_hash)
+        new_texts = self._lookups.new_texts([*old_texts, *(key for key in new if key not in unique)])
         documents = {hold.url_id: hold.document for found in holds.values() for hold in found}
-        found: dict[str, dict[int, Visit]] = defaultdict(dict)
-        for url_id, visit in own.items():
-            if (text := texts.get(url_id)) and text.is_shell and self._awaits_render(visit.after):
+        found = {}
+        for key, visit in visits.items():
+            if (text := new_texts.get(key)) and text.is_shell and self._awaits_render(visit.after):
                 text = None
-            had = None if visit.gave_page else documents.get(url_id)
-            found[visit.after.host][url_id] = replace(visit, new=visit.new or text, document=visit.document or had)
+            had = None if visit.gave_page else documents.get(key)
+            found[key] = Visit(visit.before, visit.after, visit.document or had, old_texts.get(key), text)
         return found
 
     def _sightings(self, visits: Collection[Visit], holds: Iterable[Hold]) -> list[Sighting]:
@@ -147,19 +155,19 @@ class Reviewer:
                 review.urls[hold.url_id] = review.urls.get(hold.url_id, visit.after).without_page()
 
     def _schedule(self, review: Review) -> None:
-        due = {url_id: at for each in review.verdicts.values() for url_id, at in each.due.items()}
-        probes = {url_id: at for each in review.verdicts.values() for url_id, at in each.probes.items()}
+        due = {key: at for each in review.verdicts.values() for key, at in each.due.items()}
+        probes = {key: at for each in review.verdicts.values() for key, at in each.probes.items()}
         ids = due.keys() | probes.keys()
         urls = self._lookups.urls(ids - self._latest.keys()) | {**self._latest, **review.urls}
-        for url_id in ids & urls.keys():
-            url = urls[url_id]
+        for key in ids & urls.keys():
+            url = urls[key]
             if url.hint in (Hint.OPERATOR, Hint.PING):  # somebody is waiting for that visit
                 continue
-            if url_id in probes:
+            if key in probes:
                 sooner = url.next_due_at if url.hint in (Hint.HOT, Hint.SITEMAP) else None
-                review.urls[url_id] = url.but(next_due_at=min(probes[url_id], sooner or math.inf), hint=Hint.PROBE)
+                review.urls[key] = url.but(next_due_at=min(probes[key], sooner or math.inf), hint=Hint.PROBE)
             else:
-                review.urls[url_id] = url.but(next_due_at=due[url_id], hint=None)
+                review.urls[key] = url.but(next_due_at=due[key], hint=None)
 
 
 def _may_have_changed(visit: Visit) -> bool:
@@ -168,8 +176,16 @@ def _may_have_changed(visit: Visit) -> bool:
     )
 
 
-def _is_amiss(visit: Visit) -> bool:
-    return visit.document is not None and (visit.new is not None or not visit.gave_page)
+def _has_lost_page(visit: Visit) -> bool:
+    return visit.document is not None and not visit.gave_page
+
+
+def _visits_by_host(visits: Mapping[int, Visit], hosts: Iterable[str]) -> dict[str, dict[int, Visit]]:
+    found: dict[str, dict[int, Visit]] = {host: {} for host in hosts}
+    for key, visit in visits.items():
+        if visit.after.host in found:
+            found[visit.after.host][key] = visit
+    return found
 
 
 def _is_doubted(sighting: Sighting) -> bool:

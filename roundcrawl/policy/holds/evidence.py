@@ -46,7 +46,7 @@ class Evidence:
         for url_id, visit in sorted(visits.items(), key=lambda item: item[1].at):
             if visit.gave_page and (url_id not in self.sighted or url_id in distinct):
                 self._well[WHOLE_HOST].append(visit)
-                self._well[_folder(visit.after.url)].append(visit)
+                self._well[folder_of(visit.after.url)].append(visit)
         remade = [hold for hold in distinct.values() if hold.document and (hold.sketch or hold.target)]
         self._is_being_remade = len(remade) >= MANY
 
@@ -113,7 +113,7 @@ class Evidence:
 
     def _section_of(self, change: Change | None) -> str:
         if change and change not in self._section_by_change:
-            folders = {_folder(hold.url) for hold in change.members.values() if hold.document}
+            folders = {folder_of(hold.url) for hold in change.members.values() if hold.document}
             section = self._sections.get(folder) if len(folders) == 1 and (folder := min(folders)) else None
             is_large = section and section.live >= _LEAST_IN_SECTION and section.witnesses
             self._section_by_change[change] = min(folders) if is_large else WHOLE_HOST
@@ -126,6 +126,6 @@ def _is_alone(change: Change) -> bool:
     return not is_open and (len(change.members) == 1 or is_move)
 
 
-def _folder(url: str) -> str:
+def folder_of(url: str) -> str:
     found = _section(url)
     return found[1] if found else ""

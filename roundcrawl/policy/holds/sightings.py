@@ -109,22 +109,25 @@ def targets_of(visits: Mapping[str, Visit]) -> set[str]:
 
 def _text(visit: Visit, new: Text, hold: Hold, targets: Collection[str]) -> Sighting | None:
     old, is_short = visit.old, new.word_count <= SHORT_WORDS
-    hold = hold.but(reason=Reason.STAND_IN, sketch=sketch(new.text, hold.url, old.title if old else None))
     if not new.text and not new.is_html:  # a picture or a scan, which has no text to be judged by
         return None
+    if old and old.text and not new.text:
+        return Sighting(hold.but(reason=Reason.EMPTY), is_noted=True)
+    if old and _says_much_the_same(old, new, visit.after):
+        return None
+    hold = hold.but(reason=Reason.STAND_IN, sketch=sketch(new.text, hold.url, old.title if old else None))
     if old is None:
         target = next((each for each in (hold.url, without_query(hold.url)) if each in targets), None)
         return Sighting(hold.but(target=target if is_short else None), is_short=is_short)
-    if old.text and not new.text:
-        return Sighting(hold.but(reason=Reason.EMPTY), is_noted=True)
-    keeps_title = new.title == old.title
-    if keeps_title and max(old.word_count, new.word_count) < MIN_WORDS:  # "In stock" has become "Sold out"
-        return None
-    if is_still_its_own(share_kept(old.text, new.text), visit.after):
-        return None
-    if keeps_title and 2 * new.word_count >= old.word_count and visit.gave_page:  # as a front page does every day
+    if new.title == old.title and 2 * new.word_count >= old.word_count and visit.gave_page:  # as a front page does
         return Sighting(hold, is_short=is_short)
     return Sighting(hold, Doubt.SECOND_LOOK if is_short else Doubt.WITNESS, is_short=is_short)
+
+
+def _says_much_the_same(old: Text, new: Text, after: Url) -> bool:
+    if new.title == old.title and max(old.word_count, new.word_count) < MIN_WORDS:  # "In stock" has become "Sold out"
+        return True
+    return is_still_its_own(share_kept(old.text, new.text), after)
 
 
 def _redirect(visit: Visit, hold: Hold, visits: Mapping[str, Visit], loses_document: bool) -> Sighting:

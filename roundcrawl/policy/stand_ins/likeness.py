@@ -2,14 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from urllib.parse import unquote
 from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
 
 from roundcrawl.policy.copies.similarity import words
 from roundcrawl.web.urls import target_of
 
 _SAME_IF_SHORT, _SAME_IF_LONG = 0.6, 0.8  # one word is a large part of a short text
 _HASHES = 64
+_ODD = np.uint32(0x9E3779B1)
+_PUNCTUATION = b".,:;!?\"'()"
 # An address, or a code, date or time: a run of four or more ASCII characters with a slash or a digit among them.
 _QUOTED = re.compile(r"(?<![!-~])(?=[!-~]{4})[!-.:-~]*+[/0-9][!-~]*+")
 
@@ -19,13 +25,14 @@ def sketch(text: str, url: str, own_title: str | None = None) -> tuple[int, ...]
     for echo in (unquote(target_of(url)), own_title):
         if echo and len(echo) > 1:
             text = text.replace(echo, " ")
-    return tuple(sorted(_pairs(text))[:_HASHES])
+    return tuple(_pairs(text)[:_HASHES].tolist())
 
 
 def share_kept(old: str, new: str) -> float:
     """How much of the old text is still in the new, whatever has been put round it."""
     before, after = _pairs(old), _pairs(new)
-    return len(before & after) / len(before) if before else float(not after)
+    kept = np.intersect1d(before, after, assume_unique=True)
+    return len(kept) / len(before) if len(before) else float(not len(after))
 
 
 def _likeness(one: Sequence[int], other: Sequence[int]) -> float:
@@ -38,6 +45,10 @@ def are_same(one: Sequence[int], other: Sequence[int]) -> bool:
     return _likeness(one, other) >= (_SAME_IF_LONG if len(one) == len(other) == _HASHES else _SAME_IF_SHORT)
 
 
-def _pairs(text: str) -> set[int]:
-    tokens = [token for word in words(_QUOTED.sub(" ", text)) if (token := word.strip(b".,:;!?\"'()"))]
-    return {crc32(b" ".join(tokens[at : at + 2])) for at in range(max(len(tokens) - 1, bool(tokens)))}
+@lru_cache(maxsize=2)  # a new text is compared with the old one, and then sketched
+def _pairs(text: str) -> NDArray[np.uint32]:
+    """The distinct hashes of its pairs of words, in rising order. Python touches no word."""
+    tokens = b" ".join(words(_QUOTED.sub(" ", text))).translate(None, _PUNCTUATION).split()
+    hashes = np.fromiter(map(crc32, tokens), np.uint32, len(tokens))
+    pairs = np.sort(hashes[:-1] * _ODD + hashes[1:] if len(hashes) > 1 else hashes)
+    return np.delete(pairs, np.flatnonzero(pairs[1:] == pairs[:-1]))
