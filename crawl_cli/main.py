@@ -1,6 +1,7 @@
 """The entry point. A command's module is imported only when it runs, so that --help and reading stay quick."""
 
 import atexit
+import gc
 import importlib
 import os
 import sys
@@ -17,6 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     statuses: list[int] = []
     if argv is None:
         atexit.register(_exit_before_teardown, statuses)  # the first handler to be registered runs last
+        gc.set_threshold(50_000)  # importing makes many objects and no garbage
     statuses.append(_run(argv))
     return statuses[0]
 

@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator
 
-from roundcrawl.query.connection import querying
+from duckdb import DuckDBPyConnection
+
 from roundcrawl.query.dead_ends import dead_ends
 from roundcrawl.query.waste import best_exclude
-from roundcrawl.store.store import Store
+from roundcrawl.settings import Settings
 
 _SHOWN_CAUSES = 6
 
 
-def advice(store: Store, *, has_ended: bool) -> Iterator[str]:
-    with querying(store, bounded=True) as connection:
-        ends = dead_ends(connection, store.settings) if has_ended else []
-        saving = best_exclude(connection)
+def advice(connection: DuckDBPyConnection, settings: Settings, *, has_ended: bool) -> Iterator[str]:
+    ends = dead_ends(connection, settings) if has_ended else []
+    saving = best_exclude(connection)
     for end in ends[:_SHOWN_CAUSES]:
         yield from (f"{end.host} gave next to nothing: {end.cause}.", f"  {end.example[:300]}", f"  {end.remedy}.")
     if saving:
         more = f", and {saving.held_back:,} more were held back" if saving.held_back else ""
-        kept = "".join(f"'{pattern}', " for pattern in store.settings.for_host(saving.host).exclude)
+        kept = "".join(f"'{pattern}', " for pattern in settings.for_host(saving.host).exclude)
         yield f"{saving.requested:,} URLs of one kind gave no document{more}. To leave them all out, set:"
         yield from ("  [[site]]", f'  host = "{saving.host}"', f"  exclude = [{kept}'{saving.pattern}']")

@@ -23,6 +23,7 @@ _RECORDS = "SELECT name, count(*), sum(len(json_extract(unreadable, '$.*[*]'))) 
 
 
 def summarize(args: Namespace, store: Store, progress: Progress, seconds: float) -> None:
+    step = next_step(store, now := time.time())
     with querying(store, bounded=True) as connection:
         (documents, copies), *_ = connection.sql(
             "SELECT count(*) FILTER (standing = 'kept'), count(*) FILTER (standing = 'copy') FROM internal.catalog"
@@ -33,6 +34,7 @@ def summarize(args: Namespace, store: Store, progress: Progress, seconds: float)
                GROUP BY reason ORDER BY 2 DESC, 1"""
         ).fetchall()
         held = held_hosts(connection, store.settings.hold_days)
+        advised = list(advice(connection, store.settings, has_ended=isinstance(step, Wait) and not step.is_paused))
     say(
         f"Fetched {counted(progress.pages, 'page')} in {seconds:.0f} s. {store.blobs.location} holds "
         f"{counted(documents, 'document')}" + (f", with {copies:,} more left out as copies." if copies else ".")
@@ -50,8 +52,7 @@ def summarize(args: Namespace, store: Store, progress: Progress, seconds: float)
         say(f"If such a change is meant: {command_for(args, f'accept {held[0].host}')}")
     say(*_about_records(store), *broken_rules(store), *unmatched_selectors(store))
 
-    step = next_step(store, now := time.time())
-    say(*advice(store, has_ended=isinstance(step, Wait) and not step.is_paused))
+    say(*advised)
     if not isinstance(step, Wait):
         say(f"More is due. To go on: {command_for(args, 'crawl')}")
     elif step.is_paused:

@@ -48,35 +48,39 @@ class Following:
     def _follow(self, host: HostState, links: Outlinks) -> None:
         """A link that the page's own robots.txt forbids is settled here, as a visit to say so costs ten times more."""
         origin = origin_of(links.url)
-        robots, checks_left = rules_in_hand(host, origin), _MOST_CHECKED
-        for url in self._fresh(host, links):
-            is_checked = checks_left > 0 and url.url.startswith(f"{origin}/")
-            checks_left -= is_checked
-            if robots and is_checked and (rule := robots.forbidding_rule(url.url)):
-                self._results.add_url(excluded(url, Reason.ROBOTS, links.fetched_at, rule))
+        own = self._unseen_on(host, links, origin)
+        if not own or not host.follows_links or len(host.queue) >= _MOST_QUEUED:
+            return
+        robots, same_origin = rules_in_hand(host, origin), f"{origin}/"
+        queued = self._child(own[0], host, links)  # the others differ from it in their URLs alone
+        forbidden = excluded(queued, Reason.ROBOTS, links.fetched_at)
+        for number, (target, target_id) in enumerate(self._fresh(host, links, own)):
+            is_checked = number < _MOST_CHECKED and target.startswith(same_origin)
+            if robots and is_checked and (rule := robots.forbidding_rule(target)):
+                self._results.add_url(forbidden.but(url=target, url_id=target_id, detail=rule))
             else:
-                host.queue.push(url)
+                host.queue.push(queued.but(url=target, url_id=target_id))
                 if len(host.queue) >= _MOST_QUEUED:
                     break
 
-    def _fresh(self, host: HostState, links: Outlinks) -> Iterator[Url]:
-        """The targets on this host that are admitted, and known neither to the store nor to this batch."""
-        same_origin = f"{origin_of(links.url)}/"
-        inherited = links.target_purpose, links.target_depth, links.target_hops
-        own = []
+    def _unseen_on(self, host: HostState, links: Outlinks, origin: str) -> list[str]:
+        """Those for other hosts go to `foreign`."""
+        own, same_origin = [], f"{origin}/"
         for target in filterfalse(host.seen.__contains__, links.targets):
-            if target.startswith(same_origin) or host_of(target) == host.name:
+            if target.startswith(same_origin) or (host.name in target and host_of(target) == host.name):
                 own.append(target)
             elif len(self.foreign) < _MOST_FOREIGN:
                 self.foreign.setdefault(target, links)
-        if not own or not host.follows_links or len(host.queue) >= _MOST_QUEUED:
-            return
-        child = self._child(own[0], host, links)
-        for target in own:
-            if target not in host.seen and self._admission.refusal(target, host.name, *inherited) is None:
+        return own
+
+    def _fresh(self, host: HostState, links: Outlinks, targets: list[str]) -> Iterator[tuple[str, int]]:
+        """Those that are admitted, and known neither to the store nor to this batch, with their ids."""
+        purpose, depth, hops = links.target_purpose, links.target_depth, links.target_hops
+        for target in targets:
+            if target not in host.seen and self._admission.refusal(target, host.name, purpose, depth, hops) is None:
                 host.seen.add(target)
                 if not self._is_known(target_id := url_id(target)):
-                    yield child.but(url=target, url_id=target_id)
+                    yield target, target_id
 
     def _is_known(self, target_id: int) -> bool:
         at = bisect_left(self._known_ids, target_id)

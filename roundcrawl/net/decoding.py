@@ -1,11 +1,11 @@
 """Undoes Content-Encoding (RFC 9110, 8.4) in small pieces, so that the reader can stop a bomb at its limit."""
 
 import sys
-import zlib
 from collections.abc import Iterator
 from typing import Any, Protocol
 
 import brotli
+from zlib_ng import zlib_ng as zlib  # twice as fast as the system's
 
 from roundcrawl.net.exchange import Failure, FetchError
 

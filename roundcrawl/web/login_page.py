@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 from urllib.parse import urlencode
-
-import turbohtml
 
 from roundcrawl.web.session_links import signs_in, signs_out
 from roundcrawl.web.urls import normalize
+
+if TYPE_CHECKING:
+    from turbohtml import Element
 
 _SUBMIT = "button:not([type]), button[type=submit i], input[type=submit i]"
 
@@ -27,6 +29,8 @@ class Form:
 
 class LoginPage:
     def __init__(self, url: str, body: bytes) -> None:
+        import turbohtml  # a crawl with no login parses in its workers alone
+
         self._url = url
         self._tree = turbohtml.parse(body, positions=False)
         base = self._tree.select_one("base[href]")
@@ -70,5 +74,5 @@ class LoginPage:
                 yield url, " ".join(element.text.split())
 
 
-def _names(form: turbohtml.Element, css: str) -> set[str]:
+def _names(form: "Element", css: str) -> set[str]:
     return {name for field in form.select(css) if (name := field.attr("name"))}

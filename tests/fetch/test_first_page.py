@@ -4,12 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from crawl_cli.output.advice import advice
 from roundcrawl.query.connection import querying
 from roundcrawl.query.dead_ends import dead_ends
 from tests.simweb.model import Reply, Web
 from tests.simweb.pages import article, home, publish, redirect, robots
 from tests.simweb.server import serving
+from tests.support.advice import advice_on
 from tests.support.crawling import Crawl
 from tests.support.members import ENVIRONMENT, Members
 
@@ -65,7 +65,7 @@ def crawled(tmp_path_factory):
         crawl.run()
         with querying(crawl.store) as connection:
             ends = dead_ends(connection, crawl.store.settings)
-        said = "\n".join(advice(crawl.store, has_ended=True))
+        said = advice_on(crawl.store)
         documents = set(crawl.documents())
         yield SimpleNamespace(**locals())
 
@@ -100,7 +100,7 @@ def test_the_named_settings_help_at_once_and_a_wrong_password_is_sent_once(crawl
     crawl.configure(site=[{"host": site.host, "follow_nofollow": True}, members.settings()])
     crawl.run()
     assert {site.url(page) for page in PAGES} <= crawl.documents().keys()
-    assert "the login was refused" in "\n".join(advice(crawl.store, has_ended=True))
+    assert "the login was refused" in advice_on(crawl.store)
     crawl.operator.recrawl([site.url()])
     crawl.seed(members.site.url("/note/ash")).run()
     assert len(members.posts) == 1

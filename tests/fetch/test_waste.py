@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from crawl_cli.output.advice import advice
 from tests.simweb.model import Reply, Web
 from tests.simweb.pages import anchors, article, home, prose, publish, redirect
 from tests.simweb.server import serving
+from tests.support.advice import advice_on
 from tests.support.crawling import Crawl
 
 NAMES = [f"{colour}_{tree}" for colour in ("Red", "Grey", "Dark", "Pale", "Wild") for tree in "ABCDEFGHIJKL"]
@@ -103,5 +103,5 @@ def test_the_summary_names_an_exclude_that_loses_no_document(web, start):
     site = wiki(web.site("wiki"), VIEWS["in the query"])
     crawl = start(shards=1)
     crawl.run()
-    (pattern,) = re.findall(r"exclude = \['(.*)'\]", "\n".join(advice(crawl.store, has_ended=True)))
+    (pattern,) = re.findall(r"exclude = \['(.*)'\]", advice_on(crawl.store))
     assert {target for target in site.pages if not re.search(pattern, target)} == {*site.must, *TOOLS, "/recent"}

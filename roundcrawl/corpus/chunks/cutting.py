@@ -7,10 +7,9 @@ later cut.
 
 import hashlib
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import takewhile
+from typing import NamedTuple
 
 from roundcrawl.corpus.chunks.pieces import Piece, pieces
 from roundcrawl.corpus.chunks.sections import Section, sections
@@ -19,8 +18,7 @@ _MOST_ALIKE = 100  # earlier chunks with one opening that are tried
 _SLACK = 1.2  # above the mean length, when a stretch is packed evenly
 
 
-@dataclass(frozen=True)
-class Chunk:
+class Chunk(NamedTuple):
     chunk_id: str
     headings: tuple[str, ...]
     anchor: str
@@ -30,13 +28,13 @@ class Chunk:
 def cut(url: str, markdown: str, anchors: Sequence[str], limit: int, earlier: Iterable[str] = ()) -> list[Chunk]:
     """`earlier` is the Markdown of the chunks that the document has had so far, if they were cut to the same limit."""
     known = _Earlier(earlier, markdown, limit)
-    chunks, seen = [], Counter[str]()
+    chunks, seen = [], dict[str, int]()
     for section in sections(markdown, anchors):
         parts = [section.markdown] if len(section.markdown) <= limit else _parts(section, limit, known)
         for text in filter(str.strip, parts):
-            chunk_id = hashlib.sha256(f"{url}\0{seen[text]}\0{text}".encode()).hexdigest()[:32]
+            repeats = seen[text] = seen.get(text, -1) + 1
+            chunk_id = hashlib.sha256(f"{url}\0{repeats}\0{text}".encode()).hexdigest()[:32]
             chunks.append(Chunk(chunk_id, section.headings, section.anchor, text))
-            seen[text] += 1
     return chunks
 
 
@@ -45,13 +43,13 @@ class _Earlier:
 
     def __init__(self, texts: Iterable[str], document: str, limit: int) -> None:
         self._document, self._least_repeated = document, limit // 4
-        self._texts = sorted(set(texts))
+        self.texts = sorted(set(texts))
 
     def end_of_one_at(self, piece: Piece, markdown: str, ends: Container[int]) -> int | None:
         """A short text that recurs, such as "New in version 3.8.", is no sign that a chunk was here."""
         opening = piece.header + markdown[piece.start : piece.end]
-        first = bisect_left(self._texts, opening)
-        alike = takewhile(lambda text: text.startswith(opening), self._texts[first : first + _MOST_ALIKE])
+        first = bisect_left(self.texts, opening)
+        alike = takewhile(lambda text: text.startswith(opening), self.texts[first : first + _MOST_ALIKE])
         for text in sorted(alike, key=len, reverse=True):
             end = piece.start + len(text) - len(piece.header)
             is_here = end in ends and text == piece.header + markdown[piece.start : end]
@@ -62,6 +60,9 @@ class _Earlier:
 
 def _parts(section: Section, limit: int, earlier: _Earlier) -> Iterator[str]:
     markdown, all_pieces = section.markdown, pieces(section.masked, limit)
+    if not earlier.texts:
+        yield from _packed(markdown, all_pieces, limit)
+        return
     ends = {piece.end for piece in all_pieces}
     loose: list[Piece] = []
     done = 0

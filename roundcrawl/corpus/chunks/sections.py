@@ -1,8 +1,9 @@
 """Splits Markdown at its headings. It reads the Markdown that the extractors write, not every kind there is."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import quote
 
 CODE = "\0"  # stored text never has it
@@ -13,10 +14,10 @@ _HEADING = re.compile(r"\n(#{1,6}) +([^\n]*)")
 _MARKUP = re.compile(
     r"\\(?P<escaped>[!-/:-@\[-`{-~])|(?P<ticks>`+) ?(?P<code>.+?) ?(?P=ticks)|\]\((?:<[^>]*>|[^()\s]*)\)|!?\[|\*+|~~"
 )
+_MAY_BE_MARKUP = re.compile(r"[\\`\[\]*~]").search
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     """A heading and what stands before the next one, of whatever level."""
 
     headings: tuple[str, ...]  # its own last, as plain text
@@ -29,19 +30,19 @@ def sections(markdown: str, anchors: Sequence[str]) -> Iterator[Section]:
     """`anchors` has one for each heading."""
     markdown = f"\n{markdown}"
     masked = _mask_code(markdown)
-    headings = list(_HEADING.finditer(masked))
-    starts = [0, *(heading.start() for heading in headings), len(markdown)]
-    trail: list[tuple[int, str, str]] = []
-    for number, heading in enumerate([None, *headings]):
+    levels: list[int] = []  # of the headings above
+    names: tuple[str, ...] = ()
+    trail = [""]  # their anchors, after that of the top
+    start = 0
+    for number, heading in enumerate([*_HEADING.finditer(masked), None]):
+        end = heading.start() if heading else len(markdown)
+        if (text := markdown[start:end].strip("\n")) and not text.isspace():
+            yield Section(names, trail[-1], text, text if masked is markdown else masked[start:end].strip("\n"))
         if heading:
-            level = len(heading[1])
-            trail = [each for each in trail if each[0] < level]
-            own = quote(anchors[number - 1], _SAFE_IN_FRAGMENT) if number <= len(anchors) else ""
-            trail.append((level, _plain(heading[2][:_LONGEST_HEADING]), own or (trail[-1][2] if trail else "")))
-        span = slice(starts[number], starts[number + 1])
-        if (text := markdown[span].strip("\n")).strip():
-            names = tuple(name for _, name, _ in trail)
-            yield Section(names, trail[-1][2] if trail else "", text, masked[span].strip("\n"))
+            above = bisect_left(levels, level := len(heading[1]))
+            own = quote(anchors[number], _SAFE_IN_FRAGMENT) if number < len(anchors) else ""
+            levels[above:], trail[above + 1 :] = [level], [own or trail[above]]
+            names, start = (*names[:above], _plain(heading[2][:_LONGEST_HEADING])), end
 
 
 def _mask_code(markdown: str) -> str:
@@ -62,4 +63,6 @@ def _mask_code(markdown: str) -> str:
 
 
 def _plain(heading: str) -> str:
+    if not _MAY_BE_MARKUP(heading):
+        return heading.strip()
     return _MARKUP.sub(lambda match: match["escaped"] or match["code"] or "", heading).strip()

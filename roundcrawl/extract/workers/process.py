@@ -9,15 +9,24 @@ import subprocess
 import sys
 from collections import deque
 from contextlib import suppress
+from itertools import islice
 
 from roundcrawl.extract.records import ParseFailure
-from roundcrawl.extract.workers.protocol import LENGTH, Setup, frame
+from roundcrawl.extract.workers.protocol import LENGTH, Setup
 
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # Otherwise glibc hands each page's memory back to the kernel, and faults it in again for the next.
 _KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(4 << 20), "MALLOC_TRIM_THRESHOLD_": str(32 << 20)}
 _BUFFER_BYTES = 1 << 20
 _READ_BYTES = 1 << 16
+_PIECES_AT_ONCE = 16
+
+
+class _Unsent(deque[memoryview]):
+    """As a file for `pickle.dump`, which hands over a large body as it is, with no copy."""
+
+    def write(self, data: bytes) -> None:
+        self.append(memoryview(data))
 
 
 class ParserProcess:
@@ -46,21 +55,23 @@ class ParserProcess:
         self._channel.setblocking(False)
         self._channel.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
         self.descriptor = self._channel.fileno()
-        self._unsent: deque[memoryview] = deque()
+        self._unsent = _Unsent()
         self._received = bytearray()
         self.enqueue(setup)
         self.flush()
 
     def enqueue(self, message: object) -> None:
-        self._unsent.append(memoryview(frame(message)))
+        pickle.dump(message, self._unsent, pickle.HIGHEST_PROTOCOL)
 
     def flush(self) -> bool:
         """Send what the channel takes now, and say whether that was all."""
         try:
             while self._unsent:
-                sent = self._channel.send(self._unsent[0])
-                if rest := self._unsent.popleft()[sent:]:
-                    self._unsent.appendleft(rest)
+                sent = self._channel.sendmsg(islice(self._unsent, _PIECES_AT_ONCE))
+                while self._unsent and sent >= len(self._unsent[0]):
+                    sent -= len(self._unsent.popleft())
+                if sent:
+                    self._unsent[0] = self._unsent[0][sent:]
         except BlockingIOError:
             return False
         except ConnectionError:  # `receive` reports the end, after any answers that are still in the channel

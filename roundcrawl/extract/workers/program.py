@@ -19,7 +19,7 @@ from typing import Any, BinaryIO
 from roundcrawl.extract.page import build_page
 from roundcrawl.extract.records import ParseFailure, Source
 from roundcrawl.extract.registry import Extractors
-from roundcrawl.extract.workers.protocol import LENGTH, Limits, Request, Setup, SitemapSource, frame
+from roundcrawl.extract.workers.protocol import Limits, Request, Setup, SitemapSource, frame
 
 _WARM_UP = b"<html><body><article><p>" + b"Parsing one page loads all that the next one needs. " * 10
 _LONGEST_DETAIL = 300
@@ -73,10 +73,10 @@ def _set_timers(cpu_seconds: float, wall_seconds: float) -> None:
 
 
 def _receive(requests: BinaryIO) -> Any:
-    header = requests.read(LENGTH.size)
-    if len(header) < LENGTH.size:
+    try:
+        return pickle.load(requests)
+    except (EOFError, pickle.UnpicklingError):  # the pool has closed the channel
         sys.exit()
-    return pickle.loads(requests.read(LENGTH.unpack(header)[0]))
 
 
 def _answer(request: Request, extractors: Extractors, limits: Limits) -> object:

@@ -1,7 +1,7 @@
 """What the pool and its workers agree on.
 
-A message is a pickle behind its length. The pool sends a `Setup`, and the worker answers None once it is ready.
-Then each `Request` gets one answer, in order.
+The pool sends a `Setup`, and the worker answers None once it is ready. Then each `Request` gets one answer, in order.
+Each message is a pickle. An answer stands behind its length, as the pool cannot wait for the rest of one.
 """
 
 import pickle
