@@ -1,6 +1,6 @@
-"""What a round costs on stores of 1 and 10 million known URLs: python -m benchmarks.growth
+"""What a round costs on stores of 10 and 100 million known URLs: python -m benchmarks.growth
 
-Exits 1 if a target is missed. It needs Linux and 6 GB of disk.
+Exits 1 if a target is missed. It needs Linux and 35 GB of disk. With --urls it takes other sizes.
 """
 
 import argparse
@@ -21,12 +21,11 @@ from tests.simweb.server import serving
 from tests.support.crawling import Crawl
 from tests.support.ports import free_port
 
-SIZES = (1_000_000, 10_000_000)
+SIZES = (10_000_000, 100_000_000)
 MOST_CPU_SECONDS = 20
-MOST_RATIO = 3
+MOST_RATIO = 1.5
 MOST_MEGABYTES = 1500
-LEAST_LOOKUPS = 220_000
-RAISED_SHARES = (0, 0.05)  # links that change a known URL, whose whole row then has to be found
+LEAST_LOOKUPS = {0: 500_000, 0.05: 220_000}  # by the share of links that change a known URL
 SHARDS = 4
 SETTINGS = {"shards": SHARDS, "batch_urls": PAGES // SHARDS, "round_seconds": 3600, "linger_seconds": 3600}
 COMMANDS = {
@@ -95,7 +94,8 @@ def rounds(stores):
         print(
             f"{grown.urls:,} known URLs: a round of {counts['fetch_batch.parsed']:,} pages, with "
             f"{counts['extracted_links.rows']:,} links ({counts['dedup_set.links']:,} distinct, "
-            f"{counts['dedup_set.new_urls']:,} new), that writes {counts['dedup_set.rows']:,} URLs\n"
+            f"{counts['dedup_set.new_urls']:,} new), that writes {counts['dedup_set.rows']:,} URLs "
+            f"and updates {counts['dedup_set.updated_urls']:,}\n"
             f"  {cost['cpu']:.1f} CPU s outside fetching and parsing, Dagster included: "
             + ", ".join(f"{name} {seconds:.1f}" for name, seconds in cost["parts"].items())
             + f"\n  peak RSS {cost['megabytes']:.0f} MB, and {cost['worker_megabytes']:.0f} MB in a parser"
@@ -103,35 +103,35 @@ def rounds(stores):
         yield f"the round has {PAGES:,} pages", counts["fetch_batch.parsed"] >= 0.99 * PAGES
         yield _memory_target("a round", max(cost["megabytes"], cost["worker_megabytes"]))
     print(f"CPU, larger / smaller: {costs[-1] / costs[0]:.2f}")
-    yield f"a round takes at most {MOST_CPU_SECONDS} CPU s", costs[-1] <= MOST_CPU_SECONDS
+    yield f"a round takes at most {MOST_CPU_SECONDS} CPU s on the smaller store", costs[0] <= MOST_CPU_SECONDS
     yield f"a round takes at most {MOST_RATIO} times as much on the larger store", costs[-1] <= MOST_RATIO * costs[0]
 
 
 def lookups(stores):
-    for raised_share in RAISED_SHARES:
-        yield from _lookups(stores[-1], raised_share)
+    for raised_share, least in LEAST_LOOKUPS.items():
+        yield from _lookups(stores[0], raised_share, least)
 
 
-def _lookups(grown, raised_share):
+def _lookups(grown, raised_share, least):
     with grown.copy() as crawl:
         probe("address_links", crawl, str(raised_share))
         cost = probe("look_up_links", crawl)
-    links, new, written = (cost["counts"][f"dedup_set.{name}"] for name in ("links", "new_urls", "rows"))
+    links, new, updated = (cost["counts"][f"dedup_set.{name}"] for name in ("links", "new_urls", "updated_urls"))
     print(
-        f"dedup_set of {links:,} distinct links ({new / links:.0%} new, {(written - new) / links:.0%} change a known "
+        f"dedup_set of {links:,} distinct links ({new / links:.0%} new, {updated / links:.0%} change a known "
         f"URL) against {grown.urls:,}: {links / cost['cpu']:,.0f} a CPU s, peak RSS {cost['megabytes']:.0f} MB"
     )
     yield f"the batch has {LINKS:,} links", links == LINKS
-    yield f"{LEAST_LOOKUPS:,} look-ups a CPU s, {raised_share:.0%} changing a URL", links / cost["cpu"] >= LEAST_LOOKUPS
+    yield f"{least:,} look-ups a CPU s, {raised_share:.0%} changing a URL", links / cost["cpu"] >= least
     yield _memory_target("dedup_set", cost["megabytes"])
 
 
 def commands(stores):
     """Those that go through the whole store. A paused crawl takes in controls and settings, and fetches nothing."""
     for name, steps in COMMANDS.items():
-        with stores[-1].copy() as crawl:
+        with stores[0].copy() as crawl:
             cost = [probe("command", crawl, *words) for words in steps][-1]
-        print(f"{name} on {stores[-1].urls:,} URLs: {cost['cpu']:.0f} CPU s, peak RSS {cost['megabytes']:.0f} MB")
+        print(f"{name} on {stores[0].urls:,} URLs: {cost['cpu']:.0f} CPU s, peak RSS {cost['megabytes']:.0f} MB")
         yield _memory_target(name, cost["megabytes"])
 
 
@@ -144,12 +144,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=measures)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="build the stores there, or use those it has")
+    parser.add_argument("--urls", type=int, nargs="+", default=SIZES, metavar="N", help="the sizes, smallest first")
     args = parser.parse_args()
     os.environ.update(DAGSTER_DISABLE_TELEMETRY="1", AWS_EC2_METADATA_DISABLED="true")
     os.environ.pop("DAGSTER_HOME", None)
     sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory(prefix="roundcrawl-growth-") as scratch:
-        stores = [Grown(args.keep or Path(scratch), urls) for urls in SIZES]
+        stores = [Grown(args.keep or Path(scratch), urls) for urls in args.urls]
         targets = [target for name in ([args.only] if args.only else measures) for target in measures[name](stores)]
     return report(targets)
 

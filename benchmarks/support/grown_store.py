@@ -6,11 +6,12 @@ are no bodies, since no round reads either. A base layer is followed by deltas, 
 
 import time
 from dataclasses import MISSING, asdict, fields
+from datetime import UTC, datetime
 
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.support.grown_web import ROBOTS
+from benchmarks.support.grown_web import ROBOTS, URL_MACRO
 from roundcrawl.model.records import DAY, Host, Origin, Outlinks, Url
 from roundcrawl.policy.copies.similarity import band_keys
 from roundcrawl.policy.sharding import shard_of
@@ -18,7 +19,9 @@ from roundcrawl.query.views import create_store, publish_views
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import database
-from roundcrawl.store.sql import literal, query, union
+from roundcrawl.store.derived.host_totals import coming, scanned
+from roundcrawl.store.derived.url_index import entries_of
+from roundcrawl.store.sql import in_order, literal, query
 from roundcrawl.store.store import Store
 from roundcrawl.web.robots.rules import select_rules
 from roundcrawl.web.urls import url_id
@@ -29,24 +32,23 @@ DELTAS = 4
 DELTA_URLS = 100_000
 LINKED_PAGES = 20_000
 _SEEDS = 1_000
-_CHUNK_URLS = 200_000
+_PART_URLS = 1_000_000
 
 
 def build(store, web):
     head = create_store(store)
-    roomy = Store(store.blobs, store.settings.model_copy(update={"memory_megabytes": 6_000}))
-    now = time.time()
+    roomy = Store(store.blobs, store.settings.model_copy(update={"memory_megabytes": 4_000}))
+    now, total = time.time(), sum(host.known for host in web.hosts)
     with database(roomy) as db:
-        known = db.hold(union(*_known(db, web, head.shards)))
+        sites = _sites(db, web, head.shards)
         files = [*_hosts(db, web, head.shards, now), *_outlinks(db, web, head.shards, now)]
+        for shard in range(head.shards):
+            files += _known_urls(db, query("FROM sites WHERE shard = $shard", sites=sites, shard=shard), total, now)
+        known = db.hold(_known(sites, "is_document"))
         files += db.write(schema.PAGES, query(_pages(now), known=known), BASE_ROUND, first_round=0)
-        urls = sum(host.known for host in web.hosts)
         for delta in range(DELTAS + 1):
             rounds = {"round_": BASE_ROUND + delta, "first_round": None if delta else 0}
-            where = f"hash(url_id, {delta}) % {urls} < {DELTA_URLS}" if delta else "true"
-            for shard in range(head.shards):
-                rows = query(_urls(f"shard = {shard} AND {where}", BASE_ROUND + delta, now), known=known)
-                files += db.write(schema.URLS, rows, **rounds)
+            where = f"hash(url_id, {delta}) % {total} < {DELTA_URLS}" if delta else "true"
             entries = db.batches(
                 query(_catalog(where, BASE_ROUND + delta, now), known=known), schema.CATALOG.group_rows
             )
@@ -56,22 +58,55 @@ def build(store, web):
     publish_views(store)
 
 
-def _known(db, web, shards):
-    rows = []
-    for host in web.hosts:
-        urls = list(map(host.url, range(host.known)))
-        rows.append((urls, host.name, host.known, shard_of(host.name, shards)))
-        if host is web.hosts[-1] or len(rows) * host.known >= _CHUNK_URLS:
-            sites = dict(zip(("urls", "host", "size", "shard"), map(list, zip(*rows, strict=True)), strict=True))
-            yield query(
-                """SELECT md5_number_lower(url) AS url_id, url, host,
-                       lag(url, page - (page - 1) // 8) OVER by_page AS parent,
-                       (ceil(log(8, 7 * page + 8)) - 1)::INTEGER AS depth, page < round(size / 5) AS is_document, shard
-                   FROM (SELECT unnest(urls) AS url, unnest(range(size)) AS page, host, size, shard FROM sites)
-                   WINDOW by_page AS (PARTITION BY host ORDER BY page)""",
-                sites=db.load(sites),
-            )
-            rows = []
+def _sites(db, web, shards):
+    """Each with its `part`: a run of hosts in the order of their names, with few enough URLs to sort in memory."""
+    db.rows(URL_MACRO)
+    rows = [vars(host) | {"shard": shard_of(host.name, shards)} for host in web.hosts]
+    text = f"SELECT *, sum(known) OVER (PARTITION BY shard ORDER BY name) // {_PART_URLS} AS part FROM sites"
+    return db.hold(text, sites=db.load(pa.Table.from_pylist(rows)))
+
+
+def _known(sites, where):
+    return query(
+        f"""SELECT grown_url(origin, number, page) AS url, md5_number_lower(url) AS url_id, name AS host,
+                if(page = 0, NULL, grown_url(origin, number, (page - 1) // 8)) AS parent,
+                (ceil(log(8, 7 * page + 8)) - 1)::INTEGER AS depth, is_document, shard
+            FROM (SELECT *, page < round(known / 5) AS is_document
+                  FROM (SELECT *, unnest(range(known)) AS page FROM sites))
+            WHERE {where}""",
+        sites=sites,
+    )
+
+
+def _known_urls(db, sites, total, now):
+    """Those of one shard, with their updates and the tables that are derived from them."""
+    table, at = schema.URLS, datetime.fromtimestamp(now, UTC)
+
+    def sorted_rows():
+        for section in ("is_document", "NOT is_document"):
+            for part in db.column("SELECT DISTINCT part FROM sites ORDER BY part", sites=sites):
+                known = _known(query("FROM sites WHERE part = $part", sites=sites, part=part), section)
+                yield from db.batches(query(_urls(BASE_ROUND, now), known=known), table.group_rows)
+
+    def write(table, rows, round_=BASE_ROUND, **more):
+        columns = "".join(f", ${name} AS {name}" for name in more)
+        rows = query(
+            f"SELECT COLUMNS(lambda name: name <> 'round'), {round_} AS round {columns} FROM given", given=rows, **more
+        )
+        return db.write(table, in_order(table, rows), round_, first_round=0 if round_ == BASE_ROUND else None)
+
+    files = parquet.write(db.store, table, sorted_rows(), BASE_ROUND, first_round=0)
+    urls = db.all(table, files)
+    files += write(schema.URL_INDEX, entries_of(urls, at), is_new=False)
+    files += write(schema.HOST_TOTALS, scanned(urls, at), counted_at=at)
+    files += write(schema.DUE_TIMES, coming(urls, at))
+    for round_ in range(BASE_ROUND + 1, BASE_ROUND + DELTAS + 1):
+        known = _known(sites, f"hash(number, page, {round_}) % {total} < {2 * DELTA_URLS}")
+        rows = db.hold(_urls(round_, now), known=known)
+        written, updated = (query(f"FROM given WHERE url_id // 64 % 2 = {half}", given=rows) for half in (0, 1))
+        files += [*write(table, written, round_), *write(schema.LINK_UPDATES, updated, round_)]
+        files += write(schema.URL_INDEX, entries_of(rows, at), round_, is_new=False)
+    return files
 
 
 def _select(table, **values):
@@ -89,7 +124,7 @@ def _days_ago(now, days, salt):
     return f"to_timestamp({now} - hash(url_id, {salt}) % 1000000007 / 1000000007 * {days * DAY})"
 
 
-def _urls(where, round_, now):
+def _urls(round_, now):
     """A tenth of the documents are due again, and a tenth of all URLs have a link from another domain."""
     defaults = {
         field.name: literal(field.default) if isinstance(field.default, str) else field.default
@@ -116,7 +151,7 @@ def _urls(where, round_, now):
         "round": round_,
     }
     columns = _select(schema.URLS, **defaults | _same("depth") | values)
-    return f"{columns} FROM known WHERE {where} ORDER BY {schema.URLS.order}"
+    return f"{columns} FROM known ORDER BY {schema.URLS.order}"
 
 
 def _of_page(now):

@@ -22,6 +22,16 @@ def _words(count, seed):
 
 
 _WORDS = _words(2**13, "paths")
+_MIXER = 0x9E3779B97F4A7C15
+
+# GrownHost.url in SQL, for building a store.
+URL_MACRO = f"""
+    SET VARIABLE words = {_WORDS};
+    CREATE MACRO word(bits) AS getvariable('words')[1 + (bits & 8191)::INTEGER];
+    CREATE MACRO slug(bits) AS concat_ws('-', word(bits), word(bits >> 13), word(bits >> 26));
+    CREATE MACRO grown_url(origin, number, page) AS origin || '/' || if(page = 0, '', concat(
+        word(number + page % 7), '/', 2010 + page % 16, '/',
+        slug(((number << 24 | page)::UHUGEINT * {_MIXER}::UHUGEINT) >> 24), '-', page))"""
 
 
 @dataclass(frozen=True)
@@ -34,7 +44,7 @@ class GrownHost:
     def url(self, page):
         if page == 0:
             return f"{self.origin}/"
-        bits = (self.number << 24 | page) * 0x9E3779B97F4A7C15 >> 24
+        bits = (self.number << 24 | page) * _MIXER >> 24
         slug = f"{_WORDS[bits & 8191]}-{_WORDS[bits >> 13 & 8191]}-{_WORDS[bits >> 26 & 8191]}"
         return f"{self.origin}/{_WORDS[(self.number + page % 7) & 8191]}/{2010 + page % 16}/{slug}-{page}"
 

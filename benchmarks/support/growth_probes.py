@@ -98,7 +98,7 @@ def one_round(store):
 def address_links(store, raised_share):
     """Open a round, and take it up to dedup_set with distinct links that are spread evenly over the store.
 
-    `raised_share` of them reach a known URL from a domain that had not linked to it, which changes its row.
+    `raised_share` of them reach a known URL from a domain that had not linked to it, which raises its priority.
     """
     round_ = open_round(store, fetching=False)
     with Runner(store) as runner:

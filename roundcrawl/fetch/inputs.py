@@ -134,8 +134,8 @@ def _contacted_at(db: Database, round_: OpenRound) -> dict[str, float]:
 
 def _known_ids(db: Database, round_: OpenRound, shards: Sequence[int], hosts: Sequence[str]) -> "array[int]":
     files = [*round_.head.files_of(URLS, shards), *round_.files(Stage.FRONTIER, URLS, shards)]
-    known = "SELECT url_id FROM urls SEMI JOIN hosts USING (host) ORDER BY url_id"
-    ids = db.arrow(known, urls=db.all(URLS, files), hosts=db.texts("host", hosts))
+    urls = db.current(URLS, files, only=db.texts("host", hosts), by="host")
+    ids = db.arrow("SELECT url_id FROM urls ORDER BY url_id", urls=urls)
     return array("Q", ids["url_id"].to_numpy().tobytes())
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import heapq
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -12,14 +12,10 @@ from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.sending.limiter import RequestLimiter
 from roundcrawl.policy import pace
-from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.progress import BatchProgress, Figures, write_progress
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import FRONTIER, URLS
-from roundcrawl.store.sql import queries_beside
 
-_sql = queries_beside(__file__)
 _EVERY_SECONDS = 1
 _RATE_SAMPLES = 10
 _MOST_HOSTS = 100
@@ -89,13 +85,11 @@ class Reporting:
         )
 
     def _count_left_waiting(self) -> dict[str, int]:
-        round_, now = self._round, time.time()
-        files = [*round_.head.files_of(URLS, self._shards), *round_.files(Stage.FRONTIER, URLS, self._shards)]
-        with database(round_.store) as db:
-            urls = db.current(URLS, files)
-            frontier = db.all(FRONTIER, round_.files(Stage.FRONTIER, FRONTIER, self._shards))
-            rows = db.rows(_sql("left_waiting", urls=urls, frontier=frontier, now=now, most_hosts=10 * _MOST_HOSTS))
-        return {host: count for host, count in rows if self._limiter.controls.blocked_until(host) <= now}
+        waiting: Counter[str] = Counter()
+        for output in self._round.outputs(Stage.FRONTIER, self._shards).values():
+            waiting.update(output.waiting)
+        now = time.time()
+        return {host: count for host, count in waiting.items() if self._limiter.controls.blocked_until(host) <= now}
 
 
 def _figures(host: HostState, requests: int, queued: int) -> Figures:

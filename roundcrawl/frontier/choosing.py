@@ -1,24 +1,28 @@
 """Chooses the URLs of a batch: for each host, the best that are due and that its pace can serve in the round.
 
-Counts by host come first, so that only ids are ranked, and only on hosts that have more than they can take.
+Hosts are chosen by their totals, so that only their URLs are read, and ranked only where more are due than fit.
 """
 
 import math
 import time
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import pyarrow as pa
 
+from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.model.controls import Controls
 from roundcrawl.policy.frontier import LEAST_URLS_A_HOST, Lane, allot
-from roundcrawl.store.database import Database
+from roundcrawl.store.database import Database, Held
+from roundcrawl.store.derived.host_totals import HostTotals
+from roundcrawl.store.manifests import Commit
 from roundcrawl.store.owners import controlled_hosts
 from roundcrawl.store.sql import Relation, queries_beside, query, union
 
 _sql = queries_beside(__file__)
 _QUICKEST_REQUEST_SECONDS = 0.01
-_MOST_HOSTS_SPELLED = 20_000
+_MOST_WAITING_HOSTS = 1000
 
 
 @dataclass(frozen=True)
@@ -32,27 +36,41 @@ class _Share:
     is_whole: bool  # in every lane
 
 
-def choose_batch(db: Database, urls: Relation, hosts: Relation, controls: Controls) -> Relation | None:
+def due_by_lane(db: Database, head: Commit, shards: Collection[int], edits: UrlEdits) -> Held:
+    """For each host and lane in which any URLs are due: their count, and their best priority."""
+    totals = HostTotals(db, head, shards, time.time())
+    changed = totals.changed(lambda hosts: edits.rows(hosts, by="host"), edits.edited)
+    if totals.kept:
+        changed = db.hold("SELECT host, shard, COLUMNS('^(due|best)_') FROM changed", changed=changed)
+    return db.hold(_sql("due_lanes", totals=totals.with_unchanged(changed)))
+
+
+def choose_batch(db: Database, edits: UrlEdits, due: Held, hosts: Relation, controls: Controls) -> Relation | None:
     """The rows of the table frontier, if there are any."""
     now = time.time()
-    if controls.paused_until() > now:
+    if not due.count or controls.paused_until() > now:
         return None
-    due = {lane: _sql("due_in_lane", urls=urls, lane=int(lane), now=now) for lane in Lane}
-    shares = _share_out(db, union(*due.values()), paces(db, hosts, controls, union(*due.values())), controls, now)
+    shares = _share_out(db, due, paces(db, hosts, controls, due), controls, now)
     if not shares:
         return None
-    names = {lane: [share.host for share in shares if share.lane == lane] for lane in Lane}
-    if len(names[Lane.DISCOVERY]) <= _MOST_HOSTS_SPELLED:  # which lets DuckDB skip row groups
-        due[Lane.DISCOVERY] = query(
-            "FROM due WHERE host IN $hosts", due=due[Lane.DISCOVERY], hosts=names[Lane.DISCOVERY]
-        )
-    candidates = union(*(due[lane] for lane in Lane if names[lane]))
-    most = max((share.takes for share in shares if not share.takes_all), default=1)
     loaded = db.load(pa.Table.from_pylist(list(map(vars, shares))))
-    chosen = db.hold(_sql("chosen", due=candidates, shares=loaded, now=now, most=most))
+    lanes = []
+    for lane in sorted({share.lane for share in shares}):
+        urls = edits.rows(query("SELECT host FROM shares WHERE lane = $lane", shares=loaded, lane=lane), by="host")
+        lanes.append(_sql("due_in_lane", urls=urls, lane=lane, now=now))
+    most = max((share.takes for share in shares if not share.takes_all), default=1)
+    chosen = db.hold(_sql("chosen", due=union(*lanes), shares=loaded, now=now, most=most))
     return query(
-        "FROM due JOIN chosen USING (url_id) ORDER BY shard, first_seen_at, url", due=candidates, chosen=chosen
+        "FROM due JOIN chosen USING (url_id) ORDER BY shard, first_seen_at, url", due=union(*lanes), chosen=chosen
     )
+
+
+def left_waiting(db: Database, due: Relation, frontier: Relation) -> dict[int, dict[str, int]]:
+    """For the running batch's estimate of the time left."""
+    waiting: dict[int, dict[str, int]] = defaultdict(dict)
+    for shard, host, urls in db.rows(_sql("left_waiting", due=due, frontier=frontier, most_hosts=_MOST_WAITING_HOSTS)):
+        waiting[shard][host] = urls
+    return waiting
 
 
 def paces(db: Database, hosts: Relation, controls: Controls, work: Relation) -> Relation:

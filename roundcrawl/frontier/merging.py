@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
+import pyarrow as pa
+
 from roundcrawl.frontier.url_edits import UrlEdits
+from roundcrawl.policy.admission import MAX_HOPS, Admission
 from roundcrawl.policy.outcomes import TRUSTED_LASTMOD
 from roundcrawl.policy.sharding import Sharding
 from roundcrawl.store.database import Database
@@ -13,6 +16,7 @@ from roundcrawl.store.seeds import live_seeds
 from roundcrawl.store.sql import Relation, queries_beside, query, union
 
 _sql = queries_beside(__file__)
+_UPDATED_AT_ONCE = 100_000
 
 
 def links_to(db: Database, discoveries: Sequence[DataFile], shards: Sequence[int]) -> Relation:
@@ -43,16 +47,35 @@ def add_redirected_seeds(db: Database, edits: UrlEdits, links: Relation, shardin
     return edits.add_seeds(query(rows, links=new, owners=owners_of(db, new, sharding)))
 
 
-def merge_links(db: Database, edits: UrlEdits, links: Relation, hosts: Relation) -> dict[int, int]:
-    """Return the count of new URLs by shard. Most links bring nothing, and whole rows are read only for the others."""
-    ids = db.hold(_sql("telling_links", urls=edits.rows(), links=links))
-    telling = db.hold("FROM links JOIN ids USING (url_id)", links=links, ids=ids)
-    edits.relink(query("SELECT url_id, depth FROM links WHERE NOT is_new AND purpose = 'page'", links=telling))
-    rows = edits.new_rows(
-        query("SELECT *, if(is_reread, 'sitemap', NULL) AS hint FROM links WHERE is_new", links=telling)
-    )
-    if (known := db.hold("SELECT url_id FROM ids WHERE NOT is_new", ids=ids)).count:
-        options = {"now": edits.now, "trusted": TRUSTED_LASTMOD}
-        rows = union(rows, _sql("linked_again", urls=edits.rows(known), links=telling, hosts=hosts, **options))
+def merge_links(db: Database, edits: UrlEdits, links: Relation, entries: Relation, hosts: Relation) -> Relation:
+    """Return the links that may have told something, with their `effect`. `entries` are those of the known URLs.
+
+    Most links bring nothing, and few need the row of their URL.
+    """
+    options = {"limits_depth": any(site.max_depth is not None for site in db.settings.site), "most_hops": MAX_HOPS}
+    ids = db.hold(_sql("link_news", links=links, entries=entries, **options))
+    news = db.hold("FROM links JOIN ids USING (url_id)", links=links, ids=ids)
+    effects = db.column("SELECT DISTINCT effect FROM ids", ids=ids)
+    new = query("SELECT *, if(is_reread, 'sitemap', NULL) AS hint FROM news WHERE effect = 'new'", news=news)
+    rows = edits.new_rows(new)
+    if "row" in effects:
+        asked = query("FROM news WHERE effect = 'row'", news=news)
+        if (telling := db.hold(_sql("telling_links", urls=edits.rows(asked), links=asked))).count:
+            edits.relink(query("SELECT url_id, host, depth FROM links WHERE purpose = 'page'", links=telling))
+            times = {"now": edits.now, "trusted": TRUSTED_LASTMOD}
+            rows = union(rows, _sql("linked_again", urls=edits.rows(telling), links=telling, hosts=hosts, **times))
     edits.put_judged(rows)
-    return dict(db.rows("SELECT shard, count_if(is_new) FROM links GROUP BY shard", links=telling))
+    if "update" in effects:
+        edits.put_updates(_updates(db, query("FROM news WHERE effect = 'update'", news=news)))
+    return news
+
+
+def _updates(db: Database, news: Relation) -> Relation:
+    importance = Admission(db.settings, ()).importance
+    rows = """SELECT url_id, host, new_depth AS depth, new_hops AS hops, new_bits AS linker_bits,
+                  if(is_nearer, discovered_from, NULL) AS discovered_from, shard FROM news"""
+    parts = []
+    for batch in db.batches(query(rows, news=news), _UPDATED_AT_ONCE):
+        priorities = map(importance, *(batch[name].to_pylist() for name in ("host", "depth", "linker_bits")))
+        parts.append(db.load(batch.append_column("priority", pa.array(priorities, pa.float64()))))
+    return union(*parts)

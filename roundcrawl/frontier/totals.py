@@ -10,6 +10,7 @@ from collections.abc import Collection
 from typing import Any
 
 from roundcrawl.frontier.choosing import paces
+from roundcrawl.frontier.counting import count_urls
 from roundcrawl.model.controls import Controls
 from roundcrawl.model.history import History
 from roundcrawl.model.records import HOUR
@@ -29,15 +30,17 @@ _PRICE_EVERY_ROUNDS = 8
 def shard_totals(
     db: Database, round_: OpenRound, shards: Collection[int], controls: Controls
 ) -> tuple[dict[int, Totals], list[DataFile]]:
-    """With the rows of coverage for the hosts that the round touched. Comes after dedup_set."""
-    now, number = time.time(), round_.number
+    """With the files of the running totals, and of coverage for the hosts that the round touched."""
+    number, counted = round_.number, count_urls(db, round_, shards, time.time())
     urls, hosts, pings = (
         db.current(table, [*round_.head.files_of(table, shards), *round_.kept(table, shards)])
         for table in (URLS, HOSTS, PINGS)
     )
-    by_host = db.hold(_sql("urls_by_host", urls=urls, now=now))
-    coverage = db.write(COVERAGE, _sql("coverage", by_host=by_host, now=now, round=number), number, by_shard=True)
     summed = (*_COUNTS, "ages", "current")
+    columns = ["host", "shard", *summed, "due_at", "hinted_at", "sitemap_at", "ping_at"]
+    by_host = db.hold(f"SELECT {', '.join(columns)} FROM totals", totals=counted.by_host)
+    rows = _sql("coverage", by_host=by_host, touched=counted.touched, now=counted.now, round=number)
+    coverage = db.write(COVERAGE, rows, number, by_shard=True)
     sums = db.counts(by_host, shards, **{name: f"coalesce(sum({name}), 0)::DOUBLE" for name in summed})
     work = query("SELECT host FROM by_host UNION ALL SELECT host FROM pings", by_host=by_host, pings=pings)
     due = {
@@ -55,7 +58,7 @@ def shard_totals(
             sums=dict(sums[shard]), due=due.get(shard, {}), histories=[row[1:] for row in sample if row[0] == shard]
         )
         for shard in shards
-    }, coverage
+    }, [*coverage, *counted.files]
 
 
 def whole_coverage(totals: Collection[Totals]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from roundcrawl.policy.admission import Admission
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import SEEDS, URLS
+from roundcrawl.store.schema import LINK_UPDATES, SEEDS, URLS
 from roundcrawl.store.seeds import admission_for
 from roundcrawl.store.sql import Relation, in_order, literal, queries_beside, query, union
 
@@ -31,13 +31,24 @@ class UrlEdits:
         self._round = round_.number
         self._files = round_.head.files_of(URLS, shards)
         self._edited = db.hold(db.all(URLS, []))
+        self._updates: list[DataFile] = []
         self.seeds = list(seeds)
         self.now = datetime.fromtimestamp(time.time(), UTC)
 
+    @property
+    def edited(self) -> Relation:
+        """The rows that have been put."""
+        return self._edited
+
     def rows(self, only: Relation | None = None, by: str = "url_id") -> Relation:
-        """The URLs as they now stand: all, or those that `only` has in the column `by`, which is url_id or host."""
+        """The URLs as they now stand: all, or those that `only` has in the column `by`, which is url_id or host.
+
+        Give `only` a column `host` in either case, or a large shard is scanned.
+        """
         edited = query(f"FROM edited SEMI JOIN wanted USING ({by})", edited=self._edited, wanted=only) if only else None
-        stored = self._db.current(URLS, self._files, only, by)
+        if only and by == "url_id":
+            only = query("FROM wanted ANTI JOIN edited USING (url_id)", wanted=only, edited=self._edited)
+        stored = self._db.current(URLS, [*self._files, *self._updates], only, by)
         return query(
             "FROM stored ANTI JOIN edited USING (url_id) UNION ALL FROM edited",
             stored=stored,
@@ -72,6 +83,11 @@ class UrlEdits:
         self.put(_sql("judged", urls=urls, verdicts=union(*verdicts), **options))
         db.release(*held, *verdicts)
 
+    def put_updates(self, updates: Relation) -> None:
+        """Rows of link_updates, for URLs that have not been put. A stage can do this once."""
+        rows = query("SELECT *, $round AS round FROM given", given=updates, round=self._round)
+        self._updates = self._db.write(LINK_UPDATES, in_order(LINK_UPDATES, rows), self._round)
+
     def add_seeds(self, seeds: Relation) -> list[DataFile]:
         """Write new seeds, and look again at the URLs that were out of scope on their domains."""
         db = self._db
@@ -96,7 +112,7 @@ class UrlEdits:
         self.put(query("FROM nearer SEMI JOIN limited USING (host)", nearer=nearer, limited=limited))
 
     def write(self) -> list[DataFile]:
-        return self._db.write(URLS, in_order(URLS, self._edited), self._round)
+        return [*self._db.write(URLS, in_order(URLS, self._edited), self._round), *self._updates]
 
 
 def forgotten(urls: Relation) -> Relation:

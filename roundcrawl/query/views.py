@@ -10,13 +10,13 @@ from roundcrawl.store.controls import controls_after
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.store import VIEWS, Store
 
-_TRANSIENT = (schema.FRONTIER, schema.DISCOVERIES)
+_UNSEEN = (schema.FRONTIER, schema.DISCOVERIES, schema.LINK_UPDATES)  # the last shows in `urls`
 
 
 def views_script(head: Commit, controls: Controls, uri: sql.Uri) -> str:
     statements = ["CREATE SCHEMA IF NOT EXISTS internal"]
     for table in schema.TABLES.values():
-        if table not in _TRANSIENT:
+        if table not in _UNSEEN and not table.is_derived:
             rows = (sql.current_rows if table.key else sql.all_rows)(table, head.files_of(table), uri)
             statements.append(f"CREATE OR REPLACE VIEW internal.{table.name} AS {rows.text}")
     statements.append(f"CREATE OR REPLACE VIEW internal.standing_controls AS {_as_rows(controls)}")

@@ -31,7 +31,9 @@ def _strays(store: Store, head: Commit) -> dict[str, int]:
     if not files:
         return {}
     with database(store) as db:
-        tables = [table for table in TABLES.values() if table.sharded or table is DISCOVERIES]
+        tables = [
+            table for table in TABLES.values() if (table.sharded and not table.is_derived) or table is DISCOVERIES
+        ]
         parts = (
             query("SELECT host, shard, round FROM stored", stored=db.all(each, files_of(each, files)))
             for each in tables

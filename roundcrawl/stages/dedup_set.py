@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from roundcrawl.corpus.catalog import agreed_catalog
 from roundcrawl.frontier.holds import forget_renamed_pages
+from roundcrawl.frontier.indexing import entries, write_index
 from roundcrawl.frontier.merging import add_redirected_seeds, links_to, merge_links, without_withdrawn_seeds
 from roundcrawl.frontier.outcomes import take_outcomes
 from roundcrawl.frontier.resources import take_renders
@@ -12,7 +13,7 @@ from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage, rows_by_shard
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import CATALOG, DISCOVERIES, HOSTS
+from roundcrawl.store.schema import CATALOG, DISCOVERIES, HOSTS, URLS
 from roundcrawl.store.seeds import seed_files
 
 
@@ -27,12 +28,15 @@ def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
         links = without_withdrawn_seeds(db, edits, links_to(db, discoveries, shards), round_.number)
         seeds = add_redirected_seeds(db, edits, links, round_.sharding)
         hosts = db.current(HOSTS, [*head.files_of(HOSTS, shards), *round_.files(Stage.FETCH, HOSTS, shards)])
-        new_urls = merge_links(db, edits, links, hosts)
+        news = merge_links(db, edits, links, entries(db, round_, shards, edits, links), hosts)
         take_renders(db, round_, shards, edits, links)
-        urls, entries = edits.write(), db.all(CATALOG, catalog)
+        urls, index = edits.write(), write_index(db, round_, shards, edits, news)
+        told = db.counts(news, shards, new_urls="count_if(effect = 'new')", updated_urls="count_if(effect = 'update')")
         counts = db.counts(links, shards, links="count(*)")
-        judged = db.counts(entries, shards, pages="count_if(page_round = round)", copies="count_if(standing = 'copy')")
-    written = rows_by_shard(urls)
+        judged = db.counts(
+            db.all(CATALOG, catalog), shards, pages="count_if(page_round = round)", copies="count_if(standing = 'copy')"
+        )
+    written = rows_by_shard(file for file in urls if file.table == URLS.name)
     for shard in shards:
-        counts[shard] |= {"rows": written[shard], "new_urls": new_urls.get(shard, 0), **judged[shard]}
-    round_.publish(Stage.DEDUP, [*urls, *seeds, *catalog], counts, started_at)
+        counts[shard] |= {"rows": written[shard], **told[shard], **judged[shard]}
+    round_.publish(Stage.DEDUP, [*urls, *index, *seeds, *catalog], counts, started_at)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from roundcrawl.frontier.choosing import choose_batch
+from roundcrawl.frontier.choosing import choose_batch, due_by_lane, left_waiting
 from roundcrawl.frontier.holds import make_held_pages_due
 from roundcrawl.frontier.intake import take_in
 from roundcrawl.frontier.url_edits import UrlEdits
@@ -25,8 +25,14 @@ def frontier_snapshot(round_: OpenRound, shards: Sequence[int]) -> None:
         files = take_in(db, round_, shards, edits)
         make_held_pages_due(db, round_, shards, edits)
         hosts = db.current(HOSTS, head.files_of(HOSTS, shards))
-        if round_.plan.fetching and (batch := choose_batch(db, edits.rows(), hosts, controls)):
-            files += db.write(FRONTIER, batch, round_.number)
+        waiting = {}
+        if round_.plan.fetching:
+            due = due_by_lane(db, head, shards, edits)
+            if batch := choose_batch(db, edits, due, hosts, controls):
+                files += db.write(FRONTIER, batch, round_.number)
+            waiting = left_waiting(db, due, db.all(FRONTIER, files_of(FRONTIER, files)))
         files += edits.write()
     chosen = rows_by_shard(files_of(FRONTIER, files))
-    round_.publish(Stage.FRONTIER, files, {shard: {"rows": chosen[shard]} for shard in shards}, started_at)
+    round_.publish(
+        Stage.FRONTIER, files, {shard: {"rows": chosen[shard]} for shard in shards}, started_at, waiting=waiting
+    )

@@ -8,9 +8,9 @@ from roundcrawl.frontier.totals import shard_totals
 from roundcrawl.model.controls import STANDING
 from roundcrawl.store.controls import controls_after
 from roundcrawl.store.database import database
-from roundcrawl.store.manifests import Stage, rows_by_shard
+from roundcrawl.store.manifests import Stage, files_of, rows_by_shard
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import CATALOG, CHANGES, CHUNKS, PAGES
+from roundcrawl.store.schema import CATALOG, CHANGES, CHUNKS, COVERAGE, PAGES
 from roundcrawl.store.sql import query
 
 
@@ -30,7 +30,7 @@ def stored_documents(round_: OpenRound, shards: Sequence[int]) -> None:
         pages = [*round_.head.files_of(PAGES), *round_.files(Stage.LINKS, PAGES, shards)]
         chunks = save_chunks(db, entries, pages, round_.head.files_of(CHUNKS), round_.number)
         controls = controls_after(round_.store, round_.head, round_.asked(*STANDING))
-        totals, coverage = shard_totals(db, round_, shards, controls)
-    hosts = rows_by_shard(coverage)
+        totals, counted = shard_totals(db, round_, shards, controls)
+    hosts = rows_by_shard(files_of(COVERAGE, counted))
     counts = {shard: own | chunks.counts[shard] | {"hosts": hosts[shard]} for shard, own in counts.items()}
-    round_.publish(Stage.DOCUMENTS, [*files, *chunks.files, *coverage], counts, started_at, totals)
+    round_.publish(Stage.DOCUMENTS, [*files, *chunks.files, *counted], counts, started_at, totals)

@@ -1,6 +1,7 @@
 """A stage's DuckDB, which reads only the files and relations that it is given."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,13 +14,16 @@ import pyarrow as pa
 
 from roundcrawl.errors import StoreError
 from roundcrawl.store import instances, parquet, sql
-from roundcrawl.store.manifests import DataFile
+from roundcrawl.store.manifests import DataFile, rows_by_shard
 from roundcrawl.store.schema import Table
 from roundcrawl.store.sql import Relation, query
 from roundcrawl.store.store import Store
 from roundcrawl.store.suffixes import sharding_of
 from roundcrawl.web.suffixes import SuffixList
-from roundcrawl.web.urls import url_id
+from roundcrawl.web.urls import host_of, url_id
+
+_LEAST_GROUPS = 8
+_MOST_HOSTS_NAMED = 10_000  # for a shard
 
 
 @dataclass(frozen=True)
@@ -54,12 +58,38 @@ class Database:
     def current(
         self, table: Table, files: Sequence[DataFile], only: Relation | None = None, by: str | None = None
     ) -> Relation:
-        """The latest row of each key, or of those that `only` has in the column `by`, which is fixed for a key."""
+        """The latest row of each key, or of those that `only` has in the column `by`, which is fixed for a key.
+
+        If `only` has a column `host`, a table that is sorted by host is read only where those hosts lie.
+        """
+        uri = self.store.blobs.uri
         if only is None:
-            return sql.current_rows(table, files, self.store.blobs.uri)
+            return sql.current_rows(table, files, uri)
         column = by or table.key
-        rows = sql.current_rows(table, files, self.store.blobs.uri, f"{column} IN (SELECT {column} FROM wanted)")
-        return query(rows.text, wanted=only)
+        is_wanted = f"{column} IN (SELECT {column} FROM wanted)"
+        named = self._hosts_to_name(table, files, only)
+        rest = [file for file in files if file.shard not in named]
+        parts = [query(sql.current_rows(table, rest, uri, is_wanted).text, wanted=only)]
+        for shard, hosts in named.items():
+            if hosts:
+                where = "host IN $hosts" if column == "host" else f"host IN $hosts AND {is_wanted}"
+                own = sql.current_rows(table, [file for file in files if file.shard == shard], uri, where)
+                parts.append(query(own.text, wanted=only, hosts=hosts))
+        return sql.union(*parts) if named else parts[0]
+
+    def _hosts_to_name(self, table: Table, files: Sequence[DataFile], only: Relation) -> dict[int | None, list[str]]:
+        """For each shard with many row groups, its hosts in `only`. DuckDB skips groups for a list, but not a join."""
+        large = [shard for shard, rows in rows_by_shard(files).items() if rows > _LEAST_GROUPS * table.group_rows]
+        if not (large and table.sharded and "host" in (table.order or "") and "host" in self.column_names(only)):
+            return {}
+        most = _MOST_HOSTS_NAMED * len(large)
+        hosts = self.column(f"SELECT DISTINCT host FROM wanted WHERE host IS NOT NULL LIMIT {most}", wanted=only)
+        if len(hosts) == most or (head := self.store.head()).strays:
+            return {}
+        sharding, owned = sharding_of(self.store, head), defaultdict(list)
+        for host in hosts:
+            owned[sharding.shard_of(host)].append(host)
+        return {shard: owned[shard] for shard in large if shard is not None}
 
     def hold(self, rows: Relation | str, /, **arguments: Any) -> Held:
         name, rows = next(self._names), _relation(rows, arguments)
@@ -77,7 +107,10 @@ class Database:
         return self.load({column: pa.array(list(values), pa.string())})
 
     def url_ids(self, urls: Iterable[str]) -> Held:
-        return self.load({"url_id": pa.array(map(url_id, urls), pa.uint64())})
+        """With their hosts, by which `current` finds them."""
+        urls = list(urls)
+        ids, hosts = pa.array(map(url_id, urls), pa.uint64()), pa.array(map(host_of, urls), pa.string())
+        return self.load({"url_id": ids, "host": hosts})
 
     def upsert(self, into: Held, rows: Held, key: str) -> None:
         """Move `rows` into another table, in place of those with the same key. Its `count` does not follow."""

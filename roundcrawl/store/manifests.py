@@ -101,6 +101,7 @@ class Output(Manifest):
     files: list[DataFile] = []
     counts: dict[str, int] = {}
     worst_hosts: dict[str, int] = {}  # with their failed requests
+    waiting: dict[str, int] = {}  # from frontier_snapshot: by host, the due URLs that it has not chosen
     totals: Totals | None = None  # from stored_documents
     started_at: float
     finished_at: float
@@ -108,7 +109,8 @@ class Output(Manifest):
 
 
 def files_of(table: Table, files: Iterable[DataFile]) -> list[DataFile]:
-    return [file for file in files if file.table == table.name]
+    names = (table.name, table.updates.name) if table.updates else (table.name,)
+    return [file for file in files if file.table in names]
 
 
 def rows_by_shard(files: Iterable[DataFile]) -> Counter[int | None]:

@@ -30,6 +30,7 @@ _REPETITIVE = {
     *("priority", "linker_bits", "discovered_from", "fields_hash", "checks", "changes", "changed_days"),
     "unchanged_days",
 }
+_QUICK_TO_READ = {"url_index": ("url_id", "linker_bits")}  # neither compressed nor in a dictionary
 
 Rows: TypeAlias = "pa.Table | Iterable[pa.RecordBatch]"
 
@@ -157,12 +158,15 @@ class _Writer:
     def _start(self) -> tuple[Path, pq.ParquetWriter]:
         path = self._store.blobs.scratch() / f"{uuid.uuid4().hex}.part"
         names, columns = self._table.names, self._table.columns
+        as_is = _QUICK_TO_READ.get(self._table.name, ())
+        packed = [name for name in names if name not in as_is]
+        repetitive = [each.name for each in columns if each.name in _REPETITIVE or each.type == "INTEGER"]
         return path, pq.ParquetWriter(
             path,
             arrow_schema(self._table),
-            compression="zstd",
-            compression_level=1,
-            use_dictionary=[each.name for each in columns if each.name in _REPETITIVE or each.type == "INTEGER"],
+            compression=dict.fromkeys(packed, "zstd") if as_is else "zstd",
+            compression_level=dict.fromkeys(packed, 1) if as_is else 1,
+            use_dictionary=[name for name in repetitive if name in packed],
             write_statistics=[name for name in names if name not in _NOT_WORTH_INDEXING],
             write_page_checksum=True,
             store_schema=False,

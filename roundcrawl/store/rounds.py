@@ -19,8 +19,11 @@ _KEPT = {
     Stage.FRONTIER: (schema.SEEDS,),
     Stage.FETCH: (schema.FETCHES, schema.RESPONSES, schema.HOSTS, schema.PINGS, schema.HOLDS),
     Stage.LINKS: (schema.PAGES, schema.OUTLINKS, schema.RENDERS, schema.RENDERED, schema.HOLDS, schema.TEMPLATES),
-    Stage.DEDUP: (schema.URLS, schema.SEEDS, schema.CATALOG),
-    Stage.DOCUMENTS: (schema.CHANGES, schema.CHUNKS, schema.CHUNK_CHANGES, schema.COVERAGE),
+    Stage.DEDUP: (schema.URLS, schema.URL_INDEX, schema.SEEDS, schema.CATALOG),
+    Stage.DOCUMENTS: (
+        *(schema.CHANGES, schema.CHUNKS, schema.CHUNK_CHANGES),
+        *(schema.COVERAGE, schema.HOST_TOTALS, schema.DUE_TIMES),
+    ),
 }
 _ALL_LINKS = "all_links"  # names the files of extracted_links, so that a shard reads one manifest and not every shard's
 
@@ -99,6 +102,7 @@ class OpenRound:
         counts: Mapping[int, Mapping[str, int]],
         started_at: float,
         totals: Mapping[int, Totals] | None = None,
+        waiting: Mapping[int, dict[str, int]] | None = None,
     ) -> None:
         """Finish a stage for each shard in `counts`. If another process was first, its output stands.
 
@@ -111,6 +115,7 @@ class OpenRound:
                 files=own,
                 counts=dict(figures),
                 totals=totals[shard] if totals else None,
+                waiting=(waiting or {}).get(shard, {}),
                 started_at=started_at,
                 finished_at=now,
             )

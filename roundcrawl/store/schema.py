@@ -25,6 +25,8 @@ class Table:
     sharded: bool = False  # each file holds one shard's rows, so that a shard reads only its own
     order: str | None = None
     group_rows: int = 100_000  # most rows in a row group, and moved at once; few where they are large
+    updates: "Table | None" = None  # changes some columns of its rows; those files count among this table's
+    is_derived: bool = False  # from `urls`, to spare a large shard the scan; made again where a shard has none
 
     @property
     def names(self) -> list[str]:
@@ -58,6 +60,27 @@ _HISTORY = (
     Column("unchanged_days", "DOUBLE", "Days spanned by the others."),
 )
 
+_PRIORITY = Column("priority", "DOUBLE", "Its importance, from depth, links by other domains and the site's priority.")
+
+LINK_UPDATES = Table(
+    "link_updates",
+    "What later links have told of known URLs. A row counts for the older rows of `urls`, until they are all merged.",
+    (
+        _URL_ID,
+        _HOST,
+        _DEPTH,
+        _HOPS,
+        _PRIORITY,
+        _LINKER_BITS,
+        Column("discovered_from", "VARCHAR", "The URL that links to it, if that brought it nearer to a seed."),
+        _SHARD,
+        _ROUND,
+    ),
+    sharded=True,
+    order="host, url_id",
+    group_rows=16_384,
+)
+
 URLS = Table(
     "urls",
     "Every known URL: the frontier, and the set that links are de-duplicated against.",
@@ -71,7 +94,7 @@ URLS = Table(
         Column("detail", "VARCHAR", "The robots line, trap pattern, redirect target or error behind the reason."),
         _DEPTH,
         _HOPS,
-        Column("priority", "DOUBLE", "Its importance, from depth, links by other domains and the site's priority."),
+        _PRIORITY,
         _LINKER_BITS,
         _DISCOVERED_FROM,
         _NAMED_BY,
@@ -96,11 +119,89 @@ URLS = Table(
     ),
     key="url_id",
     sharded=True,
-    # Revisits by the quarter of a day in which they fall due, then the queue by host, then what is never due:
-    # so the URLs of a batch lie in few row groups.
-    order="""next_due_at IS NULL, last_fetched_at IS NULL,
-        if(last_fetched_at IS NULL, 0, floor(epoch(next_due_at) / 21600)), host, url_id""",
-    group_rows=50_000,
+    order="last_fetched_at IS NULL, host, url_id",  # so that a host's revisits, and its queue, lie in few row groups
+    group_rows=16_384,
+    updates=LINK_UPDATES,
+)
+
+_LANE = Column("lane", "INTEGER", "0 for a hinted URL, 1 for a revisit, 2 for a discovery; null if it is never due.")
+_IS_LIVE = Column("is_live", "BOOLEAN", "Whether it has a live page.")
+
+URL_INDEX = Table(
+    "url_index",
+    "The known URLs of a large shard in the order of their ids, with what a link to one is compared with.",
+    (
+        _URL_ID,
+        Column("is_page", "BOOLEAN", "Whether its `purpose` is `page`."),
+        _DEPTH,
+        _HOPS,
+        _LINKER_BITS,
+        _LANE,
+        _IS_LIVE,
+        Column("due_at", TIME, "Its `next_due_at`, if that was yet to come."),
+        Column("is_new", "BOOLEAN", "Whether a link made it known in this round."),
+        _SHARD,
+        _ROUND,
+    ),
+    key="url_id",
+    sharded=True,
+    order="url_id",
+    group_rows=65_536,
+    is_derived=True,
+)
+
+HOST_TOTALS = Table(
+    "host_totals",
+    "Running totals over the known URLs of each host of a large shard, for coverage and for choosing a batch.",
+    (
+        _HOST,
+        *(
+            Column(name, "BIGINT", "As in `coverage`.")
+            for name in ("known", "fetched", "listed", "listed_fetched", "live", "overdue", "hot_overdue")
+        ),
+        Column("due_hinted", "BIGINT", "Hinted URLs that are due."),
+        Column("due_revisits", "BIGINT", "Revisits that are due."),
+        Column("due_discoveries", "BIGINT", "Discoveries that are due."),
+        Column("best_hinted", "DOUBLE", "The highest priority among `due_hinted`."),
+        Column("best_revisit", "DOUBLE", "The same among `due_revisits`."),
+        Column("best_discovery", "DOUBLE", "The same among `due_discoveries`."),
+        Column("due_at", TIME, "The earliest `next_due_at`."),
+        Column("hinted_at", TIME, "The same among hinted URLs."),
+        Column("sitemap_at", TIME, "The same among sitemaps, and the URLs that they hint at."),
+        Column("ping_at", TIME, "The same among pinged URLs."),
+        Column("hot_checked_at", TIME, "The earliest `last_checked_at` of a hot page."),
+        Column("scanned_at", TIME, "When its URLs were last read."),
+        Column("ages", "DOUBLE", "The seconds that had then passed since each live page was checked, summed."),
+        Column("unchanged", "DOUBLE[]", "Live pages expected to be unchanged 2^n - 1 quarters of an hour later."),
+        Column("counted_at", TIME, "What falls due after this time is in `due_times`, and not yet counted here."),
+        _SHARD,
+        _ROUND,
+    ),
+    key="host",
+    sharded=True,
+    order="host",
+    group_rows=16_384,
+    is_derived=True,
+)
+
+DUE_TIMES = Table(
+    "due_times",
+    "The URLs of a large shard that have yet to fall due, in the order in which they will.",
+    (
+        Column("due_id", "UBIGINT", "The `url_id`, with the bits of the time in microseconds flipped."),
+        Column("due_at", TIME, "When it falls due."),
+        _HOST,
+        Column("lane", "INTEGER", "As in `url_index`; null if the URL has been given another time since."),
+        _PRIORITY,
+        _IS_LIVE,
+        _SHARD,
+        _ROUND,
+    ),
+    key="due_id",
+    sharded=True,
+    order="due_at",
+    group_rows=16_384,
+    is_derived=True,
 )
 
 FRONTIER = Table(
@@ -567,6 +668,6 @@ TABLES = {
     for table in (
         *(URLS, FRONTIER, HOSTS, SEEDS, SUFFIXES, PINGS, FETCHES, RESPONSES, PAGES, OUTLINKS),
         *(DISCOVERIES, CATALOG, CHANGES, CONTROLS, STAGES, COVERAGE, RENDERS, RENDERED, HOLDS),
-        *(CHUNKS, CHUNK_CHANGES, TEMPLATES),
+        *(CHUNKS, CHUNK_CHANGES, TEMPLATES, LINK_UPDATES, URL_INDEX, HOST_TOTALS, DUE_TIMES),
     )
 }

@@ -8,12 +8,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from roundcrawl.store.manifests import FORMAT, DataFile
+from roundcrawl.store.manifests import FORMAT, DataFile, files_of
 from roundcrawl.store.schema import Column, Table
 
 Uri = Callable[[str], str]
 _OPENING = re.compile(r"(?:\s*--.*\n)*\s*(WITH\s)?")
 _serial = itertools.count()
+_UPDATED = Path(__file__).with_name("updated_urls.sql").read_text()
+_LATEST_UPDATES = Path(__file__).with_name("latest_updates.sql").read_text()
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ def cause(error: Exception) -> str:
 
 
 def all_rows(table: Table, files: Sequence[DataFile], uri: Uri) -> Relation:
-    """Every row of `files`. It has no parameters, so it can be a view."""
+    """Every row of `files` as it was written, without updates. It has no parameters, so it can be a view."""
+    files = _without_updates(table, files)
     if not files:
         return Relation(f"SELECT {', '.join(map(_absent, table.columns))} WHERE false")
     scans = []
@@ -88,10 +91,28 @@ def all_rows(table: Table, files: Sequence[DataFile], uri: Uri) -> Relation:
 
 
 def current_rows(table: Table, files: Sequence[DataFile], uri: Uri, where: str = "true") -> Relation:
-    """The latest row of each key. `where` may test only what never changes for a key.
+    """The latest row of each key, with its updates. `where` may test only what never changes for a key."""
+    return updated(table, _latest_rows(table, _without_updates(table, files), uri, where), files, uri, where)
 
-    The oldest layer holds most rows and supersedes none, so only the keys of the others are held in memory.
-    """
+
+def updated(table: Table, rows: Relation, files: Sequence[DataFile], uri: Uri, where: str = "true") -> Relation:
+    """`rows` of the table, with those updates among `files` that are newer."""
+    if not table.updates or not (updates := files_of(table.updates, files)):
+        return rows
+    latest = latest_updates(query(f"FROM stored WHERE {where}", stored=all_rows(table.updates, updates, uri)))
+    return query(_UPDATED, whole_rows=rows, updates=latest)
+
+
+def latest_updates(updates: Relation) -> Relation:
+    return query(_LATEST_UPDATES, all_updates=updates)
+
+
+def _without_updates(table: Table, files: Sequence[DataFile]) -> Sequence[DataFile]:
+    return [file for file in files if file.table != table.updates.name] if table.updates else files
+
+
+def _latest_rows(table: Table, files: Sequence[DataFile], uri: Uri, where: str) -> Relation:
+    """The oldest layer holds most rows and supersedes none, so only the keys of the others are held in memory."""
     oldest: dict[int | None, int] = {}
     for file in files:
         oldest[file.shard] = min(file.last_round, oldest.get(file.shard, file.last_round))

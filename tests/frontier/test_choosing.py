@@ -7,12 +7,13 @@ import pytest
 from roundcrawl.model.records import DAY, Url
 from roundcrawl.operate.upkeep import compact
 from roundcrawl.rounds.commits import open_round
+from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
 from roundcrawl.stages.frontier_snapshot import frontier_snapshot
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.manifests import Stage
-from roundcrawl.store.schema import FRONTIER, URLS
+from roundcrawl.store.schema import FRONTIER, HOST_TOTALS, URLS
 from roundcrawl.store.store import Store
 
 NOW = time.time()
@@ -26,6 +27,14 @@ def fetched(name, days_ago, due_in_days=-1, **fields):
     at = NOW - days_ago * DAY
     url = queued(name, state="fetched", last_fetched_at=at, last_checked_at=at, change_rate_per_day=0.1, **fields)
     return url.but(next_due_at=NOW + due_in_days * DAY)
+
+
+def index_all(store, monkeypatch):
+    monkeypatch.setattr("roundcrawl.store.derived.url_index.LEAST_URLS", 1)
+    monkeypatch.setattr("roundcrawl.store.database._LEAST_GROUPS", 0)
+    with Runner(store) as runner:
+        runner.run_round(fetching=False)
+    assert store.head().files_of(HOST_TOTALS)
 
 
 def store_with(folder, *layers):
@@ -57,10 +66,12 @@ def store(tmp_path):
     return store_with(tmp_path, first, second)
 
 
-@pytest.mark.parametrize("is_compacted", [False, True])
-def test_each_lane_gets_its_best_urls_as_they_now_stand(store, is_compacted):
-    if is_compacted:
+@pytest.mark.parametrize("kind", ["layered", "compacted", "indexed"])
+def test_each_lane_gets_its_best_urls_as_they_now_stand(store, kind, monkeypatch):
+    if kind == "compacted":
         compact(store)
+    if kind == "indexed":
+        index_all(store, monkeypatch)
     round_ = open_round(store)
     frontier_snapshot(round_, [0])
     rows = parquet.read(store, FRONTIER, round_.files(Stage.FRONTIER, FRONTIER, [0])).to_pylist()
@@ -70,11 +81,28 @@ def test_each_lane_gets_its_best_urls_as_they_now_stand(store, is_compacted):
         ("pinged.test/again", True),
         ("pinged.test/new", True),
     ]
+    assert round_.outputs(Stage.FRONTIER)[0].waiting == {"best.test": 3, "worse.test": 8, "old.test": 4}
 
 
-def test_compaction_puts_revisits_by_due_time_before_the_queue_by_host(store):
+def test_a_round_reads_no_url_of_a_host_that_it_does_not_visit(tmp_path, monkeypatch):
+    idle = [fetched(f"idle.test/{n}", days_ago=1, due_in_days=1) for n in range(5)]
+    store = store_with(tmp_path, idle, [queued("busy.test/")])
+    store.commit(lambda _: {"round": 9})  # the first rounds, and every eighth, take a sample of the live pages
+    index_all(store, monkeypatch)
+    path = tmp_path / store.head().files_of(URLS)[0].key
+    data = path.read_bytes()
+    rows_end = len(data) - 8 - int.from_bytes(data[-8:-4], "little")  # where the footer begins
+    path.write_bytes(data[:4] + bytes(rows_end - 4) + data[rows_end:])
+
+    round_ = open_round(store)
+    with Runner(store) as runner:
+        outputs = {stage: runner.run(stage, round_.number, [0], may_fetch=False)[0] for stage in Stage}
+    assert outputs[Stage.FRONTIER].counts["rows"] == 1
+    assert [outputs[Stage.DOCUMENTS].totals.sums[name] for name in ("known", "live")] == [6, 5]
+
+
+def test_compaction_puts_revisits_before_the_queue_and_each_by_host(store):
     compact(store)
     rows = parquet.read(store, URLS, store.head().files_of(URLS)).to_pylist()
-    assert [row["state"] for row in rows] == ["fetched"] * 11 + ["queued"] * 16 + ["excluded"]
-    assert [row["url"] for row in rows[9:11]] == ["http://old.test/not-due", "http://best.test/7"]
-    assert [row["host"] for row in rows[11:27]] == ["best.test"] * 7 + ["pinged.test"] + ["worse.test"] * 8
+    places = [(row["last_fetched_at"] is None, row["host"]) for row in rows]
+    assert len(places) == 28 and places == sorted(places)

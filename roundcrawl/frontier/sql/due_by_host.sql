@@ -2,7 +2,6 @@
 -- Inputs: due, paces, $now, $seconds, $most_hosts.
 SELECT shard, host, lane, urls, greatest(ready - $now, 0) AS wait,
     coalesce(crawl_delay_seconds, 0), coalesce(latency_seconds, 0)
-FROM (SELECT host, lane, max(shard) AS shard, count(*) AS urls, max(priority) AS best FROM due GROUP BY host, lane)
-LEFT JOIN paces USING (host)
+FROM due LEFT JOIN paces USING (host)
 WHERE wait < $seconds AND greatest(blocked_until, if(lane = 0, NULL, parked_until), 0) <= $now
 QUALIFY row_number() OVER (PARTITION BY shard, lane ORDER BY best DESC, host) <= $most_hosts

@@ -1,8 +1,7 @@
--- The ids of the links that are new, or that change their URL. Inputs: urls, links.
-SELECT l.url_id, u.url_id IS NULL AS is_new,
-    (l.depth < u.depth OR (l.depth = u.depth AND l.hops < u.hops)) AND l.purpose = u.purpose AS is_nearer,
+-- The links that change their known URL. Inputs: urls, links.
+SELECT l.* REPLACE (l.is_nearer AND l.purpose = u.purpose AS is_nearer),
     -- A URL that robots.txt or an index names as a sitemap is one, even if a page has linked to it first.
     l.purpose > u.purpose AND l.listed_at IS NOT NULL AND u.content_hash IS NULL AS becomes_sitemap
-FROM urls u RIGHT JOIN links l ON u.url_id = l.url_id
-WHERE is_new OR is_nearer OR becomes_sitemap OR l.linker_bits | u.linker_bits <> u.linker_bits
+FROM urls u JOIN links l ON u.url_id = l.url_id
+WHERE (l.is_nearer AND l.purpose = u.purpose) OR becomes_sitemap OR l.linker_bits | u.linker_bits <> u.linker_bits
     OR l.in_sitemap > u.in_sitemap OR l.lastmod_at > coalesce(u.lastmod_at, '-infinity')

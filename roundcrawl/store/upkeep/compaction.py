@@ -16,14 +16,16 @@ import pyarrow as pa
 from roundcrawl.model.records import DAY
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.database import Database, database
-from roundcrawl.store.manifests import Commit, DataFile
+from roundcrawl.store.derived.host_totals import counted_at
+from roundcrawl.store.manifests import Commit, DataFile, files_of
 from roundcrawl.store.schema import Table
-from roundcrawl.store.sql import in_order, queries_beside, query
+from roundcrawl.store.sql import in_order, latest_updates, queries_beside, query
 from roundcrawl.store.store import RETIRED, Store
 from roundcrawl.store.upkeep.integrity import require_whole
 
 _sql = queries_beside(__file__)
 _MOST_LAYERS = 8
+_MOST_UPDATED = 0.25  # of the rows; a reader of them all holds the updates in memory
 _MOST_SMALL_FILES = 16
 _MOST_FULL_FILES = 512
 _SMALL_BYTES = 32 * 2**20
@@ -33,7 +35,7 @@ _CHEAP_BYTES = 2**20  # to rewrite, however little is added
 def merge_deltas(store: Store) -> int:
     """Merge where small files have piled up, and return how many were replaced. Cheap enough to follow each round."""
     head = store.head()
-    chosen = [(table, files) for table, group in _groups(head) if (files := _worth_merging(table, group))]
+    chosen = [each for table, group in _groups(head) for each in _merges(table, group)]
     if not chosen:
         return 0
     with database(store) as db:
@@ -48,7 +50,8 @@ def compact(store: Store) -> int:
         with database(store) as db:
             expired = _expired(db, table, files)
             if table.key:
-                chosen = files if len(_layers(files)) > 1 or table is schema.PINGS else []
+                has_updates = any(file.table != table.name for file in files)
+                chosen = files if len(_layers(files)) > 1 or has_updates or table is schema.PINGS else []
             else:
                 small = [file for file in files if file.size < _SMALL_BYTES]
                 chosen = [file for file in files if file.key in expired or (file in small and len(small) > 1)]
@@ -64,9 +67,23 @@ def retire(store: Store, files: Sequence[DataFile]) -> None:
 
 
 def _groups(head: Commit) -> Iterator[tuple[Table, list[DataFile]]]:
+    """A table's updates come with it."""
     for table in schema.TABLES.values():
-        for files in parquet.by_shard(head.files_of(table)).values():
-            yield table, files
+        if table is not schema.LINK_UPDATES:
+            yield from ((table, files) for files in parquet.by_shard(head.files_of(table)).values())
+
+
+def _merges(table: Table, files: list[DataFile]) -> list[tuple[Table, list[DataFile]]]:
+    """Updates go into a table's rows when all of those are merged, which they bring about once they are many."""
+    own = [file for file in files if file.table == table.name]
+    merges = [(table, _worth_merging(table, own))]
+    if table.updates:
+        updates = files_of(table.updates, files)
+        merges.append((table.updates, _worth_merging(table.updates, updates)))
+        are_many = sum(file.rows for file in updates) > _MOST_UPDATED * sum(file.rows for file in own)
+        if len(merges[0][1]) == len(own) or (merges[1][1] and are_many):
+            return [(table, files)]
+    return [(table, chosen) for table, chosen in merges if chosen]
 
 
 def _layers(files: Sequence[DataFile]) -> list[list[DataFile]]:
@@ -79,7 +96,7 @@ def _layers(files: Sequence[DataFile]) -> list[list[DataFile]]:
 
 def _worth_merging(table: Table, files: Sequence[DataFile]) -> list[DataFile]:
     """A row is rewritten only when about as much has been added, so a logarithmic number of times."""
-    if table.key:
+    if table.key or table is schema.LINK_UPDATES:
         candidates, most = _layers(files), _MOST_LAYERS
     else:
         small = sorted((file for file in files if file.size < _SMALL_BYTES), key=lambda file: file.size)
@@ -112,6 +129,8 @@ def _merge(
 ) -> list[DataFile]:
     require_whole(db.store, files)  # or the damage would get a good checksum
     first, last = min(file.first_round for file in files), max(file.last_round for file in files)
+    if table is schema.LINK_UPDATES:
+        return db.write(table, in_order(table, latest_updates(db.all(table, files))), last, first_round=first)
     if not table.key:
         oldest_first = sorted(files, key=lambda file: file.first_round)
         rows = (
@@ -124,6 +143,9 @@ def _merge(
         current = query(recent, pings=current, since=time.time() - DAY)
     if table is schema.HOLDS and is_whole:
         current = query("FROM holds WHERE state <> 'ended'", holds=current)
+    if table is schema.DUE_TIMES:
+        for since in counted_at(db, db.store.head().files_of(schema.HOST_TOTALS, [files[0].shard or 0])).values():
+            current = query("FROM due_times WHERE due_at > $since", due_times=current, since=since)
     return db.write(table, in_order(table, current), last, first_round=first)
 
 

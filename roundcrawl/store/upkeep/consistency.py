@@ -6,6 +6,7 @@ from pathlib import Path
 
 from roundcrawl.store import schema
 from roundcrawl.store.database import Database, database
+from roundcrawl.store.derived.faults import derived_faults
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.owners import owners_of
 from roundcrawl.store.sql import Relation, queries_beside, query
@@ -39,11 +40,13 @@ def _rules(db: Database, head: Commit) -> Iterator[Relation]:
     )
     yield _sql("catalog_faults", **{name: tables[name] for name in ("catalog", "urls", "pages", "responses")})
     yield _sql("feed_faults", catalog=tables["catalog"], changes=tables["changes"])
+    yield from derived_faults(db, head)
     for name, table in schema.TABLES.items():
         if table.key and head.files_of(table):
             twice = f"SELECT $name, $fault, {table.key} FROM stored GROUP BY {table.key} HAVING count(*) > 1"
             yield query(twice, name=name, fault=f"two current rows for one {table.key}", stored=tables[name])
-        if table.sharded and head.files_of(table) and head.files_of(schema.SUFFIXES) and not head.strays:
+        is_placed = table.sharded and not table.is_derived
+        if is_placed and head.files_of(table) and head.files_of(schema.SUFFIXES) and not head.strays:
             yield _sql(
                 "misplaced",
                 name=name,

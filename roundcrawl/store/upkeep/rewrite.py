@@ -11,7 +11,7 @@ from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, files_of
 from roundcrawl.store.owners import owners_of
 from roundcrawl.store.schema import Table
-from roundcrawl.store.sql import in_order, query
+from roundcrawl.store.sql import in_order, query, updated
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.integrity import require_whole
 
@@ -39,12 +39,15 @@ def without_hosts(store: Store, files: Sequence[DataFile], hosts: Collection[str
 def resharded(
     db: Database, files: Sequence[DataFile], sharding: Sharding, strays: Collection[str], round_: int
 ) -> list[DataFile]:
-    """`files`, with the state of each host in the files of its new shard. A stray may have rows in several."""
+    """`files`, with the state of each host in the files of its new shard. A stray may have rows in several.
+
+    The derived tables are left out, for the next round to make again.
+    """
     result = [file for file in files if not schema.TABLES[file.table].sharded]
     for table in schema.TABLES.values():
-        if table.sharded and (old := files_of(table, files)):
+        if table.sharded and table.key and not table.is_derived and (old := files_of(table, files)):
             require_whole(db.store, old)
-            rows, versions = db.current(table, old), db.all(table, old)
+            rows, versions = db.current(table, old), updated(table, db.all(table, old), old, db.store.blobs.uri)
             if strays:
                 order = (
                     f"PARTITION BY {table.key} ORDER BY {_LAST_USED.get(table, 'round')} DESC NULLS LAST, round DESC"

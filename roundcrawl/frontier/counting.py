@@ -1,0 +1,62 @@
+"""Brings the totals of each host up to the end of a round, and writes those of the shards that keep them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from roundcrawl.store.database import Database
+from roundcrawl.store.derived.host_totals import HostTotals, coming, with_freshness
+from roundcrawl.store.derived.url_index import indexed_shards
+from roundcrawl.store.manifests import DataFile, files_of
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import DUE_TIMES, HOST_TOTALS, LINK_UPDATES, URL_INDEX, URLS, Table
+from roundcrawl.store.sql import Relation, in_order, queries_beside, query, union
+
+_sql = queries_beside(__file__)
+
+
+@dataclass(frozen=True)
+class Counted:
+    by_host: Relation  # every host's totals, with their freshness
+    touched: Relation  # the hosts whose URLs the round has changed
+    now: datetime
+    files: list[DataFile]
+
+
+def count_urls(db: Database, round_: OpenRound, shards: Collection[int], now: float) -> Counted:
+    """Comes after dedup_set."""
+    head, number = round_.head, round_.number
+    stored, added, index = head.files_of(URLS, shards), round_.kept(URLS, shards), round_.kept(URL_INDEX, shards)
+    written, updates = db.all(URLS, added), db.all(LINK_UPDATES, files_of(LINK_UPDATES, added))
+    totals = HostTotals(db, head, shards, now)
+
+    def urls_of(hosts: Relation | None) -> Relation:
+        return db.current(URLS, [*stored, *added], hosts, by="host")
+
+    rewritten, gains, due_times = written, [], []
+    if totals.kept:
+        entries = db.all(URL_INDEX, [file for file in index if file.shard in totals.kept])
+        own = "FROM written SEMI JOIN (FROM entries WHERE is_new = $is_new) USING (url_id)"
+        new, old = (query(own, written=written, entries=entries, is_new=is_new) for is_new in (True, False))
+        rewritten = db.hold("SELECT url_id, host, shard FROM old", old=old)
+        raised = db.hold(_sql("raised_urls", updates=updates, entries=entries, written=written))
+        gains = [totals.gain_by_new(new), totals.gain_by_links(raised)]
+        later, earlier = (coming(urls, totals.now) for urls in (union(new, old), db.current(URLS, stored, rewritten)))
+        due_times.append(_sql("changed_due_times", coming=later, earlier=earlier, raised=raised, now=totals.now))
+    changed = db.hold(totals.changed(urls_of, union(rewritten, totals.with_overdue_hot_pages()), *gains))
+
+    if starting := indexed_shards([*head.files_of(URL_INDEX, shards), *index]) - set(totals.kept):
+        urls = db.current(URLS, [file for file in (*stored, *added) if file.shard in starting])
+        due_times.append(coming(urls, totals.now))
+    files = []
+    if keeping := {*totals.kept, *starting}:
+        text = "SELECT *, $now AS counted_at FROM changed WHERE shard IN $shards"
+        files += _write(db, HOST_TOTALS, query(text, changed=changed, now=totals.now, shards=keeping), number)
+        files += _write(db, DUE_TIMES, union(*due_times), number)
+    touched = query("SELECT host FROM written UNION ALL SELECT host FROM updates", written=written, updates=updates)
+    return Counted(with_freshness(totals.with_unchanged(changed), totals.now), touched, totals.now, files)
+
+
+def _write(db: Database, table: Table, rows: Relation, round_: int) -> list[DataFile]:
+    rows = query("SELECT *, $round AS round FROM given", given=rows, round=round_)
+    return db.write(table, in_order(table, rows), round_)

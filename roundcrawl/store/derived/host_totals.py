@@ -1,0 +1,96 @@
+"""Totals over each host's known URLs, kept from round to round.
+
+A total can only grow without a scan. So a host is read again when one of its URLs has been rewritten, as by a visit.
+New URLs, links to known ones and URLs that fall due are added to what is stored.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from datetime import UTC, datetime
+
+from roundcrawl.store import sql
+from roundcrawl.store.database import Database
+from roundcrawl.store.manifests import Commit, DataFile
+from roundcrawl.store.schema import DUE_TIMES, HOST_TOTALS
+from roundcrawl.store.sql import Relation, queries_beside, query, union
+
+_sql = queries_beside(__file__)
+UrlsOf = Callable[[Relation | None], Relation]  # the known URLs of the hosts in a relation, or else all
+
+
+class HostTotals:
+    """Those of `shards` as of `now`, which is never before the time that they have been counted up to."""
+
+    def __init__(self, db: Database, head: Commit, shards: Collection[int], now: float) -> None:
+        self._db = db
+        self._due_times = head.files_of(DUE_TIMES, shards)
+        self._counted_at = counted_at(db, head.files_of(HOST_TOTALS, shards))
+        self.stored = db.current(HOST_TOTALS, head.files_of(HOST_TOTALS, shards))
+        self.kept = [shard for shard in shards if shard in self._counted_at]
+        self._others = [shard for shard in shards if shard not in self._counted_at]
+        self.now = max([datetime.fromtimestamp(now, UTC), *self._counted_at.values()])
+
+    def changed(self, urls_of: UrlsOf, rewritten: Relation, *gains: Relation) -> Relation:
+        """The rows that are not as stored. `rewritten` has the host and shard of each URL that has been."""
+        if not self.kept:
+            return scanned(urls_of(None), self.now)
+        db = self._db
+        stale = db.hold("SELECT DISTINCT host FROM urls WHERE shard IN $kept", urls=rewritten, kept=self.kept)
+        gained = db.hold(
+            "FROM gains ANTI JOIN stale USING (host)", gains=union(self._fallen_due(), *gains), stale=stale
+        )
+        before = query("FROM stored SEMI JOIN gained USING (host)", stored=self.stored, gained=gained)
+        parts = [_sql("added_totals", parts=union(before, gained))]
+        if stale.count:
+            parts.append(scanned(urls_of(stale), self.now))
+        if self._others:
+            urls = query("FROM urls WHERE is_among(shard, $shards)", urls=urls_of(None), shards=self._others)
+            parts.append(scanned(urls, self.now))
+        return union(*parts)
+
+    def with_unchanged(self, changed: Relation) -> Relation:
+        """A row for every host."""
+        if not self.kept:
+            return changed
+        return union(changed, query("FROM stored ANTI JOIN changed USING (host)", stored=self.stored, changed=changed))
+
+    def with_overdue_hot_pages(self) -> Relation:
+        """The hosts on which those have to be counted, as only a scan does."""
+        text = "SELECT host, shard FROM stored WHERE hot_checked_at < $now - INTERVAL 1 HOUR"
+        return query(text, stored=self.stored, now=self.now)
+
+    def gain_by_new(self, urls: Relation) -> Relation:
+        return query("SELECT * EXCLUDE (scanned_at, ages, unchanged) FROM totals", totals=scanned(urls, self.now))
+
+    def gain_by_links(self, raised: Relation) -> Relation:
+        return _sql("raised_totals", raised=raised, stored=self.stored, now=self.now)
+
+    def _fallen_due(self) -> Relation:
+        parts = []
+        for shard, since in self._counted_at.items():
+            files = [file for file in self._due_times if file.shard == shard]
+            rows = sql.current_rows(DUE_TIMES, files, self._db.store.blobs.uri, "due_at > $since AND due_at <= $now")
+            parts.append(query(rows.text, since=since, now=self.now))
+        return _sql("fallen_due", fallen=union(*parts))
+
+
+def counted_at(db: Database, totals: Sequence[DataFile]) -> dict[int, datetime]:
+    """For each shard that has files among `totals`, the time up to which they count what has fallen due."""
+    if not totals:
+        return {}
+    newest = {file.shard: file.last_round for file in sorted(totals, key=lambda file: file.last_round)}
+    rows = db.all(HOST_TOTALS, [file for file in totals if file.last_round == newest[file.shard]])
+    times = db.arrow("SELECT shard, max(counted_at) AS counted_at FROM totals GROUP BY shard", totals=rows)
+    return {row["shard"]: row["counted_at"].astimezone(UTC) for row in times.to_pylist()}
+
+
+def scanned(urls: Relation, now: datetime) -> Relation:
+    return _sql("scanned_totals", urls=urls, now=now)
+
+
+def with_freshness(totals: Relation, now: datetime) -> Relation:
+    return _sql("freshness", totals=totals, now=now)
+
+
+def coming(urls: Relation, now: datetime) -> Relation:
+    """The rows of due_times, but for `round`."""
+    return _sql("coming", urls=urls, now=now)
