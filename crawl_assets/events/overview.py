@@ -10,6 +10,7 @@ from crawl_assets.events.stages import table
 from crawl_resources.names import CHUNKS, DOCUMENTS, RECORDS, Names
 from crawl_resources.seeds import require_seeds
 from roundcrawl.errors import CrawlError
+from roundcrawl.model.controls import STANDING
 from roundcrawl.query.columns import VIEWS
 from roundcrawl.query.connection import streamed
 from roundcrawl.query.controls import Order, orders_in_force, posted_controls
@@ -32,7 +33,7 @@ def crawl_summary(names: Names, store: Store, connection: DuckDBPyConnection) ->
         return {"to_start": f"{error}, and then materialize this asset"}
     (totals,) = streamed(connection, _TOTALS)
     return {name: total for name, total in totals.items() if total is not None} | {
-        "controls_in_force": _controls(orders_in_force(store, posted_controls(store), time.time())),
+        "controls_in_force": _controls(orders_in_force(store, posted_controls(store, STANDING), time.time())),
         "dagster/uri": store.blobs.location,
     }
 

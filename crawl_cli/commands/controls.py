@@ -14,14 +14,13 @@ from roundcrawl.store.controls import controls_in_force
 
 def seed(args: Namespace) -> None:
     found = opened(args, replaces_demo=True)
-    operator = Operator(found.store, reason=args.reason)
-    urls = seeds_of(args, operator.store.settings)
-    if not urls:
-        raise InputError("give a URL, or a list of them with --seeds")
-    create_for_seeds(operator.store)
-    record_settings(found)
-    operator.seed(urls)
-    say(f"Added {counted(len(urls), 'seed')}. If no crawl is running, start one: {command_for(args, 'crawl')}")
+    with seeds_of(args, found.store) as seeds:
+        if not seeds.count:
+            raise InputError("give a URL, or a list of them with --seeds")
+        create_for_seeds(found.store)
+        record_settings(found)
+        Operator(found.store, reason=args.reason).post_seeds(seeds)
+    say(f"Added {counted(seeds.count, 'seed')}. If no crawl is running, start one: {command_for(args, 'crawl')}")
 
 
 def recrawl(args: Namespace) -> None:

@@ -31,18 +31,18 @@ def crawl(args: Namespace) -> None:
     found = opened(args, replaces_demo=True)
     store = found.store
     require_all_to_crawl(store.settings)
-    urls = seeds_of(args, store.settings)
-    check_extraction(store.settings)
-    check_fetching(store.settings)
-    if urls or (args.watch and not store.exists()):
-        create_for_seeds(store)
-    elif not store.exists():
-        raise InputError(f"there is no crawl to resume at {store.blobs.location}: give a URL, or --seeds FILE")
-    elif create_store(store).is_demo:
-        raise InputError(f"{store.blobs.location} holds the demo, whose web is gone: give a URL, or --seeds FILE")
-    record_settings(found, crawls=True)
-    if urls:
-        Operator(store).seed(urls)
+    with seeds_of(args, store) as seeds:
+        check_extraction(store.settings)
+        check_fetching(store.settings)
+        if seeds.count or (args.watch and not store.exists()):
+            create_for_seeds(store)
+        elif not store.exists():
+            raise InputError(f"there is no crawl to resume at {store.blobs.location}: give a URL, or --seeds FILE")
+        elif create_store(store).is_demo:
+            raise InputError(f"{store.blobs.location} holds the demo, whose web is gone: give a URL, or --seeds FILE")
+        record_settings(found, crawls=True)
+        if seeds.count:
+            Operator(store).post_seeds(seeds)
     if store.settings.contact is None:
         say("Site owners cannot reach you: set `contact` in crawl.toml, or add --set contact=you@example.org")
     if found.missing:

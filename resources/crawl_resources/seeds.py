@@ -1,6 +1,6 @@
 """Adds seeds from Dagster: those of a form, and those that a crawl's definition lists."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import dagster as dg
 
@@ -8,8 +8,9 @@ from crawl_resources.names import ASSETS, Names
 from crawl_resources.partitions import register
 from roundcrawl.errors import CrawlError
 from roundcrawl.model.controls import Action
-from roundcrawl.operate.controls import Operator, checked_urls
+from roundcrawl.operate.controls import Operator, checked_urls, each_checked
 from roundcrawl.operate.recorded_settings import remember
+from roundcrawl.operate.seeding import gathered
 from roundcrawl.query.connection import querying
 from roundcrawl.query.controls import posted_controls
 from roundcrawl.query.views import create_store
@@ -18,25 +19,26 @@ from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.sweep import erase
 
 
-def add_seeds(instance: dg.DagsterInstance, names: Names, operator: Operator, typed: Sequence[str]) -> str:
+def add_seeds(instance: dg.DagsterInstance, names: Names, operator: Operator, typed: Iterable[str]) -> str:
     """Makes the store if there is none, and clears the demo away. Returns what there is to say about it."""
-    store = operator.store
-    urls, note = checked_urls(typed, store.settings), ""
-    if store.exists() and store.head().is_demo:
-        _clear_demo(instance, names, store)
-        note = f"{store.blobs.location} held the demo, which has been cleared away. "
-    register(instance, names, store, create_store(store))
-    remember(store)
-    operator.seed(urls)
-    return f"{note}Seeds added: {len(urls):,}."
+    store, note = operator.store, ""
+    with gathered(store, each_checked(typed, store.settings)) as seeds:
+        if store.exists() and store.head().is_demo:
+            _clear_demo(instance, names, store)
+            note = f"{store.blobs.location} held the demo, which has been cleared away. "
+        register(instance, names, store, create_store(store))
+        remember(store)
+        operator.post_seeds(seeds)
+    return f"{note}Seeds added: {seeds.count:,}."
 
 
 def add_declared_seeds(instance: dg.DagsterInstance, names: Names, store: Store, declared: Sequence[str]) -> None:
     """Those that the store has never been given, so one that an operator has withdrawn stays withdrawn."""
     if not declared:
         return
-    given = _given(store) if store.exists() else set()
-    if new := [url for url in checked_urls(declared, store.settings) if url not in given]:
+    urls = checked_urls(declared, store.settings)
+    given = _given(store, urls) if store.exists() else set()
+    if new := [url for url in urls if url not in given]:
         add_seeds(instance, names, Operator(store, "dagster", "The crawl's definition lists them."), new)
 
 
@@ -48,10 +50,13 @@ def require_seeds(names: Names, store: Store) -> None:
     raise CrawlError(f"this crawl has no seeds yet: launch the {names.of('seed')} job with the URLs to start from")
 
 
-def _given(store: Store) -> set[str]:
-    posted = {url for control in posted_controls(store) if control.action is Action.SEED for url in control.urls}
+def _given(store: Store, urls: list[str]) -> set[str]:
+    """Those of `urls` that have ever been posted as seeds."""
+    wanted = set(urls)
+    posted = {url for control in posted_controls(store, [Action.SEED], wanted.__contains__) for url in control.urls}
     with querying(store) as connection:
-        rows = connection.execute("SELECT unnest(urls) FROM controls WHERE action = 'seed'").fetchall()
+        seeded = "SELECT unnest(urls) AS url FROM controls WHERE action = 'seed'"
+        rows = connection.execute(f"FROM ({seeded}) WHERE url IN (SELECT unnest(?))", [urls]).fetchall()
     return posted | {url for (url,) in rows}
 
 

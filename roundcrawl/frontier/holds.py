@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from roundcrawl.frontier.seeding import posted_seeds
 from roundcrawl.frontier.url_edits import UrlEdits, forgotten
 from roundcrawl.model.controls import Action
 from roundcrawl.model.records import DAY
@@ -23,7 +24,7 @@ def make_held_pages_due(db: Database, round_: OpenRound, shards: Collection[int]
             "held_pages_due",
             holds=db.current(HOLDS, files),
             accepted=db.texts("host", {control.host for control in round_.asked(Action.ACCEPT) if control.host}),
-            seeded=db.texts("url", {url for control in round_.asked(Action.SEED) for url in control.urls}),
+            seeded=query("SELECT url FROM seeds", seeds=posted_seeds(db, round_, shards)),
             held_before=round_.plan.opened_at - db.settings.hold_days * DAY,
         )
     )

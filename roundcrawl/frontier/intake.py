@@ -6,19 +6,18 @@ from roundcrawl.frontier.access import apply_new_access
 from roundcrawl.frontier.addressing import addressed_to
 from roundcrawl.frontier.new_rules import apply_new_rules
 from roundcrawl.frontier.pruning import prune
+from roundcrawl.frontier.seeding import add_seeds
 from roundcrawl.frontier.unseeding import unseed
 from roundcrawl.frontier.url_edits import UrlEdits, forgotten
-from roundcrawl.model.controls import Action, last_words
+from roundcrawl.model.controls import Action
 from roundcrawl.model.reasons import BY_RULE, UNREACHABLE
 from roundcrawl.model.records import StoredPing
-from roundcrawl.policy.addresses import is_local_host
 from roundcrawl.store import inbox, parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import HOSTS, PINGS, SEEDS
-from roundcrawl.store.seeds import live_seeds
+from roundcrawl.store.schema import HOSTS, PINGS
 from roundcrawl.store.sql import queries_beside, query
 
 _sql = queries_beside(__file__)
@@ -26,7 +25,7 @@ _sql = queries_beside(__file__)
 
 def take_in(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> list[DataFile]:
     """Return the files of new seeds and pings."""
-    seeds = [*unseed(db, round_, shards, edits), *_add_seeds(db, round_, shards, edits)]
+    seeds = [*unseed(db, round_, shards, edits), *add_seeds(db, round_, shards, edits)]
     apply_new_rules(db, round_, edits)
     if round_.plan.fetching:
         apply_new_access(db, db.current(HOSTS, round_.head.files_of(HOSTS, shards)), edits)
@@ -36,22 +35,6 @@ def take_in(db: Database, round_: OpenRound, shards: Collection[int], edits: Url
         purged = edits.rows(db.texts("host", round_.purged_hosts), by="host")
         edits.put(_sql("purged", urls=forgotten(purged), now=edits.now))
     return [*seeds, *_add_pings(db, round_, shards)]
-
-
-def _add_seeds(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> list[DataFile]:
-    head, (urls, _) = round_.head, last_words(round_.asked(Action.SEED, Action.UNSEED))
-    if not urls:
-        return []
-    typed = addressed_to(db, db.texts("url", urls), shards, round_.sharding)
-    local = db.texts("host", filter(is_local_host, db.column("SELECT DISTINCT host FROM typed", typed=typed)))
-    seeds = live_seeds(db, head.files_of(SEEDS, shards))
-    files = edits.add_seeds(db.hold(_sql("new_seeds", typed=typed, local_hosts=local, seeds=seeds)))
-
-    edits.relink(query("SELECT url_id, 0 AS depth FROM typed", typed=typed))
-    known, hosts = db.hold(edits.rows(typed)), db.current(HOSTS, head.files_of(HOSTS, shards))
-    edits.put_judged(edits.new_rows(_sql("seeded_first", typed=typed, known=known, hosts=hosts)))
-    edits.put_judged(_sql("seeded_again", known=known, now=edits.now, unreachable=UNREACHABLE))
-    return files
 
 
 def _recrawl(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> None:
@@ -82,6 +65,7 @@ def _add_pings(db: Database, round_: OpenRound, shards: Collection[int]) -> list
         return []
     known = db.all(PINGS, round_.head.files_of(PINGS, shards))
     new = db.column("FROM posted ANTI JOIN known USING (ping_id)", posted=db.texts("ping_id", keys), known=known)
-    pings = [ping for key in new if (ping := inbox.as_ping(key, round_.taken[key])) and shard(ping) in shards]
+    posted = (inbox.as_ping(key, inbox.read(round_.store, key)) for key in new)
+    pings = [ping for ping in posted if ping and shard(ping) in shards]
     rows = to_arrow(PINGS, pings, shard=shard, round=round_.number)
     return parquet.write(round_.store, PINGS, rows, round_.number)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from roundcrawl.extract.registry import Extractors
 from roundcrawl.frontier.addressing import addressed_to
+from roundcrawl.frontier.seeding import posted_seeds
 from roundcrawl.frontier.url_edits import UrlEdits, forgotten
-from roundcrawl.model.controls import Action
 from roundcrawl.model.renders import NO_PAGE
 from roundcrawl.store.database import Database, Held
 from roundcrawl.store.manifests import Stage
@@ -28,7 +28,7 @@ def take_renders(db: Database, round_: OpenRound, shards: Sequence[int], edits: 
     renders = db.all(RENDERS, files)
     if (noindex := db.hold("SELECT url_id FROM renders WHERE state = 'noindex'", renders=renders)).count:
         edits.put(query("SELECT * REPLACE ('noindex' AS reason) FROM urls", urls=forgotten(edits.rows(noindex))))
-    _make_pages_of_linked_resources(db, round_, edits, links)
+    _make_pages_of_linked_resources(db, round_, shards, edits, links)
     outlinks = db.all(OUTLINKS, round_.files(Stage.LINKS, OUTLINKS, round_.shards))
     asked = db.hold(_sql("asked_resources", renders=renders, outlinks=outlinks))
     if asked.count:
@@ -43,9 +43,11 @@ def _queue_resources(db: Database, edits: UrlEdits, asked: Held) -> None:
     edits.put(_sql("stale_resources", known=known, asked=asked, now=edits.now))
 
 
-def _make_pages_of_linked_resources(db: Database, round_: OpenRound, edits: UrlEdits, links: Relation) -> None:
+def _make_pages_of_linked_resources(
+    db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEdits, links: Relation
+) -> None:
     """Unless it is out of scope, or has proved to be of a type that is not turned on."""
-    seeds = db.texts("url", {url for control in round_.asked(Action.SEED) for url in control.urls})
+    seeds = posted_seeds(db, round_, shards)
     linked = db.hold(_sql("linked_pages", links=links, seeds=seeds))
     placed = "SELECT u.* REPLACE (l.depth AS depth, 0 AS hops) FROM urls u JOIN linked l USING (url_id)"
     urls = db.hold(f"{placed} WHERE purpose = 'resource'", urls=edits.rows(linked), linked=linked)

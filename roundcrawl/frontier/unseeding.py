@@ -34,6 +34,8 @@ def withdrawn_seeds(db: Database, head: Commit, named: Collection[str], typed: C
 
 
 def unseed(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> list[DataFile]:
+    if not round_.asked(Action.UNSEED):
+        return []
     typed, named = last_words(round_.asked(Action.SEED, Action.UNSEED))
     if not named:
         return []

@@ -3,13 +3,14 @@
 import getpass
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from roundcrawl.errors import InputError
 from roundcrawl.model.controls import Action, Control, Controls
+from roundcrawl.operate.seeding import Seeds, by_shard, gathered
 from roundcrawl.operate.unseed import seeds_named
 from roundcrawl.policy.pace import LONGEST_WAIT_SECONDS
 from roundcrawl.settings import Settings
@@ -21,7 +22,6 @@ from roundcrawl.store.store import Store
 from roundcrawl.web.seeds.url import seed_url
 from roundcrawl.web.urls import MAX_URL_LENGTH, normalize_host, scheme_of
 
-_SEEDS_AN_ITEM = 100_000
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 
@@ -37,11 +37,12 @@ class Operator:
     reason: str | None = None
 
     def seed(self, urls: Iterable[str]) -> str:
-        """A long list becomes several items, which may take a round each. The key is that of the last."""
-        urls = checked_urls(urls, self.store.settings)
-        starts = range(0, len(urls), _SEEDS_AN_ITEM)
-        keys = [self._post(Action.SEED, urls=urls[start : start + _SEEDS_AN_ITEM]) for start in starts]
-        return keys[-1]
+        with gathered(self.store, each_checked(urls, self.store.settings)) as seeds:
+            return self.post_seeds(seeds)
+
+    def post_seeds(self, seeds: Seeds) -> str:
+        """A long list becomes several items, which may take several rounds. The key is that of the last."""
+        return [self._post(Action.SEED, to, urls=urls) for to, urls in by_shard(self.store, seeds)][-1]
 
     def unseed(self, words: Iterable[str]) -> list[str]:
         """Return the seeds that `words` name."""
@@ -104,13 +105,13 @@ class Operator:
     def reprocess(self, rounds: Iterable[int]) -> str:
         return self._post(Action.REPROCESS, of_rounds=list(rounds))
 
-    def _post(self, action: Action, *, needs_reason: bool = False, **fields: Any) -> str:
+    def _post(self, action: Action, to: str | None = None, /, *, needs_reason: bool = False, **fields: Any) -> str:
         if needs_reason and not (self.reason or "").strip():
             raise InputError(f"{action} needs a reason")
         self.store.head()
         who, reason = (text and text.encode(errors="replace").decode() for text in (self.who, self.reason))
         control = Control(action=action, created_at=time.time(), who=who or _user(), reason=reason, **fields)
-        return inbox.post(self.store, control)
+        return inbox.post(self.store, control, to)
 
 
 def seed_problem(url: str, settings: Settings) -> str | None:
@@ -120,17 +121,20 @@ def seed_problem(url: str, settings: Settings) -> str | None:
 
 
 def checked_urls(typed: Iterable[str], settings: Settings) -> list[str]:
-    urls = []
+    return list(dict.fromkeys(each_checked(typed, settings)))
+
+
+def each_checked(typed: Iterable[str], settings: Settings) -> Iterator[str]:
+    url = None
     for text in typed:
         url = seed_url(text)
         if url is None:
             raise InputError(f"{text[:200]!r} is not a URL or host name")
         if problem := seed_problem(url, settings):
             raise InputError(f"cannot take {text[:200]!r}: {problem}")
-        urls.append(url)
-    if not urls:
+        yield url
+    if url is None:
         raise InputError("no URL was given")
-    return list(dict.fromkeys(urls))
 
 
 def checked_host(text: str) -> str:

@@ -31,7 +31,7 @@ def seeds_named(store: Store, words: Iterable[str]) -> list[str]:
 
 
 def _seeds_on(store: Store, hosts: set[str]) -> dict[str, list[str]]:
-    typed, named = last_words(posted_controls(store))
+    typed, named = last_words(posted_controls(store, wants_seed=lambda url: host_of(url) in hosts))
     with querying(store) as connection:
         query = "SELECT url FROM internal.seeds WHERE withdrawn_with IS NULL AND host IN ?::VARCHAR[]"
         stored = {url for (url,) in connection.execute(query, [list(hosts)]).fetchall()}

@@ -3,29 +3,27 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pyarrow as pa
-
+from roundcrawl.frontier.addressing import addressed_to
+from roundcrawl.frontier.judging import with_verdicts
 from roundcrawl.frontier.unseeding import withdrawn_seeds
 from roundcrawl.model.controls import last_words
 from roundcrawl.model.reasons import BY_RULE
-from roundcrawl.policy.admission import Admission
 from roundcrawl.query.controls import posted_controls
 from roundcrawl.settings.record import require_known_rules
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.schema import CATALOG, SEEDS, URLS
-from roundcrawl.store.seeds import live_seeds
+from roundcrawl.store.seeds import admission_for, live_seeds
 from roundcrawl.store.sql import Relation, queries_beside, query, union
 from roundcrawl.store.store import Store
 from roundcrawl.store.suffixes import sharding_of
 
 _sql = queries_beside(__file__)
-_JUDGED_AT_ONCE = 100_000
 _EXAMPLES = 5
-_REFUSALS = pa.schema({"url_id": "uint64", "refusal": "string"})
 
 
 @dataclass(frozen=True)
@@ -75,20 +73,14 @@ class Verdicts:
 @contextmanager
 def verdicts_on(store: Store) -> Iterator[Verdicts]:
     require_known_rules(store.settings)
-    typed, named = last_words(posted_controls(store))
+    typed, named = last_words(posted_controls(store, wants_seed=bool))
     head = store.head()
     with TemporaryDirectory(prefix="roundcrawl-") as spill, database(store, Path(spill)) as db:
         seeds = live_seeds(db, head.files_of(SEEDS))
         withdrawn = withdrawn_seeds(db, head, named, typed) if named else db.all(SEEDS, [])
-        staying = query("SELECT url, added_by FROM seeds ANTI JOIN gone USING (url)", seeds=seeds, gone=withdrawn)
-        added_by = dict(db.rows(staying)) | dict.fromkeys(typed)
-        admission = Admission(store.settings, added_by.keys(), added_by, sharding_of(store, store.head()).suffixes)
+        posted = addressed_to(db, db.texts("url", typed), range(head.shards), sharding_of(store, head))
+        staying = query("FROM seeds ANTI JOIN gone USING (url)", seeds=seeds, gone=union(withdrawn, posted))
         urls = db.current(URLS, head.files_of(URLS))
-        placed = _sql("placed_urls", urls=urls, typed=db.texts("url", typed), withdrawn=withdrawn)
-        refused = [db.load(_refused(admission, batch)) for batch in db.batches(placed, _JUDGED_AT_ONCE)]
-        yield Verdicts(db, head, union(db.load(_REFUSALS.empty_table()), *refused))
-
-
-def _refused(admission: Admission, batch: pa.RecordBatch) -> pa.RecordBatch:
-    refusals = pa.array(map(admission.refusal, *(column.to_pylist() for column in batch.columns[1:])), pa.string())
-    return pa.record_batch([batch["url_id"], refusals], schema=_REFUSALS).filter(refusals.is_valid())
+        placed = _sql("placed_urls", urls=urls, typed=posted, withdrawn=withdrawn)
+        judged = with_verdicts(db, placed, partial(admission_for, db, union(staying, posted)))
+        yield Verdicts(db, head, db.hold("SELECT url_id, refusal FROM urls WHERE refusal IS NOT NULL", urls=judged))

@@ -53,6 +53,7 @@ class Admission:
     def refusal(
         self, url: str, host: str, purpose: str, depth: int, hops: int, named_by: str | None = None
     ) -> Reason | None:
+        """What this looks at in a URL is also named in `kind_of`, and in frontier/sql/cases.sql."""
         rules = self._hosts.get(host) or self._rules(host)
         site = rules.site
         if len(url) > MAX_URL_LENGTH:
@@ -86,6 +87,14 @@ class Admission:
 
     def covers(self, host: str) -> bool:
         return self._rules(host).in_scope
+
+    def kind_of(self, host: str) -> tuple[int, bool] | None:
+        """Equal for hosts on which URLs are judged alike, whatever their path. None where the path counts."""
+        rules = self._rules(host)
+        site = rules.site  # of which the settings keep one for each set of tables
+        if rules.prefixes or site.exclude or site.include or site.hot or rules.has_session:
+            return None
+        return id(site), rules.in_scope
 
     def importance(self, host: str, depth: int, linker_bits: int) -> float:
         """Breadth first, raised by links from other domains and by the operator."""

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from roundcrawl.web.suffixes import SuffixList, installed
 
@@ -13,6 +13,12 @@ class Sharding:
     shards: int
     suffixes: SuffixList
     strays: Mapping[str, int] = field(default_factory=dict)  # hosts that an unknown list has put in another shard
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for those that give every host the same shard."""
+        text = "\n".join([str(self.shards), repr(sorted(self.strays.items())), *sorted(self.suffixes.rules)])
+        return hashlib.sha256(text.encode()).hexdigest()[:12]
 
     def shard_of(self, host: str) -> int:
         return self.strays[host] if host in self.strays else _jump(self.suffixes.domain_of(host), self.shards)

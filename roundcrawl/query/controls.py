@@ -1,5 +1,6 @@
 """The controls in force and in the inbox, as they are shown."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -7,6 +8,8 @@ from roundcrawl.model.controls import Action, Control
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_after
 from roundcrawl.store.store import Store
+
+_OF_OPERATORS = frozenset(Action) - {Action.PING}
 
 
 @dataclass(frozen=True)
@@ -23,12 +26,22 @@ class Order:
     in_inbox: bool
 
 
-def posted_controls(store: Store) -> list[Control]:
-    """What operators have posted and no round has committed. Call it before connecting, so that none is missed."""
-    keys = [key for key in inbox.keys(store) if inbox.action_of(key) is not Action.PING]
-    found = {key: inbox.find(store, key) for key in keys}
+def posted_controls(
+    store: Store, actions: Collection[Action] = _OF_OPERATORS, wants_seed: Callable[[str], bool] | None = None
+) -> list[Control]:
+    """What operators have posted and no round has committed. Call it before connecting, so that none is missed.
+
+    Seeds may be many millions, so an item keeps only those that are wanted.
+    """
+    found = {}
+    for key in inbox.keys(store):
+        if inbox.action_of(key) in actions and (control := inbox.find(store, key)):
+            if control.action is Action.SEED:
+                wanted = list(filter(wants_seed, control.urls)) if wants_seed else []
+                control = control.model_copy(update={"urls": wanted})
+            found[key] = control
     taken = set(store.head().taken)
-    return [control for key, control in found.items() if control and key not in taken]
+    return [control for key, control in found.items() if key not in taken]
 
 
 def orders_in_force(store: Store, posted: list[Control], now: float) -> list[Order]:

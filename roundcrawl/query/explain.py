@@ -63,7 +63,7 @@ def explain(store: Store, typed: str) -> Explanation:
     url = seed_url(typed) or (normalize(typed) if has_scheme(typed.strip()) else None)
     if url is None:
         raise InputError(f"{typed[:200]!r} is not a URL or host name")
-    posted = posted_controls(store)
+    posted = posted_controls(store, wants_seed=url.__eq__)
     with querying(store) as connection:
         known = _urls(connection, _spellings(url))
         if url not in known and "://" not in typed:  # the scheme was our guess

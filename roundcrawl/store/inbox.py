@@ -7,18 +7,31 @@ import uuid
 from roundcrawl.errors import StoreError
 from roundcrawl.model.controls import Action, Control
 from roundcrawl.model.records import StoredPing
+from roundcrawl.policy.sharding import Sharding
 from roundcrawl.store.manifests import Commit, decode
 from roundcrawl.store.store import INBOX, Store
 
+_ADDRESSEE = re.compile(r"_(\w+)_(\d+)\.").search
 _KEY = re.compile(rf"{INBOX}(\d+)-\w+\.({'|'.join(Action)})\.json")
 
 
-def post(store: Store, control: Control) -> str:
-    """Store `control` durably, and return its key. Keys sort by time."""
+def post(store: Store, control: Control, to: str | None = None) -> str:
+    """Store `control` durably, and return its key. Keys sort by time. `to` is its `addressee`, if it has one."""
     store.upgrade()
-    key = f"{INBOX}{time.time_ns():020}-{uuid.uuid4().hex[:12]}.{control.action}.json"
+    key = f"{INBOX}{time.time_ns():020}-{uuid.uuid4().hex[:12]}{to or ''}.{control.action}.json"
     store.blobs.create(key, control.model_dump_json(exclude_defaults=True).encode())
     return key
+
+
+def addressee(shard: int, sharding: Sharding) -> str:
+    """For an item that concerns one shard alone."""
+    return f"_{sharding.digest}_{shard:03}"
+
+
+def shard_of(key: str, sharding: Sharding) -> int | None:
+    """None if the item may concern any shard, as it does when hosts have moved since it was posted."""
+    found = _ADDRESSEE(key)
+    return int(found[2]) if found and found[1] == sharding.digest else None
 
 
 def keys(store: Store) -> list[str]:

@@ -9,6 +9,13 @@ from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import SEEDS
 from roundcrawl.store.sql import Relation, query
 
+_DISTINCT_SEEDS = r"""
+    SELECT DISTINCT ON (host, added_by, CASE
+        WHEN added_by IS NOT NULL THEN url
+        WHEN $by_directory THEN regexp_replace(split_part(url, '?', 1), '/[^/]*\.[A-Za-z]\w*$', '/')
+    END) url, added_by
+    FROM seeds SEMI JOIN domains USING (domain)"""
+
 
 def seed_files(round_: OpenRound, shards: Sequence[int] | None = None) -> list[DataFile]:
     """All that are committed, and those that `shards`, or all, have added in this round."""
@@ -21,13 +28,13 @@ def live_seeds(db: Database, files: Sequence[DataFile]) -> Relation:
     return query("FROM seeds WHERE withdrawn_with IS NULL", seeds=db.current(SEEDS, files))
 
 
-def admission_for(db: Database, seeds: Sequence[DataFile], hosts: Iterable[str]) -> Admission:
-    """Good for `hosts`, and reading only the seeds of their domains."""
+def admission_for(db: Database, seeds: Sequence[DataFile] | Relation, hosts: Iterable[str]) -> Admission:
+    """Good for `hosts`. It has only the seeds of their domains, and one of those that bring the same into scope."""
     if db.settings.scope == "web":
         return Admission(db.settings, ())
     domains = db.texts("domain", {db.suffixes.domain_of(host) for host in hosts})
-    found = "SELECT url, added_by FROM seeds SEMI JOIN domains USING (domain)"
-    added_by = dict(db.rows(found, seeds=live_seeds(db, seeds), domains=domains))
+    live = seeds if isinstance(seeds, Relation) else live_seeds(db, seeds)
+    added_by = dict(db.rows(_DISTINCT_SEEDS, seeds=live, domains=domains, by_directory=db.settings.scope == "prefix"))
     return Admission(db.settings, added_by.keys(), added_by, db.suffixes)
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_FORMAT = zlib.MAX_WBITS | 16
@@ -17,8 +17,11 @@ class InflateError(Exception):
 
 def inflate(data: bytes, max_bytes: int) -> Iterator[bytes]:
     """The content under every layer of gzip. What precedes damage or the limit is yielded before the error."""
-    chunks: Iterator[bytes] = (data[at : at + _CHUNK_BYTES] for at in range(0, len(data), _CHUNK_BYTES))
-    return _unwrap(chunks, max_bytes, _MAX_LAYERS)
+    return inflate_pieces((data[at : at + _CHUNK_BYTES] for at in range(0, len(data), _CHUNK_BYTES)), max_bytes)
+
+
+def inflate_pieces(pieces: Iterable[bytes], max_bytes: int) -> Iterator[bytes]:
+    return _unwrap(iter(pieces), max_bytes, _MAX_LAYERS)
 
 
 def _unwrap(chunks: Iterator[bytes], max_bytes: int, layers: int) -> Iterator[bytes]:

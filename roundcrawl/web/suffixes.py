@@ -14,9 +14,19 @@ class SuffixList:
     def _domain_of(self, host: str) -> str:
         """The registrable domain of a normal host, or the host itself if it is an address or has none."""
         # WHATWG reads every host whose last label is a number as an IPv4 address.
-        if host.startswith("[") or host.rpartition(".")[2].isdigit():
+        front, _, last = host.rpartition(".")
+        if host.startswith("[") or last.isdigit():
             return host
+        ending = f"{front.rpartition('.')[2]}.{last}"
+        is_ordinary = "xn--" not in ending and ".." not in f".{host}." and "." in host
+        if is_ordinary and ending not in self._endings and f"*.{last}" not in self._endings:
+            return ending  # no rule reaches past its last label, and the library takes several times as long to say so
         return self._parsed.privatesuffix(host) or host
+
+    @cached_property
+    def _endings(self) -> frozenset[str]:
+        """The last two labels of each rule."""
+        return frozenset(".".join(rule.lower().lstrip("!").split(".")[-2:]) for rule in self.rules)
 
     @cached_property
     def _parsed(self) -> Any:

@@ -32,11 +32,11 @@ def test_reads_grow_with_the_shards(tmp_path):
 
 
 def test_many_seeds_take_several_rounds_and_large_shards_go_one_by_one(tmp_path, monkeypatch):
-    monkeypatch.setattr("roundcrawl.operate.controls._SEEDS_AN_ITEM", 4)
+    monkeypatch.setattr("roundcrawl.operate.seeding._MOST_IN_A_SHORT_LIST", 4)
     monkeypatch.setattr("roundcrawl.rounds.commits._MOST_INBOX_BYTES", 1)
     monkeypatch.setattr("roundcrawl.rounds.runner._URLS_AT_ONCE", 1)
     crawl = Crawl(Web(delay=0), tmp_path, shards=2)
     crawl.store.create()
     with Runner(crawl.store) as runner:
         runner.settle(crawl.operator.seed(f"http://{name}/" for name in names_in_shards([0, 1] * 3, 2)))
-    assert crawl.sql("SELECT known FROM coverage WHERE host IS NULL ORDER BY round") == [(4,), (6,)]
+    assert crawl.sql("SELECT known FROM coverage WHERE host IS NULL ORDER BY round") == [(3,), (6,)]

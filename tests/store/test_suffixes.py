@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 import pytest
+from publicsuffixlist import PublicSuffixList
 
 from roundcrawl.policy.sharding import Sharding
 from roundcrawl.query.views import publish_views
@@ -90,3 +91,11 @@ def test_urls_that_an_upgrade_has_doubled_are_merged(crawl):
         forget_the_list(crawl)
         crawl.run()
     assert_whole_in(crawl, NEW)
+
+
+def test_every_host_has_the_domain_that_the_library_gives():
+    installed = suffixes.installed()
+    library = PublicSuffixList(installed.rules)
+    names = [rule.lstrip("!*.").encode("idna").decode() for rule in installed.rules]
+    hosts = [f"{front}{name}" for name in [*names, "unknown"] for front in ("", "a.", "b.a.", ".", "b..a.")]
+    assert list(map(installed.domain_of, hosts)) == [library.privatesuffix(host) or host for host in hosts]

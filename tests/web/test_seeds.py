@@ -1,9 +1,11 @@
 import gzip
+from collections import namedtuple
 
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
-from roundcrawl.web.seeds.lists import SeedList, read_seeds
+from roundcrawl.web.seeds.lists import SeedList
 from roundcrawl.web.seeds.url import seed_url
 from roundcrawl.web.urls import normalize
 from tests.web.fuzzing import bytes_of, seeded
@@ -33,10 +35,42 @@ FORMS = {
 }
 
 
+Read = namedtuple("Read", "urls problems")
+
+
+def read_seeds(data, piece=2**16):
+    seeds = SeedList(data[at : at + piece] for at in range(0, len(data), piece))
+    return Read(list(dict.fromkeys(seeds)), seeds.problems)
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_forms(form):
     data = FORMS[form]
-    assert read_seeds(data if isinstance(data, bytes) else data.encode()) == SeedList(URLS, [])
+    assert read_seeds(data if isinstance(data, bytes) else data.encode()) == (URLS, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_list_of_many_blocks_reads_as_one(monkeypatch, encoding, end):
+    monkeypatch.setattr("roundcrawl.web.seeds.lines.BLOCK_BYTES", 100)
+    rows = [f'"note{end}{"b.org" * (n % 3)}",a{n}.org/\u00fc' for n in range(300)]
+    seeds = read_seeds(end.join(["note,url", *rows, "x,oops"]).encode(encoding), piece=33)
+    assert seeds.urls == [f"https://a{n}.org/%C3%BC" for n in range(300)]
+    assert seeds.problems == ["line 602: 'oops' is not a URL or host name"]
+
+
+def test_many_bad_lines_are_counted_and_hide_no_damage():
+    problems = read_seeds(gzip.compress(b"a.org\n" + b"oops\n" * 80)[:-4]).problems
+    assert problems[50:] == [
+        "30 more lines were left out too",
+        "the rest of the list was not read: its gzip data is cut off",
+    ]
+
+
+def test_lines_in_utf_8_are_read_rightly_beside_others():
+    seeds = read_seeds(PLAIN.encode() + "a.org/stra\u00dfe\n".encode("cp1252"))
+    assert seeds.urls == [*URLS, "https://a.org/stra%C3%9Fe"]
+    assert [problem.partition(" was read as")[0] for problem in seeds.problems] == ["line 3: 'a.org/stra\u00dfe'"]
 
 
 @pytest.mark.parametrize(
@@ -50,7 +84,7 @@ def test_forms(form):
     ],
 )
 def test_separators_within_urls(text, urls):
-    assert read_seeds(text.encode()) == SeedList(urls, [])
+    assert read_seeds(text.encode()) == (urls, [])
 
 
 @pytest.mark.parametrize(
@@ -65,7 +99,7 @@ def test_separators_within_urls(text, urls):
     ids=["words", "control characters", "first row", "empty cell", "cut off"],
 )
 def test_a_bad_line_is_reported_and_the_good_ones_are_taken(data, problem):
-    assert read_seeds(data) == SeedList(["https://a.org/"], [problem])
+    assert read_seeds(data) == (["https://a.org/"], [problem])
 
 
 @pytest.mark.parametrize(
@@ -81,11 +115,11 @@ def test_a_guess_at_the_encoding_is_never_silent(encoding, word):
 
 
 def test_a_guess_that_touches_no_seed_is_not_mentioned():
-    assert read_seeds("url;name\na.org;M\u00fcller\n".encode("cp1252")) == SeedList(["https://a.org/"], [])
+    assert read_seeds("url;name\na.org;M\u00fcller\n".encode("cp1252")) == (["https://a.org/"], [])
 
 
 def test_utf_8_counts_however_late_it_shows():
-    assert read_seeds(("a.org\n" * 40_000 + PLAIN).encode()) == SeedList(URLS, [])
+    assert read_seeds(("# a comment\n" * 100_000 + PLAIN).encode()) == (URLS, [])
 
 
 def test_a_list_that_could_be_a_table_is_flagged():
@@ -133,3 +167,17 @@ def test_no_bytes_raise(data):
     seeds = read_seeds(data)
     assert [normalize(url) for url in dict.fromkeys(seeds.urls)] == seeds.urls
     assert all(problem.isprintable() for problem in seeds.problems)
+
+
+@seeded
+@given(
+    st.sampled_from(["", "http://", "https://"]),
+    st.lists(
+        st.sampled_from(["a.", "xn--a.", "0x1.", "-.", "_.", "1.", ".", "A.", "b" * 63 + "."]), min_size=1, max_size=5
+    ),
+    st.sampled_from(["org", "localhost", "1", "0x1", "x", "org."]),
+    st.lists(st.sampled_from(["/", "/", ".", "..", "a", "~", ",", "=", "+", "%41", ";jsessionid=1", "?"]), max_size=5),
+)
+def test_a_plain_seed_is_what_the_url_parser_makes_of_it(scheme, labels, last, path):
+    text = "".join([scheme, *labels, last, *path])
+    assert seed_url(text) == seed_url(f" {text}")  # the space sends it through the parser

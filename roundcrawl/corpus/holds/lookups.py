@@ -120,7 +120,8 @@ class Lookups:
         files = [file for file in stored if any(file.first_round <= number <= file.last_round for number in rounds)]
         ids = pa.array([each.url_id for each in versions], pa.uint64())
         wanted = self._db.load({"url_id": ids, "round": [each.page_round for each in versions]})
-        batches, texts = parquet.batches(self._round.store, PAGES, files, _TEXT_COLUMNS, ids), {}
+        batches = parquet.batches(self._round.store, PAGES, files, _TEXT_COLUMNS, ids)
+        texts: dict[int, Text] = {}
         while some := list(islice(batches, _TEXTS_AT_ONCE)):
             pages = self._db.load(pa.Table.from_batches(some))
             texts |= self._texts(query("FROM pages SEMI JOIN wanted USING (url_id, round)", pages=pages, wanted=wanted))

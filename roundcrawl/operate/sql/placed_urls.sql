@@ -2,9 +2,9 @@
 -- Inputs: urls, typed, withdrawn.
 SELECT url_id, url, host, purpose,
     CASE
-        WHEN url IN (FROM typed) THEN 0
+        WHEN url IN (SELECT url FROM typed) THEN 0
         WHEN url IN (SELECT url FROM withdrawn) THEN greatest(depth, 1)
         ELSE depth
-    END,
-    if(url IN (FROM typed), 0, hops)
+    END AS depth,
+    if(url IN (SELECT url FROM typed), 0, hops) AS hops, named_by, linker_bits
 FROM urls WHERE purpose = 'page'

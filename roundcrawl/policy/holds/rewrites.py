@@ -1,6 +1,7 @@
 """Tells from signatures alone what cannot be part of a mass change, so that a review reads few texts."""
 
 from collections.abc import Collection, Container, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ def long_and_unique(pages: Sequence[Signed]) -> set[int]:
     """The pages that are mostly text which no other page of their host has, and too much of it for a stand-in."""
     shares = _unshared(pages)
     own_words = shares * [page.word_count for page in pages]
-    return {pages[at].url_id for at in np.flatnonzero((shares >= _LEAST_UNSHARED) & (own_words > 2 * SHORT_WORDS))}
+    return {page.url_id for page in compress(pages, (shares >= _LEAST_UNSHARED) & (own_words > 2 * SHORT_WORDS))}
 
 
 def is_plainly_well(visits: Collection[Visit], rewritten: Container[int], unique: Container[int]) -> bool:

@@ -1,91 +1,87 @@
 """Seed lists as people and spreadsheets save them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
-import chardet
+from roundcrawl.web.seeds.lines import GuessedLine, Lines
+from roundcrawl.web.seeds.table import Layout, Row, cell_url, doubtful_separator, find_layout, read_rows
 
-from roundcrawl.web.inflate import InflateError, inflate
-from roundcrawl.web.seeds.table import cell_url, doubtful_separator, find_layout, read_rows
-
-MAX_SEED_LIST_BYTES = 512 * 1024 * 1024
-
+_SHOWN_LINES = 50
 _SHOWN_CHARACTERS = 80
-_ENCODINGS = chardet.EncodingEra.MODERN_WEB
 _SAVE_AS_UTF8 = 'save the list as UTF-8 ("CSV UTF-8" in Excel)'
-_OTHER_FORMATS = {
-    b"PK\x03\x04": "a zip archive or a workbook: unpack it, or save it as CSV",
-    b"\xd0\xcf\x11\xe0": "an Office document: save it as CSV",
-    b"PAR1": "a Parquet file: export its URLs as CSV",
-    b"%PDF-": "a PDF: save its URLs as text",
-    b"{\\rtf": "rich text: save it as plain text",
-}
 
 
-@dataclass(frozen=True)
 class SeedList:
-    """Normal URLs in the order of the file, each once, and a message for each line that gave none or is in doubt."""
+    """A plain list or a table of URLs or host names, in any usual encoding, gzipped or not.
 
-    urls: list[str]
-    problems: list[str]
-
-
-def read_seeds(data: bytes, objection: Callable[[str], str | None] = lambda _: None) -> SeedList:
-    """Read a plain list or a table of URLs or host names, in any usual encoding, gzipped or not.
-
-    `objection` says what is wrong with a URL that is well formed, if anything.
+    It can be gone through once, and gives normal URLs in the order of the file, repeats included.
     """
-    content = bytearray()
-    damage = []
-    try:
-        for chunk in inflate(data, MAX_SEED_LIST_BYTES):
-            content += chunk
-    except InflateError as error:
-        damage.append(f"the rest of the list was not read: {error}")
-    for magic, advice in _OTHER_FORMATS.items():
-        if content.startswith(magic):
-            return SeedList([], [f"the list is {advice}"])
-    found = chardet.detect(content, encoding_era=_ENCODINGS, max_bytes=len(content) + 1, prefer_superset=True)
-    encoding = found["encoding"] or "utf-8"
-    # The Ctrl-Z is the end-of-file mark that `copy` adds on Windows, and joined files bring a BOM each.
-    text = content.decode(encoding, "replace").replace("\ufeff", "").removesuffix("\x1a")
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    if damage:
-        lines[-1] = ""  # Half a URL is another URL.
-    seeds = _read_lines(lines, encoding, objection)
-    return SeedList(seeds.urls, seeds.problems + damage)
 
+    def __init__(self, pieces: Iterable[bytes], objection: Callable[[str], str | None] = lambda _: None) -> None:
+        """`objection` says what is wrong with a URL that is well formed, if anything."""
+        self._lines = Lines(pieces)
+        self._objection = objection
+        self._left_out: list[str] = []
+        self._left_out_count = 0
+        self._first_guess = ""
+        self._guesses = 0
+        self._doubtful_separator: str | None = None
+        self.count = 0
 
-def _read_lines(lines: list[str], encoding: str, objection: Callable[[str], str | None]) -> SeedList:
-    layout = find_layout(lines)
-    urls: dict[str, None] = {}
-    problems, guessed = [], []
-    for row in read_rows(lines, layout.separator):
-        if row.line_number <= layout.header_line:
-            continue
-        cells = row.cells if layout.column is None else row.cells[layout.column : layout.column + 1]
+    def __iter__(self) -> Iterator[str]:
+        blocks = iter(self._lines)
+        if not (first := next(blocks, [])):
+            return
+        layout = find_layout(first)
+        self._doubtful_separator = doubtful_separator(first, layout)
+        for row in read_rows(chain(first, chain.from_iterable(blocks)), layout.separator):
+            if row.line_number > layout.header_line:
+                yield from self._urls_in(row, layout)
+
+    @property
+    def problems(self) -> list[str]:
+        """Of what has been read: the lines that gave no seed, and what is in doubt."""
+        found = []
+        if self._guesses:
+            others = f", as were {self._guesses - 1:,} more" if self._guesses > 1 else ""
+            found.append(f"{self._first_guess}{others}: if that is wrong, {_SAVE_AS_UTF8}")
+        found += self._left_out
+        if self._left_out_count > _SHOWN_LINES:
+            found.append(f"{self._left_out_count - _SHOWN_LINES:,} more lines were left out too")
+        if self.count and (separator := self._doubtful_separator):
+            found.append(f"the {separator!r} in each line was read as part of its URL: add a header if this is a table")
+        return [*found, self._lines.damage] if self._lines.damage else found
+
+    def _urls_in(self, row: Row, layout: Layout) -> Iterator[str]:
+        cells = row.cells
         # A line added to a table by hand often has the seed and nothing else.
-        if len(row.cells) == 1:
-            cells = row.cells
-        if not any(cells):
-            problems.append(f"line {row.line_number}: {_shown(lines[row.line_number - 1])} has no URL or host name")
+        if layout.column is not None and len(cells) > 1:
+            cells = cells[layout.column : layout.column + 1]
+            if not any(cells):
+                self._leave_out(row, f"{_shown(row.lines[0])} has no URL or host name")
         for cell in filter(None, cells):
             if "\ufffd" in cell:
-                problems.append(f"line {row.line_number}: {_shown(cell)} has lost a character: {_SAVE_AS_UTF8}")
+                self._leave_out(row, f"{_shown(cell)} has lost a character: {_SAVE_AS_UTF8}")
             elif not (url := cell_url(cell, layout.separator)):
-                problems.append(f"line {row.line_number}: {_shown(cell)} is not a URL or host name")
-            elif problem := objection(url):
-                problems.append(f"line {row.line_number}: cannot take {_shown(cell)}: {problem}")
+                self._leave_out(row, f"{_shown(cell)} is not a URL or host name")
+            elif problem := self._objection(url):
+                self._leave_out(row, f"cannot take {_shown(cell)}: {problem}")
             else:
-                urls[url] = None
-                if not cell.isascii() and not encoding.lower().startswith("utf"):
-                    guessed.append(f"line {row.line_number}: {_shown(cell)}")
-    if guessed:
-        others = f", as were {len(guessed) - 1:,} more" if len(guessed) > 1 else ""
-        problems.insert(0, f"{guessed[0]} was read as {encoding}{others}: if that is wrong, {_SAVE_AS_UTF8}")
-    if urls and (separator := doubtful_separator(lines, layout)):
-        problems.append(f"the {separator!r} in each line was read as part of its URL: add a header if this is a table")
-    return SeedList(list(urls), problems)
+                if not cell.isascii():
+                    self._note_guess(row, cell)
+                self.count += 1
+                yield url
+
+    def _leave_out(self, row: Row, problem: str) -> None:
+        self._left_out_count += 1
+        if self._left_out_count <= _SHOWN_LINES:
+            self._left_out.append(f"line {row.line_number}: {problem}")
+
+    def _note_guess(self, row: Row, cell: str) -> None:
+        if line := next((line for line in row.lines if isinstance(line, GuessedLine)), None):
+            self._guesses += 1
+            if not self._first_guess:
+                self._first_guess = f"line {row.line_number}: {_shown(cell)} was read as {line.encoding}"
 
 
 def _shown(text: str) -> str:

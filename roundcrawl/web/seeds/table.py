@@ -2,10 +2,10 @@
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 from roundcrawl.web.seeds.url import seed_url
 
@@ -15,6 +15,7 @@ _MAX_COLUMNS = 200
 _MAX_LINES_IN_A_ROW = 50
 # A row that starts with a spreadsheet's error value is no comment. The fence of a pasted code block is one.
 _COMMENT = re.compile(r"\s*+(?:#(?!N/A|NAME\?|[A-Z/0]{3,5}!)|//(?:\s|$)|```)").match
+_IS_ONE_WORD = re.compile(r"\S++").fullmatch
 _TRAILING_COMMENT = re.compile(r"\s#")
 _LIST_MARK = re.compile(r"^(?:\d++[.)]?|[-*\u2022])\s++")
 _EXCEL_SEPARATOR = re.compile(r'"?sep=([^"\s]|\t)"?\s*', re.IGNORECASE).fullmatch
@@ -24,10 +25,11 @@ _SEED_COLUMN_NAME = re.compile(
 ).fullmatch
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Row:
     line_number: int
     cells: list[str]
+    lines: list[str]
 
 
 @dataclass(frozen=True)
@@ -40,29 +42,31 @@ class Layout:
     """None where every cell is a seed."""
 
 
-def read_rows(lines: list[str], separator: str | None) -> Iterator[Row]:
+def read_rows(lines: Iterable[str], separator: str | None) -> Iterator[Row]:
     """The rows that are neither blank nor comments."""
-    taken = 0
-    while taken < len(lines):
-        line = lines[taken]
+    lines, ahead, taken = iter(lines), deque[str](), 0
+    while (line := ahead.popleft() if ahead else next(lines, None)) is not None:
         line_number = taken = taken + 1
+        own = [line]
         if _COMMENT(line) and not _is_header_with_rank_column(line, separator):
             continue
         if separator is None:
-            cells = [_LIST_MARK.sub("", _TRAILING_COMMENT.split(line.strip(), maxsplit=1)[0])]
+            cells = [line if _IS_ONE_WORD(line) else _without_remarks(line)]
         elif '"' in line:
-            cells, line_count = _quoted_row(lines[taken - 1 : taken + _MAX_LINES_IN_A_ROW], separator)
+            ahead.extend(islice(lines, _MAX_LINES_IN_A_ROW - len(ahead)))
+            cells, line_count = _quoted_row(line, ahead, separator)
+            own += (ahead.popleft() for _ in range(line_count - 1))
             taken += line_count - 1
         else:
             cells = line.split(separator)
-        cells = [cell.strip() for cell in cells]
+        cells = list(map(str.strip, cells))
         if any(cells) and not (line_number == 1 and _EXCEL_SEPARATOR(line)):
-            yield Row(line_number, cells)
+            yield Row(line_number, cells, own)
 
 
 def cell_url(cell: str, separator: str | None) -> str | None:
     """In a table a URL ends with its cell, so it may hold spaces. In a plain list they may start a remark."""
-    if separator and cell.count("://") == 1:
+    if separator and " " in cell and cell.count("://") == 1:
         cell = cell.replace(" ", "%20")
     return seed_url(cell)
 
@@ -99,7 +103,7 @@ def doubtful_separator(lines: list[str], layout: Layout) -> str | None:
 
 def _sample(lines: list[str], separator: str | None) -> list[Row]:
     rows = islice(read_rows(lines, separator), _SAMPLE_ROWS)
-    return [Row(row.line_number, row.cells[:_MAX_COLUMNS]) for row in rows]
+    return [Row(row.line_number, row.cells[:_MAX_COLUMNS], row.lines) for row in rows]
 
 
 def _find_separator(lines: list[str]) -> str | None:
@@ -108,21 +112,21 @@ def _find_separator(lines: list[str]) -> str | None:
     for separator in _SEPARATORS:
         rows = _sample(lines, separator)
         split = [row for row in rows if len(row.cells) > 1]
-        if all(_is_one_url(lines[row.line_number - 1], row) for row in split):
+        if all(_is_one_url(row) for row in split):
             continue
         seeded = [row for row in rows if any(cell_url(cell, separator) for cell in row.cells)]
         widths = Counter(len(row.cells) for row in seeded if len(row.cells) > 1)
         has_header = any(_named_columns(row) for row in split)
         score = (has_header + widths.total(), max(widths.values(), default=0))
-        is_one_url_each = all(_is_one_url(lines[row.line_number - 1], row) for row in seeded)
+        is_one_url_each = all(_is_one_url(row) for row in seeded)
         if 2 * score[0] > len(seeded) and (has_header or not is_one_url_each) and score > best_score:
             best, best_score = separator, score
     return best
 
 
-def _is_one_url(line: str, row: Row) -> bool:
+def _is_one_url(row: Row) -> bool:
     """Whether the line reads better whole than as these cells."""
-    line = _TRAILING_COMMENT.split(line, maxsplit=1)[0]
+    line = _TRAILING_COMMENT.split(row.lines[0], maxsplit=1)[0]
     starts_another = any(cell.lower().startswith(("http://", "https://")) for cell in row.cells[1:])
     return bool(seed_url(line) and row.cells[-1] and not starts_another)
 
@@ -146,10 +150,15 @@ def _is_header_with_rank_column(line: str, separator: str | None) -> bool:
     return separator is not None and line.startswith("#" + separator) and "." not in line
 
 
-def _quoted_row(lines: list[str], separator: str) -> tuple[list[str], int]:
-    """The first row and the lines it takes. A quote that never closes costs its own line alone."""
-    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True)
+def _without_remarks(line: str) -> str:
+    return _LIST_MARK.sub("", _TRAILING_COMMENT.split(line.strip(), maxsplit=1)[0])
+
+
+def _quoted_row(line: str, following: Iterable[str], separator: str) -> tuple[list[str], int]:
+    """The row that starts with `line`, and the lines it takes. A quote that never closes costs its own line alone."""
+    lines = (each + "\n" for each in chain([line], following))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         return next(reader), reader.line_num
     except csv.Error:
-        return lines[0].split(separator), 1
+        return line.split(separator), 1

@@ -4,6 +4,11 @@ import re
 
 from roundcrawl.web.urls import MAX_URL_LENGTH, has_scheme, host_of, is_valid_host, normalize
 
+# Most seeds of a long list have nothing for the URL parser to change, and it takes several times as long.
+_PLAIN = re.compile(
+    r"(https?://)?+((?:[a-z0-9_-]{1,63}+\.)++(?!localhost)[a-z]{2,63}+)((?:/(?!\.)[\w~,=+.-]*+)*+)", re.ASCII
+).fullmatch
+_LONGEST_PLAIN = 253  # as a host name
 _AUTHORITY_END = re.compile(r"[/?#\\]")
 _SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufffd]").search
 # Spaces, the marks that copying from a page or a chat leaves behind, and quotes.
@@ -16,6 +21,8 @@ def seed_url(text: str) -> str | None:
 
     A bare host gets https, except localhost and IP addresses, which seldom have a certificate.
     """
+    if (plain := _PLAIN(text)) and len(text) <= _LONGEST_PLAIN and "xn--" not in text:
+        return f"{plain[1] or 'https://'}{plain[2]}{plain[3] or '/'}"
     text = text.strip(_PADDING)
     if text[:1] + text[-1:] in _WRAPPERS:
         text = text[1:-1]

@@ -1,0 +1,59 @@
+"""Holds URLs against the scope and the sites' rules.
+
+Most URLs differ in nothing that admission looks at. DuckDB sorts them into cases, and one URL of each case is judged.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+
+import pyarrow as pa
+
+from roundcrawl.policy.admission import Admission
+from roundcrawl.store.database import Database, Held
+from roundcrawl.store.sql import Relation, queries_beside, query, union
+from roundcrawl.web.urls import MAX_URL_LENGTH
+
+_sql = queries_beside(__file__)
+_AT_ONCE = 100_000
+_CASE_TYPES = {"kind": "int32", "own_id": "uint64", "scheme": "string", "is_too_long": "bool", "linkers": "int8"}
+_CASE_TYPES |= {"purpose": "string", "depth": "int32", "hops": "int32"}
+_CASE = ", ".join(_CASE_TYPES)
+_VERDICTS = pa.schema(_CASE_TYPES | {"refusal": "string", "importance": "float64", "fixed": "float64", "hot": "bool"})
+_KINDS = pa.schema({"host": "string", "kind": "int32"})
+_NO_KIND = -1  # of a host on which each URL is a case of its own
+
+
+def with_verdicts(db: Database, urls: Relation, admission_for: Callable[[Iterable[str]], Admission]) -> Relation:
+    """`urls` with the columns refusal, importance, fixed and hot. They are read three times."""
+    numbers: dict[Hashable, int] = {None: _NO_KIND}
+
+    def kind(admission: Admission, host: str) -> int:
+        return numbers.setdefault(admission.kind_of(host), len(numbers))
+
+    named = [site.host for site in db.settings.site]
+    endings = [pattern[1:] for pattern in named if pattern.startswith("*.")]
+    kinds = [db.load(_KINDS.empty_table())]
+    for batch in db.batches(_sql("hosts_to_judge", urls=urls, named=named, endings=endings), _AT_ONCE):
+        admission = admission_for(hosts := batch["host"].to_pylist())
+        kinds.append(db.load(pa.table([hosts, [kind(admission, host) for host in hosts]], schema=_KINDS)))
+    other_kind = kind(Admission(db.settings, ()), "")
+    options = {"other_kind": other_kind, "no_kind": _NO_KIND, "longest": MAX_URL_LENGTH}
+    cases = _sql("cases", urls=urls, kinds=union(*kinds), **options)
+    examples = query(f"SELECT DISTINCT ON ({_CASE}) {_CASE}, url, host, named_by, linker_bits FROM cases", cases=cases)
+    verdicts = [_judged(db, admission_for, batch) for batch in db.batches(examples, _AT_ONCE)]
+    rows = f"SELECT * EXCLUDE (kind, own_id, scheme, is_too_long, linkers) FROM cases JOIN verdicts USING ({_CASE})"
+    return query(rows, cases=cases, verdicts=union(*verdicts) if verdicts else db.load(_VERDICTS.empty_table()))
+
+
+def _judged(db: Database, admission_for: Callable[[Iterable[str]], Admission], examples: pa.RecordBatch) -> Held:
+    names = ("url", "host", "purpose", "depth", "hops", "named_by", "linker_bits")
+    urls, hosts, purposes, depths, hops, named_by, bits = (examples[name].to_numpy(False).tolist() for name in names)
+    admission = admission_for(set(hosts))
+    has_intervals = any(site.hot or site.revisit_hours for site in db.settings.site)
+    columns = [
+        *(examples[name] for name in _CASE_TYPES),
+        list(map(admission.refusal, urls, hosts, purposes, depths, hops, named_by)),
+        list(map(admission.importance, hosts, depths, bits)),
+        list(map(admission.fixed_interval, urls, hosts)) if has_intervals else [None] * len(urls),
+        list(map(admission.is_hot, urls, hosts)) if has_intervals else [False] * len(urls),
+    ]
+    return db.load(pa.record_batch(columns, schema=_VERDICTS))

@@ -1,0 +1,62 @@
+"""Makes seeds and known URLs of the seeds that a round took from the inbox."""
+
+from collections.abc import Collection
+
+import pyarrow as pa
+
+from roundcrawl.frontier.url_edits import UrlEdits
+from roundcrawl.model.controls import Action, last_words
+from roundcrawl.model.reasons import UNREACHABLE
+from roundcrawl.policy.addresses import is_local_host
+from roundcrawl.store import inbox
+from roundcrawl.store.database import Database, Held
+from roundcrawl.store.manifests import DataFile
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import HOSTS, SEEDS
+from roundcrawl.store.seeds import live_seeds
+from roundcrawl.store.sql import queries_beside, query, union
+from roundcrawl.web.urls import host_of
+
+_sql = queries_beside(__file__)
+_POSTED = pa.schema({"url": "string", "host": "string", "domain": "string", "opens": "bool", "shard": "int32"})
+
+
+def add_seeds(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> list[DataFile]:
+    if not _items_for(round_, shards):
+        return []
+    head, typed = round_.head, posted_seeds(db, round_, shards)
+    if round_.asked(Action.UNSEED):
+        _, withdrawn = last_words(round_.asked(Action.SEED, Action.UNSEED))
+        typed = db.hold("FROM typed ANTI JOIN gone USING (url)", typed=typed, gone=db.texts("url", withdrawn))
+    new = db.hold(_sql("new_seeds", typed=typed, seeds=live_seeds(db, head.files_of(SEEDS, shards))))
+    files = edits.add_seeds(new)
+    db.release(new)
+
+    edits.relink(query("SELECT url_id, host, 0 AS depth FROM typed", typed=typed))
+    known, hosts = db.hold(edits.rows(typed)), db.current(HOSTS, head.files_of(HOSTS, shards))
+    edits.put_judged(edits.new_rows(_sql("seeded_first", typed=typed, known=known, hosts=hosts)))
+    edits.put_judged(_sql("seeded_again", known=known, now=edits.now, unreachable=UNREACHABLE))
+    db.release(typed, known)
+    return files
+
+
+def posted_seeds(db: Database, round_: OpenRound, shards: Collection[int]) -> Held:
+    """Those of the round that belong to `shards`, each once, with url_id, host, domain, opens and shard."""
+    sharding, items = round_.sharding, [db.load(_POSTED.empty_table())]
+    for key, shard in _items_for(round_, shards).items():
+        urls = inbox.read(round_.store, key).urls
+        hosts = list(map(host_of, urls))
+        owners = list(map(sharding.shard_of, hosts)) if shard is None else [shard] * len(urls)
+        columns = [urls, hosts, list(map(sharding.suffixes.domain_of, hosts)), list(map(is_local_host, hosts)), owners]
+        items.append(db.load(pa.table(columns, schema=_POSTED)))
+    own = "SELECT md5_number_lower(url) AS url_id, * FROM (SELECT DISTINCT * FROM items WHERE shard IN $shards)"
+    posted = db.hold(own, items=union(*items), shards=list(shards))
+    db.release(*items)
+    return posted
+
+
+def _items_for(round_: OpenRound, shards: Collection[int]) -> dict[str, int | None]:
+    """The round's items that may have seeds of `shards`, each with the shard that it is addressed to."""
+    keys = (key for key in round_.plan.inbox if inbox.action_of(key) is Action.SEED)
+    addressed = {key: inbox.shard_of(key, round_.sharding) for key in keys}
+    return {key: shard for key, shard in addressed.items() if shard is None or shard in shards}

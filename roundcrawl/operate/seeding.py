@@ -1,0 +1,66 @@
+"""Gathers seeds before any is posted, so that a bad list leaves the store as it was, and parts them by shard."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from roundcrawl.store import inbox
+from roundcrawl.store.store import Store
+from roundcrawl.web.urls import host_of
+
+_MOST_IN_A_SHORT_LIST = 10_000
+_LOADED_AT_ONCE = 100_000
+_PART_BYTES = 16 * 2**20
+
+
+@dataclass(frozen=True)
+class Seeds:
+    """Normal URLs, each once, in the order in which they were given."""
+
+    count: int
+    parts: Iterable[Sequence[str]]
+
+
+@contextmanager
+def gathered(store: Store, urls: Iterable[str]) -> Iterator[Seeds]:
+    """A long list is kept by DuckDB, which spills it to a temporary folder. The store need not exist yet."""
+    urls = iter(urls)
+    first = list(islice(urls, _MOST_IN_A_SHORT_LIST + 1))
+    if len(first) <= _MOST_IN_A_SHORT_LIST:
+        distinct = list(dict.fromkeys(first))
+        yield Seeds(len(distinct), [distinct] if distinct else [])
+        return
+    import pyarrow as pa  # which a command with a few seeds does without
+
+    from roundcrawl.store.database import database
+    from roundcrawl.store.sql import query, union
+
+    with TemporaryDirectory(prefix="roundcrawl-") as spill, database(store, Path(spill)) as db:
+        urls, loaded, count, size = chain(first, urls), [], 0, 0
+        while some := list(islice(urls, _LOADED_AT_ONCE)):
+            loaded.append(db.load({"url": some, "position": pa.arange(count, count + len(some))}))
+            count, size = count + len(some), size + sum(map(len, some))
+        held = db.hold("SELECT url, min(position) AS position FROM given GROUP BY url", given=union(*loaded))
+        db.release(*loaded)
+        in_order = query("SELECT url FROM held ORDER BY position", held=held)
+        batches = db.batches(in_order, _PART_BYTES * count // size + 1)
+        yield Seeds(held.count, (batch["url"].to_pylist() for batch in batches))
+
+
+def by_shard(store: Store, seeds: Seeds) -> Iterator[tuple[str | None, Sequence[str]]]:
+    """What each item of the inbox is to hold, with its addressee. A short list goes to all shards."""
+    if seeds.count <= _MOST_IN_A_SHORT_LIST:
+        yield from ((None, part) for part in seeds.parts)
+        return
+    from roundcrawl.store.suffixes import sharding_of
+
+    sharding = sharding_of(store, store.head())
+    for part in seeds.parts:
+        owned = defaultdict(list)
+        for url in part:
+            owned[sharding.shard_of(host_of(url))].append(url)
+        yield from ((inbox.addressee(shard, sharding), owned[shard]) for shard in sorted(owned))
