@@ -14,7 +14,7 @@ import zlib
 from itertools import pairwise
 from pathlib import Path
 
-from benchmarks.scale import PeakMemory
+from benchmarks.support.memory import PeakMemory
 from benchmarks.support.trials import report
 from tests.simweb.crawler import Crawler, kill
 from tests.simweb.model import Reply, Site, Web

@@ -5,42 +5,13 @@ Exits 1 if a crawl failed one of its web's cases.
 
 import argparse
 import sys
-import threading
-from contextlib import suppress
 from itertools import accumulate
 
-import psutil
-
+from benchmarks.support.memory import PeakMemory
 from benchmarks.support.trials import run_roundcrawl
 from tests.simweb.model import Web
 from tests.simweb.pages import home
 from tests.simweb.webs.load import broad
-
-SAMPLE_SECONDS = 0.5
-
-
-class PeakMemory:
-    """Samples the summed PSS of all processes below this one, which counts their shared pages once."""
-
-    def __init__(self):
-        self.megabytes = 0
-        self._done = threading.Event()
-        self._thread = threading.Thread(target=self._sample)
-
-    def __enter__(self):
-        self._thread.start()
-
-    def __exit__(self, *exception):
-        self._done.set()
-        self._thread.join()
-
-    def _sample(self):
-        while not self._done.wait(SAMPLE_SECONDS):
-            total = 0
-            for process in psutil.Process().children(recursive=True):
-                with suppress(psutil.NoSuchProcess):
-                    total += process.memory_full_info().pss
-            self.megabytes = max(self.megabytes, total / 1e6)
 
 
 def slow_hosts(hosts=2000):

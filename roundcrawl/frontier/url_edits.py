@@ -4,24 +4,19 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import MISSING, fields
 from datetime import UTC, datetime
+from functools import partial
 
-import pyarrow as pa
-
+from roundcrawl.frontier.judging import with_verdicts
 from roundcrawl.model.reasons import BY_RULE
 from roundcrawl.model.records import Url
-from roundcrawl.policy.admission import Admission
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import LINK_UPDATES, SEEDS, URLS
 from roundcrawl.store.seeds import admission_for
-from roundcrawl.store.sql import Relation, in_order, literal, queries_beside, query, union
+from roundcrawl.store.sql import Relation, in_order, literal, queries_beside, query
 
 _sql = queries_beside(__file__)
-_JUDGED_AT_ONCE = 100_000
-_VERDICTS = pa.schema(
-    {"url_id": "uint64", "refusal": "string", "importance": "float64", "fixed": "float64", "hot": "bool"}
-)
 _DEFAULTS = {field.name: field.default for field in fields(Url) if field.default is not MISSING}
 
 
@@ -72,16 +67,10 @@ class UrlEdits:
         """Put `rows`, held against the scope and the sites' rules."""
         db = self._db
         held = [] if only_if_changed else [db.hold(rows)]  # all known URLs are better read again than held
-        urls = held[0] if held else rows
-        if not (hosts := db.column("SELECT DISTINCT host FROM urls", urls=urls)):
-            return
-        admission = admission_for(db, self.seeds, hosts)
-        has_intervals = any(site.hot or site.revisit_hours for site in db.settings.site)
-        judged = query("SELECT url_id, url, host, purpose, depth, hops, named_by, linker_bits FROM urls", urls=urls)
-        verdicts = [db.load(_judge(admission, batch, has_intervals)) for batch in db.batches(judged, _JUDGED_AT_ONCE)]
-        options = {"now": self.now, "by_rule": BY_RULE, "only_if_changed": only_if_changed}
-        self.put(_sql("judged", urls=urls, verdicts=union(*verdicts), **options))
-        db.release(*held, *verdicts)
+        if only_if_changed or held[0].count:
+            judged = with_verdicts(db, held[0] if held else rows, partial(admission_for, db, self.seeds))
+            self.put(_sql("judged", urls=judged, now=self.now, by_rule=BY_RULE, only_if_changed=only_if_changed))
+        db.release(*held)
 
     def put_updates(self, updates: Relation) -> None:
         """Rows of link_updates, for URLs that have not been put. A stage can do this once."""
@@ -94,11 +83,12 @@ class UrlEdits:
         rows = query("SELECT *, $round AS round FROM seeds ORDER BY domain", seeds=seeds, round=self._round)
         files = db.write(SEEDS, rows, self._round)
         self.seeds += files
-        if domains := set(db.column("SELECT DISTINCT domain FROM seeds", seeds=seeds)):
-            hosts = db.column("SELECT DISTINCT host FROM urls WHERE reason = 'scope'", urls=self.rows())
-            if widened := [host for host in hosts if db.suffixes.domain_of(host) in domains]:
-                urls = self.rows(db.texts("host", widened), by="host")
-                self.put_judged(query("FROM urls WHERE reason = 'scope'", urls=urls), only_if_changed=True)
+        if files and (hosts := db.column("SELECT DISTINCT host FROM urls WHERE reason = 'scope'", urls=self.rows())):
+            outside = db.load({"host": hosts, "domain": list(map(db.suffixes.domain_of, hosts))})
+            widened = db.hold("SELECT host FROM outside SEMI JOIN seeds USING (domain)", outside=outside, seeds=seeds)
+            if widened.count:
+                urls = query("FROM urls WHERE reason = 'scope'", urls=self.rows(widened, by="host"))
+                self.put_judged(urls, only_if_changed=True)
         return files
 
     def relink(self, depths: Relation) -> None:
@@ -117,15 +107,3 @@ class UrlEdits:
 
 def forgotten(urls: Relation) -> Relation:
     return _sql("forgotten", urls=urls)
-
-
-def _judge(admission: Admission, batch: pa.RecordBatch, has_intervals: bool) -> pa.RecordBatch:
-    urls, hosts, purposes, depths, hops, named_by, bits = (each.to_numpy(False).tolist() for each in batch.columns[1:])
-    columns = [
-        batch["url_id"],
-        list(map(admission.refusal, urls, hosts, purposes, depths, hops, named_by)),
-        list(map(admission.importance, hosts, depths, bits)),
-        list(map(admission.fixed_interval, urls, hosts)) if has_intervals else pa.nulls(len(urls), pa.float64()),
-        list(map(admission.is_hot, urls, hosts)) if has_intervals else pa.repeat(False, len(urls)),
-    ]
-    return pa.record_batch(columns, schema=_VERDICTS)

@@ -1,4 +1,4 @@
--- URLs with the verdicts of admission applied. Inputs: urls, verdicts, $now, $by_rule, $only_if_changed.
+-- URLs with the verdicts of admission applied. Inputs: urls (with them), $now, $by_rule, $only_if_changed.
 SELECT * EXCLUDE (refusal, importance, fixed, hot, was_refused, fixed_at) REPLACE (
     CASE
         WHEN refusal IS NOT NULL THEN 'excluded'
@@ -14,7 +14,7 @@ SELECT * EXCLUDE (refusal, importance, fixed, hot, was_refused, fixed_at) REPLAC
 FROM (
     SELECT *, coalesce(reason IN $by_rule, false) AS was_refused,
         if(state = 'fetched', to_timestamp(epoch(last_fetched_at) + fixed), NULL) AS fixed_at
-    FROM urls JOIN verdicts USING (url_id))
+    FROM urls)
 WHERE NOT $only_if_changed OR refusal IS DISTINCT FROM if(was_refused, reason, NULL)
     OR importance <> priority OR fixed_at < next_due_at
     OR (state = 'fetched' AND hot <> coalesce(hint = 'hot', false))

@@ -1,0 +1,32 @@
+"""The memory of a process tree."""
+
+import threading
+from contextlib import suppress
+
+import psutil
+
+SAMPLE_SECONDS = 0.25
+
+
+class PeakMemory:
+    """Samples the summed PSS of all processes below this one, which counts their shared pages once."""
+
+    def __init__(self):
+        self.megabytes = 0
+        self._done = threading.Event()
+        self._thread = threading.Thread(target=self._sample)
+
+    def __enter__(self):
+        self._thread.start()
+
+    def __exit__(self, *exception):
+        self._done.set()
+        self._thread.join()
+
+    def _sample(self):
+        while not self._done.wait(SAMPLE_SECONDS):
+            total = 0
+            for process in psutil.Process().children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    total += process.memory_full_info().pss
+            self.megabytes = max(self.megabytes, total / 1e6)
