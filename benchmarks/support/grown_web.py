@@ -26,10 +26,9 @@ _MIXER = 0x9E3779B97F4A7C15
 
 # GrownHost.url in SQL, for building a store.
 URL_MACRO = f"""
-    SET VARIABLE words = {_WORDS};
-    CREATE MACRO word(bits) AS getvariable('words')[1 + (bits & 8191)::INTEGER];
-    CREATE MACRO slug(bits) AS concat_ws('-', word(bits), word(bits >> 13), word(bits >> 26));
-    CREATE MACRO grown_url(origin, number, page) AS origin || '/' || if(page = 0, '', concat(
+    CREATE OR REPLACE MACRO main.word(bits) AS {_WORDS}[1 + (bits & 8191)::INTEGER];
+    CREATE OR REPLACE MACRO main.slug(bits) AS concat_ws('-', word(bits), word(bits >> 13), word(bits >> 26));
+    CREATE OR REPLACE MACRO main.grown_url(origin, number, page) AS origin || '/' || if(page = 0, '', concat(
         word(number + page % 7), '/', 2010 + page % 16, '/',
         slug(((number << 24 | page)::UHUGEINT * {_MIXER}::UHUGEINT) >> 24), '-', page))"""
 
