@@ -12,7 +12,7 @@ from crawl_assets.assets.documents import documents
 from crawl_assets.assets.stages import stage_assets
 from crawl_assets.events.sensor import commit_sensor
 from crawl_assets.jobs.controls import control_jobs, control_posts
-from crawl_assets.jobs.rounds import crawl_documents, round_halves, start_round
+from crawl_assets.jobs.rounds import crawl_documents, match_round, round_halves, start_round
 from crawl_assets.jobs.schedules import recrawl_schedule, upkeep_schedule
 from crawl_assets.jobs.upkeep import compact, prune, reprocess
 from crawl_resources import CrawlResource
@@ -55,12 +55,12 @@ def crawl_definitions(
 
 def definitions_of(names: Names, crawl: CrawlResource) -> dg.Definitions:
     settings = _settings_at_load(crawl)
-    start, halves, compacting = start_round(names), round_halves(names), compact(names)
+    start, parts, compacting = start_round(names), [*round_halves(names), match_round(names)], compact(names)
     return dg.Definitions(
         assets=[*stage_assets(names, settings), committed_round(names), documents(names, settings)],
-        jobs=[crawl_documents(names), start, *halves, *control_jobs(names), reprocess(names), prune(names), compacting],
+        jobs=[crawl_documents(names), start, *parts, *control_jobs(names), reprocess(names), prune(names), compacting],
         sensors=[
-            round_sensor(names, [start, *halves]),
+            round_sensor(names, [start, *parts]),
             sitemap_sensor(names),
             ping_sensor(names),
             control_sensor(names, control_posts(names)),

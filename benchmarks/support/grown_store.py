@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.support.grown_web import ROBOTS, URL_MACRO
+from roundcrawl.corpus.copies.index import with_index_rebuilt
 from roundcrawl.model.records import DAY, Host, Origin, Outlinks, Url
-from roundcrawl.policy.copies.similarity import band_keys
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.query.views import create_store, publish_views
 from roundcrawl.store import parquet, schema
@@ -23,6 +23,7 @@ from roundcrawl.store.derived.host_totals import coming, scanned
 from roundcrawl.store.derived.url_index import entries_of
 from roundcrawl.store.sql import in_order, literal, query
 from roundcrawl.store.store import Store
+from roundcrawl.store.suffixes import write_installed
 from roundcrawl.web.robots.rules import select_rules
 from roundcrawl.web.urls import url_id
 from tests.simweb.pages import prose
@@ -42,10 +43,11 @@ def build(store, web):
     with database(roomy) as db:
         sites = _sites(db, web, head.shards)
         files = [*_hosts(db, web, head.shards, now), *_outlinks(db, web, head.shards, now)]
+        files += write_installed(store, BASE_ROUND)
         for shard in range(head.shards):
             files += _known_urls(db, query("FROM sites WHERE shard = $shard", sites=sites, shard=shard), total, now)
         known = db.hold(_known(sites, "is_document"))
-        files += db.write(schema.PAGES, query(_pages(now), known=known), BASE_ROUND, first_round=0)
+        files += db.write(schema.PAGES, query(_pages(now), known=known), BASE_ROUND, first_round=0, by_shard=True)
         for delta in range(DELTAS + 1):
             rounds = {"round_": BASE_ROUND + delta, "first_round": None if delta else 0}
             where = f"hash(url_id, {delta}) % {total} < {DELTA_URLS}" if delta else "true"
@@ -53,6 +55,7 @@ def build(store, web):
                 query(_catalog(where, BASE_ROUND + delta, now), known=known), schema.CATALOG.group_rows
             )
             files += parquet.write(roomy, schema.CATALOG, map(_signed, entries), **rounds)
+        files = with_index_rebuilt(db, files, head.shards, BASE_ROUND)
     done = {"round": BASE_ROUND + DELTAS, "files": files, "rules_digest": store.settings.rules_digest, "due_at": now}
     store.commit(lambda _: done)
     publish_views(store)
@@ -190,20 +193,16 @@ def _catalog(where, round_, now):
         "reason": "'new'",
         "round": round_,
     }
-    return f"{_select(schema.CATALOG, **_of_page(now) | values)} FROM known WHERE is_document AND {where}"
+    columns = _select(schema.CATALOG, **_of_page(now) | values)
+    return f"{columns} FROM known WHERE is_document AND {where} ORDER BY shard, {schema.CATALOG.order}"
 
 
 def _signed(entries):
-    """With random signatures, as unrelated texts have, and their bands."""
+    """With random signatures, as unrelated texts have."""
     rng = np.random.default_rng(entries["url_id"][0].as_py())
     signatures = rng.integers(2**64, size=(len(entries), 32), dtype=np.uint64).view("V256").ravel().tolist()
-    copy_keys = np.array([int(key[:16], 16) for key in entries["copy_key"].to_pylist()], np.uint64)
-    keys = np.column_stack([copy_keys, band_keys(signatures)])
-    made = {
-        "signature": pa.array(signatures, pa.binary()),
-        "bands": pa.FixedSizeListArray.from_arrays(keys.ravel(), keys.shape[1]),
-    }
-    return pa.record_batch({name: made.get(name, entries[name]) for name in schema.CATALOG.names})
+    at = entries.schema.get_field_index("signature")
+    return entries.set_column(at, "signature", pa.array(signatures, pa.binary()))
 
 
 def _hosts(db, web, shards, now):
@@ -239,4 +238,4 @@ def _outlinks(db, web, shards, now):
         targets = list({url for urls in web.links(host, page) for url in urls})
         found.append(Outlinks(url_id(host.url(page)), host.url(page), host.name, now - DAY, "link", targets))
     rows = to_arrow(schema.OUTLINKS, found, shard=lambda row: shard_of(row.host, shards), round=BASE_ROUND)
-    return parquet.write(db.store, schema.OUTLINKS, rows, BASE_ROUND, first_round=0)
+    return parquet.write(db.store, schema.OUTLINKS, rows, BASE_ROUND, first_round=0, by_shard=True)

@@ -1,4 +1,4 @@
-"""The jobs that crawl: until nothing is due, for one round, or for one half of a round."""
+"""The jobs that crawl: until nothing is due, for one round, or for one part of a round."""
 
 from typing import Any
 
@@ -8,12 +8,24 @@ from crawl_assets.events.reporter import Reporter
 from crawl_assets.running.rounds import run_round, say_what_is_left, sole_runner
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
 from crawl_resources.crawl import crawl_of
-from crawl_resources.names import COMMITTED_ROUND, CRAWL_JOB, DOCUMENTS, FETCH_JOB, MERGE_JOB, START_JOB, Names
+from crawl_resources.names import (
+    COMMITTED_ROUND,
+    CRAWL_JOB,
+    DOCUMENTS,
+    FETCH_JOB,
+    MATCH_JOB,
+    MERGE_JOB,
+    START_JOB,
+    Names,
+)
+from crawl_resources.partitions import ROUND_TAG, shards_of
 from crawl_resources.seeds import add_declared_seeds, require_seeds
+from roundcrawl.corpus.copies.catalog import match_shards
 from roundcrawl.errors import CrawlError
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.store.manifests import Stage
+from roundcrawl.store.rounds import OpenRound
 
 ROUND_OP = "run_next_round"
 
@@ -55,6 +67,23 @@ def start_round(names: Names) -> dg.JobDefinition:
     def job() -> None:
         """Runs one whole round, or finishes the one that is open."""
         run_next_round()
+
+    return job
+
+
+def match_round(names: Names) -> dg.JobDefinition:
+    @dg.op(name=names.of("match_buckets"), required_resource_keys={names.resource})
+    def match_buckets(context: dg.OpExecutionContext) -> None:
+        with reporting_errors():
+            store = crawl_of(context, names).store()
+            head = store.upgrade()
+            if head.plan and context.run.tags.get(ROUND_TAG) in (None, str(head.plan.round)):
+                match_shards(OpenRound(store, head), shards_of(context.run, head))
+
+    @dg.job(name=names.of(MATCH_JOB), executor_def=dg.in_process_executor)
+    def job() -> None:
+        """Between the halves of a large round of a fleet: looks for the copies of its pages, shard by shard."""
+        match_buckets()
 
     return job
 

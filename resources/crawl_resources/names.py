@@ -9,6 +9,7 @@ from roundcrawl.errors import InputError
 from roundcrawl.store.manifests import Stage
 
 START_JOB, FETCH_JOB, MERGE_JOB, CRAWL_JOB = "start_round", "fetch_round", "merge_round", "crawl_documents"
+MATCH_JOB = "match_round"
 RENDERED_PAGES, COMMITTED_ROUND = "rendered_pages", "committed_round"
 DOCUMENTS, CHUNKS, RECORDS, DELTA_TABLE = "documents", "chunks", "records", "delta_table"
 ASSETS = (*Stage, RENDERED_PAGES, COMMITTED_ROUND, DOCUMENTS, CHUNKS, RECORDS, DELTA_TABLE)
@@ -43,4 +44,4 @@ class Names:
 
     @property
     def round_jobs(self) -> set[str]:
-        return {self.of(job) for job in (START_JOB, FETCH_JOB, MERGE_JOB, CRAWL_JOB)}
+        return {self.of(job) for job in (START_JOB, FETCH_JOB, MATCH_JOB, MERGE_JOB, CRAWL_JOB)}

@@ -43,14 +43,21 @@ def round_and_shard(key: str) -> tuple[int, int]:
 
 def run_tags(head: Commit, round_: int, shards: Sequence[int]) -> dict[str, str]:
     """For one run over the shards from the first of `shards` to the last. It skips those that have finished."""
-    first, last = min(shards), max(shards)
-    return {
-        "dagster/asset_partition_range_start": str(partition_key(round_, first)),
-        "dagster/asset_partition_range_end": str(partition_key(round_, last)),
-        STORE_TAG: head.store_id,
-        ROUND_TAG: str(round_),
-        SHARDS_TAG: f"{first}-{last}",
+    return shard_tags(head, round_, shards) | {
+        "dagster/asset_partition_range_start": str(partition_key(round_, min(shards))),
+        "dagster/asset_partition_range_end": str(partition_key(round_, max(shards))),
     }
+
+
+def shard_tags(head: Commit, round_: int, shards: Sequence[int]) -> dict[str, str]:
+    """The same, for a job that has no partitions."""
+    return {STORE_TAG: head.store_id, ROUND_TAG: str(round_), SHARDS_TAG: f"{min(shards)}-{max(shards)}"}
+
+
+def shards_of(run: dg.DagsterRun, head: Commit) -> range:
+    """Those that its tag names, or else all."""
+    first, _, last = run.tags.get(SHARDS_TAG, f"0-{head.shards - 1}").partition("-")
+    return range(int(first), min(int(last) + 1, head.shards))
 
 
 def is_in_process(run: dg.DagsterRun) -> bool:

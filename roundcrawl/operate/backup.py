@@ -1,6 +1,6 @@
 """Copies a store as it stood at one moment. It takes no lease on the source, so a crawl may be running there.
 
-The copy is written in an order in which a crawl could have written it: data, inbox, commit, then the open round.
+The copy is written in an order in which a crawl could have written it: data, inbox, lists, commit, then the open round.
 """
 
 import hashlib
@@ -13,7 +13,9 @@ from roundcrawl.errors import CrawlError, InputError, StoreError
 from roundcrawl.query.views import publish_views
 from roundcrawl.store import inbox, leases
 from roundcrawl.store.backends.local import reporting_os_errors
+from roundcrawl.store.file_lists import LISTS
 from roundcrawl.store.manifests import Commit, DataFile, Manifest, Output, Stage, decode
+from roundcrawl.store.rounds import MATCHED
 from roundcrawl.store.store import COMMITS, DATA, ROUNDS, Store, commit_key
 from roundcrawl.store.upkeep.sweep import sweep
 
@@ -21,7 +23,7 @@ RECEIPT = "backup.json"
 _MOST_ATTEMPTS = 20
 _COPIERS = 4
 # Each manifest is written after all that it builds on. "" stands for those that the shards share.
-_WRITING_ORDER = (Stage.FRONTIER, Stage.FETCH, Stage.LINKS, "", Stage.DEDUP, Stage.DOCUMENTS)
+_WRITING_ORDER = (Stage.FRONTIER, Stage.FETCH, Stage.LINKS, MATCHED, "", Stage.DEDUP, Stage.DOCUMENTS)
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def _own_manifests(copy: Store, store_id: str) -> dict[str, str]:
     held_id = copy.head().store_id if copy.exists() else receipt.store_id if receipt else None
     if held_id != store_id and (held_id or copy.blobs.list(DATA)):
         raise InputError(f"{copy.blobs.location} holds a different store, or other data: give another destination")
-    keys = [*inbox.keys(copy), *(blob.key for folder in (COMMITS, ROUNDS) for blob in copy.blobs.list(folder))]
+    keys = [*inbox.keys(copy), *(blob.key for folder in (LISTS, COMMITS, ROUNDS) for blob in copy.blobs.list(folder))]
     found = {key: _checksum(data) for key, data in _read(copy, keys).items()}
     if changed := sorted(found.items() - (receipt.manifests if receipt else {}).items()):
         raise InputError(
@@ -117,7 +119,7 @@ def _catch_up(source: Store, copy: Store, copied: list[DataFile]) -> _Snapshot:
 
 
 def _snapshot(source: Store, head: Commit) -> _Snapshot:
-    manifests = _read(source, [*inbox.keys(source), commit_key(head.number)])
+    manifests = _read(source, [*inbox.keys(source), *head.lists.values(), commit_key(head.number)])
     files = set(head.files)
     if head.plan:
         if missing := set(head.plan.inbox) - manifests.keys():
@@ -128,7 +130,7 @@ def _snapshot(source: Store, head: Commit) -> _Snapshot:
             keys[:0] = [key for key in listed if key.endswith(".json") and (stage or "/" not in key[len(folder) :])]
         for key, data in _read(source, keys).items():
             manifests[key] = data
-            files.update(decode(Output, data, source.where(key)).files)
+            files.update(decode(Output, data, source.where(key)).written)
     return _Snapshot(head, manifests, files)
 
 

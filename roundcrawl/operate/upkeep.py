@@ -3,12 +3,15 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from roundcrawl.corpus.copies.index import with_index_rebuilt
 from roundcrawl.corpus.reparse import stale_in_store
 from roundcrawl.operate.controls import Operator
 from roundcrawl.query.views import publish_views
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import leases
 from roundcrawl.store.database import database
+from roundcrawl.store.manifests import files_of
+from roundcrawl.store.schema import BUCKETS, CATALOG
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep import compaction
 from roundcrawl.store.upkeep.sweep import sweep
@@ -26,9 +29,20 @@ def compact(store: Store) -> Compacted:
     store.head()
     store.blobs.check_writable()
     with leases.wait_for(store, leases.UPKEEP) as lease:
-        merged = compaction.compact(store.under(lease))
+        merged = compaction.compact(store.under(lease)) + _rebuild_buckets(store.under(lease))
         publish_views(store)
         return Compacted(merged, sweep(store, store.settings.grace_seconds))
+
+
+def _rebuild_buckets(store: Store) -> int:
+    """Without the rows of pages that have changed or gone. Return how many files were replaced."""
+    head = store.head()
+    old = head.files_of(BUCKETS)
+    if len({file.last_round for file in old}) < 2:
+        return 0
+    with database(store) as db:
+        new = with_index_rebuilt(db, head.files_of(CATALOG), head.shards, head.round)
+    return compaction.replace(store, old, files_of(BUCKETS, new))
 
 
 def reprocess(runner: Runner, operator: Operator, rounds: Collection[int] | None = None) -> int:

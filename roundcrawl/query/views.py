@@ -10,7 +10,10 @@ from roundcrawl.store.controls import controls_after
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.store import VIEWS, Store
 
-_UNSEEN = (schema.FRONTIER, schema.DISCOVERIES, schema.LINK_UPDATES)  # the last shows in `urls`
+_UNSEEN = (
+    *(schema.FRONTIER, schema.DISCOVERIES, schema.DRAFTS, schema.BUCKETS, schema.BUCKET_POSTS, schema.MEETINGS),
+    schema.LINK_UPDATES,  # which shows in `urls`
+)
 
 
 def views_script(head: Commit, controls: Controls, uri: sql.Uri) -> str:

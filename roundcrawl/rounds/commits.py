@@ -4,6 +4,7 @@ import time
 from itertools import accumulate
 from typing import Any
 
+from roundcrawl.corpus.copies.index import with_index_rebuilt
 from roundcrawl.frontier.totals import scheduling, shard_totals, whole_coverage
 from roundcrawl.model.controls import STANDING, Action, Controls
 from roundcrawl.policy.sharding import Sharding
@@ -76,13 +77,12 @@ def commit_round(store: Store, number: int) -> None:
         round_ = OpenRound(store, head)
         return None if round_.unfinished(Stage.DOCUMENTS, round_.shards) else _committed(round_)
 
-    if store.commit(change):
+    before = store.head()
+    if made := store.commit(change):
         after_commit(store)
-        if lease := leases.take_unless_held(store, leases.UPKEEP):
+        if set(before.files) - set(made.files) and (lease := leases.take_unless_held(store, leases.UPKEEP)):
             with lease:
-                if compaction.merge_deltas(store.under(lease)):
-                    publish_views(store)
-                    sweep(store, store.settings.grace_seconds)
+                sweep(store, store.settings.grace_seconds)
 
 
 def after_commit(store: Store) -> None:
@@ -100,8 +100,11 @@ def after_commit(store: Store) -> None:
 def _committed(round_: OpenRound) -> dict[str, Any]:
     store, head, number = round_.store, round_.head, round_.number
     added = [file for table in schema.TABLES.values() for file in round_.kept(table, round_.shards)]
-    files = [*head.files, *map(_as_committed, added), *_records(round_)]
+    files = [*head.files, *added, *_records(round_)]
     whole = {file.key: file for file in files}
+    files = compaction.with_merges(
+        files, (each.merge for each in round_.outputs(Stage.DOCUMENTS).values() if each.merge)
+    )
     sharding = Sharding(head.shards, round_.sharding.suffixes)
     for control in round_.asked(Action.RESHARD):
         sharding = Sharding(control.shards or head.shards, suffixes.installed())
@@ -110,10 +113,14 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
         files = [file for file in files if file.table != schema.SUFFIXES.name] + write_installed(store, number)
     controls = controls_after(store, head, round_.asked(*STANDING))
     with database(store) as db:
+        if merge := compaction.merge_piled_up(db, [file for file in files if file.shard is None], number):
+            files = compaction.with_merges(files, [merge])
         if hosts := round_.purged_hosts:
             files = rewrite.without_hosts(store, files, hosts, number)
-        if sharding.shards != head.shards or has_new_list or head.strays:
+        if moves_hosts := sharding.shards != head.shards or has_new_list or bool(head.strays):
             files = rewrite.resharded(db, files, sharding, head.strays, number)
+        if moves_hosts or round_.has_links_of_format_1:
+            files = with_index_rebuilt(db, files, sharding.shards, number)
         coverage, fields = _totals(db, round_, controls)
         if store.settings.renders and ready(db, files_of(schema.RENDERS, files), files, controls, most=1):
             fields["due_at"] = time.time()
@@ -146,11 +153,7 @@ def _totals(db: Database, round_: OpenRound, controls: Controls) -> tuple[list[D
         totals |= late
     whole = to_arrow(schema.COVERAGE, [whole_coverage(totals.values())], round=round_.number)
     files += parquet.write(db.store, schema.COVERAGE, whole, round_.number)
-    return list(map(_as_committed, files)), scheduling(totals.values(), db.settings.revisit_days)
-
-
-def _as_committed(file: DataFile) -> DataFile:
-    return file if schema.TABLES[file.table].sharded else file.model_copy(update={"shard": None})
+    return files, scheduling(totals.values(), db.settings.revisit_days)
 
 
 def _records(round_: OpenRound) -> list[DataFile]:

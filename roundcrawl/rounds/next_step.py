@@ -6,13 +6,26 @@ from dataclasses import dataclass
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.manifests import Stage
-from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.rounds import MATCHED, OpenRound
+from roundcrawl.store.schema import BUCKET_POSTS, BUCKETS
 from roundcrawl.store.store import Store
+
+# Less than this is about a second's work, and no cause for a run of each shard.
+MOST_POSTS_AT_ONCE = 200_000
+_MOST_KEYS_READ_AT_ONCE = 100_000_000
 
 
 @dataclass(frozen=True)
 class Fetch:
     """These shards of the open round have yet to get through extracted_links."""
+
+    round: int
+    shards: list[int]
+
+
+@dataclass(frozen=True)
+class Match:
+    """All shards have fetched, and the round is large. These have yet to tell which pages meet in their buckets."""
 
     round: int
     shards: list[int]
@@ -39,12 +52,14 @@ class Wait:
     is_paused: bool
 
 
-def next_step(store: Store, now: float) -> Fetch | Merge | Open | Wait:
+def next_step(store: Store, now: float) -> Fetch | Match | Merge | Open | Wait:
     head = store.head()
     if head.plan:
         round_ = OpenRound(store, head)
         if shards := round_.unfinished(Stage.LINKS, round_.shards):
             return Fetch(round_.number, shards)
+        if not round_.shared(MATCHED) and matches_by_shard(round_):
+            return Match(round_.number, round_.unfinished(MATCHED, round_.shards) or [0])
         shards = round_.unfinished(Stage.DOCUMENTS, round_.shards)
         return Merge(round_.number, shards or [0], only_commits=not shards)
     if inbox.waiting(store, head):
@@ -54,3 +69,11 @@ def next_step(store: Store, now: float) -> Fetch | Merge | Open | Wait:
     paused_until = controls_in_force(store).paused_until()
     due_at = max(math.inf if head.due_at is None else head.due_at, paused_until)
     return Open(head.round + 1, "URLs are due") if due_at <= now else Wait(due_at, paused_until > now)
+
+
+def matches_by_shard(round_: OpenRound) -> bool:
+    posts = sum(file.rows for file in round_.files(Stage.LINKS, BUCKET_POSTS, round_.shards))
+    if not posts or round_.has_links_of_format_1:
+        return False
+    stored = sum(file.rows for file in round_.head.files_of(BUCKETS))
+    return posts > MOST_POSTS_AT_ONCE or min(stored, posts * BUCKETS.group_rows) > _MOST_KEYS_READ_AT_ONCE

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Self
 
+from roundcrawl.corpus.copies.catalog import finish_matching
 from roundcrawl.errors import CrawlError, LeaseLostError
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.query.exports.delta import catch_up_table
 from roundcrawl.render.chromium import find_chromium
 from roundcrawl.rounds.commits import after_commit, commit_round, open_round
+from roundcrawl.rounds.next_step import matches_by_shard
 from roundcrawl.rounds.pinning import pinned
 from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.stages.dedup_set import dedup_set
@@ -68,6 +70,8 @@ class Runner:
             for group in _groups(stage, head, round_.unfinished(stage, shards)):
                 self._run(stage, round_, group, may_fetch)
             outputs = round_.outputs(stage, shards)
+            if stage is Stage.LINKS and len(shards) < head.shards and not round_.unfinished(stage, round_.shards):
+                _prepare_merge(round_)
             if stage is Stage.DOCUMENTS:
                 commit_round(self.store, number)
                 catch_up_table(self.store)  # a failure is for the round's check to report
@@ -133,9 +137,18 @@ class Runner:
         }
 
 
+def _prepare_merge(round_: OpenRound) -> None:
+    """By the last of a fleet's runs to have its links, or each run of merge_round would do the same."""
+    round_.gather_links()
+    round_ = OpenRound(round_.store, round_.head)
+    if not round_.has_links_of_format_1 and not matches_by_shard(round_):
+        with database(round_.store) as db:
+            finish_matching(db, round_)
+
+
 def _groups(stage: Stage, head: Commit, shards: Sequence[int]) -> Iterator[list[int]]:
     """Stages that go through the known URLs take large shards one by one, so that their work fits in memory."""
-    known = rows_by_shard(head.files_of(URLS) if stage in (Stage.FRONTIER, Stage.DEDUP) else ())
+    known = rows_by_shard(head.files_of(URLS, shards) if stage in (Stage.FRONTIER, Stage.DEDUP) else ())
     group: list[int] = []
     for shard in shards:
         group.append(shard)

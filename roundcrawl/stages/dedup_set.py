@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from roundcrawl.corpus.catalog import agreed_catalog
+from roundcrawl.corpus.copies.catalog import decide_catalog
 from roundcrawl.frontier.holds import forget_renamed_pages
 from roundcrawl.frontier.indexing import entries, write_index
 from roundcrawl.frontier.merging import add_redirected_seeds, links_to, merge_links, without_withdrawn_seeds
@@ -11,7 +11,7 @@ from roundcrawl.frontier.outcomes import take_outcomes
 from roundcrawl.frontier.resources import take_renders
 from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.store.database import database
-from roundcrawl.store.manifests import Stage, rows_by_shard
+from roundcrawl.store.manifests import Stage, files_of, rows_by_shard
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, DISCOVERIES, HOSTS, URLS
 from roundcrawl.store.seeds import seed_files
@@ -21,7 +21,8 @@ def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
     started_at, head = time.time(), round_.head
     discoveries = round_.files(Stage.LINKS, DISCOVERIES, round_.shards)
     with database(round_.store) as db:
-        catalog = [file for file in agreed_catalog(db, round_) if file.shard in shards]
+        decided = decide_catalog(db, round_, shards)
+        catalog = files_of(CATALOG, decided)
         edits = UrlEdits(db, round_, shards, [file for file in seed_files(round_, shards) if file.shard in shards])
         take_outcomes(db, round_, shards, edits)
         forget_renamed_pages(db, round_, shards, edits, catalog)
@@ -39,4 +40,4 @@ def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
     written = rows_by_shard(file for file in urls if file.table == URLS.name)
     for shard in shards:
         counts[shard] |= {"rows": written[shard], **told[shard], **judged[shard]}
-    round_.publish(Stage.DEDUP, [*urls, *index, *seeds, *catalog], counts, started_at)
+    round_.publish(Stage.DEDUP, [*urls, *index, *seeds, *decided], counts, started_at)

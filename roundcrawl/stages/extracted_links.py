@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 
+from roundcrawl.corpus.copies.drafts import write_drafts
 from roundcrawl.corpus.holds.rendered import review_renders
 from roundcrawl.corpus.reparse import reparse
 from roundcrawl.corpus.templates import cut_templates
@@ -32,12 +33,13 @@ def extracted_links(
         )
         pages = cut_templates(db, round_, shards, pages)
         discoveries = write_discoveries(db, outlinks, round_.sharding, round_.number)
+        drafts = write_drafts(db, round_, shards, [*pages, *renders])
         counts = db.counts(db.all(OUTLINKS, outlinks), shards, rows="sum(len(targets))")
     published, again = rows_by_shard(files_of(PAGES, pages)), rows_by_shard(files_of(PAGES, reparsed))
     for shard in shards:
         counts[shard] |= {"pages": published[shard], "reparsed": again[shard]}
         counts[shard] |= rendering[shard].counts if rendering else {}
-    files = [*pages, *outlinks, *discoveries, *renders]
+    files = [*pages, *outlinks, *discoveries, *drafts, *renders]
     files += [file for table in (RENDERED, HOLDS, URLS) for file in files_of(table, rendered)]
     round_.publish(Stage.LINKS, files, counts, started_at)
 

@@ -1,4 +1,4 @@
-"""The last stage: writes the chunks, events and totals of a shard. The round is committed once every shard has."""
+"""The last stage: writes a shard's chunks, events and totals, and merges its small files. The commit follows."""
 
 import time
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from roundcrawl.store.manifests import Stage, files_of, rows_by_shard
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, CHANGES, CHUNKS, COVERAGE, PAGES
 from roundcrawl.store.sql import query
+from roundcrawl.store.upkeep.compaction import merge_piled_up
 
 
 def stored_documents(round_: OpenRound, shards: Sequence[int]) -> None:
@@ -27,10 +28,12 @@ def stored_documents(round_: OpenRound, shards: Sequence[int]) -> None:
             upserts="count(*) FILTER (op = 'upsert')",
             deletes="count(*) FILTER (op = 'delete')",
         )
-        pages = [*round_.head.files_of(PAGES), *round_.files(Stage.LINKS, PAGES, shards)]
-        chunks = save_chunks(db, entries, pages, round_.head.files_of(CHUNKS), round_.number)
+        pages = [*round_.head.files_of(PAGES, shards), *round_.files(Stage.LINKS, PAGES, shards)]
+        chunks = save_chunks(db, entries, pages, round_.head.files_of(CHUNKS, shards), round_.number)
         controls = controls_after(round_.store, round_.head, round_.asked(*STANDING))
         totals, counted = shard_totals(db, round_, shards, controls)
+        files += [*chunks.files, *counted]
+        merges = {shard: merge_piled_up(db, round_.files_after(shard, files), round_.number) for shard in shards}
     hosts = rows_by_shard(files_of(COVERAGE, counted))
     counts = {shard: own | chunks.counts[shard] | {"hosts": hosts[shard]} for shard, own in counts.items()}
-    round_.publish(Stage.DOCUMENTS, [*files, *chunks.files, *counted], counts, started_at, totals)
+    round_.publish(Stage.DOCUMENTS, files, counts, started_at, totals, merges=merges)

@@ -1,11 +1,11 @@
 """The JSON files that make Parquet files visible. Each is written once, create-if-absent."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from enum import StrEnum
-from typing import TypeVar
+from typing import Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
 from roundcrawl.errors import StoreError
 from roundcrawl.model.controls import Control
@@ -29,7 +29,7 @@ class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     def encode(self) -> bytes:
-        return self.model_dump_json(exclude_none=True).encode()
+        return self.model_dump_json(exclude_none=True, by_alias=True).encode()
 
 
 class DataFile(Manifest):
@@ -44,6 +44,12 @@ class DataFile(Manifest):
     size: int
     sha256: str
     format: int = 1  # which says what columns it has
+
+
+class FileList(Manifest):
+    """The committed files of one shard."""
+
+    files: list[DataFile]
 
 
 class Plan(Manifest):
@@ -68,7 +74,8 @@ class Commit(Manifest):
     strays: dict[str, int] = {}  # hosts from format 1 that the next round moves, with the shards that they lie in
     round: int = -1  # the last that is committed
     plan: Plan | None = None
-    files: list[DataFile] = []
+    lists: dict[int, str] = {}  # the key of each shard's FileList
+    common: list[DataFile] = Field(default=[], alias="files")  # those in no list, which in format 1 are all
     taken: list[str] = []  # inbox items of the last round, which may not have been deleted yet
     settings: SettingsRecord | None = None  # None in a store that has come from format 1, until it is given some
     rules_digest: str | None = None
@@ -79,12 +86,28 @@ class Commit(Manifest):
     sitemap_due_at: float | None = None  # the same for sitemaps, and for what they hint at
     ping_due_at: float | None = None  # the same for key files, and for the URLs of accepted pings
     last_fetch_at: float | None = None
+    _read_list: Callable[[str], list[DataFile]] = PrivateAttr()
+
+    def reading_lists_with(self, read: Callable[[str], list[DataFile]]) -> Self:
+        self._read_list = read
+        return self
+
+    @property
+    def files(self) -> list[DataFile]:
+        return self.files_for(self.lists.keys() | range(self.shards))
+
+    def files_for(self, shards: Collection[int]) -> list[DataFile]:
+        """All that may hold rows of `shards`. No other shard's list is read."""
+        listed = (file for shard, key in self.lists.items() if shard in shards for file in self._read_list(key))
+        return [*(file for file in self.common if file.shard is None or file.shard in shards), *listed]
 
     def is_judged_by(self, settings: Settings) -> bool:
         return self.rules_digest == settings.rules_digest and self.rules in (None, Rules.of(settings))
 
     def files_of(self, table: Table, shards: Collection[int] | None = None) -> list[DataFile]:
-        return [file for file in files_of(table, self.files) if shards is None or file.shard in shards]
+        if table.is_common:
+            return files_of(table, self.common)
+        return files_of(table, self.files if shards is None else self.files_for(shards))
 
 
 class Totals(Manifest):
@@ -95,17 +118,30 @@ class Totals(Manifest):
     histories: list[tuple[int, list[float], list[float], float]] = []  # a sample, for the revisit price
 
 
+class Merge(Manifest):
+    """Files that can take the place of others, with no change to any answer."""
+
+    old: list[str]
+    new: list[DataFile]
+
+
 class Output(Manifest):
     """What a stage of one shard wrote. For a fetch batch, also each checkpoint on the way."""
 
+    format: int = 1  # set where a stage's files depend on it
     files: list[DataFile] = []
     counts: dict[str, int] = {}
     worst_hosts: dict[str, int] = {}  # with their failed requests
     waiting: dict[str, int] = {}  # from frontier_snapshot: by host, the due URLs that it has not chosen
     totals: Totals | None = None  # from stored_documents
+    merge: Merge | None = None  # the same
     started_at: float
     finished_at: float
     is_final: bool = True
+
+    @property
+    def written(self) -> list[DataFile]:
+        return [*self.files, *(self.merge.new if self.merge else ())]
 
 
 def files_of(table: Table, files: Iterable[DataFile]) -> list[DataFile]:

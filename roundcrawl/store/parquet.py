@@ -5,7 +5,7 @@ import math
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -75,15 +75,20 @@ def batches(
     schema = arrow_schema(table)
     schema = schema if columns is None else pa.schema(map(schema.field, columns))
     for file in files:
-        with store.blobs.open(file.key) as source:
-            try:
-                parquet = pq.ParquetFile(source, page_checksum_verification=True)
-                for group, wanted in _row_groups(parquet, url_ids):
-                    rows = parquet.read_row_group(group, schema.names, use_threads=False)
-                    rows = rows if wanted is None else rows.take(wanted)
-                    yield from (conformed(table, batch, schema) for batch in rows.to_batches())
-            except (pa.ArrowException, OSError) as error:
-                raise StoreError(f"{store.where(file.key)} is damaged: {error}") from None
+        with opened(store, file) as parquet:
+            for group, wanted in _row_groups(parquet, url_ids):
+                rows = parquet.read_row_group(group, schema.names, use_threads=False)
+                rows = rows if wanted is None else rows.take(wanted)
+                yield from (conformed(table, batch, schema) for batch in rows.to_batches())
+
+
+@contextmanager
+def opened(store: Store, file: DataFile) -> Iterator[pq.ParquetFile]:
+    with store.blobs.open(file.key) as source:
+        try:
+            yield pq.ParquetFile(source, page_checksum_verification=True)
+        except (pa.ArrowException, OSError) as error:
+            raise StoreError(f"{store.where(file.key)} is damaged: {error}") from None
 
 
 def by_shard(files: Iterable[DataFile]) -> dict[int | None, list[DataFile]]:

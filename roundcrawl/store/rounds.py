@@ -3,14 +3,14 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 
 from roundcrawl.errors import CrawlError, LeaseLostError, StoreError
 from roundcrawl.model.controls import Action, Control, covers
 from roundcrawl.policy.sharding import Sharding
 from roundcrawl.store import inbox, schema
-from roundcrawl.store.manifests import Commit, DataFile, Output, Stage, Totals, decode, files_of
+from roundcrawl.store.manifests import FORMAT, Commit, DataFile, Merge, Output, Stage, Totals, decode, files_of
 from roundcrawl.store.schema import HOSTS, Table
 from roundcrawl.store.store import ROUNDS, Store
 
@@ -19,12 +19,13 @@ _KEPT = {
     Stage.FRONTIER: (schema.SEEDS,),
     Stage.FETCH: (schema.FETCHES, schema.RESPONSES, schema.HOSTS, schema.PINGS, schema.HOLDS),
     Stage.LINKS: (schema.PAGES, schema.OUTLINKS, schema.RENDERS, schema.RENDERED, schema.HOLDS, schema.TEMPLATES),
-    Stage.DEDUP: (schema.URLS, schema.URL_INDEX, schema.SEEDS, schema.CATALOG),
+    Stage.DEDUP: (schema.URLS, schema.URL_INDEX, schema.SEEDS, schema.CATALOG, schema.BUCKETS),
     Stage.DOCUMENTS: (
         *(schema.CHANGES, schema.CHUNKS, schema.CHUNK_CHANGES),
         *(schema.COVERAGE, schema.HOST_TOTALS, schema.DUE_TIMES),
     ),
 }
+MATCHED = "matched"  # a step between extracted_links and dedup_set that is no stage, and what has come of it
 _ALL_LINKS = "all_links"  # names the files of extracted_links, so that a shard reads one manifest and not every shard's
 
 
@@ -39,7 +40,7 @@ class OpenRound:
         self.shards = range(head.shards)
         self._folder = f"{ROUNDS}{self.number:08}/"
         self._read: dict[str, Output] = {}
-        self._final: dict[Stage, dict[int, Output]] = defaultdict(dict)
+        self._final: dict[str, dict[int, Output]] = defaultdict(dict)
 
     @cached_property
     def sharding(self) -> Sharding:
@@ -67,7 +68,7 @@ class OpenRound:
         covered = (host for host in known["host"].to_pylist() if any(covers(pattern, host) for pattern in patterns))
         return frozenset({*targets - patterns, *covered})
 
-    def outputs(self, stage: Stage, shards: Collection[int] | None = None) -> dict[int, Output]:
+    def outputs(self, stage: str, shards: Collection[int] | None = None) -> dict[int, Output]:
         """Of those of `shards`, or of all, that have finished the stage."""
         shards, final = self.shards if shards is None else shards, self._final[stage]
         if missing := {shard for shard in shards if shard not in final}:
@@ -75,13 +76,13 @@ class OpenRound:
             final |= {shard: output for shard, output in latest.items() if output.is_final}
         return {shard: final[shard] for shard in shards if shard in final}
 
-    def unfinished(self, stage: Stage, shards: Collection[int]) -> list[int]:
+    def unfinished(self, stage: str, shards: Collection[int]) -> list[int]:
         done = self.outputs(stage, shards) if stage is Stage.FETCH else self._keys(stage)
         return [shard for shard in shards if shard not in done]
 
     def files(self, stage: Stage, table: Table, shards: Collection[int]) -> list[DataFile]:
         """What an earlier stage wrote, with a check that it has run."""
-        if stage is Stage.LINKS and len(self._final[stage]) < len(shards) == len(self.shards) and self._all_links:
+        if stage is Stage.LINKS and len(shards) == len(self.shards) and self._all_links:
             return files_of(table, self._all_links.files)
         outputs = self.outputs(stage, shards)
         if missing := [shard for shard in shards if shard not in outputs]:
@@ -95,14 +96,21 @@ class OpenRound:
         """What the round's commit will add to a table."""
         return [file for stage, tables in _KEPT.items() if table in tables for file in self.files(stage, table, shards)]
 
+    def files_after(self, shard: int, last_written: Iterable[DataFile]) -> list[DataFile]:
+        """The shard's own files as the commit will have them, given those of its last stage."""
+        earlier = [(stage, table) for stage in _KEPT if stage is not Stage.DOCUMENTS for table in _KEPT[stage]]
+        added = [file for stage, table in earlier for file in self.files(stage, table, [shard])]
+        return [file for file in (*self.head.files_for([shard]), *added, *last_written) if file.shard == shard]
+
     def publish(
         self,
-        stage: Stage,
+        stage: str,
         files: Iterable[DataFile],
         counts: Mapping[int, Mapping[str, int]],
         started_at: float,
         totals: Mapping[int, Totals] | None = None,
         waiting: Mapping[int, dict[str, int]] | None = None,
+        merges: Mapping[int, Merge | None] | None = None,
     ) -> None:
         """Finish a stage for each shard in `counts`. If another process was first, its output stands.
 
@@ -112,22 +120,31 @@ class OpenRound:
         for shard, figures in counts.items():
             own = [file for file in files if file.shard in (shard, None)]
             output = Output(
+                format=FORMAT,
                 files=own,
                 counts=dict(figures),
                 totals=totals[shard] if totals else None,
                 waiting=(waiting or {}).get(shard, {}),
+                merge=merges[shard] if merges else None,
                 started_at=started_at,
                 finished_at=now,
             )
             if self.store.blobs.create(self._key(stage, shard, 0), output.encode()):
                 self._final[stage][shard] = output
-        if stage is Stage.LINKS and len(counts) < len(self.shards) and not self.unfinished(stage, self.shards):
-            self.share(
-                _ALL_LINKS,
-                Output(files=_files_in(self.outputs(stage).values()), started_at=started_at, finished_at=now),
-            )
 
-    def series(self, stage: Stage, shards: Collection[int] | None = None) -> dict[int, list[Output]]:
+    def gather_links(self) -> None:
+        """Once all shards have been through extracted_links, make it quick for each to read what the others sent."""
+        from roundcrawl.store.exchange import gathered  # which loads Arrow
+
+        outputs = self.outputs(Stage.LINKS).values()
+        if all(output.format == FORMAT for output in outputs):
+            self.agreed(_ALL_LINKS, lambda: gathered(self.store, _files_in(outputs), self.number))
+
+    @cached_property
+    def has_links_of_format_1(self) -> bool:
+        return not self._all_links and any(output.format == 1 for output in self.outputs(Stage.LINKS).values())
+
+    def series(self, stage: str, shards: Collection[int] | None = None) -> dict[int, list[Output]]:
         """Every manifest of `shards`, or of all. Only a fetch batch has more than one."""
         listed = self._keys(stage).items()
         return {shard: list(map(self.manifest, keys)) for shard, keys in listed if shards is None or shard in shards}
@@ -148,17 +165,25 @@ class OpenRound:
 
     def share(self, name: str, output: Output) -> Output:
         """Offer `output`, and return that of whoever was first."""
-        self.store.blobs.create(f"{self._folder}{name}.json", output.encode())
-        return self.manifest(f"{self._folder}{name}.json")
+        key = f"{self._folder}{name}.json"
+        return output if self.store.blobs.create(key, output.encode()) else self.manifest(key)
+
+    def agreed(self, name: str, make: Callable[[], list[DataFile]]) -> list[DataFile]:
+        """The files that are shared as `name`. They are made if nobody has."""
+        started_at = time.time()
+        output = self.shared(name) or self.share(
+            name, Output(files=make(), started_at=started_at, finished_at=time.time())
+        )
+        return output.files
 
     @cached_property
     def _all_links(self) -> Output | None:
         return self.shared(_ALL_LINKS)
 
-    def _key(self, stage: Stage, shard: int, number: int) -> str:
+    def _key(self, stage: str, shard: int, number: int) -> str:
         return f"{self._folder}{stage}/{shard:03}-{number:06}.json"
 
-    def _keys(self, stage: Stage) -> dict[int, list[str]]:
+    def _keys(self, stage: str) -> dict[int, list[str]]:
         keys: dict[int, list[str]] = defaultdict(list)
         for blob in self.store.blobs.list(f"{self._folder}{stage}/"):
             if name := re.search(r"/(\d{3})-(\d{6})\.json$", blob.key):

@@ -22,7 +22,9 @@ class Table:
     description: str
     columns: tuple[Column, ...]
     key: str | None = None
-    sharded: bool = False  # each file holds one shard's rows, so that a shard reads only its own
+    sharded: bool = False  # its rows move with their hosts, where other tables' files lose their shard in a reshard
+    is_common: bool = False  # the commit writes it, and it belongs to no shard
+    is_exchanged: bool = False  # sent from each shard to the others, within a round
     order: str | None = None
     group_rows: int = 100_000  # most rows in a row group, and moved at once; few where they are large
     updates: "Table | None" = None  # changes some columns of its rows; those files count among this table's
@@ -469,6 +471,7 @@ DISCOVERIES = Table(
         _SHARD,
         _ROUND,
     ),
+    is_exchanged=True,
     group_rows=10_000,
 )
 
@@ -493,7 +496,6 @@ CATALOG = Table(
         _SIGNATURE,
         Column("title", "VARCHAR", "As in `pages`. Near copies with titles of their own are kept apart.", since=2),
         Column("text_hash", "VARCHAR", "A hash of the text alone.", since=2),
-        Column("bands", "UBIGINT[]", "For a kept page: its LSH bands, and a hash of its `copy_key`."),
         _CANONICAL_URL,
         _DEPTH,
         _MIME_TYPE,
@@ -504,6 +506,51 @@ CATALOG = Table(
         _ROUND,
     ),
     key="url_id",
+    sharded=True,
+    order="host, url_id",
+    group_rows=5_000,
+)
+
+DRAFTS = Table(
+    "drafts",
+    "The entries that a round changes, with the columns of `catalog`, until they are placed. Not kept after the round.",
+    (*CATALOG.columns, Column("is_stored", "BOOLEAN", "Whether this is the entry as it was before the round.")),
+    group_rows=5_000,
+)
+
+_IN_BUCKET = (
+    Column("key", "UBIGINT", "The bucket: an LSH band of the page's `signature`, or a hash of its `copy_key`."),
+    _URL_ID,
+    Column("page_shard", "INTEGER", "The shard that owns the page."),
+)
+_BUCKET_SHARD = Column("shard", "INTEGER", "The shard that owns the bucket: `key` modulo the shard count.")
+
+BUCKETS = Table(
+    "buckets",
+    "The index by which copies are found. `compact` drops the rows of pages that have changed or gone.",
+    (*_IN_BUCKET, _BUCKET_SHARD, _ROUND),
+    order="key",
+    group_rows=50_000,
+)
+
+BUCKET_POSTS = Table(
+    "bucket_posts",
+    "The buckets that a round's pages enter or may leave, sorted by their owners. Not kept after the round.",
+    (*BUCKETS.columns, Column("is_stored", "BOOLEAN", "Whether `buckets` has the row already.")),
+    is_exchanged=True,
+    group_rows=20_000,
+)
+
+MEETINGS = Table(
+    "meetings",
+    "The pages in each bucket that was posted to and has several. Not kept after the round.",
+    (
+        *_IN_BUCKET,
+        Column("is_posted", "BOOLEAN", "Whether this round posted the page to it."),
+        Column("shard", "INTEGER", "The shard that owns all its pages; null if several do."),
+        _ROUND,
+    ),
+    is_exchanged=True,
     group_rows=20_000,
 )
 
@@ -598,6 +645,7 @@ CONTROLS = Table(
         Column("of_rounds", "INTEGER[]", "The rounds whose bodies a reprocess parses again."),
         _ROUND,
     ),
+    is_common=True,
     group_rows=1_000,
 )
 
@@ -612,6 +660,7 @@ STAGES = Table(
         _SHARD,
         _ROUND,
     ),
+    is_common=True,
 )
 
 COVERAGE = Table(
@@ -661,6 +710,7 @@ SUFFIXES = Table(
     "suffixes",
     "The public suffix list by which hosts are grouped into registrable domains, and so into shards.",
     (Column("rule", "VARCHAR", "A line of the list."), _ROUND),
+    is_common=True,
 )
 
 TABLES = {
@@ -669,5 +719,6 @@ TABLES = {
         *(URLS, FRONTIER, HOSTS, SEEDS, SUFFIXES, PINGS, FETCHES, RESPONSES, PAGES, OUTLINKS),
         *(DISCOVERIES, CATALOG, CHANGES, CONTROLS, STAGES, COVERAGE, RENDERS, RENDERED, HOLDS),
         *(CHUNKS, CHUNK_CHANGES, TEMPLATES, LINK_UPDATES, URL_INDEX, HOST_TOTALS, DUE_TIMES),
+        *(DRAFTS, BUCKETS, BUCKET_POSTS, MEETINGS),
     )
 }

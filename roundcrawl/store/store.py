@@ -15,6 +15,7 @@ from roundcrawl.settings import Settings
 from roundcrawl.settings.record import SettingsRecord
 from roundcrawl.store.backends.blobs import Blob, Blobs, Lease
 from roundcrawl.store.backends.location import open_blobs
+from roundcrawl.store.file_lists import FileLists
 from roundcrawl.store.manifests import FORMAT, Commit, decode
 
 DEFAULT_STORE = "crawl-store"
@@ -32,6 +33,7 @@ class Store:
         self.blobs = blobs
         self.settings = settings
         self._leases = leases
+        self._lists = FileLists(blobs)
         self._last_read: tuple[Blob, Commit] | None = None
 
     @classmethod
@@ -42,7 +44,9 @@ class Store:
 
     def under(self, *leases: Lease) -> "Store":
         """The store for work that needs `leases`: once one of them is lost, it can neither fetch nor commit."""
-        return Store(self.blobs, self.settings, (*self._leases, *leases))
+        store = Store(self.blobs, self.settings, (*self._leases, *leases))
+        store._lists, store._last_read = self._lists, self._last_read
+        return store
 
     def check_leases(self) -> None:
         for lease in self._leases:
@@ -71,6 +75,7 @@ class Store:
                 return known[1]
             if (data := self.blobs.read(blob.key)) is not None:
                 self._last_read = known = blob, self._decode(blob.key, data)
+                self._lists.forget_all_but(known[1].lists.values())
                 return known[1]
         self._refuse_headless()
         raise InputError(f"there is no store at {self.blobs.location}: start one with `roundcrawl crawl URL`")
@@ -101,6 +106,9 @@ class Store:
             changes = change(head)
             if changes is None:
                 return None
+            if "files" in changes:
+                changes = dict(changes)
+                changes |= self._lists.write(head, changes.pop("files"))
             made = head.model_copy(update=changes | {"number": head.number + 1, "format": FORMAT})
             key = commit_key(made.number)
             self.check_leases()
@@ -126,4 +134,4 @@ class Store:
                 f"{self.blobs.location} has format {int(version[1])}, which is newer than this roundcrawl "
                 f"reads ({FORMAT}): upgrade roundcrawl"
             )
-        return decode(Commit, data, self.where(key))
+        return decode(Commit, data, self.where(key)).reading_lists_with(self._lists.read)

@@ -11,17 +11,18 @@ import dagster as dg
 from pydantic import BaseModel
 
 from crawl_resources.crawl import crawl_of
-from crawl_resources.names import FETCH_JOB, MERGE_JOB, Names
-from crawl_resources.partitions import SHARDS_TAG, register, run_tags
+from crawl_resources.names import FETCH_JOB, MATCH_JOB, MERGE_JOB, Names
+from crawl_resources.partitions import SHARDS_TAG, register, run_tags, shard_tags
 from crawl_resources.seeds import add_declared_seeds
 from crawl_sensors.dead_runs import runs_in_flight
 from crawl_sensors.launching import request_once, request_round
-from roundcrawl.rounds.next_step import Fetch, Merge, Open, Wait, next_step
+from roundcrawl.rounds.next_step import Fetch, Match, Merge, Open, Wait, next_step
 from roundcrawl.store import leases
 from roundcrawl.store.store import Store
 
 Decision = dg.RunRequest | dg.SkipReason
 _IDLE_SECONDS = 60
+_JOBS = {Fetch: FETCH_JOB, Match: MATCH_JOB, Merge: MERGE_JOB}
 
 
 class _Cursor(BaseModel):
@@ -32,7 +33,7 @@ class _Cursor(BaseModel):
 
 
 def round_sensor(names: Names, jobs: Sequence[Any]) -> dg.SensorDefinition:
-    """`jobs` are start_round, fetch_round and merge_round."""
+    """`jobs` are start_round, fetch_round, match_round and merge_round."""
 
     @dg.sensor(
         name=names.of("round_sensor"), jobs=jobs, minimum_interval_seconds=5, required_resource_keys={names.resource}
@@ -40,7 +41,7 @@ def round_sensor(names: Names, jobs: Sequence[Any]) -> dg.SensorDefinition:
     def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         """Starts a round whenever there is work, and marks runs that died as failed.
 
-        With the setting shards_per_run, it launches each half of the round as runs of so many shards.
+        With the setting shards_per_run, it launches each part of the round as runs of so many shards.
         """
         crawl, cursor = crawl_of(context, names), _Cursor.model_validate_json(context.cursor or "{}")
         waiting = _digest(crawl.inbox_keys())
@@ -94,7 +95,7 @@ def _ranges(
     context: dg.SensorEvaluationContext,
     names: Names,
     store: Store,
-    step: Fetch | Merge,
+    step: Fetch | Match | Merge,
     size: int,
     runs: Sequence[dg.DagsterRun],
 ) -> list[Decision]:
@@ -103,14 +104,15 @@ def _ranges(
         return [dg.SkipReason(f"Round {step.round} has just ended.")]
     if store.blobs.is_leased(leases.CRAWL):
         return [dg.SkipReason("A crawl is running on this store.")]
-    job = names.of(FETCH_JOB if isinstance(step, Fetch) else MERGE_JOB)
+    job = names.of(_JOBS[type(step)])
     busy = {run.tags.get(SHARDS_TAG) for run in runs if run.job_name == job}
     if busy and isinstance(step, Merge) and step.only_commits:
         return [dg.SkipReason(f"Round {step.round} is being committed.")]
     register(context.instance, names, store, head)
     decisions: list[Decision] = []
     for first in sorted({shard - shard % size for shard in step.shards}):
-        tags = run_tags(head, step.round, range(first, min(first + size, head.shards)))
+        shards = range(first, min(first + size, head.shards))
+        tags = (shard_tags if isinstance(step, Match) else run_tags)(head, step.round, shards)
         if (part := tags[SHARDS_TAG]) in busy:
             decisions.append(dg.SkipReason(f"{job} ({part}) of round {step.round} is under way."))
         else:

@@ -71,6 +71,11 @@ def band_keys(signatures: Sequence[bytes]) -> NDArray[np.uint64]:
     return _mix(keys)
 
 
+def exact_key(copy_key: str) -> int:
+    """The bucket of a page's exact copies, beside those of its bands."""
+    return int(copy_key[:16], 16)
+
+
 def similarity(a: bytes, b: bytes) -> float:
     """An estimate of the share of shingles that two texts have in common (their Jaccard index)."""
     return int(np.count_nonzero(np.frombuffer(a, _VALUE) == np.frombuffer(b, _VALUE))) / _PERMUTATIONS

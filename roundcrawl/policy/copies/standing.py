@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Self
 
 from roundcrawl.model.records import Record
-from roundcrawl.policy.copies.similarity import NEAR_COPY, band_keys, similarity
+from roundcrawl.policy.copies.similarity import NEAR_COPY, band_keys, exact_key, similarity
 from roundcrawl.policy.copies.titles import name_one_page
 from roundcrawl.web.urls import domain_of
 
@@ -18,6 +19,7 @@ class Standing(StrEnum):
     KEPT = "kept"
     COPY = "copy"
     REMOVED = "removed"
+    UNPLACED = "unplaced"  # only in a draft
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,9 @@ class Entry(Record):
     title: str | None = None
     text_hash: str | None = None
 
+    def removed(self) -> Self:
+        return self.but(standing=Standing.REMOVED, copy_of=None, similarity=None, signature=None)
+
     @property
     def clutter(self) -> tuple[int, int]:
         """Zeros for a plain URL. Otherwise its parameters, and then the steps of its path."""
@@ -60,7 +65,7 @@ class Entry(Record):
 def bucket_keys(entries: Iterable[Entry]) -> dict[int, list[int]]:
     """By url_id: the buckets in which the copies of each entry are to be found."""
     entries = list(entries)
-    keys = {entry.url_id: [int(entry.copy_key[:16], 16)] if entry.copy_key else [] for entry in entries}
+    keys = {entry.url_id: [exact_key(entry.copy_key)] if entry.copy_key else [] for entry in entries}
     signed = {entry.url_id: entry.signature for entry in entries if entry.signature}
     for url_id, bands in zip(signed, band_keys(list(signed.values())).tolist(), strict=True):
         keys[url_id] += bands

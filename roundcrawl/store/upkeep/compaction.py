@@ -7,17 +7,17 @@ import json
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from roundcrawl.model.records import DAY
-from roundcrawl.store import parquet, schema
+from roundcrawl.store import leases, parquet, schema
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.derived.host_totals import counted_at
-from roundcrawl.store.manifests import Commit, DataFile, files_of
+from roundcrawl.store.manifests import Commit, DataFile, Merge, files_of
 from roundcrawl.store.schema import Table
 from roundcrawl.store.sql import in_order, latest_updates, queries_beside, query
 from roundcrawl.store.store import RETIRED, Store
@@ -26,27 +26,39 @@ from roundcrawl.store.upkeep.integrity import require_whole
 _sql = queries_beside(__file__)
 _MOST_LAYERS = 8
 _MOST_UPDATED = 0.25  # of the rows; a reader of them all holds the updates in memory
-_MOST_SMALL_FILES = 16
+_MOST_SMALL_FILES = 8
 _MOST_FULL_FILES = 512
 _SMALL_BYTES = 32 * 2**20
 _CHEAP_BYTES = 2**20  # to rewrite, however little is added
 
 
-def merge_deltas(store: Store) -> int:
-    """Merge where small files have piled up, and return how many were replaced. Cheap enough to follow each round."""
-    head = store.head()
-    chosen = [each for table, group in _groups(head) for each in _merges(table, group)]
-    if not chosen:
-        return 0
-    with database(store) as db:
-        written = [file for table, files in chosen for file in _merge(db, table, files)]
-    return _replace(store, [file for _, files in chosen for file in files], written)
+def merge_piled_up(db: Database, files: Sequence[DataFile], round_: int) -> Merge | None:
+    """Merge where small files have piled up among `files`, for the commit of `round_`. Cheap enough for each round."""
+    chosen = [each for table, group in _groups(files) for each in _merges(table, group)]
+    if not chosen or db.store.blobs.is_leased(leases.UPKEEP):  # or `compact` would do its work in vain
+        return None
+    # Under the open round's number, by which a sweep knows that they have yet to be committed.
+    new = [file for table, old in chosen for file in _merge(db, table, old, last=round_)]
+    return Merge(old=[file.key for _, old in chosen for file in old], new=new)
+
+
+def with_merges(files: Iterable[DataFile], merges: Iterable[Merge]) -> list[DataFile]:
+    """A merge is passed over if one of its files has gone meanwhile, as by `compact`."""
+    by_key = {file.key: file for file in files}
+    for merge in merges:
+        if by_key.keys() >= set(merge.old):
+            for key in merge.old:
+                del by_key[key]
+            by_key |= {file.key: file for file in merge.new}
+    return list(by_key.values())
 
 
 def compact(store: Store) -> int:
     """Merge all that can be merged and drop all that has expired. Return how many files were replaced."""
     replaced = 0
-    for table, files in _groups(store.head()):
+    for table, files in _groups(store.head().files, joins_small_tables=True):
+        if table is schema.BUCKETS:
+            continue  # which is made anew from the catalog
         with database(store) as db:
             expired = _expired(db, table, files)
             if table.key:
@@ -56,7 +68,7 @@ def compact(store: Store) -> int:
                 small = [file for file in files if file.size < _SMALL_BYTES]
                 chosen = [file for file in files if file.key in expired or (file in small and len(small) > 1)]
             if chosen:
-                replaced += _replace(store, chosen, _merge(db, table, chosen, expired, is_whole=True))
+                replaced += replace(store, chosen, _merge(db, table, chosen, expired, is_whole=True))
     return replaced
 
 
@@ -66,11 +78,12 @@ def retire(store: Store, files: Sequence[DataFile]) -> None:
     store.blobs.create(key, json.dumps([file.key for file in files]).encode())
 
 
-def _groups(head: Commit) -> Iterator[tuple[Table, list[DataFile]]]:
-    """A table's updates come with it."""
+def _groups(files: Sequence[DataFile], *, joins_small_tables: bool = False) -> Iterator[tuple[Table, list[DataFile]]]:
+    """The files that may be merged with each other: those of one shard, or all of a small table of history."""
     for table in schema.TABLES.values():
-        if table is not schema.LINK_UPDATES:
-            yield from ((table, files) for files in parquet.by_shard(head.files_of(table)).values())
+        own = [] if table is schema.LINK_UPDATES else files_of(table, files)  # those come with their table
+        is_joined = own and joins_small_tables and not table.sharded and _size(own) < _CHEAP_BYTES
+        yield from ((table, group) for group in ([own] if is_joined else parquet.by_shard(own).values()))
 
 
 def _merges(table: Table, files: list[DataFile]) -> list[tuple[Table, list[DataFile]]]:
@@ -96,7 +109,7 @@ def _layers(files: Sequence[DataFile]) -> list[list[DataFile]]:
 
 def _worth_merging(table: Table, files: Sequence[DataFile]) -> list[DataFile]:
     """A row is rewritten only when about as much has been added, so a logarithmic number of times."""
-    if table.key or table is schema.LINK_UPDATES:
+    if table.key or table.order:
         candidates, most = _layers(files), _MOST_LAYERS
     else:
         small = sorted((file for file in files if file.size < _SMALL_BYTES), key=lambda file: file.size)
@@ -115,6 +128,10 @@ def _worth_merging(table: Table, files: Sequence[DataFile]) -> list[DataFile]:
     return chosen
 
 
+def _shard_of(files: Sequence[DataFile]) -> int | None:
+    return files[0].shard if len(parquet.by_shard(files)) == 1 else None
+
+
 def _size(files: Sequence[DataFile]) -> int:
     return sum(file.size for file in files)
 
@@ -125,10 +142,13 @@ def _merge(
     files: Sequence[DataFile],
     expired: dict[str, list[int]] | None = None,
     *,
+    last: int = 0,
     is_whole: bool = False,
 ) -> list[DataFile]:
     require_whole(db.store, files)  # or the damage would get a good checksum
-    first, last = min(file.first_round for file in files), max(file.last_round for file in files)
+    first, last = min(file.first_round for file in files), max(last, *(file.last_round for file in files))
+    if table is schema.BUCKETS:
+        return db.write(table, in_order(table, db.all(table, files)), last, first_round=first, by_shard=True)
     if table is schema.LINK_UPDATES:
         return db.write(table, in_order(table, latest_updates(db.all(table, files))), last, first_round=first)
     if not table.key:
@@ -136,7 +156,8 @@ def _merge(
         rows = (
             batch for file in oldest_first for batch in _without(db.store, table, file, (expired or {}).get(file.key))
         )
-        return parquet.write(db.store, table, rows, last, first_round=first)
+        written = parquet.write(db.store, table, rows, last, first_round=first)
+        return [file.model_copy(update={"shard": _shard_of(files)}) for file in written]
     current = db.current(table, files)
     if table is schema.PINGS and is_whole:  # from part of the layers, this would bring an older row back
         recent = "FROM pings WHERE state = 'pending' OR epoch(received_at) > $since"
@@ -165,8 +186,10 @@ def _expired(db: Database, table: Table, files: Sequence[DataFile]) -> dict[str,
     head = db.store.head()
     days = 0 if table is schema.OUTLINKS else db.store.settings.archive_days
     coverage = db.all(schema.COVERAGE, head.files_of(schema.COVERAGE))
+    # Files that have no shard are older than those that have, whose versions may have replaced theirs.
+    versions = files if _shard_of(files) is not None else head.files_of(table)
     latest = db.hold(
-        _sql("latest_versions", versions=db.all(table, files), coverage=coverage, until=time.time() - days * DAY)
+        _sql("latest_versions", versions=db.all(table, versions), coverage=coverage, until=time.time() - days * DAY)
     )
     # A newer body that could not be parsed does not take the place of the one behind the document.
     catalog = db.current(schema.CATALOG, head.files_of(schema.CATALOG) if table is schema.RESPONSES else [], latest)
@@ -177,12 +200,13 @@ def _expired(db: Database, table: Table, files: Sequence[DataFile]) -> dict[str,
     return {key: rows for key, rows in found.items() if rows}
 
 
-def _replace(store: Store, old: Sequence[DataFile], new: Sequence[DataFile]) -> int:
-    keys = {file.key for file in old}
+def replace(store: Store, old: Sequence[DataFile], new: Sequence[DataFile]) -> int:
+    """Commit `new` in place of `old`, and return how many files that replaced."""
+    replaced = set(old)
 
     def change(head: Commit) -> dict[str, Any] | None:
-        kept = [file for file in head.files if file.key not in keys]
-        overtaken = len(kept) + len(keys) != len(head.files)  # by a purge or a reshard
+        kept = [file for file in head.files if file not in replaced]
+        overtaken = len(kept) + len(replaced) != len(head.files)  # by a round's merges, a purge or a reshard
         return None if overtaken else {"files": [*kept, *new]}
 
     retire(store, old)

@@ -28,7 +28,8 @@ def without_hosts(store: Store, files: Sequence[DataFile], hosts: Collection[str
         if table in _HOLDS_CONTENT and _mentions(store, table, file, purged):
             batches = parquet.batches(store, table, [file])
             rest = (batch.filter(pc.invert(pc.is_in(batch["host"], purged))) for batch in batches)
-            result += parquet.write(store, table, rest, round_, first_round=file.first_round)
+            written = parquet.write(store, table, rest, round_, first_round=file.first_round)
+            result += [each.model_copy(update={"shard": file.shard}) for each in written]
         elif table is schema.CATALOG and _mentions(store, table, file, purged):
             result += _without_titles(store, file, purged, round_)
         else:
@@ -43,7 +44,7 @@ def resharded(
 
     The derived tables are left out, for the next round to make again.
     """
-    result = [file for file in files if not schema.TABLES[file.table].sharded]
+    result = [file.model_copy(update={"shard": None}) for file in files if not schema.TABLES[file.table].sharded]
     for table in schema.TABLES.values():
         if table.sharded and table.key and not table.is_derived and (old := files_of(table, files)):
             require_whole(db.store, old)

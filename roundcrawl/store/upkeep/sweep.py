@@ -6,10 +6,12 @@ import time
 
 from roundcrawl.errors import StoreError
 from roundcrawl.store.backends.local import LocalBlobs, sweep_abandoned
+from roundcrawl.store.file_lists import LISTS, outdated_lists
 from roundcrawl.store.store import COMMITS, DATA, INBOX, RETIRED, ROUNDS, VIEWS, Store, commit_key
 
 _ROUND_OF = re.compile(r"(?:data/\w+|rounds)/(\d{8})[-/]")
 _COMMIT_KEPT_SECONDS = 600
+_LIST_KEPT_SECONDS = 60  # at least, even after a purge: whoever has just read a commit reads its lists next
 
 
 def sweep(store: Store, grace_seconds: float) -> int:
@@ -32,6 +34,7 @@ def sweep(store: Store, grace_seconds: float) -> int:
         if blob.key not in needed and blob.modified_at <= horizon
     ]
     unused += [note.key for note in notes if note.modified_at <= horizon]
+    unused += outdated_lists(store.blobs, head, min(horizon, time.time() - _LIST_KEPT_SECONDS))
     commit_horizon = max(horizon, time.time() - _COMMIT_KEPT_SECONDS)
     unused += [
         blob.key for blob in commits if blob.key < commit_key(head.number) and blob.modified_at <= commit_horizon
@@ -49,7 +52,7 @@ def sweep_scratch(store: Store, round_: int) -> None:
 
 def erase(store: Store) -> None:
     """Delete the whole store. Its commits go last, so that an interrupted erasure is recognised and repeated."""
-    for folder in (INBOX, ROUNDS, RETIRED, DATA):
+    for folder in (INBOX, ROUNDS, RETIRED, DATA, LISTS):
         store.blobs.delete(blob.key for blob in store.blobs.list(folder))
     store.blobs.delete([VIEWS, *(blob.key for blob in store.blobs.list(COMMITS))])
 

@@ -12,7 +12,7 @@ from roundcrawl.errors import StoreError
 from roundcrawl.model.controls import Control
 from roundcrawl.store import inbox, schema
 from roundcrawl.store.manifests import Commit, DataFile, Stage, decode
-from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.rounds import MATCHED, OpenRound
 from roundcrawl.store.store import COMMITS, RETIRED, ROUNDS, VIEWS, Store, commit_key
 from roundcrawl.store.upkeep.consistency import disagreements
 from roundcrawl.store.upkeep.integrity import damage
@@ -28,7 +28,10 @@ def verify(store: Store) -> list[str]:
     try:
         for _ in range(_MOST_PASSES):
             head = store.head()
-            problems = list(dict.fromkeys(_problems(store, head, file_problem)))
+            try:
+                problems = list(dict.fromkeys(_problems(store, head, file_problem)))
+            except StoreError as error:
+                problems = [str(error)]
             if not problems or store.head().number == head.number:  # or a crawl has moved on, and cleared away
                 break
     except StoreError as error:
@@ -41,9 +44,9 @@ def _problems(store: Store, head: Commit, file_problem: Callable[[DataFile], str
     files = list(head.files)
     if head.plan:
         round_ = OpenRound(store, head)
-        for stage in Stage:
+        for stage in (*Stage, MATCHED):
             try:
-                files += [file for series in round_.series(stage).values() for each in series for file in each.files]
+                files += [file for series in round_.series(stage).values() for each in series for file in each.written]
             except StoreError as error:
                 yield str(error)
         for key in round_.shared_keys():

@@ -3,43 +3,43 @@
 
 CREATE SCHEMA IF NOT EXISTS internal;
 
-CREATE OR REPLACE VIEW internal.urls AS FROM (SELECT * FROM read_parquet(['data/urls/00000001-0b56ed9f9b76474ea8fffdd7ef6a9a2b.parquet', 'data/urls/00000001-a8f0b7e7278a4f76adcf77b999e25e7a.parquet'], hive_partitioning = false, explicit_cardinality = 10)) WHERE true;
+CREATE OR REPLACE VIEW internal.urls AS FROM (SELECT * FROM read_parquet(['data/urls/00000001-4e25f7dda9f94771a3ecae10a90d4a96.parquet', 'data/urls/00000001-a642ad590e7442e78cbf3fce445dfd3d.parquet'], hive_partitioning = false, explicit_cardinality = 10)) WHERE true;
 
-CREATE OR REPLACE VIEW internal.hosts AS FROM (SELECT * FROM read_parquet(['data/hosts/00000001-38bc1e7bdd42497cb3953a8b54f84aa2.parquet', 'data/hosts/00000001-18650792568b4967976a6aa1b625742a.parquet'], hive_partitioning = false, explicit_cardinality = 2)) WHERE true;
+CREATE OR REPLACE VIEW internal.hosts AS FROM (SELECT * FROM read_parquet(['data/hosts/00000001-1bda0536ed674f4992f065be003c1184.parquet', 'data/hosts/00000001-b9ce08ff15a94c029d33867e8dabcdaa.parquet'], hive_partitioning = false, explicit_cardinality = 2)) WHERE true;
 
-CREATE OR REPLACE VIEW internal.seeds AS FROM (SELECT * FROM read_parquet(['data/seeds/00000000-256081d76daa422a98c1c02fdffa6ed2.parquet', 'data/seeds/00000000-b84bdddc3fc54892a3b660fcb3b197f9.parquet'], hive_partitioning = false, explicit_cardinality = 2)) WHERE true;
+CREATE OR REPLACE VIEW internal.seeds AS FROM (SELECT * FROM read_parquet(['data/seeds/00000000-56c1f06ae20948d183ae94e0067fbb3b.parquet', 'data/seeds/00000000-fa4846b6115a4f6d8ea9b0b3a3486299.parquet'], hive_partitioning = false, explicit_cardinality = 2)) WHERE true;
 
-CREATE OR REPLACE VIEW internal.suffixes AS SELECT * FROM read_parquet(['data/suffixes/00000000-21187f99f49941e0b6c2201d309e049b.parquet'], hive_partitioning = false, explicit_cardinality = 10602);
+CREATE OR REPLACE VIEW internal.suffixes AS SELECT * FROM read_parquet(['data/suffixes/00000000-dcac677c15954ff88b23a6ed611df4ba.parquet'], hive_partitioning = false, explicit_cardinality = 10602);
 
 CREATE OR REPLACE VIEW internal.pings AS FROM (SELECT (NULL)::VARCHAR AS "ping_id", (NULL)::VARCHAR AS "host", (NULL)::VARCHAR AS "key", (NULL)::VARCHAR AS "key_url", (NULL)::VARCHAR[] AS "urls", (NULL)::TIMESTAMPTZ AS "received_at", (NULL)::VARCHAR AS "state", (NULL)::TIMESTAMPTZ AS "next_due_at", (NULL)::VARCHAR AS "detail", (NULL)::INTEGER AS "shard", (NULL)::INTEGER AS "round" WHERE false) WHERE true;
 
-CREATE OR REPLACE VIEW internal.fetches AS SELECT * FROM read_parquet(['data/fetches/00000001-d5bba5480db144a8871a419c2c8edb11.parquet'], hive_partitioning = false, explicit_cardinality = 21);
+CREATE OR REPLACE VIEW internal.fetches AS SELECT * FROM read_parquet(['data/fetches/00000001-1c1771a3aa3445ce821c8f5a6554b06e.parquet'], hive_partitioning = false, explicit_cardinality = 21);
 
-CREATE OR REPLACE VIEW internal.responses AS SELECT * FROM read_parquet(['data/responses/00000001-5a78a866674042ec8bccd2948066dad5.parquet'], hive_partitioning = false, explicit_cardinality = 8);
+CREATE OR REPLACE VIEW internal.responses AS SELECT * FROM read_parquet(['data/responses/00000001-097cfca14db44607a2855443ca06bfde.parquet'], hive_partitioning = false, explicit_cardinality = 8);
 
-CREATE OR REPLACE VIEW internal.pages AS SELECT * FROM read_parquet(['data/pages/00000001-7ade94e77e7848299d72055f1b612992.parquet'], hive_partitioning = false, explicit_cardinality = 8);
+CREATE OR REPLACE VIEW internal.pages AS SELECT * FROM read_parquet(['data/pages/00000001-388c0863c5264b0799853d5bef70cd39.parquet'], hive_partitioning = false, explicit_cardinality = 8);
 
-CREATE OR REPLACE VIEW internal.outlinks AS SELECT * FROM read_parquet(['data/outlinks/00000001-cb696cf790cf4fe19dd8d212679db6f7.parquet'], hive_partitioning = false, explicit_cardinality = 9);
+CREATE OR REPLACE VIEW internal.outlinks AS SELECT * FROM read_parquet(['data/outlinks/00000001-594b45c28bfd4db0a2a0cb3a1be95637.parquet'], hive_partitioning = false, explicit_cardinality = 9);
 
-CREATE OR REPLACE VIEW internal.catalog AS FROM (SELECT * FROM read_parquet(['data/catalog/00000001-e734e0d105754b57bb6f4682229fa3e0.parquet'], hive_partitioning = false, explicit_cardinality = 7)) WHERE true;
+CREATE OR REPLACE VIEW internal.catalog AS FROM (SELECT * FROM read_parquet(['data/catalog/00000001-2c0afa5943bb45fc9416d05bad59ffd9.parquet', 'data/catalog/00000000-97b899609b0c45538291941c13035543.parquet'], hive_partitioning = false, explicit_cardinality = 7)) WHERE true;
 
-CREATE OR REPLACE VIEW internal.changes AS SELECT * FROM read_parquet(['data/changes/00000001-acaf2dcc40be41be96be8c3c640d58e7.parquet'], hive_partitioning = false, explicit_cardinality = 8);
+CREATE OR REPLACE VIEW internal.changes AS SELECT * FROM read_parquet(['data/changes/00000001-67a1d5b0a52442b3afbb84f0944463bb.parquet'], hive_partitioning = false, explicit_cardinality = 8);
 
-CREATE OR REPLACE VIEW internal.controls AS SELECT * FROM read_parquet(['data/controls/00000001-60b42332d9f1417caa0f24c1d34a3434.parquet'], hive_partitioning = false, explicit_cardinality = 3);
+CREATE OR REPLACE VIEW internal.controls AS SELECT * FROM read_parquet(['data/controls/00000001-816cff8b27fa4f01996f6de424a26d45.parquet'], hive_partitioning = false, explicit_cardinality = 3);
 
-CREATE OR REPLACE VIEW internal.stages AS SELECT * FROM read_parquet(['data/stages/00000001-c8353f9939fe45bbbda1f379eb733bf3.parquet'], hive_partitioning = false, explicit_cardinality = 20);
+CREATE OR REPLACE VIEW internal.stages AS SELECT * FROM read_parquet(['data/stages/00000001-8f97762a84e0462389a020aba9df92c9.parquet'], hive_partitioning = false, explicit_cardinality = 20);
 
-CREATE OR REPLACE VIEW internal.coverage AS SELECT * FROM read_parquet(['data/coverage/00000001-74087836633e4ec9b18a6c8e69de99fa.parquet'], hive_partitioning = false, explicit_cardinality = 6);
+CREATE OR REPLACE VIEW internal.coverage AS SELECT * FROM read_parquet(['data/coverage/00000001-d35d24d05f7946349b47aae4d161da99.parquet'], hive_partitioning = false, explicit_cardinality = 6);
 
 CREATE OR REPLACE VIEW internal.renders AS FROM (SELECT (NULL)::UBIGINT AS "url_id", (NULL)::VARCHAR AS "url", (NULL)::VARCHAR AS "host", (NULL)::INTEGER AS "depth", (NULL)::VARCHAR AS "state", (NULL)::VARCHAR AS "detail", (NULL)::BOOLEAN AS "was_rendered", (NULL)::TIMESTAMPTZ AS "queued_at", (NULL)::VARCHAR[] AS "needs", (NULL)::TIMESTAMPTZ AS "asked_at", (NULL)::INTEGER AS "passes", (NULL)::INTEGER AS "shard", (NULL)::INTEGER AS "round" WHERE false) WHERE true;
 
 CREATE OR REPLACE VIEW internal.rendered AS SELECT (NULL)::UBIGINT AS "url_id", (NULL)::VARCHAR AS "url", (NULL)::VARCHAR AS "host", (NULL)::TIMESTAMPTZ AS "fetched_at", (NULL)::INTEGER AS "fetched_round", (NULL)::BLOB AS "body", (NULL)::INTEGER AS "shard", (NULL)::INTEGER AS "round" WHERE false;
 
-CREATE OR REPLACE VIEW internal.holds AS FROM (SELECT * FROM read_parquet(['data/holds/00000001-287833509f9f4be6af323b09db8efb91.parquet'], hive_partitioning = false, explicit_cardinality = 1)) WHERE true;
+CREATE OR REPLACE VIEW internal.holds AS FROM (SELECT * FROM read_parquet(['data/holds/00000001-732bf5d081b54577bbe05ab7fd536de5.parquet'], hive_partitioning = false, explicit_cardinality = 1)) WHERE true;
 
-CREATE OR REPLACE VIEW internal.chunks AS SELECT * FROM read_parquet(['data/chunks/00000001-bb5eebfb9735471a8a5ef8a3c0ec4197.parquet'], hive_partitioning = false, explicit_cardinality = 8);
+CREATE OR REPLACE VIEW internal.chunks AS SELECT * FROM read_parquet(['data/chunks/00000001-46ebaaaa52914f30b56622f1eb3128fe.parquet'], hive_partitioning = false, explicit_cardinality = 8);
 
-CREATE OR REPLACE VIEW internal.chunk_changes AS SELECT * FROM read_parquet(['data/chunk_changes/00000001-bde49f0bb98a4d86848f024ac795c446.parquet'], hive_partitioning = false, explicit_cardinality = 8);
+CREATE OR REPLACE VIEW internal.chunk_changes AS SELECT * FROM read_parquet(['data/chunk_changes/00000001-95f60bb0a88b44e988404a18999b07b3.parquet'], hive_partitioning = false, explicit_cardinality = 8);
 
 CREATE OR REPLACE VIEW internal.templates AS FROM (SELECT (NULL)::VARCHAR AS "host", (NULL)::INTEGER AS "version", (NULL)::INTEGER AS "changed_round", (NULL)::STRUCT(key BIGINT, since INTEGER, until INTEGER)[] AS "entries", (NULL)::STRUCT(url_id UBIGINT, title BIGINT, keys BIGINT[], lengths INTEGER[])[] AS "sampled", (NULL)::INTEGER AS "shard", (NULL)::INTEGER AS "round" WHERE false) WHERE true;
 

@@ -1,0 +1,113 @@
+"""The round's rows of the catalog. Pages that have met across shards are placed first, and once for all."""
+
+import time
+from collections.abc import Sequence
+
+from roundcrawl.corpus.copies.drafts import as_drafts, urls_of_renders, write_drafts
+from roundcrawl.corpus.copies.matching import Neighbours, match
+from roundcrawl.corpus.copies.placing import Placing
+from roundcrawl.model.renders import RenderState
+from roundcrawl.policy.copies.standing import event
+from roundcrawl.store import parquet
+from roundcrawl.store.arrow import to_arrow
+from roundcrawl.store.database import Database, database
+from roundcrawl.store.exchange import gathered
+from roundcrawl.store.manifests import DataFile, Stage, files_of
+from roundcrawl.store.rounds import MATCHED, OpenRound
+from roundcrawl.store.schema import BUCKET_POSTS, BUCKETS, CATALOG, DRAFTS, MEETINGS, PAGES, RENDERS
+from roundcrawl.store.sql import Relation, query
+
+_FORMAT_1_CATALOG = "catalog"
+
+
+def decide_catalog(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[DataFile]:
+    """The files of `shards`: of the catalog, and with the new rows of their buckets."""
+    if round_.has_links_of_format_1:
+        return [file for file in _decided_at_once(db, round_) if file.shard in shards]
+    matched = finish_matching(db, round_)
+    placing = Placing(db, round_, shards, Neighbours(db, round_, matched), others=None)
+    for files in (round_.files(Stage.LINKS, DRAFTS, shards), files_of(DRAFTS, matched)):
+        if files:
+            placing.take(_own(db.all(DRAFTS, files), shards))
+    placing.settle(_own(db.all(MEETINGS, files_of(MEETINGS, matched)), shards))
+    added = [file for file in files_of(BUCKETS, matched) if file.shard in shards]
+    return [*_write(db, round_, shards, placing), *added]
+
+
+def match_shards(round_: OpenRound, shards: Sequence[int]) -> None:
+    """The part of `shards` in a round that is too large for one process to match. The last goes on to finish it."""
+    started_at = time.time()
+    with database(round_.store) as db:
+        if shards := round_.unfinished(MATCHED, shards):
+            round_.publish(MATCHED, match(db, round_, shards), {shard: {} for shard in shards}, started_at)
+        if not round_.unfinished(MATCHED, round_.shards):
+            finish_matching(db, round_)
+
+
+def finish_matching(db: Database, round_: OpenRound) -> list[DataFile]:
+    """Match the buckets that nobody has, and place the pages that have met across shards."""
+    if not round_.files(Stage.LINKS, BUCKET_POSTS, round_.shards):
+        return []
+
+    def finish() -> list[DataFile]:
+        done = round_.outputs(MATCHED)
+        files = list({file: None for output in done.values() for file in output.files})
+        if rest := [shard for shard in round_.shards if shard not in done]:
+            files += match(db, round_, rest)
+        return gathered(db.store, [*files, *_place_across_shards(db, round_, files)], round_.number)
+
+    return round_.agreed(MATCHED, finish)
+
+
+def _place_across_shards(db: Database, round_: OpenRound, matched: Sequence[DataFile]) -> list[DataFile]:
+    if not (files := files_of(MEETINGS, matched)):
+        return []
+    meetings = db.all(MEETINGS, files)
+    pages = db.hold("SELECT DISTINCT url_id FROM meetings WHERE shard IS NULL AND is_posted", meetings=meetings)
+    if not pages.count:
+        return []
+    drafts = db.all(DRAFTS, round_.files(Stage.LINKS, DRAFTS, round_.shards))
+    placing = Placing(db, round_, round_.shards, Neighbours(db, round_, matched), others=drafts)
+    placing.take(query("FROM drafts SEMI JOIN pages USING (url_id)", drafts=drafts, pages=pages))
+    theirs = "FROM meetings WHERE key IN (SELECT key FROM meetings SEMI JOIN pages USING (url_id))"
+    placing.settle(query(theirs, meetings=meetings, pages=pages))
+    before = [placing.before[key] for key in placing.after if key in placing.before]
+    rows = as_drafts(round_, before, placing.after.values(), placing.why_removed)
+    return parquet.write(db.store, DRAFTS, rows.sort_by("shard"), round_.number)
+
+
+def _decided_at_once(db: Database, round_: OpenRound) -> list[DataFile]:
+    """Format 1 wrote no drafts. It had one process decide for all shards, which may have happened already."""
+
+    def decide() -> list[DataFile]:
+        shards = round_.shards
+        linked = [file for table in (PAGES, RENDERS) for file in round_.files(Stage.LINKS, table, shards)]
+        placing = Placing(db, round_, shards, Neighbours(db, round_, ()), others=None)
+        placing.take(db.all(DRAFTS, files_of(DRAFTS, write_drafts(db, round_, shards, linked))))
+        placing.settle(None)
+        return _write(db, round_, shards, placing)
+
+    return round_.agreed(_FORMAT_1_CATALOG, decide)
+
+
+def _write(db: Database, round_: OpenRound, shards: Sequence[int], placing: Placing) -> list[DataFile]:
+    changed = [entry for entry in placing.after.values() if entry != placing.before.get(entry.url_id)]
+    changed.sort(key=lambda entry: (entry.host, entry.url_id))
+    rendered = urls_of_renders(db, round_.files(Stage.LINKS, RENDERS, shards), RenderState.RENDERED)
+    events = {
+        key: event(placing.before.get(key), entry, placing.why_removed.get(key), entry.url in rendered)
+        for key, entry in placing.after.items()
+    }
+    rows = to_arrow(
+        CATALOG,
+        changed,
+        op=lambda entry: events[entry.url_id][0],
+        reason=lambda entry: events[entry.url_id][1],
+        shard=lambda entry: round_.shard_of(entry.host),
+        round=round_.number,
+    )
+    return parquet.write(db.store, CATALOG, rows, round_.number)
+
+
+def _own(rows: Relation, shards: Sequence[int]) -> Relation:
+    return query("FROM given WHERE is_among(shard, $shards)", given=rows, shards=shards)

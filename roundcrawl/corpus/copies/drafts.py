@@ -1,0 +1,114 @@
+"""What a shard can tell of its entries alone: which are new, changed or removed, and which buckets to ask."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import pyarrow as pa
+
+from roundcrawl.corpus.copies.index import in_buckets
+from roundcrawl.corpus.copies.renames import dying_urls
+from roundcrawl.model.controls import Action
+from roundcrawl.model.reasons import BY_RULE, OUT_OF_SCOPE, Reason
+from roundcrawl.model.renders import RenderState
+from roundcrawl.policy.copies.standing import Entry, Standing
+from roundcrawl.store import parquet
+from roundcrawl.store.arrow import to_arrow, to_records
+from roundcrawl.store.database import Database
+from roundcrawl.store.manifests import DataFile, Stage, files_of
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import BUCKET_POSTS, CATALOG, DRAFTS, PAGES, RENDERS, URLS
+from roundcrawl.store.sql import Relation, queries_beside
+
+_sql = queries_beside(__file__)
+
+
+def write_drafts(db: Database, round_: OpenRound, shards: Sequence[int], files: Sequence[DataFile]) -> list[DataFile]:
+    """Files of `drafts` and `bucket_posts`, given the `files` that extracted_links publishes for `shards`."""
+    fresh = to_records(Entry, db.arrow(_sql("round_entries", pages=db.all(PAGES, files_of(PAGES, files)))))
+    pageless = _pageless(db, round_, shards, files_of(RENDERS, files))
+    dying = dying_urls(db, round_, shards, ())
+    if not (fresh or pageless or dying):
+        return []
+    wanted = db.url_ids({*(entry.url for entry in fresh), *pageless, *dying})
+    before = stored_entries(db, round_.head.files_of(CATALOG, shards), wanted)
+    after = {key: entry.removed() for key, entry in before.items() if entry.url in pageless}
+    why_removed = {key: pageless[entry.url] for key, entry in after.items()}
+    after |= {entry.url_id: _following(before.get(entry.url_id), entry) for entry in fresh}
+    drafts = as_drafts(round_, before.values(), after.values(), why_removed)
+
+    # A kept page that may lose its place asks its old buckets too, for they hold its copies.
+    leaving = dying | {entry.url for entry in after.values() if entry.standing != Standing.KEPT}
+    may_leave = [entry.standing == Standing.KEPT and entry.url in leaving for entry in before.values()]
+    is_unplaced = [entry.standing == Standing.UNPLACED for entry in after.values()]
+    old, new = drafts.slice(0, len(before)), drafts.slice(len(before))
+    leaves, arrives = (
+        db.load(in_buckets(entries.filter(pa.array(chosen, pa.bool_())), round_.head.shards, round_.number))
+        for entries, chosen in ((old, may_leave), (new, is_unplaced))
+    )
+    return [
+        *parquet.write(db.store, DRAFTS, drafts, round_.number),
+        *db.write(BUCKET_POSTS, _sql("bucket_posts", leaves=leaves, arrives=arrives), round_.number),
+    ]
+
+
+def as_drafts(
+    round_: OpenRound, before: Collection[Entry], after: Collection[Entry], why_removed: Mapping[int, str]
+) -> pa.Table:
+    return pa.concat_tables(
+        to_arrow(
+            DRAFTS,
+            list(entries),
+            op=None,
+            reason=lambda entry: why_removed.get(entry.url_id),
+            shard=lambda entry: round_.shard_of(entry.host),
+            round=round_.number,
+            is_stored=is_stored,
+        )
+        for entries, is_stored in ((before, True), (after, False))
+    )
+
+
+def stored_entries(db: Database, catalog: Sequence[DataFile], wanted: Relation) -> dict[int, Entry]:
+    entries = to_records(Entry, db.arrow(db.current(CATALOG, catalog, only=wanted))) if catalog else []
+    return {entry.url_id: entry for entry in entries}
+
+
+def urls_of_renders(db: Database, renders: Sequence[DataFile], state: RenderState) -> set[str]:
+    with_state = "SELECT url FROM renders WHERE state = $state"
+    return set(db.column(with_state, renders=db.all(RENDERS, renders), state=state) if renders else ())
+
+
+def _pageless(db: Database, round_: OpenRound, shards: Sequence[int], renders: Sequence[DataFile]) -> dict[str, str]:
+    """The URLs that the round leaves without a page, and why."""
+    visited = db.all(URLS, round_.files(Stage.FETCH, URLS, shards))
+    pageless = dict(db.rows("SELECT url, reason FROM visited WHERE content_hash IS NULL", visited=visited))
+    pageless |= dict.fromkeys(urls_of_renders(db, renders, RenderState.NOINDEX), Reason.NOINDEX)
+    if round_.asked(Action.PRUNE):
+        urls = db.all(URLS, round_.files(Stage.FRONTIER, URLS, shards))
+        pruned = "SELECT url FROM urls WHERE content_hash IS NULL AND reason IN $by_rule"
+        pageless |= dict.fromkeys(db.column(pruned, urls=urls, by_rule=BY_RULE), OUT_OF_SCOPE)
+    if hosts := round_.purged_hosts:
+        catalog, purged = db.all(CATALOG, round_.head.files_of(CATALOG, shards)), db.texts("host", hosts)
+        of_hosts = db.column("SELECT url FROM catalog SEMI JOIN purged USING (host)", catalog=catalog, purged=purged)
+        pageless |= dict.fromkeys(of_hosts, Reason.PURGED)
+    return pageless
+
+
+def _following(before: Entry | None, entry: Entry) -> Entry:
+    """A page keeps its standing unless it has changed in a way that bears on its copies."""
+    if before is None:
+        return entry
+    changed_at = before.last_changed_at if _is_unchanged(before, entry) else entry.last_changed_at
+    entry = entry.but(first_seen_at=before.first_seen_at, last_changed_at=changed_at)
+    if before.standing == Standing.REMOVED or _likeness_of(before) != _likeness_of(entry):
+        return entry
+    return entry.but(standing=before.standing, copy_of=before.copy_of, similarity=before.similarity)
+
+
+def _is_unchanged(before: Entry, after: Entry) -> bool:
+    """Other fields from the same body come from our rules, not from the site."""
+    has_same_fields = before.fields_hash == after.fields_hash or before.fetched_round == after.fetched_round
+    return before.content_hash == after.content_hash and has_same_fields
+
+
+def _likeness_of(entry: Entry) -> tuple[str | bytes | None, ...]:
+    return entry.copy_key, entry.signature, entry.canonical_url, entry.fields_hash, entry.title

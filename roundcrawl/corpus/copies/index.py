@@ -1,0 +1,96 @@
+"""The table `buckets`: the live pages in each LSH bucket, sorted by its key.
+
+Rows are only added. One that a page has left behind makes it a candidate, which the comparison then turns down.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from roundcrawl.policy.copies.similarity import band_keys, exact_key
+from roundcrawl.store import parquet
+from roundcrawl.store.arrow import arrow_schema
+from roundcrawl.store.database import Database
+from roundcrawl.store.manifests import DataFile, files_of
+from roundcrawl.store.schema import BUCKETS, CATALOG
+from roundcrawl.store.sql import query
+from roundcrawl.store.store import Store
+
+Keys = NDArray[np.uint64]
+_LIVE = "SELECT url_id, copy_key, signature, shard FROM catalog WHERE standing <> 'removed'"
+
+
+def in_buckets(entries: pa.Table | pa.RecordBatch, shards: int, round_: int) -> pa.Table:
+    """The rows of `buckets` for some entries of the catalog."""
+    exact = entries.filter(entries["copy_key"].is_valid())
+    signed = entries.filter(entries["signature"].is_valid())
+    bands = band_keys(signed["signature"].to_pylist())
+    keys = np.concatenate([np.fromiter(map(exact_key, exact["copy_key"].to_pylist()), np.uint64), bands.ravel()])
+    url_ids, page_shards = (
+        np.concatenate([exact[name].to_numpy(), signed[name].to_numpy().repeat(bands.shape[1])])
+        for name in ("url_id", "shard")
+    )
+    columns = [keys, url_ids, page_shards, owner_of(keys, shards), np.full(len(keys), round_)]
+    return pa.table(columns, arrow_schema(BUCKETS))
+
+
+def owner_of(keys: Keys, shards: int) -> Keys:
+    return keys % np.uint64(shards)
+
+
+def with_index_rebuilt(db: Database, files: Sequence[DataFile], shards: int, round_: int) -> list[DataFile]:
+    """`files`, with those of `buckets` made anew from the catalog among them."""
+    live = db.batches(query(_LIVE, catalog=db.current(CATALOG, files_of(CATALOG, files))), CATALOG.group_rows)
+    rows = (batch for entries in live for batch in in_buckets(entries, shards, round_).to_batches())
+    unsorted = parquet.write(db.store, BUCKETS, rows, round_, by_shard=True)
+    result = [file for file in files if file.table != BUCKETS.name]
+    for own in parquet.by_shard(unsorted).values():
+        in_order = query("FROM unsorted ORDER BY key", unsorted=db.all(BUCKETS, own))
+        result += db.write(BUCKETS, in_order, round_, first_round=0, by_shard=True)
+    db.store.blobs.delete(file.key for file in unsorted)
+    return result
+
+
+def stored_members(store: Store, files: Sequence[DataFile], keys: Keys, known: Keys, shards: int) -> pa.Table:
+    """The rows with one of `keys`.
+
+    `known` has a key once for each of its rows that the caller has. A bucket with no others is left out, which most
+    often spares reading anything but the keys.
+    """
+    keys, known = np.unique(keys), np.sort(known)
+    found = [arrow_schema(BUCKETS).empty_table()]
+    for shard, own in parquet.by_shard(files).items():
+        if len(wanted := keys[owner_of(keys, shards) == shard]):
+            with ExitStack() as stack:
+                found += _rows([stack.enter_context(parquet.opened(store, file)) for file in own], wanted, known)
+    return pa.concat_tables(found)
+
+
+def _rows(files: Sequence[pq.ParquetFile], keys: Keys, known: Keys) -> Iterator[pa.Table]:
+    hits = [(file, *hit) for file in files for hit in _hits(file, keys)]
+    others = np.searchsorted(known, keys) - np.searchsorted(known, keys, "right")
+    for *_, which, starts, ends in hits:
+        others[which] += ends - starts
+    for file, group, which, starts, ends in hits:
+        if (is_shared := others[which] > 0).any():
+            rows = np.concatenate(list(map(np.arange, starts[is_shared], ends[is_shared])))
+            yield file.read_row_group(group, use_threads=False).take(rows).cast(arrow_schema(BUCKETS))
+
+
+def _hits(
+    file: pq.ParquetFile, keys: Keys
+) -> Iterator[tuple[int, NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]]:
+    """For each row group that may have some of `keys`: their places in `keys`, and where their rows start and end."""
+    metadata = file.metadata
+    for group in range(metadata.num_row_groups):
+        bounds = metadata.row_group(group).column(0).statistics
+        first, end = np.searchsorted(keys, np.uint64(bounds.min)), np.searchsorted(keys, np.uint64(bounds.max), "right")
+        if first < end:
+            stored = file.read_row_group(group, ["key"], use_threads=False)["key"].to_numpy()
+            starts, ends = (np.searchsorted(stored, keys[first:end], side) for side in ("left", "right"))
+            is_there = starts < ends
+            yield group, np.arange(first, end)[is_there], starts[is_there], ends[is_there]

@@ -1,0 +1,77 @@
+"""The owners of buckets take in the round's posts, and tell which pages have met."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from roundcrawl.corpus.copies.index import owner_of, stored_members
+from roundcrawl.policy.copies.standing import MOST_IN_BUCKET, Entry, bucket_keys
+from roundcrawl.store.database import Database
+from roundcrawl.store.manifests import DataFile, Stage, files_of
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import BUCKET_POSTS, BUCKETS, MEETINGS
+from roundcrawl.store.sql import Relation, queries_beside, query
+
+_sql = queries_beside(__file__)
+
+
+def match(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[DataFile]:
+    """Files of `meetings`, and of the new rows of `buckets`, for the buckets of `shards`."""
+    head, number = round_.head, round_.number
+    posted = db.all(BUCKET_POSTS, round_.files(Stage.LINKS, BUCKET_POSTS, round_.shards))
+    posts = db.hold("FROM posted WHERE is_among(shard, $shards)", posted=posted, shards=shards)
+    asked = db.arrow("SELECT key, is_stored FROM posts", posts=posts)
+    keys, known = asked["key"].to_numpy(), asked["key"].filter(asked["is_stored"]).to_numpy()
+    stored = db.load(stored_members(db.store, head.files_of(BUCKETS, shards), keys, known, head.shards))
+    meetings = _sql("meetings", posts=posts, stored=stored, most=MOST_IN_BUCKET, round=number)
+    new = "FROM posts ANTI JOIN stored USING (key, url_id) WHERE NOT is_stored ORDER BY shard, key"
+    return [
+        *db.write(MEETINGS, meetings, number),
+        *db.write(BUCKETS, query(new, posts=posts, stored=stored), number, by_shard=True),
+    ]
+
+
+class Member(NamedTuple):
+    url_id: int
+    shard: int
+
+
+class Neighbours:
+    """Who shares a bucket with a page: from the round's meetings if it was posted, and else from the index."""
+
+    def __init__(self, db: Database, round_: OpenRound, matched: Sequence[DataFile]) -> None:
+        self._db, self._head, self._added = db, round_.head, files_of(BUCKETS, matched)
+        self._members: dict[int, list[Member]] = defaultdict(list)
+        self._answered: set[int] = set()
+
+    def learn(self, posted: Iterable[Entry], meetings: Relation) -> None:
+        """`meetings` has all that the `posted` entries have met."""
+        self._answered.update(_keys(posted))
+        self._take(query("SELECT key, url_id, page_shard FROM meetings", meetings=meetings))
+
+    def of(self, entries: Collection[Entry]) -> dict[int, set[Member]]:
+        """By url_id."""
+        keys = bucket_keys(entries)
+        if unknown := {key for own in keys.values() for key in own} - self._answered:
+            self._look_up(unknown)
+        return {
+            url_id: {member for key in own for member in self._members.get(key, ()) if member.url_id != url_id}
+            for url_id, own in keys.items()
+        }
+
+    def _look_up(self, unknown: Collection[int]) -> None:
+        keys, shards = np.fromiter(unknown, np.uint64), self._head.shards
+        files = [*self._head.files_of(BUCKETS, set(owner_of(keys, shards).tolist())), *self._added]
+        stored = self._db.load(stored_members(self._db.store, files, keys, keys[:0], shards))
+        self._take(_sql("newest_members", stored=stored, most=MOST_IN_BUCKET))
+        self._answered.update(unknown)
+
+    def _take(self, members: Relation) -> None:
+        for key, url_id, shard in self._db.rows(members):
+            self._members[key].append(Member(url_id, shard))
+
+
+def _keys(entries: Iterable[Entry]) -> Iterable[int]:
+    return (key for keys in bucket_keys(entries).values() for key in keys)

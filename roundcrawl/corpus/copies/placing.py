@@ -1,0 +1,125 @@
+"""Gives drafts their standing, by comparing them with the pages that share their buckets."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+import pyarrow as pa
+
+from roundcrawl.corpus.copies.drafts import stored_entries
+from roundcrawl.corpus.copies.matching import Neighbours
+from roundcrawl.corpus.copies.renames import dying_urls, renamed
+from roundcrawl.policy.copies.standing import Entry, Standing, giving_way, place
+from roundcrawl.store.arrow import to_records
+from roundcrawl.store.database import Database
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import CATALOG
+from roundcrawl.store.sql import Relation, query
+from roundcrawl.web.urls import url_id as id_of
+
+
+class Placing:
+    """Sees only the pages of `shards`, and so moves no kept page that may have a copy elsewhere."""
+
+    def __init__(
+        self, db: Database, round_: OpenRound, shards: Sequence[int], neighbours: Neighbours, others: Relation | None
+    ) -> None:
+        """`others` are the drafts that are placed later, by someone else."""
+        self._db, self._round, self._shards = db, round_, shards
+        self._neighbours, self._others = neighbours, others
+        self._catalog = round_.head.files_of(CATALOG, shards)
+        self._left_to_others: set[int] = set()
+        self.before: dict[int, Entry] = {}
+        self.after: dict[int, Entry] = {}
+        self.why_removed: dict[int, str] = {}
+
+    def take(self, drafts: Relation) -> None:
+        """A later draft of a page takes the place of an earlier one."""
+        rows = self._db.arrow(drafts)
+        notes = zip(rows["is_stored"].to_pylist(), rows["reason"].to_pylist(), strict=True)
+        for entry, (is_stored, reason) in zip(to_records(Entry, rows), notes, strict=True):
+            (self.before if is_stored else self.after)[entry.url_id] = entry
+            if reason and not is_stored:
+                self.why_removed[entry.url_id] = reason
+
+    def settle(self, meetings: Relation | None) -> None:
+        """`meetings` has all that the drafts were found to meet. Without it, they are looked up."""
+        unplaced = [entry for entry in self.after.values() if entry.standing == Standing.UNPLACED]
+        if meetings:
+            self._neighbours.learn([*unplaced, *self._vacated()], meetings)
+        self._place(unplaced, self._vacated())
+        self._hand_over_renamed()
+
+    def _place(self, unplaced: list[Entry], vacated: list[Entry]) -> None:
+        """When a kept page goes or moves, its copies are placed anew, and one of them may take its place."""
+        while unplaced or vacated:
+            unplaced += self._copies_of(vacated)
+            near = {entry.url_id: entry for entry in [*self._near(unplaced), *self.after.values()]}
+            rivals = [entry for entry in near.values() if entry.standing == Standing.KEPT]
+            yielding = self._free_to_move(giving_way(rivals, unplaced))
+            moved = {entry.url_id for entry in yielding}
+            staying = [entry for entry in rivals if entry.url_id not in moved]
+            were_kept = {entry.url_id for entry in self.before.values() if entry.standing == Standing.KEPT}
+            self.after |= {entry.url_id: entry for entry in place([*unplaced, *yielding], staying, were_kept)}
+            unplaced, vacated = [], [entry for entry in yielding if self.after[entry.url_id].standing != Standing.KEPT]
+
+    def _hand_over_renamed(self) -> None:
+        """A page under a new name does not wait for its old URL's second 404, or for a hold to end."""
+        named = {entry.copy_of for entry in self.after.values() if entry.copy_of}
+        dying = dying_urls(self._db, self._round, self._shards, named)
+        ids = [id_of(url) for url in dying if url in named or id_of(url) in self.before]
+        kept = [entry for entry in self._load(ids) if entry.standing == Standing.KEPT]
+        originals = {entry.url: entry for entry in self._free_to_move(kept)}
+        pairs = [(originals[copy.copy_of or ""], copy) for copy in self._copies_of(originals.values())]
+        if gone := renamed(self._db, self._round, self._shards, pairs):
+            vacated = self._load(gone)
+            self.why_removed |= gone
+            self.after |= {entry.url_id: entry.removed() for entry in vacated}
+            self._place([], vacated)
+
+    def _vacated(self) -> list[Entry]:
+        """As they were, the pages that were kept and are no longer."""
+        left = (self.before.get(key) for key, entry in self.after.items() if entry.standing != Standing.KEPT)
+        return [entry for entry in left if entry and entry.standing == Standing.KEPT]
+
+    def _free_to_move(self, kept: list[Entry]) -> list[Entry]:
+        if len(self._shards) == len(self._round.shards):
+            return kept
+        near = self._neighbours.of(kept)
+        return [entry for entry in kept if all(member.shard in self._shards for member in near[entry.url_id])]
+
+    def _near(self, entries: Collection[Entry]) -> list[Entry]:
+        """With the pages that they are copies of, as a bucket may be crowded with those."""
+        members = {member for own in self._neighbours.of(entries).values() for member in own}
+        near = self._load([member.url_id for member in members if member.shard in self._shards])
+        return [*near, *self._load([id_of(entry.copy_of) for entry in near if entry.copy_of])]
+
+    def _copies_of(self, originals: Collection[Entry]) -> list[Entry]:
+        urls, near = {entry.url for entry in originals}, self._neighbours.of(originals)
+        ids = []
+        if shards := {member.shard for members in near.values() for member in members}.intersection(self._shards):
+            catalog = self._db.all(CATALOG, self._round.head.files_of(CATALOG, shards))
+            naming = "SELECT url_id FROM catalog SEMI JOIN originals USING (copy_of)"
+            ids = self._db.column(naming, catalog=catalog, originals=self._db.texts("copy_of", urls))
+        entries = {entry.url_id: entry for entry in [*self._load(ids), *self.after.values()]}
+        return [entry for entry in entries.values() if entry.copy_of in urls]
+
+    def _load(self, ids: Iterable[int]) -> list[Entry]:
+        """The entries as they now stand, of those of `ids` that have one."""
+        ids = set(ids)
+        if missing := {key for key in ids if key not in self.before and key not in self.after} - self._left_to_others:
+            wanted = self._db.load({"url_id": pa.array(list(missing), pa.uint64())})
+            self.before |= stored_entries(self._db, self._catalog, wanted)
+            if self._others:
+                self._take_others(
+                    query("FROM drafts SEMI JOIN wanted USING (url_id)", drafts=self._others, wanted=wanted)
+                )
+        entries = (self.after.get(key) or self.before.get(key) for key in sorted(ids - self._left_to_others))
+        return [entry for entry in entries if entry]
+
+    def _take_others(self, drafts: Relation) -> None:
+        """Those that keep their standing count as they now are, and the rest not at all."""
+        for entry in to_records(Entry, self._db.arrow("FROM drafts WHERE NOT is_stored", drafts=drafts)):
+            if entry.standing in (Standing.KEPT, Standing.COPY):
+                self.after[entry.url_id] = entry
+            else:
+                self._left_to_others.add(entry.url_id)
+                self.before.pop(entry.url_id, None)

@@ -1,0 +1,48 @@
+"""Finds the documents whose URL has died while their text has turned up under another."""
+
+from collections.abc import Collection, Sequence
+
+from roundcrawl.policy.copies.standing import Entry
+from roundcrawl.store.database import Database
+from roundcrawl.store.manifests import Stage
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import HOLDS, URLS
+from roundcrawl.store.sql import queries_beside
+
+_sql = queries_beside(__file__)
+
+
+def dying_urls(db: Database, round_: OpenRound, shards: Sequence[int], originals: Collection[str]) -> set[str]:
+    """Those that have just given a 404 or a redirect that has not cost them their page, and such among `originals`."""
+    fresh = round_.files(Stage.FETCH, HOLDS, shards)
+    stored = round_.head.files_of(HOLDS, shards)
+    if not fresh and not (stored and originals):
+        return set()
+    holds, named = db.current(HOLDS, [*stored, *fresh]), db.texts("url", originals)
+    return set(db.column(_sql("dying_urls", holds=holds, originals=named, round=round_.number)))
+
+
+def renamed(
+    db: Database, round_: OpenRound, shards: Sequence[int], pairs: Sequence[tuple[Entry, Entry]]
+) -> dict[int, str]:
+    """Of some (dying original, copy): by id, why each original is gone whose copy is a new name for it."""
+    pairs = [
+        (original, copy)
+        for original, copy in pairs
+        # A mirror on another host that has been known for a while is no new name.
+        if copy.fetched_round > original.fetched_round
+        if copy.host == original.host or copy.first_seen_at >= round_.plan.opened_at
+    ]
+    if not pairs:
+        return {}
+    ids = db.url_ids(entry.url for pair in pairs for entry in pair)
+    urls = db.current(URLS, [*round_.head.files_of(URLS, shards), *round_.files(Stage.FETCH, URLS, shards)], only=ids)
+    rows = db.rows("SELECT url_id, reason, status, epoch(last_checked_at) FROM urls", urls=urls)
+    known = {url_id: rest for url_id, *rest in rows}
+    found = {}
+    for original, copy in pairs:
+        reason, status, alive_at = known[original.url_id]
+        is_dead = reason == "not_found" or (reason == "redirect" and status not in (302, 303, 307))
+        if is_dead and known[copy.url_id][0] is None and copy.first_seen_at > (alive_at or 0):
+            found[original.url_id] = reason
+    return found

@@ -1,0 +1,59 @@
+"""The lists that a commit names, one for each shard: a shard reads only its own, and a quiet shard's is reused."""
+
+import re
+import uuid
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from roundcrawl.errors import StoreError
+from roundcrawl.store.backends.blobs import Blobs
+from roundcrawl.store.manifests import Commit, DataFile, FileList, decode
+
+LISTS = "lists/"
+_NAME = re.compile(rf"{LISTS}(?P<commit>\d{{10}})-(?P<shard>\d{{3}})-\w+\.json")
+
+
+class FileLists:
+    def __init__(self, blobs: Blobs) -> None:
+        self._blobs = blobs
+        self._read: dict[str, list[DataFile]] = {}
+
+    def read(self, key: str) -> list[DataFile]:
+        if (files := self._read.get(key)) is None:
+            where = f"{self._blobs.location}/{key}"
+            if (data := self._blobs.read(key)) is None:
+                raise StoreError(f"{where} is missing")
+            self._read[key] = files = decode(FileList, data, where).files
+        return files
+
+    def forget_all_but(self, keys: Collection[str]) -> None:
+        self._read = {key: files for key in keys if (files := self._read.get(key)) is not None}
+
+    def write(self, head: Commit, files: Iterable[DataFile]) -> dict[str, Any]:
+        """The fields by which the commit after `head` names `files`."""
+        owned: dict[int | None, list[DataFile]] = defaultdict(list)
+        for file in files:
+            owned[file.shard].append(file)
+        lists = {shard: self._key_of(head, shard, own) for shard, own in owned.items() if shard is not None}
+        return {"common": owned[None], "lists": lists}
+
+    def _key_of(self, head: Commit, shard: int, files: list[DataFile]) -> str:
+        if shard in head.lists and set(self.read(head.lists[shard])) == set(files):
+            return head.lists[shard]
+        key = f"{LISTS}{head.number + 1:010}-{shard:03}-{uuid.uuid4().hex[:12]}.json"
+        self._blobs.create(key, FileList(files=files).encode())
+        self._read[key] = files
+        return key
+
+
+def outdated_lists(blobs: Blobs, head: Commit, horizon: float) -> Iterator[str]:
+    """Those that had been replaced by the time `horizon`. The lists of a commit that is being made are not."""
+    old = defaultdict(list)
+    for blob in blobs.list(LISTS):
+        if (name := _NAME.fullmatch(blob.key)) and int(name["commit"]) <= head.number and blob.modified_at <= horizon:
+            old[int(name["shard"])].append(blob.key)
+    for shard, keys in old.items():
+        current = head.lists.get(shard)
+        in_use = current if current is None or current in keys else keys[-1]
+        yield from (key for key in keys if key != in_use)
