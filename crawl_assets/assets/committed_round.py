@@ -52,12 +52,12 @@ def committed_round(names: Names) -> dg.AssetsDefinition:
             require_seeds(names, store)
             head = store.head()
             is_open = int(context.run.tags.get(ROUND_TAG, -1)) > head.round  # other shards have yet to finish
-            if head.round < 0 and (is_open or head.plan):
+            if is_open or (head.round < 0 and head.plan):
                 return
             if head.round < 0:
                 raise CrawlError(f"no round has been committed yet: launch the {names.of(START_JOB)} job")
             found = review(store, head)
-            if is_news := context.selected_asset_keys and not is_open:
+            if is_news := bool(context.selected_asset_keys):
                 reporter = Reporter(context.instance, names, store, context.instance.report_runless_asset_event)
                 reporter.missed_stages(head, but=head.round if ROUND_TAG in context.run.tags else None)
                 reporter.documents()
