@@ -22,11 +22,12 @@ def _words(count, seed):
 
 
 _WORDS = _words(2**13, "paths")
+_PADDED_WORDS = "".join(word.ljust(12) for word in _WORDS)
 _MIXER = 0x9E3779B97F4A7C15
 
 # GrownHost.url in SQL, for building a store.
 URL_MACRO = f"""
-    CREATE OR REPLACE MACRO main.word(bits) AS {_WORDS}[1 + (bits & 8191)::INTEGER];
+    CREATE OR REPLACE MACRO main.word(bits) AS rtrim(substr('{_PADDED_WORDS}', 1 + 12 * (bits & 8191)::INTEGER, 12));
     CREATE OR REPLACE MACRO main.slug(bits) AS concat_ws('-', word(bits), word(bits >> 13), word(bits >> 26));
     CREATE OR REPLACE MACRO main.grown_url(origin, number, page) AS origin || '/' || if(page = 0, '', concat(
         word(number + page % 7), '/', 2010 + page % 16, '/',
