@@ -60,8 +60,7 @@ def _add_pings(db: Database, round_: OpenRound, shards: Collection[int]) -> list
     def shard(ping: StoredPing) -> int:
         return round_.shard_of(ping.host)
 
-    keys = [key for key in round_.plan.inbox if inbox.action_of(key) is Action.PING]
-    if not keys:
+    if not (keys := round_.inbox_keys(Action.PING)):
         return []
     known = db.all(PINGS, round_.head.files_of(PINGS, shards))
     new = db.column("FROM posted ANTI JOIN known USING (ping_id)", posted=db.texts("ping_id", keys), known=known)

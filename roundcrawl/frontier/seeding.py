@@ -1,5 +1,6 @@
 """Makes seeds and known URLs of the seeds that a round took from the inbox."""
 
+from collections import Counter
 from collections.abc import Collection
 
 import pyarrow as pa
@@ -15,9 +16,11 @@ from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import HOSTS, SEEDS
 from roundcrawl.store.seeds import live_seeds
 from roundcrawl.store.sql import queries_beside, query, union
+from roundcrawl.store.store import INBOX
 from roundcrawl.web.urls import host_of
 
 _sql = queries_beside(__file__)
+_BYTES_A_SEED = 30
 _POSTED = pa.schema({"url": "string", "host": "string", "domain": "string", "opens": "bool", "shard": "int32"})
 
 
@@ -25,8 +28,7 @@ def add_seeds(db: Database, round_: OpenRound, shards: Collection[int], edits: U
     if not _items_for(round_, shards):
         return []
     head, typed = round_.head, posted_seeds(db, round_, shards)
-    if round_.asked(Action.UNSEED):
-        _, withdrawn = last_words(round_.asked(Action.SEED, Action.UNSEED))
+    if withdrawn := withdrawn_urls(round_):
         typed = db.hold("FROM typed ANTI JOIN gone USING (url)", typed=typed, gone=db.texts("url", withdrawn))
     new = db.hold(_sql("new_seeds", typed=typed, seeds=live_seeds(db, head.files_of(SEEDS, shards))))
     files = edits.add_seeds(new)
@@ -55,8 +57,27 @@ def posted_seeds(db: Database, round_: OpenRound, shards: Collection[int]) -> He
     return posted
 
 
+def withdrawn_urls(round_: OpenRound) -> set[str]:
+    """Those that the round withdraws, and does not seed again afterwards."""
+    withdrawals = round_.asked(Action.UNSEED)
+    if not (named := {url for control in withdrawals for url in control.urls}):
+        return named
+    items = (inbox.read(round_.store, key) for key in round_.inbox_keys(Action.SEED))
+    seeded = (item.model_copy(update={"urls": list(named.intersection(item.urls))}) for item in items)
+    return last_words([*withdrawals, *seeded])[1]
+
+
+def seeds_by_shard(round_: OpenRound) -> Counter[int | None]:
+    """An estimate for the round's long lists, from the sizes of their items."""
+    owners = {key: shard for key, shard in _items_for(round_, round_.shards).items() if shard is not None}
+    counts: Counter[int | None] = Counter()
+    for blob in round_.store.blobs.list(INBOX) if owners else ():
+        if blob.key in owners:
+            counts[owners[blob.key]] += blob.size // _BYTES_A_SEED
+    return counts
+
+
 def _items_for(round_: OpenRound, shards: Collection[int]) -> dict[str, int | None]:
     """The round's items that may have seeds of `shards`, each with the shard that it is addressed to."""
-    keys = (key for key in round_.plan.inbox if inbox.action_of(key) is Action.SEED)
-    addressed = {key: inbox.shard_of(key, round_.sharding) for key in keys}
+    addressed = {key: inbox.shard_of(key, round_.sharding) for key in round_.inbox_keys(Action.SEED)}
     return {key: shard for key, shard in addressed.items() if shard is None or shard in shards}

@@ -2,22 +2,23 @@
 
 from collections.abc import Collection
 
+from roundcrawl.frontier.seeding import posted_seeds, withdrawn_urls
 from roundcrawl.frontier.url_edits import UrlEdits
-from roundcrawl.model.controls import Action, last_words
 from roundcrawl.store.database import Database, Held
 from roundcrawl.store.manifests import Commit, DataFile
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import SEEDS, URLS
 from roundcrawl.store.seeds import live_seeds
-from roundcrawl.store.sql import queries_beside, query
+from roundcrawl.store.sql import Relation, queries_beside, query
 
 _sql = queries_beside(__file__)
 
 
-def withdrawn_seeds(db: Database, head: Commit, named: Collection[str], typed: Collection[str]) -> Held:
+def withdrawn_seeds(db: Database, head: Commit, named: Collection[str], typed: Relation) -> Held:
     """The rows of the seeds `named` and of all that they added, in any shard. What has been `typed` stays."""
     seeds, urls = live_seeds(db, head.files_of(SEEDS)), db.current(URLS, head.files_of(URLS))
-    added = db.hold(_sql("added_seeds", seeds=seeds, urls=urls, typed=db.texts("url", typed)))
+    staying = query("SELECT url FROM typed ANTI JOIN named USING (url)", typed=typed, named=db.texts("url", named))
+    added = db.hold(_sql("added_seeds", seeds=seeds, urls=urls, typed=staying))
     going = dict(zip(named, named, strict=True))
     while more := db.rows(
         "SELECT url, added_by FROM added WHERE added_by IN (FROM going) AND url NOT IN (FROM going)",
@@ -34,12 +35,9 @@ def withdrawn_seeds(db: Database, head: Commit, named: Collection[str], typed: C
 
 
 def unseed(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> list[DataFile]:
-    if not round_.asked(Action.UNSEED):
+    if not (named := withdrawn_urls(round_)):
         return []
-    typed, named = last_words(round_.asked(Action.SEED, Action.UNSEED))
-    if not named:
-        return []
-    withdrawn = withdrawn_seeds(db, round_.head, named, typed)
+    withdrawn = withdrawn_seeds(db, round_.head, named, posted_seeds(db, round_, round_.shards))
     own = db.hold(
         "SELECT * REPLACE ($round AS round) FROM seeds WHERE shard IN $shards",
         seeds=withdrawn,

@@ -26,6 +26,7 @@ class UrlEdits:
         self._round = round_.number
         self._files = round_.head.files_of(URLS, shards)
         self._edited = db.hold(db.all(URLS, []))
+        self._has_edits = False
         self._updates: list[DataFile] = []
         self.seeds = list(seeds)
         self.now = datetime.fromtimestamp(time.time(), UTC)
@@ -59,8 +60,10 @@ class UrlEdits:
         return query(f"SELECT {columns} FROM given", given=given, now=self.now)
 
     def put(self, rows: Relation) -> None:
-        incoming = self._db.hold("SELECT * REPLACE ($round AS round) FROM given", given=rows, round=self._round)
-        if incoming.count:
+        rows = query("SELECT * REPLACE ($round AS round) FROM given", given=rows, round=self._round)
+        if not self._has_edits:  # so there is nothing to replace, and a long list of rows is copied only once
+            self._has_edits = bool(self._db.insert(self._edited, rows))
+        elif (incoming := self._db.hold(rows)).count:
             self._db.upsert(self._edited, incoming, "url_id")
 
     def put_judged(self, rows: Relation, *, only_if_changed: bool = False) -> None:

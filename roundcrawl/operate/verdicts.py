@@ -77,8 +77,8 @@ def verdicts_on(store: Store) -> Iterator[Verdicts]:
     head = store.head()
     with TemporaryDirectory(prefix="roundcrawl-") as spill, database(store, Path(spill)) as db:
         seeds = live_seeds(db, head.files_of(SEEDS))
-        withdrawn = withdrawn_seeds(db, head, named, typed) if named else db.all(SEEDS, [])
         posted = addressed_to(db, db.texts("url", typed), range(head.shards), sharding_of(store, head))
+        withdrawn = withdrawn_seeds(db, head, named, posted) if named else db.all(SEEDS, [])
         staying = query("FROM seeds ANTI JOIN gone USING (url)", seeds=seeds, gone=union(withdrawn, posted))
         urls = db.current(URLS, head.files_of(URLS))
         placed = _sql("placed_urls", urls=urls, typed=posted, withdrawn=withdrawn)

@@ -1,7 +1,7 @@
 """Opens a round, and commits it. Either can be repeated after a crash at any point."""
 
 import time
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 from roundcrawl.corpus.copies.index import with_index_rebuilt
@@ -26,7 +26,7 @@ from roundcrawl.store.upkeep.sweep import sweep, sweep_scratch
 from roundcrawl.web import suffixes
 
 _MOST_INBOX_ITEMS = 5_000
-_MOST_INBOX_BYTES = 16 * 2**20  # a round holds its seeds in memory
+_MOST_INBOX_BYTES = 128 * 2**20  # a few million seeds, so that the first are fetched before the last are taken in
 
 
 def open_round(store: Store, *, fetching: bool = True) -> OpenRound:
@@ -157,14 +157,16 @@ def _totals(db: Database, round_: OpenRound, controls: Controls) -> tuple[list[D
 
 
 def _records(round_: OpenRound) -> list[DataFile]:
-    controls = [dict(control) for control in round_.asked(*set(Action) - {Action.PING})]
+    store, number = round_.store, round_.number
+    others = list(map(dict, round_.asked(*set(Action) - {Action.PING, Action.SEED})))
+    seeds = ([dict(inbox.read(store, key))] for key in round_.inbox_keys(Action.SEED))  # one list at a time
+    controls = (to_arrow(schema.CONTROLS, some, round=number).to_batches() for some in chain([others], seeds))
     stages = [
         dict(output) | {"stage": stage, "shard": shard}
         for stage in Stage
         for shard, output in round_.outputs(stage).items()
     ]
     return [
-        file
-        for table, rows in ((schema.CONTROLS, controls), (schema.STAGES, stages))
-        for file in parquet.write(round_.store, table, to_arrow(table, rows, round=round_.number), round_.number)
+        *parquet.write(store, schema.CONTROLS, chain.from_iterable(controls), number),
+        *parquet.write(store, schema.STAGES, to_arrow(schema.STAGES, stages, round=number), number),
     ]

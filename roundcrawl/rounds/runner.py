@@ -9,6 +9,7 @@ from roundcrawl.corpus.copies.catalog import finish_matching
 from roundcrawl.errors import CrawlError, LeaseLostError
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.progress import Progress
+from roundcrawl.frontier.seeding import seeds_by_shard
 from roundcrawl.query.exports.delta import catch_up_table
 from roundcrawl.render.chromium import find_chromium
 from roundcrawl.rounds.commits import after_commit, commit_round, open_round
@@ -22,7 +23,7 @@ from roundcrawl.stages.frontier_snapshot import frontier_snapshot
 from roundcrawl.stages.stored_documents import stored_documents
 from roundcrawl.store import inbox, leases
 from roundcrawl.store.database import database
-from roundcrawl.store.manifests import Commit, Output, Stage, rows_by_shard
+from roundcrawl.store.manifests import Output, Stage, rows_by_shard
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import STAGES, SUFFIXES, URLS
 from roundcrawl.store.store import Store
@@ -67,7 +68,7 @@ class Runner:
         shards = [shard for shard in shards if shard in round_.shards]
         self.progress.round = number
         try:
-            for group in _groups(stage, head, round_.unfinished(stage, shards)):
+            for group in _groups(stage, round_, round_.unfinished(stage, shards)):
                 self._run(stage, round_, group, may_fetch)
             outputs = round_.outputs(stage, shards)
             if stage is Stage.LINKS and len(shards) < head.shards and not round_.unfinished(stage, round_.shards):
@@ -146,9 +147,11 @@ def _prepare_merge(round_: OpenRound) -> None:
             finish_matching(db, round_)
 
 
-def _groups(stage: Stage, head: Commit, shards: Sequence[int]) -> Iterator[list[int]]:
+def _groups(stage: Stage, round_: OpenRound, shards: Sequence[int]) -> Iterator[list[int]]:
     """Stages that go through the known URLs take large shards one by one, so that their work fits in memory."""
-    known = rows_by_shard(head.files_of(URLS, shards) if stage in (Stage.FRONTIER, Stage.DEDUP) else ())
+    known = rows_by_shard(round_.head.files_of(URLS, shards) if stage in (Stage.FRONTIER, Stage.DEDUP) else ())
+    if stage in (Stage.FRONTIER, Stage.DEDUP, Stage.DOCUMENTS):
+        known += seeds_by_shard(round_)
     group: list[int] = []
     for shard in shards:
         group.append(shard)

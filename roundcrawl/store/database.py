@@ -112,6 +112,10 @@ class Database:
         ids, hosts = pa.array(map(url_id, urls), pa.uint64()), pa.array(map(host_of, urls), pa.string())
         return self.load({"url_id": ids, "host": hosts})
 
+    def insert(self, into: Held, rows: Relation) -> int:
+        """Return how many there were. The `count` of the table does not follow."""
+        return int(self.value(Relation(f"INSERT INTO {into.name} BY NAME ({rows.text}\n)", rows.parameters)))
+
     def upsert(self, into: Held, rows: Held, key: str) -> None:
         """Move `rows` into another table, in place of those with the same key. Its `count` does not follow."""
         self.rows(f"DELETE FROM {into.name} old USING {rows.name} new WHERE old.{key} = new.{key}")

@@ -39,6 +39,7 @@ class OpenRound:
         self.number = head.plan.round
         self.shards = range(head.shards)
         self._folder = f"{ROUNDS}{self.number:08}/"
+        self._asked: dict[str, Control] = {}
         self._read: dict[str, Output] = {}
         self._final: dict[str, dict[int, Output]] = defaultdict(dict)
 
@@ -51,12 +52,14 @@ class OpenRound:
     def shard_of(self, host: str) -> int:
         return self.sharding.shard_of(host)
 
-    @cached_property
-    def taken(self) -> dict[str, Control]:
-        return {key: inbox.read(self.store, key) for key in self.plan.inbox}
-
     def asked(self, *actions: Action) -> list[Control]:
-        return [self.taken[key] for key in self.plan.inbox if inbox.action_of(key) in actions]
+        """Not for seeds, which may be too many to hold: frontier/seeding.py reads those."""
+        keys = self.inbox_keys(*actions)
+        self._asked |= {key: inbox.read(self.store, key) for key in keys if key not in self._asked}
+        return [self._asked[key] for key in keys]
+
+    def inbox_keys(self, *actions: Action) -> list[str]:
+        return [key for key in self.plan.inbox if inbox.action_of(key) in actions]
 
     @cached_property
     def purged_hosts(self) -> frozenset[str]:
