@@ -16,6 +16,7 @@ from roundcrawl.corpus.copies.index import with_index_rebuilt
 from roundcrawl.model.records import DAY, Host, Origin, Outlinks, Url
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.query.views import create_store, publish_views
+from roundcrawl.settings.rules import Rules
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import database
@@ -56,8 +57,8 @@ def build(store, web):
             )
             files += parquet.write(roomy, schema.CATALOG, map(_signed, entries), **rounds)
         files = with_index_rebuilt(db, files, head.shards, BASE_ROUND)
-    done = {"round": BASE_ROUND + DELTAS, "files": files, "rules_digest": store.settings.rules_digest, "due_at": now}
-    store.commit(lambda _: done)
+    rules = {"rules_digest": store.settings.rules_digest, "rules": Rules.of(store.settings), "controls": []}
+    store.commit(lambda _: {"round": BASE_ROUND + DELTAS, "files": files, "due_at": now, **rules})
     publish_views(store)
 
 

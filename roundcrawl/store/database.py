@@ -1,6 +1,7 @@
 """A stage's DuckDB, which reads only the files and relations that it is given."""
 
 import itertools
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -73,14 +74,14 @@ class Database:
         for shard, hosts in named.items():
             if hosts:
                 where = "host IN $hosts" if column == "host" else f"host IN $hosts AND {is_wanted}"
-                own = sql.current_rows(table, [file for file in files if file.shard == shard], uri, where)
+                own = sql.current_rows(table, [file for file in files if _may_have(file, shard, hosts)], uri, where)
                 parts.append(query(own.text, wanted=only, hosts=hosts))
         return sql.union(*parts) if named else parts[0]
 
     def _hosts_to_name(self, table: Table, files: Sequence[DataFile], only: Relation) -> dict[int | None, list[str]]:
         """For each shard with many row groups, its hosts in `only`. DuckDB skips groups for a list, but not a join."""
         large = [shard for shard, rows in rows_by_shard(files).items() if rows > _LEAST_GROUPS * table.group_rows]
-        if not (large and table.sharded and "host" in (table.order or "") and "host" in self.column_names(only)):
+        if not (large and parquet.is_sorted_by_host(table) and "host" in self.column_names(only)):
             return {}
         most = _MOST_HOSTS_NAMED * len(large)
         hosts = self.column(f"SELECT DISTINCT host FROM wanted WHERE host IS NOT NULL LIMIT {most}", wanted=only)
@@ -89,7 +90,7 @@ class Database:
         sharding, owned = sharding_of(self.store, head), defaultdict(list)
         for host in hosts:
             owned[sharding.shard_of(host)].append(host)
-        return {shard: owned[shard] for shard in large if shard is not None}
+        return {shard: sorted(owned[shard]) for shard in large if shard is not None}
 
     def hold(self, rows: Relation | str, /, **arguments: Any) -> Held:
         name, rows = next(self._names), _relation(rows, arguments)
@@ -161,6 +162,13 @@ class Database:
     ) -> list[DataFile]:
         batches = self.batches(rows, table.group_rows)
         return parquet.write(self.store, table, batches, round_, first_round=first_round, by_shard=by_shard)
+
+
+def _may_have(file: DataFile, shard: int | None, hosts: Sequence[str]) -> bool:
+    """Any of the sorted `hosts`."""
+    if file.shard != shard or not file.hosts:
+        return file.shard == shard
+    return bisect_left(hosts, file.hosts[0]) < bisect_right(hosts, file.hosts[1])
 
 
 def _relation(rows: Relation | str, arguments: Mapping[str, Any]) -> Relation:

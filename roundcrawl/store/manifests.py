@@ -44,6 +44,7 @@ class DataFile(Manifest):
     size: int
     sha256: str
     format: int = 1  # which says what columns it has
+    hosts: tuple[str, str] | None = None  # the first and the last in the alphabet, if its table is sorted by host
 
 
 class FileList(Manifest):

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from roundcrawl.errors import StoreError
@@ -22,6 +23,7 @@ from roundcrawl.store.schema import Table
 from roundcrawl.store.store import DATA, Store
 
 FILE_BYTES = 256 * 2**20
+_SORTED_FILE_BYTES = 32 * 2**20  # of a table that is sorted by host, so that a look-up opens few
 _GROUP_BYTES = 16 * 2**20  # a reader holds a row group in memory, for each of its threads
 _NOT_WORTH_INDEXING = {"body", "text", "markdowns", "signature", "description"}
 # These, and every INTEGER, get a dictionary, which makes whole rows of `urls` cheaper to read.
@@ -30,7 +32,7 @@ _REPETITIVE = {
     *("priority", "linker_bits", "discovered_from", "fields_hash", "checks", "changes", "changed_days"),
     "unchanged_days",
 }
-_QUICK_TO_READ = {"url_index": ("url_id", "linker_bits")}  # neither compressed nor in a dictionary
+_QUICK_TO_READ = {"url_index": ("url_id", "linker_bits"), "buckets": ("key",)}  # no compression or dictionary
 
 Rows: TypeAlias = "pa.Table | Iterable[pa.RecordBatch]"
 
@@ -91,6 +93,10 @@ def opened(store: Store, file: DataFile) -> Iterator[pq.ParquetFile]:
             raise StoreError(f"{store.where(file.key)} is damaged: {error}") from None
 
 
+def is_sorted_by_host(table: Table) -> bool:
+    return table.sharded and "host" in (table.order or "")
+
+
 def by_shard(files: Iterable[DataFile]) -> dict[int | None, list[DataFile]]:
     grouped: dict[int | None, list[DataFile]] = defaultdict(list)
     for file in files:
@@ -125,6 +131,7 @@ class _Writer:
         self._pending: list[pa.RecordBatch] = []
         self._open: tuple[Path, pq.ParquetWriter] | None = None
         self._rows = 0
+        self._hosts: list[str] = []
         self._done: list[DataFile] = []
         self.buffered = 0
 
@@ -144,7 +151,9 @@ class _Writer:
         writer.write_table(rows, row_group_size=min(self._table.group_rows, math.ceil(rows.num_rows / groups)))
         self._rows += rows.num_rows
         self._pending, self.buffered = [], 0
-        if path.stat().st_size >= FILE_BYTES:
+        if is_sorted_by_host(self._table):
+            self._hosts += pc.min_max(rows["host"]).as_py().values()
+        if path.stat().st_size >= (_SORTED_FILE_BYTES if self._hosts else FILE_BYTES):
             self._close()
 
     def finish(self) -> list[DataFile]:
@@ -195,7 +204,8 @@ class _Writer:
             size=path.stat().st_size,
             sha256=sha256,
             format=FORMAT,
+            hosts=(min(self._hosts), max(self._hosts)) if self._hosts else None,
         )
         self._store.blobs.upload(file.key, path)
         self._done.append(file)
-        self._open, self._rows = None, 0
+        self._open, self._rows, self._hosts = None, 0, []
