@@ -57,7 +57,9 @@ def publish_round(sites, number, pages):
 def run_job(crawl, job, tags):
     """In a process of its own. Return its CPU seconds, with those of its parser."""
     with dg.DagsterInstance.local_temp(str(crawl.config.parent)) as instance:
-        assert launch(crawl, instance, job, {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}, tags=tags).success
+        assert launch(
+            crawl, instance, job, {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}, tags=tags
+        ).success
     used = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     return sum(each.ru_utime + each.ru_stime for each in used)
 
@@ -111,7 +113,9 @@ def main():
             workers.submit(int).result()  # which starts the fork server, so that only runs go through the proxy
             os.environ["AWS_ENDPOINT_URL"] = seaweed.endpoint
             few, many = (measure(seaweed, proxy, workers, shards, args.pages) for shards in args.shards)
-    print(f"with more shards: {many[0] / few[0]:.2f} times the busiest process, {many[1] / few[1]:.2f} times the requests a shard")
+    print(
+        f"with more shards: {many[0] / few[0]:.2f} times the busiest process, {many[1] / few[1]:.2f} times the requests a shard"
+    )
     return report(
         [
             (f"the busiest process costs at most {MOST_RATIO} times as much", many[0] <= MOST_RATIO * few[0]),

@@ -21,7 +21,7 @@ from roundcrawl.store import parquet, schema
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import database
 from roundcrawl.store.derived.host_totals import coming, scanned
-from roundcrawl.store.derived.url_index import entries_of
+from roundcrawl.store.derived.url_index import entries_of, packed
 from roundcrawl.store.sql import in_order, literal, query
 from roundcrawl.store.store import Store
 from roundcrawl.store.suffixes import write_installed
@@ -101,7 +101,7 @@ def _known_urls(db, sites, total, now):
 
     files = parquet.write(db.store, table, sorted_rows(), BASE_ROUND, first_round=0)
     urls = db.all(table, files)
-    files += write(schema.URL_INDEX, entries_of(urls, at), is_new=False)
+    files += write(schema.URL_INDEX, packed(entries_of(urls, at)), is_new=False)
     files += write(schema.HOST_TOTALS, scanned(urls, at), counted_at=at)
     files += write(schema.DUE_TIMES, coming(urls, at))
     for round_ in range(BASE_ROUND + 1, BASE_ROUND + DELTAS + 1):
@@ -109,7 +109,7 @@ def _known_urls(db, sites, total, now):
         rows = db.hold(_urls(round_, now), known=known)
         written, updated = (query(f"FROM given WHERE url_id // 64 % 2 = {half}", given=rows) for half in (0, 1))
         files += [*write(table, written, round_), *write(schema.LINK_UPDATES, updated, round_)]
-        files += write(schema.URL_INDEX, entries_of(rows, at), round_, is_new=False)
+        files += write(schema.URL_INDEX, packed(entries_of(rows, at)), round_, is_new=False)
     return files
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from roundcrawl.store.database import Database
 from roundcrawl.store.derived.host_totals import HostTotals, coming, with_freshness
-from roundcrawl.store.derived.url_index import indexed_shards
+from roundcrawl.store.derived.url_index import indexed_shards, unpacked
 from roundcrawl.store.manifests import DataFile, files_of
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import DUE_TIMES, HOST_TOTALS, LINK_UPDATES, URL_INDEX, URLS, Table
@@ -35,7 +35,7 @@ def count_urls(db: Database, round_: OpenRound, shards: Collection[int], now: fl
 
     rewritten, gains, due_times = written, [], []
     if totals.kept:
-        entries = db.all(URL_INDEX, [file for file in index if file.shard in totals.kept])
+        entries = unpacked(db.all(URL_INDEX, [file for file in index if file.shard in totals.kept]))
         own = "FROM written SEMI JOIN (FROM entries WHERE is_new = $is_new) USING (url_id)"
         new, old = (query(own, written=written, entries=entries, is_new=is_new) for is_new in (True, False))
         rewritten = db.hold("SELECT url_id, host, shard FROM old", old=old)

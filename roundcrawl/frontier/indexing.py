@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.store.database import Database
-from roundcrawl.store.derived.url_index import entries_of, indexed_shards, large_shards, look_up
+from roundcrawl.store.derived.url_index import entries_of, indexed_shards, large_shards, look_up, packed
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import URL_INDEX, URLS
@@ -17,7 +17,7 @@ def entries(db: Database, round_: OpenRound, shards: Collection[int], edits: Url
     """The index entries of at least those of `wanted` that are known, as they now stand, with `is_edited`."""
     files = round_.head.files_of(URL_INDEX, shards)
     indexed = indexed_shards(files)
-    stored: list[Relation] = [look_up(db, files, wanted, indexed)] if indexed else []
+    stored = [look_up(db, files, wanted, indexed)] if indexed else []
     if others := set(shards) - indexed:
         stored.append(entries_of(db.current(URLS, round_.head.files_of(URLS, others)), edits.now))
     text = """SELECT *, false AS is_edited FROM stored ANTI JOIN edited USING (url_id)
@@ -35,9 +35,9 @@ def write_index(
     if indexed:
         edited = entries_of(edits.edited, edits.now)
         rows = _sql("changed_entries", edited=edited, news=news, shards=indexed, round=number)
-        files += db.write(URL_INDEX, in_order(URL_INDEX, rows), number)
+        files += db.write(URL_INDEX, in_order(URL_INDEX, packed(rows)), number)
     for shard in large_shards(head.files_of(URLS, shards)) - indexed:
         text = "SELECT *, false AS is_new, $round AS round FROM entries WHERE shard = $shard"
         rows = query(text, entries=entries_of(edits.rows(), edits.now), shard=shard, round=number)
-        files += db.write(URL_INDEX, in_order(URL_INDEX, rows), number, first_round=0)
+        files += db.write(URL_INDEX, in_order(URL_INDEX, packed(rows)), number, first_round=0)
     return files

@@ -30,7 +30,7 @@ _NOT_WORTH_INDEXING = {"body", "text", "markdowns", "signature", "description"}
 _REPETITIVE = {
     *("host", "domain", "purpose", "state", "reason", "mime_type", "extractor_version", "standing", "kind", "op"),
     *("priority", "linker_bits", "discovered_from", "fields_hash", "checks", "changes", "changed_days"),
-    "unchanged_days",
+    *("unchanged_days", "place"),
 }
 _QUICK_TO_READ = {"url_index": ("url_id", "linker_bits"), "buckets": ("key",)}  # no compression or dictionary
 

@@ -126,20 +126,18 @@ URLS = Table(
     updates=LINK_UPDATES,
 )
 
-_LANE = Column("lane", "INTEGER", "0 for a hinted URL, 1 for a revisit, 2 for a discovery; null if it is never due.")
-_IS_LIVE = Column("is_live", "BOOLEAN", "Whether it has a live page.")
-
 URL_INDEX = Table(
     "url_index",
     "The known URLs of a large shard in the order of their ids, with what a link to one is compared with.",
     (
         _URL_ID,
-        Column("is_page", "BOOLEAN", "Whether its `purpose` is `page`."),
-        _DEPTH,
-        _HOPS,
+        Column(
+            "place",
+            "BIGINT",
+            "4096 * `depth` + 16 * `hops` + 4 * its lane (as in `due_times`; 3 if never due) + 2 if it has a live "
+            "page + 1 if its `purpose` is `page`. One column is three times as quick to read as five.",
+        ),
         _LINKER_BITS,
-        _LANE,
-        _IS_LIVE,
         Column("due_at", TIME, "Its `next_due_at`, if that was yet to come."),
         Column("is_new", "BOOLEAN", "Whether a link made it known in this round."),
         _SHARD,
@@ -193,9 +191,9 @@ DUE_TIMES = Table(
         Column("due_id", "UBIGINT", "The `url_id`, with the bits of the time in microseconds flipped."),
         Column("due_at", TIME, "When it falls due."),
         _HOST,
-        Column("lane", "INTEGER", "As in `url_index`; null if the URL has been given another time since."),
+        Column("lane", "INTEGER", "0 if hinted, 1 for a revisit, 2 for a discovery; null if the time is withdrawn."),
         _PRIORITY,
-        _IS_LIVE,
+        Column("is_live", "BOOLEAN", "Whether it has a live page."),
         _SHARD,
         _ROUND,
     ),

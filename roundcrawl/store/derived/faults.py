@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from roundcrawl.store.database import Database
 from roundcrawl.store.derived.host_totals import coming, counted_at, scanned, with_freshness
-from roundcrawl.store.derived.url_index import entries_of, indexed_shards
+from roundcrawl.store.derived.url_index import entries_of, indexed_shards, unpacked
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.schema import DUE_TIMES, HOST_TOTALS, URL_INDEX, URLS
 from roundcrawl.store.sql import Relation, queries_beside
@@ -19,7 +19,7 @@ def derived_faults(db: Database, head: Commit) -> Iterator[Relation]:
             db.current(table, head.files_of(table, [shard])) for table in (URLS, URL_INDEX, HOST_TOTALS, DUE_TIMES)
         )
         if indexed_shards(head.files_of(URL_INDEX, [shard])):
-            yield _sql("index_faults", stored=index, fresh=entries_of(urls, now), now=now)
+            yield _sql("index_faults", stored=unpacked(index), fresh=entries_of(urls, now), now=now)
         fresh = with_freshness(scanned(urls, now), now)
         yield _sql("totals_faults", stored=with_freshness(totals, now), fresh=fresh)
         yield _sql("due_time_faults", stored=due_times, fresh=coming(urls, now), now=now)

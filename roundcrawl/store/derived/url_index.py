@@ -8,11 +8,10 @@ from operator import attrgetter
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from roundcrawl.errors import StoreError
+from roundcrawl.store import parquet
 from roundcrawl.store.arrow import arrow_schema
-from roundcrawl.store.database import Database, Held
+from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, files_of, rows_by_shard
 from roundcrawl.store.schema import URL_INDEX, URLS
 from roundcrawl.store.sql import Relation, queries_beside
@@ -20,7 +19,7 @@ from roundcrawl.store.store import Store
 
 LEAST_URLS = 100_000  # of a shard; fewer are quicker to scan
 _sql = queries_beside(__file__)
-_LOOKED_UP = ("url_id", "is_page", "depth", "hops", "linker_bits", "lane", "is_live", "due_at")
+_LOOKED_UP = ("url_id", "place", "linker_bits", "due_at")
 Ids = npt.NDArray[np.uint64]
 
 
@@ -38,7 +37,16 @@ def entries_of(urls: Relation, now: datetime) -> Relation:
     return _sql("index_entries", urls=urls, now=now)
 
 
-def look_up(db: Database, files: Sequence[DataFile], wanted: Relation, shards: Collection[int]) -> Held:
+def packed(entries: Relation) -> Relation:
+    """Entries as the index stores them."""
+    return _sql("packed", entries=entries)
+
+
+def unpacked(stored: Relation) -> Relation:
+    return _sql("unpacked", stored=stored)
+
+
+def look_up(db: Database, files: Sequence[DataFile], wanted: Relation, shards: Collection[int]) -> Relation:
     """The current entries of the `url_id` in `wanted` that its `shard` knows. `files` has the index of `shards`."""
     schema = pa.schema(map(arrow_schema(URL_INDEX).field, _LOOKED_UP))
     found = [schema.empty_table()]
@@ -53,22 +61,18 @@ def look_up(db: Database, files: Sequence[DataFile], wanted: Relation, shards: C
                     is_found[places] = True
                     found.append(rows)
             ids = ids[~is_found]
-    return db.load(pa.concat_tables(found).combine_chunks())
+    return unpacked(db.load(pa.concat_tables(found).combine_chunks()))
 
 
 def _matches(store: Store, file: DataFile, ids: Ids) -> Iterator[tuple[npt.NDArray[np.intp], pa.Table]]:
     """For each row group that may have some of the sorted `ids`: the places of those that it has, and their rows."""
-    with store.blobs.open(file.key) as source:
-        try:
-            parquet = pq.ParquetFile(source, pre_buffer=False)
-            for group in range(parquet.num_row_groups):
-                span = parquet.metadata.row_group(group).column(0).statistics
-                start, end = ids.searchsorted(np.uint64(span.min)), ids.searchsorted(np.uint64(span.max), "right")
-                if start < end:
-                    rows = parquet.read_row_group(group, _LOOKED_UP, use_threads=False)
-                    stored = rows["url_id"].to_numpy()
-                    at = stored.searchsorted(ids[start:end])
-                    hits = np.flatnonzero(stored[at] == ids[start:end])
-                    yield start + hits, rows.take(at[hits])
-        except (pa.ArrowException, OSError) as error:
-            raise StoreError(f"{store.where(file.key)} is damaged: {error}") from None
+    with parquet.opened(store, file) as source:
+        for group in range(source.num_row_groups):
+            span = source.metadata.row_group(group).column(0).statistics
+            start, end = ids.searchsorted(np.uint64(span.min)), ids.searchsorted(np.uint64(span.max), "right")
+            if start < end:
+                rows = source.read_row_group(group, _LOOKED_UP, use_threads=False)
+                stored = rows["url_id"].to_numpy()
+                at = stored.searchsorted(ids[start:end])
+                hits = np.flatnonzero(stored[at] == ids[start:end])
+                yield start + hits, rows.take(at[hits])

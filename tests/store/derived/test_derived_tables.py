@@ -130,7 +130,7 @@ def test_the_estimate_of_unchanged_pages_stays_close_between_scans(store):
 
 @pytest.mark.parametrize(
     ("table", "change"),
-    [(URL_INDEX, "depth + 1 AS depth"), (HOST_TOTALS, "live + 1 AS known"), (DUE_TIMES, "2 AS lane")],
+    [(URL_INDEX, "place + 4096 AS place"), (HOST_TOTALS, "live + 1 AS known"), (DUE_TIMES, "2 AS lane")],
     ids=["index", "totals", "due_times"],
 )
 def test_verify_finds_one_that_is_wrong(store, table, change):
