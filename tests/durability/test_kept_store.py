@@ -9,11 +9,9 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 
-from roundcrawl.errors import StoreError
 from roundcrawl.operate import upkeep
 from roundcrawl.operate.backup import backup
 from roundcrawl.query.connection import connect
-from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import parquet
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
@@ -24,10 +22,7 @@ from roundcrawl.store.upkeep.verify import verify
 from tests.durability.kept_store import DATA, kept_web
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
-from tests.support.failing_blobs import failing
 from tests.support.small_webs import rows_by_view
-
-UPGRADE_WRITES = 3  # the commit in the new format, the suffix list, and its commit. test_write_faults.py has the rest
 
 
 @pytest.fixture(params=sorted(path.name for path in DATA.glob("store-format-*")))
@@ -74,21 +69,6 @@ def test_reading_changes_nothing_and_the_first_write_upgrades(folder):
     assert (folder.parent / "copy" / "commits" / head.name).read_bytes() == head.read_bytes()
     crawl.operator.block("other.test")
     assert crawl.store.head().format == FORMAT
-    assert verify(crawl.store) == []
-
-
-@pytest.mark.parametrize("write", range(UPGRADE_WRITES))
-def test_an_upgrade_that_is_cut_short_loses_nothing(tmp_path, write):
-    shutil.copytree(DATA / "store-format-1", tmp_path / "store")
-    crawl = Crawl(kept_web(), tmp_path)
-    documents = crawl.documents()
-    with Runner(failing(crawl.store, write, after=True, recovers=False)) as runner:
-        with pytest.raises(StoreError, match="the test says so"):
-            runner.run_round(fetching=False)
-        assert crawl.documents() == documents
-        runner.store = crawl.store
-        runner.run_round(fetching=False)
-    assert crawl.documents().keys() - documents.keys() == {next(iter(crawl.web.sites.values())).url("/checkpointed")}
     assert verify(crawl.store) == []
 
 

@@ -5,7 +5,7 @@ import threading
 from roundcrawl.errors import StoreError
 from roundcrawl.store.store import Store
 
-_WRITES = ("write", "create", "upload", "delete")
+WRITES = ("write", "create", "upload", "delete")
 
 
 class FailingBlobs:
@@ -19,7 +19,7 @@ class FailingBlobs:
 
     def __getattr__(self, name):
         method = getattr(self._blobs, name)
-        if name not in _WRITES:
+        if name not in WRITES:
             return method
 
         def write(key, *rest):
