@@ -1,7 +1,6 @@
 """DuckDB instances, capped in memory. Opening one costs more than a small stage, so they are used again."""
 
 import atexit
-import os
 import threading
 import time
 import uuid
@@ -11,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
+
+from roundcrawl.cores import usable_cores
 
 _MEGABYTES_A_THREAD = 250
 _MOST_BUSY_SECONDS = 3  # then it is closed, which gives back its memory and empties its caches
@@ -56,7 +57,7 @@ def _open(megabytes: int, spill_in: Path) -> duckdb.DuckDBPyConnection:
         config={
             "memory_limit": f"{megabytes}MiB",
             "temp_directory": str(spill_in / f"spill-{uuid.uuid4().hex}"),
-            "threads": max(1, min(os.cpu_count() or 1, megabytes // _MEGABYTES_A_THREAD)),
+            "threads": max(1, min(usable_cores(), megabytes // _MEGABYTES_A_THREAD)),
             "preserve_insertion_order": False,
             "checkpoint_threshold": "1TB",  # or DuckDB tidies up tables that are about to be thrown away
             "autoinstall_known_extensions": False,

@@ -1,6 +1,7 @@
 """The sensors that start a round for what sites say has changed. Each works with no other automation on."""
 
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 import dagster as dg
@@ -15,49 +16,53 @@ from roundcrawl.store.store import Store
 
 
 def sitemap_sensor(names: Names) -> dg.SensorDefinition:
-    @dg.sensor(
-        name=names.of("sitemap_sensor"),
-        job_name=names.of(START_JOB),
-        minimum_interval_seconds=15,
-        required_resource_keys={names.resource},
-    )
-    def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Starts a round when a sitemap is due to be read again, or has shown pages to be new or changed."""
-        store = crawl_of(context, names).store()
-        if skip := reason_to_idle(names, store):
-            return skip
-        due_at = store.head().sitemap_due_at
-        if due_at is None:
-            return dg.SkipReason("No sitemap is known that may be fetched. A round finds them through robots.txt.")
-        if due_at > time.time():
-            return dg.SkipReason(f"No sitemap is due until {_clock(due_at)}.")
-        return request_round(context, names, store, "a sitemap is due, or a page that it hints at")
-
-    return sensor
+    return _hint_sensor(names, "sitemap_sensor", 15, _sitemap_work)
 
 
 def ping_sensor(names: Names) -> dg.SensorDefinition:
+    return _hint_sensor(names, "ping_sensor", 10, _ping_work)
+
+
+def _hint_sensor(
+    names: Names, name: str, seconds: int, find_work: Callable[[Store], str | dg.SkipReason]
+) -> dg.SensorDefinition:
+    """`find_work` says why a round is needed, or why not. Its docstring describes the sensor in the UI."""
+
     @dg.sensor(
-        name=names.of("ping_sensor"),
+        name=names.of(name),
+        description=find_work.__doc__,
         job_name=names.of(START_JOB),
-        minimum_interval_seconds=10,
+        minimum_interval_seconds=seconds,
         required_resource_keys={names.resource},
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Starts one round for all the IndexNow pings that have arrived, and more until their URLs are fetched."""
         store = crawl_of(context, names).store()
-        if skip := reason_to_idle(names, store):
-            return skip
-        keys, head = inbox.keys(store), store.head()
-        if pings := [key for key in set(keys).difference(head.taken) if inbox.action_of(key) is Action.PING]:
-            return request_round(context, names, store, f"pings in the inbox: {len(pings)}")
-        if head.ping_due_at is None:
-            return dg.SkipReason("No ping is waiting. `roundcrawl pings` receives them.")
-        if head.ping_due_at > time.time():
-            return dg.SkipReason(f"The other pings have to wait for their hosts until {_clock(head.ping_due_at)}.")
-        return request_round(context, names, store, "earlier pings are due")
+        why = reason_to_idle(names, store) or find_work(store)
+        return why if isinstance(why, dg.SkipReason) else request_round(context, names, store, why)
 
     return sensor
+
+
+def _sitemap_work(store: Store) -> str | dg.SkipReason:
+    """Starts a round when a sitemap is due to be read again, or has shown pages to be new or changed."""
+    due_at = store.head().sitemap_due_at
+    if due_at is None:
+        return dg.SkipReason("No sitemap is known that may be fetched. A round finds them through robots.txt.")
+    if due_at > time.time():
+        return dg.SkipReason(f"No sitemap is due until {_clock(due_at)}.")
+    return "a sitemap is due, or a page that it hints at"
+
+
+def _ping_work(store: Store) -> str | dg.SkipReason:
+    """Starts one round for all the IndexNow pings that have arrived, and more until their URLs are fetched."""
+    keys, head = inbox.keys(store), store.head()
+    if pings := [key for key in set(keys).difference(head.taken) if inbox.action_of(key) is Action.PING]:
+        return f"pings in the inbox: {len(pings)}"
+    if head.ping_due_at is None:
+        return dg.SkipReason("No ping is waiting. `roundcrawl pings` receives them.")
+    if head.ping_due_at > time.time():
+        return dg.SkipReason(f"The other pings have to wait for their hosts until {_clock(head.ping_due_at)}.")
+    return "earlier pings are due"
 
 
 def reason_to_idle(names: Names, store: Store) -> dg.SkipReason | None:

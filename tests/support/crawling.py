@@ -1,6 +1,5 @@
 """Crawls a simulated web with the engine, in this process and without Dagster, or with the installed command."""
 
-import json
 import os
 import subprocess
 import sys
@@ -8,6 +7,8 @@ import time
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+
+import tomlkit
 
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.operate.controls import Operator
@@ -50,7 +51,7 @@ class Crawl:
     def configure(self, **settings):
         self.settings |= settings
         self.store = Store.at(self.location, Settings(**self.settings))
-        self.config.write_text("".join(f"{key} = {_toml(value)}\n" for key, value in self.settings.items()))
+        self.config.write_text(tomlkit.dumps(self.settings))
 
     @property
     def operator(self):
@@ -121,11 +122,3 @@ def _sharing_parsers(runner):
 def _connection(store, _commit):
     """Making the views costs more than most queries, so those on one commit share them."""
     return connect(store)
-
-
-def _toml(value):
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{json.dumps(key)} = {_toml(each)}" for key, each in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_toml, value))}]"
-    return json.dumps(value)

@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self, cast
 
+from roundcrawl.cores import usable_cores
 from roundcrawl.errors import CrawlError
 from roundcrawl.extract.records import Options, Page, ParseFailure, Source
 from roundcrawl.extract.registry import Extractors
-from roundcrawl.extract.workers.cores import usable_cores
 from roundcrawl.extract.workers.process import ParserProcess
 from roundcrawl.extract.workers.protocol import Limits, Request, Setup, SitemapSource
 

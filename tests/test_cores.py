@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from roundcrawl.extract.workers.cores import usable_cores
+from roundcrawl.cores import usable_cores
 
 
 @pytest.mark.parametrize(
