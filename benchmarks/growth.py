@@ -62,7 +62,7 @@ class Grown:
     def copy(self):
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:
             crawl = Crawl(self.web, folder, **SETTINGS)
-            for name in ("data", "commits"):  # whose files never change
+            for name in ("data", "commits", "lists"):  # whose files never change
                 shutil.copytree(self._folder / "store" / name, Path(crawl.location) / name, copy_function=os.link)
             yield crawl
 
