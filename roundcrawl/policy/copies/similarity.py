@@ -22,6 +22,7 @@ _FACTORS = np.array([number >> 32 | 1 for number in _NUMBERS], np.uint32)
 _OFFSETS = np.array([number & 0xFFFFFFFF for number in _NUMBERS], np.uint32)
 _SHINGLE_WORDS = 3
 _BATCH = 2048  # shingles hashed at once, which bounds memory
+_BUFFER_VALUES = 256  # NumPy copies rows that are shorter than its buffer, which takes longer than the arithmetic
 _VALUE = np.dtype("<u2")  # of each minimum; two that differ agree in these bits once in 65,536 times
 _MOST_DATES = 4
 _LONGEST_DATE_LINE = 80
@@ -123,7 +124,9 @@ def _minima(shingles: Iterable[bytes]) -> NDArray[np.uint32]:
     hashes = (hashes ^ (hashes >> 16)) * np.uint32(0x85EBCA6B)
     hashes = (hashes ^ (hashes >> 13)) * np.uint32(0xC2B2AE35)
     hashes ^= hashes >> 16
-    permuted = _FACTORS[:, None] * hashes
-    permuted += _OFFSETS[:, None]
+    with np.errstate():
+        np.setbufsize(_BUFFER_VALUES)  # for this block alone
+        permuted = _FACTORS[:, None] * hashes
+        permuted += _OFFSETS[:, None]
     minima: NDArray[np.uint32] = permuted.min(axis=1, initial=2**32 - 1)
     return minima
