@@ -51,10 +51,10 @@ def resolve_links(links: Iterable[Link], base: str) -> Links:
     texts: list[str] = []
     follows: list[bool] = []
     for href, text, follow in links:
-        if "#" in href:
-            href = href[: href.index("#") + 1]  # a table of contents names one file many times
-        url = plainly_joined(href, origin)
+        address, mark, _ = href.partition("#")
+        url = plainly_joined(address, origin)
         if url is None:
+            href = address + mark  # a table of contents names one file many times
             # These forms do not depend on the base's path, so all pages of a host share their cache entry.
             if href.startswith(("/", "https://", "http://")) and len(href) <= _LONGEST_CACHED:
                 url = _normalize_cached(href, root)

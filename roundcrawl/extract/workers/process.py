@@ -16,7 +16,9 @@ from roundcrawl.extract.workers.protocol import LENGTH, Setup
 
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # Otherwise glibc hands each page's memory back to the kernel, and faults it in again for the next.
-_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(4 << 20), "MALLOC_TRIM_THRESHOLD_": str(32 << 20)}
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(16 << 20), "MALLOC_TRIM_THRESHOLD_": str(48 << 20)}
+# A parsed page is spread over megabytes, and huge pages make the walk over it a twentieth quicker.
+_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", "MALLOC_TOP_PAD_": str(8 << 20)}
 _BUFFER_BYTES = 1 << 20
 _READ_BYTES = 1 << 16
 _PIECES_AT_ONCE = 16
@@ -50,7 +52,7 @@ class ParserProcess:
                 stdout=2,  # a plugin's print must not land among the command's data
                 pass_fds=[theirs.fileno()],
                 process_group=0,  # out of reach of Ctrl-C, also while it starts
-                env=os.environ | _ONE_THREAD | _KEEP_MEMORY,
+                env=_HUGE_PAGES | dict(os.environ) | _ONE_THREAD | _KEEP_MEMORY,
             )
         self._channel.setblocking(False)
         self._channel.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)

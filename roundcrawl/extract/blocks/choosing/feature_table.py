@@ -1,6 +1,6 @@
 """Gathers rows of numbers, and scales each kind to a byte all at once, since NumPy's cost here is by the call."""
 
-from itertools import accumulate
+from itertools import accumulate, chain
 
 import numpy as np
 
@@ -10,6 +10,8 @@ _FARTHEST = 100
 
 
 class FeatureTable:
+    """Each array that it is given is one row, or several rows end to end."""
+
     def __init__(self, columns: int) -> None:
         self._columns = columns
         self._shares: list[Numbers] = []
@@ -44,13 +46,14 @@ class FeatureTable:
         self._ready.append(rows)
 
     def rows(self) -> Numbers:
-        rows = [*self._shares, *self._sizes, *self._distances, *self._codes]
-        table = np.empty((len(rows) + len(self._of_page), self._columns), np.float32)
-        np.concatenate(rows, out=table[: len(rows)].reshape(-1))
-        table[len(rows) :].T[:] = self._of_page
-        first, second, third = accumulate(map(len, (self._shares, self._sizes, self._distances)))
+        kinds = (self._shares, self._sizes, self._distances, self._codes)
+        first, second, third, fourth = accumulate(sum(map(len, rows)) // self._columns for rows in kinds)
+        table = np.empty((fourth + len(self._of_page), self._columns), np.float32)
+        np.concatenate([*chain(*kinds)], out=table[:fourth].reshape(-1))
+        table[fourth:].T[:] = self._of_page
         shares, sizes, distances = table[:first], table[first:second], table[second:third]
         shares *= 255
         sizes[:] = np.log1p(sizes) * 20
         distances[:] = 128 + np.copysign(np.log1p(np.minimum(np.abs(distances), _FARTHEST)), distances) * 24
-        return np.concatenate([table.clip(0, 255, table).astype(np.uint8), *self._ready])
+        np.minimum(np.maximum(table, 0, out=table), 255, out=table)
+        return np.concatenate([table.astype(np.uint8), *self._ready])

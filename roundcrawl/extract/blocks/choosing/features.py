@@ -27,6 +27,10 @@ _LINK_KINDS = {"h": 1, "/": 2, "#": 3}  # by the first character: most likely an
 _PAGE_KINDS = ("article", "posting", "product", "itemlist", "collection", "forum", "question", "single", "categor")
 _PAGE_MARKS = [mark_number(name) for name in ("comment", "reply", "product", "card", "<main>", "<article>")]
 _ARTICLE = mark("<article>")
+# Steps from a block to its neighbours, and to the starts and ends of the stretches around it.
+_NEXT_ONE, _NEXT_TWO = np.array([[-1], [1]]), np.array([[-2], [-1], [1], [2]])
+_TEXT_WINDOWS = np.array([[[-3], [-12]], [[4], [13]]])
+_SCORE_WINDOWS = np.array([[[-4], [1], [-15], [1]], [[0], [5], [0], [16]]])
 
 
 class Features:
@@ -59,18 +63,18 @@ class Features:
         sums = running(np.array([kept, page.length]))
         total = sums[0, -1] + 1
         table.shares(score, score[page.heading], score / (score.max() + 1e-9), sums[0, :-1] / total)
-        table.shares(*score.take(at + np.array([[-2], [-1], [1], [2]]), mode="clip"))
-        starts, ends = at + np.array([[[-4], [1], [-15], [1]], [[0], [5], [0], [16]]])
+        table.shares(score.take(at + _NEXT_TWO, mode="clip").ravel())
+        starts, ends = at + _SCORE_WINDOWS
         near = sums.take(ends, 1, mode="clip") - sums.take(starts, 1, mode="clip")
-        table.shares(*near[0] / (near[1] + 1))
+        table.shares((near[0] / (near[1] + 1)).ravel())
         inside, length = page.in_boxes(np.array([kept, page.length]))
         density = inside / (length + 1)
-        table.shares(*density[page.ancestors,], *inside[page.ancestors,] / total)
+        table.shares(density[page.ancestors].ravel(), inside[page.ancestors].ravel() / total)
         for group in (*self._groups, self._depth):
             amount = np.bincount(group, kept)
             table.shares((amount / (np.bincount(group, page.length) + 1))[group], amount[group] / total)
         for least in (0.5, 0.9):
-            core = np.flatnonzero(inside >= least * inside[0])[-1]
+            core = (inside >= least * inside[0]).nonzero()[0][-1]
             table.distances(np.maximum(page.box_start[core] - at, at + 1 - page.box_end[core]))
             table.distances(self._depth - page.box_depth[core])
             table.of_page(255 * density[core])
@@ -123,16 +127,16 @@ class Features:
 
     def _add_neighbours(self, table: FeatureTable) -> None:
         page = self._page
-        beside = page.at + np.array([[-1], [1]])
-        table.sizes(*page.length.take(beside, mode="clip"))
-        table.shares(*page.link_share.take(beside, mode="clip"))
-        table.codes(*page.tag.take(beside, mode="clip"))
-        table.distances(*self._depth.take(beside, mode="clip") - self._depth)
+        beside = (page.at + _NEXT_ONE).ravel()
+        table.sizes(page.length.take(beside, mode="clip"))
+        table.shares(page.link_share.take(beside, mode="clip"))
+        table.codes(page.tag.take(beside, mode="clip"))
+        table.distances((self._depth.take(beside, mode="clip").reshape(2, -1) - self._depth).ravel())
         sums = running(np.array([page.length, page.free, np.ones(len(page.at))]))
-        starts, ends = page.at + np.array([[[-3], [-12]], [[4], [13]]])
+        starts, ends = (page.at + _TEXT_WINDOWS).reshape(2, -1)
         length, free, count = sums.take(ends, 1, mode="clip") - sums.take(starts, 1, mode="clip")
-        table.sizes(*length / count)
-        table.shares(*free / length)
+        table.sizes(length / count)
+        table.shares(free / length)
 
     def _add_boxes(self, table: FeatureTable, headline: int, opening: int, endings: Numbers) -> None:
         page, boxes = self._page, FeatureTable(len(self._page.box_parent))
@@ -147,14 +151,14 @@ class Features:
         boxes.sizes(length / count, count, twins, page.box_inputs)
         boxes.codes(page.box_tag, has_headline * 2 + page.holding(opening))
         table.add(boxes.rows().take(page.ancestors, 1).reshape(-1, len(page.at)))
-        table.shares(*(page.at - page.box_start[page.ancestors,]) / count[page.ancestors,])
+        table.shares(((page.at - page.box_start[page.ancestors]) / count[page.ancestors]).ravel())
         # The smallest box that a block shares with the headline, or with the middle of the prose, and so on.
         middle = page.holding(page.prose.cumsum().searchsorted(prose[0] / 2))
         is_article = page.marked(_ARTICLE)
         around = np.array([has_headline, middle, is_article & has_headline, is_article & ~has_headline]) * (
             1.02 - share
         )
-        table.shares(*page.inherited(np.vstack([around, np.log1p(twins * (count > 1)) / 6]).T).T)
+        table.shares(page.inherited(np.array([*around, np.log1p(twins * (count > 1)) / 6]).T).T.ravel())
 
     def _add_marks(self, table: FeatureTable) -> None:
         """0 without the mark. A mark on a box that holds the whole page says little, so smaller boxes give more."""

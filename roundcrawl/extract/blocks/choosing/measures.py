@@ -57,9 +57,10 @@ class Measures:
         while np.count_nonzero(self._jumps[-1]):
             self._jumps.append(self._jumps[-1][self._jumps[-1]])
         self.box_wider = self._wider_boxes()
-        self.ancestors = [self.box_wider[self.box]]
-        while len(self.ancestors) < _ANCESTORS:
-            self.ancestors.append(self.box_wider[self.ancestors[-1]])
+        ancestors = [self.box_wider[self.box]]
+        while len(ancestors) < _ANCESTORS:
+            ancestors.append(self.box_wider[ancestors[-1]])
+        self.ancestors = np.array(ancestors)
         self.box_depth = np.sign(np.arange(len(boxes)))
         for jump in self._jumps:
             self.box_depth = self.box_depth + self.box_depth[jump]

@@ -67,7 +67,7 @@ class _Walk:
 
     def walk(self, nodes: Sequence[Node]) -> None:
         """Takes one frame for each level, so that the parser's limit of 512 levels fits in Python's."""
-        pieces, marked = self._pieces, self._marked
+        pieces, marked, kind_of = self._pieces, self._marked, KINDS.get
         follows_element = False
         for node in nodes:
             if type(node) is Text:
@@ -81,7 +81,7 @@ class _Walk:
                     self.walk(node.children)
                 continue
             tag = node.tag
-            kind = KINDS[tag] if tag in KINDS else BOX if "-" in tag and node.select_one(_ANY_BOX) else INLINE
+            kind = kind_of(tag) or (BOX if "-" in tag and node.select_one(_ANY_BOX) else INLINE)
             if kind is SKIPPED:
                 continue
             if kind is INPUT:
