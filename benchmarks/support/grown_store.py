@@ -14,6 +14,7 @@ import pyarrow as pa
 from benchmarks.support.grown_web import ROBOTS, URL_MACRO
 from roundcrawl.corpus.copies.index import with_index_rebuilt
 from roundcrawl.model.records import DAY, Host, Origin, Outlinks, Url
+from roundcrawl.policy.recrawl import starting_price
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.query.views import create_store, publish_views
 from roundcrawl.settings.rules import Rules
@@ -58,7 +59,8 @@ def build(store, web):
             files += parquet.write(roomy, schema.CATALOG, map(_signed, entries), **rounds)
         files = with_index_rebuilt(db, files, head.shards, BASE_ROUND)
     rules = {"rules_digest": store.settings.rules_digest, "rules": Rules.of(store.settings), "controls": []}
-    store.commit(lambda _: {"round": BASE_ROUND + DELTAS, "files": files, "due_at": now, **rules})
+    due = {"due_at": now, "revisit_price": starting_price(store.settings.revisit_days)}
+    store.commit(lambda _: {"round": BASE_ROUND + DELTAS, "files": files, **due, **rules})
     publish_views(store)
 
 

@@ -40,6 +40,6 @@ def forget_renamed_pages(
     """The dead URLs whose documents the round's `catalog` has given to their new names."""
     if not (round_.head.files_of(HOLDS, shards) or round_.files(Stage.FETCH, HOLDS, shards)):
         return
-    removed = db.hold("SELECT url_id FROM entries WHERE standing = 'removed'", entries=db.all(CATALOG, catalog))
+    removed = db.hold("SELECT url_id, host FROM entries WHERE standing = 'removed'", entries=db.all(CATALOG, catalog))
     if removed.count:
         edits.put(forgotten(query("FROM urls WHERE content_hash IS NOT NULL", urls=edits.rows(removed))))

@@ -25,6 +25,7 @@ _sql = queries_beside(__file__)
 _COUNTS = ("known", "fetched", "listed", "listed_fetched", "live", "overdue", "hot_overdue")
 _PRICE_SAMPLE = 1000
 _PRICE_EVERY_ROUNDS = 8
+_PRICE_SCAN_URLS = 1_000_000  # of a shard, in that many rounds
 
 
 def shard_totals(
@@ -49,13 +50,15 @@ def shard_totals(
             _sql("next_due", by_host=by_host, pings=pings, paces=paces(db, hosts, controls, work))
         ).to_pylist()
     }
-    sample = []
-    if number < _PRICE_EVERY_ROUNDS or number % _PRICE_EVERY_ROUNDS == 0:
-        last_id = _last_sampled_id(sum(own["live"] for own in sums.values()))
-        sample = db.rows(_sql("histories", urls=urls, hosts=hosts, last_id=last_id))
+    sample = None
+    if _takes_sample(round_, min(own["known"] for own in sums.values())):
+        live = sum(own["live"] for own in sums.values())
+        sample = db.rows(_sql("histories", urls=urls, hosts=hosts, last_id=_last_sampled_id(live))) if live else []
     return {
         shard: Totals(
-            sums=dict(sums[shard]), due=due.get(shard, {}), histories=[row[1:] for row in sample if row[0] == shard]
+            sums=dict(sums[shard]),
+            due=due.get(shard, {}),
+            histories=None if sample is None else [row[1:] for row in sample if row[0] == shard],
         )
         for shard in shards
     }, [*coverage, *counted.files]
@@ -76,16 +79,24 @@ def whole_coverage(totals: Collection[Totals]) -> dict[str, Any]:
 
 
 def scheduling(totals: Collection[Totals], revisit_days: float) -> dict[str, float | None]:
-    """The commit's fields for what is due, and the revisit price if the shards have sent samples."""
+    """The commit's fields for what is due, and the revisit price if all shards have sent samples."""
     fields = {
         name: min((each.due[name] for each in totals if name in each.due), default=None)
         for name in ("due_at", "sitemap_due_at", "ping_due_at")
     }
     last_id = _last_sampled_id(sum(each.sums["live"] for each in totals))  # a small shard has sampled more densely
-    sample = [row[1:] for each in totals for row in each.histories if row[0] <= last_id]
-    if pages := [(History(*page), History(*host), importance) for page, host, importance in sample]:
+    sample = [row[1:] for each in totals for row in each.histories or () if row[0] <= last_id]
+    pages = [(History(*page), History(*host), importance) for page, host, importance in sample]
+    if pages and all(each.histories is not None for each in totals):
         fields["revisit_price"] = solve_price(pages, revisit_days)
     return fields
+
+
+def _takes_sample(round_: OpenRound, known: float) -> bool:
+    """That is a scan, so it is the rarer the larger the shard. By powers of two, all shards meet in some rounds."""
+    doublings = int(known // _PRICE_SCAN_URLS).bit_length()
+    is_early = round_.number < _PRICE_EVERY_ROUNDS and not doublings
+    return is_early or round_.head.revisit_price is None or round_.number % (_PRICE_EVERY_ROUNDS << doublings) == 0
 
 
 def _last_sampled_id(live: float) -> int:

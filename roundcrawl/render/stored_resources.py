@@ -53,7 +53,8 @@ class Stored:
     def _url(self, url: str) -> Url | None:
         shard = self._sharding.shard_of(host_of(url))
         files = [file for file in files_of(URLS, self._files) if file.shard == shard]
-        found = self._db.arrow(_of(url, self._db.all(URLS, files), "*"))
+        of_host = query("FROM urls WHERE host = $host", urls=self._db.all(URLS, files), host=host_of(url))
+        found = self._db.arrow(_of(url, of_host, "*"))
         return next(iter(to_records(Url, found)), None)
 
     def _response(self, url: str) -> StoredResponse | None:

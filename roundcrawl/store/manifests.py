@@ -116,7 +116,7 @@ class Totals(Manifest):
 
     sums: dict[str, float] = {}  # behind the columns of coverage
     due: dict[str, float] = {}  # by the name of the commit's field
-    histories: list[tuple[int, list[float], list[float], float]] = []  # a sample, for the revisit price
+    histories: list[tuple[int, list[float], list[float], float]] | None = None  # a sample, for the revisit price
 
 
 class Merge(Manifest):

@@ -87,7 +87,7 @@ def test_each_lane_gets_its_best_urls_as_they_now_stand(store, kind, monkeypatch
 def test_a_round_reads_no_url_of_a_host_that_it_does_not_visit(tmp_path, monkeypatch):
     idle = [fetched(f"idle.test/{n}", days_ago=1, due_in_days=1) for n in range(5)]
     store = store_with(tmp_path, idle, [queued("busy.test/")])
-    store.commit(lambda _: {"round": 9})  # the first rounds, and every eighth, take a sample of the live pages
+    store.commit(lambda _: {"round": 9, "revisit_price": 1})  # so that it is not time for a sample of the live pages
     index_all(store, monkeypatch)
     path = tmp_path / store.head().files_of(URLS)[0].key
     data = path.read_bytes()
