@@ -11,7 +11,7 @@ from roundcrawl.extract.page import document_hash
 from roundcrawl.extract.parts import anchors_of, markdown_of, text_of
 from roundcrawl.extract.template import SAMPLE_PAGES, Template
 from roundcrawl.model.controls import Action
-from roundcrawl.policy.copies.similarity import signature, words
+from roundcrawl.policy.copies.similarity import signature, word_count
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import Database
@@ -121,7 +121,7 @@ class _Cutter:
             "markdown": markdown_of(kept),
             "heading_anchors": anchors_of(kept),
             "layout": None,
-            "word_count": len(words(text)),
+            "word_count": word_count(text),
             "content_hash": document_hash(row["title"], text),
             "uncut_hash": row["content_hash"],
             "signature": row["signature"] and signature(text),

@@ -43,6 +43,12 @@ def places_of(layout: bytes) -> list[Place]:
     return list(map(Place._make, _PLACE.iter_unpack(layout[_TITLE.size :])))
 
 
+def lengths_at_ends(layout: bytes, most: int) -> dict[int, int]:
+    """The length of the text of the first and the last parts, by their keys."""
+    places, size = layout[_TITLE.size :], most * _PLACE.size
+    return {place[0]: place[1] for place in _PLACE.iter_unpack(places[:size] + places[-size:])}
+
+
 def parts_of(places: Sequence[Place], text: str, markdown: str, anchors: Sequence[str]) -> list[Part]:
     parts, unused = [], iter(anchors)
     in_text = in_markdown = 0

@@ -8,9 +8,10 @@ from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
-from roundcrawl.extract.layout import Place, parts_of, places_of, template_parts, title_key
+from roundcrawl.extract.layout import Place, lengths_at_ends, parts_of, places_of, template_parts, title_key
 from roundcrawl.extract.parts import text_of
 from roundcrawl.extract.records import Page
 from roundcrawl.policy.copies.similarity import signature
@@ -67,7 +68,7 @@ class Template:
         if len(self.sample) < _FEWEST_PAGES:
             return
         pages = _distinct_pages(self.sample)
-        counts, known = Counter(key for keys in pages for key in keys), self.keys()
+        counts, known = Counter(chain.from_iterable(pages)), self.keys()
         least = max(_FEWEST_PAGES, int(_LEARNED_ABOVE * len(pages)) + 1)
         learned = sorted(key for key, count in counts.items() if count >= least and key not in known)
         forgotten = {key for key in known if counts[key] < _FORGOTTEN_BELOW * len(pages)}
@@ -110,9 +111,7 @@ class BatchTemplate:
 
 
 def _sampled(url_id: int, layout: bytes) -> SampledPage:
-    places = places_of(layout)
-    ends = places[:_PARTS_AT_EACH_END] + places[-_PARTS_AT_EACH_END:]
-    lengths = {place.key: place.text_length for place in ends}
+    lengths = lengths_at_ends(layout, _PARTS_AT_EACH_END)
     return SampledPage(url_id, title_key(layout), array("I", lengths), array("I", lengths.values()))
 
 
@@ -121,7 +120,7 @@ def _distinct_pages(sample: Sequence[SampledPage]) -> list[set[int]]:
 
     Those are the pages of one title that have next to nothing but what most of the sample has.
     """
-    counts = Counter(key for page in sample for key in page.keys)
+    counts = Counter(chain.from_iterable(page.keys for page in sample))
     pages: dict[tuple[int, int | None], set[int]] = {}
     for page in sample:
         rare = [

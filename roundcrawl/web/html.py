@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
+import numpy as np
 import turbohtml
 import turbohtml.detect  # registers the codecs "whatwg-*"
 import webencodings
@@ -74,7 +75,9 @@ class Document:
         return self._body.decode(f"whatwg-{self.encoding}", "replace").removeprefix("\ufeff")
 
     def has_more_tags_than(self, most: int) -> bool:
-        return len(self._body) > 3 * most and self._body.count(b"<") > most
+        if len(self._body) <= 3 * most:
+            return False
+        return bool(np.count_nonzero(np.frombuffer(self._body, np.uint8) == ord("<")) > most)  # bytes.count is slow
 
     def base_url(self, url: str) -> str:
         """HTML 4.2.3: the first <base> with an href counts."""

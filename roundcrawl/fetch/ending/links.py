@@ -45,6 +45,8 @@ class LinkWatch:
         crowded = self._limiter.crowded_addresses()
         domains = {domain_of(host.name) for host in workers.values() if is_on(host, crowded)}
         unseen = {url: links for url, links in sample.items() if not _is_in_hand(hosts.get(host_of(url)), url)}
+        if not domains:
+            return unseen
         elsewhere = {url: links for url, links in unseen.items() if domain_of(host_of(url)) not in domains}
         self._ending.more_is_due |= len(elsewhere) < len(unseen)
         return elsewhere
