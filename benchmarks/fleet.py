@@ -113,9 +113,7 @@ def main():
             workers.submit(int).result()  # which starts the fork server, so that only runs go through the proxy
             os.environ["AWS_ENDPOINT_URL"] = seaweed.endpoint
             few, many = (measure(seaweed, proxy, workers, shards, args.pages) for shards in args.shards)
-    print(
-        f"with more shards: {many[0] / few[0]:.2f} times the busiest process, {many[1] / few[1]:.2f} times the requests a shard"
-    )
+    print(f"the busiest process: {many[0] / few[0]:.2f} times; requests a shard: {many[1] / few[1]:.2f} times")
     return report(
         [
             (f"the busiest process costs at most {MOST_RATIO} times as much", many[0] <= MOST_RATIO * few[0]),

@@ -13,7 +13,7 @@ from crawl_assets.events.rounds import CHECKS, check_results, round_metadata
 from crawl_assets.running.steps import reporting_errors
 from crawl_resources.crawl import crawl_of
 from crawl_resources.names import COMMITTED_ROUND, START_JOB, Names
-from crawl_resources.partitions import ROUND_TAG
+from crawl_resources.partitions import ROUND_TAG, SHARDS_TAG
 from crawl_resources.seeds import require_seeds
 from roundcrawl.errors import CrawlError
 from roundcrawl.rounds.review import review
@@ -60,7 +60,8 @@ def committed_round(names: Names) -> dg.AssetsDefinition:
             if is_news := bool(context.selected_asset_keys):
                 reporter = Reporter(context.instance, names, store, context.instance.report_runless_asset_event)
                 reporter.missed_stages(head, but=head.round if ROUND_TAG in context.run.tags else None)
-                reporter.documents()
+                if SHARDS_TAG not in context.run.tags:  # a fleet leaves what goes through all shards to commit_sensor
+                    reporter.documents()
         if is_news:
             yield dg.MaterializeResult(asset_key=key, metadata=round_metadata(found, head))
         selected = {check.name for check in context.selected_asset_check_keys}

@@ -21,9 +21,11 @@ from roundcrawl.query.exports.delta import update_table
 from roundcrawl.settings import Settings
 from roundcrawl.store import inbox
 from roundcrawl.store.manifests import Stage
+from roundcrawl.store.schema import CATALOG
 from roundcrawl.store.store import Store
 
 _STATE_TAG = "roundcrawl/state"
+_MOST_COUNTED_UNASKED = 500_000  # pages; counting and previewing read them all, which no round of a large store may
 
 
 class Versions(NamedTuple):
@@ -60,7 +62,9 @@ def product_events(
         summary = crawl_summary(names, store, connection)
         data = f"{head.store_id[:8]}-{summary.get('last_changed_round')}"
         is_news = head.round >= 0 and (always or Versions(data, code) != last)
-        views = {name: view_metadata(connection, name) for name in PREVIEWED if is_news}
+        is_small = sum(file.rows for file in head.files_of(CATALOG)) <= _MOST_COUNTED_UNASKED
+        counts = is_small or always or is_reprocessed
+        views = {name: view_metadata(connection, name, with_rows=counts) for name in PREVIEWED if is_news}
     if not is_news:
         yield dg.AssetObservation(key, metadata=summary, tags=state)
         return

@@ -38,15 +38,17 @@ def crawl_summary(names: Names, store: Store, connection: DuckDBPyConnection) ->
     }
 
 
-def view_metadata(connection: DuckDBPyConnection, name: str) -> dict[str, Any]:
+def view_metadata(connection: DuckDBPyConnection, name: str, *, with_rows: bool) -> dict[str, Any]:
     meanings, described = VIEWS[name].columns, connection.execute(f"DESCRIBE {name}").fetchall()
+    columns = [dg.TableColumn(each, kind, meanings[each]) for each, kind, *_ in described]
+    return {"dagster/column_schema": dg.TableSchema(columns)} | (_rows(connection, name) if with_rows else {})
+
+
+def _rows(connection: DuckDBPyConnection, name: str) -> dict[str, Any]:
     shown = ", ".join(f'left("{each}"::VARCHAR, {_PREVIEW_CHARACTERS}) AS "{each}"' for each in PREVIEWED[name][1:])
     preview = list(streamed(connection, f"SELECT url, {shown} FROM {name} LIMIT {_PREVIEW_ROWS}"))
     return {
         "dagster/row_count": connection.execute(f"SELECT count(*) FROM {name}").fetchall()[0][0],
-        "dagster/column_schema": dg.TableSchema(
-            [dg.TableColumn(each, kind, meanings[each]) for each, kind, *_ in described]
-        ),
         "preview": table(preview, dict.fromkeys(PREVIEWED[name], "string")),
     }
 

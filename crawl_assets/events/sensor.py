@@ -8,7 +8,7 @@ import dagster as dg
 from crawl_assets.events.reporter import Reporter
 from crawl_resources.crawl import crawl_of
 from crawl_resources.names import Names
-from crawl_resources.partitions import is_in_process, register
+from crawl_resources.partitions import SHARDS_TAG, is_in_process, register
 from crawl_sensors.dead_runs import runs_in_flight
 
 
@@ -37,7 +37,8 @@ def commit_sensor(names: Names) -> dg.SensorDefinition:
         runs = runs_in_flight(context.instance, names, store)
         if not runs:
             reporter.rounds()
-        if all(map(is_in_process, runs)):  # `roundcrawl crawl` leaves them to this sensor
+        # `roundcrawl crawl` and a fleet's runs leave them to this sensor.
+        if all(is_in_process(run) or SHARDS_TAG in run.tags for run in runs):
             reporter.documents()
         return dg.SensorResult(asset_events=events) if events else dg.SkipReason("There is nothing to report.")
 

@@ -22,6 +22,7 @@ from crawl_resources.partitions import ROUND_TAG, shards_of
 from crawl_resources.seeds import add_declared_seeds, require_seeds
 from roundcrawl.corpus.copies.catalog import match_shards
 from roundcrawl.errors import CrawlError
+from roundcrawl.fetch.address_slots import share_askers
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.store.manifests import Stage
@@ -53,7 +54,9 @@ def start_round(names: Names) -> dg.JobDefinition:
             add_declared_seeds(context.instance, names, reporter.store, crawl.seeds)
             require_seeds(names, reporter.store)
             if reporter.store.settings.shards_per_run:
-                reporter.opened(open_round(reporter.store).head)
+                round_ = open_round(reporter.store)
+                share_askers(round_)
+                reporter.opened(round_.head)
                 context.log.info(f"The round is open. {names.of('round_sensor')}, if it is on, launches its shards.")
                 return
             with sole_runner(reporter, progress) as runner, stopping_when_terminated(context, progress.stop):

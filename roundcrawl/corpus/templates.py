@@ -38,15 +38,15 @@ def cut_templates(db: Database, round_: OpenRound, shards: Sequence[int], files:
         return [*files, *learned]
     hosts = db.texts("host", templates)
     concerned = query("FROM pages SEMI JOIN hosts USING (host)", pages=pages, hosts=hosts)
-    ids = [
-        row["url_id"]
+    ids = {
+        row["url_id"]: row["host"]
         for batch in db.batches(concerned, _ROWS_AT_ONCE)
         for row in batch.to_pylist()
         if any(templates[row["host"]].cuts(places_of(row["layout"])))
-    ]
+    }
     if not ids:
         return [*files, *learned]
-    cutter = _Cutter(round_, templates, _published_hashes(db, round_, ids))
+    cutter = _Cutter(round_, templates, _published_hashes(db, round_, shards, ids))
     return [*(new for file in files for new in cutter.rewritten(file)), *learned]
 
 
@@ -74,10 +74,12 @@ def _learn(
     return templates, parquet.write(round_.store, TEMPLATES, pa.concat_tables(tables), round_.number, by_shard=True)
 
 
-def _published_hashes(db: Database, round_: OpenRound, ids: list[int]) -> dict[int, str | None]:
-    """For each of the pages, the hash that it has in the store, if it is there."""
-    wanted = db.load({"url_id": pa.array(ids, pa.uint64())})
-    catalog = db.current(CATALOG, round_.head.files_of(CATALOG), only=wanted)
+def _published_hashes(
+    db: Database, round_: OpenRound, shards: Sequence[int], ids: Mapping[int, str]
+) -> dict[int, str | None]:
+    """For each of the pages, given with their hosts, the hash that it has in the store, if it is there."""
+    wanted = db.load({"url_id": pa.array(list(ids), pa.uint64()), "host": list(ids.values())})
+    catalog = db.current(CATALOG, round_.head.files_of(CATALOG, shards), only=wanted)
     known = db.rows("SELECT url_id, content_hash FROM catalog WHERE standing <> 'removed'", catalog=catalog)
     return dict.fromkeys(ids) | dict(known)
 

@@ -21,6 +21,7 @@ from roundcrawl.store.store import Store
 from roundcrawl.web.urls import host_of
 
 _WORST_HOSTS = 10
+_MOST_OTHER_SHARDS = 3  # whose URLs one look for new links reads; a sample will do
 _LINKS_WAIT = "links_wait"
 
 
@@ -81,8 +82,12 @@ class Checkpoints:
         return found
 
     def _any_is_new(self, foreign: Mapping[str, Outlinks]) -> bool:
+        owners = {url: self._shard(host_of(url)) for url in foreign}
+        others = Counter(shard for shard in owners.values() if shard not in self._series)
+        shards = {*self._series, *dict(others.most_common(_MOST_OTHER_SHARDS))}.intersection(owners.values())
+        foreign = {url: links for url, links in foreign.items() if owners[url] in shards}
         with database(self._store) as db:
-            admission = admission_for(db, seed_files(self._round), map(host_of, foreign))
+            admission = admission_for(db, seed_files(self._round, shards), map(host_of, foreign))
             admitted = [
                 url
                 for url, links in foreign.items()
@@ -90,8 +95,8 @@ class Checkpoints:
             ]
             if not admitted:
                 return False
-            known = db.all(schema.URLS, self._round.head.files_of(schema.URLS))
-            return bool(db.hold("FROM ids ANTI JOIN known USING (url_id)", ids=db.url_ids(admitted), known=known).count)
+            known = db.current(schema.URLS, self._round.head.files_of(schema.URLS, shards), only=db.url_ids(admitted))
+            return bool(db.value("SELECT count(url_id) FROM known", known=known) < len(admitted))
 
     def _take(self, rows: Rows) -> list[DataFile]:
         """Note the state in `rows`, and write the rest."""

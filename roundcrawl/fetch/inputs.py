@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from roundcrawl.fetch.address_slots import address_slots, contacted_at
 from roundcrawl.fetch.checkpoints import Checkpoints
 from roundcrawl.fetch.host_state import UNSAVED_WAIT_SECONDS, HostState
 from roundcrawl.fetch.subdomains import beyond_allowance
@@ -20,10 +21,7 @@ from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import FRONTIER, HOSTS, PINGS, SEEDS, URLS
 from roundcrawl.store.seeds import admission_for, seed_files, seeded_hosts
-from roundcrawl.store.sql import queries_beside
 from roundcrawl.web.urls import host_of, port_of
-
-_sql = queries_beside(__file__)
 
 
 @dataclass(frozen=True)
@@ -75,8 +73,8 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
             hosts=list(hosts.values()),
             admission=admission_for(db, seeds, names),
             guard=AddressGuard(store.settings.allow_networks, [(host_of(url), port_of(url)) for url in opened]),
-            slots=_address_slots(db, round_, shards),
-            contacted_at=_contacted_at(db, round_),
+            slots=address_slots(round_, shards),
+            contacted_at=contacted_at(db, round_),
             known_ids=_known_ids(db, round_, shards, [name for name in names if name not in partly_chosen]),
             pinged=pinged_urls(db, round_, shards, pings),
             seeded=seeded_hosts(db, seeds, names),
@@ -116,20 +114,6 @@ def _due_pings(db: Database, round_: OpenRound, shards: Sequence[int], checkpoin
         for _, ping in sorted(pings.items())
         if ping.state == PingState.PENDING and (ping.next_due_at or 0) <= now and ping.host not in purged
     ]
-
-
-def _address_slots(db: Database, round_: OpenRound, shards: Sequence[int]) -> AddressSlots:
-    """Every process reads the same committed rows, so all agree on it."""
-    head = round_.head
-    if len(shards) == head.shards:
-        return AddressSlots(head.shards, shards, {})
-    askers = db.rows(_sql("address_askers", hosts=db.all(HOSTS, head.files_of(HOSTS)), round=head.round))
-    return AddressSlots(head.shards, set(shards), dict(askers))
-
-
-def _contacted_at(db: Database, round_: OpenRound) -> dict[str, float]:
-    since = time.time() - 1 / db.settings.ip_requests_per_second
-    return dict(db.rows(_sql("contacted_addresses", hosts=db.all(HOSTS, round_.head.files_of(HOSTS)), since=since)))
 
 
 def _known_ids(db: Database, round_: OpenRound, shards: Sequence[int], hosts: Sequence[str]) -> "array[int]":

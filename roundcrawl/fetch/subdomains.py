@@ -40,10 +40,11 @@ def beyond_allowance(db: Database, head: Commit, urls: Sequence[Url], known: Map
     if not new:
         return left_out
     sharding = sharding_of(db.store, head)
-    files = head.files_of(HOSTS, {sharding.shard_of(host) for hosts in new.values() for host in hosts})
+    shards = {sharding.shard_of(host) for hosts in new.values() for host in hosts}
+    files = head.files_of(HOSTS, shards)
     spent = _count(db, query("SELECT host FROM hosts WHERE pages > 0", hosts=db.all(HOSTS, files)), list(new))
     large = [domain for domain, hosts in new.items() if spent.get(domain, 0) + len(hosts) > FIRST_ALLOWANCE]
-    catalog = db.current(CATALOG, head.files_of(CATALOG))
+    catalog = db.current(CATALOG, head.files_of(CATALOG, shards))
     earning = _count(db, query("SELECT host FROM pages WHERE standing = 'kept'", pages=catalog), large) if large else {}
     for domain in large:
         left = FIRST_ALLOWANCE + _EARNED_BY_A_HOST * earning.get(domain, 0) - spent.get(domain, 0)

@@ -23,7 +23,7 @@ _sql = queries_beside(__file__)
 def take_renders(db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEdits, links: Relation) -> None:
     """Comes after the round's `links` have been merged."""
     files = round_.files(Stage.LINKS, RENDERS, round_.shards)
-    if not files and not round_.head.files_of(RENDERS):
+    if not files and not round_.head.files_of(RENDERS, shards):
         return
     renders = db.all(RENDERS, files)
     if (noindex := db.hold("SELECT url_id FROM renders WHERE state = 'noindex'", renders=renders)).count:

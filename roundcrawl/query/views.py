@@ -12,6 +12,7 @@ from roundcrawl.store.store import VIEWS, Store
 
 _UNSEEN = (
     *(schema.FRONTIER, schema.DISCOVERIES, schema.DRAFTS, schema.BUCKETS, schema.BUCKET_POSTS, schema.MEETINGS),
+    schema.ADDRESS_ASKERS,
     schema.LINK_UPDATES,  # which shows in `urls`
 )
 

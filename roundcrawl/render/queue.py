@@ -28,7 +28,8 @@ def newly_queued(db: Database, round_: OpenRound, shards: Sequence[int]) -> list
     )
     rows = db.rows(_sql("batch_pages", visited=visited, pages=pages, renders=earlier, html=_HTML))
     if round_.plan.rules_digest not in (None, head.rules_digest):  # rendering may just have been turned on
-        catalog, pages = db.current(CATALOG, head.files_of(CATALOG)), db.all(PAGES, head.files_of(PAGES))
+        catalog = db.current(CATALOG, head.files_of(CATALOG, shards))
+        pages = db.all(PAGES, head.files_of(PAGES, shards))
         rows += db.rows(
             _sql("stored_pages", catalog=catalog, pages=pages, renders=earlier, visited=visited, html=_HTML)
         )

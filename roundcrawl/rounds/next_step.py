@@ -11,7 +11,8 @@ from roundcrawl.store.schema import BUCKET_POSTS, BUCKETS
 from roundcrawl.store.store import Store
 
 # Less than this is about a second's work, and no cause for a run of each shard.
-MOST_POSTS_AT_ONCE = 200_000
+_MOST_SHARDS_AT_ONCE = 8
+_MOST_POSTS_AT_ONCE = 200_000
 _MOST_KEYS_READ_AT_ONCE = 100_000_000
 
 
@@ -75,5 +76,7 @@ def matches_by_shard(round_: OpenRound) -> bool:
     posts = sum(file.rows for file in round_.files(Stage.LINKS, BUCKET_POSTS, round_.shards))
     if not posts or round_.has_links_of_format_1:
         return False
+    if round_.head.shards > _MOST_SHARDS_AT_ONCE or posts > _MOST_POSTS_AT_ONCE:
+        return True
     stored = sum(file.rows for file in round_.head.files_of(BUCKETS))
-    return posts > MOST_POSTS_AT_ONCE or min(stored, posts * BUCKETS.group_rows) > _MOST_KEYS_READ_AT_ONCE
+    return min(stored, posts * BUCKETS.group_rows) > _MOST_KEYS_READ_AT_ONCE

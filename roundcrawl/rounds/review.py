@@ -80,6 +80,14 @@ def _rows(db: Database, head: Commit, table: Table, since: int | None = None) ->
     return query("FROM stored WHERE round >= $since", stored=db.all(table, files), since=since)
 
 
+def _count(db: Database, head: Commit, table: Table) -> int:
+    """Of the round's rows. Only a file that has been merged with earlier ones is opened."""
+    files = [file for file in head.files_of(table) if file.last_round == head.round]
+    merged = db.all(table, [file for file in files if file.first_round < head.round])
+    among_earlier = db.value("SELECT count(*) FROM merged WHERE round = $last", merged=merged, last=head.round)
+    return int(among_earlier) + sum(file.rows for file in files if file.first_round == head.round)
+
+
 def _last_to_fetch_before(db: Database, head: Commit) -> int:
     earlier = [file for file in head.files_of(FETCHES) if file.first_round < head.round]
     at_least = max((file.last_round for file in earlier if file.last_round < head.round), default=0)
@@ -92,12 +100,15 @@ def _last_to_fetch_before(db: Database, head: Commit) -> int:
 
 
 def _figures(db: Database, head: Commit, counts: Counts, started_at: float) -> dict[str, int | float]:
-    row = db.arrow("FROM coverage WHERE host IS NULL", coverage=_rows(db, head, COVERAGE)).to_pylist()[0]
+    coverage = db.all(COVERAGE, [file for file in head.files_of(COVERAGE, ()) if file.last_round == head.round])
+    whole = "FROM coverage WHERE host IS NULL AND round = $last"
+    row = db.arrow(whole, coverage=coverage, last=head.round).to_pylist()[0]
+    has_records = any(site.records for site in db.settings.site)
     figures = {
         "requests": counts[Stage.FETCH, "rows"],
         **{name: counts[Stage.FETCH, name] for name in ("pages", "bytes", "errors")},
         **{name: counts[Stage.DOCUMENTS, name] for name in ("upserts", "deletes", "chunk_upserts", "chunk_deletes")},
-        "unreadable_values": db.value(_UNREADABLE, pages=_rows(db, head, PAGES)),
+        "unreadable_values": db.value(_UNREADABLE, pages=_rows(db, head, PAGES)) if has_records else 0,
         "duration_seconds": row["measured_at"].timestamp() - started_at,
         **{name: row[name] for name in (*_COVERAGE, *_FRESHNESS) if row[name] is not None},
     }
@@ -110,10 +121,7 @@ def _figures(db: Database, head: Commit, counts: Counts, started_at: float) -> d
 
 
 def _mismatches(db: Database, head: Commit, counts: Counts) -> list[str]:
-    stored = {
-        table.name: db.value("SELECT count(*) FROM stored", stored=_rows(db, head, table))
-        for table in (FETCHES, PAGES, CHANGES)
-    }
+    stored = {table.name: _count(db, head, table) for table in (FETCHES, PAGES, CHANGES)}
     parsed, reparsed = counts[Stage.FETCH, "parsed"], counts[Stage.LINKS, "reparsed"]
     pages, events = counts[Stage.LINKS, "pages"], counts[Stage.DOCUMENTS, "rows"]
     expected = [

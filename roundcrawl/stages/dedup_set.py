@@ -23,7 +23,7 @@ def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
     with database(round_.store) as db:
         decided = decide_catalog(db, round_, shards)
         catalog = files_of(CATALOG, decided)
-        edits = UrlEdits(db, round_, shards, [file for file in seed_files(round_, shards) if file.shard in shards])
+        edits = UrlEdits(db, round_, shards, seed_files(round_, shards))
         take_outcomes(db, round_, shards, edits)
         forget_renamed_pages(db, round_, shards, edits, catalog)
         links = without_withdrawn_seeds(db, edits, links_to(db, discoveries, shards), round_.number)

@@ -260,6 +260,16 @@ HOSTS = Table(
     group_rows=2_000,
 )
 
+ADDRESS_ASKERS = Table(
+    "address_askers",
+    "Who shares the pace of each address, where shards have processes of their own. Not kept after the round.",
+    (
+        Column("address", "VARCHAR", "The IP address."),
+        Column("shards", "INTEGER[]", "The shards that wanted a turn at it in the last round."),
+        _ROUND,
+    ),
+)
+
 SEEDS = Table(
     "seeds",
     "The seeds and where they redirect to, from which the scope follows.",
@@ -717,6 +727,6 @@ TABLES = {
         *(URLS, FRONTIER, HOSTS, SEEDS, SUFFIXES, PINGS, FETCHES, RESPONSES, PAGES, OUTLINKS),
         *(DISCOVERIES, CATALOG, CHANGES, CONTROLS, STAGES, COVERAGE, RENDERS, RENDERED, HOLDS),
         *(CHUNKS, CHUNK_CHANGES, TEMPLATES, LINK_UPDATES, URL_INDEX, HOST_TOTALS, DUE_TIMES),
-        *(DRAFTS, BUCKETS, BUCKET_POSTS, MEETINGS),
+        *(DRAFTS, BUCKETS, BUCKET_POSTS, MEETINGS, ADDRESS_ASKERS),
     )
 }

@@ -1,6 +1,6 @@
 """The stored seeds, from which the scope follows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from roundcrawl.policy.admission import Admission
 from roundcrawl.store.database import Database
@@ -17,11 +17,11 @@ _DISTINCT_SEEDS = r"""
     FROM seeds SEMI JOIN domains USING (domain)"""
 
 
-def seed_files(round_: OpenRound, shards: Sequence[int] | None = None) -> list[DataFile]:
-    """All that are committed, and those that `shards`, or all, have added in this round."""
+def seed_files(round_: OpenRound, shards: Collection[int]) -> list[DataFile]:
+    """Those of `shards`, with what they have added in this round."""
     outputs = round_.outputs(Stage.FRONTIER, shards) if round_.plan.inbox else {}
     added = (file for output in outputs.values() for file in output.files)
-    return [*round_.head.files_of(SEEDS), *files_of(SEEDS, added)]
+    return [*round_.head.files_of(SEEDS, shards), *files_of(SEEDS, added)]
 
 
 def live_seeds(db: Database, files: Sequence[DataFile]) -> Relation:

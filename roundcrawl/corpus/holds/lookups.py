@@ -68,10 +68,13 @@ class Lookups:
         frontier = self._db.all(FRONTIER, self._round.files(Stage.FRONTIER, FRONTIER, self._shards))
         return self._urls(query("FROM frontier WHERE last_fetched_at IS NOT NULL", frontier=frontier))
 
-    def urls(self, ids: Collection[int], *, of_any_shard: bool = False) -> dict[int, Url]:
+    def urls(self, ids: Collection[int]) -> dict[int, Url]:
         """As they were before the batch."""
-        files = self._round.head.files_of(URLS) if of_any_shard else self._url_files
-        return self._urls(self._db.current(URLS, files, only=self._ids(ids))) if ids else {}
+        return self._urls(self._db.current(URLS, self._url_files, only=self._ids(ids))) if ids else {}
+
+    def urls_of_any_shard(self, urls: Collection[str]) -> dict[int, Url]:
+        files = self._round.head.files_of(URLS, {self._round.shard_of(host_of(url)) for url in urls})
+        return self._urls(self._db.current(URLS, files, only=self._db.url_ids(urls))) if urls else {}
 
     def hosts(self, names: Collection[str]) -> dict[str, Host]:
         """As they were before the batch."""
@@ -104,7 +107,7 @@ class Lookups:
     def versions(self, ids: Collection[int]) -> list[Versions]:
         if not ids:
             return []
-        catalog = self._db.current(CATALOG, self._round.head.files_of(CATALOG), only=self._ids(ids))
+        catalog = self._db.current(CATALOG, self._round.head.files_of(CATALOG, self._shards), only=self._ids(ids))
         return to_records(Versions, self._db.arrow(_sql("versions", catalog=catalog, pages=self._pages)))
 
     def new_texts(self, ids: Collection[int]) -> dict[int, Text]:
@@ -116,7 +119,7 @@ class Lookups:
         if not versions:
             return {}
         rounds = {each.page_round for each in versions}
-        stored = self._round.head.files_of(PAGES)
+        stored = self._round.head.files_of(PAGES, self._shards)
         files = [file for file in stored if any(file.first_round <= number <= file.last_round for number in rounds)]
         ids = pa.array([each.url_id for each in versions], pa.uint64())
         wanted = self._db.load({"url_id": ids, "round": [each.page_round for each in versions]})

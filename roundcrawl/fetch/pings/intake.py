@@ -53,7 +53,8 @@ class PingIntake:
             return pinged_urls(db, self._round, sorted({self._round.shard_of(ping.host) for ping in pings}), pings)
 
     def _prepare_for(self, hosts: set[str]) -> tuple[Admission, set[str]]:
-        self._checkpoints.claim({self._round.shard_of(host) for host in hosts})
-        seeds = seed_files(self._round)
+        shards = {self._round.shard_of(host) for host in hosts}
+        self._checkpoints.claim(shards)
+        seeds = seed_files(self._round, shards)
         with database(self._round.store) as db:
             return admission_for(db, seeds, hosts), seeded_hosts(db, seeds, hosts)

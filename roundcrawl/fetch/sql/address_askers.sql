@@ -1,4 +1,4 @@
--- The shards that wanted a turn at each address in a round. Inputs: hosts, $round.
-SELECT address, list(DISTINCT shard ORDER BY shard)
-FROM (SELECT unnest(asked_addresses) AS address, shard FROM hosts WHERE round = $round)
+-- The rows of the table address_askers. Inputs: hosts, $last (the last round).
+SELECT address, list(DISTINCT shard ORDER BY shard) AS shards, $last + 1 AS round
+FROM (SELECT unnest(asked_addresses) AS address, shard FROM hosts WHERE round = $last)
 GROUP BY address

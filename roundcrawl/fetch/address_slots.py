@@ -1,0 +1,42 @@
+"""What a batch needs to keep the pace of addresses that other shards, or the last round, have contacted too."""
+
+import time
+from collections.abc import Sequence
+
+from roundcrawl.policy.scheduler import AddressSlots
+from roundcrawl.store import parquet
+from roundcrawl.store.database import Database, database
+from roundcrawl.store.manifests import DataFile
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import ADDRESS_ASKERS, HOSTS
+from roundcrawl.store.sql import queries_beside
+
+_sql = queries_beside(__file__)
+
+
+def address_slots(round_: OpenRound, shards: Sequence[int]) -> AddressSlots:
+    if len(shards) == round_.head.shards:
+        return AddressSlots(round_.head.shards, shards, {})
+    rows = parquet.read(round_.store, ADDRESS_ASKERS, share_askers(round_)).to_pydict()
+    return AddressSlots(round_.head.shards, set(shards), dict(zip(rows["address"], rows["shards"], strict=True)))
+
+
+def share_askers(round_: OpenRound) -> list[DataFile]:
+    """Read from the hosts of all shards once, and not by each of them."""
+
+    def write() -> list[DataFile]:
+        head = round_.head
+        latest = [file for file in head.files_of(HOSTS) if file.last_round == head.round]
+        with database(round_.store) as db:
+            rows = _sql("address_askers", hosts=db.all(HOSTS, latest), last=head.round)
+            return db.write(ADDRESS_ASKERS, rows, round_.number)
+
+    return round_.agreed(ADDRESS_ASKERS.name, write)
+
+
+def contacted_at(db: Database, round_: OpenRound) -> dict[str, float]:
+    """The addresses that were contacted so lately that they still have to wait."""
+    head, since = round_.head, time.time() - 1 / db.settings.ip_requests_per_second
+    if head.last_fetch_at is not None and head.last_fetch_at < since:
+        return {}
+    return dict(db.rows(_sql("contacted_addresses", hosts=db.all(HOSTS, head.files_of(HOSTS)), since=since)))
