@@ -19,7 +19,11 @@ from crawl_sensors import launching
 from crawl_sensors.launching import request_round
 from roundcrawl.errors import StoreError
 from roundcrawl.operate.controls import Operator
+from roundcrawl.rounds.commits import open_round
+from roundcrawl.rounds.next_step import Match, next_step
+from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import inbox, leases
+from roundcrawl.store.manifests import Stage
 from roundcrawl.store.store import Store
 from tests.simweb.model import Web
 from tests.simweb.server import serving
@@ -134,6 +138,22 @@ def test_ranges_of_shards_are_launched_and_retried_on_their_own(crawl, instance,
     assert len(crawl.documents()) == 6
     assert_whole(crawl, crawl.documents())
     assert list(Path(crawl.location).glob("leases/run-*")) == []
+
+
+def test_a_large_round_is_matched_by_runs_of_its_own(crawl, instance, monkeypatch):
+    monkeypatch.setattr("roundcrawl.rounds.next_step._MOST_POSTS_AT_ONCE", 1)
+    crawl.configure(shards=3, shards_per_run=2)
+    with Runner(crawl.seed().store) as runner:
+        number = open_round(crawl.store).number
+        for stage in (Stage.FRONTIER, Stage.FETCH, Stage.LINKS):
+            runner.run(stage, number, [0, 1, 2])
+    daemon = Daemon(crawl, instance)
+    tick = daemon.tick()
+    assert work(tick) == [("match_round", "0-1"), ("match_round", "2-2")]
+    daemon.launch(tick.run_requests[1])
+    assert next_step(crawl.store, 0) == Match(number, [0, 1])
+    daemon.launch(tick.run_requests[0])
+    assert work(daemon.tick()) == [("merge_round", "0-1"), ("merge_round", "2-2")]
 
 
 def test_a_killed_start_round_is_marked_as_failed_and_its_round_is_finished(tmp_path, instance_on_disk):

@@ -1,11 +1,16 @@
-"""With a process for each shard, a round's reads of manifests grow with the shards, and its commit reads no URL."""
+"""With a process for each shard, a round's reads grow with the shards, and its commit reads no URL."""
 
+from collections import defaultdict
+from contextlib import ExitStack
 from unittest.mock import patch
 
+from roundcrawl.fetch.address_slots import share_askers
 from roundcrawl.rounds.commits import commit_round, open_round
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store.manifests import Stage
 from tests.simweb.model import Web
+from tests.simweb.pages import publish
+from tests.simweb.server import serving
 from tests.support.crawling import Crawl
 from tests.support.small_webs import names_in_shards
 
@@ -29,6 +34,33 @@ def manifests_read(folder, shards):
 
 def test_reads_grow_with_the_shards(tmp_path):
     assert manifests_read(tmp_path, 6) <= 3 * manifests_read(tmp_path, 2)
+
+
+def test_a_shard_opens_no_file_of_another_unless_it_is_the_last_to_finish(tmp_path, monkeypatch):
+    monkeypatch.setattr("roundcrawl.rounds.next_step._MOST_SHARDS_AT_ONCE", 1)
+    web = Web(delay=0)
+    sites = [web.site("one a shard", name=name) for name in names_in_shards(range(3), 3)]
+    for site in sites:
+        publish(site, "/")
+        publish(site, "/later", [site.url()])
+    with serving(web):
+        crawl = Crawl(web, tmp_path, shards=3).seed()
+        crawl.run()
+        head, blobs, opened = crawl.store.head(), crawl.store.blobs, defaultdict(set)
+        crawl.seed(*(site.url("/later") for site in sites))
+        share_askers(open_round(crawl.store))
+
+        def watched(shard, work):
+            with ExitStack() as stack:
+                spies = [patch.object(blobs, name, wraps=getattr(blobs, name)) for name in ("read", "open", "uri")]
+                spies = list(map(stack.enter_context, spies))
+                work()
+            opened[shard].update(call.args[0] for spy in spies for call in spy.call_args_list)
+
+        crawl.run_round_by_shard(watched)
+    owners = {file.key: file.shard for file in head.files} | {key: shard for shard, key in head.lists.items()}
+    assert [{owners.get(key) for key in opened[shard]} - {None} for shard in (0, 1)] == [{0}, {1}]
+    assert len(crawl.documents()) == 6
 
 
 def test_many_seeds_take_several_rounds_and_large_shards_go_one_by_one(tmp_path, monkeypatch):

@@ -5,17 +5,21 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import tomlkit
 
+from roundcrawl.corpus.copies.catalog import match_shards
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.operate.controls import Operator
 from roundcrawl.query.connection import connect
-from roundcrawl.rounds.next_step import Wait, next_step
+from roundcrawl.rounds.commits import open_round
+from roundcrawl.rounds.next_step import Fetch, Match, Merge, Wait, next_step
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
+from roundcrawl.store.manifests import Stage
+from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.store import Store
 from tests.simweb.model import ALLOWED_NETWORK
 
@@ -76,6 +80,24 @@ class Crawl:
                 runner.run_round()
         assert rounds, "the crawl does not end"
         return self.web.log[logged:]
+
+    def run_round_by_shard(self, each=lambda shard, work: work()):
+        """One round as a fleet runs it: each part of each shard with a store of its own, through `each`."""
+
+        def run(stages, shard):
+            with Runner(Store(self.store.blobs, self.store.settings)) as runner, _sharing_parsers(runner):
+                for stage in stages:
+                    runner.run(stage, number, [shard])
+
+        def match(shard):
+            store = Store(self.store.blobs, self.store.settings)
+            match_shards(OpenRound(store, store.head()), [shard])
+
+        number = open_round(self.store).number
+        parts = {Fetch: partial(run, list(Stage)[:3]), Match: match, Merge: partial(run, list(Stage)[3:])}
+        while part := parts.get(type(step := next_step(self.store, time.time()))):
+            for shard in step.shards:
+                each(shard, partial(part, shard))
 
     def sql(self, query, *parameters):
         with _connection(self.store, self.store.head().encode()).cursor() as connection:

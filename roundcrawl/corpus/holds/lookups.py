@@ -24,6 +24,7 @@ from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, FRONTIER, HOLDS, HOSTS, PAGES, TEMPLATES, URLS
 from roundcrawl.store.sql import Relation, queries_beside, query
+from roundcrawl.web.urls import host_of
 
 _REMEMBERED_SECONDS = 7 * DAY  # of what is only noted, or has gone through
 _MOST_CHARACTERS = 6000  # enough to tell what a page is

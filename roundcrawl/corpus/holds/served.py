@@ -90,8 +90,8 @@ def _redirects_to_nothing(lookups: Lookups, visits: Mapping[int, Visit], urls: M
     """A temporary redirect to a 404 is a 404."""
     away = [visit for visit in visits.values() if visit.after.state == State.REDIRECTED and visit.after.content_hash]
     known = dict(urls)
-    ends = {url_id(redirect_chain(visit.after, lambda url: known.get(url_id(url)))[-1]) for visit in away}
-    known |= lookups.urls(ends - known.keys(), of_any_shard=True)
+    ends = {redirect_chain(visit.after, lambda url: known.get(url_id(url)))[-1] for visit in away}
+    known |= lookups.urls_of_any_shard({url for url in ends if url_id(url) not in known})
     found = {}
     for visit in away:
         end = known.get(url_id(redirect_chain(visit.after, lambda url: known.get(url_id(url)))[-1]))

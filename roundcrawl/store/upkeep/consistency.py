@@ -39,6 +39,8 @@ def _rules(db: Database, head: Commit) -> Iterator[Relation]:
         **{name: tables[name] for name in ("stages", "fetches", "changes", "coverage")},
     )
     yield _sql("catalog_faults", **{name: tables[name] for name in ("catalog", "urls", "pages", "responses")})
+    if head.files_of(schema.SUFFIXES):  # or the store is from format 1, and has yet to get its buckets
+        yield _sql("bucket_faults", catalog=tables["catalog"], buckets=tables["buckets"])
     yield _sql("feed_faults", catalog=tables["catalog"], changes=tables["changes"])
     yield from derived_faults(db, head)
     for name, table in schema.TABLES.items():
