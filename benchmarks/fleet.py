@@ -13,6 +13,7 @@ import resource
 import sys
 import tempfile
 import time
+import warnings
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -56,6 +57,7 @@ def publish_round(sites, number, pages):
 
 def run_job(crawl, job, tags):
     """In a process of its own. Return its CPU seconds, with those of its parser."""
+    warnings.simplefilter("ignore", dg.BetaWarning)
     with dg.DagsterInstance.local_temp(str(crawl.config.parent)) as instance:
         assert launch(
             crawl, instance, job, {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}, tags=tags
