@@ -32,7 +32,8 @@ def with_verdicts(db: Database, urls: Relation, admission_for: Callable[[Iterabl
     named = [site.host for site in db.settings.site]
     endings = [pattern[1:] for pattern in named if pattern.startswith("*.")]
     kinds = [db.load(_KINDS.empty_table())]
-    for batch in db.batches(_sql("hosts_to_judge", urls=urls, named=named, endings=endings), _AT_ONCE):
+    distinct = _sql("hosts_to_judge", urls=urls, scope=db.settings.scope, named=named, endings=endings)
+    for batch in db.batches(distinct, _AT_ONCE):
         admission = admission_for(hosts := batch["host"].to_pylist())
         kinds.append(db.load(pa.table([hosts, [kind(admission, host) for host in hosts]], schema=_KINDS)))
     other_kind = kind(Admission(db.settings, ()), "")

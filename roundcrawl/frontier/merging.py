@@ -16,7 +16,6 @@ from roundcrawl.store.seeds import live_seeds
 from roundcrawl.store.sql import Relation, queries_beside, query, union
 
 _sql = queries_beside(__file__)
-_UPDATED_AT_ONCE = 100_000
 
 
 def links_to(db: Database, discoveries: Sequence[DataFile], shards: Sequence[int]) -> Relation:
@@ -71,11 +70,11 @@ def merge_links(db: Database, edits: UrlEdits, links: Relation, entries: Relatio
 
 
 def _updates(db: Database, news: Relation) -> Relation:
+    """Importance is worked out once for the URLs that are alike in all that it depends on."""
+    updates = _sql("link_updates", news=news, has_priorities=any(site.priority != 1 for site in db.settings.site))
+    cases = db.arrow("SELECT DISTINCT site, depth, linkers FROM updates", updates=updates)
     importance = Admission(db.settings, ()).importance
-    rows = """SELECT url_id, host, new_depth AS depth, new_hops AS hops, new_bits AS linker_bits,
-                  if(is_nearer, discovered_from, NULL) AS discovered_from, shard FROM news"""
-    parts = []
-    for batch in db.batches(query(rows, news=news), _UPDATED_AT_ONCE):
-        priorities = map(importance, *(batch[name].to_pylist() for name in ("host", "depth", "linker_bits")))
-        parts.append(db.load(batch.append_column("priority", pa.array(priorities, pa.float64()))))
-    return union(*parts)
+    rows = zip(*(column.to_pylist() for column in cases.columns), strict=True)
+    priorities = pa.array((importance(site, depth, 2**linkers - 1) for site, depth, linkers in rows), pa.float64())
+    ranked = db.load(cases.append_column("priority", priorities))
+    return query("FROM updates JOIN ranked USING (site, depth, linkers)", updates=updates, ranked=ranked)

@@ -64,7 +64,7 @@ def test_they_follow_a_crawl(web, start, monkeypatch):
     publish(news, "/hot")
     news.pages["/sitemap.xml"] = Reply(urlset([news.url("/a")]), type="application/xml")
     publish(blog, "/", [news.url("/b"), news.url("/waiting"), news.url("/new")])
-    crawl = start(news.url("/"), shards=2, site=[{"host": news.host, "hot": ["/hot"]}])
+    crawl = start(news.url("/"), shards=2, site=[{"host": news.host, "hot": ["/hot"], "priority": 2}])
     checked_round(crawl)
     crawl.operator.block(news.host)
     crawl.seed(blog.url("/"))
@@ -74,7 +74,7 @@ def test_they_follow_a_crawl(web, start, monkeypatch):
     assert all(head.files_of(table, [0]) for table in (URL_INDEX, HOST_TOTALS, DUE_TIMES))
     assert sum(file.rows for file in head.files_of(LINK_UPDATES)) == 2
     assert crawl.sql("SELECT round FROM internal.urls WHERE url = ?", news.url("/b")) == [(0,)]
-    raised = [(1, (1 + math.log1p(1)) / 2, blog.url("/"))]
+    raised = [(1, 1 + math.log1p(1), blog.url("/"))]
     assert crawl.sql(place, news.url("/b")) == raised
 
     for seconds in (2 * HOUR, 40 * DAY):  # pages fall due on a host that nobody visits
