@@ -21,12 +21,12 @@ _sql = queries_beside(__file__)
 
 
 def take_renders(db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEdits, links: Relation) -> None:
-    """Comes after the round's `links` have been merged."""
+    """`links` are those that merging has returned."""
     files = round_.files(Stage.LINKS, RENDERS, round_.shards)
     if not files and not round_.head.files_of(RENDERS, shards):
         return
     renders = db.all(RENDERS, files)
-    if (noindex := db.hold("SELECT url_id FROM renders WHERE state = 'noindex'", renders=renders)).count:
+    if (noindex := db.hold("SELECT url_id, host FROM renders WHERE state = 'noindex'", renders=renders)).count:
         edits.put(query("SELECT * REPLACE ('noindex' AS reason) FROM urls", urls=forgotten(edits.rows(noindex))))
     _make_pages_of_linked_resources(db, round_, shards, edits, links)
     outlinks = db.all(OUTLINKS, round_.files(Stage.LINKS, OUTLINKS, round_.shards))

@@ -52,7 +52,9 @@ def ready(
     if not waiting.count:
         return []
     needs = db.hold(
-        "SELECT url_id AS needed_by, md5_number_lower(unnest(needs)) AS url_id FROM waiting", waiting=waiting
+        """SELECT needed_by, md5_number_lower(url) AS url_id, host_of(url) AS host
+           FROM (SELECT url_id AS needed_by, unnest(needs) AS url FROM waiting)""",
+        waiting=waiting,
     )
     urls, hosts = db.current(URLS, files_of(URLS, state), only=needs), db.current(HOSTS, files_of(HOSTS, state))
     soon = now + PATIENCE_SECONDS

@@ -30,7 +30,7 @@ def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
         seeds = add_redirected_seeds(db, edits, links, round_.sharding)
         hosts = db.current(HOSTS, [*head.files_of(HOSTS, shards), *round_.files(Stage.FETCH, HOSTS, shards)])
         news = merge_links(db, edits, links, entries(db, round_, shards, edits, links), hosts)
-        take_renders(db, round_, shards, edits, links)
+        take_renders(db, round_, shards, edits, news)
         urls, index = edits.write(), write_index(db, round_, shards, edits, news)
         told = db.counts(news, shards, new_urls="count_if(effect = 'new')", updated_urls="count_if(effect = 'update')")
         counts = db.counts(links, shards, links="count(*)")

@@ -69,9 +69,9 @@ class Lookups:
         frontier = self._db.all(FRONTIER, self._round.files(Stage.FRONTIER, FRONTIER, self._shards))
         return self._urls(query("FROM frontier WHERE last_fetched_at IS NOT NULL", frontier=frontier))
 
-    def urls(self, ids: Collection[int]) -> dict[int, Url]:
-        """As they were before the batch."""
-        return self._urls(self._db.current(URLS, self._url_files, only=self._ids(ids))) if ids else {}
+    def urls(self, hosts: Mapping[int, str]) -> dict[int, Url]:
+        """As they were before the batch. `hosts` has that of each id."""
+        return self._urls(self._db.current(URLS, self._url_files, only=self._placed(hosts))) if hosts else {}
 
     def urls_of_any_shard(self, urls: Collection[str]) -> dict[int, Url]:
         files = self._round.head.files_of(URLS, {self._round.shard_of(host_of(url)) for url in urls})
@@ -105,10 +105,10 @@ class Lookups:
         urls = db.current(URLS, self._url_files, only=holds)
         return to_records(OpenHold, db.arrow(_sql("open_holds", holds=holds, urls=urls)))
 
-    def versions(self, ids: Collection[int]) -> list[Versions]:
-        if not ids:
+    def versions(self, hosts: Mapping[int, str]) -> list[Versions]:
+        if not hosts:
             return []
-        catalog = self._db.current(CATALOG, self._round.head.files_of(CATALOG, self._shards), only=self._ids(ids))
+        catalog = self._db.current(CATALOG, self._round.head.files_of(CATALOG, self._shards), only=self._placed(hosts))
         return to_records(Versions, self._db.arrow(_sql("versions", catalog=catalog, pages=self._pages)))
 
     def new_texts(self, ids: Collection[int]) -> dict[int, Text]:
@@ -175,6 +175,9 @@ class Lookups:
 
     def _urls(self, rows: Relation) -> dict[int, Url]:
         return {url.url_id: url for url in to_records(Url, self._db.arrow(rows))}
+
+    def _placed(self, hosts: Mapping[int, str]) -> Relation:
+        return self._db.load({"url_id": pa.array(list(hosts), pa.uint64()), "host": list(hosts.values())})
 
     def _ids(self, ids: Iterable[int]) -> Relation:
         return self._db.load({"url_id": pa.array(list(ids), pa.uint64())})

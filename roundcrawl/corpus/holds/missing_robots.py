@@ -26,7 +26,7 @@ def settle_missing_robots(
         if visit.before.content_hash and visit.at >= since:
             were_well[visit.after.host].append(visit.gave_page and key not in withheld)
     sections, lapsed = lookups.sections(missing, ()), {}
-    witnesses: list[int] = []
+    witnesses: dict[int, str] = {}
     for name in missing:
         well, whole = were_well[name], sections[name].get(WHOLE_HOST)
         # The first page was asked for right after robots.txt. The site may have been mended since.
@@ -34,7 +34,7 @@ def settle_missing_robots(
             rows = tuple(vars(robots_doubt.lapsed(origin, since)) for origin in origins[name])
             lapsed[name] = hosts[name].but(origins=rows, robots_changed=True)
         elif all(well) and any((origin.doubted_at or 0) >= since for origin in origins[name]):
-            witnesses += whole.witnesses[:_WITNESSES]
+            witnesses |= dict.fromkeys(whole.witnesses[:_WITNESSES], name)
     asked = lookups.urls(witnesses)
     return lapsed, {key: url.but(next_due_at=time.time(), hint=Hint.PROBE) for key, url in asked.items()}
 

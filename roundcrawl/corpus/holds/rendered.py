@@ -32,7 +32,7 @@ def review_renders(db: Database, round_: OpenRound, shards: Sequence[int], files
     urls = {url.url_id: url for url in to_records(Url, fetched)}
     rows = parquet.read(db.store, RENDERS, files_of(RENDERS, files))
     renders = {render.url_id: render for render in to_records(Render, rows)}
-    urls |= lookups.urls(renders.keys() - urls.keys())
+    urls |= lookups.urls({key: renders[key].host for key in renders.keys() - urls.keys()})
     visits = _visits(db, round_, files, urls, renders)
     known = query("FROM renders WHERE was_rendered", renders=db.current(RENDERS, head.files_of(RENDERS, shards)))
     review = Reviewer(lookups, round_, urls, known).review(visits)

@@ -90,7 +90,8 @@ class Reviewer:
     def _with_documents(self, visits: Mapping[int, Visit]) -> tuple[dict[int, Visit], dict[int, Versions]]:
         """With the document of each live page that has changed. Also gives those whose signatures are much unlike."""
         found, rewritten = dict(visits), {}
-        for each in self._lookups.versions([key for key, visit in visits.items() if _may_have_changed(visit)]):
+        changed = {key: visit.after.host for key, visit in visits.items() if _may_have_changed(visit)}
+        for each in self._lookups.versions(changed):
             before, after = visits[each.url_id].before, visits[each.url_id].after
             found[each.url_id] = Visit(before, after, each.document)
             awaits_render = each.is_shell and self._awaits_render(after)
@@ -157,9 +158,10 @@ class Reviewer:
     def _schedule(self, review: Review) -> None:
         due = {key: at for each in review.verdicts.values() for key, at in each.due.items()}
         probes = {key: at for each in review.verdicts.values() for key, at in each.probes.items()}
-        ids = due.keys() | probes.keys()
-        urls = self._lookups.urls(ids - self._latest.keys()) | {**self._latest, **review.urls}
-        for key in ids & urls.keys():
+        hosts = {key: host for host, each in review.verdicts.items() for key in (*each.due, *each.probes)}
+        urls = self._lookups.urls({key: hosts[key] for key in hosts.keys() - self._latest.keys()})
+        urls |= {**self._latest, **review.urls}
+        for key in hosts.keys() & urls.keys():
             url = urls[key]
             if url.hint in (Hint.OPERATOR, Hint.PING):  # somebody is waiting for that visit
                 continue

@@ -69,7 +69,7 @@ def _unwanted_rows(review: Review, visits: Mapping[int, Visit]) -> dict[Table, l
 def _visits(lookups: Lookups, urls: Mapping[int, Url], *, has_pings: bool) -> dict[int, Visit]:
     earlier = lookups.revisited()
     if has_pings:  # which bring known URLs into a batch that were not chosen for it
-        earlier |= lookups.urls(urls.keys() - earlier.keys())
+        earlier |= lookups.urls({key: urls[key].host for key in urls.keys() - earlier.keys()})
     visits = {}
     for key, after in urls.items():
         before = earlier.get(key) or after.without_page().but(state=State.QUEUED, reason=None, last_fetched_at=None)
