@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from roundcrawl.errors import InputError
-from roundcrawl.model.controls import Action
+from roundcrawl.model.controls import Action, covers
 from roundcrawl.model.failures import HAS_FAILED, OUTCOME
 from roundcrawl.query.broken_rules import broken_rules
 from roundcrawl.query.connection import first_row, querying, streamed
@@ -66,10 +66,11 @@ def status(store: Store, typed_host: str | None = None) -> Status:
     with querying(store) as connection:
         orders = orders_in_force(store, posted, time.time())
         blocked = [order.host for order in orders if order.host and order.action != Action.THROTTLE]
+        suffixes = [target[1:] for target in blocked if target.startswith("*.")]
         counts: dict[str, dict[str, int]] = defaultdict(dict)
         for row in streamed(connection, _sql("status/counts", failures=_FAILURES, host=host)):
             counts[row["figure"]][row["name"]] = row["total"]
-        work = _sql("status/work", host=host, blocked=blocked)
+        work = _sql("status/work", host=host, blocked=blocked, suffixes=suffixes)
         return Status(
             store=store.blobs.location,
             host=host,
@@ -88,11 +89,16 @@ def status(store: Store, typed_host: str | None = None) -> Status:
             troubled_hosts=list(streamed(connection, _TROUBLED_HOSTS, [host])),
             held=held_hosts(connection, store.settings.hold_days, host),
             broken_rules=broken_rules(store, host),
-            controls=[order for order in orders if host is None or order.host in (None, host)],
-            inbox=[as_order(each, in_inbox=True) for each in posted if host is None or each.host in (None, host)],
+            controls=[order for order in orders if _bears_on(order.host, host)],
+            inbox=[as_order(each, in_inbox=True) for each in posted if _bears_on(each.host, host)],
             inbox_pings=sum(inbox.action_of(key) is Action.PING for key in inbox.waiting(store, head)),
             **_with_open_round(first_row(connection, work), live.work if live else None),
         )
+
+
+def _bears_on(target: str | None, host: str | None) -> bool:
+    """None stands for the whole crawl."""
+    return target is None or host is None or covers(target, host)
 
 
 def _with_open_round(work: dict[str, Any], live: Figures | None) -> dict[str, Any]:

@@ -40,6 +40,15 @@ def test_controls_show_while_they_are_in_the_inbox(town, own, command):
     assert "pause: 1, block: 1, throttle: 1" in shown
 
 
+def test_a_block_of_a_whole_domain_shows_on_its_hosts(town, own):
+    own.operator.block(f"*.{town.shop.host}")
+    shop, news = status(own.store, town.shop.host), status(own.store, town.news.host)
+    assert [order.host for order in shop.controls] == [order.host for order in shop.inbox] == [f"*.{town.shop.host}"]
+    assert shop.next_due_at is None
+    assert (news.controls, news.inbox) == ([], [])
+    assert news.next_due_at is not None
+
+
 def test_an_open_round_shows_its_progress_and_then_its_slowed_host(town, own, command, monkeypatch):
     monkeypatch.setitem(town.shop.pages, "/teapot", Reply(status=429, headers={"Retry-After": "500"}))
     own.operator.recrawl([town.shop.url("/teapot"), town.news.url("/de")])
