@@ -19,14 +19,14 @@ from roundcrawl.store.store import Store
 from roundcrawl.web import suffixes
 from roundcrawl.web.robots.rules import Robots
 from roundcrawl.web.seeds.url import seed_url
-from roundcrawl.web.urls import has_scheme, host_of, normalize, origin_of, url_id
+from roundcrawl.web.urls import has_scheme, host_of, normalize, origin_of, target_of, url_id
 
 UNSEEN = "unseen"
 _LONGEST_PATH = 50
 _ENTRY = "SELECT standing, copy_of, similarity, page_round FROM internal.catalog WHERE url_id = ?::UBIGINT"
 _DOCUMENT = """SELECT md5(url) AS doc_id, title, word_count, fetched_at FROM internal.pages
     WHERE url_id = ?::UBIGINT AND round = ?"""
-_ORIGIN = "FROM (SELECT unnest(origins, recursive := true) FROM internal.hosts WHERE host = ?) WHERE origin = ?"
+_ORIGINS = "FROM (SELECT unnest(origins, recursive := true) FROM internal.hosts WHERE host = ?)"
 _NOFOLLOW_SOURCES = "SELECT source_url FROM links WHERE kind = 'nofollow' AND target_url = ? ORDER BY 1 LIMIT 10"
 _FETCHES = """SELECT started_at, method, status, error, detail, duration_ms, wire_bytes, round FROM fetches
     WHERE url = ? ORDER BY started_at DESC LIMIT 10"""
@@ -74,7 +74,8 @@ def explain(store: Store, typed: str) -> Explanation:
             held = held_hosts(connection, store.settings.hold_days, url=url)
             found = replace(_seen(connection, known[url]), held=held[0] if held else None)
         else:
-            found = replace(_unseen(connection, store, url, posted), similar_urls=sorted(known))
+            similar = known | _urls(connection, _on_other_ports(connection, url))
+            found = replace(_unseen(connection, store, url, posted), similar_urls=sorted(similar))
         fetches = list(streamed(connection, _FETCHES, [url]))
     found = _under(orders, replace(found, fetches=fetches, controls=orders))
     return replace(found, meaning=found.reason and _MEANINGS[found.reason])
@@ -84,6 +85,11 @@ def _spellings(url: str) -> set[str]:
     """`url` with the other scheme, with and without www. and with and without a final slash."""
     rest = url.partition("://")[2].removeprefix("www.").removesuffix("/")
     return {url} | {f"{s}://{www}{rest}{end}" for s in ("http", "https") for www in ("", "www.") for end in ("", "/")}
+
+
+def _on_other_ports(connection: DuckDBPyConnection, url: str) -> set[str]:
+    """`url` on each scheme and port at which its host has been tried."""
+    return {url} | {row["origin"] + target_of(url) for row in streamed(connection, _ORIGINS, [host_of(url)])}
 
 
 def _urls(connection: DuckDBPyConnection, urls: set[str]) -> dict[str, dict[str, Any]]:
@@ -132,7 +138,7 @@ def _unseen(connection: DuckDBPyConnection, store: Store, url: str, posted: list
     reason: str | None = admission.refusal(url, host, Purpose.PAGE, depth=1, hops=0)
     if store.head().rules_digest not in (None, store.settings.rules_digest):
         notes.append("This is judged by settings that differ from those of the last round: see --config.")
-    origin = first_row(connection, _ORIGIN, host, origin_of(url))
+    origin = first_row(connection, f"{_ORIGINS} WHERE origin = ?", host, origin_of(url))
     detail = None
     if reason is None and origin.get("problem"):
         reason, detail = origin["problem"], origin["detail"]

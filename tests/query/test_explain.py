@@ -198,6 +198,7 @@ def test_a_url_never_seen_is_held_against_scope_and_robots(town):
         return found.reason, found.detail, found.similar_urls
 
     assert verdict(town.shop.url("/private/x")) == ("robots", RULE, [])
+    assert verdict(f"{town.shop.host}:1/teapot")[2] == [town.shop.url("/teapot")]
     assert verdict("far.example") == ("scope", None, [])
     assert verdict(town.shop.url("/teapot/")) == ("not_linked", None, [town.shop.url("/teapot")])
     assert verdict(town.shop.url("/with space"))[0] == "not_linked"
