@@ -43,7 +43,7 @@ CONTROLS = {
     ),
     "accept": ControlJob(
         "Lets a host's held changes through, in the next round.",
-        forms.UnblockForm,
+        forms.AcceptForm,
         lambda operator, form: operator.accept(form.host),
         needs_a_round=True,
     ),

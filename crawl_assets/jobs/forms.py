@@ -36,6 +36,10 @@ class RecrawlForm(Signed):
     all: bool = Field(default=False, description="Every page.")
 
 
+class AcceptForm(Signed):
+    host: str = Field(description="One host name, such as www.example.org.")
+
+
 class UnblockForm(Signed):
     host: str = Field(description=_HOST)
 
