@@ -73,6 +73,7 @@ VIEWS = {
             "state": "`healthy`, `throttled` by an operator, `slowed` by back-off, `parked` as unreachable, "
             "or `blocked`.",
             "throttle_seconds": "The delay that an operator has set.",
+            "ready_at": "When it may next be contacted, by its pace, its parking and any throttle.",
         },
     ),
     "urls": View(

@@ -40,7 +40,7 @@ class Site(BaseModel):
     delay_seconds: values.NonNegative | None = None
     """The first delay. It is also the floor, unless the table has a `min_delay_seconds`."""
     min_delay_seconds: values.NonNegative | None = None
-    """The floor that a healthy host may earn."""
+    """The floor to which the host's delay falls while it is healthy."""
     connections: int = Field(default=1, ge=1, le=2)
     """2 allows a second connection while the host stays healthy."""
     priority: values.Positive = 1
@@ -117,13 +117,13 @@ class Settings(BaseModel):
     contact: values.HeaderValue | None = None
     """A URL or address, sent in User-Agent, at which site owners can reach you. A crawl without one warns."""
     scope: Literal["prefix", "host", "domain", "web"] = "host"
-    """`prefix`, `host`, `domain` or `web`. The first two take in the `www.` twin; all, where a seed redirects to."""
+    """How far [links are followed](crawling.md#seeds-and-scope) from a seed: `prefix`, `host`, `domain` or `web`."""
     shards: int = Field(default=4, ge=1, le=MAX_SHARDS)
     """The shard count of a new store. `roundcrawl reshard` changes that of an existing one."""
     delay_seconds: values.NonNegative = 1
     """A host's first delay, from the end of one response to the next request."""
     min_delay_seconds: values.NonNegative = 0.5
-    """The floor that a healthy host may earn; never above a `delay_seconds` that you set."""
+    """The floor to which a healthy host's delay falls. If you set a lower `delay_seconds`, that is the floor."""
     ip_requests_per_second: values.Positive = 8
     """The cap for one address, over all its hosts and all shards."""
     allow_networks: list[values.Network] = []
@@ -147,7 +147,7 @@ class Settings(BaseModel):
     extractor: Literal["blocks", "trafilatura", "fast"] = "blocks"
     """What finds the main text: `blocks`, `trafilatura` or `fast`. A store keeps its own until you name another."""
     chunk_characters: int = Field(default=CHUNK_CHARACTERS, ge=20)
-    """The longest chunk, but for a code block or table row that is longer by itself."""
+    """The longest chunk. A code block or a table row is never cut, and may be longer."""
     delta_table: Annotated[values.Location | None, Mark.ONE_MACHINE, Mark.NEEDED] = None
     """A folder or `s3://…` in which a Delta table of `documents` is brought up to date after each round."""
     render: Literal["never", "always", "auto"] = "never"
@@ -187,7 +187,7 @@ class Settings(BaseModel):
     memory_megabytes: Annotated[int, Mark.ONE_MACHINE] = Field(default=600, ge=128)
     """DuckDB's memory cap within a round. Beyond it, work spills to disk."""
     shards_per_run: int | None = Field(default=None, ge=1)
-    """For a fleet: `round_sensor` launches a Dagster run for each so many shards. By default one run has them all."""
+    """For a fleet: how many shards go into each Dagster run of a round. By default one run has them all."""
     alert_webhook: Annotated[values.HttpUrl | None, Mark.SECRET] = None
     """Gets a JSON POST when a round fails, a check fails or the crawl stalls."""
     stall_seconds: values.Positive = 1800
