@@ -11,8 +11,7 @@ from crawl_assets.factory import crawl_definitions
 from crawl_resources.names import Names
 from roundcrawl.operate.controls import checked_urls
 from roundcrawl.settings import load_settings
-
-_PATHS = ("ca_file", "delta_table")  # among the settings
+from roundcrawl.settings.loading import PATH_KEYS
 
 
 class _ScaffoldOptions(BaseModel):
@@ -55,7 +54,7 @@ class CrawlComponent(dg.Component, dg.Model, dg.Resolvable):
     def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
         store = self.store or f"crawl-stores/{self.name}"
         paths = {
-            key: _from_root(self.settings[key], context) for key in _PATHS if isinstance(self.settings.get(key), str)
+            key: _from_root(self.settings[key], context) for key in PATH_KEYS if isinstance(self.settings.get(key), str)
         }
         definitions = crawl_definitions(
             self.name,

@@ -3,12 +3,17 @@
 import json
 from pathlib import Path
 
+import duckdb
+
+from roundcrawl.model.controls import Controls
 from roundcrawl.model.reasons import MEANINGS
-from roundcrawl.query.views import view_columns
+from roundcrawl.query.columns import DOCUMENTS_AT, VIEWS
+from roundcrawl.query.views import views_script
 from roundcrawl.settings import Settings, Site
 from roundcrawl.settings.marks import marks_of
 from roundcrawl.settings.records import RecordField, RecordRule
-from roundcrawl.store.schema import TABLES
+from roundcrawl.store.manifests import Commit
+from roundcrawl.store.schema import TABLES, TIME
 
 DOCS = Path(__file__).parent.parent / "docs"
 GENERATED = "<!-- Generated from the code by `make docs`. -->\n"
@@ -37,6 +42,18 @@ headers_from_env = { Authorization = "EXAMPLE_TOKEN" }
 
 def pages():
     return {"settings.md": _settings(), "tables.md": _tables()}
+
+
+def view_columns():
+    """The description of each view and of `documents_at`, with the name, type and description of each column."""
+    found = {}
+    with duckdb.connect() as connection:
+        connection.execute(views_script(Commit(number=0, store_id="", shards=1), Controls(), str))
+        for name, view in (VIEWS | {"documents_at": DOCUMENTS_AT}).items():
+            rows = connection.execute(f"DESCRIBE FROM {name}{'' if name in VIEWS else '(0)'}").fetchall()
+            types = {column: kind.replace("TIMESTAMP WITH TIME ZONE", TIME) for column, kind, *_ in rows}
+            found[name] = view.description, [(column, kind, view.columns[column]) for column, kind in types.items()]
+    return found
 
 
 def _table(header, rows):

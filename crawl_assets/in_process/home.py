@@ -7,6 +7,7 @@ from roundcrawl.store.backends.local import reporting_os_errors
 from roundcrawl.store.store import Store
 
 FOLDER = "dagster"
+# As release 0.1.0 wrote it. A file that still says just this is brought up to date.
 _FIRST_CONFIG = """\
 telemetry:
   enabled: false

@@ -43,10 +43,10 @@ def plan(args: Namespace) -> None:
 
 
 def _fact(label: str, rows: Counted, noun: str, meaning: str) -> Fact:
+    if not rows.count:
+        return label, ["none"]
     examples = [f"  {example.url} ({example.reason})" for example in rows.examples]
-    return label, [f"{counted(rows.count, noun)} {meaning}", *examples, "  ..." * rows.is_cut] if rows.count else [
-        "none"
-    ]
+    return label, [f"{counted(rows.count, noun)} {meaning}", *examples, "  ..." * rows.is_cut]
 
 
 def _changed(text: TextChanges) -> list[str]:

@@ -24,7 +24,7 @@ class Action(StrEnum):
     PING = "ping"
 
 
-# A running batch obeys these as they arrive. Any other action needs a new round.
+# A running batch obeys these as they arrive. Any other action, except a ping, waits for a new round.
 STANDING = (Action.BLOCK, Action.UNBLOCK, Action.THROTTLE, Action.PAUSE, Action.RESUME, Action.PURGE)
 
 

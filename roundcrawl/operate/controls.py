@@ -74,10 +74,10 @@ class Operator:
     def throttle(self, host: str, delay_seconds: float, until: str | None = None) -> bool:
         if not 0 <= delay_seconds <= LONGEST_WAIT_SECONDS:
             raise InputError(f"the delay has to be from 0 to {LONGEST_WAIT_SECONDS:,} seconds, not {delay_seconds}")
-        fields = {"host": checked_target(host), "delay_seconds": delay_seconds, "until_at": _end(until)}
-        own = controls_in_force(self.store).throttles.get(host := checked_target(host))
+        host, until_at = checked_target(host), _end(until)
+        own = controls_in_force(self.store).throttles.get(host)
         changes = delay_seconds or (own and Controls([own]).throttle_seconds(host, time.time()))
-        self._post(Action.THROTTLE, needs_reason=True, **fields)
+        self._post(Action.THROTTLE, needs_reason=True, host=host, delay_seconds=delay_seconds, until_at=until_at)
         return bool(changes)
 
     def pause(self, until: str | None = None) -> str:

@@ -29,20 +29,6 @@ def views_script(head: Commit, controls: Controls, uri: sql.Uri) -> str:
     return "".join(f"{statement};\n\n" for statement in statements)
 
 
-def view_columns() -> dict[str, tuple[str, list[tuple[str, str, str]]]]:
-    """The description of each view and of `documents_at`, with the name, type and description of each column."""
-    import duckdb
-
-    found = {}
-    with duckdb.connect() as connection:
-        connection.execute(views_script(Commit(number=0, store_id="", shards=1), Controls(), str))
-        for name, view in (columns.VIEWS | {"documents_at": columns.DOCUMENTS_AT}).items():
-            rows = connection.execute(f"DESCRIBE FROM {name}{'' if name in columns.VIEWS else '(0)'}").fetchall()
-            types = {column: kind.replace("TIMESTAMP WITH TIME ZONE", schema.TIME) for column, kind, *_ in rows}
-            found[name] = view.description, [(column, kind, view.columns[column]) for column, kind in types.items()]
-    return found
-
-
 def create_store(store: Store, *, is_demo: bool = False) -> Commit:
     """As `Store.create`, with the views.sql that makes even an empty store readable."""
     head = store.create(is_demo=is_demo)

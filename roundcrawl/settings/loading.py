@@ -13,6 +13,7 @@ from roundcrawl.settings.mistakes import SAVE_AS_UTF8, syntax_mistake, value_mis
 from roundcrawl.settings.model import Settings
 
 DEFAULT_CONFIG = Path("crawl.toml")
+PATH_KEYS = ("ca_file", "delta_table")  # a relative path in one of these depends on where it was written
 
 
 def load_settings(config: str | Path | None = None, overrides: Iterable[str] = ()) -> Settings:
@@ -28,7 +29,7 @@ def settings_file(config: str | Path | None) -> Path | None:
 
 def read_settings(path: Path) -> dict[str, Any]:
     given = _read(path)
-    for key in ("ca_file", "delta_table"):
+    for key in PATH_KEYS:
         if isinstance(given.get(key), str) and given[key] and "://" not in given[key]:
             given[key] = str(path.absolute().parent / Path(given[key]).expanduser())
     return given

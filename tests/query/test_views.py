@@ -12,11 +12,11 @@ import roundcrawl
 from roundcrawl.errors import InputError, StoreError
 from roundcrawl.operate.upkeep import compact
 from roundcrawl.query import columns
-from roundcrawl.query.views import view_columns
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.schema import RESPONSES
+from tests.reference import view_columns
 from tests.support.crawling import Crawl
 from tests.support.town import page
 
