@@ -2,13 +2,15 @@
 
 import gc
 import math
+import time
 from collections.abc import Callable
 from itertools import count
 
+from crawl_assets.in_process.head_start import HeadStartRunner
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.frontier.access import access_has_changed
 from roundcrawl.rounds.commits import after_commit
-from roundcrawl.rounds.runner import Runner
+from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.rounds.waiting import wait_for_work
 from roundcrawl.store import leases
 from roundcrawl.store.store import Store
@@ -23,22 +25,29 @@ def run_rounds(
         lease = leases.wait_unless(store, leases.CRAWL, progress.stop.is_set)
     if lease is None:
         return
-    with lease, Runner(store.under(lease), progress) as runner:
-        runner.parsing.pool.start()  # the workers load their libraries while this process loads Dagster
+    with lease, HeadStartRunner(store.under(lease), progress) as runner:
+        runner.parsing.pool.start()  # the workers load their libraries meanwhile
+        after_commit(store)
+        starts_now = not progress.stop.is_set() and (
+            access_has_changed(store) or not isinstance(next_step(runner.store, time.time()), Wait)
+        )
+        if starts_now:
+            runner.start_fetching()
         gc.disable()  # importing makes a million objects and no garbage
         from crawl_assets.in_process.instance import instance_of
         from crawl_assets.in_process.rounds import run_round
         from crawl_resources.names import Names
         from crawl_sensors.dead_runs import fail_dead_runs
 
-        collect_garbage_rarely()
-        after_commit(store)
         most_seconds = math.inf if watch else store.settings.linger_seconds
         with instance_of(store) as instance:
+            collect_garbage_rarely()
             fail_dead_runs(instance, Names(), store)
             for number in range(max_rounds) if max_rounds else count():
-                is_due = number == 0 and access_has_changed(store)
-                if progress.pages_left < 1 or not (is_due or wait_for_work(runner.store, progress.stop, most_seconds)):
+                has_begun = number == 0 and starts_now
+                if not has_begun and (
+                    progress.pages_left < 1 or not wait_for_work(runner.store, progress.stop, most_seconds)
+                ):
                     break
                 run_round(instance, runner)
 

@@ -10,7 +10,7 @@ from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.model.records import Url
 from roundcrawl.net.exchange import Response
 from roundcrawl.policy.admission import Admission
-from roundcrawl.web.urls import domain_of, host_of
+from roundcrawl.web.urls import host_of
 
 _MOST_IN_VAIN = 2  # for a host in a batch
 _MOST_HOPS = 3
@@ -28,7 +28,7 @@ class CookieDetour:
         assert target is not None
         if host_of(target) == host.name:  # where links are followed at once, the queue takes the detour by itself
             return not host.follows_links or url.content_hash is not None
-        return domain_of(host_of(target)) == domain_of(host.name)
+        return self._admission.domain_of(host_of(target)) == self._admission.domain_of(host.name)
 
     async def gives_cookie(self, host: HostState, url: Url, answer: Response, as_logged: Callable[[str], str]) -> bool:
         """Follow the redirect of `answer`, and say whether it leads back to `url` with a cookie set on the way."""
