@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import brotli
 from zlib_ng import zlib_ng as zlib  # twice as fast as the system's
@@ -16,6 +16,7 @@ else:
 
 ACCEPTED_ENCODINGS = "gzip, deflate, br, zstd"
 
+_ZlibError = cast(type[Exception], zlib.error)  # its stubs take the class for an instance
 _PIECE_BYTES = 1 << 17
 _ZSTD_WINDOW_LOG = 25  # RFC 9659 lets a server use 23
 # Input that yields no output still takes time, which these three bound.
@@ -63,7 +64,7 @@ class _Zlib:
         for junk in (b"\0" * 4, b"\xff" * 4) if self._stream else ():  # one of them may happen to complete the sum
             try:
                 self._stream.copy().decompress(junk)
-            except zlib.error as error:
+            except _ZlibError as error:
                 return str(error).endswith(("incorrect data check", "incorrect length check"))
         return False
 
@@ -141,7 +142,7 @@ class Decoder:
         try:
             for piece in self._layers[depth].inflate(data):
                 yield from self.decode(piece, depth + 1)
-        except (zlib.error, brotli.error, zstd.ZstdError) as error:
+        except (_ZlibError, brotli.error, zstd.ZstdError) as error:
             raise FetchError(Failure.bad_response, f"the body does not match its Content-Encoding: {error}") from error
 
     def finish(self) -> bool:
