@@ -88,8 +88,8 @@ class FetchLoop:
         worker.add_done_callback(self._note_failure)
 
     def _note_failure(self, task: asyncio.Task[Any]) -> None:
-        if not task.cancelled():
-            self._failure = self._failure or task.exception()
+        failure = None if task.cancelled() else task.exception()  # asyncio prints one that nobody has asked for
+        self._failure = self._failure or failure
 
     async def _work(self, host: HostState) -> None:
         try:
