@@ -9,8 +9,9 @@ from roundcrawl.policy.admission import MAX_HOPS, Admission
 from roundcrawl.policy.outcomes import TRUSTED_LASTMOD
 from roundcrawl.policy.sharding import Sharding
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile
+from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.owners import owners_of
+from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import DISCOVERIES, SEEDS
 from roundcrawl.store.seeds import live_seeds
 from roundcrawl.store.sql import Relation, queries_beside, query, union
@@ -18,10 +19,11 @@ from roundcrawl.store.sql import Relation, queries_beside, query, union
 _sql = queries_beside(__file__)
 
 
-def links_to(db: Database, discoveries: Sequence[DataFile], shards: Sequence[int]) -> Relation:
-    """Each link addressed to `shards`, once. A single file has no link twice, and is read in place."""
+def links_to(db: Database, round_: OpenRound, shards: Sequence[int]) -> Relation:
+    """Each link addressed to `shards`, once. The file of a single process has no link twice, and is read in place."""
+    discoveries = round_.files(Stage.LINKS, DISCOVERIES, round_.shards)
     links = _sql("addressed_links", discoveries=db.all(DISCOVERIES, discoveries), shards=shards)
-    return db.hold(_sql("distinct_links", links=links)) if len(discoveries) > 1 else links
+    return db.hold(_sql("distinct_links", links=links)) if len(discoveries) > 1 or round_.has_gathered_links else links
 
 
 def without_withdrawn_seeds(db: Database, edits: UrlEdits, links: Relation, round_: int) -> Relation:

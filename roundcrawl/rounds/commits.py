@@ -79,8 +79,9 @@ def commit_round(store: Store, number: int) -> None:
 
     before = store.head()
     if made := store.commit(change):
+        replaced = set(before.files) - set(made.files)  # before a purge waits for `compact`, which sweeps their lists
         after_commit(store)
-        if set(before.files) - set(made.files) and (lease := leases.take_unless_held(store, leases.UPKEEP)):
+        if replaced and (lease := leases.take_unless_held(store, leases.UPKEEP)):
             with lease:
                 sweep(store, store.settings.grace_seconds)
 

@@ -13,20 +13,19 @@ from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage, files_of, rows_by_shard
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import CATALOG, DISCOVERIES, HOSTS, URLS
+from roundcrawl.store.schema import CATALOG, HOSTS, URLS
 from roundcrawl.store.seeds import seed_files
 
 
 def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
     started_at, head = time.time(), round_.head
-    discoveries = round_.files(Stage.LINKS, DISCOVERIES, round_.shards)
     with database(round_.store) as db:
         decided = decide_catalog(db, round_, shards)
         catalog = files_of(CATALOG, decided)
         edits = UrlEdits(db, round_, shards, seed_files(round_, shards))
         take_outcomes(db, round_, shards, edits)
         forget_renamed_pages(db, round_, shards, edits, catalog)
-        links = without_withdrawn_seeds(db, edits, links_to(db, discoveries, shards), round_.number)
+        links = without_withdrawn_seeds(db, edits, links_to(db, round_, shards), round_.number)
         seeds = add_redirected_seeds(db, edits, links, round_.sharding)
         hosts = db.current(HOSTS, [*head.files_of(HOSTS, shards), *round_.files(Stage.FETCH, HOSTS, shards)])
         news = merge_links(db, edits, links, entries(db, round_, shards, edits, links), hosts)

@@ -143,6 +143,11 @@ class OpenRound:
         if all(output.format == FORMAT for output in outputs):
             self.agreed(_ALL_LINKS, lambda: gathered(self.store, _files_in(outputs), self.number))
 
+    @property
+    def has_gathered_links(self) -> bool:
+        """Whether one file of extracted_links may hold the rows of several processes."""
+        return self._all_links is not None
+
     @cached_property
     def has_links_of_format_1(self) -> bool:
         return not self._all_links and any(output.format == 1 for output in self.outputs(Stage.LINKS).values())

@@ -22,16 +22,11 @@ _FORMAT_1_CATALOG = "catalog"
 
 def decide_catalog(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[DataFile]:
     """The files of `shards`: of the catalog, and with the new rows of their buckets."""
-    if round_.has_links_of_format_1:
+    if round_.has_links_of_format_1 or round_.head.strays:
         return [file for file in _decided_at_once(db, round_) if file.shard in shards]
     matched = finish_matching(db, round_)
-    placing = Placing(db, round_, shards, Neighbours(db, round_, matched), others=None)
-    for files in (round_.files(Stage.LINKS, DRAFTS, shards), files_of(DRAFTS, matched)):
-        if files:
-            placing.take(_own(db.all(DRAFTS, files), shards))
-    placing.settle(_own(db.all(MEETINGS, files_of(MEETINGS, matched)), shards))
     added = [file for file in files_of(BUCKETS, matched) if file.shard in shards]
-    return [*_write(db, round_, shards, placing), *added]
+    return [*(file for shard in shards for file in _decided_alone(db, round_, shard, matched)), *added]
 
 
 def match_shards(round_: OpenRound, shards: Sequence[int]) -> None:
@@ -76,8 +71,24 @@ def _place_across_shards(db: Database, round_: OpenRound, matched: Sequence[Data
     return parquet.write(db.store, DRAFTS, rows.sort_by("shard"), round_.number)
 
 
+def _decided_alone(db: Database, round_: OpenRound, shard: int, matched: Sequence[DataFile]) -> list[DataFile]:
+    """Even if this process has other shards: it may die between their manifests, and another decide for them anew."""
+    drafts, placed = round_.files(Stage.LINKS, DRAFTS, [shard]), files_of(DRAFTS, matched)
+    if not (drafts or placed):
+        return []
+    placing = Placing(db, round_, [shard], Neighbours(db, round_, matched), others=None)
+    placing.take(db.all(DRAFTS, drafts))
+    if placed:
+        placing.take(_own(db.all(DRAFTS, placed), shard), are_placed=True)
+    placing.settle(_own(db.all(MEETINGS, files_of(MEETINGS, matched)), shard))
+    return _write(db, round_, [shard], placing)
+
+
 def _decided_at_once(db: Database, round_: OpenRound) -> list[DataFile]:
-    """Format 1 wrote no drafts. It had one process decide for all shards, which may have happened already."""
+    """Format 1 wrote no drafts. It had one process decide for all shards, which may have happened already.
+
+    Its strays need this too: their pages lie in one shard, and their entries in another.
+    """
 
     def decide() -> list[DataFile]:
         shards = round_.shards
@@ -109,5 +120,5 @@ def _write(db: Database, round_: OpenRound, shards: Sequence[int], placing: Plac
     return parquet.write(db.store, CATALOG, rows, round_.number)
 
 
-def _own(rows: Relation, shards: Sequence[int]) -> Relation:
-    return query("FROM given WHERE is_among(shard, $shards)", given=rows, shards=shards)
+def _own(rows: Relation, shard: int) -> Relation:
+    return query("FROM given WHERE shard = $shard", given=rows, shard=shard)

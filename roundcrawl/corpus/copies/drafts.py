@@ -45,7 +45,7 @@ def write_drafts(db: Database, round_: OpenRound, shards: Sequence[int], files: 
         for entries, chosen in ((old, may_leave), (new, is_unplaced))
     )
     return [
-        *parquet.write(db.store, DRAFTS, drafts, round_.number),
+        *parquet.write(db.store, DRAFTS, drafts, round_.number, by_shard=True),
         *db.write(BUCKET_POSTS, _sql("bucket_posts", leaves=leaves, arrives=arrives), round_.number),
     ]
 

@@ -1,6 +1,7 @@
 """The table `buckets`: the live pages in each LSH bucket, sorted by its key.
 
-Rows are only added. One that a page has left behind makes it a candidate, which the comparison then turns down.
+Rows are only added, so one may be there twice. One that a page has left behind makes it a candidate, which the
+comparison then turns down.
 """
 
 from collections.abc import Iterator, Sequence

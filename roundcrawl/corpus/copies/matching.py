@@ -21,15 +21,17 @@ def match(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[DataFi
     """Files of `meetings`, and of the new rows of `buckets`, for the buckets of `shards`."""
     head, number = round_.head, round_.number
     posted = db.all(BUCKET_POSTS, round_.files(Stage.LINKS, BUCKET_POSTS, round_.shards))
-    posts = db.hold("FROM posted WHERE is_among(shard, $shards)", posted=posted, shards=shards)
+    # A file has the posts of all shards of its process, so those of a shard that was run again are there twice.
+    posts = db.hold("SELECT DISTINCT * FROM posted WHERE is_among(shard, $shards)", posted=posted, shards=shards)
     asked = db.arrow("SELECT key, is_stored FROM posts", posts=posts)
     keys, known = asked["key"].to_numpy(), asked["key"].filter(asked["is_stored"]).to_numpy()
     stored = db.load(stored_members(db.store, head.files_of(BUCKETS, shards), keys, known, head.shards))
     meetings = _sql("meetings", posts=posts, stored=stored, most=MOST_IN_BUCKET, round=number)
-    new = "FROM posts ANTI JOIN stored USING (key, url_id) WHERE NOT is_stored ORDER BY shard, key"
+    # Even where the page has left a row behind, since `compact` may drop that before this round is committed.
+    new = query("FROM posts WHERE NOT is_stored ORDER BY shard, key", posts=posts)
     return [
         *db.write(MEETINGS, meetings, number),
-        *db.write(BUCKETS, query(new, posts=posts, stored=stored), number, by_shard=True),
+        *db.write(BUCKETS, new, number, by_shard=True),
     ]
 
 

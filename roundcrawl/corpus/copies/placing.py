@@ -27,13 +27,16 @@ class Placing:
         self._neighbours, self._others = neighbours, others
         self._catalog = round_.head.files_of(CATALOG, shards)
         self._left_to_others: set[int] = set()
+        self._placed: set[int] = set()
         self.before: dict[int, Entry] = {}
         self.after: dict[int, Entry] = {}
         self.why_removed: dict[int, str] = {}
 
-    def take(self, drafts: Relation) -> None:
-        """A later draft of a page takes the place of an earlier one."""
+    def take(self, drafts: Relation, *, are_placed: bool = False) -> None:
+        """A later draft of a page takes the place of an earlier one. If they `are_placed`, so are their copies."""
         rows = self._db.arrow(drafts)
+        if are_placed:
+            self._placed.update(rows["url_id"].to_pylist())
         notes = zip(rows["is_stored"].to_pylist(), rows["reason"].to_pylist(), strict=True)
         for entry, (is_stored, reason) in zip(to_records(Entry, rows), notes, strict=True):
             (self.before if is_stored else self.after)[entry.url_id] = entry
@@ -76,9 +79,11 @@ class Placing:
             self._place([], vacated)
 
     def _vacated(self) -> list[Entry]:
-        """As they were, the pages that were kept and are no longer."""
+        """As they were, the pages that were kept and are no longer, and whose copies have yet to be placed."""
         left = (self.before.get(key) for key, entry in self.after.items() if entry.standing != Standing.KEPT)
-        return [entry for entry in left if entry and entry.standing == Standing.KEPT]
+        return [
+            entry for entry in left if entry and entry.standing == Standing.KEPT and entry.url_id not in self._placed
+        ]
 
     def _free_to_move(self, kept: list[Entry]) -> list[Entry]:
         if len(self._shards) == len(self._round.shards):
@@ -94,8 +99,11 @@ class Placing:
 
     def _copies_of(self, originals: Collection[Entry]) -> list[Entry]:
         urls, near = {entry.url for entry in originals}, self._neighbours.of(originals)
+        # Of the original's own shard, a crowded bucket may show none but the original.
+        shards = {self._round.shard_of(entry.host) for entry in originals if near[entry.url_id]}
+        shards.update(member.shard for members in near.values() for member in members)
         ids = []
-        if shards := {member.shard for members in near.values() for member in members}.intersection(self._shards):
+        if shards := shards.intersection(self._shards):
             catalog = self._db.all(CATALOG, self._round.head.files_of(CATALOG, shards))
             naming = "SELECT url_id FROM catalog SEMI JOIN originals USING (copy_of)"
             ids = self._db.column(naming, catalog=catalog, originals=self._db.texts("copy_of", urls))
