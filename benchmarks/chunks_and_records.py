@@ -2,7 +2,7 @@
 
 Each page gets a rule that reads a record from every documented function, class and method. The crawl is the engine
 alone, with each round's checks and without Dagster. The parts are timed by themselves, since they are smaller than the
-spread between two crawls. Exits 1 if the target is missed.
+spread between two crawls. Exits 1 if a check fails.
 """
 
 import os

@@ -1,7 +1,7 @@
 """A Delta table's first load against later merges: python -m benchmarks.delta_table [DOCUMENTS]
 
 The store is written directly, with 1,000 documents a host, each with about 2 kB of text and as much Markdown.
-Every export is the command, in a process of its own. Exits 1 if a target is missed.
+Every export is the command, in a process of its own. Exits 1 if a check fails.
 """
 
 import os
@@ -83,10 +83,10 @@ def main(documents=1_000_000):
         for name, numbers in rounds.items():
             commit_round(store, numbers)
             costs[name] = export(store, Path(folder, "table"), name)
-    return report(targets(costs))
+    return report(checks(costs))
 
 
-def targets(costs):
+def checks(costs):
     first, *merges = costs
     for name in merges:
         share = costs[name][0] / costs[first][0]

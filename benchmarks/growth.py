@@ -1,6 +1,6 @@
 """What a round costs on stores of 10 and 100 million known URLs: python -m benchmarks.growth
 
-Exits 1 if a target is missed. It needs Linux and 35 GB of disk. With --urls it takes other sizes.
+Exits 1 if a check fails. It needs Linux and 35 GB of disk. With --urls it takes other sizes.
 """
 
 import argparse
@@ -101,7 +101,7 @@ def rounds(stores):
             + f"\n  peak RSS {cost['megabytes']:.0f} MB, and {cost['worker_megabytes']:.0f} MB in a parser"
         )
         yield f"the round has {PAGES:,} pages", counts["fetch_batch.parsed"] >= 0.99 * PAGES
-        yield _memory_target("a round", max(cost["megabytes"], cost["worker_megabytes"]))
+        yield _memory_check("a round", max(cost["megabytes"], cost["worker_megabytes"]))
     print(f"CPU, larger / smaller: {costs[-1] / costs[0]:.2f}")
     yield f"a round takes at most {MOST_CPU_SECONDS} CPU s on the smaller store", costs[0] <= MOST_CPU_SECONDS
     yield f"a round takes at most {MOST_RATIO} times as much on the larger store", costs[-1] <= MOST_RATIO * costs[0]
@@ -123,7 +123,7 @@ def _lookups(grown, raised_share, least):
     )
     yield f"the batch has {LINKS:,} links", links == LINKS
     yield f"{least:,} look-ups a CPU s, {raised_share:.0%} changing a URL", links / cost["cpu"] >= least
-    yield _memory_target("dedup_set", cost["megabytes"])
+    yield _memory_check("dedup_set", cost["megabytes"])
 
 
 def commands(stores):
@@ -132,10 +132,10 @@ def commands(stores):
         with stores[0].copy() as crawl:
             cost = [probe("command", crawl, *words) for words in steps][-1]
         print(f"{name} on {stores[0].urls:,} URLs: {cost['cpu']:.0f} CPU s, peak RSS {cost['megabytes']:.0f} MB")
-        yield _memory_target(name, cost["megabytes"])
+        yield _memory_check(name, cost["megabytes"])
 
 
-def _memory_target(name, megabytes):
+def _memory_check(name, megabytes):
     return f"{name} stays within {MOST_MEGABYTES} MB", megabytes <= MOST_MEGABYTES
 
 
@@ -151,8 +151,8 @@ def main():
     sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory(prefix="roundcrawl-growth-") as scratch:
         stores = [Grown(args.keep or Path(scratch), urls) for urls in args.urls]
-        targets = [target for name in ([args.only] if args.only else measures) for target in measures[name](stores)]
-    return report(targets)
+        checks = [check for name in ([args.only] if args.only else measures) for check in measures[name](stores)]
+    return report(checks)
 
 
 if __name__ == "__main__":

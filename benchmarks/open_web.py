@@ -1,6 +1,6 @@
 """How a crawl bears the open web: python -m benchmarks.open_web [--only NAME] [--scale 0.1]
 
-Each trial runs the command with the default timeout and cap for an address. Exits 1 if a target is missed.
+Each trial runs the command with the default timeout and cap for an address. Exits 1 if a check fails.
 """
 
 import argparse
@@ -145,8 +145,8 @@ def main():
     os.environ.update(DAGSTER_DISABLE_TELEMETRY="1", AWS_EC2_METADATA_DISABLED="true")
     os.environ.pop("DAGSTER_HOME", None)
     with tempfile.TemporaryDirectory(prefix="roundcrawl-bench-") as folder:
-        targets = [each for name in ([args.only] if args.only else trials) for each in trials[name](folder, args.scale)]
-    return report(targets)
+        checks = [each for name in ([args.only] if args.only else trials) for each in trials[name](folder, args.scale)]
+    return report(checks)
 
 
 if __name__ == "__main__":

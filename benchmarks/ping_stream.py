@@ -1,7 +1,7 @@
 """What a ping every second costs a broad crawl: python -m benchmarks.ping_stream [--seconds N]
 
 Every other ping is for a page that the crawl has just fetched and that has changed since, and the rest are for new
-pages. Exits 1 if a target is missed.
+pages. Exits 1 if a check fails.
 """
 
 import argparse

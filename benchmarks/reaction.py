@@ -37,8 +37,8 @@ def under_watch(folder, repeats):
             for number in range(repeats):
                 blocks.append(block_seconds(crawl, busy[number]))
                 pings.append(ping_seconds(web, news, port, number))
-    print(f"crawl --watch, from starting `block` to the host's last request: {spread(blocks)} s; the target is 5")
-    print(f"crawl --watch, from a ping to its fetch: {spread(pings)} s; the target is 30")
+    print(f"crawl --watch, from starting `block` to the host's last request: {spread(blocks)} s")
+    print(f"crawl --watch, from a ping to its fetch: {spread(pings)} s")
 
 
 def under_the_daemon(folder, repeats):
@@ -55,7 +55,7 @@ def under_the_daemon(folder, repeats):
             for number in range(repeats):
                 pings.append(ping_seconds(web, news, port, number))
                 ui.wait_for_runs_to_end()
-    print(f"the daemon with ping_sensor alone, from a ping to its fetch: {spread(pings)} s; the target is 90")
+    print(f"the daemon with ping_sensor alone, from a ping to its fetch: {spread(pings)} s")
 
 
 def block_seconds(crawl, site):

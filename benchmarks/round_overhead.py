@@ -1,7 +1,7 @@
 """What a round costs beside its fetching, by the number of shards: python -m benchmarks.round_overhead
 
 Every shard has work in every round, so each writes all its files. The rounds run as the command runs them.
-Exits 1 if a target is missed.
+Exits 1 if a check fails.
 """
 
 import os
@@ -57,10 +57,10 @@ def main():
         times = seconds_a_round(shards)
         medians[shards] = statistics.median(times)
         print(f"{shards} shards: {spread(times)} s a round, {medians[shards] / shards:.3f} s a shard", flush=True)
-    return report(targets(medians))
+    return report(checks(medians))
 
 
-def targets(medians):
+def checks(medians):
     for fewer, more in pairwise(SHARD_COUNTS):
         added = (medians[more] - medians[fewer]) / (more - fewer)
         print(f"from {fewer} to {more}: {added:.3f} s for each added shard")

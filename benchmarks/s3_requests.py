@@ -1,7 +1,7 @@
 """What a crawl asks of S3: python -m benchmarks.s3_requests
 
 Counts the requests of small rounds, and follows `crawl --watch` while it idles, through an outage, and into a block.
-Exits 1 if a target is missed. It needs SeaweedFS.
+Exits 1 if a check fails. It needs SeaweedFS.
 """
 
 import os

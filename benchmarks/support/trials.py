@@ -64,11 +64,11 @@ def spread(values):
     return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
 
 
-def report(targets):
-    """Print which of these (target, whether it holds) are missed, and give the exit status."""
-    missed = [f"MISSED: {target}" for target, holds in targets if not holds]
-    print(*(missed or ["Every target is met."]), sep="\n")
-    return bool(missed)
+def report(checks):
+    """Print which of these (what is expected, whether it holds) fail, and give the exit status."""
+    failed = [f"FAILED: {expected}" for expected, holds in checks if not holds]
+    print(*(failed or ["Every check holds."]), sep="\n")
+    return bool(failed)
 
 
 def _trial(web, extractor, crawl, documents):
