@@ -28,10 +28,10 @@ _NOT_WORTH_INDEXING = {"body", "text", "markdowns", "signature", "description"}
 # These, and every INTEGER, get a dictionary, which makes whole rows of `urls` cheaper to read.
 _REPETITIVE = {
     *("host", "domain", "purpose", "state", "reason", "mime_type", "extractor_version", "standing", "kind", "op"),
-    *("priority", "linker_bits", "discovered_from", "fields_hash", "checks", "changes", "changed_days"),
+    *("priority", "discovered_from", "fields_hash", "checks", "changes", "changed_days"),
     *("unchanged_days", "place"),
 }
-_QUICK_TO_READ = {"url_index": ("url_id", "linker_bits"), "buckets": ("key",)}  # no compression or dictionary
+_UNCOMPRESSED = {"url_index": ("url_id",), "buckets": ("key",)}  # hashes, of which look-ups read very many
 
 Rows: TypeAlias = "pa.Table | Iterable[pa.RecordBatch]"
 
@@ -171,7 +171,7 @@ class _Writer:
     def _start(self) -> tuple[Path, pq.ParquetWriter]:
         path = self._store.blobs.scratch() / f"{uuid.uuid4().hex}.part"
         names, columns = self._table.names, self._table.columns
-        as_is = _QUICK_TO_READ.get(self._table.name, ())
+        as_is = _UNCOMPRESSED.get(self._table.name, ())
         packed = [name for name in names if name not in as_is]
         repetitive = [each.name for each in columns if each.name in _REPETITIVE or each.type == "INTEGER"]
         return path, pq.ParquetWriter(
@@ -179,7 +179,7 @@ class _Writer:
             arrow_schema(self._table),
             compression=dict.fromkeys(packed, "zstd") if as_is else "zstd",
             compression_level=dict.fromkeys(packed, 1) if as_is else 1,
-            use_dictionary=[name for name in repetitive if name in packed],
+            use_dictionary=repetitive,
             write_statistics=[name for name in names if name not in _NOT_WORTH_INDEXING],
             write_page_checksum=True,
             store_schema=False,
