@@ -6,20 +6,19 @@ It sends no request. The shard that owns the host reads the key file, for every 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from http import HTTPStatus
-
-import pyarrow.compute as pc
 
 from roundcrawl.model.controls import Action, Control, Controls
 from roundcrawl.model.records import PingState
 from roundcrawl.pings.limits import PingLimits, RateLimit, Waiting
 from roundcrawl.policy.admission import Admission
-from roundcrawl.store import inbox, parquet
+from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import PINGS, SEEDS
-from roundcrawl.store.seeds import live_seeds
+from roundcrawl.store.seeds import admission_for
 from roundcrawl.store.store import Store
 from roundcrawl.store.suffixes import sharding_of
 from roundcrawl.web.indexnow import Ping, PingError
@@ -27,6 +26,7 @@ from roundcrawl.web.urls import domain_of, host_of
 
 REFUSED_SECONDS = 300  # after that a key gets another chance, since the site may have mended its file
 _REFRESH_SECONDS = 1
+_REMEMBERED_HOSTS = 100_000
 
 
 class Submissions:
@@ -38,8 +38,9 @@ class Submissions:
         self._host_rate = RateLimit(limits.host_rate)
         self._read_at = -math.inf
         self._controls = Controls()
-        self._files: list[DataFile] = []
-        self._seeds = parquet.read(store, SEEDS, [], ["url", "domain"])
+        self._seed_files: list[DataFile] = []
+        self._ping_files: list[DataFile] = []
+        self._is_in_stored_scope = lru_cache(_REMEMBERED_HOSTS)(self._look_up_scope)
         self._verdicts: dict[tuple[str, str], tuple[str, float]] = {}  # by key file and key: state, received_at
         self._pending: list[Waiting] = []
         self._posted_pings: dict[str, Waiting] = {}
@@ -84,25 +85,28 @@ class Submissions:
             raise PingError(HTTPStatus.TOO_MANY_REQUESTS, "too many pings wait for their key to be checked")
 
     def _covers(self, host: str) -> bool:
-        domain = self._suffixes.domain_of(host)
-        stored = self._seeds.filter(pc.equal(self._seeds["domain"], domain))["url"].to_pylist()
         posted = (url for by_domain in self._posted_seeds.values() for url in by_domain.get(domain_of(host), ()))
-        return Admission(self._store.settings, [*stored, *posted], suffixes=self._suffixes).covers(host)
+        admission = Admission(self._store.settings, posted, suffixes=self._sharding.suffixes)
+        return admission.covers(host) or self._is_in_stored_scope(host)
+
+    def _look_up_scope(self, host: str) -> bool:
+        shard = self._sharding.shard_of(host)
+        with database(self._store) as db:
+            return admission_for(db, [file for file in self._seed_files if file.shard == shard], [host]).covers(host)
 
     def _refresh(self) -> None:
         self._controls = controls_in_force(self._store)
         self._read_inbox()  # before the head, since an item leaves the inbox only once it is in a commit
         head = self._store.head()
-        self._suffixes = sharding_of(self._store, head).suffixes
+        self._sharding = sharding_of(self._store, head)
         for key in head.taken:
             self._posted_pings.pop(key, None)
         seeds, pings = head.files_of(SEEDS), head.files_of(PINGS)
-        if seeds != [file for file in self._files if file.table == SEEDS.name] and self._store.settings.scope != "web":
-            with database(self._store) as db:
-                self._seeds = db.arrow("SELECT url, domain FROM seeds", seeds=live_seeds(db, seeds))
-        if pings != [file for file in self._files if file.table == PINGS.name]:
+        if seeds != self._seed_files:
+            self._is_in_stored_scope.cache_clear()
+        if pings != self._ping_files:
             self._read_pings(pings)
-        self._files = [*seeds, *pings]
+        self._seed_files, self._ping_files = seeds, pings
 
     def _read_inbox(self) -> None:
         pings, seeds = {}, {}

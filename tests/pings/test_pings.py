@@ -13,6 +13,7 @@ from roundcrawl.pings.submissions import REFUSED_SECONDS, Submissions
 from roundcrawl.store import inbox
 from roundcrawl.web.indexnow import PingError, read_get
 from tests.simweb.model import Reply, Web
+from tests.simweb.pages import publish, redirect
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
 from tests.support.pinging import FORGED_KEY, KEY, ask, busy_site, ping, ping_many, pinging_site, targets
@@ -76,6 +77,23 @@ def test_hosts_out_of_scope_or_blocked_are_refused(crawl, news):
         assert submissions.status(url) == 403
     assert inbox.keys(crawl.store) == before
     assert submissions.status("http://www.news.example/") == 202
+
+
+def test_the_receiver_follows_the_stored_scope_and_a_page_on_a_platform_does_not_bring_its_other_hosts(tmp_path):
+    web = Web(delay=0)
+    guest, later = web.site("", name="guest.test"), web.site("", name="later.test", seeded=False)
+    platform = web.site("", name="blogs.test", seeded=False)
+    guest.pages["/"] = redirect(platform.url("/@ada"))
+    publish(platform, "/@ada")
+    publish(later, "/")
+    with serving(web):
+        crawl = Crawl(web, tmp_path, scope="domain")
+        crawl.seed().run()
+        submissions = Desk(crawl)
+        hosts = ("shop.guest.test", "blogs.test", "bob.blogs.test", "later.test")
+        assert [submissions.status(f"http://{host}/") for host in hosts] == [202, 202, 403, 403]
+        crawl.seed(later.url()).run()
+        assert submissions.status("http://later.test/") == 202
 
 
 def test_forgers_fill_the_unverified_backlog_but_not_that_of_a_good_key(crawl, news):
