@@ -27,8 +27,9 @@ _sql = queries_beside(__file__)
 _MOST_LAYERS = 8
 _MOST_UPDATED = 0.25  # of the rows; a reader of them all holds the updates in memory
 _MOST_SMALL_FILES = 8
-_MOST_FULL_FILES = 512
+_MOST_FULL_FILES = 128
 _SMALL_BYTES = 32 * 2**20
+_FULL_BYTES = 2**18
 _CHEAP_BYTES = 2**20  # to rewrite, however little is added
 
 
@@ -113,8 +114,9 @@ def _worth_merging(table: Table, files: Sequence[DataFile]) -> list[DataFile]:
         candidates, most = _layers(files), _MOST_LAYERS
     else:
         small = sorted((file for file in files if file.size < _SMALL_BYTES), key=lambda file: file.size)
-        # A checkpoint that fills a row group reads well as it is, and merging it compresses its bodies a second time.
-        full = {file.key for file in small if file.first_round == file.last_round and file.rows >= table.group_rows}
+        # A large checkpoint reads well as it is, and merging it compresses its bodies a second time.
+        large = (file for file in small if file.rows >= table.group_rows or file.size >= _FULL_BYTES)
+        full = {file.key for file in large if file.first_round == file.last_round}
         if len(full) <= _MOST_FULL_FILES:
             small = [file for file in small if file.key not in full]
         candidates, most = [[file] for file in small], _MOST_SMALL_FILES
