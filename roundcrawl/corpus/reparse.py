@@ -16,7 +16,7 @@ from roundcrawl.model.records import Outlinks, Url
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import Commit, DataFile, Stage
+from roundcrawl.store.manifests import Commit, DataFile, Stage, files_of_rounds
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, HOSTS, OUTLINKS, PAGES, RENDERED, RESPONSES, TEMPLATES, URLS
 from roundcrawl.store.sql import Relation, queries_beside, query
@@ -69,11 +69,7 @@ def reparse(
 def stored_bodies(db: Database, head: Commit, wanted: Relation, fresh: Sequence[DataFile] = ()) -> Relation:
     """The responses of `wanted`, from the store and from the open round's `fresh` files."""
     needed = db.column("SELECT DISTINCT fetched_round FROM wanted", wanted=wanted)
-    files = [
-        file
-        for file in [*head.files_of(RESPONSES), *fresh]
-        if any(file.first_round <= number <= file.last_round for number in needed)
-    ]
+    files = files_of_rounds(needed, [*head.files_of(RESPONSES), *fresh])
     rendered = db.all(RENDERED, head.files_of(RENDERED))
     return _sql("stored_bodies", wanted=wanted, responses=db.all(RESPONSES, files), rendered=rendered)
 

@@ -97,8 +97,8 @@ class Database:
         count = self.value(Relation(f"CREATE TABLE {name} AS {rows.text}", rows.parameters))
         return Held(f"FROM {name}", name=name, count=count)
 
-    def load(self, rows: pa.Table | pa.RecordBatch | Mapping[str, Any]) -> Held:
-        self._connection.register("loaded", pa.table(rows))
+    def load(self, rows: pa.Table | pa.RecordBatch | pa.RecordBatchReader | Mapping[str, Any]) -> Held:
+        self._connection.register("loaded", rows if isinstance(rows, pa.RecordBatchReader) else pa.table(rows))
         try:
             return self.hold("FROM loaded")
         finally:

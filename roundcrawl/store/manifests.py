@@ -150,6 +150,11 @@ def files_of(table: Table, files: Iterable[DataFile]) -> list[DataFile]:
     return [file for file in files if file.table in names]
 
 
+def files_of_rounds(rounds: Collection[int], files: Iterable[DataFile]) -> list[DataFile]:
+    """Those that may have rows of any of `rounds`."""
+    return [file for file in files if any(file.first_round <= number <= file.last_round for number in rounds)]
+
+
 def rows_by_shard(files: Iterable[DataFile]) -> Counter[int | None]:
     counts: Counter[int | None] = Counter()
     for file in files:

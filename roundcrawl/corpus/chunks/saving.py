@@ -10,16 +10,16 @@ import pyarrow as pa
 
 from roundcrawl.corpus.chunks.cutting import Chunk, cut
 from roundcrawl.store import parquet
-from roundcrawl.store.arrow import to_arrow, to_batches
+from roundcrawl.store.arrow import arrow_schema, to_arrow, to_batches
 from roundcrawl.store.database import Database, Held
-from roundcrawl.store.manifests import DataFile
+from roundcrawl.store.manifests import DataFile, files_of_rounds
 from roundcrawl.store.schema import CHUNK_CHANGES, CHUNKS, PAGES
 from roundcrawl.store.sql import Relation, queries_beside
 
 _sql = queries_beside(__file__)
 _ENTRIES = "SELECT url_id, shard, standing = 'kept' AS is_kept, page_round, reason FROM catalog"
-_LATEST = """FROM chunks SEMI JOIN (SELECT url_id, max(round) AS round FROM chunks SEMI JOIN entries USING (url_id)
-    GROUP BY url_id) USING (url_id, round)"""
+_LATEST = """SELECT url_id, max(round) AS round FROM chunks
+    SEMI JOIN (FROM entries WHERE reason IS DISTINCT FROM 'new') USING (url_id) GROUP BY url_id"""
 _PAGES_AT_ONCE = 100
 
 
@@ -62,10 +62,19 @@ def save_chunks(
 def _versions(db: Database, entries: Held, pages: Sequence[DataFile], chunks: Sequence[DataFile]) -> Relation:
     """Opens no file that it can do without: a new document has no chunks yet, and most pages are the round's own."""
     rounds = db.column("SELECT DISTINCT page_round FROM entries WHERE is_kept", entries=entries)
-    needed = [file for file in pages if any(file.first_round <= number <= file.last_round for number in rounds)]
     are_new = db.value("SELECT bool_and(reason IS NOT DISTINCT FROM 'new') FROM entries", entries=entries)
-    earlier = db.hold(_LATEST, chunks=db.all(CHUNKS, [] if are_new else chunks), entries=entries)
-    return _sql("versions", entries=entries, pages=db.all(PAGES, needed), earlier=earlier)
+    earlier = db.all(CHUNKS, []) if are_new else _last_chunks(db, entries, chunks)
+    return _sql("versions", entries=entries, pages=db.all(PAGES, files_of_rounds(rounds, pages)), earlier=earlier)
+
+
+def _last_chunks(db: Database, entries: Held, chunks: Sequence[DataFile]) -> Held:
+    """Of other documents only the ids are read, but for those in the same row groups."""
+    latest = db.hold(_LATEST, chunks=db.all(CHUNKS, chunks), entries=entries)
+    wanted = db.arrow(latest)
+    files = files_of_rounds(wanted["round"].unique().to_pylist(), chunks)
+    batches = parquet.batches(db.store, CHUNKS, files, url_ids=wanted["url_id"].combine_chunks())
+    stored = db.load(pa.RecordBatchReader.from_batches(arrow_schema(CHUNKS), batches))
+    return db.hold("FROM stored SEMI JOIN latest USING (url_id, round)", stored=stored, latest=latest)
 
 
 def _cut(row: dict[str, Any], limit: int) -> list[Chunk]:

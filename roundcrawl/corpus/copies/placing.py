@@ -115,7 +115,10 @@ class Placing:
         ids = set(ids)
         if missing := {key for key in ids if key not in self.before and key not in self.after} - self._left_to_others:
             wanted = self._db.load({"url_id": pa.array(list(missing), pa.uint64())})
-            self.before |= stored_entries(self._db, self._catalog, wanted)
+            # With their hosts, whole entries are read only where those lie.
+            with_hosts = "SELECT url_id, host FROM catalog SEMI JOIN wanted USING (url_id)"
+            found = self._db.hold(with_hosts, catalog=self._db.all(CATALOG, self._catalog), wanted=wanted)
+            self.before |= stored_entries(self._db, self._catalog, found)
             if self._others:
                 self._take_others(
                     query("FROM drafts SEMI JOIN wanted USING (url_id)", drafts=self._others, wanted=wanted)

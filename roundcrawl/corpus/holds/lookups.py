@@ -20,7 +20,7 @@ from roundcrawl.policy.holds.sightings import Text
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile, Stage
+from roundcrawl.store.manifests import DataFile, Stage, files_of_rounds
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, FRONTIER, HOLDS, HOSTS, PAGES, TEMPLATES, URLS
 from roundcrawl.store.sql import Relation, queries_beside, query
@@ -119,9 +119,8 @@ class Lookups:
     def old_texts(self, versions: Sequence[Versions]) -> dict[int, Text]:
         if not versions:
             return {}
-        rounds = {each.page_round for each in versions}
         stored = self._round.head.files_of(PAGES, self._shards)
-        files = [file for file in stored if any(file.first_round <= number <= file.last_round for number in rounds)]
+        files = files_of_rounds({each.page_round for each in versions}, stored)
         ids = pa.array([each.url_id for each in versions], pa.uint64())
         wanted = self._db.load({"url_id": ids, "round": [each.page_round for each in versions]})
         batches = parquet.batches(self._round.store, PAGES, files, _TEXT_COLUMNS, ids)
