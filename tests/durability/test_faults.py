@@ -138,7 +138,7 @@ def test_a_crawl_rides_out_an_s3_that_errs_stalls_and_loses_answers(seaweed, s3_
         crawl = Crawl(web, tmp_path, s3_location)
         direct = crawl.store
         crawl.store = Store.at(s3_location, direct.settings, proxy.client(attempts=5, read_timeout=3))
-        for folder in ("commits/", "inbox/", "leases/", "fetch_batch/", "data/pages/", "catalog.json", "views.sql"):
+        for folder in ("commits/", "inbox/", "leases/", "fetch_batch/", "data/pages/", "matched.json", "views.sql"):
             proxy.spoil("PUT", Fault.LOSE_ANSWER, containing=folder)
         proxy.spoil("PUT", Fault.ERROR, containing="data/urls/", times=2)
         proxy.spoil("PUT", Fault.CONFLICT, containing="commits/0000000002")

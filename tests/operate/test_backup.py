@@ -77,7 +77,7 @@ def test_a_second_backup_copies_what_is_new_and_drops_what_is_gone(mid_round, co
     files = {file.key for file in mid_round.store.head().files}
     assert second.copied_files == len(files - held) < len(files)
     assert {blob.key for blob in copy.blobs.list("data/")} == files
-    assert copy.head() == mid_round.store.head()
+    assert copy.head().encode() == mid_round.store.head().encode()
     assert inbox.keys(copy) == []
     assert verify(copy) == []
 
