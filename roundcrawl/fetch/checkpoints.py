@@ -22,6 +22,7 @@ from roundcrawl.web.urls import host_of
 
 _WORST_HOSTS = 10
 _MOST_OTHER_SHARDS = 3  # whose URLs one look for new links reads; a sample will do
+_FIRST_LOOK = 50  # links, among which one is most often new
 _LINKS_WAIT = "links_wait"
 
 
@@ -93,10 +94,12 @@ class Checkpoints:
                 for url, links in foreign.items()
                 if not admission.refusal(url, host_of(url), links.target_purpose, links.target_depth, links.target_hops)
             ]
-            if not admitted:
-                return False
-            known = db.current(schema.URLS, self._round.head.files_of(schema.URLS, shards), only=db.url_ids(admitted))
-            return bool(db.value("SELECT count(url_id) FROM known", known=known) < len(admitted))
+            files = self._round.head.files_of(schema.URLS, shards)
+            for some in filter(None, (admitted[:_FIRST_LOOK], admitted[_FIRST_LOOK:])):
+                known = db.current(schema.URLS, files, only=db.url_ids(some))
+                if db.value("SELECT count(url_id) FROM known", known=known) < len(some):
+                    return True
+            return False
 
     def _take(self, rows: Rows) -> list[DataFile]:
         """Note the state in `rows`, and write the rest."""

@@ -48,9 +48,9 @@ class Neighbours:
         self._members: dict[int, list[Member]] = defaultdict(list)
         self._answered: set[int] = set()
 
-    def learn(self, posted: Iterable[Entry], meetings: Relation) -> None:
-        """`meetings` has all that the `posted` entries have met."""
-        self._answered.update(_keys(posted))
+    def learn(self, arriving: Iterable[Entry], leaving: Iterable[Entry], meetings: Relation) -> None:
+        """`meetings` has all that those have met. A changed page is among both, with other buckets in each."""
+        self._answered.update(_keys(arriving), _keys(leaving))
         self._take(query("SELECT key, url_id, page_shard FROM meetings", meetings=meetings))
 
     def of(self, entries: Collection[Entry]) -> dict[int, set[Member]]:

@@ -47,7 +47,7 @@ class Placing:
         """`meetings` has all that the drafts were found to meet. Without it, they are looked up."""
         unplaced = [entry for entry in self.after.values() if entry.standing == Standing.UNPLACED]
         if meetings:
-            self._neighbours.learn([*unplaced, *self._vacated()], meetings)
+            self._neighbours.learn(unplaced, self._vacated(), meetings)
         self._place(unplaced, self._vacated())
         self._hand_over_renamed()
 
