@@ -182,6 +182,8 @@ class _Writer:
             use_dictionary=repetitive,
             write_statistics=[name for name in names if name not in _NOT_WORTH_INDEXING],
             write_page_checksum=True,
+            max_rows_per_page=self._table.page_rows,
+            write_page_index=bool(self._table.page_rows),
             store_schema=False,
         )
 

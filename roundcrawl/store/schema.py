@@ -27,6 +27,7 @@ class Table:
     is_exchanged: bool = False  # sent from each shard to the others, within a round
     order: str | None = None
     group_rows: int = 100_000  # most rows in a row group, and moved at once; few where they are large
+    page_rows: int | None = None  # makes pages this small and indexes them, so that DuckDB reads few for a list of hosts
     updates: "Table | None" = None  # changes some columns of its rows; those files count among this table's
     is_derived: bool = False  # from `urls`, to spare a large shard the scan; made again where a shard has none
 
@@ -123,6 +124,7 @@ URLS = Table(
     sharded=True,
     order="last_fetched_at IS NULL, host, url_id",  # so that a host's revisits, and its queue, lie in few row groups
     group_rows=16_384,
+    page_rows=1_024,
     updates=LINK_UPDATES,
 )
 
@@ -517,6 +519,7 @@ CATALOG = Table(
     sharded=True,
     order="host, url_id",
     group_rows=5_000,
+    page_rows=256,
 )
 
 DRAFTS = Table(
