@@ -8,7 +8,7 @@ from itertools import count
 
 from crawl_assets.in_process.head_start import HeadStartRunner
 from roundcrawl.fetch.progress import Progress
-from roundcrawl.frontier.access import access_has_changed
+from roundcrawl.frontier.intake.access import access_has_changed
 from roundcrawl.rounds.commits import after_commit
 from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.rounds.waiting import wait_for_work

@@ -13,7 +13,7 @@ from crawl_resources.names import CRAWL_JOB, DOCUMENTS, RENDERED_PAGES
 from crawl_sensors.dead_runs import fail_dead_runs
 from crawl_sensors.round_sensor import why_waiting
 from roundcrawl.fetch.progress import Progress
-from roundcrawl.frontier.access import access_has_changed
+from roundcrawl.frontier.intake.access import access_has_changed
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.rounds.runner import Runner

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from roundcrawl.frontier.seeding import posted_seeds
+from roundcrawl.frontier.intake.seeding import posted_seeds
 from roundcrawl.frontier.url_edits import UrlEdits, forgotten
 from roundcrawl.model.controls import Action
 from roundcrawl.model.records import DAY

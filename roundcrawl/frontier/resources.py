@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from roundcrawl.extract.registry import Extractors
 from roundcrawl.frontier.addressing import addressed_to
-from roundcrawl.frontier.seeding import posted_seeds
+from roundcrawl.frontier.intake.seeding import posted_seeds
 from roundcrawl.frontier.url_edits import UrlEdits, forgotten
 from roundcrawl.model.renders import NO_PAGE
 from roundcrawl.store.database import Database, Held

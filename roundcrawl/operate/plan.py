@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from roundcrawl.frontier.new_rules import changed_hosts, to_retry
+from roundcrawl.frontier.intake.new_rules import changed_hosts, to_retry
 from roundcrawl.operate.text_changes import TextChanges, text_changes
 from roundcrawl.operate.verdicts import Counted, Verdicts, verdicts_on
 from roundcrawl.policy.rule_changes import rule_change

@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from roundcrawl.frontier.addressing import addressed_to
+from roundcrawl.frontier.intake.unseeding import withdrawn_seeds
 from roundcrawl.frontier.judging import with_verdicts
-from roundcrawl.frontier.unseeding import withdrawn_seeds
 from roundcrawl.model.controls import last_words
 from roundcrawl.model.reasons import BY_RULE
 from roundcrawl.query.controls import posted_controls

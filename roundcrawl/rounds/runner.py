@@ -9,7 +9,7 @@ from roundcrawl.corpus.copies.catalog import finish_matching
 from roundcrawl.errors import CrawlError, LeaseLostError
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.progress import Progress
-from roundcrawl.frontier.seeding import seeds_by_shard
+from roundcrawl.frontier.intake.seeding import seeds_by_shard
 from roundcrawl.query.exports.delta import catch_up_table
 from roundcrawl.render.chromium import find_chromium
 from roundcrawl.rounds.commits import after_commit, commit_round, open_round

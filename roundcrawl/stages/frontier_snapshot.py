@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from roundcrawl.frontier.choosing import choose_batch, due_by_lane, left_waiting
 from roundcrawl.frontier.holds import make_held_pages_due
-from roundcrawl.frontier.intake import take_in
+from roundcrawl.frontier.intake.steps import take_in
 from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.model.controls import Action
 from roundcrawl.store.controls import controls_in_force

@@ -53,7 +53,7 @@ class OpenRound:
         return self.sharding.shard_of(host)
 
     def asked(self, *actions: Action) -> list[Control]:
-        """Not for seeds, which may be too many to hold: frontier/seeding.py reads those."""
+        """Not for seeds, which may be too many to hold: frontier/intake/seeding.py reads those."""
         keys = self.inbox_keys(*actions)
         self._asked |= {key: inbox.read(self.store, key) for key in keys if key not in self._asked}
         return [self._asked[key] for key in keys]

@@ -27,7 +27,9 @@ class Table:
     is_exchanged: bool = False  # sent from each shard to the others, within a round
     order: str | None = None
     group_rows: int = 100_000  # most rows in a row group, and moved at once; few where they are large
-    page_rows: int | None = None  # makes pages this small and indexes them, so that DuckDB reads few for a list of hosts
+    page_rows: int | None = (
+        None  # makes pages this small and indexes them, so that DuckDB reads few for a list of hosts
+    )
     updates: "Table | None" = None  # changes some columns of its rows; those files count among this table's
     is_derived: bool = False  # from `urls`, to spare a large shard the scan; made again where a shard has none
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from roundcrawl.frontier.seeding import posted_seeds, withdrawn_urls
+from roundcrawl.frontier.intake.seeding import posted_seeds, withdrawn_urls
 from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.store.database import Database, Held
 from roundcrawl.store.manifests import Commit, DataFile

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 
-from roundcrawl.frontier.access import apply_new_access
 from roundcrawl.frontier.addressing import addressed_to
-from roundcrawl.frontier.new_rules import apply_new_rules
-from roundcrawl.frontier.pruning import prune
-from roundcrawl.frontier.seeding import add_seeds
-from roundcrawl.frontier.unseeding import unseed
+from roundcrawl.frontier.intake.access import apply_new_access
+from roundcrawl.frontier.intake.new_rules import apply_new_rules
+from roundcrawl.frontier.intake.pruning import prune
+from roundcrawl.frontier.intake.seeding import add_seeds
+from roundcrawl.frontier.intake.unseeding import unseed
 from roundcrawl.frontier.url_edits import UrlEdits, forgotten
 from roundcrawl.model.controls import Action
 from roundcrawl.model.reasons import BY_RULE, UNREACHABLE
