@@ -29,7 +29,7 @@ STANDING = (Action.BLOCK, Action.UNBLOCK, Action.THROTTLE, Action.PAUSE, Action.
 
 
 class Control(BaseModel):
-    """One item of the inbox. store/schema.py describes the fields."""
+    """One item of the inbox. store/schema/ describes the fields."""
 
     model_config = ConfigDict(frozen=True)
 

@@ -1,4 +1,4 @@
-"""A page that has turned into something that may not be its own. store/schema.py describes each field."""
+"""A page that has turned into something that may not be its own. store/schema/ describes each field."""
 
 from dataclasses import dataclass
 from enum import StrEnum

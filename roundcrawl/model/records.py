@@ -1,4 +1,4 @@
-"""What the crawl remembers about a URL and a host. store/schema.py describes each field.
+"""What the crawl remembers about a URL and a host. store/schema/ describes each field.
 
 Times are seconds since the epoch here, and timestamps in the store.
 """

@@ -1,4 +1,4 @@
-"""A page's way through rendering. store/schema.py describes each field."""
+"""A page's way through rendering. store/schema/ describes each field."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -1,0 +1,270 @@
+"""Parsed pages, and all that makes documents of them: templates, holds, copies, chunks and the feed."""
+
+from roundcrawl.store.schema.columns import (
+    CANONICAL_URL,
+    CONTENT_HASH,
+    DEPTH,
+    EXTRACTOR_VERSION,
+    FETCHED_AT,
+    HOST,
+    MIME_TYPE,
+    NAMED_BY,
+    ROUND,
+    SHARD,
+    SIGNATURE,
+    TEXTS,
+    TIME,
+    URL,
+    URL_ID,
+)
+from roundcrawl.store.schema.table import Column, Table
+
+PAGES = Table(
+    "pages",
+    "Each version of what was extracted from a body.",
+    (
+        URL_ID,
+        URL,
+        HOST,
+        Column("domain", "VARCHAR", "The registrable domain."),
+        FETCHED_AT,
+        MIME_TYPE,
+        Column("title", "VARCHAR", "The title."),
+        Column("text", "VARCHAR", "The main text, without menus and other boilerplate."),
+        Column("markdown", "VARCHAR", "The same as Markdown. Null for a page of format 1, until `reprocess`.", since=2),
+        Column("heading_anchors", "VARCHAR[]", "The fragment of each heading in `markdown`, or ''.", since=2),
+        Column(
+            "layout", "BLOB", "The hash and length of each part of the text, unless a template has cut it.", since=2
+        ),
+        Column("uncut_hash", "VARCHAR", "Its `content_hash` before its host's template was cut out.", since=2),
+        Column("language", "VARCHAR", "The language, as declared or else as detected."),
+        Column("description", "VARCHAR", "The page's own summary."),
+        Column("published_at", TIME, "The date of publication that the page gives."),
+        CANONICAL_URL,
+        Column("word_count", "INTEGER", "Words in the text."),
+        Column("json_ld", "VARCHAR[]", "Each JSON-LD block, as JSON text."),
+        Column("fields", TEXTS, "The values of the site's CSS selectors, as in `fields['price']`."),
+        Column(
+            "records",
+            "STRUCT(name VARCHAR, position INTEGER, data VARCHAR, unreadable VARCHAR)[]",
+            "The rows that the site's rules read from the page, as in the view `records`.",
+            since=2,
+        ),
+        Column("rule_matches", "MAP(VARCHAR, INTEGER)", "How many values each rule and field gave here.", since=2),
+        Column("details", TEXTS, "Facts about a file, such as its format, width or duration."),
+        Column("signals", TEXTS, "What the page, its headers and robots.txt say on AI and text-mining use."),
+        Column("is_shell", "BOOLEAN", "HTML with scripts and next to no text."),
+        CONTENT_HASH,
+        Column("copy_key", "VARCHAR", "Equal for exact copies. With little text, only equal bytes make a copy."),
+        SIGNATURE,
+        EXTRACTOR_VERSION,
+        Column("fetched_round", "INTEGER", "The round of the response that it was extracted from."),
+        DEPTH,
+        SHARD,
+        ROUND,
+    ),
+    group_rows=1_000,
+)
+
+OUTLINKS = Table(
+    "outlinks",
+    "The links of one kind on one fetched URL. Those of its latest fetch count.",
+    (
+        URL_ID,
+        URL,
+        HOST,
+        FETCHED_AT,
+        Column("kind", "VARCHAR", "`link`, `nofollow`, `canonical`, `redirect`, `sitemap` or `listed` (in a sitemap)."),
+        Column("targets", "VARCHAR[]", "The URLs linked to, each once."),
+        Column("texts", "VARCHAR[]", "The anchor text of each."),
+        Column("lastmods", f"{TIME}[]", "The `lastmod` of each."),
+        Column("target_purpose", "VARCHAR", "The purpose that the targets inherit."),
+        Column("target_depth", "INTEGER", "The depth that they inherit."),
+        Column("target_hops", "INTEGER", "The hops that they inherit."),
+        NAMED_BY,
+        Column("is_reread", "BOOLEAN", "From a sitemap that had been read before, so that a new target is news."),
+        SHARD,
+        ROUND,
+    ),
+    group_rows=1_000,
+)
+
+CATALOG = Table(
+    "catalog",
+    "The standing of each URL that has or had a page.",
+    (
+        URL_ID,
+        URL,
+        HOST,
+        Column("standing", "VARCHAR", "`kept` (a document), `copy` or `removed`."),
+        Column("copy_of", "VARCHAR", "The URL of the copy that is kept."),
+        Column("similarity", "DOUBLE", "The estimated share of text in common with it; 1 for an exact copy."),
+        Column("page_round", "INTEGER", "The round of its row in `pages`."),
+        Column("fetched_round", "INTEGER", "The round of its row in `responses`."),
+        Column("first_seen_at", TIME, "When its first page was fetched."),
+        Column("last_changed_at", TIME, "When its title, text, `fields` or records last changed."),
+        CONTENT_HASH,
+        Column("fields_hash", "VARCHAR", "A hash of its `fields` and records."),
+        Column("markdown_hash", "UBIGINT", "A hash of its `markdown`, if that is from `blocks`.", since=2),
+        Column("copy_key", "VARCHAR", "As in `pages`."),
+        SIGNATURE,
+        Column("title", "VARCHAR", "As in `pages`. Near copies with titles of their own are kept apart.", since=2),
+        Column("text_hash", "VARCHAR", "A hash of the text alone.", since=2),
+        CANONICAL_URL,
+        DEPTH,
+        MIME_TYPE,
+        EXTRACTOR_VERSION,
+        Column("op", "VARCHAR", "The event that this row put in the feed, if any."),
+        Column("reason", "VARCHAR", "The reason of that event."),
+        SHARD,
+        ROUND,
+    ),
+    key="url_id",
+    sharded=True,
+    order="host, url_id",
+    group_rows=5_000,
+    page_rows=256,
+)
+
+DRAFTS = Table(
+    "drafts",
+    "The entries that a round changes, with the columns of `catalog`, until they are placed. Not kept after the round.",
+    (*CATALOG.columns, Column("is_stored", "BOOLEAN", "Whether this is the entry as it was before the round.")),
+    group_rows=5_000,
+)
+
+_IN_BUCKET = (
+    Column("key", "UBIGINT", "The bucket: an LSH band of the page's `signature`, or a hash of its `copy_key`."),
+    URL_ID,
+    Column("page_shard", "INTEGER", "The shard that owns the page."),
+)
+
+_BUCKET_SHARD = Column("shard", "INTEGER", "The shard that owns the bucket: `key` modulo the shard count.")
+
+BUCKETS = Table(
+    "buckets",
+    "The index by which copies are found. `compact` drops the rows of pages that have changed or gone.",
+    (*_IN_BUCKET, _BUCKET_SHARD, ROUND),
+    order="key",
+    group_rows=50_000,
+)
+
+BUCKET_POSTS = Table(
+    "bucket_posts",
+    "The buckets that a round's pages enter or may leave, sorted by their owners. Not kept after the round.",
+    (*BUCKETS.columns, Column("is_stored", "BOOLEAN", "Whether `buckets` has the row already.")),
+    is_exchanged=True,
+    group_rows=20_000,
+)
+
+MEETINGS = Table(
+    "meetings",
+    "The pages in each bucket that was posted to and has several. Not kept after the round.",
+    (
+        *_IN_BUCKET,
+        Column("is_posted", "BOOLEAN", "Whether this round posted the page to it."),
+        Column("shard", "INTEGER", "The shard that owns all its pages; null if several do."),
+        ROUND,
+    ),
+    is_exchanged=True,
+    group_rows=20_000,
+)
+
+HOLDS = Table(
+    "holds",
+    "The pages that have turned into something that may not be their own, and what has come of that.",
+    (
+        Column("hold_id", "UBIGINT", "The `url_id`, with its last bit flipped for a render."),
+        URL_ID,
+        URL,
+        HOST,
+        Column("state", "VARCHAR", "`noted`, `doubted`, `held`, `passed` (gone through, and still probed) or `ended`."),
+        Column("since_at", TIME, "When it came into that state."),
+        Column("change_id", "UBIGINT", "Equal for the pages of a host that have turned into the same thing."),
+        Column("reason", "VARCHAR", "What it has turned into."),
+        Column("target", "VARCHAR", "Where it redirects to."),
+        Column("sketch", "BIGINT[]", "Hashes of the text that it gave, or that it redirects to."),
+        Column("document", "VARCHAR", "The document that it had, or was a copy of; null if it had none."),
+        Column("is_rendered", "BOOLEAN", "Whether this was seen in a render, and not in the body as served."),
+        Column("seen_at", TIME, "When it last gave that answer."),
+        SHARD,
+        ROUND,
+    ),
+    key="hold_id",
+    sharded=True,
+    order="host, hold_id",
+    group_rows=20_000,
+)
+
+CHANGES = Table(
+    "changes",
+    "The feed, in the order of `round` and `url_id`. Kept for good, so that a cursor never expires.",
+    (
+        URL_ID,
+        URL,
+        HOST,
+        Column("op", "VARCHAR", "`upsert` or `delete`."),
+        Column("reason", "VARCHAR", "`new`, `changed`, `reprocessed`, `promoted`, `copy`, or why the page is gone."),
+        CONTENT_HASH,
+        SHARD,
+        ROUND,
+    ),
+)
+
+CHUNKS = Table(
+    "chunks",
+    "Each version of a document's chunks, as lists in the order of the page. They are empty once it has gone.",
+    (
+        URL_ID,
+        URL,
+        HOST,
+        Column("fetched_at", TIME, "When it was cut."),
+        Column("chunk_characters", "INTEGER", "The limit that it was cut to."),
+        Column("chunk_ids", "VARCHAR[]", "The id of each chunk."),
+        Column("headings", "VARCHAR[][]", "The headings above each."),
+        Column("anchors", "VARCHAR[]", "The fragment that leads to each, or an empty string."),
+        Column("markdowns", "VARCHAR[]", "The Markdown of each."),
+        SHARD,
+        ROUND,
+    ),
+    group_rows=1_000,
+)
+
+CHUNK_CHANGES = Table(
+    "chunk_changes",
+    "The chunk feed: what came and went in one document in one round. It has no text, and is kept for good.",
+    (
+        URL_ID,
+        URL,
+        HOST,
+        Column("deletes", "VARCHAR[]", "The ids of the chunks that went."),
+        Column("upserts", "VARCHAR[]", "The ids of those that came, or that have other headings or another link."),
+        SHARD,
+        ROUND,
+    ),
+    group_rows=10_000,
+)
+
+TEMPLATES = Table(
+    "templates",
+    "What each host repeats on most of its pages, and the sample of pages that this is learned from.",
+    (
+        HOST,
+        Column("version", "INTEGER", "Goes up with each change of the template; 0 while there is none."),
+        Column("changed_round", "INTEGER", "The round that made this version."),
+        Column(
+            "entries", "STRUCT(key BIGINT, since INTEGER, until INTEGER)[]", "Hashes of parts, with their versions."
+        ),
+        Column(
+            "sampled",
+            "STRUCT(url_id UBIGINT, title BIGINT, keys BIGINT[], lengths INTEGER[])[]",
+            "For each page of the sample, a hash of its title, and the hashes and lengths of its parts.",
+        ),
+        SHARD,
+        ROUND,
+    ),
+    key="host",
+    sharded=True,
+    order="host",
+    group_rows=1_000,
+)
