@@ -86,6 +86,7 @@ def measure(seaweed, proxy, workers, shards, pages):
         for number in range(EARLIER_ROUNDS):
             crawl.seed(*publish_round(sites, number, pages)).run()
         crawl.seed(*publish_round(sites, EARLIER_ROUNDS, pages))
+        Path(folder, "dagster.yaml").write_text("telemetry:\n  enabled: false\n")
         dg.DagsterInstance.local_temp(folder).dispose()
         proxy.requests.clear()
         seconds = fleet_round(crawl, workers)
