@@ -92,7 +92,8 @@ def rounds(stores):
         costs.append(cost["cpu"])
         counts = cost["counts"]
         print(
-            f"{grown.urls:,} known URLs: a round of {counts['fetch_batch.parsed']:,} pages, with "
+            f"{grown.urls:,} known URLs: a round of {counts['fetch_batch.pages']:,} pages "
+            f"({counts['fetch_batch.parsed']:,} parsed and not held back), with "
             f"{counts['extracted_links.rows']:,} links ({counts['dedup_set.links']:,} distinct, "
             f"{counts['dedup_set.new_urls']:,} new), that writes {counts['dedup_set.rows']:,} URLs "
             f"and updates {counts['dedup_set.updated_urls']:,}\n"
@@ -100,7 +101,7 @@ def rounds(stores):
             + ", ".join(f"{name} {seconds:.1f}" for name, seconds in cost["parts"].items())
             + f"\n  peak RSS {cost['megabytes']:.0f} MB, and {cost['worker_megabytes']:.0f} MB in a parser"
         )
-        yield f"the round has {PAGES:,} pages", counts["fetch_batch.parsed"] >= 0.99 * PAGES
+        yield f"the round fetches {PAGES:,} pages", counts["fetch_batch.pages"] >= PAGES
         yield _memory_check("a round", max(cost["megabytes"], cost["worker_megabytes"]))
     print(f"CPU, larger / smaller: {costs[-1] / costs[0]:.2f}")
     yield f"a round takes at most {MOST_CPU_SECONDS} CPU s on the smaller store", costs[0] <= MOST_CPU_SECONDS

@@ -87,7 +87,7 @@ def batches(
 def opened(store: Store, file: DataFile) -> Iterator[pq.ParquetFile]:
     with store.blobs.open(file.key) as source:
         try:
-            yield pq.ParquetFile(source, page_checksum_verification=True)
+            yield pq.ParquetFile(source, page_checksum_verification=True, pre_buffer=False)
         except (pa.ArrowException, OSError) as error:
             raise StoreError(f"{store.where(file.key)} is damaged: {error}") from None
 
