@@ -31,7 +31,8 @@ _REPETITIVE = {
     *("priority", "discovered_from", "fields_hash", "checks", "changes", "changed_days"),
     *("unchanged_days", "place"),
 }
-_UNCOMPRESSED = {"url_index": ("url_id",), "buckets": ("key",)}  # hashes, of which look-ups read very many
+_UNCOMPRESSED = {"url_index": ("url_id",), "buckets": ("prefix", "key")}  # hashes, of which look-ups read very many
+_ASCENDING = {"buckets": ("prefix",)}  # stored as differences
 
 Rows: TypeAlias = "pa.Table | Iterable[pa.RecordBatch]"
 
@@ -180,6 +181,7 @@ class _Writer:
             compression=dict.fromkeys(packed, "zstd") if as_is else "zstd",
             compression_level=dict.fromkeys(packed, 1) if as_is else 1,
             use_dictionary=repetitive,
+            column_encoding=dict.fromkeys(_ASCENDING.get(self._table.name, ()), "DELTA_BINARY_PACKED"),
             write_statistics=[name for name in names if name not in _NOT_WORTH_INDEXING],
             write_page_checksum=True,
             max_rows_per_page=self._table.page_rows,

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from roundcrawl.corpus.copies.index import stored_members
+from roundcrawl.corpus.copies.index import SUFFIX_BITS, prefix_of, stored_members
 from roundcrawl.operate.upkeep import compact
 from roundcrawl.store import parquet
 from roundcrawl.store.schema import BUCKETS
@@ -62,21 +62,22 @@ def test_random_changes_leave_the_same_catalog(tmp_path, monkeypatch, seed):
     assert verify(split.store) == []
 
 
-def test_a_look_up_gives_the_buckets_that_hold_more_than_the_caller_knows(tmp_path):
+@pytest.mark.parametrize("keys_a_prefix", [1, 8])
+def test_a_look_up_gives_the_buckets_that_hold_more_than_the_caller_knows(tmp_path, keys_a_prefix):
     store, rng = Store.at(str(tmp_path)), np.random.default_rng(0)
-    layers = [np.sort(rng.integers(2**63, 2**63 + 200_000, size, np.uint64)) for size in (120_000, 900)]
+
+    def some_keys(count):
+        return rng.integers(2**20, 2**20 + 200_000, count, np.uint64) * (2**SUFFIX_BITS // keys_a_prefix + 1) + 2**63
+
+    layers = [np.sort(some_keys(count)) for count in (120_000, 900)]
     files = []
     for number, keys in enumerate(layers):
-        rows = {
-            "key": keys,
-            "url_id": np.arange(len(keys)),
-            "page_shard": keys * 0,
-            "shard": keys % 2,
-            "round": keys * 0,
-        }
+        rows = {"prefix": prefix_of(keys), "key": keys, "url_id": np.arange(len(keys)), "shard": keys % 2}
+        rows |= dict.fromkeys(("page_shard", "round"), keys * 0)
         files += parquet.write(store, BUCKETS, pa.table(rows), number, by_shard=True)
-    stored = Counter(np.concatenate(layers).tolist())
-    asked = rng.integers(2**63, 2**63 + 200_000, 500, np.uint64)
-    known = np.array([key for key in set(asked[:250].tolist()) if stored[key]], np.uint64)
-    found = Counter(stored_members(store, files, asked, known, 2)["key"].to_pylist())
-    assert found == {key: stored[key] for key in asked.tolist() if stored[key] > (key in known.tolist())}
+    stored, asked = Counter(np.concatenate(layers).tolist()), some_keys(20_000)
+    known = {key for key in asked[:10_000].tolist() if stored[key]}
+    found = Counter(stored_members(store, files, asked, np.fromiter(known, np.uint64), 2)["key"].to_pylist())
+    needed = {key: stored[key] for key in asked.tolist() if stored[key] > (key in known)}
+    assert needed.items() <= found.items() <= {(key, stored[key]) for key in asked.tolist()}
+    assert keys_a_prefix > 1 or found == needed

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
@@ -22,6 +23,7 @@ from roundcrawl.store.sql import query
 from roundcrawl.store.store import Store
 
 Keys = NDArray[np.uint64]
+SUFFIX_BITS = 24  # of a key, after its prefix
 _LIVE = "SELECT url_id, copy_key, signature, shard FROM catalog WHERE standing <> 'removed'"
 
 
@@ -35,8 +37,12 @@ def in_buckets(entries: pa.Table | pa.RecordBatch, shards: int, round_: int) -> 
         np.concatenate([exact[name].to_numpy(), signed[name].to_numpy().repeat(bands.shape[1])])
         for name in ("url_id", "shard")
     )
-    columns = [keys, url_ids, page_shards, owner_of(keys, shards), np.full(len(keys), round_)]
+    columns = [prefix_of(keys), keys, url_ids, page_shards, owner_of(keys, shards), np.full(len(keys), round_)]
     return pa.table(columns, arrow_schema(BUCKETS))
+
+
+def prefix_of(keys: Keys) -> Keys:
+    return keys >> np.uint64(SUFFIX_BITS)
 
 
 def owner_of(keys: Keys, shards: int) -> Keys:
@@ -59,21 +65,23 @@ def with_index_rebuilt(db: Database, files: Sequence[DataFile], shards: int, rou
 def stored_members(store: Store, files: Sequence[DataFile], keys: Keys, known: Keys, shards: int) -> pa.Table:
     """The rows with one of `keys`.
 
-    `known` has a key once for each of its rows that the caller has. A bucket with no others is left out, which most
-    often spares reading anything but the keys.
+    `known` has a key once for each of its rows that the caller has. A bucket with no others may be left out, which
+    most often spares reading anything but the prefixes.
     """
-    keys, known = np.unique(keys), np.sort(known)
     found = [arrow_schema(BUCKETS).empty_table()]
     for shard, own in parquet.by_shard(files).items():
-        if len(wanted := keys[owner_of(keys, shards) == shard]):
+        wanted, had = (prefix_of(each[owner_of(each, shards) == shard]) for each in (keys, known))
+        if len(wanted):
             with ExitStack() as stack:
-                found += _rows([stack.enter_context(parquet.opened(store, file)) for file in own], wanted, known)
-    return pa.concat_tables(found)
+                opened = [stack.enter_context(parquet.opened(store, file)) for file in own]
+                found += _rows(opened, np.unique(wanted), np.sort(had))
+    rows = pa.concat_tables(found)
+    return rows.filter(pc.is_in(rows["key"], pa.array(keys)))
 
 
-def _rows(files: Sequence[pq.ParquetFile], keys: Keys, known: Keys) -> Iterator[pa.Table]:
-    hits = [(file, *hit) for file in files for hit in _hits(file, keys)]
-    others = np.searchsorted(known, keys) - np.searchsorted(known, keys, "right")
+def _rows(files: Sequence[pq.ParquetFile], prefixes: Keys, known: Keys) -> Iterator[pa.Table]:
+    hits = [(file, *hit) for file in files for hit in _hits(file, prefixes)]
+    others = np.searchsorted(known, prefixes) - np.searchsorted(known, prefixes, "right")
     for *_, which, starts, ends in hits:
         others[which] += ends - starts
     for file, group, which, starts, ends in hits:
@@ -83,15 +91,15 @@ def _rows(files: Sequence[pq.ParquetFile], keys: Keys, known: Keys) -> Iterator[
 
 
 def _hits(
-    file: pq.ParquetFile, keys: Keys
+    file: pq.ParquetFile, prefixes: Keys
 ) -> Iterator[tuple[int, NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]]:
-    """For each row group that may have some of `keys`: their places in `keys`, and where their rows start and end."""
+    """For each row group that may have some of `prefixes`: their places there, and the spans of their rows."""
     metadata = file.metadata
     for group in range(metadata.num_row_groups):
         bounds = metadata.row_group(group).column(0).statistics
-        first, end = np.searchsorted(keys, np.uint64(bounds.min)), np.searchsorted(keys, np.uint64(bounds.max), "right")
+        first, end = prefixes.searchsorted(np.uint64(bounds.min)), prefixes.searchsorted(np.uint64(bounds.max), "right")
         if first < end:
-            stored = file.read_row_group(group, ["key"], use_threads=False)["key"].to_numpy()
-            starts, ends = (np.searchsorted(stored, keys[first:end], side) for side in ("left", "right"))
+            stored = file.read_row_group(group, ["prefix"], use_threads=False)["prefix"].to_numpy()
+            starts, ends = (np.searchsorted(stored, prefixes[first:end], side) for side in ("left", "right"))
             is_there = starts < ends
             yield group, np.arange(first, end)[is_there], starts[is_there], ends[is_there]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roundcrawl.corpus.copies.index import owner_of, stored_members
+from roundcrawl.corpus.copies.index import SUFFIX_BITS, owner_of, stored_members
 from roundcrawl.policy.copies.standing import MOST_IN_BUCKET, Entry, bucket_keys
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage, files_of
@@ -28,7 +28,9 @@ def match(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[DataFi
     stored = db.load(stored_members(db.store, head.files_of(BUCKETS, shards), keys, known, head.shards))
     meetings = _sql("meetings", posts=posts, stored=stored, most=MOST_IN_BUCKET, round=number)
     # Even where the page has left a row behind, since `compact` may drop that before this round is committed.
-    new = query("FROM posts WHERE NOT is_stored ORDER BY shard, key", posts=posts)
+    new = query(
+        f"SELECT *, key >> {SUFFIX_BITS} AS prefix FROM posts WHERE NOT is_stored ORDER BY shard, key", posts=posts
+    )
     return [
         *db.write(MEETINGS, meetings, number),
         *db.write(BUCKETS, new, number, by_shard=True),

@@ -144,7 +144,12 @@ _BUCKET_SHARD = Column("shard", "INTEGER", "The shard that owns the bucket: `key
 BUCKETS = Table(
     "buckets",
     "The index by which copies are found. `compact` drops the rows of pages that have changed or gone.",
-    (*_IN_BUCKET, _BUCKET_SHARD, ROUND),
+    (
+        Column("prefix", "UBIGINT", "The top 40 bits of `key`, which a look-up reads first: they pack small."),
+        *_IN_BUCKET,
+        _BUCKET_SHARD,
+        ROUND,
+    ),
     order="key",
     group_rows=50_000,
 )
@@ -152,7 +157,7 @@ BUCKETS = Table(
 BUCKET_POSTS = Table(
     "bucket_posts",
     "The buckets that a round's pages enter or may leave, sorted by their owners. Not kept after the round.",
-    (*BUCKETS.columns, Column("is_stored", "BOOLEAN", "Whether `buckets` has the row already.")),
+    (*_IN_BUCKET, _BUCKET_SHARD, ROUND, Column("is_stored", "BOOLEAN", "Whether `buckets` has the row already.")),
     is_exchanged=True,
     group_rows=20_000,
 )
