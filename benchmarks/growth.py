@@ -16,12 +16,13 @@ from pathlib import Path
 from benchmarks.support.grown_store import build
 from benchmarks.support.grown_web import GrownWeb
 from benchmarks.support.growth_probes import LINKS, PAGES
-from benchmarks.support.trials import report
+from benchmarks.support.trials import report, spread
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
 from tests.support.ports import free_port
 
 SIZES = (10_000_000, 100_000_000)
+RUNS = 3
 MOST_CPU_SECONDS = 20
 MOST_RATIO = 1.5
 MOST_MEGABYTES = 1500
@@ -85,10 +86,10 @@ def probe(name, crawl, *words):
 
 
 def rounds(stores):
-    costs = []
-    for grown in stores:
-        with grown.copy() as crawl, serving(grown.web):
-            cost = probe("one_round", crawl)
+    """The sizes take turns, and of each the round with the median CPU time is shown."""
+    costs, turns = [], [list(map(_one_round, stores)) for _ in range(RUNS)]
+    for grown, runs in zip(stores, zip(*turns, strict=True), strict=True):
+        cost = sorted(runs, key=lambda run: run["cpu"])[RUNS // 2]
         costs.append(cost["cpu"])
         counts = cost["counts"]
         print(
@@ -97,15 +98,20 @@ def rounds(stores):
             f"{counts['extracted_links.rows']:,} links ({counts['dedup_set.links']:,} distinct, "
             f"{counts['dedup_set.new_urls']:,} new), that writes {counts['dedup_set.rows']:,} URLs "
             f"and updates {counts['dedup_set.updated_urls']:,}\n"
-            f"  {cost['cpu']:.1f} CPU s outside fetching and parsing, Dagster included: "
+            f"  {spread([run['cpu'] for run in runs])} CPU s outside fetching and parsing, Dagster included: "
             + ", ".join(f"{name} {seconds:.1f}" for name, seconds in cost["parts"].items())
             + f"\n  peak RSS {cost['megabytes']:.0f} MB, and {cost['worker_megabytes']:.0f} MB in a parser"
         )
         yield f"the round fetches {PAGES:,} pages", counts["fetch_batch.pages"] >= PAGES
-        yield _memory_check("a round", max(cost["megabytes"], cost["worker_megabytes"]))
+        yield _memory_check("a round", max(max(run["megabytes"], run["worker_megabytes"]) for run in runs))
     print(f"CPU, larger / smaller: {costs[-1] / costs[0]:.2f}")
     yield f"a round takes at most {MOST_CPU_SECONDS} CPU s on the smaller store", costs[0] <= MOST_CPU_SECONDS
     yield f"a round takes at most {MOST_RATIO} times as much on the larger store", costs[-1] <= MOST_RATIO * costs[0]
+
+
+def _one_round(grown):
+    with grown.copy() as crawl, serving(grown.web):
+        return probe("one_round", crawl)
 
 
 def lookups(stores):
