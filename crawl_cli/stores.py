@@ -56,7 +56,7 @@ def command_for(args: Namespace, words: str) -> str:
 
 def create_for_seeds(store: Store) -> None:
     """Make sure that the store exists, and that real pages are not mixed up with the demo's."""
-    if store.exists() and store.head().is_demo:
+    if (head := store.head_if_any()) and head.is_demo:
         clear_demo(store)
         say(f"{store.blobs.location} held the demo, which has been cleared away.")
     head = create_store(store)

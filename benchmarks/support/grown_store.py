@@ -24,7 +24,6 @@ from roundcrawl.store.database import database
 from roundcrawl.store.derived.host_totals import coming, scanned
 from roundcrawl.store.derived.url_index import entries_of, packed
 from roundcrawl.store.sql import in_order, literal, query
-from roundcrawl.store.store import Store
 from roundcrawl.store.suffixes import write_installed
 from roundcrawl.web.robots.rules import select_rules
 from roundcrawl.web.urls import url_id
@@ -40,7 +39,7 @@ _PART_URLS = 1_000_000
 
 def build(store, web):
     head = create_store(store)
-    roomy = Store(store.blobs, store.settings.model_copy(update={"memory_megabytes": 4_000}))
+    roomy = store.with_settings(store.settings.model_copy(update={"memory_megabytes": 4_000}))
     now, total = time.time(), sum(host.known for host in web.hosts)
     with database(roomy) as db:
         sites = _sites(db, web, head.shards)

@@ -48,7 +48,7 @@ def upkeep_schedule(names: Names, compact: dg.JobDefinition) -> dg.ScheduleDefin
     def schedule(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Compacts the store once a day, and takes old rounds off the partition grid."""
         store = crawl_of(context, names).store()
-        if not store.exists() or store.head().round < 0:
+        if not (head := store.head_if_any()) or head.round < 0:
             return dg.SkipReason("No round has been committed yet.")
         return dg.RunRequest()
 

@@ -11,7 +11,6 @@ from roundcrawl.errors import InputError
 from roundcrawl.operate.controls import Operator
 from roundcrawl.query.views import create_store
 from roundcrawl.settings import load_settings
-from roundcrawl.store.store import Store
 
 _QUICK = ("delay_seconds=0.2", "ip_requests_per_second=50", "linger_seconds=2")
 
@@ -24,7 +23,7 @@ def demo(args: Namespace) -> None:
     with serve_demo_web() as web:
         on_loopback = ("scope=web", "allow_networks=['127.0.0.1/32']", f"dns_servers=['{web.dns_server}']")
         settings = load_settings(args.config, [*_QUICK, *args.set, *on_loopback])
-        store = Store(given.blobs, settings.model_copy(update={"proxy": None, "site": []}))
+        store = given.with_settings(settings.model_copy(update={"proxy": None, "site": []}))
         if store.exists():
             clear_demo(store)
         create_store(store, is_demo=True)

@@ -15,6 +15,7 @@ from roundcrawl.query.connection import querying
 from roundcrawl.query.controls import posted_controls
 from roundcrawl.query.views import create_store
 from roundcrawl.store import inbox, leases
+from roundcrawl.store.manifests import Commit
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.sweep import erase
 
@@ -23,7 +24,7 @@ def add_seeds(instance: dg.DagsterInstance, names: Names, operator: Operator, ty
     """Makes the store if there is none, and clears the demo away. Returns what there is to say about it."""
     store, note = operator.store, ""
     with gathered(store, each_checked(typed, store.settings)) as seeds:
-        if store.exists() and store.head().is_demo:
+        if (head := store.head_if_any()) and head.is_demo:
             _clear_demo(instance, names, store)
             note = f"{store.blobs.location} held the demo, which has been cleared away. "
         register(instance, names, store, create_store(store))
@@ -43,10 +44,12 @@ def add_declared_seeds(instance: dg.DagsterInstance, names: Names, store: Store,
 
 
 def require_seeds(names: Names, store: Store) -> None:
-    if store.exists():
-        keys, head = inbox.keys(store), store.head()
-        if keys or head.plan or head.round >= 0:
-            return
+    def has_begun(head: Commit) -> bool:
+        return bool(head.plan) or head.round >= 0
+
+    # The head is read again, since a round may have taken the seeds meanwhile.
+    if (head := store.head_if_any()) and (has_begun(head) or inbox.keys(store) or has_begun(store.head())):
+        return
     raise CrawlError(f"this crawl has no seeds yet: launch the {names.of('seed')} job with the URLs to start from")
 
 

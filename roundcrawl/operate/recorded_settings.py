@@ -47,7 +47,7 @@ def open_with_file(
 ) -> Opened:
     given = read_settings(file) if file else {}
     store = Store.at(location, settings_from(given, overrides) if file else None, s3_client)
-    head = store.head() if store.exists() else None
+    head = store.head_if_any()
     record = None if head is None or (head.is_demo and replaces_demo) else _record_of(store, head)
     keys, differing, missing = overridden_keys(overrides), list[str](), list[str]()
     if record is None:
@@ -65,7 +65,7 @@ def open_with_file(
         store.settings.outage_seconds,
     ):
         store = Store.at(location, settings, s3_client)
-    return Opened(Store(store.blobs, settings), file, record, differing, missing)
+    return Opened(store.with_settings(settings), file, record, differing, missing)
 
 
 def remember(store: Store, *, crawls: bool = False) -> list[str]:

@@ -44,9 +44,10 @@ class Store:
 
     def under(self, *leases: Lease) -> "Store":
         """The store for work that needs `leases`: once one of them is lost, it can neither fetch nor commit."""
-        store = Store(self.blobs, self.settings, (*self._leases, *leases))
-        store._lists, store._last_read = self._lists, self._last_read
-        return store
+        return self._sharing_reads(self.settings, (*self._leases, *leases))
+
+    def with_settings(self, settings: Settings) -> "Store":
+        return self._sharing_reads(settings, self._leases)
 
     def check_leases(self) -> None:
         for lease in self._leases:
@@ -70,6 +71,12 @@ class Store:
         return self._newest() is not None
 
     def head(self) -> Commit:
+        if head := self.head_if_any():
+            return head
+        self._refuse_headless()
+        raise InputError(f"there is no store at {self.blobs.location}: start one with `roundcrawl crawl URL`")
+
+    def head_if_any(self) -> Commit | None:
         while blob := self._newest():
             if (known := self._last_read) and known[0] == blob:
                 return known[1]
@@ -77,13 +84,11 @@ class Store:
                 self._last_read = known = blob, self._decode(blob.key, data)
                 self._lists.forget_all_but(known[1].lists.values())
                 return known[1]
-        self._refuse_headless()
-        raise InputError(f"there is no store at {self.blobs.location}: start one with `roundcrawl crawl URL`")
+        return None
 
     def create(self, *, is_demo: bool = False) -> Commit:
         """Make sure that the store exists and can be written, and return its head."""
-        if self.exists():
-            self.head()
+        if self.head_if_any():
             self.blobs.check_writable()
             return self.upgrade()
         self._refuse_headless()
@@ -116,6 +121,11 @@ class Store:
             newest = self._newest()
             if newest and newest.key == commit_key(head.number) and self.blobs.create(key, made.encode()):
                 return made
+
+    def _sharing_reads(self, settings: Settings, leases: tuple[Lease, ...]) -> "Store":
+        store = Store(self.blobs, settings, leases)
+        store._lists, store._last_read = self._lists, self._last_read
+        return store
 
     def _newest(self) -> Blob | None:
         commits = [blob for blob in self.blobs.list(COMMITS) if re.fullmatch(r"commits/\d{10}\.json", blob.key)]

@@ -51,7 +51,7 @@ def control_sensor(names: Names, posts: Mapping[str, Post]) -> dg.SensorDefiniti
             if run.job_name in posts and run.tags.get(POSTED_TAG) != run.run_id and _is_from_here(context, run):
                 with suppress(CrawlError):  # the run will fail, and say why
                     store = crawl_of(context, names).store()
-                    if store.exists() and not store.head().is_demo:
+                    if (head := store.head_if_any()) and not head.is_demo:
                         post = partial(posts[run.job_name], instance, store, run.run_config)
                         posted += post_once(instance, store, run.run_id, post) is not None
         return dg.SkipReason(f"Controls put into effect: {posted}." if posted else "No control is waiting.")
