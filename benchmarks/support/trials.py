@@ -60,7 +60,7 @@ def run_scrapy(web, extractor):
 
 def spread(values):
     """The median, with the least and the greatest."""
-    digits = 0 if min(values) >= 20 else 2
+    digits = 0 if min(values) >= 100 else 1 if min(values) >= 10 else 2
     return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
 
 
