@@ -3,43 +3,43 @@
 
 CREATE SCHEMA IF NOT EXISTS internal;
 
-CREATE OR REPLACE VIEW internal.urls AS FROM (SELECT * FROM read_parquet(['data/urls/00000001-4e25f7dda9f94771a3ecae10a90d4a96.parquet', 'data/urls/00000001-a642ad590e7442e78cbf3fce445dfd3d.parquet'], hive_partitioning = false, explicit_cardinality = 10)) WHERE true;
+CREATE OR REPLACE VIEW internal.urls AS FROM (SELECT * FROM read_parquet(['data/urls/00000001-e6bdd10cc27b48d1846f6e1bbeab1091.parquet', 'data/urls/00000001-0630ee5dc62b49e880b0e83a3e611d66.parquet'], hive_partitioning = false, explicit_cardinality = 10)) WHERE true;
 
-CREATE OR REPLACE VIEW internal.hosts AS FROM (SELECT * FROM read_parquet(['data/hosts/00000001-1bda0536ed674f4992f065be003c1184.parquet', 'data/hosts/00000001-b9ce08ff15a94c029d33867e8dabcdaa.parquet'], hive_partitioning = false, explicit_cardinality = 2)) WHERE true;
+CREATE OR REPLACE VIEW internal.hosts AS FROM (SELECT * FROM read_parquet(['data/hosts/00000001-a25c40f5427d4463a2aa79ade44afca6.parquet', 'data/hosts/00000001-6a1162c5b005427aa4511e39fdaaeb4c.parquet'], hive_partitioning = false, explicit_cardinality = 2)) WHERE true;
 
-CREATE OR REPLACE VIEW internal.seeds AS FROM (SELECT * FROM read_parquet(['data/seeds/00000000-56c1f06ae20948d183ae94e0067fbb3b.parquet', 'data/seeds/00000000-fa4846b6115a4f6d8ea9b0b3a3486299.parquet'], hive_partitioning = false, explicit_cardinality = 2)) WHERE true;
+CREATE OR REPLACE VIEW internal.seeds AS FROM (SELECT * FROM read_parquet(['data/seeds/00000000-d7d1d12b4de2475d878a818563674c07.parquet', 'data/seeds/00000000-4fdfe1125a584703b16342f6dab0380b.parquet'], hive_partitioning = false, explicit_cardinality = 2)) WHERE true;
 
-CREATE OR REPLACE VIEW internal.suffixes AS SELECT * FROM read_parquet(['data/suffixes/00000000-dcac677c15954ff88b23a6ed611df4ba.parquet'], hive_partitioning = false, explicit_cardinality = 10602);
+CREATE OR REPLACE VIEW internal.suffixes AS SELECT * FROM read_parquet(['data/suffixes/00000000-ce434dc8ebe94877a1e7a5fdd96c1b0f.parquet'], hive_partitioning = false, explicit_cardinality = 10602);
 
 CREATE OR REPLACE VIEW internal.pings AS FROM (SELECT (NULL)::VARCHAR AS "ping_id", (NULL)::VARCHAR AS "host", (NULL)::VARCHAR AS "key", (NULL)::VARCHAR AS "key_url", (NULL)::VARCHAR[] AS "urls", (NULL)::TIMESTAMPTZ AS "received_at", (NULL)::VARCHAR AS "state", (NULL)::TIMESTAMPTZ AS "next_due_at", (NULL)::VARCHAR AS "detail", (NULL)::INTEGER AS "shard", (NULL)::INTEGER AS "round" WHERE false) WHERE true;
 
-CREATE OR REPLACE VIEW internal.fetches AS SELECT * FROM read_parquet(['data/fetches/00000001-1c1771a3aa3445ce821c8f5a6554b06e.parquet'], hive_partitioning = false, explicit_cardinality = 21);
+CREATE OR REPLACE VIEW internal.fetches AS SELECT * FROM read_parquet(['data/fetches/00000001-2509bd06c4e84971aa320803768f796b.parquet'], hive_partitioning = false, explicit_cardinality = 21);
 
-CREATE OR REPLACE VIEW internal.responses AS SELECT * FROM read_parquet(['data/responses/00000001-097cfca14db44607a2855443ca06bfde.parquet'], hive_partitioning = false, explicit_cardinality = 8);
+CREATE OR REPLACE VIEW internal.responses AS SELECT * FROM read_parquet(['data/responses/00000001-d847be4157d143a587084018c781966f.parquet'], hive_partitioning = false, explicit_cardinality = 8);
 
-CREATE OR REPLACE VIEW internal.pages AS SELECT * FROM read_parquet(['data/pages/00000001-388c0863c5264b0799853d5bef70cd39.parquet'], hive_partitioning = false, explicit_cardinality = 8);
+CREATE OR REPLACE VIEW internal.pages AS SELECT * FROM read_parquet(['data/pages/00000001-63c2f3ded92c4385a2d584c04eefaf4e.parquet'], hive_partitioning = false, explicit_cardinality = 8);
 
-CREATE OR REPLACE VIEW internal.outlinks AS SELECT * FROM read_parquet(['data/outlinks/00000001-594b45c28bfd4db0a2a0cb3a1be95637.parquet'], hive_partitioning = false, explicit_cardinality = 9);
+CREATE OR REPLACE VIEW internal.outlinks AS SELECT * FROM read_parquet(['data/outlinks/00000001-01aa27b2d3ee48118191eff1cf8c2bb0.parquet'], hive_partitioning = false, explicit_cardinality = 9);
 
-CREATE OR REPLACE VIEW internal.catalog AS FROM (SELECT * FROM read_parquet(['data/catalog/00000001-2c0afa5943bb45fc9416d05bad59ffd9.parquet', 'data/catalog/00000000-97b899609b0c45538291941c13035543.parquet'], hive_partitioning = false, explicit_cardinality = 7)) WHERE true;
+CREATE OR REPLACE VIEW internal.catalog AS FROM (SELECT * FROM read_parquet(['data/catalog/00000001-17dd66692bd5437fab29d119c55d4b8c.parquet', 'data/catalog/00000000-e07f33d2965647e3a8b218df5a280c20.parquet'], hive_partitioning = false, explicit_cardinality = 7)) WHERE true;
 
-CREATE OR REPLACE VIEW internal.changes AS SELECT * FROM read_parquet(['data/changes/00000001-67a1d5b0a52442b3afbb84f0944463bb.parquet'], hive_partitioning = false, explicit_cardinality = 8);
+CREATE OR REPLACE VIEW internal.changes AS SELECT * FROM read_parquet(['data/changes/00000001-2d575c07f10747a88e87fcf1917cf98e.parquet'], hive_partitioning = false, explicit_cardinality = 8);
 
-CREATE OR REPLACE VIEW internal.controls AS SELECT * FROM read_parquet(['data/controls/00000001-816cff8b27fa4f01996f6de424a26d45.parquet'], hive_partitioning = false, explicit_cardinality = 3);
+CREATE OR REPLACE VIEW internal.controls AS SELECT * FROM read_parquet(['data/controls/00000001-f4b43bb312dc4077b4931e9e98b207e8.parquet'], hive_partitioning = false, explicit_cardinality = 3);
 
-CREATE OR REPLACE VIEW internal.stages AS SELECT * FROM read_parquet(['data/stages/00000001-8f97762a84e0462389a020aba9df92c9.parquet'], hive_partitioning = false, explicit_cardinality = 20);
+CREATE OR REPLACE VIEW internal.stages AS SELECT * FROM read_parquet(['data/stages/00000001-d79fcd259d6743849f62fb696090eaf7.parquet'], hive_partitioning = false, explicit_cardinality = 20);
 
-CREATE OR REPLACE VIEW internal.coverage AS SELECT * FROM read_parquet(['data/coverage/00000001-d35d24d05f7946349b47aae4d161da99.parquet'], hive_partitioning = false, explicit_cardinality = 6);
+CREATE OR REPLACE VIEW internal.coverage AS SELECT * FROM read_parquet(['data/coverage/00000001-9f2dd9d572c54846aa01271a6ff77512.parquet'], hive_partitioning = false, explicit_cardinality = 6);
 
 CREATE OR REPLACE VIEW internal.renders AS FROM (SELECT (NULL)::UBIGINT AS "url_id", (NULL)::VARCHAR AS "url", (NULL)::VARCHAR AS "host", (NULL)::INTEGER AS "depth", (NULL)::VARCHAR AS "state", (NULL)::VARCHAR AS "detail", (NULL)::BOOLEAN AS "was_rendered", (NULL)::TIMESTAMPTZ AS "queued_at", (NULL)::VARCHAR[] AS "needs", (NULL)::TIMESTAMPTZ AS "asked_at", (NULL)::INTEGER AS "passes", (NULL)::INTEGER AS "shard", (NULL)::INTEGER AS "round" WHERE false) WHERE true;
 
 CREATE OR REPLACE VIEW internal.rendered AS SELECT (NULL)::UBIGINT AS "url_id", (NULL)::VARCHAR AS "url", (NULL)::VARCHAR AS "host", (NULL)::TIMESTAMPTZ AS "fetched_at", (NULL)::INTEGER AS "fetched_round", (NULL)::BLOB AS "body", (NULL)::INTEGER AS "shard", (NULL)::INTEGER AS "round" WHERE false;
 
-CREATE OR REPLACE VIEW internal.holds AS FROM (SELECT * FROM read_parquet(['data/holds/00000001-732bf5d081b54577bbe05ab7fd536de5.parquet'], hive_partitioning = false, explicit_cardinality = 1)) WHERE true;
+CREATE OR REPLACE VIEW internal.holds AS FROM (SELECT * FROM read_parquet(['data/holds/00000001-1999a1c7040a4b6db1774ee300f1e05f.parquet'], hive_partitioning = false, explicit_cardinality = 1)) WHERE true;
 
-CREATE OR REPLACE VIEW internal.chunks AS SELECT * FROM read_parquet(['data/chunks/00000001-46ebaaaa52914f30b56622f1eb3128fe.parquet'], hive_partitioning = false, explicit_cardinality = 8);
+CREATE OR REPLACE VIEW internal.chunks AS SELECT * FROM read_parquet(['data/chunks/00000001-a1e78c4575534a4198fa544be40f8f41.parquet'], hive_partitioning = false, explicit_cardinality = 8);
 
-CREATE OR REPLACE VIEW internal.chunk_changes AS SELECT * FROM read_parquet(['data/chunk_changes/00000001-95f60bb0a88b44e988404a18999b07b3.parquet'], hive_partitioning = false, explicit_cardinality = 8);
+CREATE OR REPLACE VIEW internal.chunk_changes AS SELECT * FROM read_parquet(['data/chunk_changes/00000001-cc2ae962663e418cb48f46ec84aff10c.parquet'], hive_partitioning = false, explicit_cardinality = 8);
 
 CREATE OR REPLACE VIEW internal.templates AS FROM (SELECT (NULL)::VARCHAR AS "host", (NULL)::INTEGER AS "version", (NULL)::INTEGER AS "changed_round", (NULL)::STRUCT(key BIGINT, since INTEGER, until INTEGER)[] AS "entries", (NULL)::STRUCT(url_id UBIGINT, title BIGINT, keys BIGINT[], lengths INTEGER[])[] AS "sampled", (NULL)::INTEGER AS "shard", (NULL)::INTEGER AS "round" WHERE false) WHERE true;
 
@@ -287,7 +287,7 @@ COMMENT ON COLUMN hosts."throttle_seconds" IS 'The delay that an operator has se
 COMMENT ON COLUMN hosts."backoff_seconds" IS 'The current back-off; 0 while it is well.';
 COMMENT ON COLUMN hosts."latency_seconds" IS 'A moving mean of its response times.';
 COMMENT ON COLUMN hosts."last_request_at" IS 'When its last request ended.';
-COMMENT ON COLUMN hosts."ready_at" IS 'When it may next be contacted, a throttle aside.';
+COMMENT ON COLUMN hosts."ready_at" IS 'When it may next be contacted, by its pace, its parking and any throttle.';
 COMMENT ON COLUMN hosts."addresses" IS 'What DNS answered.';
 COMMENT ON COLUMN hosts."lastmod_trust" IS 'From 0 to 1: how often its sitemaps'' `lastmod` has lately proved true.';
 COMMENT ON COLUMN hosts."shard" IS 'The shard that owned the host when the row was written.';
