@@ -86,10 +86,10 @@ def probe(name, crawl, *words):
 
 
 def rounds(stores):
-    """The sizes take turns, and of each the round with the median CPU time is shown."""
+    """The sizes take turns, so that a change in the machine's speed falls on both."""
     costs, turns = [], [list(map(_one_round, stores)) for _ in range(RUNS)]
     for grown, runs in zip(stores, zip(*turns, strict=True), strict=True):
-        cost = sorted(runs, key=lambda run: run["cpu"])[RUNS // 2]
+        cost = _median(runs)
         costs.append(cost["cpu"])
         counts = cost["counts"]
         print(
@@ -120,13 +120,17 @@ def lookups(stores):
 
 
 def _lookups(grown, raised_share, least):
-    with grown.copy() as crawl:
-        probe("address_links", crawl, str(raised_share))
-        cost = probe("look_up_links", crawl)
+    runs = []
+    for _ in range(RUNS):
+        with grown.copy() as crawl:
+            probe("address_links", crawl, str(raised_share))
+            runs.append(probe("look_up_links", crawl))
+    cost = _median(runs)
     links, new, updated = (cost["counts"][f"dedup_set.{name}"] for name in ("links", "new_urls", "updated_urls"))
     print(
         f"dedup_set of {links:,} distinct links ({new / links:.0%} new, {updated / links:.0%} change a known "
-        f"URL) against {grown.urls:,}: {links / cost['cpu']:,.0f} a CPU s, peak RSS {cost['megabytes']:.0f} MB"
+        f"URL) against {grown.urls:,}: {spread([links / run['cpu'] for run in runs])} a CPU s, "
+        f"peak RSS {cost['megabytes']:.0f} MB"
     )
     yield f"the batch has {LINKS:,} links", links == LINKS
     yield f"{least:,} look-ups a CPU s, {raised_share:.0%} changing a URL", links / cost["cpu"] >= least
@@ -140,6 +144,10 @@ def commands(stores):
             cost = [probe("command", crawl, *words) for words in steps][-1]
         print(f"{name} on {stores[0].urls:,} URLs: {cost['cpu']:.0f} CPU s, peak RSS {cost['megabytes']:.0f} MB")
         yield _memory_check(name, cost["megabytes"])
+
+
+def _median(runs):
+    return sorted(runs, key=lambda run: run["cpu"])[len(runs) // 2]
 
 
 def _memory_check(name, megabytes):
