@@ -88,12 +88,13 @@ class Preview:
 async def previewing(store: Store, parsing: Parsing, urls: Sequence[str]) -> AsyncIterator[Preview]:
     """As with seeds, one of `urls` that is typed as localhost or a private address opens its own port."""
     settings = store.settings
-    controls = controls_in_force(store) if store.exists() else Controls([])
+    head = store.head_if_any()
+    controls = controls_in_force(store) if head else Controls([])
     results = BatchResults(Progress())
     scheduler = Scheduler(settings.ip_requests_per_second, AddressSlots(1, [0], {}))
     limiter = RequestLimiter(settings, scheduler, controls, results, lambda: True)
     guard = AddressGuard(settings.allow_networks, [(host_of(url), port_of(url)) for url in urls])
-    suffixes = sharding_of(store, store.head()).suffixes if store.exists() else installed()
+    suffixes = sharding_of(store, head).suffixes if head else installed()
     admission = Admission(settings, urls, suffixes=suffixes)
 
     def read_host(name: str) -> HostState:
@@ -124,8 +125,8 @@ async def parse_one(
 
 def _stored_host(store: Store, name: str) -> Host:
     """Its pace as the last commit has it. Its robots.txt is read anew, since one tries a page to see it as it is."""
-    if not store.exists():
+    if not (head := store.head_if_any()):
         return Host(host=name)
     with database(store) as db:
-        rows = db.arrow(db.current(HOSTS, store.head().files_of(HOSTS), only=db.texts("host", [name]), by="host"))
+        rows = db.arrow(db.current(HOSTS, head.files_of(HOSTS), only=db.texts("host", [name]), by="host"))
     return next((host.but(origins=(), addresses=()) for host in to_records(Host, rows)), Host(host=name))

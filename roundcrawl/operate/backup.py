@@ -82,7 +82,8 @@ def _own_manifests(copy: Store, store_id: str) -> dict[str, str]:
     """The copy's manifests with their checksums, provided that backups of this store have written them all."""
     data = copy.blobs.read(RECEIPT)
     receipt = None if data is None else decode(_Receipt, data, copy.where(RECEIPT))
-    held_id = copy.head().store_id if copy.exists() else receipt.store_id if receipt else None
+    held = copy.head_if_any()
+    held_id = held.store_id if held else receipt.store_id if receipt else None
     if held_id != store_id and (held_id or copy.blobs.list(DATA)):
         raise InputError(f"{copy.blobs.location} holds a different store, or other data: give another destination")
     keys = [*inbox.keys(copy), *(blob.key for folder in (LISTS, COMMITS, ROUNDS) for blob in copy.blobs.list(folder))]

@@ -22,9 +22,9 @@ def wait_for(store: Store, name: str) -> Lease:
 
 
 def wait_unless(store: Store, name: str, give_up: Callable[[], bool]) -> Lease | None:
-    if (lease := store.blobs.try_lease(name)) is None and store.exists():
+    if (lease := store.blobs.try_lease(name)) is None and (head := store.head_if_any()):
         # On S3 a takeover counts from the first look. A dead holder's leases are then waited out all at once.
-        for shard in range(store.head().shards):
+        for shard in range(head.shards):
             store.blobs.is_leased(shard_lease(shard))
     started = looked = time.monotonic()
     while lease is None and not give_up():

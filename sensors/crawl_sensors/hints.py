@@ -67,9 +67,9 @@ def _ping_work(store: Store) -> str | dg.SkipReason:
 
 def reason_to_idle(names: Names, store: Store) -> dg.SkipReason | None:
     seed = names.of("seed")
-    if not store.exists():
+    if not (head := store.head_if_any()):
         return dg.SkipReason(f"There is no store at {store.blobs.location} yet. The {seed} job makes it.")
-    if store.head().is_demo:
+    if head.is_demo:
         return dg.SkipReason(f"The store holds the demo, whose web is gone. The {seed} job starts a real crawl.")
     if controls_in_force(store).paused_until() > time.time():
         return dg.SkipReason(f"The crawl is paused. The {names.of('resume')} job lifts that.")

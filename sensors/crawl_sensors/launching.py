@@ -27,9 +27,8 @@ _UNLAUNCHED_SECONDS = 60  # after which a claim without a run counts as failed: 
 
 def request_round(context: Context, names: Names, store: Store, why: str) -> dg.RunRequest | dg.SkipReason:
     """A run of start_round, unless a round is under way or has been asked for. That job has to be the target."""
-    if not store.exists():
+    if not (head := store.head_if_any()):
         return dg.SkipReason(f"There is no store at {store.blobs.location} yet.")
-    head = store.head()
     number = head.round + 1
     if runs := runs_in_flight(context.instance, names, store):
         return dg.SkipReason(f"A round is under way, in run {runs[0].run_id[:8]}.")

@@ -69,7 +69,8 @@ def round_sensor(names: Names, jobs: Sequence[Any]) -> dg.SensorDefinition:
 
 def _seeded_mark(store: Store, seeds: Sequence[str]) -> str:
     """Spares later ticks the query for which of these seeds the store has."""
-    return _digest((store.head().store_id if store.exists() else None, seeds))
+    head = store.head_if_any()
+    return _digest((head.store_id if head else None, seeds))
 
 
 def _digest(value: object) -> str:
