@@ -102,7 +102,7 @@ def rounds(stores):
             + ", ".join(f"{name} {seconds:.1f}" for name, seconds in cost["parts"].items())
             + f"\n  peak RSS {cost['megabytes']:.0f} MB, and {cost['worker_megabytes']:.0f} MB in a parser"
         )
-        yield f"the round fetches {PAGES:,} pages", counts["fetch_batch.pages"] >= PAGES
+        yield f"the round fetches {PAGES:,} pages", all(run["counts"]["fetch_batch.pages"] >= PAGES for run in runs)
         yield _memory_check("a round", max(max(run["megabytes"], run["worker_megabytes"]) for run in runs))
     print(f"CPU, larger / smaller: {costs[-1] / costs[0]:.2f}")
     yield f"a round takes at most {MOST_CPU_SECONDS} CPU s on the smaller store", costs[0] <= MOST_CPU_SECONDS
@@ -134,7 +134,7 @@ def _lookups(grown, raised_share, least):
     )
     yield f"the batch has {LINKS:,} links", links == LINKS
     yield f"{least:,} look-ups a CPU s, {raised_share:.0%} changing a URL", links / cost["cpu"] >= least
-    yield _memory_check("dedup_set", cost["megabytes"])
+    yield _memory_check("dedup_set", max(run["megabytes"] for run in runs))
 
 
 def commands(stores):
