@@ -5,15 +5,13 @@ page without those parts. The text comes out the same, but for menu lines that t
 index pages where resiliparse finds next to none.
 """
 
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 from resiliparse.extract.html2text import extract_plain_text
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from roundcrawl.extract.cpu_limit import OutOfTime, within_cpu_seconds
 
 # Counted as "<" in the markup. Past these sizes a library takes seconds.
 _MOST_TAGS_FOR_TRAFILATURA = 60_000
@@ -36,10 +34,6 @@ class MainText(NamedTuple):
     is_boilerplate: bool = False  # for want of main text it took in menus, which other pages share
     substitute: str | None = None  # what found the text, if not the extractor that was asked
     failure: str = ""  # and why
-
-
-class _OutOfTime(BaseException):
-    """No Exception, which trafilatura would catch."""
 
 
 def main_text(markup: str, extractor: str) -> MainText:
@@ -68,9 +62,8 @@ def _careful_text_in_time(tree: LexborHTMLParser, markup: str, tags: int) -> Mai
     if tags > _MOST_TAGS_FOR_TRAFILATURA:
         return f"over {_MOST_TAGS_FOR_TRAFILATURA:,} tags"
     try:
-        with _cpu_limit(_TRAFILATURA_CPU_SECONDS):
-            found = _careful_text(tree, markup)
-    except _OutOfTime:
+        found = within_cpu_seconds(_TRAFILATURA_CPU_SECONDS, lambda: _careful_text(tree, markup))
+    except OutOfTime:
         return f"over {_TRAFILATURA_CPU_SECONDS} CPU seconds"
     except Exception as error:
         return f"{type(error).__name__}: {error}"
@@ -151,22 +144,3 @@ def _trafilatura_options() -> Any:
     from trafilatura.settings import Extractor
 
     return Extractor(fast=True, comments=False)
-
-
-@contextmanager
-def _cpu_limit(seconds: float) -> Iterator[None]:
-    """Interrupts Python code, well before the worker's own timer would end the process."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGVTALRM, _interrupt)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
-
-
-def _interrupt(*_: object) -> NoReturn:
-    raise _OutOfTime
