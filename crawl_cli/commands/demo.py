@@ -1,7 +1,9 @@
 """`roundcrawl demo`: an ordinary crawl of a web that this process serves."""
 
 from argparse import Namespace
+from pathlib import Path
 
+from crawl_assets.in_process.home import FOLDER
 from crawl_cli.commands.crawl import run_crawl
 from crawl_cli.demo.servers import serve_demo_web
 from crawl_cli.output.terminal import say
@@ -20,10 +22,12 @@ def demo(args: Namespace) -> None:
     check_extraction(given.settings)
     if given.exists() and not given.head().is_demo:
         raise InputError(f"{given.blobs.location} holds a real crawl: give the demo a --store of its own")
+    if not given.exists() and (folder := Path(given.blobs.location, FOLDER)).exists():
+        raise InputError(f"{folder} would be cleared away with the demo: give the demo a --store of its own")
     with serve_demo_web() as web:
         on_loopback = ("scope=web", "allow_networks=['127.0.0.1/32']", f"dns_servers=['{web.dns_server}']")
         settings = load_settings(args.config, [*_QUICK, *args.set, *on_loopback])
-        store = given.with_settings(settings.model_copy(update={"proxy": None, "site": []}))
+        store = given.with_settings(settings.model_copy(update={"proxy": None, "site": [], "delta_table": None}))
         if store.exists():
             clear_demo(store)
         create_store(store, is_demo=True)

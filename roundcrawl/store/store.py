@@ -15,11 +15,19 @@ from roundcrawl.settings import Settings
 from roundcrawl.settings.record import SettingsRecord
 from roundcrawl.store.backends.blobs import Blob, Blobs, Lease
 from roundcrawl.store.backends.location import open_blobs
-from roundcrawl.store.file_lists import FileLists
+from roundcrawl.store.file_lists import LISTS, FileLists
 from roundcrawl.store.manifests import FORMAT, Commit, decode
 
 DEFAULT_STORE = "crawl-store"
 COMMITS, DATA, ROUNDS, INBOX, RETIRED, VIEWS = "commits/", "data/", "rounds/", "inbox/", "retired/", "views.sql"
+_OWN_NAMES = {
+    COMMITS: r"\d{10}\.json",
+    DATA: r"\w+/\d{8}-[0-9a-f]{32}\.parquet",
+    ROUNDS: r"\d{8}/.+\.json",
+    INBOX: r"\d{20}-\w+\.\w+\.json",
+    RETIRED: r"\d{20}-\w+\.json",
+    LISTS: r"\d{10}-\d{3}-\w+\.json",
+}
 
 
 def commit_key(number: int) -> str:
@@ -66,6 +74,11 @@ class Store:
 
     def where(self, key: str) -> str:
         return f"{self.blobs.location}/{key}"
+
+    def own_files(self, folder: str) -> list[Blob]:
+        """Those with a name that a store gives. The folder may have been the user's first, as with `--store .`."""
+        is_own = re.compile(folder + _OWN_NAMES[folder]).fullmatch
+        return [blob for blob in self.blobs.list(folder) if is_own(blob.key)]
 
     def exists(self) -> bool:
         return self._newest() is not None
@@ -128,12 +141,11 @@ class Store:
         return store
 
     def _newest(self) -> Blob | None:
-        commits = [blob for blob in self.blobs.list(COMMITS) if re.fullmatch(r"commits/\d{10}\.json", blob.key)]
+        commits = self.own_files(COMMITS)
         return commits[-1] if commits else None
 
     def _refuse_headless(self) -> None:
-        parts = (blob for blob in self.blobs.list(DATA) if re.fullmatch(r"data/\w+/\d{8}-\w+\.parquet", blob.key))
-        if any(parts) and not self.exists():
+        if self.own_files(DATA) and not self.exists():
             raise StoreError(f"{self.blobs.location} holds crawl data, but the files in {COMMITS} are missing")
 
     def _decode(self, key: str, data: bytes) -> Commit:

@@ -104,7 +104,8 @@ def test_a_purge_reaches_the_batch_of_a_watching_crawl(web, tmp_path, command, i
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()
             # A kill may also land before a finished file is moved into place, or before a manifest names it.
-            for path in (crawl.store.blobs.scratch() / "a.part", saved.with_stem(saved.stem + "0")):
+            name = "0" * 32
+            for path in (crawl.store.blobs.scratch() / f"{name}.part", saved.with_stem(saved.stem[:-32] + name)):
                 path.write_bytes(saved.read_bytes())
         command(crawl, "purge", gone.host, "--reason", "a takedown")
         purged_at = time.monotonic()

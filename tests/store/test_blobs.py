@@ -262,7 +262,10 @@ def test_a_file_in_place_of_the_store_is_not_an_empty_store(tmp_path):
 
 def test_old_temporary_files_are_swept(tmp_path):
     scratch = open_blobs(str(tmp_path)).scratch()
-    for name in ("old", "new"):
-        (scratch / name).touch()
-    os.utime(scratch / "old", (0, 0))
-    assert list(open_blobs(str(tmp_path)).scratch().iterdir()) == [scratch / "new"]
+    old, new, spilled = (scratch / name for name in ("a" * 32 + ".part", "b" * 32 + ".part", f"spill-{'c' * 32}/1.tmp"))
+    spilled.parent.mkdir()
+    for path in (old, new, spilled):
+        path.touch()
+    for path in (old, spilled):
+        os.utime(path, (0, 0))
+    assert set(open_blobs(str(tmp_path)).scratch().rglob("*")) == {new, spilled.parent}

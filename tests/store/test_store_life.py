@@ -49,7 +49,7 @@ def test_a_store_is_crawled_revised_and_compacted(crawl):
         assert sorted(reason for _, _, reason in events) == ["changed", "gone", "new"]
 
         # As a killed batch leaves one behind.
-        store.blobs.write(orphan := "data/pages/00000001-0123abcd.parquet", b"unfinished")
+        store.blobs.write(orphan := "data/pages/00000001-" + "0123abcd" * 4 + ".parquet", b"unfinished")
         before = {file.key for file in store.head().files}
         compacted = upkeep.compact(store)
         assert compacted.merged_files > 0

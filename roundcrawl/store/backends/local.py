@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _ABANDONED_SECONDS = 24 * 3600
 _PLACING_ATTEMPTS = 100
+_TEMPORARY = re.compile(r"[0-9a-f]{32}\.(part|link)|spill-[0-9a-f]{32}")  # tmp/ may also be the user's own
 
 
 @contextmanager
@@ -178,10 +179,9 @@ class _ReportingFile(io.FileIO):
 def sweep_abandoned(scratch: Path, before: float | None = None) -> None:
     """Delete the temporary files that killed processes left behind: those from `before`, or else from long ago."""
     before = before or time.time() - _ABANDONED_SECONDS
-    for folder, _, names in os.walk(scratch):
-        for name in names:
-            path = Path(folder, name)
-            with suppress(OSError):
+    for entry in (entry for entry in scratch.glob("*") if _TEMPORARY.fullmatch(entry.name)):
+        for path in (entry, *entry.glob("*")):
+            with suppress(OSError):  # a folder stays, since a live process may spill into it again
                 if path.stat().st_mtime < before:
                     path.unlink()
 

@@ -17,10 +17,10 @@ _LIST_KEPT_SECONDS = 60  # at least, even after a purge: whoever has just read a
 def sweep(store: Store, grace_seconds: float) -> int:
     """Delete what has been out of use for `grace_seconds`, and return how many files that was."""
     # Listed before the head is read: a file that a commit drops after that was in the head, or is in a later round.
-    candidates = [*store.blobs.list(DATA), *store.blobs.list(ROUNDS)]
-    commits = store.blobs.list(COMMITS)
+    candidates = [*store.own_files(DATA), *store.own_files(ROUNDS)]
+    commits = store.own_files(COMMITS)
     head = store.head()
-    notes = store.blobs.list(RETIRED)
+    notes = store.own_files(RETIRED)
     horizon = time.time() - grace_seconds if grace_seconds else float("inf")
 
     needed = {file.key for file in head.files}
@@ -53,8 +53,8 @@ def sweep_scratch(store: Store, round_: int) -> None:
 def erase(store: Store) -> None:
     """Delete the whole store. Its commits go last, so that an interrupted erasure is recognised and repeated."""
     for folder in (INBOX, ROUNDS, RETIRED, DATA, LISTS):
-        store.blobs.delete(blob.key for blob in store.blobs.list(folder))
-    store.blobs.delete([VIEWS, *(blob.key for blob in store.blobs.list(COMMITS))])
+        store.blobs.delete(blob.key for blob in store.own_files(folder))
+    store.blobs.delete([VIEWS, *(blob.key for blob in store.own_files(COMMITS))])
 
 
 def retired_keys(store: Store, key: str) -> list[str]:

@@ -69,7 +69,7 @@ def _problems(store: Store, head: Commit, file_problem: Callable[[DataFile], str
 
 
 def _unreadable_manifests(store: Store, head: Commit) -> Iterator[str]:
-    commits = [blob.key for blob in store.blobs.list(COMMITS) if re.fullmatch(r"commits/\d{10}\.json", blob.key)]
+    commits = [blob.key for blob in store.own_files(COMMITS)]
     for kind, keys in ((Commit, commits), (Control, inbox.keys(store))):
         for key in keys:
             try:
@@ -77,7 +77,7 @@ def _unreadable_manifests(store: Store, head: Commit) -> Iterator[str]:
                     decode(kind, data, store.where(key))
             except StoreError as error:
                 yield str(error)
-    for note in store.blobs.list(RETIRED):
+    for note in store.own_files(RETIRED):
         try:
             retired_keys(store, note.key)
         except StoreError as error:
@@ -96,7 +96,7 @@ def _traces_of_a_later_commit(store: Store, head: Commit) -> Iterator[str]:
             return
     shown = set(re.findall(r"data/\w+/\d{8}-\w+\.parquet", (store.blobs.read(VIEWS) or b"").decode(errors="replace")))
     shown -= {file.key for file in head.files}
-    for note in store.blobs.list(RETIRED) if shown else ():
+    for note in store.own_files(RETIRED) if shown else ():
         shown -= set(retired_keys(store, note.key))
     if shown:
         yield f"{lost}: {VIEWS} names {min(shown)}, which the newest commit does not know"
