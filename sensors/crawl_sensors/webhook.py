@@ -2,8 +2,10 @@
 
 import json
 import urllib.request
+from base64 import b64encode
 from collections.abc import Mapping
 from http.client import HTTPException
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from roundcrawl.errors import CrawlError
 
@@ -22,7 +24,12 @@ class _NoRedirect(urllib.request.HTTPRedirectHandler):
 
 
 def post(url: str, alert: Mapping[str, object]) -> None:
-    request = urllib.request.Request(url, json.dumps(alert).encode(), {"Content-Type": "application/json"})
+    parts, headers = urlsplit(url), {"Content-Type": "application/json"}
+    if parts.username is not None:  # which urllib would take for a part of the host's name
+        credentials = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
+        headers["Authorization"] = f"Basic {b64encode(credentials).decode()}"
+        url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    request = urllib.request.Request(url, json.dumps(alert).encode(), headers)
     try:
         urllib.request.build_opener(_NoRedirect).open(request, timeout=_TIMEOUT_SECONDS).close()
     except OSError as error:

@@ -3,10 +3,12 @@
 import json
 import threading
 import time
+from base64 import b64encode
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from crawl_sensors.webhook import post
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.rounds.stall import find_stall
@@ -22,6 +24,7 @@ LACKS_A_SECRET = [{"host": "shop.example", "headers_from_env": {"X-Token": "SHOP
 class Hook(BaseHTTPRequestHandler):
     def do_POST(self):
         alert = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.authorization = self.headers["Authorization"]
         if self.server.status == 200:
             self.server.alerts.append(alert)
         self.send_response(self.server.status)
@@ -94,6 +97,11 @@ def test_a_held_host_is_told_once_and_the_job_accept_ends_the_hold(crawl, news, 
     assert launch(crawl, instance, "accept", {"host": news.host}).success
     crawl.run(rounds=1)
     assert held(crawl) == {}
+
+
+def test_a_password_in_the_webhooks_url_is_sent_as_basic_authentication(hook):
+    post(hook.url.replace("//", "//ops:p%40ss@"), {"kind": "stalled"})
+    assert (hook.alerts, hook.authorization) == ([{"kind": "stalled"}], f"Basic {b64encode(b'ops:p@ss').decode()}")
 
 
 def test_a_webhook_that_is_set_later_does_not_hear_of_the_past(crawl, instance, hook, sense):
