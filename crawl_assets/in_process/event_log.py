@@ -10,23 +10,14 @@ import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import sqlalchemy
-from dagster import DagsterInstance, EventLogEntry
+from dagster import EventLogEntry
 from dagster._core.storage.event_log import SqliteEventLogStorage
 
 _INDEX = "index"
 _BUSY_SECONDS = 30
-
-
-def keeps_runs_in_files(instance: DagsterInstance) -> bool:
-    return isinstance(instance.event_log_storage, SqliteEventLogStorage)
-
-
-def files_of_run(instance: DagsterInstance, run_id: str) -> list[Path]:
-    database = cast(SqliteEventLogStorage, instance.event_log_storage).path_for_shard(run_id)
-    return [Path(database + suffix) for suffix in ("", "-wal", "-shm")]
 
 
 class KeptOpenEventLog(SqliteEventLogStorage):
