@@ -7,9 +7,10 @@ from crawl_cli.output.terminal import counted, say
 from crawl_cli.seeds import seeds_of
 from crawl_cli.stores import command_for, create_for_seeds, opened, record_settings, store_of
 from roundcrawl.errors import CrawlError, InputError
-from roundcrawl.operate.controls import Operator, checked_host, checked_target, names_a_path, whole_host
+from roundcrawl.operate.controls import Operator, checked_host, checked_target, whole_host
 from roundcrawl.query.connection import querying
 from roundcrawl.store.controls import controls_in_force
+from roundcrawl.web.urls import names_a_path
 
 
 def seed(args: Namespace) -> None:
@@ -29,6 +30,8 @@ def recrawl(args: Namespace) -> None:
     if args.host and not _knows(operator, checked_host(args.host)):
         say(f"No URL of {checked_host(args.host)} is known yet. To add it: {command_for(args, 'seed URL')}")
         return
+    if args.host and names_a_path(args.host):
+        say(f"--host is not limited to that path: this covers all of {checked_host(args.host)}.")
     say(f"Queued. If no crawl is running, start one: {command_for(args, 'crawl')}")
 
 

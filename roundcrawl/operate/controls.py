@@ -1,7 +1,6 @@
 """What operators can ask for. Each request is checked, then posted to the inbox with who, when and why."""
 
 import getpass
-import re
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -20,9 +19,12 @@ from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.store import Store
 from roundcrawl.web.seeds.url import seed_url
-from roundcrawl.web.urls import MAX_URL_LENGTH, normalize_host, scheme_of
+from roundcrawl.web.urls import MAX_URL_LENGTH, names_a_path, normalize_host, scheme_of
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+_TO_REMOVE_A_PART = (
+    ". To remove part of a site, add an exclude pattern to its [[site]] table, and run `roundcrawl prune`"
+)
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class Operator:
         return is_paused
 
     def purge(self, host: str) -> str:
-        whole_host(host.strip().removeprefix("*."), "purge")
+        whole_host(host.strip().removeprefix("*."), "purge", _TO_REMOVE_A_PART)
         if (target := checked_target(host)).startswith("*.") and target.count(".") == 1:
             raise InputError(f"{target} is a whole top-level domain: name the domain to purge, as in *.example.org")
         return self._post(Action.PURGE, needs_reason=True, host=target)
@@ -149,19 +151,13 @@ def checked_target(text: str) -> str:
     return f"*.{checked_host(text.strip()[2:])}" if text.strip().startswith("*.") else checked_host(text)
 
 
-def whole_host(text: str, command: str) -> str:
-    """For a command that deletes: whoever names part of a site does not mean all of it."""
+def whole_host(text: str, command: str, advice: str = "") -> str:
+    """For a command that may delete: whoever names part of a site does not mean all of it."""
     host = checked_host(text)
     if names_a_path(text):
-        raise InputError(
-            f"{text!r} has a path, but {command} takes a whole host, as in `roundcrawl {command} {host}`. To remove "
-            "part of a site, add an exclude pattern to its [[site]] table, and run `roundcrawl prune`"
-        )
+        problem = f"{text!r} has a path, but {command} takes a whole host, as in `roundcrawl {command} {host}`"
+        raise InputError(problem + advice)
     return host
-
-
-def names_a_path(text: str) -> bool:
-    return bool(re.search(r"[/\\?#].", re.sub(r"^([A-Za-z][\w+.-]*:)?[/\\]+", "", text.strip())))
 
 
 def _end(text: str | None) -> float | None:
@@ -173,9 +169,9 @@ def _end(text: str | None) -> float | None:
             end = now + timedelta(**{_UNITS[text[-1]]: float(text[:-1])})
         else:
             end = datetime.fromisoformat(text)
+        end = datetime.fromtimestamp(end.replace(tzinfo=end.tzinfo or UTC).timestamp(), UTC)  # as it will be read
     except (ValueError, OverflowError):
         raise InputError(f"{text!r} is no end time: give a span such as 90m, 12h or 7d, or an ISO 8601 time") from None
-    end = end.replace(tzinfo=end.tzinfo or UTC)
     if end <= now:
         raise InputError(f"the end time {text!r} is in the past")
     return end.timestamp()

@@ -38,7 +38,7 @@ class Site(BaseModel):
     max_pages: int | None = Field(default=None, ge=0)
     """Most distinct pages to request from each host, over the life of the store."""
     delay_seconds: values.NonNegative | None = None
-    """The first delay. It is also the floor, unless the table has a `min_delay_seconds`."""
+    """The first delay. It is also the floor, unless the same table or a more specific one has a `min_delay_seconds`."""
     min_delay_seconds: values.NonNegative | None = None
     """The floor to which the host's delay falls while it is healthy."""
     connections: int = Field(default=1, ge=1, le=2)
@@ -57,15 +57,15 @@ class Site(BaseModel):
     """The site's login form: `url` is its page, and `fields_from_env` has each field's environment variable."""
     follow_nofollow: bool = False
     """Follow links that are marked `nofollow`. For a site of one's own."""
-    fields: dict[str, str] = {}
+    fields: dict[str, values.ValueSelector] = {}
     """Names with CSS selectors, which may end in `::attr(name)`. The values land in `documents.fields`."""
     records: list[RecordRule] = []
     """Rules that read typed rows from a page, for the view `records`. Their keys are below."""
     extractor: Literal["blocks", "trafilatura", "fast"] | None = None
     """In place of the top-level `extractor`."""
-    keep: list[str] = []
+    keep: list[values.ElementSelector] = []
     """CSS selectors. On a page where one matches, the content is these elements, whatever the extractor thinks."""
-    drop: list[str] = []
+    drop: list[values.ElementSelector] = []
     """CSS selectors for elements that are never content. Their links are still followed."""
     render: Literal["never", "always", "auto"] | None = None
     """In place of the top-level `render`."""
@@ -209,7 +209,10 @@ class Settings(BaseModel):
         if covering not in self._merged:
             given: dict[str, Any] = {"host": "*"}
             for index in covering:
-                given |= self._sites[index].model_dump(exclude_unset=True)
+                own = self._sites[index].model_dump(exclude_unset=True)
+                if own.get("delay_seconds") is not None:  # a wider table's floor must not undercut it
+                    given.pop("min_delay_seconds", None)
+                given |= own
             self._merged[covering] = Site(**given)
         return self._merged[covering]
 

@@ -1,42 +1,18 @@
 """The tables `[[site.records]]`, which say how to read rows from a page."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    ModelWrapValidatorHandler,
-    ValidationError,
-    model_validator,
-)
+from pydantic import BaseModel, ConfigDict, Field, ModelWrapValidatorHandler, ValidationError, model_validator
 
-from roundcrawl.errors import InputError
 from roundcrawl.settings import values
-from roundcrawl.web.selectors import check_value_selector, split_selector
 
 _STRICT = ConfigDict(strict=True, extra="forbid", frozen=True, use_attribute_docstrings=True)
-
-
-def _value_selector(text: str) -> str:
-    try:
-        check_value_selector(text)
-    except InputError as error:
-        raise ValueError(str(error)) from None
-    return text
-
-
-def _element_selector(text: str) -> str:
-    if split_selector(text).css != text:
-        raise ValueError("should select elements, with no ::text or ::attr(name)")
-    return _value_selector(text)
 
 
 class RecordField(BaseModel):
     model_config = _STRICT
 
-    css: Annotated[str, AfterValidator(_value_selector)]
+    css: values.ValueSelector
     """A CSS selector within the record's element. It gives the text, or with the ending `::attr(name)` an attribute."""
     type: Literal["text", "number", "date", "datetime", "url"] = "text"
     """`text`, `number`, `date`, `datetime` or `url`."""
@@ -60,7 +36,7 @@ class RecordRule(BaseModel):
     """What the rows are called in `records.name`."""
     url: values.Pattern | None = None
     """A regular expression, searched for in the whole URL. Without it the rule is for every page of the host."""
-    each: Annotated[str, AfterValidator(_element_selector)] | None = None
+    each: values.ElementSelector | None = None
     """A CSS selector for the element of one record. Without it a page gives one record."""
     fields: dict[str, RecordField] = Field(min_length=1)
     """Names, each with a selector or with a table of the keys below."""

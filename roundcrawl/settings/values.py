@@ -8,7 +8,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
-from roundcrawl.web.urls import normalize_host
+from roundcrawl.errors import InputError
+from roundcrawl.web.selectors import check_value_selector, split_selector
+from roundcrawl.web.urls import names_a_path, normalize_host
 
 
 def _agent(text: str) -> str:
@@ -61,6 +63,20 @@ def _pattern(text: str) -> str:
     return text
 
 
+def _value_selector(text: str) -> str:
+    try:
+        check_value_selector(text)
+    except InputError as error:
+        raise ValueError(str(error)) from None
+    return text
+
+
+def _element_selector(text: str) -> str:
+    if split_selector(text).css != text:
+        raise ValueError("should select elements, with no ::text or ::attr(name)")
+    return _value_selector(text)
+
+
 def _host_pattern(text: str) -> str:
     if text == "*":
         return text
@@ -68,11 +84,13 @@ def _host_pattern(text: str) -> str:
     host = None if "*" in name else normalize_host(name)
     if host is None:
         raise ValueError("should be a host name, '*.' and a domain, or '*'")
+    if names_a_path(name):
+        raise ValueError(f"a table is for a whole host: write {host!r}, and match paths with include or exclude")
     return host if name == text else f"*.{host}"
 
 
 def _location(text: str) -> str:
-    """A folder is made absolute, so that a store's record of it holds wherever the next command runs."""
+    """A folder is made absolute, so that it is the same one for every process."""
     if not text or ("://" in text and not text.lower().startswith("s3://")):
         raise ValueError("should be a folder or s3://bucket/prefix")
     return text if "://" in text else str(Path(text).expanduser().absolute())
@@ -86,6 +104,8 @@ Network = Annotated[str, AfterValidator(_network)]
 DnsServer = Annotated[str, AfterValidator(_dns_server)]
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
+ValueSelector = Annotated[str, AfterValidator(_value_selector)]
+ElementSelector = Annotated[str, AfterValidator(_element_selector)]
 HostPattern = Annotated[str, AfterValidator(_host_pattern)]
 NonNegative = Annotated[float, Field(ge=0, le=1e9)]
 Positive = Annotated[float, Field(gt=0, le=1e9)]

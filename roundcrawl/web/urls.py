@@ -109,6 +109,11 @@ def normalize_host(text: str) -> str | None:
     return host if is_valid_host(host) else None
 
 
+def names_a_path(text: str) -> bool:
+    """Whether what an operator typed for a host has more, which `normalize_host` leaves out."""
+    return bool(re.search(r"[/\\?#].", re.sub(r"^([A-Za-z][\w+.-]*:)?[/\\]+", "", text.strip())))
+
+
 def is_valid_host(host: str) -> bool:
     """Whether a normal host could exist. WHATWG lets through commas, quotes and empty labels."""
     return len(host) <= _MAX_HOST_LENGTH and _HOST_NAME(host) is not None

@@ -1,5 +1,6 @@
 """The installed command, as a user meets it."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -30,7 +31,8 @@ def crawl(tmp_path_factory):
 
 
 def test_the_demo_is_not_mixed_up_with_a_later_crawl(tmp_path):
-    done = roundcrawl(tmp_path, "demo")
+    done = roundcrawl(tmp_path, "demo", "--set", "delta_table=lake")
+    assert not (tmp_path / "lake").exists()
     assert done.returncode == 0, done.stderr
     assert done.stdout == ""
     assert "holds 21 documents, with 1 more left out as copies" in done.stderr
@@ -48,6 +50,25 @@ def test_the_demo_is_not_mixed_up_with_a_later_crawl(tmp_path):
         site.url(),
     ]
     assert "holds a real crawl" in roundcrawl(tmp_path, "demo").stderr
+
+
+def test_a_store_among_the_users_own_files_deletes_none_of_them(tmp_path):
+    folders = ("tmp", "retired", "lists", "inbox", "rounds", "commits", "data", "data/sales")
+    files = [tmp_path / folder / name for folder in folders for name in ("0.txt", "20250101-north.parquet")]
+    for file in files:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text("mine")
+        os.utime(file, (0, 0))
+    for words in (["demo"], ["seed", "a.test"], ["pause"], ["reshard", "2"], ["compact"], ["verify"]):
+        done = roundcrawl(tmp_path, *words, "--store", ".")
+        assert done.returncode == 0, done.stderr
+    assert [file for file in files if not file.exists()] == []
+
+
+def test_the_demo_refuses_a_folder_that_has_a_dagster_folder_of_the_users(tmp_path):
+    (tmp_path / "dagster").mkdir()
+    assert "a --store of its own" in roundcrawl(tmp_path, "demo", "--store", ".").stderr
+    assert [path.name for path in tmp_path.rglob("*")] == ["dagster"]
 
 
 def test_a_crawl_that_stored_nothing_says_why(tmp_path):
@@ -99,6 +120,8 @@ def test_ctrl_c_saves_the_work_and_the_same_command_resumes(tmp_path):
         (["sql", "selec 1"], "selec"),
         (["block", "a.test"], "--reason"),
         (["block", "a.test", "--reason", "asked", "--until", "soon"], "soon"),
+        (["block", "a.test", "--reason", "asked", "--until", "9999-12-31T23:59:59-05:00"], "no end time"),
+        (["block", "a.test", "--reason", "asked", "--until", "9999-12-31T23:59:59.999999"], "no end time"),
         (["throttle", "a.test", "--reason", "asked", "--delay", "nan"], "nan"),
         (["recrawl"], "what to recrawl"),
         (["reshard", "5000"], "5000"),
