@@ -1,4 +1,4 @@
-"""The records and reasons that the other packages share. They hold data, and decide nothing.
+"""The records and reasons that the other packages share. They do no I/O.
 
 The columns that store them are declared in `store/schema/`.
 """

@@ -8,10 +8,12 @@ from enum import StrEnum
 from typing import Any, Self
 
 from roundcrawl.model.history import History
+from roundcrawl.model.reasons import Reason
 from roundcrawl.web.urls import host_of, url_id
 
 HOUR = 3600
 DAY = 24 * HOUR
+_REDIRECTS = (Reason.REDIRECT, Reason.REDIRECT_LOOP)
 
 
 class Purpose(StrEnum):
@@ -121,6 +123,11 @@ class Url(_Observed):
         return _BLANK_URL.but(
             url_id=url_id(url), url=url, host=host_of(url), first_seen_at=now, next_due_at=now, **fields
         )
+
+    @property
+    def redirect_target(self) -> str | None:
+        """None also for a redirect whose next visit was put off: `detail` then says why."""
+        return self.detail if self.state == State.REDIRECTED and self.reason in _REDIRECTS else None
 
     def without_page(self) -> "Url":
         return self.but(content_hash=None, answer_hash=None, etag=None, last_modified=None, last_checked_at=None)

@@ -11,7 +11,7 @@ from roundcrawl.corpus.holds.lookups import Lookups, OpenHold, Versions
 from roundcrawl.model.controls import Action
 from roundcrawl.model.holds import Hold, HoldState
 from roundcrawl.model.reasons import MARKED, Reason
-from roundcrawl.model.records import DAY, HOUR, Hint, State, Url
+from roundcrawl.model.records import DAY, HOUR, Hint, Url
 from roundcrawl.policy import outcomes
 from roundcrawl.policy.copies.similarity import similarity
 from roundcrawl.policy.holds.evidence import Section
@@ -108,7 +108,7 @@ class Reviewer:
         """The pages that nothing else can be the same as: no other page, no redirect and no earlier answer."""
         hosts = [host for host in visits_of if not any(hold.sketch for hold in holds.get(host, ()))]
         afters = (visit.after for host in hosts for visit in visits_of[host].values())
-        landings = {url_id(after.detail) for after in afters if after.state == State.REDIRECTED and after.detail}
+        landings = {url_id(after.redirect_target) for after in afters if after.redirect_target}
         return long_and_unique(self._lookups.signed(hosts)) - landings
 
     def _with_texts(

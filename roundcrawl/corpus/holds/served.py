@@ -88,7 +88,7 @@ def _ending_in_short_pages(lookups: Lookups, visits: Mapping[int, Visit], hosts:
 
 def _redirects_to_nothing(lookups: Lookups, visits: Mapping[int, Visit], urls: Mapping[int, Url]) -> dict[int, Visit]:
     """A temporary redirect to a 404 is a 404."""
-    away = [visit for visit in visits.values() if visit.after.state == State.REDIRECTED and visit.after.content_hash]
+    away = [visit for visit in visits.values() if visit.after.redirect_target and visit.after.content_hash]
     known = dict(urls)
     ends = {redirect_chain(visit.after, lambda url: known.get(url_id(url)))[-1] for visit in away}
     known |= lookups.urls_of_any_shard({url for url in ends if url_id(url) not in known})

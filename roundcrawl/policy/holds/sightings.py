@@ -9,13 +9,13 @@ from urllib.parse import urlsplit
 from roundcrawl.model.holds import Hold
 from roundcrawl.model.reasons import MARKED, Reason
 from roundcrawl.model.records import State, Url
+from roundcrawl.policy.admission import MAX_HOPS
 from roundcrawl.policy.copies.similarity import MIN_WORDS, NEAR_COPY
 from roundcrawl.policy.stand_ins.likeness import share_kept, sketch
 from roundcrawl.policy.stand_ins.marks import SHORT_WORDS
 from roundcrawl.web.urls import domain_of, host_of
 
 OWNERS_WORD = (Reason.GONE, Reason.NOINDEX, Reason.ROBOTS)  # never held
-_MOST_HOPS = 10
 
 
 class Doubt(Enum):
@@ -73,7 +73,7 @@ def sighting_of(visit: Visit, visits: Mapping[str, Visit], targets: Collection[s
         seen_at=visit.at,
         document=visit.document,
     )
-    if after.state == State.REDIRECTED:
+    if after.redirect_target:
         found = _redirect(visit, hold, visits, loses_document)
     elif visit.new and (found_in_text := _text(visit, visit.new, hold, targets)):
         found = found_in_text
@@ -95,9 +95,9 @@ def redirect_chain(start: Url, known: Callable[[str], Url | None]) -> list[str]:
     """The URLs that `start` leads to, as far as they are `known`."""
     chain: list[str] = []
     step: Url | None = start
-    while step and step.state == State.REDIRECTED and step.detail and len(chain) < _MOST_HOPS:
-        chain.append(step.detail)
-        step = known(step.detail)
+    while step and (target := step.redirect_target) and len(chain) < MAX_HOPS:
+        chain.append(target)
+        step = known(target)
     return chain
 
 

@@ -14,6 +14,19 @@ def by_host(events):
     return {host: {key[1:]: count for key, count in counts.items() if key[0] == host} for host, _, _ in counts}
 
 
+def test_a_redirect_to_a_redirect_whose_visit_is_put_off_does_not_end_the_round(web, start):
+    first, second = web.site("first", name="first.test"), web.site("second", name="second.test")
+    home(first, ["/a"])
+    home(second, ["/b", "/c"])
+    second.pages["/b"] = redirect("/c")
+    crawl = start(shards=1)
+    crawl.run()
+    first.pages["/a"], second.pages["/robots.txt"] = redirect(second.url("/b"), 302), Reply("", 503)
+    assert recrawled(crawl, first.url("/a"), second.url("/b")) == []
+    reasons = crawl.reasons()
+    assert (reasons[first.url("/a")], reasons[second.url("/b")]) == ("redirect", "robots_unavailable")
+
+
 def test_a_site_that_is_rewritten_moved_closed_or_set_to_noindex_is_not_held(web, start, clock):
     names = ("rewritten", "redirected", "renumbered", "renamed", "closed", "noindex", "forbidden")
     sites = {name: web.site(name, name=f"{name}.test") for name in names}
