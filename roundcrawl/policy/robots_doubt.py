@@ -8,7 +8,10 @@ from roundcrawl.model.records import DAY, Origin
 MISSING = "missing"  # a 404 or an empty file, which is also how an owner withdraws the rules
 BROKEN = "broken"  # a page, a refusal, or a redirect to either
 _LONGEST_DOUBT_SECONDS = 30 * DAY  # as for a file that cannot be reached (RFC 9309, 2.3.1.4)
-_DIRECTIVE = re.compile(rb"(?:user[-_ ]?agent|allow|disallow|site-?map|crawl-?delay)\s*:", re.IGNORECASE)
+_DIRECTIVE = re.compile(
+    rb"(?:^|[\r\n>])[ \t]*+(?:user[-_ ]?agent|allow|disallow|site-?map|crawl-?delay)\s*+:", re.IGNORECASE
+)
+_SCRIPT = re.compile(rb"<script\b.*?(?:</script|\Z)", re.IGNORECASE | re.DOTALL)  # in which `allow:` may be a key
 _NOT_A_COMMENT = re.compile(rb"^[ \t]*[^#\s]", re.MULTILINE)
 
 
@@ -20,7 +23,8 @@ def doubt_about(url: str, status: int | None, body: bytes) -> str | None:
     text = body.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # whatever its encoding
     if not text.strip():
         return MISSING if is_in_place else BROKEN
-    return None if _DIRECTIVE.search(text) or not _NOT_A_COMMENT.search(text) else BROKEN
+    shown = _SCRIPT.sub(b"", text) if text.lstrip().startswith(b"<") else text
+    return None if _DIRECTIVE.search(shown) or not _NOT_A_COMMENT.search(text) else BROKEN
 
 
 def standing(earlier: Origin | None, doubt: str | None, agent: str, now: float) -> Origin | None:

@@ -1,10 +1,11 @@
-"""The known marks of a stand-in. They catch a single page; holds.py catches many, in any wording.
+"""The known marks of a stand-in. They catch a single page; the holds catch many, in any wording.
 
 A page that talks about an error has more to say than the error does, so only a short text can be marked.
 """
 
 import re
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,8 +20,12 @@ _LEAST_WORDS_ON_A_TOPIC = 12
 _SPARE_WORDS = 1  # in a heading, beside the wording
 _FEW_LINKS = 3
 _HEADING_LINES = 2
-_PARTS = re.compile(r"\s[-–—|·»:/]+\s|[:|!.,…，。！？?]")  # noqa: RUF001
-_FILLER = re.compile(r"\b(?:[0-9]+|oops|whoops|sorry|error|the|this|that|our|is|are|we're|we|currently|(?:web)?site)\b")
+_PARTS = re.compile(r"\s[-–—|·»:/]+\s|[|!…，。！？?]|[:.](?! ?[0-9])")  # noqa: RUF001
+_CLAUSES = re.compile(r",(?![0-9])")
+_APOLOGY = re.compile(r"\A\s*(?:(?:oops|whoops|(?:we're |we are )?sorry),\s*)+")
+_FILLER = re.compile(
+    r"[:.,]|\b(?:[0-9]+|oops|whoops|sorry|error|the|this|that|our|is|are|we're|we|currently|(?:web)?site)\b"
+)
 _CHALLENGE = re.compile(
     rb"_cf_chl_opt|captcha-delivery\.com|id=.?px-captcha|_Incapsula_Resource\?(?:SWUDNSAI|CWUDNSAI)|anubis_challenge"
     rb"|window\.gokuProps|/\.well-known/sgcaptcha"
@@ -52,7 +57,7 @@ def mark_of(url: str, title: str | None, text: str, word_count: int, html: bytes
         return Mark(Reason.SIGN_IN, "it has a password field and little else")
     text = _plain(text)
     lines = [_plain(title or ""), *[line for line in text.splitlines() if line.strip()][:_HEADING_LINES]]
-    headings = [part.strip() for line in lines for part in _PARTS.split(line) if part.strip()]
+    headings = [heading for line in lines for heading in _headings_in(line)]
     for reason, (heading, sentence) in _wordings().items():
         if reason is Reason.SIGN_IN and not password:
             continue
@@ -84,6 +89,13 @@ def _wordings() -> dict[Reason, tuple[re.Pattern[str], re.Pattern[str] | None]]:
 
 def _plain(text: str) -> str:
     return text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+
+
+def _headings_in(line: str) -> Iterator[str]:
+    """The parts of a line that could stand alone. A clause in the middle of a sentence is none."""
+    for part in _PARTS.split(line):
+        clauses = _CLAUSES.split(_APOLOGY.sub("", part))
+        yield from filter(None, map(str.strip, dict.fromkeys((clauses[0], clauses[-1], part))))
 
 
 def _is_all_of(wording: re.Pattern[str], heading: str) -> bool:
