@@ -53,11 +53,18 @@ class PdfExtractor:
         with suppress(ValueError):
             created_at = about.creation_date
         deadline = time.process_time() + _PDF_TEXT_CPU_SECONDS
-        texts = []
+        texts, failures = [], []
         for page in reader.pages:
-            texts.append(page.extract_text().strip())
+            try:
+                texts.append(page.extract_text().strip())
+            except MemoryError:
+                raise
+            except Exception as error:  # of any kind, from a malformed page
+                failures.append(error)
             if time.process_time() > deadline:
                 break
+        if failures and not any(texts):
+            raise failures[0]
         return Content(
             title=_pdf_string(about.title),
             description=_pdf_string(about.subject),

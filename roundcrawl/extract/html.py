@@ -68,6 +68,8 @@ def _valid_json(scripts: Iterable[str]) -> Iterator[str]:
 
 def _published_at(document: "Document", json_ld: list[str]) -> datetime | None:
     for date in _dates(document, json_ld):
+        if date.strip().isdecimal() and len(date.strip()) > len("20250304"):  # a timestamp may spell a day by chance
+            continue
         with suppress(ValueError):
             return datetime.fromisoformat(date.strip().replace("/", "-"))
         with suppress(ValueError, OverflowError):

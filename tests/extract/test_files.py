@@ -1,7 +1,10 @@
+import io
 from datetime import UTC, datetime
 
 import av
 import pytest
+from pypdf import PdfReader, PdfWriter
+from pypdf.errors import PdfStreamError
 
 from roundcrawl.extract import files
 from roundcrawl.web.mime import sniff
@@ -24,6 +27,17 @@ def test_pdf():
     assert page.link_urls == ["http://site.test/tides"]
     assert page.details == {"format": "pdf", "pages": "2", "pages_read": "2"}
     assert page.published_at == datetime(2024, 3, 1, 11, tzinfo=UTC)
+
+
+def test_a_malformed_page_costs_a_pdf_only_that_page():
+    writer = PdfWriter()
+    for text in ("High water at noon", "a) Tj <4g> Tj (b", "Low water at six"):
+        writer.add_page(PdfReader(io.BytesIO(pdf(text, "/"))).pages[0])
+    writer.write(body := io.BytesIO())
+    page = parse_untyped(body.getvalue())
+    assert (page.text, page.details["pages_read"]) == ("High water at noon\n\nLow water at six", "2")
+    with pytest.raises(PdfStreamError):
+        parse_untyped(pdf("a) Tj <4g> Tj (b", "/"))
 
 
 def test_a_pdf_that_takes_too_long_keeps_its_start(monkeypatch):

@@ -186,6 +186,11 @@ def test_trafilatura_gives_way_when_it_runs_out_of_time(monkeypatch):
     assert page.details == {"extractor": "fast", "extractor_failure": "trafilatura: over 0.001 CPU seconds"}
 
 
+def test_a_timestamp_is_not_read_as_a_day():
+    assert parse("<meta name=date content=1712011212000>").published_at is None
+    assert parse("<meta name=date content=20250304>").published_at.year == 2025
+
+
 def test_the_hash_follows_title_and_text_alone():
     def digest(title, text, extra=""):
         return parse(f"<title>{title}</title>{extra}<p>{text}").content_hash

@@ -17,6 +17,7 @@ _LANGUAGE_AFTER = re.compile(r"(?:sourceCode|code|hljs|highlight) (\w+)$")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}", re.ASCII)
 _NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "undefined", "notranslate", "highlight"})
 _LANGUAGE_LEVELS = 5
+_NUMBERS_ALONE = re.compile(r" *|\s*\d[\d\s.:|]*").fullmatch
 
 
 def code_text(pre: Element, marked: Mapping[Element, int]) -> str:
@@ -28,10 +29,9 @@ def code_text(pre: Element, marked: Mapping[Element, int]) -> str:
             if type(node) is Text:
                 pieces.append(node.data)
             elif type(node) is Element and node.tag not in _NOT_CODE:
-                names = node.attr("class")
                 if node.tag == "br":
                     pieces.append("\n")
-                elif not marked.get(node, 0) & _LEFT_OUT and not (names and (names == "ln" or has_whole_name(names))):
+                elif not marked.get(node, 0) & _LEFT_OUT and not _is_ornament(node):
                     before = len(pieces)
                     read(node)
                     if node.tag in _LINES and not _ends_line(node, pieces[before:][-1:]):
@@ -47,6 +47,12 @@ def code_text(pre: Element, marked: Mapping[Element, int]) -> str:
     lines = "".join(pieces).replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
     first = next((number for number, line in enumerate(lines) if line.strip()), 0)
     return "\n".join(lines[first:])
+
+
+def _is_ornament(element: Element) -> bool:
+    """Some highlighters give the class of a line's number to the line itself."""
+    names = element.attr("class") or ""
+    return names == "ln" or (has_whole_name(names) and ("line" not in names or bool(_NUMBERS_ALONE(element.text))))
 
 
 def _ends_line(element: Element, last: list[str]) -> bool:

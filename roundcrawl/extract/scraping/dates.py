@@ -16,6 +16,8 @@ _TIME = re.compile(
 )
 _WORDS = re.compile(r"[^\s\d.,/()·|:;-]+")
 _NUMERIC = re.compile(r"\d+ ?([-/.]) ?\d+ ?\1 ?\d+|\d{4}\s*[年년]\s*\d+\s*[月월]\s*\d+")
+_SETS_APART = re.compile(r"[(·|•]")
+_LONGEST_PARTICLE = 3  # such as "th", "of" and "del"
 _COMMON_LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "fi", "pl", "cs", "hr", "ru", "uk", "tr")
 
 
@@ -37,6 +39,8 @@ def read_datetime(text: str, language: str | None = None, order: str | None = No
 
 
 def _time(match: re.Match[str]) -> time:
+    if match["sign"] == "-" and not (match["utc"] or match["second"] or match[0].startswith("T")):
+        raise ValueError("10:00-11:30 is more often a span of time than an offset")
     hour, zone = int(match["hour"]), None
     if match["half"] and hour <= 12:
         hour = hour % 12 + (12 if match["half"] in "pP" else 0)
@@ -52,7 +56,7 @@ def _day(text: str, language: str | None, order: str | None) -> date | None:
     if len(numbers) == 3 and _NUMERIC.search(text):
         orders = ["ymd"] if len(numbers[0]) == 4 else [order] if order else ["dmy", "mdy", "ymd"]
         readings = [dict(zip(each, numbers, strict=True)) for each in orders]
-    elif len(numbers) == 2 and (months := _months_named(text, language)):
+    elif len(numbers) == 2 and (months := _months_named(text, language)) and _belong_together(text, language):
         readings = [{"m": str(month), "d": d, "y": y} for month in months for d, y in (numbers, numbers[::-1])]
     else:
         return None
@@ -62,6 +66,15 @@ def _day(text: str, language: str | None, order: str | None) -> date | None:
             with suppress(ValueError, OverflowError):
                 days.add(date(int(parts["y"]), int(parts["m"]), int(parts["d"])))
     return days.pop() if len(days) == 1 else None
+
+
+def _belong_together(text: str, language: str | None) -> bool:
+    """Whether both numbers are of the date, which those of "March 2025 · 5 min read" are not."""
+    _, first, between, _, _ = re.split(r"(\d+)", text)
+    others = [word for word in _WORDS.findall(between) if not _months_named(word, language)]
+    if _SETS_APART.search(between) or any(len(word) > _LONGEST_PARTICLE for word in others):
+        return False
+    return len(first) < 4 or bool(_months_named(between, language))
 
 
 def _months_named(text: str, language: str | None) -> set[int]:

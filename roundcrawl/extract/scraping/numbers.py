@@ -9,7 +9,7 @@ _PLAIN = str.maketrans(dict.fromkeys(_SPACES, " ") | {"\u066b": "."})
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>[., ])(?:(?:\d{3}(?P=mark))*|(?:\d\d,)*)\d{3}")  # or as in India
 _MINUS = re.compile(r"(?<![\w-])[-\u2212\u2013](?:[A-Z]{0,3}[^\w\s-] ?)?$|[$£€¥] ?[-\u2212]$")
 _SCALED = re.compile(
-    r"[kKmMbB]\b(?<!\dm)|\s*(?:[KM]\b|(?i:bn|mn|mio|mrd|mln|mil|lakh|crore|(?:m|b|tr)illi\w+|thousand|тыс|млн|млрд)\b)"
+    r"[kKmMbB]\b|\s*(?:[KM]\b|(?i:bn|mn|mio|mrd|mln|mil|lakh|crore|(?:m|b|tr)illi\w+|thousand|тыс|млн|млрд)\b)"
     r"|\s*[千万萬億亿만억\u00bc-\u00be\u2150-\u215e]"
 )
 # Where these are written so, a comma groups thousands.
@@ -25,7 +25,7 @@ def read_number(text: str, decimal: str | None = None) -> int | float | None:
     before, written, after = text[: found[0].start()], found[0][0].translate(_PLAIN), text[found[0].end() :]
     written = "".join(str(unicodedata.decimal(each, each)) for each in written)
     is_money = any(unicodedata.category(each) == "Sc" for each in text)
-    if _SCALED.match(after) or (is_money and re.match(r"m\b", after)) or sum(map(str.isdigit, written)) > _MOST_DIGITS:
+    if _SCALED.match(after) or sum(map(str.isdigit, written)) > _MOST_DIGITS:
         return None
     if "(" in before and ")" in after and (is_money or not written.isdigit()) and not re.search(r"\w", before + after):
         return None  # in accounts, that is a loss

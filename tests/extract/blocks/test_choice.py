@@ -36,6 +36,10 @@ WITHIN_A_STORY = {
         '<div role="tabpanel"><p>Send the form.</p></div><div role="tabpanel" hidden><p>Bring the form.</p></div>',
         "By post\n\nIn person\n\nSend the form.\n\nBring the form.",
     ),
+    "folded rows": (
+        '<table><tr><th>Day<th>Time<tr><td>Mon<td>6<tbody class=collapse style="display:none"><tr><td>Tue<td>7</table>',
+        "| Day | Time |\n| --- | --- |\n| Mon | 6 |\n| Tue | 7 |",
+    ),
     "details": ("<details><summary>Why?</summary>For the tide.</details>", "**Why?**\n\nFor the tide."),
     "a section whose id is its heading": (
         '<section id="comments"><h2>Comments</h2><p>They start with a hash.</p></section>',

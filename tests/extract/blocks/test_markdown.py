@@ -59,6 +59,15 @@ CASES = {
         '<h2><a href="#c">C#</a><a class=x href="#c">¶</a><span class=mw-editsection>[<a>edit</a>]</span></h2>',
         "## C\\#",
     ),
+    "lines that have the class of their numbers": (
+        '<pre><code><span class="code-line line-number">a = 1\n</span><span class="code-line line-number">\n</span>'
+        '<span class="code-line line-number"><span class="line-number">3</span>}</span></code></pre>',
+        "```\na = 1\n\n}\n```",
+    ),
+    "a heading within its permalink": ('<h2><a class=headerlink href="#a">Fares</a></h2>', "## Fares"),
+    "a fraction": ("1<sup>1</sup>&frasl;<sub>2</sub> cups", "1 1\N{FRACTION SLASH}2 cups"),
+    "a countdown": ("<ol reversed><li>c<li>b<li>a</ol>", "3. c\n2. b\n1. a"),
+    "items with their own numbers": ("<ol><li value=7>g<li>h<li value=12>l</ol>", "7. g\n8. h\n12. l"),
     "a card": ("<ul><li><a href=/k><h3>Kettle</h3><p>9 EUR</p></a></ul>", "### [Kettle](http://site.test/k)\n\n9 EUR"),
     "a shadow root": ("<x-a><template shadowrootmode=open><p>seen</template></x-a><template>unseen</template>", "seen"),
 }

@@ -83,6 +83,12 @@ def test_a_declared_decimal_mark_settles_a_number_and_refuses_the_other_way():
         ("2025-02-30", None),
         ("March 2025", None),
         ("March 4", None),
+        ("March 2025 · 5 min read", None),
+        ("March 2025 (12)", None),
+        ("Posted in March 2025, 3 comments", None),
+        ("3 comments, March 2025", None),
+        ("Posted 2025 March 4", "2025-03-04"),
+        ("The 4th of March 2025 · by the editor", "2025-03-04"),
         ("3 days ago", None),
         ("4 March 2025 to 6 March 2025", None),
         ("5 listopada 2025", None),  # November in Polish, and October in Croatian
@@ -90,6 +96,11 @@ def test_a_declared_decimal_mark_settles_a_number_and_refuses_the_other_way():
 )
 def test_dates(text, moment):
     assert (read_datetime(text), read_date(text)) == (moment, moment and moment[:10])
+
+
+@pytest.mark.parametrize("span", ["10:00-11:30", "9:00-5 pm", "5:30pm-7:30pm", "10:00 - 11:30"])
+def test_the_end_of_a_span_of_time_is_no_offset(span):
+    assert read_datetime(f"4 March 2025, {span}") is None
 
 
 def test_the_language_or_a_declared_order_settles_a_date():

@@ -14,7 +14,9 @@ from roundcrawl.extract.blocks.cutting.elements import (
     KINDS,
     SKIPPED,
     SPECIAL,
+    is_all_of_a_heading,
     is_described,
+    is_numerator,
     is_titled,
     is_within_sentence,
 )
@@ -39,7 +41,7 @@ _READ_AT_ONCE = MAY_BE_MENU | mark("<pre>")
 _DEEPEST_SPAN = 8
 _CONTROLS = ("button", "label")
 _INVISIBLE = "\u200b\u200c\u200d\ufeff "
-_ANY_BOX = "div, p, li, h1, h2, h3, h4, pre, table"
+_ANY_BOX = "div, p, li, h1, h2, h3, h4, pre, table, tr"
 
 
 def read_outline(tree: Document, chosen: Mapping[Element, int]) -> Outline:
@@ -103,7 +105,7 @@ class _Walk:
                     self._walk_in_own_box(node, marks)
                     continue
                 if kind is not BOX and node.select_one(_ANY_BOX):
-                    kind = BOX
+                    kind, marks = BOX, marks | MARKS_OF_NAMES[names or ""]
             if kind is BOX and not (pieces and tag in _CONTROLS and is_within_sentence(node)):
                 if box := self._open_box(node, tag, names, marks):
                     if len(children) == 1 and type(only := children[0]) is Text:
@@ -220,7 +222,7 @@ class _Walk:
                 self._note_permalink()
                 return False
         elif kind == "raised" and pieces and pieces[-1][-1:].strip() and _EXPONENT(element.text):
-            pieces.append("^")
+            pieces.append(" " if is_numerator(element) else "^")
         self._open.append((len(pieces), kind, element))
         return True
 
@@ -244,6 +246,8 @@ class _Walk:
             return False
         if marks & _ORNAMENT and element.tag != "pre":
             self._note_permalink()
+            if is_all_of_a_heading(element):
+                return False
             # A wrapper may carry the class of the line numbers or the button that it has.
             return not element.select_one("pre, p") or "".join(element.text.split()).isdigit()
         if kind is BOX or element.select_one(_ANY_BOX):

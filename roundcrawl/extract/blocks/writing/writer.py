@@ -1,6 +1,7 @@
 """Writes the blocks that were kept as the parts of a document, each in plain text and in Markdown."""
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 from turbohtml import Element
 
@@ -130,18 +131,19 @@ class Writer:
 
     def _list(self, number: int, blocks: Sequence[Block], depth: int) -> Part:
         box = self._boxes[number]
-        start = box.element.attr("start") or ""
-        count = int(start) if start.isdecimal() and len(start) < 8 else 1
         items: list[list[Part]] = []
+        elements: list[Element | None] = []
         for outer, members in self._grouped(blocks, depth):
             is_item = outer is not None and self._boxes[outer].tag == "li"
             if is_item or outer is None or not items:
                 items.append([])
+                elements.append(self._boxes[outer].element if is_item and outer else None)
             is_flat = len(members) == 1 and len(self._paths[members[0].box]) == depth + is_item
             items[-1] += self._leaves(members) if is_flat else self._flow(members, depth + is_item)
         written = []
-        for position, parts in enumerate(items, count):
-            sign, item = f"{position}. " if box.tag == "ol" else "- ", ""
+        signs = [f"{position}. " for position in _positions(box.element, elements)] if box.tag == "ol" else repeat("- ")
+        for sign, parts in zip(signs, items, strict=False):
+            item = ""
             for part in parts:
                 # Only a list that starts with "-" or "1." can follow a line of text at once.
                 item += ("\n" if part.markdown.startswith(("- ", "1. ")) else "\n\n") + part.markdown
@@ -174,6 +176,21 @@ class Writer:
         if rows:
             lines.insert(1, "|" + " --- |" * len(columns))
             yield Part("\n".join(filter(None, texts)), "\n".join(lines), PartKind.TABLE)
+
+
+def _positions(ordered: Element, items: Sequence[Element | None]) -> Iterator[int]:
+    """The numbers that a browser shows. Markdown has none below 0."""
+    step = 1 if ordered.attr("reversed") is None else -1
+    position = _number(ordered, "start", 1 if step > 0 else len(items))
+    for item in items:
+        position = position if item is None else _number(item, "value", position)
+        yield max(position, 0)
+        position += step
+
+
+def _number(element: Element, name: str, otherwise: int) -> int:
+    text = element.attr(name) or ""
+    return int(text) if text.isdecimal() and len(text) < 8 else otherwise
 
 
 def _text_of(parts: Sequence[Part], separator: str) -> str:
