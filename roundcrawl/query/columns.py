@@ -70,7 +70,8 @@ VIEWS = {
            last_request_at ready_at addresses lastmod_trust shard""",
         (schema.HOSTS,),
         {
-            "state": "`healthy`, `throttled` by an operator, `slowed` by back-off, `parked` as unreachable, "
+            "state": "`healthy`, `throttled` by an operator, `slowed` by back-off, `parked` as unreachable or "
+            "wholly held, "
             "or `blocked`.",
             "throttle_seconds": "The delay that an operator has set.",
             "ready_at": "When it may next be contacted, by its pace, its parking and any throttle.",

@@ -53,6 +53,8 @@ def querying(store: Store, *, bounded: bool = False) -> Iterator[duckdb.DuckDBPy
                 raise CrawlError("out of memory: raise the setting memory_megabytes") from None
             if re.search(r"data/\w+/\d{8}-\w+\.parquet|StoreError", str(error)):
                 raise _unreadable(store, error) from None
+            if isinstance(error, OSError) and error.errno:  # such as a full disk, which is no fault of the query
+                raise CrawlError(str(error)) from None
             raise InputError(f"bad query: {sql.cause(error)}") from None
 
 
