@@ -8,11 +8,12 @@ import uvloop
 
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.checkpoints import Checkpoints
-from roundcrawl.fetch.ending.inbox import BatchInbox
 from roundcrawl.fetch.ending.links import LinkWatch
 from roundcrawl.fetch.ending.rules import Ending
 from roundcrawl.fetch.following import Following
 from roundcrawl.fetch.gate import Gate
+from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.inbox import BatchInbox
 from roundcrawl.fetch.inputs import BatchInputs, read_host
 from roundcrawl.fetch.login.logins import Logins
 from roundcrawl.fetch.loop import FetchLoop
@@ -66,13 +67,15 @@ async def _fetch(
         results.add_url(url)
     limiter = RequestLimiter(settings, scheduler, controls_in_force(round_.store), results, checkpoints.has_leases)
     following = Following(inputs.admission, results, inputs.known_ids)
-    reporting = Reporting(round_, inputs.shards, inputs.hosts, limiter, results, progress)
+    hosts = {host.name: host for host in inputs.hosts}
+    reporting = Reporting(round_, inputs.shards, hosts.values(), limiter, results, progress)
     reports = asyncio.create_task(reporting.run())
     try:
         async with open_gate(
             settings, limiter, results, inputs.guard, inputs.seeded, inputs.hosts, following.record_sitemaps
         ) as gate:
-            return await _loop(round_, inputs, checkpoints, parsing, progress, gate, limiter, results, following).run()
+            loop = _loop(round_, inputs, hosts, checkpoints, parsing, progress, gate, limiter, results, following)
+            return await loop.run()
     finally:
         reporting.close()
         await reports
@@ -81,6 +84,7 @@ async def _fetch(
 def _loop(
     round_: OpenRound,
     inputs: BatchInputs,
+    hosts: dict[str, HostState],
     checkpoints: Checkpoints,
     parsing: Parsing,
     progress: Progress,
@@ -107,7 +111,7 @@ def _loop(
     ending = Ending(settings, limiter, progress, more_is_due=inputs.more_is_due)
     return FetchLoop(
         settings,
-        inputs.hosts,
+        hosts,
         checkpoints.save,
         BatchInbox(round_, inputs.shards, checkpoints.pings),
         limiter,

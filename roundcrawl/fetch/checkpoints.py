@@ -3,13 +3,14 @@
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from roundcrawl.fetch.pings.versions import last_versions
+from roundcrawl.fetch.pings.versions import last_versions, pinged_ids
 from roundcrawl.fetch.results import Rows
 from roundcrawl.model.failures import has_failed
+from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Host, Outlinks, Purpose, StoredPing, Url
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.arrow import to_batches, to_records
@@ -33,6 +34,7 @@ class BatchEnd:
     urls: Mapping[int, Url]
     hosts: Mapping[str, Host]
     files: Sequence[DataFile]  # of the other tables
+    pinged: Collection[int]  # the ids of URLs, which need not have been chosen for the batch
 
 
 class Checkpoints:
@@ -69,9 +71,12 @@ class Checkpoints:
         outputs = (output for series in self._series.values() for output in series)
         earlier = [file for output in outputs for file in output.files if not schema.TABLES[file.table].key]
         files = [*earlier, *self._take(rows)]
-        files = last_versions(self._round, files, self.urls, self.pings.values())
-        end = review(BatchEnd(self.urls, self.hosts, files))
-        self._add_outputs(rows, [*end.files, *self._write_state(end.urls, end.hosts, self.pings)], is_final=True)
+        pinged = pinged_ids(self.pings.values()) & self.urls.keys()
+        # The review needs the text of a page that says noindex, to tell the owner's word from a stand-in.
+        judged = {key for key in pinged if self.urls[key].content_hash or self.urls[key].reason == Reason.NOINDEX}
+        end = review(BatchEnd(self.urls, self.hosts, last_versions(self._round, files, pinged, judged), pinged))
+        files = last_versions(self._round, end.files, {key for key in judged if not end.urls[key].content_hash}, ())
+        self._add_outputs(rows, [*files, *self._write_state(end.urls, end.hosts, self.pings)], is_final=True)
 
     def links_wait(self, foreign: Mapping[str, Outlinks]) -> bool:
         is_alone = len(self._series) == self._round.head.shards

@@ -33,12 +33,12 @@ class HostState:
         self.robots: dict[str, Robots] = {}
         self.robots_lock = asyncio.Lock()
         self.follows_links = False
+        self.is_partly_chosen = False  # more of its URLs are due than the batch was given
         self.seen: set[str] = set()
         self.passed_over: set[str] = set()  # URLs of barren patterns, sent to the back of the queue once
         self.redirects: dict[str, Url] = {}
         self.cookie_setters: set[str] = set()
         self.cookie_probes = 0  # that opened no page
-        self.key_files: dict[str, bytes] = {}
         self.depth = 0  # of the URL that is being visited
         self.workers = 0
         self.just_failed = False

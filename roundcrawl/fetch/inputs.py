@@ -9,12 +9,13 @@ from roundcrawl.fetch.address_slots import address_slots, contacted_at
 from roundcrawl.fetch.checkpoints import Checkpoints
 from roundcrawl.fetch.host_state import UNSAVED_WAIT_SECONDS, HostState
 from roundcrawl.fetch.subdomains import beyond_allowance
+from roundcrawl.model.controls import Action
 from roundcrawl.model.records import Host, PingState, StoredPing, Url
 from roundcrawl.policy.addresses import AddressGuard
 from roundcrawl.policy.admission import Admission
 from roundcrawl.policy.frontier import LEAST_URLS_A_HOST
 from roundcrawl.policy.scheduler import AddressSlots
-from roundcrawl.store import parquet
+from roundcrawl.store import inbox, parquet
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Stage
@@ -58,7 +59,8 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
         names = dict.fromkeys([*(url.host for url in urls), *(ping.host for ping in pings)])
         hosts = {name: _host_state(round_, checkpoints, records.get(name) or Host(host=name)) for name in names}
         for host in hosts.values():
-            host.follows_links = host.name not in partly_chosen
+            host.is_partly_chosen = host.name in partly_chosen
+            host.follows_links = not host.is_partly_chosen
         for url in urls:
             hosts[url.host].seen.add(url.url)
             if url.url_id not in checkpoints.urls:
@@ -89,6 +91,15 @@ def read_host(round_: OpenRound, checkpoints: Checkpoints, name: str) -> HostSta
         files = round_.head.files_of(HOSTS, [round_.shard_of(name)])
         stored = to_records(Host, db.arrow(db.current(HOSTS, files, only=db.texts("host", [name]), by="host")))
     return _host_state(round_, checkpoints, stored[0] if stored else Host(host=name))
+
+
+def hosts_of_a_crash(round_: OpenRound, checkpoints: Checkpoints) -> set[str]:
+    """Those that a crashed batch may have been asking, though nothing of theirs was chosen for it."""
+    if not checkpoints.crashed:
+        return set()
+    keys = [key for key in inbox.waiting(round_.store, round_.head) if inbox.action_of(key) is Action.PING]
+    pinged = (item.host for key in keys if (item := inbox.find(round_.store, key)) and item.host)
+    return {name for name in (*checkpoints.hosts, *pinged) if round_.shard_of(name) in checkpoints.crashed}
 
 
 def _host_state(round_: OpenRound, checkpoints: Checkpoints, stored: Host) -> HostState:

@@ -3,14 +3,14 @@
 import asyncio
 import math
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from roundcrawl.fetch.ending.inbox import BatchInbox
 from roundcrawl.fetch.ending.links import LinkWatch
 from roundcrawl.fetch.ending.rules import STOP_GRACE_SECONDS, Ending
 from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.inbox import BatchInbox
 from roundcrawl.fetch.pings.check import PingCheck
 from roundcrawl.fetch.pings.intake import PingIntake
 from roundcrawl.fetch.progress import Progress
@@ -27,7 +27,7 @@ class FetchLoop:
     def __init__(
         self,
         settings: Settings,
-        hosts: Sequence[HostState],
+        hosts: dict[str, HostState],
         save: Callable[[Rows], None],
         inbox: BatchInbox,
         limiter: RequestLimiter,
@@ -39,9 +39,9 @@ class FetchLoop:
         ending: Ending,
         links: LinkWatch,
     ) -> None:
-        """`save` writes a checkpoint. It and the reading of the inbox run on threads of their own."""
+        """Pinged hosts are added to `hosts`. `save` writes a checkpoint, on a thread of its own."""
         self._settings = settings
-        self._hosts = {host.name: host for host in hosts}
+        self._hosts = hosts
         self._save_rows = save
         self._inbox = inbox
         self._limiter = limiter
@@ -108,7 +108,7 @@ class FetchLoop:
                     return
                 if host.queue.is_ready(self._limiter.now()):
                     await self._visit_next(host)
-            self._ending.more_is_due |= not host.follows_links  # it was given only a part of its URLs
+            self._ending.more_is_due |= host.is_partly_chosen
         except HostClosed:
             self._results.touched.add(host)
         finally:
@@ -128,11 +128,13 @@ class FetchLoop:
         if host.queue and host.workers < host.site.connections:
             self._start_worker(host)
         self._progress.pages_left -= 1
-        counts = False
+        counts, times_pinged = False, self._pings.times_queued[url.url]
         try:
             counts = await self._visits.visit(host, url)
         finally:
             self._progress.pages_left += not counts
+        if self._pings.times_queued[url.url] > times_pinged:  # by the host's other worker, so the answer is too old
+            self._pings.queue(host, url.url)
         if not counts:
             if self._out_of_pages and not host.queue.is_ready(self._limiter.now()):
                 self._start_worker(self._out_of_pages.popleft())
@@ -169,7 +171,9 @@ class FetchLoop:
     async def _read_inbox(self) -> None:
         while True:
             news = await asyncio.to_thread(self._inbox.read)
-            self._ending.inbox_waits, self._ending.pings_wait = news.needs_round, news.has_pings
+            self._ending.inbox_waits = news.needs_round or self._pings.fills_backlog
+            self._ending.pings_wait = news.others_are_pinged or bool(self._pings.accepted)
+            self._ending.more_is_due |= news.others_miss_pings
             for control in news.controls:
                 self._limiter.controls.apply(control)
             for host in dict.fromkeys(await self._ping_intake.take(news.pings)):

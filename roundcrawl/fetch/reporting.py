@@ -4,7 +4,7 @@ import asyncio
 import heapq
 import time
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from roundcrawl.fetch.host_state import HostState
@@ -26,7 +26,7 @@ class Reporting:
         self,
         round_: OpenRound,
         shards: Sequence[int],
-        hosts: Sequence[HostState],
+        hosts: Collection[HostState],
         limiter: RequestLimiter,
         results: BatchResults,
         progress: Progress,

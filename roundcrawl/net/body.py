@@ -1,16 +1,9 @@
 """Collects a body of any scheme, and gives it up as soon as its type or size is known to be unwanted."""
 
 from roundcrawl.net.exchange import Failure, FetchError, Request
-from roundcrawl.web.mime import SNIFF_LENGTH, declared_type, sniff
+from roundcrawl.web.mime import ANY_FILE, SNIFF_LENGTH, declared_type, sniff
 
-# What servers send when they do not know.
-_UNCLEAR_TYPES = (
-    "application/download",
-    "application/octet-stream",
-    "application/x-download",
-    "binary/octet-stream",
-    "text/plain",
-)
+_UNCLEAR_TYPES = {*ANY_FILE, "text/plain"}  # what servers send when they do not know
 
 
 class Body:

@@ -73,7 +73,11 @@ class FetcherOptions:
 
 
 class Fetcher(Protocol):
-    """Speaks one URL scheme. Its class takes FetcherOptions, and is built before any event loop runs."""
+    """Speaks one URL scheme. Its class takes FetcherOptions.
+
+    One is made for each batch. Another, which is neither used nor closed, is made with no event loop running, to check
+    the settings.
+    """
 
     async def fetch(self, request: Request) -> Response:
         """Send one request to `request.address`, with no retry and no redirect. Cancelled at the timeout."""

@@ -3,32 +3,9 @@
 Pings with a key that has proved good are counted apart from the rest, so that a forger cannot use up a site's share.
 """
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
-
-@dataclass(frozen=True)
-class Waiting:
-    """A ping whose key file has yet to be read."""
-
-    host: str
-    key: str
-    key_url: str
-    urls: int
-
-
-@dataclass(frozen=True)
-class Cap:
-    pings: int
-    urls: int
-    key_files: int  # each costs its site a request, whoever sent the ping
-
-    def holds(self, waiting: Collection[Waiting]) -> bool:
-        return (
-            len(waiting) <= self.pings
-            and sum(ping.urls for ping in waiting) <= self.urls
-            and len({ping.key_url for ping in waiting}) <= self.key_files
-        )
+from roundcrawl.policy.ping_backlog import BACKLOG, HOST_BACKLOG, Cap
 
 
 @dataclass(frozen=True)
@@ -43,8 +20,8 @@ class PingLimits:
     buffered_bytes: int = 64 * 2**20  # of all the bodies that are being received
     rate: Rate = Rate(50, 500)
     host_rate: Rate = Rate(5, 100)
-    backlog: Cap = Cap(2_000, 200_000, 1_000)
-    host_backlog: Cap = Cap(200, 30_000, 10)
+    backlog: Cap = BACKLOG
+    host_backlog: Cap = HOST_BACKLOG
 
 
 class RateLimit:

@@ -11,8 +11,9 @@ from http import HTTPStatus
 
 from roundcrawl.model.controls import Action, Control, Controls
 from roundcrawl.model.records import PingState
-from roundcrawl.pings.limits import PingLimits, RateLimit, Waiting
+from roundcrawl.pings.limits import PingLimits, RateLimit
 from roundcrawl.policy.admission import Admission
+from roundcrawl.policy.ping_backlog import Waiting
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
@@ -80,9 +81,9 @@ class Submissions:
             if self._is_proved(ping) == is_proved and self._controls.blocked_until(ping.host) <= now
         ]
         if not self._limits.host_backlog.holds([*(ping for ping in alike if ping.host == host), *arriving]):
-            raise PingError(HTTPStatus.TOO_MANY_REQUESTS, f"too many pings for {host} wait for their key to be checked")
+            raise PingError(HTTPStatus.TOO_MANY_REQUESTS, f"too many pings for {host} wait for their round to end")
         if not self._limits.backlog.holds([*alike, *arriving]):
-            raise PingError(HTTPStatus.TOO_MANY_REQUESTS, "too many pings wait for their key to be checked")
+            raise PingError(HTTPStatus.TOO_MANY_REQUESTS, "too many pings wait for their round to end")
 
     def _covers(self, host: str) -> bool:
         posted = (url for by_domain in self._posted_seeds.values() for url in by_domain.get(domain_of(host), ()))

@@ -9,7 +9,7 @@ from roundcrawl.errors import CrawlError
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.batch import run_batch
 from roundcrawl.fetch.checkpoints import Checkpoints
-from roundcrawl.fetch.inputs import read_inputs
+from roundcrawl.fetch.inputs import hosts_of_a_crash, read_host, read_inputs
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import Rows
 from roundcrawl.store import leases
@@ -35,11 +35,12 @@ def fetch_batch(
             return
         checkpoints = Checkpoints(round_, shards, store.under(*held))
         inputs = read_inputs(round_, shards, checkpoints)
-        rows = Rows()
+        rows, interrupted = Rows(), hosts_of_a_crash(round_, checkpoints)
         if inputs and may_fetch and not progress.stop.is_set():
             checkpoints.claim({round_.shard_of(host.name) for host in inputs.hosts})
             rows = run_batch(round_, inputs, checkpoints, parsing, progress)
-        for host in inputs.hosts if inputs else ():
+        hosts = {host.name: host for host in (inputs.hosts if inputs else ())}
+        for host in [*hosts.values(), *(read_host(round_, checkpoints, name) for name in interrupted - hosts.keys())]:
             if host.name not in rows.hosts and round_.shard_of(host.name) in checkpoints.crashed:
                 rows.hosts[host.name] = host.snapshot()  # the wait that follows a crash outlasts this batch
         checkpoints.finish(rows, partial(review_batch, round_, shards))

@@ -11,7 +11,7 @@ import filetype
 SNIFF_LENGTH = 1445
 _BINARY = "application/octet-stream"
 _UNKNOWN = {None, "unknown/unknown", "application/unknown", "*/*"}
-_ANY_FILE = {_BINARY, "binary/octet-stream", "application/download", "application/x-download"}
+ANY_FILE = {_BINARY, "binary/octet-stream", "application/download", "application/x-download"}
 _ALIASES = {
     "application/x-pdf": "application/pdf",
     "image/jpg": "image/jpeg",
@@ -46,7 +46,7 @@ def declared_type(content_type: str | None) -> str | None:
 def sniff(content_type: str | None, start: bytes) -> str:
     """The type to treat a response as. Only the first `SNIFF_LENGTH` bytes count."""
     declared, start = declared_type(content_type), start[:SNIFF_LENGTH]
-    vague = declared is None or declared in _ANY_FILE
+    vague = declared is None or declared in ANY_FILE
     is_text = start.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")) or not _BINARY_BYTE.search(start)
     signed = _signed_type(start, is_text)
     # Archives and media containers hold many formats, so there a specific header knows better.

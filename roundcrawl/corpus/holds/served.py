@@ -5,7 +5,7 @@ It works from the checkpoints alone, and so comes to the same end after a crash.
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from roundcrawl.corpus.holds.files import without_urls, write_holds
 from roundcrawl.corpus.holds.lookups import Lookups
@@ -20,9 +20,9 @@ from roundcrawl.policy.holds.evidence import MANY
 from roundcrawl.policy.holds.sightings import Visit, redirect_chain
 from roundcrawl.policy.stand_ins.marks import SHORT_WORDS
 from roundcrawl.store.database import database
-from roundcrawl.store.manifests import Stage, files_of
+from roundcrawl.store.manifests import files_of
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import HOLDS, OUTLINKS, PAGES, PINGS, RESPONSES, Table
+from roundcrawl.store.schema import HOLDS, OUTLINKS, PAGES, RESPONSES, Table
 from roundcrawl.web.urls import url_id
 
 _OF_THE_SITE = (Reason.HTTP_ERROR, Reason.SERVER_ERROR, Reason.UNWANTED_TYPE, Reason.BOT_CHECK, Reason.ERROR_PAGE)
@@ -35,8 +35,7 @@ def review_batch(round_: OpenRound, shards: Sequence[int], batch: BatchEnd) -> B
         return batch
     with database(round_.store) as db:
         lookups = Lookups(db, round_, shards, files_of(PAGES, batch.files))
-        pings = [*head.files_of(PINGS, shards), *round_.files(Stage.FRONTIER, PINGS, shards)]
-        visits = _visits(lookups, batch.urls, has_pings=bool(pings))
+        visits = _visits(lookups, batch.urls, batch.pinged)
         visits |= _redirects_to_nothing(lookups, visits, batch.urls)
         urls = {**batch.urls, **{key: visit.after for key, visit in visits.items()}}
         review = Reviewer(lookups, round_, urls, None).review(
@@ -49,7 +48,7 @@ def review_batch(round_: OpenRound, shards: Sequence[int], batch: BatchEnd) -> B
     for key, url in witnesses.items():
         urls[key] = urls.get(key, url).but(next_due_at=url.next_due_at, hint=url.hint)
     files = [*without_urls(round_, batch.files, _unwanted_rows(review, visits)), *write_holds(round_, review.holds)]
-    return BatchEnd(urls, hosts | lapsed, files)
+    return BatchEnd(urls, hosts | lapsed, files, batch.pinged)
 
 
 def _unwanted_rows(review: Review, visits: Mapping[int, Visit]) -> dict[Table, list[int]]:
@@ -66,10 +65,9 @@ def _unwanted_rows(review: Review, visits: Mapping[int, Visit]) -> dict[Table, l
     }
 
 
-def _visits(lookups: Lookups, urls: Mapping[int, Url], *, has_pings: bool) -> dict[int, Visit]:
+def _visits(lookups: Lookups, urls: Mapping[int, Url], pinged: Collection[int]) -> dict[int, Visit]:
     earlier = lookups.revisited()
-    if has_pings:  # which bring known URLs into a batch that were not chosen for it
-        earlier |= lookups.urls({key: urls[key].host for key in urls.keys() - earlier.keys()})
+    earlier |= lookups.urls({key: urls[key].host for key in pinged if key not in earlier})
     visits = {}
     for key, after in urls.items():
         before = earlier.get(key) or after.without_page().but(state=State.QUEUED, reason=None, last_fetched_at=None)

@@ -1,1 +1,1 @@
-"""When a batch ends: the rules, and the watches on links and on the inbox that inform them."""
+"""When a batch ends: the rules, and the watch on links that informs them."""

@@ -24,7 +24,7 @@ class Ending:
         self._progress = progress
         self._started_at = limiter.now()
         self.inbox_waits = False  # with an item that needs a new round
-        self.pings_wait = False  # for a commit, though they have been fetched
+        self.pings_wait = False  # for the commit
         self.links_wait = False  # for other hosts
         self.more_is_due = more_is_due  # than the batch was given
 

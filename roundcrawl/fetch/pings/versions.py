@@ -1,12 +1,12 @@
 """A round holds one version of a page. Where a ping has had a page fetched again, the batch keeps only the last."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roundcrawl.model.records import PingState, StoredPing, Url
+from roundcrawl.model.records import PingState, StoredPing
 from roundcrawl.store import parquet
 from roundcrawl.store.manifests import DataFile, files_of
 from roundcrawl.store.rounds import OpenRound
@@ -16,11 +16,14 @@ from roundcrawl.web.urls import url_id
 _Version = tuple[int, datetime]  # a URL's id, and when it was fetched
 
 
+def pinged_ids(pings: Iterable[StoredPing]) -> set[int]:
+    return {url_id(url) for ping in pings if ping.state == PingState.ACCEPTED for url in ping.urls}
+
+
 def last_versions(
-    round_: OpenRound, files: Sequence[DataFile], urls: Mapping[int, Url], pings: Iterable[StoredPing]
+    round_: OpenRound, files: Sequence[DataFile], ids: Collection[int], with_page: Collection[int]
 ) -> list[DataFile]:
-    """`files`, with those rewritten that hold an earlier version. `urls` says how the batch has left each page."""
-    ids = {url_id(url) for ping in pings if ping.state == PingState.ACCEPTED for url in ping.urls} & urls.keys()
+    """`files`, with those rewritten that hold an earlier version of one of `ids`, or a page of one not `with_page`."""
     if not ids:
         return list(files)
     replaced: dict[str, list[DataFile]] = {}
@@ -29,7 +32,7 @@ def last_versions(
         versions = {file: _versions(round_, table, file, ids) for file in files_of(table, files)}
         kept = dict(sorted(version for each in versions.values() for version in each))
         if table is PAGES:
-            kept = pages = {page: at for page, at in kept.items() if urls[page].content_hash}
+            kept = pages = {page: at for page, at in kept.items() if page in with_page}
         elif table is RESPONSES:
             kept |= pages  # the body that the text came from, even if a later one could not be read
         for file, held in versions.items():

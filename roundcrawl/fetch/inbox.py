@@ -1,6 +1,5 @@
 """Reads the inbox while a batch runs. Standing controls and pings take effect in it, and the rest need a new round."""
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -11,8 +10,6 @@ from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 
 _NEED_NO_ROUND = (Action.BLOCK, Action.THROTTLE, Action.PAUSE, Action.PING)
-# A ping is in the receiver's backlog until its round is committed. These are half of that backlog's limits.
-_MOST_PINGS, _MOST_PINGS_OF_A_HOST = 1000, 100
 
 
 @dataclass(frozen=True)
@@ -20,7 +17,8 @@ class News:
     controls: list[Control]
     pings: list[StoredPing]  # for the batch's own shards
     needs_round: bool
-    has_pings: bool  # for any shard, now or earlier in the batch
+    others_are_pinged: bool  # shards of other processes, now or earlier in the batch
+    others_miss_pings: bool  # since their batches have ended
 
 
 class BatchInbox:
@@ -29,7 +27,6 @@ class BatchInbox:
         self._round = round_
         self._shards = shards
         self._seen = {*round_.plan.inbox, *checked_pings}
-        self._pings: Counter[str] = Counter()  # by host
         self._other_shards_pinged: set[int] = set()
 
     def read(self) -> News:
@@ -38,18 +35,12 @@ class BatchInbox:
         self._seen.update(new)
         items = {key: inbox.read(self._round.store, key) for key in new}
         pings = [ping for key, item in items.items() if (ping := inbox.as_ping(key, item))]
-        self._pings.update(ping.host for ping in pings)
-        shards = [self._round.shard_of(ping.host) for ping in pings]
-        self._other_shards_pinged.update(shard for shard in shards if shard not in self._shards)
+        shards, others = [self._round.shard_of(ping.host) for ping in pings], self._other_shards_pinged
+        others.update(shard for shard in shards if shard not in self._shards)
         return News(
             controls=[item for item in items.values() if item.action in STANDING],
             pings=[ping for ping, shard in zip(pings, shards, strict=True) if shard in self._shards],
-            needs_round=any(inbox.action_of(key) not in _NEED_NO_ROUND for key in waiting) or self._pings_need_round(),
-            has_pings=bool(self._pings),
+            needs_round=any(inbox.action_of(key) not in _NEED_NO_ROUND for key in waiting),
+            others_are_pinged=bool(others),
+            others_miss_pings=bool(others) and len(self._round.unfinished(Stage.FETCH, others)) < len(others),
         )
-
-    def _pings_need_round(self) -> bool:
-        if self._pings.total() >= _MOST_PINGS or max(self._pings.values(), default=0) >= _MOST_PINGS_OF_A_HOST:
-            return True
-        others = self._other_shards_pinged  # a shard whose batch has ended takes in nothing more
-        return bool(others) and len(self._round.unfinished(Stage.FETCH, others)) < len(others)
