@@ -9,6 +9,7 @@ from roundcrawl.extract.registry import Extractors
 from roundcrawl.frontier.addressing import addressed_to
 from roundcrawl.frontier.intake.seeding import posted_seeds
 from roundcrawl.frontier.url_edits import UrlEdits, forgotten
+from roundcrawl.model.controls import Action
 from roundcrawl.model.renders import NO_PAGE
 from roundcrawl.store.database import Database, Held
 from roundcrawl.store.manifests import Stage
@@ -23,7 +24,8 @@ _sql = queries_beside(__file__)
 def take_renders(db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEdits, links: Relation) -> None:
     """`links` are those that merging has returned."""
     files = round_.files(Stage.LINKS, RENDERS, round_.shards)
-    if not files and not round_.head.files_of(RENDERS, shards):
+    # Another shard's render may have made a resource known here, and so may one from before rendering was turned off.
+    if not (files or db.settings.renders or round_.head.files_of(RENDERS, shards) or round_.inbox_keys(Action.SEED)):
         return
     renders = db.all(RENDERS, files)
     if (noindex := db.hold("SELECT url_id, host FROM renders WHERE state = 'noindex'", renders=renders)).count:
@@ -53,7 +55,7 @@ def _make_pages_of_linked_resources(
     urls = db.hold(f"{placed} WHERE purpose = 'resource'", urls=edits.rows(linked), linked=linked)
     if not urls.count:
         return
-    responses = [*round_.head.files_of(RESPONSES), *round_.files(Stage.FETCH, RESPONSES, round_.shards)]
+    responses = [*round_.head.files_of(RESPONSES, shards), *round_.files(Stage.FETCH, RESPONSES, shards)]
     rows = db.rows(_sql("resource_types", urls=urls, responses=db.all(RESPONSES, responses)))
     admission = admission_for(db, edits.seeds, {host for _, host, *_ in rows})
     extractors = Extractors(db.settings.content)

@@ -18,11 +18,11 @@ from roundcrawl.policy.recrawl import solve_price
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Totals
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import COVERAGE, HOSTS, PINGS, URLS
+from roundcrawl.store.schema import COVERAGE, COVERAGE_COUNTS, HOSTS, PINGS, URLS
 from roundcrawl.store.sql import queries_beside, query
 
 _sql = queries_beside(__file__)
-_COUNTS = ("known", "fetched", "listed", "listed_fetched", "live", "overdue", "hot_overdue")
+_MOST_SECONDS_AHEAD = 600  # more than the clocks of a fleet differ by
 _PRICE_SAMPLE = 1000
 _PRICE_EVERY_ROUNDS = 8
 _PRICE_SCAN_URLS = 1_000_000  # of a shard, in that many rounds
@@ -37,7 +37,7 @@ def shard_totals(
         db.current(table, [*round_.head.files_of(table, shards), *round_.kept(table, shards)])
         for table in (URLS, HOSTS, PINGS)
     )
-    summed = (*_COUNTS, "ages", "current")
+    summed = (*COVERAGE_COUNTS, "ages", "current")
     columns = ["host", "shard", *summed, "due_at", "hinted_at", "sitemap_at", "ping_at"]
     by_host = db.hold(f"SELECT {', '.join(columns)} FROM totals", totals=counted.by_host)
     rows = _sql("coverage", by_host=by_host, touched=counted.touched, now=counted.now, round=number)
@@ -51,7 +51,7 @@ def shard_totals(
         ).to_pylist()
     }
     sample = None
-    if _takes_sample(round_, min(own["known"] for own in sums.values())):
+    if _takes_sample(round_, max(own["known"] for own in sums.values())):
         live = sum(own["live"] for own in sums.values())
         sample = db.rows(_sql("histories", urls=urls, hosts=hosts, last_id=_last_sampled_id(live))) if live else []
     return {
@@ -59,6 +59,7 @@ def shard_totals(
             sums=dict(sums[shard]),
             due=due.get(shard, {}),
             histories=None if sample is None else [row[1:] for row in sample if row[0] == shard],
+            is_ahead=counted.now.timestamp() > time.time() + _MOST_SECONDS_AHEAD,
         )
         for shard in shards
     }, [*coverage, *counted.files]
@@ -70,7 +71,7 @@ def whole_coverage(totals: Collection[Totals]) -> dict[str, Any]:
     for each in totals:
         sums.update(each.sums)
     live = sums["live"]
-    return {name: int(sums[name]) for name in _COUNTS} | {
+    return {name: int(sums[name]) for name in COVERAGE_COUNTS} | {
         "host": None,
         "measured_at": time.time(),
         "mean_age_hours": sums["ages"] / live / HOUR if live else None,

@@ -106,6 +106,8 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
     files = compaction.with_merges(
         files, (each.merge for each in round_.outputs(Stage.DOCUMENTS).values() if each.merge)
     )
+    ahead = {shard for shard, each in round_.outputs(Stage.DOCUMENTS).items() if each.totals and each.totals.is_ahead}
+    files = [file for file in files if not (file.shard in ahead and schema.TABLES[file.table].is_derived)]
     sharding = Sharding(head.shards, round_.sharding.suffixes)
     for control in round_.asked(Action.RESHARD):
         sharding = Sharding(control.shards or head.shards, suffixes.installed())
@@ -118,12 +120,14 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
             files = compaction.with_merges(files, [merge])
         if hosts := round_.purged_hosts:
             files = rewrite.without_hosts(store, files, hosts, number)
-        if moves_hosts := sharding.shards != head.shards or has_new_list or bool(head.strays):
+        # Before hosts move, since a look-up goes by the head's shards.
+        has_renders = store.settings.renders and ready(db, files_of(schema.RENDERS, files), files, controls, most=1)
+        if moves_hosts := bool(round_.asked(Action.RESHARD) or head.strays):
             files = rewrite.resharded(db, files, sharding, head.strays, number)
         if moves_hosts or round_.has_links_of_format_1:
             files = with_index_rebuilt(db, files, sharding.shards, number)
         coverage, fields = _totals(db, round_, controls)
-        if store.settings.renders and ready(db, files_of(schema.RENDERS, files), files, controls, most=1):
+        if has_renders:
             fields["due_at"] = time.time()
     if replaced := whole.keys() - {file.key for file in files}:
         compaction.retire(store, [whole[key] for key in replaced])

@@ -12,14 +12,13 @@ from roundcrawl.query.unmatched_selectors import unmatched_selectors
 from roundcrawl.rounds.breaches import breaches
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Commit, Stage
-from roundcrawl.store.schema import CHANGES, COVERAGE, FETCHES, HOLDS, PAGES, STAGES, URLS, Table
+from roundcrawl.store.schema import CHANGES, COVERAGE, COVERAGE_COUNTS, FETCHES, HOLDS, PAGES, STAGES, URLS, Table
 from roundcrawl.store.sql import Relation, queries_beside, query
 from roundcrawl.store.store import Store
 
 _sql = queries_beside(__file__)
 _WORST_HOSTS = 10
 _LEAST_REQUESTS = 20  # among fewer, a dead link or two would make a high rate
-_COVERAGE = ("known", "fetched", "listed", "listed_fetched", "live", "overdue", "hot_overdue")
 _FRESHNESS = ("mean_age_hours", "share_current")
 _UNREADABLE = """SELECT coalesce(sum(len(json_extract(record.unreadable, '$.*[*]'))), 0)::BIGINT
     FROM (SELECT unnest(records) AS record FROM pages)"""
@@ -110,7 +109,7 @@ def _figures(db: Database, head: Commit, counts: Counts, started_at: float) -> d
         **{name: counts[Stage.DOCUMENTS, name] for name in ("upserts", "deletes", "chunk_upserts", "chunk_deletes")},
         "unreadable_values": db.value(_UNREADABLE, pages=_rows(db, head, PAGES)) if has_records else 0,
         "duration_seconds": row["measured_at"].timestamp() - started_at,
-        **{name: row[name] for name in (*_COVERAGE, *_FRESHNESS) if row[name] is not None},
+        **{name: row[name] for name in (*COVERAGE_COUNTS, *_FRESHNESS) if row[name] is not None},
     }
     shares = {
         "error_rate": ("errors", "requests"),

@@ -117,9 +117,10 @@ class Totals(Manifest):
     sums: dict[str, float] = {}  # behind the columns of coverage
     due: dict[str, float] = {}  # by the name of the commit's field
     histories: list[tuple[int, list[float], list[float], float]] | None = None  # a sample, for the revisit price
+    is_ahead: bool = False  # a wrong clock once had the derived tables counted up to a time that is yet to come
 
 
-class Merge(Manifest):
+class FileMerge(Manifest):
     """Files that can take the place of others, with no change to any answer."""
 
     old: list[str]
@@ -135,7 +136,7 @@ class Output(Manifest):
     worst_hosts: dict[str, int] = {}  # with their failed requests
     waiting: dict[str, int] = {}  # from frontier_snapshot: by host, the due URLs that it has not chosen
     totals: Totals | None = None  # from stored_documents
-    merge: Merge | None = None  # the same
+    merge: FileMerge | None = None  # the same
     started_at: float
     finished_at: float
     is_final: bool = True

@@ -1,4 +1,4 @@
-"""How far the batches of the open round have come. Each replaces a small file every few seconds, for `status` to read.
+"""How far the batches of the open round have come. Each replaces a small file every second, for `status` to read.
 
 These files make nothing visible and nothing depends on them, so one that cannot be written or read is passed over.
 """

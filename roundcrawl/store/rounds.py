@@ -10,7 +10,7 @@ from roundcrawl.errors import CrawlError, LeaseLostError, StoreError
 from roundcrawl.model.controls import Action, Control, covers
 from roundcrawl.policy.sharding import Sharding
 from roundcrawl.store import inbox, schema
-from roundcrawl.store.manifests import FORMAT, Commit, DataFile, Merge, Output, Stage, Totals, decode, files_of
+from roundcrawl.store.manifests import FORMAT, Commit, DataFile, FileMerge, Output, Stage, Totals, decode, files_of
 from roundcrawl.store.schema import HOSTS, Table
 from roundcrawl.store.store import ROUNDS, Store
 
@@ -113,7 +113,7 @@ class OpenRound:
         started_at: float,
         totals: Mapping[int, Totals] | None = None,
         waiting: Mapping[int, dict[str, int]] | None = None,
-        merges: Mapping[int, Merge | None] | None = None,
+        merges: Mapping[int, FileMerge | None] | None = None,
     ) -> None:
         """Finish a stage for each shard in `counts`. If another process was first, its output stands.
 

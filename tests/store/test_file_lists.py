@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from roundcrawl.errors import StoreError
-from roundcrawl.store.manifests import DataFile, Merge
+from roundcrawl.store.manifests import DataFile, FileMerge
 from roundcrawl.store.schema import PAGES
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.compaction import with_merges
@@ -58,5 +58,5 @@ def test_a_list_is_swept_a_while_after_it_was_replaced_and_never_before_its_comm
 
 def test_a_merge_of_a_file_that_has_gone_is_passed_over():
     a, b, c, d, merged = (pages(name, 0) for name in ("a", "b", "c", "d", "merged"))
-    merges = [Merge(old=[a.key, b.key], new=[merged]), Merge(old=[c.key, d.key], new=[pages("late", 0)])]
+    merges = [FileMerge(old=[a.key, b.key], new=[merged]), FileMerge(old=[c.key, d.key], new=[pages("late", 0)])]
     assert with_merges([a, b, c], merges) == [c, merged]

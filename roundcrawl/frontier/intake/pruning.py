@@ -1,5 +1,7 @@
 """Takes away the pages that `prune` asks for. The catalog then removes their documents."""
 
+from collections.abc import Collection
+
 from roundcrawl.frontier.url_edits import UrlEdits, forgotten
 from roundcrawl.model.controls import Action
 from roundcrawl.model.reasons import BY_RULE
@@ -12,11 +14,11 @@ from roundcrawl.store.sql import queries_beside
 _sql = queries_beside(__file__)
 
 
-def prune(db: Database, round_: OpenRound, edits: UrlEdits) -> None:
+def prune(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> None:
     """Only under the rules that the operator saw the count for."""
     asked_under = {control.admission_digest for control in round_.asked(Action.PRUNE)}
     if not asked_under or Rules.of(db.settings).admission not in asked_under:
         return
     edits.put_judged(edits.rows(), only_if_changed=True)
-    catalog = db.current(CATALOG, round_.head.files_of(CATALOG))
+    catalog = db.current(CATALOG, round_.head.files_of(CATALOG, None if round_.head.strays else shards))
     edits.put(forgotten(_sql("pages_outside", urls=edits.rows(), catalog=catalog, by_rule=BY_RULE)))

@@ -29,7 +29,7 @@ def take_in(db: Database, round_: OpenRound, shards: Collection[int], edits: Url
     apply_new_rules(db, round_, edits)
     if round_.plan.fetching:
         apply_new_access(db, db.current(HOSTS, round_.head.files_of(HOSTS, shards)), edits)
-    prune(db, round_, edits)
+    prune(db, round_, shards, edits)
     _recrawl(db, round_, shards, edits)
     if round_.purged_hosts:
         purged = edits.rows(db.texts("host", round_.purged_hosts), by="host")

@@ -16,7 +16,10 @@ _sql = queries_beside(__file__)
 
 def withdrawn_seeds(db: Database, head: Commit, named: Collection[str], typed: Relation) -> Held:
     """The rows of the seeds `named` and of all that they added, in any shard. What has been `typed` stays."""
-    seeds, urls = live_seeds(db, head.files_of(SEEDS)), db.current(URLS, head.files_of(URLS))
+    seeds = live_seeds(db, head.files_of(SEEDS))
+    urls = db.current(
+        URLS, head.files_of(URLS), query("SELECT md5_number_lower(url) AS url_id, host FROM seeds", seeds=seeds)
+    )
     staying = query("SELECT url FROM typed ANTI JOIN named USING (url)", typed=typed, named=db.texts("url", named))
     added = db.hold(_sql("added_seeds", seeds=seeds, urls=urls, typed=staying))
     going = dict(zip(named, named, strict=True))

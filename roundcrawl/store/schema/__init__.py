@@ -22,6 +22,7 @@ from roundcrawl.store.schema.documents import (
 )
 from roundcrawl.store.schema.fetching import ADDRESS_ASKERS, FETCHES, HOSTS, PINGS, RENDERED, RENDERS, RESPONSES
 from roundcrawl.store.schema.known_urls import (
+    COVERAGE_COUNTS,
     DISCOVERIES,
     DUE_TIMES,
     FRONTIER,
@@ -53,6 +54,7 @@ __all__ = [
     "CHUNK_CHANGES",
     "CONTROLS",
     "COVERAGE",
+    "COVERAGE_COUNTS",
     "DISCOVERIES",
     "DRAFTS",
     "DUE_TIMES",

@@ -106,15 +106,13 @@ URL_INDEX = Table(
     is_derived=True,
 )
 
+COVERAGE_COUNTS = ("known", "fetched", "listed", "listed_fetched", "live", "overdue", "hot_overdue")
 HOST_TOTALS = Table(
     "host_totals",
     "Running totals over the known URLs of each host of a large shard, for coverage and for choosing a batch.",
     (
         HOST,
-        *(
-            Column(name, "BIGINT", "As in `coverage`.")
-            for name in ("known", "fetched", "listed", "listed_fetched", "live", "overdue", "hot_overdue")
-        ),
+        *(Column(name, "BIGINT", "As in `coverage`.") for name in COVERAGE_COUNTS),
         Column("due_hinted", "BIGINT", "Hinted URLs that are due."),
         Column("due_revisits", "BIGINT", "Revisits that are due."),
         Column("due_discoveries", "BIGINT", "Discoveries that are due."),

@@ -17,7 +17,7 @@ from roundcrawl.model.records import DAY
 from roundcrawl.store import leases, parquet, schema
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.derived.host_totals import counted_at
-from roundcrawl.store.manifests import Commit, DataFile, Merge, files_of
+from roundcrawl.store.manifests import Commit, DataFile, FileMerge, files_of
 from roundcrawl.store.schema import Table
 from roundcrawl.store.sql import in_order, latest_updates, queries_beside, query
 from roundcrawl.store.store import RETIRED, Store
@@ -33,17 +33,17 @@ _FULL_BYTES = 2**18
 _CHEAP_BYTES = 2**20  # to rewrite, however little is added
 
 
-def merge_piled_up(db: Database, files: Sequence[DataFile], round_: int) -> Merge | None:
+def merge_piled_up(db: Database, files: Sequence[DataFile], round_: int) -> FileMerge | None:
     """Merge where small files have piled up among `files`, for the commit of `round_`. Cheap enough for each round."""
     chosen = [each for table, group in _groups(files) for each in _merges(table, group)]
     if not chosen or db.store.blobs.is_leased(leases.UPKEEP):  # or `compact` would do its work in vain
         return None
     # Under the open round's number, by which a sweep knows that they have yet to be committed.
     new = [file for table, old in chosen for file in _merge(db, table, old, last=round_)]
-    return Merge(old=[file.key for _, old in chosen for file in old], new=new)
+    return FileMerge(old=[file.key for _, old in chosen for file in old], new=new)
 
 
-def with_merges(files: Iterable[DataFile], merges: Iterable[Merge]) -> list[DataFile]:
+def with_merges(files: Iterable[DataFile], merges: Iterable[FileMerge]) -> list[DataFile]:
     """A merge is passed over if one of its files has gone meanwhile, as by `compact`."""
     by_key = {file.key: file for file in files}
     for merge in merges:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from roundcrawl.model.records import DAY, HOUR, Url
+from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.upkeep import compact
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
@@ -140,3 +141,52 @@ def test_verify_finds_one_that_is_wrong(store, table, change):
         files = db.write(table, rows, head.round)
     store.commit(lambda head: {"files": [*(file for file in head.files if file.table != table.name), *files]})
     assert [problem for problem in verify(store) if f"data/{table.name}/" in problem and "`urls`" in problem]
+
+
+def store_of_live_pages(tmp_path):
+    """Of two shards, of which only the first has URLs. None of them is due for a month."""
+    store, now, [host] = Store.at(str(tmp_path), Settings(shards=2, scope="web")), time.time(), names_in_shards([0], 2)
+    store.create()
+    live = {"state": "fetched", "last_fetched_at": now, "last_checked_at": now, "change_rate_per_day": 1}
+    urls = [Url.new(f"http://{host}/{number}", now, **live).but(next_due_at=now + 30 * DAY) for number in range(5)]
+    files = parquet.write(store, URLS, to_arrow(URLS, urls, shard=0, round=0), 0)
+    store.commit(lambda _: {"round": 0, "files": files, "rules_digest": store.settings.rules_digest})
+    return store
+
+
+def idle_rounds(store, count=1):
+    with Runner(store) as runner:
+        for _ in range(count):
+            runner.run_round(fetching=False)
+
+
+def test_they_are_made_again_when_a_clock_has_been_put_back(tmp_path, monkeypatch):
+    store, clock = store_of_live_pages(tmp_path), Clock(monkeypatch)
+    for seconds in (0, 365 * DAY, -365 * DAY, 0):
+        clock.advance(seconds)
+        idle_rounds(store)
+    with database(store) as db:
+        totals = db.current(HOST_TOTALS, store.head().files_of(HOST_TOTALS))
+        assert db.rows("SELECT live, overdue FROM totals", totals=totals) == [(5, 0)]
+    assert faults(store) == []
+
+
+def test_a_reshard_to_the_same_count_mends_them(tmp_path):
+    idle_rounds(store := store_of_live_pages(tmp_path))
+    with database(store) as db:
+        index = db.current(URL_INDEX, store.head().files_of(URL_INDEX))
+        wrong = db.write(URL_INDEX, query("SELECT * REPLACE (place + 4096 AS place) FROM stored", stored=index), 1)
+    store.commit(lambda head: {"files": [*(file for file in head.files if file.table != URL_INDEX.name), *wrong]})
+    assert faults(store)
+    Operator(store).reshard(2)
+    idle_rounds(store, 2)
+    assert store.head().files_of(URL_INDEX)
+    assert faults(store) == []
+
+
+def test_an_empty_shard_does_not_have_a_large_one_scanned_for_the_price(tmp_path, monkeypatch):
+    monkeypatch.setattr("roundcrawl.frontier.totals._PRICE_SCAN_URLS", 1)
+    store = store_of_live_pages(tmp_path)
+    store.commit(lambda _: {"round": 7, "revisit_price": 123.0})
+    idle_rounds(store)
+    assert store.head().revisit_price == 123
