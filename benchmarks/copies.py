@@ -55,7 +55,7 @@ def are_copies(a: Page, b: Page) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?", default=PYTHON_DOCS)
-    parser.add_argument("--extractor", choices=["trafilatura", "fast"], default="trafilatura")
+    parser.add_argument("--extractor", choices=["blocks", "trafilatura", "fast"], default="blocks")
     arguments = parser.parse_args()
     rng = random.Random(0)
     pages: dict[str, Page] = {}

@@ -4,14 +4,13 @@ import gc
 import math
 import time
 from collections.abc import Callable
-from itertools import count
 
 from crawl_assets.in_process.head_start import HeadStartRunner
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.frontier.intake.access import access_has_changed
 from roundcrawl.rounds.commits import after_commit
 from roundcrawl.rounds.next_step import Wait, next_step
-from roundcrawl.rounds.waiting import wait_for_work
+from roundcrawl.rounds.waiting import due_rounds
 from roundcrawl.store import leases
 from roundcrawl.store.store import Store
 
@@ -43,12 +42,7 @@ def run_rounds(
         with instance_of(store) as instance:
             collect_garbage_rarely()
             fail_dead_runs(instance, Names(), store)
-            for number in range(max_rounds) if max_rounds else count():
-                has_begun = number == 0 and starts_now
-                if not has_begun and (
-                    progress.pages_left < 1 or not wait_for_work(runner.store, progress.stop, most_seconds)
-                ):
-                    break
+            for _ in due_rounds(runner.store, progress, max_rounds, most_seconds, starts_now=starts_now):
                 run_round(instance, runner)
 
 

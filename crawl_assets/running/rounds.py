@@ -17,7 +17,7 @@ from roundcrawl.frontier.intake.access import access_has_changed
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.rounds.runner import Runner
-from roundcrawl.rounds.waiting import wait_for_work
+from roundcrawl.rounds.waiting import due_rounds
 from roundcrawl.store import leases
 from roundcrawl.store.manifests import Stage
 
@@ -70,13 +70,8 @@ def crawl_until_done(context: Context, reporter: Reporter, progress: Progress, m
 
 
 def _crawl(reporter: Reporter, runner: Runner, max_rounds: int | None) -> None:
-    store, progress = runner.store, runner.progress
-    for done in range(max_rounds) if max_rounds else count():
-        is_due = done == 0 and access_has_changed(store)
-        if progress.pages_left < 1 or not (
-            is_due or wait_for_work(store, progress.stop, store.settings.linger_seconds)
-        ):
-            return
+    store, linger_seconds = runner.store, runner.store.settings.linger_seconds
+    for done in due_rounds(store, runner.progress, max_rounds, linger_seconds, starts_now=access_has_changed(store)):
         if done:
             reporter.documents()  # the caller reports those of the last round
         run_round(reporter, runner)

@@ -2,12 +2,26 @@
 
 import threading
 import time
+from collections.abc import Iterator
+from itertools import count
 
+from roundcrawl.fetch.progress import Progress
 from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.store import inbox
 from roundcrawl.store.store import Store
 
 _LOOKS_BETWEEN_HEADS = 40
+
+
+def due_rounds(
+    store: Store, progress: Progress, max_rounds: int | None, most_seconds: float, *, starts_now: bool
+) -> Iterator[int]:
+    """Counts the rounds of a crawl, and waits before each until it has work."""
+    for done in range(max_rounds) if max_rounds else count():
+        is_waited_for = done or not starts_now
+        if is_waited_for and (progress.pages_left < 1 or not wait_for_work(store, progress.stop, most_seconds)):
+            return
+        yield done
 
 
 def wait_for_work(store: Store, stop: threading.Event, most_seconds: float) -> bool:
