@@ -6,7 +6,7 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from roundcrawl.extract.blocks.marks import has_whole_name, mark
+from roundcrawl.extract.blocks.marks import LINE_NUMBER_NAMES, has_whole_name, mark
 
 _LEFT_OUT = mark("unseen", "drop")
 _LINES = frozenset({"div", "p", "li", "tr"})
@@ -52,7 +52,9 @@ def code_text(pre: Element, marked: Mapping[Element, int]) -> str:
 def _is_ornament(element: Element) -> bool:
     """Some highlighters give the class of a line's number to the line itself."""
     names = element.attr("class") or ""
-    return names == "ln" or (has_whole_name(names) and ("line" not in names or bool(_NUMBERS_ALONE(element.text))))
+    if not LINE_NUMBER_NAMES.isdisjoint(names.split()):
+        return bool(_NUMBERS_ALONE(element.text))
+    return names == "ln" or has_whole_name(names)
 
 
 def _ends_line(element: Element, last: list[str]) -> bool:

@@ -107,15 +107,18 @@ ROLE_MARKS = TAG_MARKS | {
     "tabpanel": mark("controlled"),
 }
 
-# Line numbers, edit links, copy buttons, icon fonts, and the second rendering of a formula.
-_ORNAMENTS = """
+_LINE_NUMBERS = """
     lineno linenos linenodiv lnt line-numbers-rows linenumber line-number code-line-number hljs-ln-numbers
-    react-syntax-highlighter-line-number mw-editsection editsection secedit headerlink copybtn copy-btn copy-button
+    react-syntax-highlighter-line-number"""
+LINE_NUMBER_NAMES = frozenset(_LINE_NUMBERS.split())
+# Edit links, copy buttons, icon fonts, and the second rendering of a formula.
+_ORNAMENTS = """
+    mw-editsection editsection secedit headerlink copybtn copy-btn copy-button
     copybutton copy-code-button katex-html material-icons material-icons-outlined material-symbols-outlined
     material-symbols-rounded"""
 _FOR_SCREEN_READERS = "sr-only visually-hidden visuallyhidden u-visually-hidden screen-reader-text show-for-sr"
 _WHOLE_NAMES = {
-    **dict.fromkeys(_ORNAMENTS.split(), mark("ornament")),
+    **dict.fromkeys([*LINE_NUMBER_NAMES, *_ORNAMENTS.split()], mark("ornament")),
     **dict.fromkeys(_FOR_SCREEN_READERS.split(), mark("spoken")),
 }
 _WHOLE_NAME_SET = frozenset(_WHOLE_NAMES)

@@ -16,8 +16,7 @@ _TIME = re.compile(
 )
 _WORDS = re.compile(r"[^\s\d.,/()·|:;-]+")
 _NUMERIC = re.compile(r"\d+ ?([-/.]) ?\d+ ?\1 ?\d+|\d{4}\s*[年년]\s*\d+\s*[月월]\s*\d+")
-_SETS_APART = re.compile(r"[(·|•]")
-_LONGEST_PARTICLE = 3  # such as "th", "of" and "del"
+_LONGEST_PARTICLE = 2  # such as "of" and "de"
 _COMMON_LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "fi", "pl", "cs", "hr", "ru", "uk", "tr")
 
 
@@ -39,7 +38,8 @@ def read_datetime(text: str, language: str | None = None, order: str | None = No
 
 
 def _time(match: re.Match[str]) -> time:
-    if match["sign"] == "-" and not (match["utc"] or match["second"] or match[0].startswith("T")):
+    is_exact = match["utc"] or match["second"] or match[0].startswith("T") or match[0][-4:].isdigit()
+    if match["sign"] == "-" and not is_exact:
         raise ValueError("10:00-11:30 is more often a span of time than an offset")
     hour, zone = int(match["hour"]), None
     if match["half"] and hour <= 12:
@@ -69,12 +69,14 @@ def _day(text: str, language: str | None, order: str | None) -> date | None:
 
 
 def _belong_together(text: str, language: str | None) -> bool:
-    """Whether both numbers are of the date, which those of "March 2025 · 5 min read" are not."""
-    _, first, between, _, _ = re.split(r"(\d+)", text)
-    others = [word for word in _WORDS.findall(between) if not _months_named(word, language)]
-    if _SETS_APART.search(between) or any(len(word) > _LONGEST_PARTICLE for word in others):
-        return False
-    return len(first) < 4 or bool(_months_named(between, language))
+    """Whether both numbers are of the date, as they are not in "March 2025 (12)" or "3 comments, March 2025"."""
+    before, first, between, _, _ = re.split(r"(\d+)", text)
+    if len(first) == 4:
+        return not _months_named(before, language)
+    words = _WORDS.findall(between)
+    month = next((place for place, word in enumerate(words) if _months_named(word, language)), 0)
+    has_ending = between[:1].isalpha()  # as in 4th
+    return all(len(word) <= _LONGEST_PARTICLE for word in words[has_ending:month])
 
 
 def _months_named(text: str, language: str | None) -> set[int]:

@@ -20,11 +20,11 @@ _LEAST_WORDS_ON_A_TOPIC = 12
 _SPARE_WORDS = 1  # in a heading, beside the wording
 _FEW_LINKS = 3
 _HEADING_LINES = 2
-_PARTS = re.compile(r"\s[-–—|·»:/]+\s|[|!…，。！？?]|[:.](?! ?[0-9])")  # noqa: RUF001
+_PARTS = re.compile(r"\s[-–—|·»:/]+\s|[|!…，。！？?]|\.(?! ?[0-9])|:(?! ?404$)")  # noqa: RUF001
 _CLAUSES = re.compile(r",(?![0-9])")
 _APOLOGY = re.compile(r"\A\s*(?:(?:oops|whoops|(?:we're |we are )?sorry),\s*)+")
 _FILLER = re.compile(
-    r"[:.,]|\b(?:[0-9]+|oops|whoops|sorry|error|the|this|that|our|is|are|we're|we|currently|(?:web)?site)\b"
+    r"[:.,]|\b(?:[0-9]+|oops|whoops|sorry|error|status|fehler|the|this|that|our|is|are|we're|we|currently|(?:web)?site)\b"
 )
 _CHALLENGE = re.compile(
     rb"_cf_chl_opt|captcha-delivery\.com|id=.?px-captcha|_Incapsula_Resource\?(?:SWUDNSAI|CWUDNSAI)|anubis_challenge"
@@ -56,7 +56,10 @@ def mark_of(url: str, title: str | None, text: str, word_count: int, html: bytes
     if password and (is_bare or (word_count <= _VERY_SHORT_WORDS and _is_in_main(html, password.start()))):
         return Mark(Reason.SIGN_IN, "it has a password field and little else")
     text = _plain(text)
-    lines = [_plain(title or ""), *[line for line in text.splitlines() if line.strip()][:_HEADING_LINES]]
+    lines = [
+        _plain(title or "").replace(":", "|"),
+        *[line for line in text.splitlines() if line.strip()][:_HEADING_LINES],
+    ]
     headings = [heading for line in lines for heading in _headings_in(line)]
     for reason, (heading, sentence) in _wordings().items():
         if reason is Reason.SIGN_IN and not password:

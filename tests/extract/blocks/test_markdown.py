@@ -64,6 +64,10 @@ CASES = {
         '<span class="code-line line-number"><span class="line-number">3</span>}</span></code></pre>',
         "```\na = 1\n\n}\n```",
     ),
+    "icons in code": (
+        '<pre><i class=material-icons-outlined>content_copy</i><i class="copy-button inline-flex">Copy</i>ls -l</pre>',
+        "```\nls -l\n```",
+    ),
     "a heading within its permalink": ('<h2><a class=headerlink href="#a">Fares</a></h2>', "## Fares"),
     "a fraction": ("1<sup>1</sup>&frasl;<sub>2</sub> cups", "1 1\N{FRACTION SLASH}2 cups"),
     "a countdown": ("<ol reversed><li>c<li>b<li>a</ol>", "3. c\n2. b\n1. a"),

@@ -28,11 +28,6 @@ def is_within_sentence(control: Element) -> bool:
     return type(following) is Text and bool(following.data.strip())
 
 
-def is_all_of_a_heading(link: Element) -> bool:
-    heading, text = link.closest(", ".join(HEADING_LEVELS)), link.text.strip()
-    return link.tag == "a" and heading is not None and heading.text.strip() == text and any(map(str.isalnum, text))
-
-
 def is_numerator(raised: Element) -> bool:
     slash = raised.next_sibling
     if type(slash) is not Text or slash.data not in ("/", "\N{FRACTION SLASH}"):

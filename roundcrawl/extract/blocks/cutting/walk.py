@@ -14,7 +14,6 @@ from roundcrawl.extract.blocks.cutting.elements import (
     KINDS,
     SKIPPED,
     SPECIAL,
-    is_all_of_a_heading,
     is_described,
     is_numerator,
     is_titled,
@@ -66,6 +65,7 @@ class _Walk:
         self._pieces: list[str] = []  # of the block that is being read
         self._spans: list[Span] = []
         self._open: list[tuple[int, str, Element]] = []  # spans that have begun
+        self._heading_texts: dict[Element, str] = {}
 
     def walk(self, nodes: Sequence[Node]) -> None:
         """Takes one frame for each level, so that the parser's limit of 512 levels fits in Python's."""
@@ -246,7 +246,7 @@ class _Walk:
             return False
         if marks & _ORNAMENT and element.tag != "pre":
             self._note_permalink()
-            if is_all_of_a_heading(element):
+            if element.tag == "a" and self._is_all_of_a_heading(element):
                 return False
             # A wrapper may carry the class of the line numbers or the button that it has.
             return not element.select_one("pre, p") or "".join(element.text.split()).isdigit()
@@ -255,6 +255,14 @@ class _Walk:
         if marks & _DROP and (text := " ".join(element.text.split())):
             self.outline.cut_out.append(text)
         return bool(marks & _DROP) or element.select_one("math") is None
+
+    def _is_all_of_a_heading(self, link: Element) -> bool:
+        text = link.text.strip()
+        if not any(map(str.isalnum, text)) or (heading := link.closest(", ".join(HEADING_LEVELS))) is None:
+            return False
+        if heading not in self._heading_texts:
+            self._heading_texts[heading] = heading.text.strip()
+        return self._heading_texts[heading] == text
 
     def _note_permalink(self) -> None:
         if self._boxes[self._box].tag in _ROLES:
