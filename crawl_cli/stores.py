@@ -27,6 +27,8 @@ def location_of(args: Namespace) -> str:
 def opened(args: Namespace, *, replaces_demo: bool = False) -> Opened:
     found = open_store(location_of(args), args.config, args.set, replaces_demo=replaces_demo)
     _say_list(f"{found.file} differs from the settings that the store has recorded:", found.differences)
+    for host in found.hosts_with_paths:
+        say(f"The [[site]] table for {host!r} covers that whole host. To match a path, use include or exclude.")
     return found
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import uvloop
 
@@ -14,7 +13,7 @@ from roundcrawl.fetch.following import Following
 from roundcrawl.fetch.gate import Gate
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.inbox import BatchInbox
-from roundcrawl.fetch.inputs import BatchInputs, read_host
+from roundcrawl.fetch.inputs import BatchInputs, read_hosts
 from roundcrawl.fetch.login.logins import Logins
 from roundcrawl.fetch.loop import FetchLoop
 from roundcrawl.fetch.network import open_gate
@@ -97,7 +96,9 @@ def _loop(
     price = round_.head.revisit_price or starting_price(settings.revisit_days)
     revisits = Revisits(inputs.admission, price, settings.sitemap_seconds)
     domain_of = round_.sharding.suffixes.domain_of
-    sisters = SisterHosts(gate, limiter, inputs.hosts, partial(read_host, round_, checkpoints), domain_of)
+    sisters = SisterHosts(
+        gate, limiter, inputs.hosts, lambda name: read_hosts(round_, checkpoints, [name])[0], domain_of
+    )
     logins = Logins(settings, sisters, results, limiter)
     choosing = Choosing(inputs.admission)
     visits = Visits(
@@ -117,7 +118,7 @@ def _loop(
         limiter,
         results,
         visits,
-        PingCheck(gate, limiter, results, inputs.admission, inputs.pinged),
+        PingCheck(settings, gate, limiter, results, inputs.admission, inputs.pinged),
         PingIntake(round_, checkpoints, inputs, sisters, results),
         progress,
         ending,

@@ -2,7 +2,7 @@
 
 import time
 from array import array
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from roundcrawl.fetch.address_slots import address_slots, contacted_at
@@ -85,12 +85,15 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
         )
 
 
-def read_host(round_: OpenRound, checkpoints: Checkpoints, name: str) -> HostState:
-    """A host of one of the batch's shards that has nothing due itself."""
+def read_hosts(round_: OpenRound, checkpoints: Checkpoints, names: Collection[str]) -> list[HostState]:
+    """Hosts of the batch's shards that have nothing due themselves."""
+    if not names:
+        return []
     with database(round_.store) as db:
-        files = round_.head.files_of(HOSTS, [round_.shard_of(name)])
-        stored = to_records(Host, db.arrow(db.current(HOSTS, files, only=db.texts("host", [name]), by="host")))
-    return _host_state(round_, checkpoints, stored[0] if stored else Host(host=name))
+        files = round_.head.files_of(HOSTS, set(map(round_.shard_of, names)))
+        rows = db.arrow(db.current(HOSTS, files, only=db.texts("host", names)))
+    stored = {record.host: record for record in to_records(Host, rows)}
+    return [_host_state(round_, checkpoints, stored.get(name) or Host(host=name)) for name in names]
 
 
 def hosts_of_a_crash(round_: OpenRound, checkpoints: Checkpoints) -> set[str]:

@@ -19,6 +19,7 @@ from roundcrawl.settings.record import (
 )
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.store import Store
+from roundcrawl.web.urls import names_a_path
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Opened:
     record: SettingsRecord | None = None  # None for a new store
     differences: list[str] = field(default_factory=list)  # of the file, from what is recorded
     missing: list[str] = field(default_factory=list)  # for want of a file: what was in use, and is not recorded
+    hosts_with_paths: list[str] = field(default_factory=list)  # in the file; their tables cover whole hosts
 
 
 def open_store(
@@ -65,7 +67,10 @@ def open_with_file(
         store.settings.outage_seconds,
     ):
         store = Store.at(location, settings, s3_client)
-    return Opened(store.with_settings(settings), file, record, differing, missing)
+    with_paths = (
+        [site["host"] for site in given.get("site", ()) if names_a_path(site["host"])] if "site" not in keys else []
+    )
+    return Opened(store.with_settings(settings), file, record, differing, missing, with_paths)
 
 
 def remember(store: Store, *, crawls: bool = False) -> list[str]:

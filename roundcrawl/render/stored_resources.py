@@ -16,7 +16,7 @@ from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, files_of
 from roundcrawl.store.schema import RESPONSES, URLS
 from roundcrawl.store.sql import Relation, query
-from roundcrawl.web.urls import MAX_URL_LENGTH, domain_of, host_of, normalize, origin_of, url_id
+from roundcrawl.web.urls import MAX_URL_LENGTH, host_of, normalize, origin_of, url_id
 
 _CACHED_BODIES = 32
 _NAMED_LACKS = 5
@@ -135,7 +135,5 @@ class PageResources:
         allowed = response.header("access-control-allow-origin")
         # We send no Origin, so a server that echoes it only shows that in Vary.
         echoes = not allowed and "origin" in response.header("vary").lower()
-        host = host_of(url)  # a login's cookies may be sent to all of its domain
-        logins = {domain_of(host_of(site.login.url)) for site in self._settings.site if site.login}
-        has_secrets = self._settings.for_host(host).headers_from_env or domain_of(host) in logins
+        has_secrets = self._settings.sends_secrets_to(host_of(url))
         return origin in (origin_of(url), allowed) or (not has_secrets and (allowed == "*" or echoes))

@@ -28,7 +28,7 @@ class Site(BaseModel):
     model_config = _STRICT
 
     host: values.HostPattern
-    """`example.org` for that host, `*.example.org` for it and all below it, `*` for every host."""
+    """`example.org` for that host, `*.example.org` for it and all below it, `*` for every host. A path is ignored."""
     include: list[values.Pattern] = []
     """Regular expressions, searched for in the whole URL. If there are any, a page other than a seed has to match."""
     exclude: list[values.Pattern] = []
@@ -228,6 +228,11 @@ class Settings(BaseModel):
             first = site.delay_seconds
             floor = first if site.min_delay_seconds is None else min(first, floor)
         return max(first, floor), floor
+
+    def sends_secrets_to(self, host: str) -> bool:
+        """Headers go to the hosts of their table, but a login's cookies may go to all of its domain."""
+        logins = (domain_of(host_of(site.login.url)) for site in self.site if site.login)
+        return bool(self.for_host(host).headers_from_env) or domain_of(host) in logins
 
     def render_mode(self, host: str) -> str:
         return self.for_host(host).render or self.render

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 
 from roundcrawl.errors import InputError
 from roundcrawl.web.selectors import check_value_selector, split_selector
-from roundcrawl.web.urls import names_a_path, normalize_host
+from roundcrawl.web.urls import normalize_host
 
 
 def _agent(text: str) -> str:
@@ -84,8 +84,6 @@ def _host_pattern(text: str) -> str:
     host = None if "*" in name else normalize_host(name)
     if host is None:
         raise ValueError("should be a host name, '*.' and a domain, or '*'")
-    if names_a_path(name):
-        raise ValueError(f"a table is for a whole host: write {host!r}, and match paths with include or exclude")
     return host if name == text else f"*.{host}"
 
 

@@ -9,7 +9,7 @@ from roundcrawl.errors import CrawlError
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.batch import run_batch
 from roundcrawl.fetch.checkpoints import Checkpoints
-from roundcrawl.fetch.inputs import hosts_of_a_crash, read_host, read_inputs
+from roundcrawl.fetch.inputs import hosts_of_a_crash, read_hosts, read_inputs
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import Rows
 from roundcrawl.store import leases
@@ -40,7 +40,7 @@ def fetch_batch(
             checkpoints.claim({round_.shard_of(host.name) for host in inputs.hosts})
             rows = run_batch(round_, inputs, checkpoints, parsing, progress)
         hosts = {host.name: host for host in (inputs.hosts if inputs else ())}
-        for host in [*hosts.values(), *(read_host(round_, checkpoints, name) for name in interrupted - hosts.keys())]:
+        for host in [*hosts.values(), *read_hosts(round_, checkpoints, interrupted - hosts.keys())]:
             if host.name not in rows.hosts and round_.shard_of(host.name) in checkpoints.crashed:
                 rows.hosts[host.name] = host.snapshot()  # the wait that follows a crash outlasts this batch
         checkpoints.finish(rows, partial(review_batch, round_, shards))

@@ -134,6 +134,12 @@ def test_bad_input_gets_one_line_and_changes_nothing(crawl, words, named):
     assert crawl.store.blobs.list("") == before
 
 
+def test_a_path_in_the_host_of_a_table_is_pointed_out(tmp_path):
+    (tmp_path / "crawl.toml").write_text("[[site]]\nhost = 'a.test/private/'\nmax_pages = 0")
+    done = roundcrawl(tmp_path, "seed", "a.test")
+    assert (done.returncode, "'a.test/private/' covers that whole host" in done.stderr) == (0, True)
+
+
 def test_reading_a_store_that_is_not_there_does_not_make_one(tmp_path):
     done = roundcrawl(tmp_path, "sql", "select 1")
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])

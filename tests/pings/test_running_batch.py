@@ -9,7 +9,6 @@ from contextlib import contextmanager
 import pytest
 
 from roundcrawl.fetch.checkpoints import Checkpoints
-from roundcrawl.fetch.loop import FetchLoop
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.visit.extracting import Extracting
 from roundcrawl.pings.limits import PingLimits
@@ -137,7 +136,7 @@ def test_a_ping_cannot_have_any_url_requested_with_the_sites_credentials(tmp_pat
     monkeypatch.setenv("COOKIE", "session=1")
     web = Web(delay=0)
     site = pinging_site(web)
-    rules = [{"host": site.host, "exclude": ["/admin"], "headers_from_env": {"Cookie": "COOKIE"}}]
+    rules = [{"host": site.host, "exclude": ["/admin", r"\.txt$"], "headers_from_env": {"Cookie": "COOKIE"}}]
     with serving(web):
         crawl = Crawl(web, tmp_path, scope="host", site=rules).seed(site.url())
         crawl.run()
@@ -145,6 +144,18 @@ def test_a_ping_cannot_have_any_url_requested_with_the_sites_credentials(tmp_pat
         assert crawl.run() == []
         submit(crawl, site, ["/pinged"])
         assert [request.target for request in crawl.run()] == [f"/{KEY}.txt", "/pinged"]
+
+
+def test_nor_with_the_cookies_of_a_login_on_another_host_of_the_domain(tmp_path, monkeypatch):
+    monkeypatch.setenv("PASSWORD", "secret")
+    web = Web(delay=0)
+    site = pinging_site(web, "id.club.test")
+    login = {"url": site.url("/in"), "fields_from_env": {"password": "PASSWORD"}}
+    with serving(web):
+        crawl = Crawl(web, tmp_path, site=[{"host": "wiki.club.test", "login": login}]).seed(site.url())
+        crawl.run()
+        submit(crawl, site, ["/a"], FORGED_KEY, keyLocation=site.url("/logout?all=1"))
+        assert crawl.run() == []
 
 
 def test_only_accepted_pings_end_a_batch(tmp_path, monkeypatch):
@@ -199,20 +210,18 @@ def test_a_ping_that_overtakes_an_answer_has_the_page_fetched_again(tmp_path, mo
     web = Web(delay=0.01)
     site = pinging_site(web)
     home(site, [*PAGES, *(f"/{word}{number}" for word in ("oak", "elm") for number in range(20))])
-    site.latency, visit_next, extract, loops = 0.1, FetchLoop._visit_next, Extracting.extract, []
-
-    async def noting_the_loop(loop, host):
-        loops.append(loop)
-        await visit_next(loop, host)
+    site.latency, extract, is_pinged = 0.05, Extracting.extract, threading.Event()
 
     async def overtaken(extracting, host, url, answer):
-        if url.url == site.url("/f") and targets(web, site).count("/f") == 1:
+        if url.url == site.url("/f") and not is_pinged.is_set():
+            is_pinged.set()
             site.pages["/f"] = Reply(article("second edition") + "<p>Corrected at noon.</p>")
             await asyncio.to_thread(submit, crawl, site, ["/a", "/b", "/f"])
-            await asyncio.to_thread(wait_until, lambda: loops[-1]._pings.accepted, "the other worker")
+            await asyncio.to_thread(wait_until, lambda: targets(web, site).count("/a") == 2, "the other worker")
+        elif is_pinged.is_set() and f"/{KEY}.txt" not in targets(web, site):  # which must not run out of pages first
+            await asyncio.to_thread(wait_until, lambda: host.pings, "the ping")
         return await extract(extracting, host, url, answer)
 
-    monkeypatch.setattr(FetchLoop, "_visit_next", noting_the_loop)
     monkeypatch.setattr(Extracting, "extract", overtaken)
     with serving(web):
         crawl = Crawl(web, tmp_path, scope="host", site=[{"host": site.host, "connections": 2}]).seed(site.url())

@@ -41,7 +41,6 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, data):
         ("[[site]]\nhost = 'a.example'\nscope = 'web'", "scope belongs above"),
         ("[[site]]\nhost = 'a.example'\nexclude = ['*.pdf']", r"site\[1\].exclude\[1\].*regular expression"),
         ("[[site]]\nhost = '*'\nheaders_from_env = {X-Key = 'KEY'}", "needs a named host"),
-        ("[[site]]\nhost = 'a.example/private/'", "a whole host: write 'a.example'"),
         ("[[site]]\nhost = 'a.example'\ndrop = ['div[[']", r"site\[1\].drop\[1\].*not a valid CSS selector"),
         ("[[site]]\nhost = 'a.example'\nkeep = ['p::text']", "should select elements"),
         ("[[site]]\nhost = 'a.example'\nfields = {price = 'a[['}", "fields.price"),

@@ -13,6 +13,7 @@ from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import DAY, Hint, PingState, Purpose, StoredPing, Url
 from roundcrawl.policy.admission import Admission
 from roundcrawl.policy.ping_backlog import Waiting, is_half_full
+from roundcrawl.settings import Settings
 from roundcrawl.web.indexnow import holds_key
 from roundcrawl.web.urls import origin_of, url_id
 
@@ -27,9 +28,16 @@ class _KeyFile(NamedTuple):
 
 class PingCheck:
     def __init__(
-        self, gate: Gate, limiter: RequestLimiter, results: BatchResults, admission: Admission, known: Mapping[str, Url]
+        self,
+        settings: Settings,
+        gate: Gate,
+        limiter: RequestLimiter,
+        results: BatchResults,
+        admission: Admission,
+        known: Mapping[str, Url],
     ) -> None:
         """`known` has the pinged URLs that the store knows."""
+        self._settings = settings
         self._gate = gate
         self._limiter = limiter
         self._results = results
@@ -59,7 +67,7 @@ class PingCheck:
         host.queue.push(hinted)
 
     async def _verdict(self, host: HostState, ping: StoredPing) -> StoredPing:
-        if objection := self._objection(host, ping.key_url):
+        if objection := self._objection(host, ping):
             return _refused(ping, objection)
         file = self._key_files.get(ping.key_url)
         if file is None or (
@@ -77,13 +85,15 @@ class PingCheck:
             return ping.but(state=PingState.ACCEPTED, next_due_at=None, detail=None)
         return _refused(ping, "the key file does not hold the key")
 
-    def _objection(self, host: HostState, key_url: str) -> str | None:
+    def _objection(self, host: HostState, ping: StoredPing) -> str | None:
         """Anybody can name any URL of the host as a key file, and the request for it carries the site's secrets."""
         if not self._admission.covers(host.name):
             return "the host is out of scope"
-        if reason := self._admission.refusal(key_url, host.name, Purpose.KEY, depth=0, hops=0):
+        key_url = ping.key_url
+        is_standard = key_url == f"{origin_of(key_url)}/{ping.key}.txt"  # a pattern for all .txt files does not mean it
+        if not is_standard and (reason := self._admission.refusal(key_url, host.name, Purpose.KEY, depth=0, hops=0)):
             return f"the key file may not be fetched: {reason}"
-        if host.site.login or host.site.headers_from_env:
+        if self._settings.sends_secrets_to(host.name):
             is_new_origin = host.origins and origin_of(key_url) not in host.origins
             if is_new_origin or "?" in key_url or not key_url.endswith(".txt"):
                 return "on a site with credentials, the key file has to be a .txt on a scheme and port that are crawled"
