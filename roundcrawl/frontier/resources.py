@@ -24,8 +24,11 @@ _sql = queries_beside(__file__)
 def take_renders(db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEdits, links: Relation) -> None:
     """`links` are those that merging has returned."""
     files = round_.files(Stage.LINKS, RENDERS, round_.shards)
-    # Another shard's render may have made a resource known here, and so may one from before rendering was turned off.
-    if not (files or db.settings.renders or round_.head.files_of(RENDERS, shards) or round_.inbox_keys(Action.SEED)):
+    # A shard with no renders of its own may know resources that another's have asked for.
+    if not (files or db.settings.renders or round_.head.files_of(RENDERS, shards)):
+        resources = "SELECT count(*) FROM edited WHERE purpose = 'resource'"  # from before rendering was turned off
+        if round_.inbox_keys(Action.SEED) and db.value(resources, edited=edits.edited):
+            _make_pages_of_linked_resources(db, round_, shards, edits, links)
         return
     renders = db.all(RENDERS, files)
     if (noindex := db.hold("SELECT url_id, host FROM renders WHERE state = 'noindex'", renders=renders)).count:
