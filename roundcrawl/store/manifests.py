@@ -14,7 +14,7 @@ from roundcrawl.settings.record import SettingsRecord
 from roundcrawl.settings.rules import Rules
 from roundcrawl.store.schema import Table
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Stage(StrEnum):

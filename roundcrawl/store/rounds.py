@@ -140,7 +140,7 @@ class OpenRound:
         from roundcrawl.store.exchange import gathered  # which loads Arrow
 
         outputs = self.outputs(Stage.LINKS).values()
-        if all(output.format == FORMAT for output in outputs):
+        if all(output.format > 1 for output in outputs):
             self.agreed(_ALL_LINKS, lambda: gathered(self.store, _files_in(outputs), self.number))
 
     @property
