@@ -84,6 +84,18 @@ def test_a_store_that_cannot_be_deleted_from_is_refused(blobs, proxy):
         blobs.check_writable()
 
 
+def test_keys_that_a_delete_fails_on_are_tried_again(blobs, proxy, s3_location):
+    blobs.write("a", b"")
+    proxy.spoil("POST", Fault.FAIL_KEYS, times=4)
+    with pytest.raises(StoreError, match=r"cannot delete .*InternalError"):
+        blobs.delete(["a"])
+    patient = open_blobs(s3_location, proxy.client(), outage_seconds=60)
+    assert patient.read("a") == b""
+    proxy.spoil("POST", Fault.FAIL_KEYS, times=5)
+    patient.delete(["a"])
+    assert patient.read("a") is None
+
+
 def test_only_a_service_that_has_answered_is_waited_for_and_only_so_long(proxy, s3_location):
     blobs = open_blobs(s3_location, proxy.client(attempts=1), outage_seconds=0.5)
     proxy.spoil("PUT", Fault.ERROR)

@@ -1,6 +1,7 @@
 """A loopback proxy in front of an S3 service, which lets a test spoil chosen requests."""
 
 import http.client
+import re
 import threading
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ class Fault(Enum):
     STALL = auto()
     LOSE_ANSWER = auto()
     CUT_BODY = auto()
+    FAIL_KEYS = auto()  # of a delete, which still answers 200
 
 
 _REFUSALS = {
@@ -93,6 +95,10 @@ class _Handler(BaseHTTPRequestHandler):
         if fault in _REFUSALS:
             status, code = _REFUSALS[fault]
             headers, answer = [], f"<Error><Code>{code}</Code><Message>Try again</Message></Error>".encode()
+        elif fault is Fault.FAIL_KEYS:
+            keys = re.findall(rb"<Key>.*?</Key>", body)
+            errors = b"".join(b"<Error>%s<Code>InternalError</Code></Error>" % key for key in keys)
+            status, headers, answer = 200, [], b"<DeleteResult>%s</DeleteResult>" % errors
         else:
             status, headers, answer = proxy.forward(self.command, self.path, self.headers, body)
         if fault is Fault.LOSE_ANSWER:

@@ -22,6 +22,7 @@ PART_BYTES = 16 << 20
 READ_TIMEOUT_SECONDS = 20
 _DELETES_PER_REQUEST = 1000  # The most that DeleteObjects takes.
 _ATTEMPTS = 4
+_PASSING_CODES = {"InternalError": 500, "ServiceUnavailable": 503, "SlowDown": 503}  # with the status of each
 _BROKEN_BODY = (boto_errors.ResponseStreamingError, boto_errors.IncompleteReadError, boto_errors.ReadTimeoutError)
 
 
@@ -82,12 +83,24 @@ class Bucket:
 
     def delete(self, keys: list[str]) -> None:
         for start in range(0, len(keys), _DELETES_PER_REQUEST):
-            batch = [{"Key": self._address(key)["Key"]} for key in keys[start : start + _DELETES_PER_REQUEST]]
-            request = partial(self._client.delete_objects, Bucket=self._name, Delete={"Objects": batch, "Quiet": True})
-            for failure in self._ask("delete", keys[start], request).get("Errors", ()):
-                if failure.get("Code") != "NoSuchKey":
-                    cause = f"{failure.get('Code')}: {failure.get('Message')}"
-                    raise StoreError(f"cannot delete s3://{self._name}/{failure.get('Key')}: {cause}")
+            batch = [self._address(key)["Key"] for key in keys[start : start + _DELETES_PER_REQUEST]]
+            self._ask("delete", keys[start], partial(self._delete, batch))
+
+    def _delete(self, names: list[str], attempt: int = 1) -> None:
+        """DeleteObjects answers 200 and lists the keys that failed, so boto3 does not try those again."""
+        objects = {"Objects": [{"Key": name} for name in names], "Quiet": True}
+        errors = self._client.delete_objects(Bucket=self._name, Delete=objects).get("Errors", ())
+        failures = [error for error in errors if error.get("Code") != "NoSuchKey"]
+        for failure in failures:
+            if failure.get("Code") not in _PASSING_CODES:
+                cause = f"{failure.get('Code')}: {failure.get('Message')}"
+                raise StoreError(f"cannot delete s3://{self._name}/{failure.get('Key')}: {cause}")
+        if failures and attempt == _ATTEMPTS:  # From here on it is an outage like any other.
+            status = {"HTTPStatusCode": _PASSING_CODES[failures[0]["Code"]]}
+            raise boto_errors.ClientError({"Error": failures[0], "ResponseMetadata": status}, "DeleteObjects")
+        if failures:
+            time.sleep(0.05 * 2**attempt)
+            self._delete([failure["Key"] for failure in failures], attempt + 1)
 
     def _get(self, key: str, options: dict[str, str], attempts: int = _ATTEMPTS) -> Download | None:
         try:
