@@ -10,11 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from roundcrawl.errors import CrawlError, InputError, StoreError
-from roundcrawl.query.views import publish_views
+from roundcrawl.query.views import publish_views, require_own_views
 from roundcrawl.store import inbox, leases
 from roundcrawl.store.backends.local import reporting_os_errors
 from roundcrawl.store.file_lists import LISTS
 from roundcrawl.store.manifests import Commit, DataFile, Manifest, Output, Stage, decode
+from roundcrawl.store.privacy import is_private, make_private
 from roundcrawl.store.rounds import MATCHED
 from roundcrawl.store.store import COMMITS, DATA, ROUNDS, Store, commit_key
 from roundcrawl.store.upkeep.sweep import sweep
@@ -56,6 +57,9 @@ def backup(source: Store, copy: Store) -> BackedUp:
     _own_manifests(copy, store_id)
     if copy.exists() and copy.head().number > source.head().number:
         raise InputError(f"{copy.blobs.location} is further on than {source.blobs.location}: give another destination")
+    require_own_views(copy)
+    if is_private(source):
+        make_private(copy)
     copy.blobs.check_writable()
     lease = leases.take_unless_held(copy, leases.CRAWL)
     if lease is None:

@@ -1,15 +1,23 @@
 """The views that analysts query, as one script for a given commit."""
 
+import logging
 from functools import cache
 from importlib.resources import files
 
+from roundcrawl.errors import InputError
 from roundcrawl.model.controls import Controls
 from roundcrawl.query import columns
 from roundcrawl.store import schema, sql
 from roundcrawl.store.controls import controls_after
 from roundcrawl.store.manifests import Commit
+from roundcrawl.store.privacy import is_private, make_private
 from roundcrawl.store.store import VIEWS, Store
 
+_HEADER = (
+    b"-- From the store's folder: duckdb -init views.sql\n"
+    b"-- The schema `internal` serves the views, and may change in any release.\n\n"
+)
+_log = logging.getLogger(__name__)
 _UNSEEN = (
     *(schema.FRONTIER, schema.DISCOVERIES, schema.DRAFTS, schema.BUCKETS, schema.BUCKET_POSTS, schema.MEETINGS),
     schema.ADDRESS_ASKERS,
@@ -31,6 +39,10 @@ def views_script(head: Commit, controls: Controls, uri: sql.Uri) -> str:
 
 def create_store(store: Store, *, is_demo: bool = False) -> Commit:
     """As `Store.create`, with the views.sql that makes even an empty store readable."""
+    if not store.exists():
+        require_own_views(store)
+    if is_private(store):
+        make_private(store)
     head = store.create(is_demo=is_demo)
     publish_views(store)
     return head
@@ -40,14 +52,24 @@ def publish_views(store: Store) -> None:
     """Bring the store's views.sql up to its head. If two processes write at once, the later look mends it."""
     while True:
         head = store.head()
-        header = (
-            "-- From the store's folder: duckdb -init views.sql\n"
-            "-- The schema `internal` serves the views, and may change in any release.\n\n"
-        )
-        script = (header + views_script(head, controls_after(store, head), lambda key: key) + _comments()).encode()
-        if store.blobs.read(VIEWS) == script:
+        script = _HEADER + (views_script(head, controls_after(store, head), lambda key: key) + _comments()).encode()
+        published = store.blobs.read(VIEWS)
+        if published == script:
+            return
+        if _is_foreign(published):
+            _log.warning("%s is not the store's own file: move it to get the views.", store.where(VIEWS))
             return
         store.blobs.write(VIEWS, script)
+
+
+def require_own_views(store: Store) -> None:
+    """Refuse a folder in which the store's views.sql would replace a file of the user's."""
+    if _is_foreign(store.blobs.read(VIEWS)):
+        raise InputError(f"{store.where(VIEWS)} exists, and a store has a file of that name: choose another folder")
+
+
+def _is_foreign(script: bytes | None) -> bool:
+    return bool(script and _HEADER.splitlines()[0] not in script)
 
 
 def _as_rows(controls: Controls) -> str:

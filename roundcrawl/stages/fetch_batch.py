@@ -14,6 +14,7 @@ from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import Rows
 from roundcrawl.store import leases
 from roundcrawl.store.manifests import Stage
+from roundcrawl.store.privacy import has_credentials, make_private
 from roundcrawl.store.rounds import OpenRound
 
 
@@ -22,6 +23,8 @@ def fetch_batch(
 ) -> None:
     """All `shards` fetch at once, on one event loop. Without `may_fetch`, their batches end where they stand."""
     store = round_.store
+    if has_credentials(store):
+        make_private(store)
     with ExitStack() as stack:
         held = []
         for shard in sorted(shards):  # in one order everywhere, so that two processes cannot wait for each other

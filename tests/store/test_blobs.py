@@ -201,7 +201,7 @@ def test_pruning_folders_disturbs_neither_writers_nor_listers(tmp_path):
 
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(churn, "xyz"))
-    assert list(tmp_path.rglob("*")) == [tmp_path / "tmp"]
+    assert sorted(tmp_path.rglob("*")) == [tmp_path / "a", tmp_path / "tmp"]
 
 
 def test_looking_at_a_lease_does_not_stop_a_taker(tmp_path):

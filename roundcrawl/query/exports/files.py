@@ -10,6 +10,7 @@ from duckdb import DuckDBPyConnection, IOException
 
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.query.connection import querying
+from roundcrawl.store.privacy import create_output
 from roundcrawl.store.store import Store
 
 PathOf = Callable[[str], Path]  # where to write the file of a given name
@@ -40,7 +41,9 @@ class FileFormat:
         folder, drafts = Path(destination), dict[Path, Path]()
 
         def draft(name: str) -> Path:
-            return drafts.setdefault(folder / name, folder.absolute() / f".{name}.{uuid.uuid4().hex[:8]}.partial")
+            path = drafts.setdefault(folder / name, folder.absolute() / f".{name}.{uuid.uuid4().hex[:8]}.partial")
+            create_output(store, path)
+            return path
 
         try:
             self._refuse_overwriting(folder)

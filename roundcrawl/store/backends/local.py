@@ -107,7 +107,7 @@ class LocalBlobs:
             path = self._path(key)
             with reporting_os_errors("delete", path):
                 path.unlink(missing_ok=True)
-            folders.update(Path(key).parents[:-1])
+            folders.update(Path(key).parents[:-2])  # A top folder stays, with the permissions that it was given.
         for folder in sorted(folders, reverse=True):
             with suppress(OSError):  # rmdir refuses a folder that a writer has just used.
                 (self._root / folder).rmdir()

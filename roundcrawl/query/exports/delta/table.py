@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -11,6 +12,8 @@ from deltalake import CommitProperties, DeltaTable, Transaction
 
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.store import leases
+from roundcrawl.store.backends.local import LocalBlobs
+from roundcrawl.store.privacy import close_to_others, is_private
 from roundcrawl.store.store import Store
 
 _LOCK_FOLDER = "_roundcrawl"  # readers and vacuum pass over names that start with an underscore
@@ -57,6 +60,9 @@ def locked_table(store: Store, location: str, schema: pa.Schema) -> Iterator[Del
         exists = DeltaTable.is_deltatable(uri, storage_options()) if blobs.list("_delta_log/") else False
         if not exists and any(not blob.key.startswith((_LOCK_FOLDER, "_delta_log/")) for blob in blobs.list("")):
             raise InputError(f"{location} holds other files: a Delta table needs a folder of its own")
+        if isinstance(blobs, LocalBlobs) and is_private(store):
+            Path(uri).mkdir(parents=True, exist_ok=True)
+            close_to_others(Path(uri))
         with leases.wait_for(Store.at(f"{uri}/{_LOCK_FOLDER}", store.settings), "writer"):
             table = DeltaTable.create(
                 uri,
