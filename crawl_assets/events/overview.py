@@ -16,8 +16,13 @@ from roundcrawl.query.connection import streamed
 from roundcrawl.query.controls import Order, orders_in_force, posted_controls
 from roundcrawl.store.store import Store
 
-PREVIEWED = {DOCUMENTS: ("url", "title", "text"), CHUNKS: ("url", "markdown"), RECORDS: ("url", "name", "data")}
-_PREVIEW_ROWS, _PREVIEW_CHARACTERS, _SHOWN_CONTROLS = 5, 80, 100
+# No column has a page's text, because `purge` cannot reach into every database that Dagster may keep its events in.
+PREVIEWED = {
+    DOCUMENTS: ("url", "mime_type", "word_count"),
+    CHUNKS: ("url", "position", "chunk_id"),
+    RECORDS: ("url", "name", "position"),
+}
+_PREVIEW_ROWS, _SHOWN_CONTROLS = 5, 100
 _TOTALS = """
     SELECT count(*) AS rounds, coalesce(sum(requests), 0) AS requests, coalesce(sum(errors), 0) AS errors,
         coalesce(sum(wire_bytes), 0) AS bytes, max(round) FILTER (upserts + deletes > 0) AS last_changed_round,
@@ -45,8 +50,8 @@ def view_metadata(connection: DuckDBPyConnection, name: str, *, with_rows: bool)
 
 
 def _rows(connection: DuckDBPyConnection, name: str) -> dict[str, Any]:
-    shown = ", ".join(f'left("{each}"::VARCHAR, {_PREVIEW_CHARACTERS}) AS "{each}"' for each in PREVIEWED[name][1:])
-    preview = list(streamed(connection, f"SELECT url, {shown} FROM {name} LIMIT {_PREVIEW_ROWS}"))
+    shown = ", ".join(f'"{each}"::VARCHAR AS "{each}"' for each in PREVIEWED[name])
+    preview = list(streamed(connection, f"SELECT {shown} FROM {name} LIMIT {_PREVIEW_ROWS}"))
     return {
         "dagster/row_count": connection.execute(f"SELECT count(*) FROM {name}").fetchall()[0][0],
         "preview": table(preview, dict.fromkeys(PREVIEWED[name], "string")),

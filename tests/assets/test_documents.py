@@ -43,6 +43,9 @@ def test_it_crawls_from_nothing_and_is_materialized_only_when_it_has_changed(cra
         name for name, *_ in crawl.sql("DESCRIBE documents")
     ]
     assert {row.data["url"] for row in shown["preview"].records} == crawl.documents().keys()
+    ((title, text),) = crawl.sql("SELECT title, text FROM documents ORDER BY word_count DESC LIMIT 1")
+    assert title not in str(shown["preview"]) and text.split()[-1] not in str(shown["preview"])
+    assert shown["preview"].records[0].data.keys() == {"url", "mime_type", "word_count"}
     for view in ("chunks", "records"):
         assert [(latest(instance, f"roundcrawl/{view}")["dagster/row_count"],)] == crawl.sql(
             f"SELECT count(*) FROM {view}"
