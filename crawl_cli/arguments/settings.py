@@ -11,7 +11,7 @@ def declare(commands: Commands) -> None:
     plan.add_argument("--json", action="store_true")
     prune = commands.add("prune", "prune:prune", "remove the documents that the scope and [[site]] rules leave out")
     prune.add_argument("--yes", action="store_true", help="do not ask; without this or a terminal, it only counts")
-    unseed = commands.add("unseed", "unseed:unseed", "withdraw seeds, and what they brought into scope")
+    unseed = commands.add("unseed", "controls:unseed", "withdraw seeds, and what they brought into scope")
     unseed.add_argument("urls", nargs="+", metavar="URL", help="a seed, or a host name for all of its seeds")
     for command in (prune, unseed):
         command.add_argument("--reason", help="why, for the record")

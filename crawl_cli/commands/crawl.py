@@ -8,9 +8,9 @@ import time
 from argparse import Namespace
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from functools import partial
 
 from crawl_cli.output.progress import showing
-from crawl_cli.output.summary import summarize
 from crawl_cli.output.terminal import counted, say
 from crawl_cli.preflight import check_extraction, check_fetching
 from crawl_cli.seeds import seeds_of
@@ -18,6 +18,7 @@ from crawl_cli.stores import command_for, create_for_seeds, opened, record_setti
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.operate.controls import Operator
+from roundcrawl.operate.summary import Work, summarize
 from roundcrawl.query.exports.delta import catch_up_table
 from roundcrawl.query.views import create_store
 from roundcrawl.settings.record import require_all_to_crawl
@@ -54,7 +55,8 @@ def run_crawl(
     args: Namespace, store: Store, *, max_pages: int | None = None, max_rounds: int | None = None, watch: bool = False
 ) -> None:
     """The rounds run on a thread of their own, where Dagster leaves the signals to us."""
-    progress, started_at = Progress(pages_left=max_pages or math.inf), time.monotonic()
+    progress = Progress(pages_left=max_pages or math.inf)
+    work = Work(progress, store.head().round)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: progress.stop.set())
 
@@ -76,7 +78,9 @@ def run_crawl(
         say(f"Stopped after {counted(progress.pages, 'page')}, with the work saved. To resume: {resume}")
         # Every stage is safe to kill, and there may be no time left to wind one up. Only a watch is meant to end so.
         os._exit(0 if watch else 1)
-    summarize(args, store, progress, time.monotonic() - started_at)
+    summary = summarize(store, partial(command_for, args), work)
+    query = "select url, title from documents limit 10" if summary.documents else "select url, reason, detail from urls"
+    say(*summary.lines, "Try next:", *(f"  {command_for(args, words)}" for words in (f'sql "{query}"', "status", "ui")))
     if problems := catch_up_table(store):
         raise CrawlError(f"the crawl is saved, but its Delta table is behind: {problems[0]}")
 

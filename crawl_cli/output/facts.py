@@ -2,11 +2,11 @@
 
 import sys
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 from crawl_cli.output.formats import to_json
 from crawl_cli.output.terminal import printable
+from roundcrawl.model.wording import when as when
 from roundcrawl.query.controls import Order
 
 Fact = tuple[str, Sequence[str | None]]
@@ -24,10 +24,6 @@ def write_facts(facts: Sequence[Fact]) -> None:
 def write_json(value: Any) -> None:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     print(to_json(value))
-
-
-def when(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def order_text(order: Order) -> str:

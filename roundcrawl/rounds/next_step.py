@@ -1,8 +1,10 @@
 """Decides what runs next, from the store alone. The command line and the sensors both ask here."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
+from roundcrawl.model.controls import Action
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.manifests import Stage
@@ -53,7 +55,8 @@ class Wait:
     is_paused: bool
 
 
-def next_step(store: Store, now: float) -> Fetch | Match | Merge | Open | Wait:
+def next_step(store: Store, now: float, ignoring: Collection[Action] = ()) -> Fetch | Match | Merge | Open | Wait:
+    """Items of the inbox with an action in `ignoring` are no cause for a round."""
     head = store.head()
     if head.plan:
         round_ = OpenRound(store, head)
@@ -63,7 +66,7 @@ def next_step(store: Store, now: float) -> Fetch | Match | Merge | Open | Wait:
             return Match(round_.number, round_.unfinished(MATCHED, round_.shards) or [0])
         shards = round_.unfinished(Stage.DOCUMENTS, round_.shards)
         return Merge(round_.number, shards or [0], only_commits=not shards)
-    if inbox.waiting(store, head):
+    if any(inbox.action_of(key) not in ignoring for key in inbox.waiting(store, head)):
         return Open(head.round + 1, "the inbox has new items")
     if head.round >= 0 and not head.is_judged_by(store.settings):
         return Open(head.round + 1, "the settings have changed")

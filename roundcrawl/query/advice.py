@@ -11,12 +11,14 @@ from roundcrawl.settings import Settings
 _SHOWN_CAUSES = 6
 
 
-def advice(connection: DuckDBPyConnection, settings: Settings, *, has_ended: bool) -> Iterator[str]:
-    ends = dead_ends(connection, settings) if has_ended else []
-    saving = best_exclude(connection)
-    for end in ends[:_SHOWN_CAUSES]:
+def about_dead_ends(connection: DuckDBPyConnection, settings: Settings) -> Iterator[str]:
+    """For a crawl that has ended. Until then, a site with few pages may just be waiting for its turn."""
+    for end in dead_ends(connection, settings)[:_SHOWN_CAUSES]:
         yield from (f"{end.host} gave next to nothing: {end.cause}.", f"  {end.example[:300]}", f"  {end.remedy}.")
-    if saving:
+
+
+def about_waste(connection: DuckDBPyConnection, settings: Settings) -> Iterator[str]:
+    if saving := best_exclude(connection):
         more = f", and {saving.held_back:,} more were held back" if saving.held_back else ""
         kept = "".join(f"'{pattern}', " for pattern in settings.for_host(saving.host).exclude)
         yield f"{saving.requested:,} URLs of one kind gave no document{more}. To leave them all out, set:"

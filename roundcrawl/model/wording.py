@@ -1,0 +1,23 @@
+"""How numbers, times and next steps are put into words, for the command and for Dagster alike."""
+
+import math
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+# Takes a command's words, such as "accept example.org", and says how the reader does that: in a shell or in the UI.
+HowTo = Callable[[str], str]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def span(seconds: float) -> str:
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * length:
+            return counted(round(seconds / length), unit)
+    return counted(math.ceil(seconds), "second")
+
+
+def when(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"

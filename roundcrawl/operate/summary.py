@@ -1,0 +1,173 @@
+"""How a crawl stands: what it did, what it left out and why, and what to do next. The command and Dagster say it."""
+
+import math
+import shlex
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+
+from duckdb import DuckDBPyConnection
+
+from roundcrawl.fetch.progress import Progress
+from roundcrawl.model.controls import Action, Controls
+from roundcrawl.model.reasons import MEANINGS, Reason
+from roundcrawl.model.wording import HowTo, counted, when
+from roundcrawl.query.advice import about_dead_ends, about_waste
+from roundcrawl.query.broken_rules import broken_rules
+from roundcrawl.query.connection import executed, querying
+from roundcrawl.query.held import HeldHost, held_hosts, held_lines
+from roundcrawl.query.unmatched_selectors import unmatched_selectors
+from roundcrawl.rounds.next_step import Wait, next_step
+from roundcrawl.store.controls import controls_in_force
+from roundcrawl.store.sql import queries_beside
+from roundcrawl.store.store import Store
+
+_sql = queries_beside(__file__)
+_SHOWN = 5  # of reasons, causes and blocks
+_STANDINGS = "SELECT count(*) FILTER (standing = 'kept'), count(*) FILTER (standing = 'copy') FROM internal.catalog"
+_DELETED = "SELECT coalesce(sum(deletes), 0) FROM rounds WHERE round > ?"
+_RECORDS = "SELECT name, count(*), sum(len(json_extract(unreadable, '$.*[*]'))) FROM records GROUP BY 1 ORDER BY 1"
+
+
+class Outcome(StrEnum):
+    """A summary in a few words. Of those that apply, the first counts."""
+
+    PAUSED = "paused"
+    MORE_IS_DUE = "more is due"
+    HELD = "changes are held"
+    BLOCKED = "pages wait behind a block"
+    NOTHING_STORED = "nothing was stored"
+    DEAD_END = "a site gave next to nothing"
+    NOTHING_IS_DUE = "nothing is due"
+
+
+@dataclass(frozen=True)
+class Work:
+    """The part of a crawl that one command or run does. Make it before the first of its rounds."""
+
+    progress: Progress
+    after_round: int
+    started_at: float = field(default_factory=time.monotonic)
+
+
+@dataclass(frozen=True)
+class Summary:
+    outcome: Outcome
+    documents: int
+    copies: int
+    deleted_documents: int  # by the work that is summarized, or else by all rounds
+    held_pages: int
+    blocked_pages: int  # that would be fetched now, but for a block
+    lines: tuple[str, ...]  # plain text, which quotes crawled URLs as they are
+
+
+def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
+    """Describe the store as it is now, and `work` if given. This reads all of the known URLs."""
+    controls, now = controls_in_force(store), time.time()
+    outcome, last_line = what_is_due(store, how_to)
+    with querying(store, bounded=True) as connection:
+        ((documents, copies),) = connection.sql(_STANDINGS).fetchall()
+        ((deleted,),) = connection.execute(_DELETED, [work.after_round if work else -1]).fetchall()
+        held = held_hosts(connection, store.settings.hold_days)
+        blocked = _behind_blocks(connection, controls, now)
+        left_out = list(_about_left_out(connection, documents))
+        dead_ends = list(about_dead_ends(connection, store.settings)) if outcome is Outcome.NOTHING_IS_DUE else []
+        waste = list(about_waste(connection, store.settings))
+    held_pages = sum(host.pages for host in held)
+    first_line = f"{store.blobs.location} holds {counted(documents, 'document')}"
+    first_line += f", with {copies:,} more left out as copies." if copies else "."
+    if work:
+        seconds = time.monotonic() - work.started_at
+        deletions = f", and deleted {counted(deleted, 'document')}" if deleted else ""
+        first_line = f"Fetched {counted(work.progress.pages, 'page')} in {seconds:.0f} s{deletions}. {first_line}"
+    lines = (
+        first_line,
+        *(_about_failures(work.progress) if work else ()),
+        *left_out,
+        *_about_held(held, how_to),
+        *_about_blocked(blocked, how_to),
+        *_about_records(store),
+        *broken_rules(store),
+        *unmatched_selectors(store),
+        *dead_ends,
+        *waste,
+        last_line,
+    )
+    if outcome is Outcome.NOTHING_IS_DUE:
+        causes = {
+            Outcome.HELD: held,
+            Outcome.BLOCKED: blocked,
+            Outcome.NOTHING_STORED: not documents,
+            Outcome.DEAD_END: dead_ends,
+        }
+        outcome = next((cause for cause, applies in causes.items() if applies), outcome)
+    return Summary(outcome, documents, copies, int(deleted), held_pages, sum(blocked.values()), lines)
+
+
+def what_is_due(store: Store, how_to: HowTo) -> tuple[Outcome, str]:
+    """The last line of a summary, which takes no query."""
+    now = time.time()
+    if (until := controls_in_force(store).paused_until()) > now:
+        return Outcome.PAUSED, f"{why_waiting(Wait(until, is_paused=True))} To go on: {how_to('resume')}"
+    step = next_step(store, now, ignoring=(Action.BLOCK, Action.THROTTLE))
+    if not isinstance(step, Wait):
+        return Outcome.MORE_IS_DUE, f"More is due. To go on: {how_to('crawl')}"
+    if step.until == math.inf or store.head().is_demo:
+        return Outcome.NOTHING_IS_DUE, "Nothing is due."
+    return Outcome.NOTHING_IS_DUE, f"{why_waiting(step)} To keep the crawl current: {how_to('crawl --watch')}"
+
+
+def why_waiting(step: Wait) -> str:
+    if step.until == math.inf:
+        return "The crawl is paused." if step.is_paused else "Nothing is due, and nothing will be."
+    until = when(datetime.fromtimestamp(step.until, UTC))
+    return f"The crawl is paused until {until}." if step.is_paused else f"Nothing is due until {until}."
+
+
+def _behind_blocks(connection: DuckDBPyConnection, controls: Controls, now: float) -> dict[str, int]:
+    """How many pages wait behind each block, most first. A purged host is meant to stay away."""
+    targets = [control.host for control in controls.standing(now) if control.action is Action.BLOCK]
+    return dict(executed(connection, _sql("behind_blocks", targets=targets)).fetchall()) if targets else {}
+
+
+def _about_failures(progress: Progress) -> Iterator[str]:
+    if progress.failures:
+        causes = ", ".join(f"{count:,} {cause}" for cause, count in progress.failures.most_common(_SHOWN))
+        yield f"{counted(progress.errors, 'error')}: {causes}."
+
+
+def _about_left_out(connection: DuckDBPyConnection, documents: int) -> Iterator[str]:
+    if left_out := executed(connection, _sql("left_out", most=_SHOWN)).fetchall():
+        yield "URLs without a page:" if documents else "Nothing was stored, because:"
+    for reason, count, example in left_out:
+        yield from (f"  {count:>6,}  {MEANINGS[Reason(reason)]}", f"          {example[:300]}")
+
+
+def _about_held(held: list[HeldHost], how_to: HowTo) -> Iterator[str]:
+    if held:
+        pages = counted(sum(host.pages for host in held), "page")
+        yield f"Changes that look like a broken site are held on {pages}, whose documents stay:"
+        yield from (f"  {line}" for line in held_lines(held))
+        yield f"If such a change is meant: {how_to(f'accept {shlex.quote(held[0].host)}')}"
+
+
+def _about_blocked(blocked: dict[str, int], how_to: HowTo) -> Iterator[str]:
+    if blocked:
+        yield "Pages wait behind a block:"
+        yield from (f"  {target}: {counted(pages, 'page')}" for target, pages in list(blocked.items())[:_SHOWN])
+        yield f"To lift a block: {how_to(f'unblock {shlex.quote(next(iter(blocked)))}')}"
+
+
+def _about_records(store: Store) -> Iterator[str]:
+    if any(site.records for site in store.settings.site):
+        with querying(store) as connection:
+            tally = connection.sql(_RECORDS).fetchall()
+        for name, records, unreadable in tally:
+            nulls = f" {counted(unreadable, 'value')} could not be read: see records.unreadable." if unreadable else ""
+            yield f"The rule {name} has {counted(records, 'record')}.{nulls}"
+        for name in sorted(
+            {rule.name for site in store.settings.site for rule in site.records} - {t[0] for t in tally}
+        ):
+            yield f"The rule {name} has no records. `roundcrawl try URL` shows what it finds on a page."
