@@ -1,5 +1,6 @@
 """Opens a round, and commits it. Either can be repeated after a crash at any point."""
 
+import secrets
 import time
 from itertools import accumulate, chain
 from typing import Any
@@ -25,6 +26,7 @@ from roundcrawl.store.upkeep import compaction, rewrite
 from roundcrawl.store.upkeep.sweep import sweep, sweep_scratch
 from roundcrawl.web import suffixes
 
+_STAMP_BITS = 48  # the 12 hexadecimal digits in a cursor
 _MOST_INBOX_ITEMS = 5_000
 _MOST_INBOX_BYTES = 128 * 2**20  # a few million seeds, so that the first are fetched before the last are taken in
 
@@ -156,7 +158,8 @@ def _totals(db: Database, round_: OpenRound, controls: Controls) -> tuple[list[D
     if from_format_1 := [shard for shard in round_.shards if shard not in totals]:
         late, files = shard_totals(db, round_, from_format_1, controls)
         totals |= late
-    whole = to_arrow(schema.COVERAGE, [whole_coverage(totals.values())], round=round_.number)
+    stamp = secrets.randbits(_STAMP_BITS)
+    whole = to_arrow(schema.COVERAGE, [whole_coverage(totals.values())], round=round_.number, stamp=stamp)
     files += parquet.write(db.store, schema.COVERAGE, whole, round_.number)
     return files, scheduling(totals.values(), db.settings.revisit_days)
 

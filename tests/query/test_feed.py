@@ -1,13 +1,20 @@
 import json
+import shutil
+from contextlib import chdir
 from dataclasses import FrozenInstanceError
+from pathlib import Path
 
+import duckdb
 import pytest
 
 import roundcrawl
 from roundcrawl.errors import InputError
 from roundcrawl.operate.upkeep import compact
 from roundcrawl.query.feed import reading
+from tests.durability.kept_store import DATA, kept_web
+from tests.simweb.server import serving
 from tests.support.crawling import Crawl
+from tests.support.town import kettle
 
 
 def test_replaying_the_feed_gives_the_corpus(town):
@@ -73,3 +80,54 @@ def test_a_store_on_s3_is_read_alike(town, tmp_path, s3_location, command):
     assert list(roundcrawl.changes(s3_location, text=True)) == list(roundcrawl.changes(town.crawl.location, text=True))
     assert json.loads(command(remote, "status", "--json").out)["documents"] == len(town.crawl.documents())
     assert f"{len(town.crawl.documents())} documents" in command(remote, "export", "parquet", tmp_path / "out").err
+
+
+FEEDS = [roundcrawl.changes, roundcrawl.chunk_changes]
+
+
+def last_cursors(location):
+    return [list(feed(location))[-1].cursor for feed in FEEDS]
+
+
+def test_a_restored_store_takes_only_the_cursors_from_before_its_backup(town, own, tmp_path, monkeypatch, command):
+    def set_price(price):
+        monkeypatch.setitem(town.shop.pages, "/kettle", kettle(price))
+        own.operator.recrawl(everything=True)
+        own.run()
+
+    monkeypatch.setattr(reading, "_EVENTS_AT_ONCE", 1)
+    before = last_cursors(own.location)
+    set_price("30")
+    lost, under_way = last_cursors(own.location), roundcrawl.changes(own.location)
+    next(under_way)
+    shutil.rmtree(own.location)
+    shutil.copytree(town.crawl.location, own.location)
+    set_price("40")
+
+    for feed, good, bad in zip(FEEDS, before, lost, strict=True):
+        events = list(feed(own.location, good))
+        assert {(event.url, event.round) for event in events} == {(town.shop.url("/kettle"), int(bad[:8]))}
+        assert own.sql(f"SELECT cursor FROM {feed.__name__} WHERE cursor > ? ORDER BY 1", good) == [
+            (event.cursor,) for event in events
+        ]
+        assert own.sql(f"FROM {feed.__name__} WHERE cursor = ?", bad) == []
+        of_an_older_release = bad[:8] + bad[21:]
+        for cursor in (bad, of_an_older_release):
+            with pytest.raises(InputError, match=r"restored from.*read the feed from its start"):
+                feed(own.location, cursor)
+    assert "with no cursor" in command(own, "changes", "--chunks", "--after", lost[1], status=2).err
+    with pytest.raises(InputError, match="replaced while its feed was read"):
+        list(under_way)
+
+
+def test_the_cursors_that_an_older_release_issued_stay_good(tmp_path):
+    crawl = Crawl(kept_web(), tmp_path)
+    with chdir(shutil.copytree(DATA / "store-format-2", tmp_path / "store")), duckdb.connect() as stock:
+        stock.execute(Path("views.sql").read_text())
+        issued = [stock.sql(f"SELECT max(cursor) FROM {feed.__name__}").fetchall()[0][0] for feed in FEEDS]
+    with serving(crawl.web):
+        crawl.run()
+    compact(crawl.store)
+    for feed, cursor in zip(FEEDS, issued, strict=True):
+        added = {event.url.rpartition("/")[2] for event in feed(crawl.location, cursor)}
+        assert added == {"checkpointed", "planned", "posted"}

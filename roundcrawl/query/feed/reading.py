@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from roundcrawl.errors import InputError
 from roundcrawl.query.connection import querying, streamed
+from roundcrawl.query.feed.positions import Position, is_in_history, read_position
 from roundcrawl.store.sql import Relation, queries_beside, query
 from roundcrawl.store.store import Store
 
@@ -17,7 +18,8 @@ View = Literal["changes", "chunk_changes"]
 
 sql = queries_beside(__file__)
 _EVENTS_AT_ONCE = 20_000  # whole rounds are sorted together until they have so many
-_CURSORS = {"changes": "[0-9]{8}-[0-9a-f]{16}", "chunk_changes": "[0-9]{8}-[0-9a-f]{16}-[0-9a-f]{6}"}
+_CURSOR = "[0-9]{8}(-[0-9a-f]{12})?-[0-9a-f]{16}"
+_CURSORS = {"changes": _CURSOR, "chunk_changes": _CURSOR + "-[0-9a-f]{6}"}
 
 
 def read_feed(
@@ -27,11 +29,12 @@ def read_feed(
 
     A missing store or a bad cursor is refused by the call, not by the first step of the iterator.
     """
-    spans = _spans(store, view, after)
-    return (row for first, last in spans for row in _rows(store, events(first=first, last=last), details))
+    spans, end = _spans(store, view, after)
+    return (row for first, last in spans for row in _rows(store, end, events(first=first, last=last), details))
 
 
-def _spans(store: Store, view: View, after: str | None) -> list[tuple[int, int]]:
+def _spans(store: Store, view: View, after: str | None) -> tuple[list[tuple[int, int]], Position]:
+    """The ranges of rounds to read at once, and the position at which the feed ends."""
     if after is not None and not (isinstance(after, str) and re.fullmatch(_CURSORS[view], after)):
         if any(re.fullmatch(pattern, str(after)) for pattern in _CURSORS.values()):
             raise InputError(f"{after} is a cursor of the other feed: documents and chunks each have their own")
@@ -41,8 +44,10 @@ def _spans(store: Store, view: View, after: str | None) -> list[tuple[int, int]]
         if after and not connection.execute(f"FROM {view} WHERE round = ? AND cursor = ?", [start, after]).fetchall():
             raise InputError(
                 f"the feed of {store.blobs.location} has no cursor {after}: it is from another store, or from after "
-                "the backup that this one was restored from"
+                "the backup that this one was restored from. To get in step again, empty whatever you keep from the "
+                "feed, and read the feed from its start, with no cursor"
             )
+        end = read_position(connection)
         counts = connection.execute(
             f"SELECT round, count(*) FROM internal.{view} WHERE round >= ? GROUP BY 1 ORDER BY 1", [start]
         ).fetchall()
@@ -52,12 +57,16 @@ def _spans(store: Store, view: View, after: str | None) -> list[tuple[int, int]]
         if events >= _EVENTS_AT_ONCE or number == counts[-1][0]:
             spans.append((start, number))
             start, events = number + 1, 0
-    return spans
+    return spans, end
 
 
-def _rows(store: Store, events: Relation, details: Sequence[str]) -> Iterator[tuple[Row, dict[str, list[Row]]]]:
+def _rows(
+    store: Store, end: Position, events: Relation, details: Sequence[str]
+) -> Iterator[tuple[Row, dict[str, list[Row]]]]:
     # Connected anew each time, so that a slow consumer is not left with files that compaction has replaced.
     with querying(store, bounded=True) as connection, tempfile.TemporaryFile() as texts:
+        if not is_in_history(connection, end):
+            raise InputError(f"{store.blobs.location} was replaced while its feed was read: ask again with your cursor")
         offsets = defaultdict(list)  # the texts wait in a file, since sorting them with events takes too much memory
         for name in details:
             for row in streamed(connection, sql(name, events=events)):

@@ -1,4 +1,4 @@
 SELECT
-    printf('%08d-%016x', c.round, url_id) AS cursor, op, md5(url) AS doc_id, url, c.host, reason, content_hash,
-    c.round, measured_at AS committed_at
+    concat_ws('-', printf('%08d', c.round), printf('%012x', stamp), printf('%016x', url_id)) AS cursor,
+    op, md5(url) AS doc_id, url, c.host, reason, content_hash, c.round, measured_at AS committed_at
 FROM internal.changes c JOIN (FROM internal.coverage WHERE host IS NULL) USING (round)

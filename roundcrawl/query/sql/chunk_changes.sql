@@ -5,6 +5,7 @@ WITH events AS (
     FROM internal.chunk_changes
 )
 SELECT
-    printf('%08d-%016x-%06x', e.round, url_id, number) AS cursor, if(number < deletes, 'delete', 'upsert') AS op,
-    chunk_id, md5(url) AS doc_id, url, e.host, e.round, measured_at AS committed_at
+    concat_ws('-', printf('%08d', e.round), printf('%012x', stamp), printf('%016x-%06x', url_id, number)) AS cursor,
+    if(number < deletes, 'delete', 'upsert') AS op, chunk_id, md5(url) AS doc_id, url, e.host, e.round,
+    measured_at AS committed_at
 FROM events e JOIN (FROM internal.coverage WHERE host IS NULL) USING (round)

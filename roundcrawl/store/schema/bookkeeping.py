@@ -56,6 +56,12 @@ COVERAGE = Table(
         Column("overdue", "BIGINT", "Live pages that are past their next visit."),
         Column("hot_overdue", "BIGINT", "Hot pages that have not been checked for an hour."),
         Column("share_current", "DOUBLE", "The estimated share of live pages that have not changed since their check."),
+        Column(
+            "stamp",
+            "BIGINT",
+            "For the whole store, a random number. It tells this round from one of the same number after a restore.",
+            since=3,
+        ),
         ROUND,
     ),
 )
