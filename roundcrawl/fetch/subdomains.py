@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Host, Purpose, Url
 from roundcrawl.policy import outcomes
-from roundcrawl.policy.admission import matches
 from roundcrawl.settings import Settings
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import Commit
@@ -72,9 +71,10 @@ def _new_subdomains(
             by_host[url.host].append(url)
     new: dict[str, dict[str, list[Url]]] = defaultdict(dict)
     for host, own in by_host.items():
-        domain, not_traps = domain_of(host), settings.for_host(host).not_traps
+        domain, site = domain_of(host), settings.for_host(host)
         is_vouched_for = any(
-            url.depth == 0 or url.hint or url.purpose == Purpose.RESOURCE or matches(not_traps, url.url) for url in own
+            url.depth == 0 or url.hint or url.purpose == Purpose.RESOURCE or site.matches(site.not_traps, url.url)
+            for url in own
         )
         if host.removeprefix("www.") != domain and not is_vouched_for:
             new[domain][host] = own

@@ -10,7 +10,7 @@ import pyarrow as pa
 from roundcrawl.policy.admission import Admission
 from roundcrawl.store.database import Database, Held
 from roundcrawl.store.sql import Relation, queries_beside, query, union
-from roundcrawl.web.urls import MAX_URL_LENGTH
+from roundcrawl.web.urls import MAX_URL_LENGTH, twins
 
 _sql = queries_beside(__file__)
 _AT_ONCE = 100_000
@@ -29,7 +29,7 @@ def with_verdicts(db: Database, urls: Relation, admission_for: Callable[[Iterabl
     def kind(admission: Admission, host: str) -> int:
         return numbers.setdefault(admission.kind_of(host), len(numbers))
 
-    named = [site.host for site in db.settings.site]
+    named = [name for site in db.settings.site for name in twins(site.host)]
     endings = [pattern[1:] for pattern in named if pattern.startswith("*.")]
     kinds = [db.load(_KINDS.empty_table())]
     distinct = _sql("hosts_to_judge", urls=urls, scope=db.settings.scope, named=named, endings=endings)

@@ -6,6 +6,8 @@ from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict
 
+from roundcrawl.web.urls import twins
+
 
 class Action(StrEnum):
     SEED = "seed"
@@ -49,15 +51,23 @@ class Control(BaseModel):
 
 
 class Controls:
-    """The latest word on each host or `*.domain`, and on the whole crawl. Of those for a host, the strictest counts."""
+    """The latest word on each site or `*.domain`, and on the whole crawl. Of those for a host, the strictest counts."""
 
     def __init__(self, controls: Iterable[Control] = ()) -> None:
+        """`controls` are taken as a store has them, which may be one for each name of a site."""
         self.blocks: dict[str | None, Control] = {}  # None stands for every host: a pause
         self.throttles: dict[str | None, Control] = {}
         for control in controls:
-            self.apply(control)
+            self._enter(control)
 
     def apply(self, control: Control) -> None:
+        """Put `control` in place of the last word on its site, under whichever name that was given."""
+        if control.host and control.action in STANDING:
+            for name in twins(control.host):
+                (self.throttles if control.action is Action.THROTTLE else self.blocks).pop(name, None)
+        self._enter(control)
+
+    def _enter(self, control: Control) -> None:
         if control.action in (Action.BLOCK, Action.PURGE, Action.PAUSE):
             self.blocks[control.host] = control
         elif control.action in (Action.UNBLOCK, Action.RESUME):
@@ -86,15 +96,15 @@ class Controls:
 
 
 def covers(target: str, host: str) -> bool:
-    """`*.example.org` stands for example.org and all hosts below it."""
-    return f".{host}".endswith(target[1:]) if target.startswith("*.") else target == host
+    """`*.example.org` stands for example.org and all hosts below it. A host name also stands for its `www.` twin."""
+    return f".{host}".endswith(target[1:]) if target.startswith("*.") else host in twins(target)
 
 
 def _covering(controls: Mapping[str | None, Control], host: str) -> list[Control]:
     if not controls:
         return []
     labels = host.split(".")
-    targets = (host, *("*." + ".".join(labels[start:]) for start in range(len(labels))))
+    targets = (*twins(host), *("*." + ".".join(labels[start:]) for start in range(len(labels))))
     return [controls[target] for target in targets if target in controls]
 
 
@@ -103,8 +113,7 @@ def _end(control: Control | None) -> float:
 
 
 def last_words(controls: Iterable[Control]) -> tuple[set[str], set[str]]:
-    """The URLs that end up seeded, and those that end up withdrawn."""
-    in_order = sorted(controls, key=lambda control: control.created_at)
-    last = {url: each.action for each in in_order if each.action in (Action.SEED, Action.UNSEED) for url in each.urls}
+    """The URLs that end up seeded, and those that end up withdrawn. `controls` are in the inbox's order."""
+    last = {url: each.action for each in controls if each.action in (Action.SEED, Action.UNSEED) for url in each.urls}
     typed = {url for url, action in last.items() if action is Action.SEED}
     return typed, last.keys() - typed

@@ -19,7 +19,7 @@ from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.store import Store
 from roundcrawl.web.seeds.url import seed_url
-from roundcrawl.web.urls import MAX_URL_LENGTH, names_a_path, normalize_host, scheme_of
+from roundcrawl.web.urls import MAX_URL_LENGTH, names_a_path, normalize_host, scheme_of, twins
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 _TO_REMOVE_A_PART = (
@@ -68,8 +68,7 @@ class Operator:
 
     def unblock(self, host: str) -> bool:
         host = checked_target(host)
-        own = controls_in_force(self.store).blocks.get(host)
-        is_blocked = own is not None and Controls([own]).blocked_until(host) > time.time()
+        is_blocked = self._own_controls(host).blocked_until(host) > time.time()
         self._post(Action.UNBLOCK, host=host)
         return is_blocked
 
@@ -77,8 +76,7 @@ class Operator:
         if not 0 <= delay_seconds <= LONGEST_WAIT_SECONDS:
             raise InputError(f"the delay has to be from 0 to {LONGEST_WAIT_SECONDS:,} seconds, not {delay_seconds}")
         host, until_at = checked_target(host), _end(until)
-        own = controls_in_force(self.store).throttles.get(host)
-        changes = delay_seconds or (own and Controls([own]).throttle_seconds(host, time.time()))
+        changes = delay_seconds or self._own_controls(host).throttle_seconds(host, time.time())
         self._post(Action.THROTTLE, needs_reason=True, host=host, delay_seconds=delay_seconds, until_at=until_at)
         return bool(changes)
 
@@ -106,6 +104,10 @@ class Operator:
 
     def reprocess(self, rounds: Iterable[int]) -> str:
         return self._post(Action.REPROCESS, of_rounds=list(rounds))
+
+    def _own_controls(self, target: str) -> Controls:
+        """Those that a new control for `target` replaces, which one for a wider domain is not."""
+        return Controls(each for each in controls_in_force(self.store).standing() if each.host in twins(target))
 
     def _post(self, action: Action, to: str | None = None, /, *, needs_reason: bool = False, **fields: Any) -> str:
         if needs_reason and not (self.reason or "").strip():

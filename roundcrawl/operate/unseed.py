@@ -8,20 +8,20 @@ from roundcrawl.query.connection import querying
 from roundcrawl.query.controls import posted_controls
 from roundcrawl.store.store import Store
 from roundcrawl.web.seeds.url import seed_url
-from roundcrawl.web.urls import host_of, target_of
+from roundcrawl.web.urls import host_of, target_of, twins
 
 
 def seeds_named(store: Store, words: Iterable[str]) -> list[str]:
-    """A host name, or a site's front page that is no seed itself, stands for every seed on that host."""
+    """A host name, or a site's front page that is no seed itself, stands for every seed on it and its `www.` twin."""
     wanted = {word: seed_url(word) for word in words}
     if not wanted:
         raise InputError("no URL was given")
-    by_host = _seeds_on(store, {host_of(url) for url in wanted.values() if url})
+    by_host = _seeds_on(store, {name for url in wanted.values() if url for name in twins(host_of(url))})
     found = []
     for word, url in wanted.items():
         if url is None:
             raise InputError(f"{word[:200]!r} is not a URL or host name")
-        on_host = by_host.get(host_of(url), [])
+        on_host = [seed for name in twins(host_of(url)) for seed in by_host.get(name, [])]
         is_host = target_of(url) == "/" and ("://" not in word or url not in on_host)
         if not on_host or not (is_host or url in on_host):
             others = f"Its host has these: {', '.join(on_host[:5])}" if on_host else "Its host has none"

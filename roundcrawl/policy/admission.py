@@ -1,9 +1,8 @@
 """Which URLs belong to the crawl, and how much each matters."""
 
 import math
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from roundcrawl.model.reasons import Reason
@@ -62,7 +61,7 @@ class Admission:
             return Reason.SCHEME
         if hops > MAX_HOPS:
             return Reason.TOO_MANY_HOPS
-        if site.exclude and matches(site.exclude, url):
+        if site.exclude and site.matches(site.exclude, url):
             return Reason.EXCLUDE_PATTERN
         if rules.has_session and signs_out(url):
             return Reason.SIGN_OUT
@@ -73,7 +72,7 @@ class Admission:
             return None
         if not rules.in_scope or (rules.prefixes and not as_directory(url).startswith(rules.prefixes)):
             return Reason.SCOPE
-        if site.include and not matches(site.include, url):
+        if site.include and not site.matches(site.include, url):
             return Reason.INCLUDE_PATTERN
         if site.max_depth is not None and depth > site.max_depth:
             return Reason.MAX_DEPTH
@@ -102,7 +101,8 @@ class Admission:
         return self._rules(host).site.priority * linked / (1 + depth)
 
     def is_hot(self, url: str, host: str) -> bool:
-        return matches(self._rules(host).site.hot, url)
+        site = self._rules(host).site
+        return site.matches(site.hot, url)
 
     def fixed_interval(self, url: str, host: str) -> float | None:
         """Seconds between visits, where the operator has set them."""
@@ -119,7 +119,3 @@ class Admission:
             site = self._settings.for_host(host)
             rules = self._hosts[host] = _HostRules(site, bool(prefixes), narrow, site.has_session)
         return rules
-
-
-def matches(patterns: Sequence[str], url: str) -> bool:
-    return any(re.search(pattern, url) for pattern in patterns)

@@ -18,7 +18,7 @@ from roundcrawl.store import inbox, leases
 from roundcrawl.store.progress import Figures
 from roundcrawl.store.sql import Relation, queries_beside
 from roundcrawl.store.store import Store
-from roundcrawl.web.urls import normalize_host
+from roundcrawl.web.urls import normalize_host, twins
 
 _sql = queries_beside(__file__)
 _FAILURES = Relation(f"SELECT host, {OUTCOME} AS outcome FROM fetches WHERE {HAS_FAILED}")
@@ -65,7 +65,8 @@ def status(store: Store, typed_host: str | None = None) -> Status:
     live = running(store, head, host, is_alive=is_running)
     with querying(store) as connection:
         orders = orders_in_force(store, posted, time.time())
-        blocked = [order.host for order in orders if order.host and order.action != Action.THROTTLE]
+        blocks = [order.host for order in orders if order.host and order.action != Action.THROTTLE]
+        blocked = [name for target in blocks for name in twins(target)]
         suffixes = [target[1:] for target in blocked if target.startswith("*.")]
         counts: dict[str, dict[str, int]] = defaultdict(dict)
         for row in streamed(connection, _sql("status/counts", failures=_FAILURES, host=host)):

@@ -17,7 +17,7 @@ def unmatched_selectors(store: Store) -> list[str]:
     lines = []
     for site in sites:
         for name, selector in [*(("keep", css) for css in site.keep), *(("drop", css) for css in site.drop)]:
-            tried = [row for row in rows if row["rule"] == f"{name} {selector}" and site.covers(row["host"])]
+            tried = [row for row in rows if row["rule"] == f"{name} {selector}" and site.applies_to(row["host"])]
             if tried and not any(row["found"] for row in tried):
                 pages = sum(row["pages"] for row in tried)
                 lines.append(f"{site.host}: the selector {selector!r} in {name} matches on no page, of {pages:,} tried")

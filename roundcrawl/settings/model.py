@@ -3,17 +3,18 @@
 import hashlib
 import json
 import os
+import re
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 
 from roundcrawl.errors import InputError
 from roundcrawl.settings import values
 from roundcrawl.settings.login import Login, short_mark
-from roundcrawl.settings.marks import Mark
+from roundcrawl.settings.marks import Mark, marks_of
 from roundcrawl.settings.records import RecordRule
-from roundcrawl.web.urls import domain_of, host_of
+from roundcrawl.web.urls import domain_of, host_of, twin_url, twins
 
 MAX_SHARDS = 999  # partition keys have three digits
 DEFAULT_MEGABYTES = {"html": 10, "text": 10, "pdf": 50, "images": 20, "media": 100}
@@ -28,7 +29,7 @@ class Site(BaseModel):
     model_config = _STRICT
 
     host: values.HostPattern
-    """`example.org` for that host, `*.example.org` for it and all below it, `*` for every host. A path is ignored."""
+    """`example.org` with its `www.` twin, `*.example.org` for all below too, `*` for every host. A path is ignored."""
     include: list[values.Pattern] = []
     """Regular expressions, searched for in the whole URL. If there are any, a page other than a seed has to match."""
     exclude: list[values.Pattern] = []
@@ -69,6 +70,7 @@ class Site(BaseModel):
     """CSS selectors for elements that are never content. Their links are still followed."""
     render: Literal["never", "always", "auto"] | None = None
     """In place of the top-level `render`."""
+    _has_rules_of_twin: bool = PrivateAttr(default=False)
 
     @model_validator(mode="after")
     def _keep_secrets_on_one_site(self) -> Self:
@@ -77,6 +79,15 @@ class Site(BaseModel):
         if self.login and domain_of(host_of(self.login.url)) != domain_of(self.host.removeprefix("*.")):
             raise ValueError(f"login.url has to be within the domain of {self.host}, since cookies do not leave it")
         return self
+
+    def applies_to(self, host: str) -> bool:
+        """Whether the table's rules count for `host`. Its secrets go only to the hosts that it `covers`."""
+        return self.covers(host) or host in twins(self.host)
+
+    def matches(self, patterns: list[str], url: str) -> bool:
+        """A pattern from the table of the `www.` twin may spell out that name, so it sees the URL under both."""
+        urls = (url, twin_url(url)) if patterns and self._has_rules_of_twin else (url,)
+        return any(re.search(pattern, each) for pattern in patterns for each in urls)
 
     def covers(self, host: str) -> bool:
         if self.host.startswith("*"):
@@ -105,6 +116,9 @@ class Site(BaseModel):
             "nofollow": self.follow_nofollow and "followed",
         }
         return {name: mark for name, mark in marks.items() if isinstance(mark, str)}
+
+
+_OWN_HOST_ONLY = {"host", *(key for key in Site.model_fields if Mark.FROM_ENVIRONMENT in marks_of(Site, key))}
 
 
 class Settings(BaseModel):
@@ -204,17 +218,24 @@ class Settings(BaseModel):
         return self
 
     def for_host(self, host: str) -> Site:
-        """The `[[site]]` tables that cover `host`, as one."""
-        covering = tuple(index for index, site in enumerate(self._sites) if site.covers(host))
-        if covering not in self._merged:
+        """The `[[site]]` tables that apply to `host`, as one. That of its `www.` twin brings no secret."""
+        names = twins(host)
+        found = tuple(
+            (index, site.host in names[1:])
+            for index, site in enumerate(self._sites)
+            if site.host in names or site.covers(host)
+        )
+        if found not in self._merged:
             given: dict[str, Any] = {"host": "*"}
-            for index in covering:
-                own = self._sites[index].model_dump(exclude_unset=True)
+            for index, is_of_twin in sorted(found, key=lambda each: self._sites[each[0]].host == host):
+                own = self._sites[index].model_dump(exclude_unset=True, exclude=_OWN_HOST_ONLY if is_of_twin else None)
                 if own.get("delay_seconds") is not None:  # a wider table's floor must not undercut it
                     given.pop("min_delay_seconds", None)
                 given |= own
-            self._merged[covering] = Site(**given)
-        return self._merged[covering]
+            merged = Site(**given)
+            merged._has_rules_of_twin = any(is_of_twin for _, is_of_twin in found)
+            self._merged[found] = merged
+        return self._merged[found]
 
     def delays(self, host: str) -> tuple[float, float]:
         """The first delay of `host`, and its floor."""
@@ -250,6 +271,7 @@ class Settings(BaseModel):
         keys = {"agent", "scope", "schemes", "content", "max_megabytes", "site"}
         keys |= {"allow_networks", "dns_servers", "ca_file", "proxy", "render", "hold_days"}
         given = json.dumps(self.model_dump(include=keys, exclude_defaults=True), sort_keys=True)
+        given += " ".join(name for site in self.site for name in twins(site.host)[1:])
         return hashlib.sha256(given.encode()).hexdigest()[:16]
 
     @cached_property
@@ -257,5 +279,5 @@ class Settings(BaseModel):
         return sorted(self.site, key=lambda site: (not site.host.startswith("*"), len(site.host)))
 
     @cached_property
-    def _merged(self) -> dict[tuple[int, ...], Site]:
+    def _merged(self) -> dict[tuple[tuple[int, bool], ...], Site]:
         return {}

@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict
 
 from roundcrawl.settings.model import Settings
+from roundcrawl.web.urls import twins
 
 _ADMITTING = {"host", "include", "exclude", "max_depth"}
 
@@ -21,7 +22,7 @@ class Rules(BaseModel):
     admission: str  # which URLs belong to the crawl
     bodies: str  # which bodies are wanted
     network: str  # how hosts are reached
-    sites: dict[str, str]  # by the `host` of each [[site]] table
+    sites: dict[str, str]  # by the `host` of each [[site]] table, and its `www.` twin
     revisit_days: float
     sitemap_seconds: float
 
@@ -32,7 +33,8 @@ class Rules(BaseModel):
 
         tables = defaultdict(list)
         for site in settings.site:
-            tables[site.host].append(site.model_dump(mode="json", exclude_unset=True))
+            for name in twins(site.host):
+                tables[name].append(site.model_dump(mode="json", exclude_unset=True))
         admitting = (site.model_dump(include=_ADMITTING, exclude_unset=True) for site in settings.site)
         return cls(
             general=digest("agent", "scope", "schemes", "render"),

@@ -11,7 +11,7 @@ from roundcrawl.store.store import Store
 
 _STANDING_ROWS = """
     SELECT action, host, who, reason, delay_seconds, epoch(created_at) AS created_at, epoch(until_at) AS until_at
-    FROM controls WHERE action IN $standing"""
+    FROM controls WHERE action IN $standing ORDER BY round, created_at"""
 
 
 def controls_in_force(store: Store) -> Controls:
@@ -22,8 +22,11 @@ def controls_in_force(store: Store) -> Controls:
 
 
 def controls_after(store: Store, head: Commit, later: Iterable[Control] = ()) -> Controls:
-    committed = _from_the_table(store, head) if head.controls is None else head.controls
-    return Controls(sorted([*committed, *later], key=lambda control: control.created_at))
+    """Those of `head`, with `later` on top in the inbox's order. No poster's clock has a say in it."""
+    controls = Controls(_from_the_table(store, head) if head.controls is None else head.controls)
+    for control in later:
+        controls.apply(control)
+    return controls
 
 
 def _from_the_table(store: Store, head: Commit) -> list[Control]:

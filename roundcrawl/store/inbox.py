@@ -16,9 +16,14 @@ _KEY = re.compile(rf"{INBOX}(\d+)-\w+\.({'|'.join(Action)})\.json")
 
 
 def post(store: Store, control: Control, to: str | None = None) -> str:
-    """Store `control` durably, and return its key. Keys sort by time. `to` is its `addressee`, if it has one."""
+    """Store `control` durably, and return its key. `to` is its `addressee`, if it has one.
+
+    Its key sorts after all that are in the inbox, even if their posters' clocks were ahead. Pings need no order.
+    """
     store.upgrade()
-    key = f"{INBOX}{time.time_ns():020}-{uuid.uuid4().hex[:12]}{to or ''}.{control.action}.json"
+    earlier = [] if control.action is Action.PING else keys(store)
+    number = max([time.time_ns(), *(_number(key) + 1 for key in earlier)])
+    key = f"{INBOX}{number:020}-{uuid.uuid4().hex[:12]}{to or ''}.{control.action}.json"
     store.blobs.create(key, control.model_dump_json(exclude_defaults=True).encode())
     return key
 
@@ -55,7 +60,11 @@ def as_ping(key: str, item: Control) -> StoredPing | None:
 
 
 def posted_at(key: str) -> float:
-    return int(key.removeprefix(INBOX).partition("-")[0]) / 1e9
+    return _number(key) / 1e9
+
+
+def _number(key: str) -> int:
+    return int(key.removeprefix(INBOX).partition("-")[0])
 
 
 def find(store: Store, key: str) -> Control | None:

@@ -6,7 +6,7 @@ from roundcrawl.model.controls import Controls
 from roundcrawl.policy.sharding import Sharding
 from roundcrawl.store.database import Database, Held
 from roundcrawl.store.sql import Relation
-from roundcrawl.web.urls import url_id
+from roundcrawl.web.urls import twins, url_id
 
 
 def owners_of(db: Database, rows: Relation, sharding: Sharding) -> Held:
@@ -24,8 +24,8 @@ def owners_of(db: Database, rows: Relation, sharding: Sharding) -> Held:
 
 
 def controlled_hosts(db: Database, controls: Controls, rows: Relation) -> set[str]:
-    """The hosts that a block or throttle names, and those of `rows` that one for `*.domain` covers."""
-    targets = {target for target in (*controls.blocks, *controls.throttles) if target}
+    """The hosts that a block or throttle names with their twins, and those of `rows` that one for `*.domain` covers."""
+    targets = {name for target in (*controls.blocks, *controls.throttles) if target for name in twins(target)}
     patterns = {target for target in targets if target.startswith("*.")}
     if not patterns:
         return targets

@@ -13,6 +13,7 @@ from roundcrawl.store import inbox, schema
 from roundcrawl.store.manifests import FORMAT, Commit, DataFile, FileMerge, Output, Stage, Totals, decode, files_of
 from roundcrawl.store.schema import HOSTS, Table
 from roundcrawl.store.store import ROUNDS, Store
+from roundcrawl.web.urls import twins
 
 # The tables of which a round commits what the stage wrote.
 _KEPT = {
@@ -58,6 +59,10 @@ class OpenRound:
         self._asked |= {key: inbox.read(self.store, key) for key in keys if key not in self._asked}
         return [self._asked[key] for key in keys]
 
+    def hosts_named(self, action: Action) -> set[str]:
+        """The targets of the round's controls of one kind, with their `www.` twins."""
+        return {name for control in self.asked(action) if control.host for name in twins(control.host)}
+
     def inbox_keys(self, *actions: Action) -> list[str]:
         return [key for key in self.plan.inbox if inbox.action_of(key) in actions]
 
@@ -65,7 +70,7 @@ class OpenRound:
     def purged_hosts(self) -> frozenset[str]:
         from roundcrawl.store import parquet  # it loads Arrow, which commands that only read do without
 
-        targets = {control.host for control in self.asked(Action.PURGE) if control.host}
+        targets = self.hosts_named(Action.PURGE)
         patterns = {target for target in targets if target.startswith("*.")}
         known = parquet.read(self.store, HOSTS, self.head.files_of(HOSTS) if patterns else [], ["host"])
         covered = (host for host in known["host"].to_pylist() if any(covers(pattern, host) for pattern in patterns))

@@ -92,6 +92,23 @@ def domain_of(host: str) -> str:
     return suffixes.installed().domain_of(host)
 
 
+def twins(host: str) -> tuple[str, ...]:
+    """The names of one site: `host`, and the same with or without `www.`. An address has no other name."""
+    bare = host.removeprefix("www.")
+    if bare.startswith(("www.", "[", "*")) or bare.rpartition(".")[2].isdecimal():
+        return (host,)
+    return host, f"www.{host}" if host == bare else bare
+
+
+def twin_url(url: str) -> str:
+    """`url` with `www.` added to its host, or taken off."""
+    return (
+        url.replace("://www.", "://", 1)
+        if url.partition("://")[2].startswith("www.")
+        else url.replace("://", "://www.", 1)
+    )
+
+
 def normalize_host(text: str) -> str | None:
     """The normal host in what an operator typed: a name, an address, either with a port, or a URL."""
     text = text.strip()

@@ -13,6 +13,7 @@ from roundcrawl.extract.scraping.numbers import read_number
 from roundcrawl.extract.scraping.rules import FieldRule, PageRecord, Rule, match_key
 from roundcrawl.web.html import Document
 from roundcrawl.web.selectors import split_selector
+from roundcrawl.web.urls import twin_url
 
 _URL_ATTRIBUTES = {"href", "src", "action", "formaction", "poster", "cite", "data-href", "data-src", "data-url"}
 _CARRYING_ATTRIBUTES = ("content", "datetime", "value", "href", "src")  # of an element that has no text
@@ -41,7 +42,7 @@ def scrape(document: Document, url: str, options: Options) -> Scraped:
             scraped.fields[name] = value
         scraped.rule_matches[match_key(None, name)] = int(value is not None)
     for rule in options.records:
-        if rule.url is None or re.search(rule.url, url):
+        if rule.url is None or re.search(rule.url, url) or re.search(rule.url, twin_url(url)):
             records = reader.records(rule, first=sum(record.name == rule.name for record in scraped.records))
             scraped.records += records
             scraped.rule_matches[match_key(rule.name)] = sum(record.name == rule.name for record in scraped.records)

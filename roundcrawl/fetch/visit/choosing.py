@@ -5,7 +5,7 @@ from roundcrawl.fetch.sending.sender import Refusal
 from roundcrawl.fetch.visit.learning import linker_of
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import DAY, Purpose, Url
-from roundcrawl.policy.admission import Admission, matches
+from roundcrawl.policy.admission import Admission
 
 _IDLE_REVISIT_SECONDS = 14 * DAY
 
@@ -34,7 +34,7 @@ class Choosing:
 
 
 def _is_vouched_for(host: HostState, url: Url) -> bool:
-    return bool(url.depth == 0 or url.hint or url.in_sitemap or matches(host.site.not_traps, url.url))
+    return bool(url.depth == 0 or url.hint or url.in_sitemap or host.site.matches(host.site.not_traps, url.url))
 
 
 def _barren_first_visit(host: HostState, url: Url, now: float) -> Refusal | None:

@@ -59,12 +59,10 @@ def posted_seeds(db: Database, round_: OpenRound, shards: Collection[int]) -> He
 
 def withdrawn_urls(round_: OpenRound) -> set[str]:
     """Those that the round withdraws, and does not seed again afterwards."""
-    withdrawals = round_.asked(Action.UNSEED)
-    if not (named := {url for control in withdrawals for url in control.urls}):
+    if not (named := {url for control in round_.asked(Action.UNSEED) for url in control.urls}):
         return named
-    items = (inbox.read(round_.store, key) for key in round_.inbox_keys(Action.SEED))
-    seeded = (item.model_copy(update={"urls": list(named.intersection(item.urls))}) for item in items)
-    return last_words([*withdrawals, *seeded])[1]
+    items = (inbox.read(round_.store, key) for key in round_.inbox_keys(Action.SEED, Action.UNSEED))
+    return last_words(item.model_copy(update={"urls": list(named.intersection(item.urls))}) for item in items)[1]
 
 
 def seeds_by_shard(round_: OpenRound) -> Counter[int | None]:

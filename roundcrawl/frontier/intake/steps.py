@@ -19,6 +19,7 @@ from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import HOSTS, PINGS
 from roundcrawl.store.sql import queries_beside, query
+from roundcrawl.web.urls import twin_url
 
 _sql = queries_beside(__file__)
 
@@ -41,15 +42,16 @@ def _recrawl(db: Database, round_: OpenRound, shards: Collection[int], edits: Ur
     controls = round_.asked(Action.RECRAWL)
     if not controls:
         return
-    urls = db.texts("url", {url for control in controls for url in control.urls})
-    named = addressed_to(db, urls, shards, round_.sharding)
+    urls = {url for control in controls for url in control.urls}
+    named = addressed_to(db, db.texts("url", urls), shards, round_.sharding)
     new = query("SELECT *, 1 AS depth FROM named ANTI JOIN known USING (url_id)", named=named, known=edits.rows(named))
     edits.put_judged(edits.new_rows(new))
 
-    hosts = db.texts("host", {control.host for control in controls if control.host})
+    hosts = db.texts("host", round_.hosts_named(Action.RECRAWL))
     everything = any(not control.host and not control.urls for control in controls)
     options = {"now": edits.now, "by_rule": BY_RULE, "unreachable": UNREACHABLE}
-    edits.put(_sql("recrawled", urls=edits.rows(named), are_named=True, **options))
+    with_twins = addressed_to(db, db.texts("url", {*urls, *map(twin_url, urls)}), shards, round_.sharding)
+    edits.put(_sql("recrawled", urls=edits.rows(with_twins), are_named=True, **options))
     if everything or hosts.count:
         edits.put(_sql("recrawled", urls=edits.rows(None if everything else hosts, "host"), are_named=False, **options))
 

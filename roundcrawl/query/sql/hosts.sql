@@ -5,6 +5,9 @@ WITH latest AS (
     UNION ALL
     SELECT h.host, p.action, p.delay_seconds, p.until_at
     FROM (FROM latest WHERE starts_with(host, '*.')) p JOIN internal.hosts h ON ends_with('.' || h.host, p.host[2:])
+    UNION ALL
+    SELECT h.host, p.action, p.delay_seconds, p.until_at
+    FROM latest p JOIN internal.hosts h ON regexp_replace(h.host, '^www\.', '') = regexp_replace(p.host, '^www\.', '')
 ), in_force AS (
     SELECT
         host, bool_or(action IN ('block', 'purge')) AS is_blocked,

@@ -2,7 +2,9 @@ SELECT
     u.url, u.host, u.purpose, u.state,
     CASE
         WHEN u.state <> 'queued' OR u.reason = 'purged' THEN u.reason
-        WHEN h.state = 'blocked' OR len([s FOR s IN b.suffixes IF ends_with('.' || u.host, s)]) > 0 THEN 'blocked'
+        WHEN regexp_replace(u.host, '^www\.', '') IN (
+            SELECT regexp_replace(host, '^www\.', '') FROM hosts WHERE state = 'blocked'
+        ) OR len([s FOR s IN b.suffixes IF ends_with('.' || u.host, s)]) > 0 THEN 'blocked'
         ELSE coalesce(u.reason, if(h.state = 'parked', h.problem, NULL), 'waiting')
     END AS reason,
     u.detail, u.status, u.depth, u.priority, u.discovered_from, u.in_sitemap, u.lastmod_at, u.hint, u.first_seen_at,
