@@ -1,18 +1,23 @@
 import itertools
 import json
+import os
 import shutil
 import signal
 import subprocess
 import sys
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from deltalake import DeltaTable
+from deltalake import DeltaTable, Field
 from deltalake.table import TableMerger
 
+from roundcrawl.model.records import DAY
 from roundcrawl.operate.upkeep import compact
 from roundcrawl.query.connection import connect
 from roundcrawl.query.exports.delta import batching, merging, update_table
@@ -21,10 +26,11 @@ from roundcrawl.rounds.review import Check, review
 from roundcrawl.rounds.runner import Runner
 from tests.simweb.model import Reply
 from tests.support.crawling import Crawl
+from tests.support.seaweed import CREDENTIALS
 from tests.support.town import kettle, page
 
 COMMITS = [(TableMerger, "execute"), (merging, "write_deltalake")]
-COMMITS += [(DeltaTable, name) for name in ("create", "vacuum", "create_write_transaction")]
+COMMITS += [(DeltaTable, name) for name in ("create", "delete", "vacuum", "create_write_transaction")]
 KILLED_AFTER_ITS_FIRST_ROWS = """
 import os, sys
 from roundcrawl.query.exports.delta import batching, merging, update_table
@@ -62,12 +68,12 @@ def by_url(rows):
     return {row["url"]: row for row in rows}
 
 
-def assert_equals_documents(crawl, table):
+def assert_equals_documents(crawl, table, added=()):
     with connect(crawl.store) as connection:
         expected = connection.sql("SELECT * EXCLUDE (last_checked_at) FROM documents").to_arrow_table()
-    found = pa.table(DeltaTable(table, storage_options=storage_options()).scan())
+    found = pa.table(DeltaTable(table, storage_options=storage_options(str(table))).scan()).drop_columns(list(added))
     assert (len(found), by_url(found.to_pylist())) == (len(expected), by_url(expected.to_pylist()))
-    frame = polars.read_delta(str(table), storage_options=storage_options() or None)
+    frame = polars.read_delta(str(table), storage_options=storage_options(str(table))).drop(added)
     assert by_url(frame.to_dicts()) == by_url(polars.from_arrow(expected).to_dicts())
 
 
@@ -155,11 +161,126 @@ def test_a_table_on_s3(town, own, s3_location):
     assert_equals_documents(own, s3_location)
 
 
+def restore(town, own):
+    shutil.rmtree(own.location)
+    shutil.copytree(town.crawl.location, own.location)
+
+
 def test_a_table_that_is_ahead_of_a_restored_store_is_loaded_again(town, own, tmp_path):
     purge(own, town.news.host)
     update_table(own.store, str(tmp_path / "table"))
-    update_table(town.crawl.store, str(tmp_path / "table"))
-    assert_equals_documents(town.crawl, tmp_path / "table")
+    restore(town, own)
+    update_table(own.store, str(tmp_path / "table"))
+    assert_equals_documents(own, tmp_path / "table")
+
+
+def test_the_rows_of_a_killed_update_go_if_a_restore_undoes_their_round(town, own, tmp_path, monkeypatch):
+    update_table(own.store, str(tmp_path / "before"))
+    change_the_shop(town, own, monkeypatch)
+    purge(own, town.news.host)
+    tables = [tmp_path / "new"]
+    assert ends_after_commit(4, own.store, tables[0])
+    assert "/mug" in stored_words(tables[0])
+    for step in itertools.count():
+        tables.append(shutil.copytree(tmp_path / "before", tmp_path / f"table-{step}"))
+        if not ends_after_commit(step, own.store, tables[-1]):
+            break
+    restore(town, own)
+    for step, table in enumerate(tables):
+        ends_after_commit(1 + step % 3, own.store, table)  # while it is loaded anew
+        update_table(own.store, str(table))
+        assert_equals_documents(own, table)
+
+
+def test_a_purge_reaches_the_text_of_a_host_that_a_restore_has_lost(town, tmp_path):
+    crawl, table = Crawl(town.crawl.web, tmp_path, **town.crawl.settings), str(tmp_path / "table")
+    crawl.store.create()
+    shutil.copytree(crawl.location, tmp_path / "backup")
+    crawl.seed(town.news.url()).run()
+    update_table(crawl.store, table)
+    shutil.rmtree(crawl.location)
+    shutil.copytree(tmp_path / "backup", crawl.location)
+    assert "Wetter" in stored_words(table)
+    purge(crawl, town.news.host)
+    update_table(crawl.store, table)
+    assert "Wetter" not in stored_words(table)
+
+
+def test_columns_that_users_add_stay_theirs(town, own, tmp_path, monkeypatch):
+    location, added = str(tmp_path / "table"), ["My note", "round"]  # `pages` has a column of the second name
+    update_table(own.store, location)
+    DeltaTable(location).alter.add_columns([Field(name, "string") for name in added])
+    untouched = shutil.copytree(location, tmp_path / "untouched")
+    DeltaTable(location).update({"`My note`": "title", "round": "'first'"})
+    change_the_shop(town, own, monkeypatch)
+    purge(own, town.news.host)
+    for table in (location, untouched):
+        update_table(own.store, str(table))
+        assert "Wetter" not in stored_words(table)
+        assert_equals_documents(own, table, added)
+    rows = by_url(pa.table(DeltaTable(location).scan()).to_pylist())
+    assert [rows[town.shop.url("/kettle")][name] for name in added] == ["Kettle", "first"]
+    assert [rows[town.shop.url("/mug")][name] for name in added] == [None, None]
+    restore(town, own)
+    update_table(own.store, location)
+    assert_equals_documents(own, location, added)
+
+
+def test_the_change_data_is_deleted_after_the_retention(town, own, tmp_path, monkeypatch):
+    table = tmp_path / "table"
+    update_table(own.store, str(table))
+    loaded, expected = DeltaTable(table).version(), change_the_shop(town, own, monkeypatch)
+    update_table(own.store, str(table))
+    assert change_feed(table, loaded) == expected
+    old, changed = list(table.glob("_change_data/*")), DeltaTable(table).version()
+    for path in table.rglob("*"):
+        if "_delta_log" not in path.parts:
+            os.utime(path, (time.time() - 8 * DAY,) * 2)
+    monkeypatch.setitem(town.shop.pages, "/kettle", kettle("40"))
+    own.operator.recrawl(everything=True)
+    own.run()
+    update_table(own.store, str(table))
+    assert {path.exists() for path in old} == {False}
+    assert list(table.glob("_roundcrawl/**/writer*"))
+    assert change_feed(table, changed) == [("update_postimage", town.shop.url("/kettle"))]
+    assert_equals_documents(own, table)
+
+
+@pytest.mark.parametrize("endpoint_in_profile", [False, True])
+def test_a_table_on_s3_takes_the_profile(own, seaweed, tmp_path, monkeypatch, endpoint_in_profile):
+    """deltalake ignores AWS_EC2_METADATA_DISABLED, so both of its clients for that service are pointed to a mock."""
+    asked, location = [], seaweed.new_location()
+
+    class Metadata(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+        def do_PUT(self):
+            self.do_GET()
+
+    profile = {name.lower(): value for name, value in CREDENTIALS.items()} | {"region": "eu-north-1"}
+    variables = {"AWS_PROFILE": "lake", "AWS_CONFIG_FILE": str(tmp_path / "config")}
+    if endpoint_in_profile:
+        profile["endpoint_url"] = seaweed.endpoint
+    else:
+        variables["AWS_ENDPOINT_URL"] = seaweed.endpoint
+    (tmp_path / "config").write_text("[profile lake]\n" + "".join(f"{key} = {profile[key]}\n" for key in profile))
+    with HTTPServer(("127.0.0.1", 0), Metadata) as mock, monkeypatch.context() as patch:
+        for name in ("AWS_METADATA_ENDPOINT", "AWS_EC2_METADATA_SERVICE_ENDPOINT"):
+            patch.setenv(name, f"http://127.0.0.1:{mock.server_port}")
+        for name in (*CREDENTIALS, "AWS_DEFAULT_REGION"):
+            patch.delenv(name)
+        for name, value in variables.items():
+            patch.setenv(name, value)
+        options = storage_options(location)  # checked first, since without the endpoint deltalake would go to AWS
+        assert (options["AWS_ENDPOINT_URL"], options["AWS_REGION"]) == (seaweed.endpoint, "eu-north-1")
+        Thread(target=mock.serve_forever, args=[0.01]).start()
+        try:
+            assert update_table(own.store, location).upserts == len(own.documents())
+        finally:
+            mock.shutdown()
+    assert asked == []
 
 
 def test_a_folder_of_anything_else_is_left_alone(town, own, tmp_path, command, monkeypatch):

@@ -9,12 +9,12 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from deltalake import CommitProperties, DeltaTable, Transaction
+from deltalake import DeltaTable, Transaction
 from deltalake.fs import DeltaStorageHandler
 from deltalake.transaction import AddAction, RemoveAction
 from pyarrow.fs import FileSystem, PyFileSystem
 
-from roundcrawl.query.exports.delta.table import storage_options
+from roundcrawl.query.exports.delta.table import commit_marks, storage_options
 
 _ERASED = "roundcrawl-purge"
 _KEYS = ("doc_id", "url", "host")
@@ -30,7 +30,7 @@ def erase_text(table: DeltaTable, hosts: Collection[str], mark: int) -> None:
     """
     if table.transaction_version(_ERASED) == mark:
         return
-    files = PyFileSystem(DeltaStorageHandler(table.table_uri, storage_options()))
+    files = PyFileSystem(DeltaStorageHandler(table.table_uri, storage_options(table.table_uri)))
     purged, now = pa.array(list(hosts), pa.string()), time.time_ns() // 10**6
     actions: list[AddAction | RemoveAction] = []
     for old in pa.table(table.get_add_actions(flatten=True)).to_pylist():
@@ -47,19 +47,17 @@ def erase_text(table: DeltaTable, hosts: Collection[str], mark: int) -> None:
         table.create_write_transaction(actions, "append", table.schema())
         table.update_incremental()
     table.vacuum(retention_hours=0, enforce_retention_duration=False, dry_run=False, full=True)
-    done = CommitProperties(app_transactions=[Transaction(_ERASED, mark)])
-    table.create_write_transaction([], "append", table.schema(), commit_properties=done)
-    table.update_incremental()
+    commit_marks(table, [Transaction(_ERASED, mark)])
 
 
-def _copy_without_text(files: FileSystem, old: str, new: str, hosts: pa.Array, schema: pa.Schema) -> None:
-    with (
-        pq.ParquetFile(old, filesystem=files) as source,
-        pq.ParquetWriter(new, schema, filesystem=files, compression="zstd") as copy,
-    ):
-        for batch in source.iter_batches(_ROWS_AT_ONCE, columns=schema.names):
-            rows = batch.cast(schema)  # a merge leaves string views, which Arrow cannot filter
-            is_purged = pc.is_in(rows["host"], hosts)
-            keys = rows.select(_KEYS).filter(is_purged).to_pylist()
-            copy.write_batch(rows.filter(pc.invert(is_purged)))
-            copy.write_batch(pa.RecordBatch.from_pylist(keys, schema))
+def _copy_without_text(files: FileSystem, old: str, new: str, hosts: pa.Array, table_schema: pa.Schema) -> None:
+    """The columns that users have added are emptied too. A file that is older than such a column does not have it."""
+    with pq.ParquetFile(old, filesystem=files) as source:
+        schema = pa.schema(field for field in table_schema if field.name in source.schema_arrow.names)
+        with pq.ParquetWriter(new, schema, filesystem=files, compression="zstd") as copy:
+            for batch in source.iter_batches(_ROWS_AT_ONCE, columns=schema.names):
+                rows = batch.cast(schema)  # a merge leaves string views, which Arrow cannot filter
+                is_purged = pc.is_in(rows["host"], hosts)
+                keys = rows.select(_KEYS).filter(is_purged).to_pylist()
+                copy.write_batch(rows.filter(pc.invert(is_purged)))
+                copy.write_batch(pa.RecordBatch.from_pylist(keys, schema))

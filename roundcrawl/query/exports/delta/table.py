@@ -6,11 +6,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import boto3
 import duckdb
 import pyarrow as pa
+from botocore import UNSIGNED
+from botocore.config import Config
 from deltalake import CommitProperties, DeltaTable, Transaction
 
 from roundcrawl.errors import CrawlError, InputError
+from roundcrawl.query.feed.positions import BEGINNING, Position
 from roundcrawl.store import leases
 from roundcrawl.store.backends.local import LocalBlobs
 from roundcrawl.store.privacy import close_to_others, is_private
@@ -18,7 +22,6 @@ from roundcrawl.store.store import Store
 
 _LOCK_FOLDER = "_roundcrawl"  # readers and vacuum pass over names that start with an underscore
 _OWNER = "roundcrawl.storeId"
-_ROUND, _COMMITTED_AT = "roundcrawl-round", "roundcrawl-committed-at"
 _PROPERTIES = {
     "delta.enableChangeDataFeed": "true",
     "delta.dataSkippingStatsColumns": "url,host,first_seen_at,last_changed_at",  # so that no text gets into the log
@@ -26,26 +29,48 @@ _PROPERTIES = {
 
 
 @dataclass(frozen=True)
-class Position:
-    """A round of the store. A restored backup may reach the same number again, but not at the same time."""
+class Bookmark:
+    """A position of the store that the table's log keeps, as the versions of two application transactions."""
 
-    round: int
-    committed_at_microseconds: int
+    round_id: str
+    stamp_id: str
 
-    @classmethod
-    def of(cls, table: DeltaTable) -> "Position | None":
-        number, moment = table.transaction_version(_ROUND), table.transaction_version(_COMMITTED_AT)
-        return None if number is None or moment is None else cls(number, moment)
+    def read(self, table: DeltaTable) -> Position:
+        number, stamp = table.transaction_version(self.round_id), table.transaction_version(self.stamp_id)
+        return BEGINNING if number is None or stamp is None else Position(number, stamp)
 
-    def as_commit(self) -> CommitProperties:
-        marks = [Transaction(_ROUND, self.round), Transaction(_COMMITTED_AT, self.committed_at_microseconds)]
-        return CommitProperties(app_transactions=marks)
+    def at(self, position: Position) -> list[Transaction]:
+        return [Transaction(self.round_id, position.round), Transaction(self.stamp_id, position.stamp)]
 
 
-def storage_options() -> dict[str, str]:
-    """deltalake reads the AWS variables itself, but for this one, and has to be told that plain HTTP is meant."""
-    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
-    return {"AWS_ENDPOINT_URL": endpoint, "AWS_ALLOW_HTTP": "true"} if endpoint else {}
+# The table has every change up to FINISHED, and none from after STARTED. They differ while an update is unfinished.
+FINISHED = Bookmark("roundcrawl-round", "roundcrawl-committed-at")
+STARTED = Bookmark("roundcrawl-started-round", "roundcrawl-started-stamp")
+
+
+def commit_marks(table: DeltaTable, marks: list[Transaction]) -> None:
+    """Make a commit that changes no row, unless the log has these versions already."""
+    if any(table.transaction_version(mark.app_id) != mark.version for mark in marks):
+        properties = CommitProperties(app_transactions=marks)
+        table.create_write_transaction([], "append", table.schema(), commit_properties=properties)
+        table.update_incremental()
+
+
+def storage_options(uri: str) -> dict[str, str] | None:
+    """Point deltalake to the service and region that boto3 finds. Left alone, it reads neither from a profile."""
+    if not uri.startswith("s3://"):
+        return None
+    session = boto3.Session()
+    found, usual = (
+        session.client("s3", config=Config(signature_version=UNSIGNED, ignore_configured_endpoint_urls=ignores)).meta
+        for ignores in (False, True)
+    )
+    options = {"AWS_REGION": os.environ.get("AWS_REGION") or found.region_name}
+    if found.endpoint_url != usual.endpoint_url:
+        options |= {"AWS_ENDPOINT_URL": found.endpoint_url, "AWS_ALLOW_HTTP": "true"}
+        if "AWS_ACCESS_KEY_ID" not in os.environ:  # given an endpoint, it would pass over the profiles
+            options["AWS_FORCE_CREDENTIAL_LOAD"] = "true"
+    return options
 
 
 @contextmanager
@@ -57,7 +82,8 @@ def locked_table(store: Store, location: str, schema: pa.Schema) -> Iterator[Del
         raise InputError(f"a Delta table is a folder or s3://bucket/prefix, not {location!r}") from None
     uri, owner = blobs.location, store.head().store_id
     with reporting_failures(location):
-        exists = DeltaTable.is_deltatable(uri, storage_options()) if blobs.list("_delta_log/") else False
+        options = storage_options(uri)
+        exists = DeltaTable.is_deltatable(uri, options) if blobs.list("_delta_log/") else False
         if not exists and any(not blob.key.startswith((_LOCK_FOLDER, "_delta_log/")) for blob in blobs.list("")):
             raise InputError(f"{location} holds other files: a Delta table needs a folder of its own")
         if isinstance(blobs, LocalBlobs) and is_private(store):
@@ -70,7 +96,7 @@ def locked_table(store: Store, location: str, schema: pa.Schema) -> Iterator[Del
                 mode="ignore",
                 description="The documents of a roundcrawl store.",
                 configuration=_PROPERTIES | {_OWNER: owner},
-                storage_options=storage_options(),
+                storage_options=options,
                 raise_if_key_not_exists=False,
             )
             if table.metadata().configuration.get(_OWNER) != owner:
