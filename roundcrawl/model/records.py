@@ -180,6 +180,9 @@ class Host(_Observed):
     access: str | None = None
     refused_login: str | None = None
     login_refused_at: float | None = None
+    login_problem: str | None = None
+    login_wait_seconds: float | None = None
+    working_login: str | None = None
     not_found_hash: str | None = None
 
 

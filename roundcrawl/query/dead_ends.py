@@ -12,7 +12,7 @@ from roundcrawl.model.reasons import Reason
 from roundcrawl.query.connection import executed, streamed
 from roundcrawl.settings import Settings
 from roundcrawl.store.sql import queries_beside
-from roundcrawl.web.session_links import signs_in
+from roundcrawl.web.session_links import says_sign_out, signs_in, signs_out
 from roundcrawl.web.urls import domain_of, host_of
 
 _sql = queries_beside(__file__)
@@ -34,8 +34,15 @@ def dead_ends(connection: DuckDBPyConnection, settings: Settings) -> list[DeadEn
     lean = executed(connection, _sql("advice/lean_hosts", most_pages=_MOST_PAGES, most_hosts=_MOST_HOSTS)).fetchall()
     found: dict[str, dict[str, list[dict[str, Any]]]] = {host: defaultdict(list) for (host,) in lean}
     for row in streamed(connection, _sql("advice/dead_ends", hosts=list(found))) if found else ():
-        found[row["host"]][row["cause"]].append(row)
+        if not _is_link_to_sign_out(row):
+            found[row["host"]][row["cause"]].append(row)
     return [DeadEnd(host, *each) for host, rows in found.items() for each in _explained(host, rows, settings)]
+
+
+def _is_link_to_sign_out(row: Mapping[str, Any]) -> bool:
+    """No advice may lead the crawl to one."""
+    is_link = row["cause"] in ("nofollow", Reason.SCOPE)
+    return is_link and (signs_out(row["url"]) or any(map(says_sign_out, (row["detail"] or "").splitlines())))
 
 
 def _explained(host: str, rows: Mapping[str, _Rows], settings: Settings) -> Iterator[tuple[str, str, str]]:

@@ -1,20 +1,21 @@
 """Asks for a URL with a session, signing in first and again where needed.
 
-A refused password is remembered with the host. It is not sent again until it changes or an operator asks.
+How each sign-in went is remembered with the host of the form, and `attempts` says when the next may follow.
 """
 
 from collections.abc import Awaitable, Callable
 
 from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.login import attempts
 from roundcrawl.fetch.login.secrets import without_cookies
 from roundcrawl.fetch.login.session import Session, Verdict
-from roundcrawl.fetch.login.sign_in import PasswordRefused, SignIn, SignInFailed
+from roundcrawl.fetch.login.sign_in import PasswordNotJudged, PasswordRefused, SecondStepNeeded, SignIn, SignInFailed
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.sending.sender import Refusal
 from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.model.reasons import Reason
-from roundcrawl.model.records import DAY, HOUR, Hint, Url
+from roundcrawl.model.records import DAY, HOUR, Hint, Host, Url
 from roundcrawl.net.exchange import Response
 from roundcrawl.policy import pace
 from roundcrawl.settings import Settings
@@ -22,7 +23,12 @@ from roundcrawl.web.urls import domain_of, host_of
 
 _MOST_FAILURES = 3
 _REQUESTS_FOR_A_PAGE = 5  # robots.txt, the form, the password, its redirect and the page
-_REFUSED = "the login was refused{}. It is not tried again until it changes, or `recrawl` asks for the host"
+_REFUSED = "the login was refused: {}"
+_CLOSED = "it stays closed after signing in"
+_SECOND_STEP = (
+    "after the password, {} asks for a second step, such as a one-time code, which a crawler cannot take. "
+    "Give a token or a browser's cookie with headers_from_env in place of login"
+)
 
 
 class Logins:
@@ -74,24 +80,33 @@ class Logins:
                 return answer
             match session.verdict(url, answer, sign_in):
                 case Verdict.TAKE:
+                    if session.is_unproved and session.has_worked:
+                        await self._note_success(session)
                     return answer
                 case Verdict.ASK_LATER:
                     return Refusal(Reason.LOGIN, "it waits for the next sign-in", retry_at=self._now())
                 case Verdict.CLOSED:
-                    return Refusal(Reason.LOGIN, "it stays closed after signing in", retry_at=self._now() + DAY)
+                    return Refusal(Reason.LOGIN, _CLOSED, retry_at=self._now() + DAY)
                 case Verdict.NOT_SIGNED_IN:
-                    await self._note_refusal(session, "the pages stay closed")
+                    await self._note_failure(session, attempts.after_refusal, _REFUSED.format("the pages stay closed"))
+                case Verdict.SECOND_STEP:
+                    await self._note_failure(
+                        session, attempts.after_refusal, _SECOND_STEP.format(session.possible_step)
+                    )
+                case Verdict.MAYBE_SIGNED_IN:
+                    # Other pages may still open. If none does, the next sign-in waits longer.
+                    if not session.was_doubted:
+                        session.was_doubted = True
+                        await self._update(session, attempts.after_passing_failure, self._now(), "no page has opened")
+                    return Refusal(Reason.LOGIN, _CLOSED, retry_at=self._now() + DAY)
 
     async def _sign_in(self, host: HostState, url: Url, session: Session) -> None:
         owner = await self._hosts.state_of(host_of(session.login.url))
         asked_at = (url.next_due_at or 0) if url.hint == Hint.OPERATOR else 0
-        is_same = owner.record.refused_login == session.login.mark_of_fields()
-        if is_same and asked_at <= (owner.record.login_refused_at or 0):
-            session.problem = Refusal(Reason.LOGIN, _REFUSED.format(" earlier"), retry_at=self._now() + DAY)
+        session.is_unproved = False
+        session.problem = attempts.reason_to_wait(owner.record, session.login.mark_of_fields(), self._now(), asked_at)
+        if session.problem:
             return
-        if owner.record.refused_login:
-            owner.record = owner.record.but(refused_login=None, login_refused_at=None)
-            self._results.touched.add(owner)
         # A sign-in that the end of the batch cuts short would send the password again in each, and open no page.
         needs_seconds = _REQUESTS_FOR_A_PAGE * pace.delay(host.record, host.limits)
         if needs_seconds > self._round_seconds:
@@ -103,7 +118,11 @@ class Logins:
         try:
             await SignIn(self._hosts, host, session).run(url.url)
         except PasswordRefused as refusal:
-            await self._note_refusal(session, str(refusal))
+            await self._note_failure(session, attempts.after_refusal, _REFUSED.format(refusal))
+        except SecondStepNeeded as step:
+            await self._note_failure(session, attempts.after_refusal, _SECOND_STEP.format(step))
+        except PasswordNotJudged as failure:
+            await self._note_failure(session, attempts.after_passing_failure, str(failure))
         except SignInFailed as failure:
             session.failures += 1
             if not failure.is_transient or session.failures >= _MOST_FAILURES:
@@ -112,10 +131,22 @@ class Logins:
         else:
             session.sign_ins += 1
             session.failures = 0
+            session.is_unproved = True
 
-    async def _note_refusal(self, session: Session, how: str) -> None:
-        owner, now = await self._hosts.state_of(host_of(session.login.url)), self._now()
-        owner.record = owner.record.but(refused_login=session.login.mark_of_fields(), login_refused_at=now)
+    async def _note_success(self, session: Session) -> None:
+        session.is_unproved = False
+        await self._update(session, attempts.after_success)
+
+    async def _note_failure(self, session: Session, after: Callable[[Host, str, float, str], Host], how: str) -> None:
+        if session.problem:  # several requests in flight may show one failure
+            return
+        session.is_unproved, now = False, self._now()
+        record = await self._update(session, after, now, session.secrets.removed_from_text(how))
+        session.problem = attempts.reason_to_wait(record, session.login.mark_of_fields(), now)
+
+    async def _update(self, session: Session, change: Callable[..., Host], *details: object) -> Host:
+        """Change the record of the form's host by one of the functions of `attempts`."""
+        owner = await self._hosts.state_of(host_of(session.login.url))
+        owner.record = change(owner.record, session.login.mark_of_fields(), *details)
         self._results.touched.add(owner)
-        detail = _REFUSED.format(f": {session.secrets.removed_from_text(how)}")
-        session.problem = Refusal(Reason.LOGIN, detail, retry_at=now + DAY)
+        return owner.record

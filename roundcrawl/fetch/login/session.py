@@ -26,6 +26,8 @@ class Verdict(Enum):
     ASK_LATER = auto()
     CLOSED = auto()  # to this user
     NOT_SIGNED_IN = auto()  # the site took the password without a word, and nothing has opened
+    MAYBE_SIGNED_IN = auto()  # it answered as to a right password, but nothing has opened
+    SECOND_STEP = auto()  # the password led to another form, and so do the pages
 
 
 class _Lapse(Enum):
@@ -45,6 +47,9 @@ class Session:
     form_urls: set[str] = field(default_factory=set)
     got_cookie_and_redirect: bool = False  # for the password, as most sites answer a right one
     shows_sign_out: bool = False
+    possible_step: str | None = None  # the page that the password led to, if it is little more than a form
+    is_unproved: bool = False  # no page has yet shown whether the last sign-in worked
+    was_doubted: bool = False  # in the record of its host, which is done once in a batch
     _has_reopened: bool = False  # a page, by signing in again
     _pages_opened: int = 0
     _refused_in: dict[str, int] = field(default_factory=dict)  # URL -> the sign-in under which it was refused
@@ -53,8 +58,14 @@ class Session:
     def needs_sign_in(self, url: Url) -> bool:
         return self.sign_ins in (0, self._refused_in.get(url.url))
 
+    @property
+    def has_worked(self) -> bool:
+        return self.shows_sign_out or self._pages_opened > 0
+
     def verdict(self, url: Url, answer: Response, sign_in: int) -> Verdict:
         """`sign_in` is the count of sign-ins when the request was sent."""
+        if not self.has_worked and self._leads_to_step(url, answer):
+            return Verdict.SECOND_STEP
         lapse = self._lapse(url, answer)
         was_refused = self._refused_in.pop(url.url, None) is not None
         if lapse is _Lapse.UNSEEN:
@@ -72,8 +83,18 @@ class Session:
         if lapse is _Lapse.POSSIBLE:
             return Verdict.TAKE
         should_be_open = url.purpose == Purpose.PAGE and (url.depth == 0 or url.content_hash is not None)
-        may_be_signed_in = is_password_right or self._pages_opened or self.got_cookie_and_redirect
-        return Verdict.NOT_SIGNED_IN if should_be_open and not may_be_signed_in else Verdict.CLOSED
+        if self.has_worked or not should_be_open:
+            return Verdict.CLOSED
+        if self.possible_step:
+            return Verdict.SECOND_STEP
+        return Verdict.MAYBE_SIGNED_IN if self.got_cookie_and_redirect else Verdict.NOT_SIGNED_IN
+
+    def _leads_to_step(self, url: Url, answer: Response) -> bool:
+        """A front page may well redirect to where the password led, so this needs that page to be a bare form."""
+        if self.possible_step is None or url.purpose != Purpose.PAGE:
+            return False
+        target = location(url.url, answer)
+        return target is not None and target.partition("?")[0] == self.possible_step.partition("?")[0]
 
     def _lapse(self, url: Url, answer: Response) -> _Lapse:
         if answer.status == 401:
@@ -87,7 +108,7 @@ class Session:
             return _Lapse.POSSIBLE if comes_back or url.content_hash else _Lapse.UNSEEN
         if "html" not in (answer.mime_type or "") or not answer.body or signs_in(url.url):
             return _Lapse.UNSEEN
-        page = LoginPage(url.url, answer.body)
+        page = LoginPage(url.url, answer.body, answer.header("content-type"))
         if page.offers_sign_out():
             self.shows_sign_out = True
             return _Lapse.UNSEEN

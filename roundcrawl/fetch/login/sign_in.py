@@ -1,6 +1,7 @@
 """Signs in as a browser would: reads the site's form, fills it in, sends it and follows the redirects."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from roundcrawl.fetch.gate import location
 from roundcrawl.fetch.host_state import HostState
@@ -9,23 +10,35 @@ from roundcrawl.fetch.sending.sender import PendingRequest, Refusal, is_transien
 from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.model.records import Purpose
 from roundcrawl.net.exchange import Response
-from roundcrawl.web.login_page import Form, LoginPage
+from roundcrawl.web.login_page import LoginPage
 from roundcrawl.web.urls import origin_of, scheme_of
+
+if TYPE_CHECKING:
+    from roundcrawl.web.forms import Form
 
 _MOST_REDIRECTS = 8
 _MOST_BYTES = 5 * 2**20
+_EXPIRED = (419, 440)  # what frameworks answer to a stale form, before they look at the password
 
 
 class SignInFailed(Exception):
-    """The message says why. The password was not sent, or has not been judged."""
+    """The message says why. The password was not sent."""
 
     def __init__(self, detail: str, *, is_transient: bool = False) -> None:
         super().__init__(detail)
         self.is_transient = is_transient
 
 
+class PasswordNotJudged(Exception):
+    """The password was sent, and the site failed in a way that may pass. The message says how."""
+
+
 class PasswordRefused(Exception):
     """The message says how the site showed it."""
+
+
+class SecondStepNeeded(Exception):
+    """The message is the URL of the page that asks for more than the password."""
 
 
 class SignIn:
@@ -39,7 +52,7 @@ class SignIn:
     async def run(self, page_url: str) -> None:
         """`page_url` is the page that the login is for."""
         form_url, answer = await self._follow(self._login.url, await self._ask(self._login.url))
-        page = LoginPage(form_url, _body_of(form_url, answer))
+        page = _form_page(form_url, answer)
         form = page.form_with(self._login.fields_from_env)
         if form is None:
             if self._session.sign_ins or page.offers_sign_out():
@@ -52,35 +65,43 @@ class SignIn:
         self._session.form_urls |= {self._login.url, form_url}
         await self._submit(form, form_url, page_url)
 
-    async def _submit(self, form: Form, form_url: str, page_url: str) -> None:
-        if form.method != "POST":
-            raise SignInFailed(f"the form of {form_url} is not sent by POST, so the password would be in a URL")
+    async def _submit(self, form: "Form", form_url: str, page_url: str) -> None:
         values = self._login.fields()
-        self._session.secrets.add_fields(values, form.passwords)
+        filled = form.submit(values)
+        if filled.method != "POST":
+            raise SignInFailed(f"the form of {form_url} is not sent by POST, so the password would be in a URL")
+        self._session.secrets.add_fields(values, form.names("input[type=password i]"))
         self._got_cookie = False
-        action = form.action
-        headers = {
-            "Content-Type": "application/x-www-form-urlencoded",
-            "Origin": origin_of(form_url),
-            "Referer": form_url,
-        }
+        action = filled.action
+        headers = {"Content-Type": filled.content_type, "Origin": origin_of(form_url), "Referer": form_url}
         for _ in range(_MOST_REDIRECTS):
             url = _checked_action(action, self._login.url, page_url)
-            answer = await self._ask(url, method="POST", headers=headers, body=form.filled_in(values))
+            answer = await self._ask(url, method="POST", headers=headers, body=filled.body)
             if isinstance(answer, Refusal) or answer.status not in (307, 308):  # these two ask for the same POST
                 break
             action = location(url, answer)
-        if isinstance(answer, Refusal) or is_transient(answer):
+        if isinstance(answer, Refusal) or not answer.was_sent:
             raise SignInFailed(_problem(url, answer))
+        if is_transient(answer) or answer.status in _EXPIRED:
+            raise PasswordNotJudged(_problem(url, answer))
         if (answer.status or 0) >= 400:
             raise PasswordRefused(f"{url} answered {answer.status}")
         landing_url, landing = await self._follow(url, answer)
         self._session.got_cookie_and_redirect = self._got_cookie and landing is not answer
-        page = LoginPage(landing_url, b"" if isinstance(landing, Refusal) else landing.body)
-        if page.offers_sign_out():
-            self._session.shows_sign_out = True
-        elif page.form_with(values):
+        self._session.possible_step = None
+        if isinstance(landing, Response):
+            self._judge(LoginPage(landing_url, landing.body, landing.header("content-type")))
+
+    def _judge(self, landing: LoginPage) -> None:
+        """A second step often offers to sign out, so that alone is no success."""
+        if landing.form_with(self._login.fields_from_env) and not landing.offers_sign_out():
             raise PasswordRefused("the site showed its form again")
+        if landing.is_second_step():
+            raise SecondStepNeeded(landing.url)
+        if landing.may_be_second_step():
+            self._session.possible_step = landing.url
+        elif landing.offers_sign_out():
+            self._session.shows_sign_out = True
 
     async def _follow(self, url: str, answer: Response | Refusal) -> tuple[str, Response | Refusal]:
         for _ in range(_MOST_REDIRECTS):
@@ -113,11 +134,11 @@ def _checked_action(action: str | None, login_url: str, page_url: str) -> str:
     return action
 
 
-def _body_of(url: str, answer: Response | Refusal) -> bytes:
+def _form_page(url: str, answer: Response | Refusal) -> LoginPage:
     if isinstance(answer, Refusal) or answer.failure or answer.status != 200:
         passes = not answer.is_lasting if isinstance(answer, Refusal) else is_transient(answer)
         raise SignInFailed(_problem(url, answer), is_transient=passes)
-    return answer.body
+    return LoginPage(url, answer.body, answer.header("content-type"))
 
 
 def _problem(url: str, answer: Response | Refusal) -> str:
