@@ -179,8 +179,12 @@ def test_the_rows_of_a_killed_update_go_if_a_restore_undoes_their_round(town, ow
     change_the_shop(town, own, monkeypatch)
     purge(own, town.news.host)
     tables = [tmp_path / "new"]
-    assert ends_after_commit(4, own.store, tables[0])
-    assert "/mug" in stored_words(tables[0])
+    for step in itertools.count(2):
+        shutil.rmtree(tables[0], ignore_errors=True)
+        assert ends_after_commit(step, own.store, tables[0])
+        if "/mug" in stored_words(tables[0]):
+            break
+    assert DeltaTable(tables[0]).transaction_version("roundcrawl-round") is None
     for step in itertools.count():
         tables.append(shutil.copytree(tmp_path / "before", tmp_path / f"table-{step}"))
         if not ends_after_commit(step, own.store, tables[-1]):
