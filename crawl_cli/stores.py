@@ -8,11 +8,14 @@ from pathlib import Path
 from crawl_assets.in_process import home as dagster_home
 from crawl_cli.output.terminal import say
 from roundcrawl.errors import CrawlError
+from roundcrawl.operate.new_hosts import restore_pace_for
 from roundcrawl.operate.recorded_settings import Opened, open_store, remember
+from roundcrawl.operate.seeding import Seeds
 from roundcrawl.query.views import create_store
 from roundcrawl.settings.loading import overridden_keys
 from roundcrawl.settings.marks import Mark, marks_of
 from roundcrawl.settings.model import Settings
+from roundcrawl.settings.record import RecalledSettings, SettingsRecord, differences_from_defaults
 from roundcrawl.store import leases
 from roundcrawl.store.store import DEFAULT_STORE, Store
 from roundcrawl.store.upkeep.sweep import erase
@@ -27,6 +30,8 @@ def location_of(args: Namespace) -> str:
 def opened(args: Namespace, *, replaces_demo: bool = False) -> Opened:
     found = open_store(location_of(args), args.config, args.set, replaces_demo=replaces_demo)
     _say_list(f"{found.file} differs from the settings that the store has recorded:", found.differences)
+    if isinstance(settings := found.store.settings, RecalledSettings) and (file := settings.unused_file):
+        say(f"{file} is not used: it is not the file that this store was crawled with, and --config does not name it.")
     for host in found.hosts_with_paths:
         say(f"The [[site]] table for {host!r} covers that whole host. To match a path, use include or exclude.")
     return found
@@ -36,10 +41,16 @@ def store_of(args: Namespace) -> Store:
     return opened(args).store
 
 
-def record_settings(found: Opened, *, crawls: bool = False) -> None:
-    """What differs in the file has been said, so this names only what --set leaves behind."""
+def record_settings(found: Opened, seeds: Seeds | None = None, *, crawls: bool = False) -> None:
+    """Say what --set leaves behind, and what a crawl with no file runs under. A file's changes have been said."""
+    note = restore_pace_for(found.store, seeds) if seeds else None
     changed = [line for line in remember(found.store, crawls=crawls) if line not in found.differences]
-    _say_list("Recorded for later commands too:", changed)
+    if note:
+        say(note)
+    _say_list("Recorded for later commands too:", [line for line in changed if line not in (note or "")])
+    if not found.file and (crawls or found.record is None):
+        unusual = differences_from_defaults(SettingsRecord.of(found.store.settings))
+        _say_list("These recorded settings differ from the defaults:", unusual)
 
 
 def command_for(args: Namespace, words: str) -> str:

@@ -41,7 +41,7 @@ def crawl(args: Namespace) -> None:
             raise InputError(f"there is no crawl to resume at {store.blobs.location}: give a URL, or --seeds FILE")
         elif create_store(store).is_demo:
             raise InputError(f"{store.blobs.location} holds the demo, whose web is gone: give a URL, or --seeds FILE")
-        record_settings(found, crawls=True)
+        record_settings(found, seeds, crawls=True)
         if seeds.count:
             Operator(store).post_seeds(seeds)
     if store.settings.contact is None:

@@ -11,7 +11,7 @@ from crawl_cli.output.terminal import printable
 from crawl_cli.stores import location_of, opened
 from roundcrawl.operate.recorded_settings import Opened, open_with_file
 from roundcrawl.settings.loading import settings_file
-from roundcrawl.settings.record import FOR_GOOD_DAYS
+from roundcrawl.settings.record import FOR_GOOD_DAYS, RecalledSettings, SettingsRecord, differences_from_defaults
 from roundcrawl.settings.writing import as_toml
 
 
@@ -42,7 +42,11 @@ def _notes(found: Opened, has_overrides: bool) -> Iterator[str]:
         location = found.store.blobs.location
         is_recorded = found.store.head().settings is not None
         yield f"As recorded in {location}{on_top}" if is_recorded else f"{location} has no record: the defaults{on_top}"
+    in_force = found.store.settings
+    yield from differences_from_defaults(SettingsRecord.of(in_force))
+    if isinstance(in_force, RecalledSettings) and in_force.unapproved:
+        yield f"Recorded by another user or in another place, so check before use: {', '.join(in_force.unapproved)}."
     if found.missing:
         yield f"Not recorded, and so missing here: {', '.join(found.missing)}."
-    if found.store.settings.archive_days == FOR_GOOD_DAYS:
+    if in_force.archive_days == FOR_GOOD_DAYS:
         yield "Nothing in the archive expires, until a settings file or archive_days is given."

@@ -7,7 +7,7 @@ from crawl_cli.preflight import check_extraction
 from crawl_cli.stores import location_of, opened, record_settings, store_of
 from roundcrawl.operate import upkeep
 from roundcrawl.operate.controls import Operator
-from roundcrawl.operate.recorded_settings import open_with_file, remember
+from roundcrawl.operate.recorded_settings import open_store, remember
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings.record import FOR_GOOD_DAYS
 
@@ -26,7 +26,7 @@ def compact(args: Namespace) -> None:
     """What --set gives, such as a grace period of 0, counts for this once."""
     found = opened(args)
     if found.file:
-        remember(open_with_file(location_of(args), found.file, ()).store)
+        remember(open_store(location_of(args), args.config).store)
     done = upkeep.compact(found.store)
     if found.store.settings.archive_days == FOR_GOOD_DAYS:
         say("The store has not recorded its archive_days, so nothing has expired. Give the crawl's --config FILE.")

@@ -11,7 +11,7 @@ from roundcrawl.query.connection import querying
 from roundcrawl.query.held import held_hosts
 from roundcrawl.settings.record import require_known_rules
 from roundcrawl.store.controls import controls_in_force
-from roundcrawl.web.urls import names_a_path
+from roundcrawl.web.urls import names_a_path, twins
 
 _SHOWN_HOSTS = 10
 
@@ -68,8 +68,10 @@ class ControlPanel:
         store, host = self.operator.store, whole_host(typed_host, "accept")
         with querying(store) as connection:
             held = held_hosts(connection, store.settings.hold_days)
-        if pages := sum(each.pages for each in held if each.host == host):
-            self.operator.accept(host)
+        if own := [each for each in held if each.host in twins(host)]:
+            for each in own:
+                self.operator.accept(each.host)
+            pages = sum(each.pages for each in own)
             return self._needs_a_round(
                 f"Accepted the held changes of {counted(pages, 'page')} on {host}. The next round fetches them again."
             )
@@ -79,9 +81,10 @@ class ControlPanel:
     def block(self, typed_host: str, until: str | None) -> Answer:
         self.operator.block(typed_host, until)
         host = checked_target(typed_host)
-        lines = [f"Blocked {host}, on every port and scheme."]
+        lines = [f"Blocked {' and '.join(twins(host))}, on every port and scheme."]
         if not host.startswith("*."):
-            lines.append(f"Other hosts of its domain are not blocked: '*.{host}' takes in those below.")
+            below = f"*.{host.removeprefix('www.')}"
+            lines.append(f"Other hosts of its domain are not blocked: '{below}' takes in those below.")
         if names_a_path(typed_host):
             advice = "For a path, add an exclude pattern to the host's [[site]] table."
             lines.append(f"The block is not limited to that path. {advice}")
@@ -117,7 +120,8 @@ class ControlPanel:
 
     def _knows(self, host: str) -> bool:
         with querying(self.operator.store) as connection:
-            return connection.execute("FROM internal.urls WHERE host = ? LIMIT 1", [host]).fetchone() is not None
+            query = "FROM internal.urls WHERE host IN ?::VARCHAR[] LIMIT 1"
+            return connection.execute(query, [list(twins(host))]).fetchone() is not None
 
     def _needs_a_round(self, done: str) -> Answer:
         return Answer((done, f"If no crawl is running, start one: {self.how_to('crawl')}"))

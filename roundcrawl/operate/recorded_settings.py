@@ -6,17 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from roundcrawl.errors import InputError
+from roundcrawl.operate.settings_files import is_own_file, places_of
 from roundcrawl.settings import Settings
 from roundcrawl.settings.loading import overridden_keys, read_settings, settings_file, settings_from
+from roundcrawl.settings.loosening import PACE_KEYS, RETENTION_KEYS, with_pace_no_looser
 from roundcrawl.settings.record import (
     EVERY_KEY,
     FOR_GOOD_DAYS,
     RecalledSettings,
+    SettingsFile,
     SettingsRecord,
+    SourcedSettings,
     Withheld,
     differences,
-    recalled,
 )
+from roundcrawl.store.approvals import approve, unapproved_keys
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.store import Store
 from roundcrawl.web.urls import names_a_path
@@ -41,26 +45,39 @@ def open_store(
     replaces_demo: bool = False,
 ) -> Opened:
     """Writes nothing. With `replaces_demo`, a store that holds the demo counts as new."""
-    return open_with_file(location, settings_file(config), overrides, s3_client, replaces_demo=replaces_demo)
+    file = settings_file(config)
+    return open_with_file(location, file, overrides, s3_client, replaces_demo=replaces_demo, is_named=bool(config))
 
 
 def open_with_file(
-    location: str, file: Path | None, overrides: Sequence[str], s3_client: Any = None, *, replaces_demo: bool = False
+    location: str,
+    file: Path | None,
+    overrides: Sequence[str],
+    s3_client: Any = None,
+    *,
+    replaces_demo: bool = False,
+    is_named: bool = True,
 ) -> Opened:
     given = read_settings(file) if file else {}
     store = Store.at(location, settings_from(given, overrides) if file else None, s3_client)
     head = store.head_if_any()
     record = None if head is None or (head.is_demo and replaces_demo) else _record_of(store, head)
     keys, differing, missing = overridden_keys(overrides), list[str](), list[str]()
-    if record is None:
-        settings = settings_from(given, overrides)
-    elif file:
-        # Another extractor changes every document, so only a setting that names it does that.
-        settings = settings_from({"extractor": record.values.get("extractor", "trafilatura")} | given, overrides)
-        if head and head.settings:
-            differing = differences(record, SettingsRecord.of(settings), keys)
+    source = _source(file, given, store.blobs.location) if file else None
+    unused_file = None
+    if head and record and file:
+        given = _kept_from(record, is_named=is_named) | given
+        if head.settings:
+            differing = differences(record, SettingsRecord.of(settings_from(given, overrides)), keys)
+        if not (is_named or head.is_demo or is_own_file(file, given, store.blobs.location, head.settings and record)):
+            if differing or not head.settings:
+                file, unused_file, given, differing = None, file, {}, []
+            source = record.file or source
+    settings: Settings
+    if head is None or record is None or file:
+        settings = SourcedSettings.of(settings_from(given, overrides), file=source)
     else:
-        settings = _recall(record, overrides, store.blobs.location)
+        settings = _recall(record, overrides, store.blobs.location, head.store_id, unused_file)
         missing = [str(each) for each in record.withheld if not each.is_among(keys)]
     if (settings.lease_seconds, settings.outage_seconds) != (
         store.settings.lease_seconds,
@@ -78,12 +95,13 @@ def remember(store: Store, *, crawls: bool = False) -> list[str]:
     changed: list[str] = []
 
     def change(head: Commit) -> dict[str, Any] | None:
+        approve(store.blobs.location, head.store_id, store.settings)
         old, new = head.settings, SettingsRecord.of(store.settings)
         if not crawls:
             earlier = old.withheld if old else _unknown_settings(head, store.settings)
             if not isinstance(store.settings, RecalledSettings):  # a file says what they are
                 earlier = [each for each in earlier if each.key != EVERY_KEY]
-            new = SettingsRecord(values=new.values, withheld=[*earlier, *new.withheld]).safe()
+            new = SettingsRecord(values=new.values, withheld=[*earlier, *new.withheld], file=new.file).safe()
         changed[:] = differences(old.safe(), new) if old else []
         return None if new == old else {"settings": new}
 
@@ -91,13 +109,40 @@ def remember(store: Store, *, crawls: bool = False) -> list[str]:
     return changed
 
 
-def _recall(record: SettingsRecord, overrides: Sequence[str], location: str) -> Settings:
+def _source(file: Path, given: dict[str, Any], location: str) -> SettingsFile:
+    pace = {key: given[key] for key in PACE_KEYS if isinstance(given.get(key), int | float)}
+    return SettingsFile(places=places_of(file, location), pace=pace)
+
+
+def _kept_from(record: SettingsRecord, *, is_named: bool) -> dict[str, Any]:
+    """What stays as recorded if a file leaves it out.
+
+    Another extractor changes every document, and a shorter retention deletes, so neither may happen by omission.
+    """
+    kept = {"extractor": record.values.get("extractor", "trafilatura")}
+    for key in () if is_named else RETENTION_KEYS:
+        if isinstance(value := record.values.get(key), int | float) and value > Settings.model_fields[key].default:
+            kept[key] = value
+    return kept
+
+
+def _recall(
+    record: SettingsRecord, overrides: Sequence[str], location: str, store_id: str, unused_file: Path | None
+) -> Settings:
     try:
-        settings_from(record.values)
+        recorded = settings_from(record.values)
     except InputError as error:
         raise InputError(f"give a settings file, since those recorded in {location} cannot be used: {error}") from None
-    settings = settings_from(record.values, overrides)
-    return recalled(settings, record.lacks(settings, overridden_keys(overrides)))
+    settings, keys = settings_from(record.values, overrides), overridden_keys(overrides)
+    fields = {
+        "file": record.file,
+        "lacks": record.lacks(settings, keys),
+        "unapproved": [key for key in unapproved_keys(location, store_id, recorded) if key not in keys],
+        "unused_file": unused_file,
+    }
+    slower = settings_from(with_pace_no_looser(record.values, than=record.file.pace if record.file else {}), overrides)
+    for_new_hosts = None if slower == settings else RecalledSettings.of(slower, **fields)
+    return RecalledSettings.of(settings, for_new_hosts=for_new_hosts, **fields)
 
 
 def _record_of(store: Store, head: Commit) -> SettingsRecord:

@@ -24,6 +24,11 @@ class Seeds:
     count: int
     parts: Iterable[Sequence[str]]
 
+    @property
+    def is_short(self) -> bool:
+        """Whether `parts` are in memory, and can be read more than once."""
+        return self.count <= _MOST_IN_A_SHORT_LIST
+
 
 @contextmanager
 def gathered(store: Store, urls: Iterable[str]) -> Iterator[Seeds]:
@@ -53,7 +58,7 @@ def gathered(store: Store, urls: Iterable[str]) -> Iterator[Seeds]:
 
 def by_shard(store: Store, seeds: Seeds) -> Iterator[tuple[str | None, Sequence[str]]]:
     """What each item of the inbox is to hold, with its addressee. A short list goes to all shards."""
-    if seeds.count <= _MOST_IN_A_SHORT_LIST:
+    if seeds.is_short:
         yield from ((None, part) for part in seeds.parts)
         return
     from roundcrawl.store.suffixes import sharding_of

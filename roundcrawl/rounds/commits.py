@@ -15,6 +15,7 @@ from roundcrawl.rounds.pinning import pinned
 from roundcrawl.settings.record import SettingsRecord, require_all_to_crawl
 from roundcrawl.settings.rules import Rules
 from roundcrawl.store import inbox, leases, parquet, schema
+from roundcrawl.store.approvals import approve
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.controls import controls_after
 from roundcrawl.store.database import Database, database
@@ -54,6 +55,7 @@ def open_round(store: Store, *, fetching: bool = True) -> OpenRound:
         )
         if not fetching:
             return changes | {"plan": plan}
+        approve(store.blobs.location, head.store_id, settings)
         has_new_budget = head.rules is not None and head.rules.revisit_days != settings.revisit_days
         price = None if has_new_budget else head.revisit_price
         return changes | {"plan": plan, "settings": SettingsRecord.of(settings), "revisit_price": price}

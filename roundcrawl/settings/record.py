@@ -4,6 +4,7 @@ A store may have come from anywhere, so what must not be recorded is also droppe
 """
 
 from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -38,17 +39,28 @@ class Withheld(BaseModel):
         return f"{self.key} for {self.host}" if self.host else self.key
 
 
+class SettingsFile(BaseModel):
+    """The file that a store's settings last came from."""
+
+    model_config = ConfigDict(frozen=True)
+
+    places: list[str]  # hashes, by which it is told from another project's
+    pace: dict[str, float] = {}  # as it gave it, before any --set
+
+
 class SettingsRecord(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     values: dict[str, Any]  # as a settings file would give them
     withheld: list[Withheld] = []
+    file: SettingsFile | None = None
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
         """The extractor is recorded even if it is the default, which may change. The shard count is the store's own."""
         given = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True, exclude={"shards"})
-        return cls(values=given | {"extractor": settings.extractor}).safe()
+        file = settings.file if isinstance(settings, SourcedSettings) else None
+        return cls(values=given | {"extractor": settings.extractor}, file=file).safe()
 
     def safe(self) -> Self:
         withheld = list(self.withheld)
@@ -60,7 +72,7 @@ class SettingsRecord(BaseModel):
         values = kept(Settings, self.values, None)
         if isinstance(sites := values.get("site"), list):
             values["site"] = [kept(Site, site, str(site.get("host"))) for site in sites if isinstance(site, dict)]
-        return type(self)(values=values, withheld=list(dict.fromkeys(withheld)))
+        return type(self)(values=values, withheld=list(dict.fromkeys(withheld)), file=self.file)
 
     def lacks(self, settings: Settings, given_keys: Collection[str]) -> list[Withheld]:
         """What a crawl needs beyond `settings`, which are this record with `given_keys` on top."""
@@ -72,24 +84,45 @@ class SettingsRecord(BaseModel):
         return lacking
 
 
-class RecalledSettings(Settings):
+class SourcedSettings(Settings):
+    """Settings with the file that they came from, now or when they were recorded."""
+
+    file: SettingsFile | None = Field(default=None, exclude=True)
+
+    @classmethod
+    def of(cls, settings: Settings, **fields: Any) -> Self:
+        return cls.model_construct(settings.model_fields_set, **dict(settings), **fields)
+
+
+class RecalledSettings(SourcedSettings):
     """Settings that came from a store, and not from a file."""
 
     lacks: list[Withheld] = Field(default=[], exclude=True)
-
-
-def recalled(settings: Settings, lacks: list[Withheld]) -> RecalledSettings:
-    return RecalledSettings.model_construct(settings.model_fields_set, **dict(settings), lacks=lacks)
+    unapproved: list[str] = Field(default=[], exclude=True)  # keys that another user, or another place, recorded
+    unused_file: Path | None = Field(default=None, exclude=True)  # a ./crawl.toml that is not the store's own
+    for_new_hosts: Settings | None = Field(default=None, exclude=True)  # if an earlier --set has loosened the pace
 
 
 def require_known_rules(settings: Settings) -> None:
     """The defaults are no guide to what belongs in a store that was crawled under other rules."""
+    if isinstance(settings, RecalledSettings) and (file := settings.unused_file):
+        raise InputError(
+            f"it is not clear which settings are meant: add --config {file} to use that file, "
+            "or run this from another folder to use those that the store has recorded"
+        )
     if isinstance(settings, RecalledSettings) and Withheld(key=EVERY_KEY) in settings.lacks:
         raise InputError(f"this store was crawled with settings that it has not recorded: {_GIVE_THE_FILE}")
 
 
 def require_all_to_crawl(settings: Settings, apart_from: Collection[str] = ()) -> None:
     require_known_rules(settings)
+    if isinstance(settings, RecalledSettings) and settings.unapproved:
+        values = " and ".join(f"{key} = {_shown(getattr(settings, key))}" for key in settings.unapproved)
+        raise InputError(
+            f"this store has recorded {values}, which you have not given for it in this place. That decides which "
+            f"machines a crawl reaches, so {_GIVE_THE_FILE}, or give each key once with --set: the same value to "
+            f"accept it, or '{settings.unapproved[0]}=[]' to drop it"
+        )
     lacks = settings.lacks if isinstance(settings, RecalledSettings) else []
     if lacks := [each for each in lacks if each.key not in apart_from]:
         names = [f"{each} (to render pages)" if each.key == "chromium" else str(each) for each in lacks]
@@ -99,13 +132,20 @@ def require_all_to_crawl(settings: Settings, apart_from: Collection[str] = ()) -
         )
 
 
-def differences(old: SettingsRecord, new: SettingsRecord, ignored: Collection[str] = ()) -> list[str]:
+def differences_from_defaults(record: SettingsRecord) -> list[str]:
+    """Apart from `contact`, which every crawl should set."""
+    return differences(SettingsRecord(values={}), record, ["contact"], "and by default")
+
+
+def differences(
+    old: SettingsRecord, new: SettingsRecord, ignored: Collection[str] = (), before_old: str = "and was"
+) -> list[str]:
     """A line for each setting that differs, apart from the top-level keys in `ignored`."""
-    lines = list(_changed(Settings, old.values, new.values, {"site", *ignored}))
+    lines = list(_changed(Settings, old.values, new.values, {"site", *ignored}, before_old))
     if "site" not in ignored:
         before, after = _sites(old), _sites(new)
         for host in before | after:
-            changed = _changed(Site, before.get(host, {}), after.get(host, {}), {"host"})
+            changed = _changed(Site, before.get(host, {}), after.get(host, {}), {"host"}, before_old)
             lines += [f"[[site]] {host}: {line}" for line in changed]
     dropped = (each for each in old.withheld if each.is_needed and each not in new.withheld)
     return lines + [f"{each} is no longer set" for each in dropped if each.key not in (EVERY_KEY, *ignored)]
@@ -119,12 +159,12 @@ def _sites(record: SettingsRecord) -> dict[str, dict[str, Any]]:
 
 
 def _changed(
-    model: type[BaseModel], old: Mapping[str, Any], new: Mapping[str, Any], ignored: Collection[str]
+    model: type[BaseModel], old: Mapping[str, Any], new: Mapping[str, Any], ignored: Collection[str], before_old: str
 ) -> Iterator[str]:
     for key, field in model.model_fields.items():
         before, after = old.get(key, field.default), new.get(key, field.default)
         if key not in ignored and before != after:
-            yield f"{key} is {_shown(after)}, and was {_shown(before)}"
+            yield f"{key} is {_shown(after)}, {before_old} {_shown(before)}"
 
 
 def _shown(value: Any) -> str:

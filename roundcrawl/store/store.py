@@ -13,6 +13,7 @@ from typing import Any
 from roundcrawl.errors import InputError, StoreError
 from roundcrawl.settings import Settings
 from roundcrawl.settings.record import SettingsRecord
+from roundcrawl.store.approvals import approve
 from roundcrawl.store.backends.blobs import Blob, Blobs, Lease
 from roundcrawl.store.backends.location import open_blobs
 from roundcrawl.store.file_lists import LISTS, FileLists
@@ -108,6 +109,7 @@ class Store:
         self.blobs.check_writable()
         shards, record = self.settings.shards, SettingsRecord.of(self.settings)
         first = Commit(number=0, store_id=uuid.uuid4().hex, shards=shards, is_demo=is_demo, settings=record)
+        approve(self.blobs.location, first.store_id, self.settings)
         self.blobs.create(commit_key(0), first.encode())
         return self.head()
 

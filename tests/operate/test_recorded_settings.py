@@ -79,7 +79,8 @@ def test_set_goes_on_top_of_the_record_and_a_file_takes_its_place(capsys):
     assert settings["max_megabytes"] == {"pdf": 5, "html": 1}
 
     Path("crawl.toml").write_text("scope = 'domain'\n[[site]]\nhost = 'a.test'\nexclude = ['/x']")
-    settings, said = in_force(capsys)
+    assert in_force(capsys)[0]["archive_days"] == 365
+    settings, said = in_force(capsys, "--config", "crawl.toml")
     assert (settings["archive_days"], settings["extractor"]) == (30, "fast")
     assert "archive_days is 30, and was 365" in said
     assert "[[site]] a.test: exclude is ['/x']" in said

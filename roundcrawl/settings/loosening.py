@@ -1,0 +1,44 @@
+"""Which changes of settings make a crawl bolder, or let it keep less."""
+
+from collections.abc import Mapping
+from typing import Any, get_args
+
+from roundcrawl.settings.model import Settings
+
+RETENTION_KEYS = ("archive_days", "hold_days", "grace_seconds")
+PACE_KEYS = ("delay_seconds", "min_delay_seconds", "ip_requests_per_second")
+_SCOPES = get_args(Settings.model_fields["scope"].annotation)  # from the narrowest
+
+
+def loosens(old: Settings, new: Settings) -> bool:
+    """A `[[site]]` table that is dropped or rewritten counts, since patterns cannot be compared."""
+    hosts = ["", *(site.host.removeprefix("*.") for site in new.site)]
+    return (
+        any(getattr(new, key) < getattr(old, key) for key in RETENTION_KEYS)
+        or any(
+            after < before for host in hosts for before, after in zip(old.delays(host), new.delays(host), strict=True)
+        )
+        or new.ip_requests_per_second > old.ip_requests_per_second
+        or _SCOPES.index(new.scope) > _SCOPES.index(old.scope)
+        or not set(new.allow_networks) <= set(old.allow_networks)
+        or new.agent != old.agent  # robots.txt has other rules for it
+        or any(_drops_rules(old, new, site.host.removeprefix("*.")) for site in old.site)
+    )
+
+
+def with_pace_no_looser(values: Mapping[str, Any], than: Mapping[str, float]) -> dict[str, Any]:
+    """`values`, with each pace that is looser put back to that in `than`, or else to the default."""
+
+    def is_looser(key: str) -> bool:
+        usual = than.get(key, Settings.model_fields[key].default)
+        return bool(values[key] > usual if key == "ip_requests_per_second" else values[key] < usual)
+
+    looser = {key for key in PACE_KEYS if key in values and is_looser(key)}
+    return {key: value for key, value in values.items() if key not in looser} | {
+        key: than[key] for key in looser & than.keys()
+    }
+
+
+def _drops_rules(old: Settings, new: Settings, host: str) -> bool:
+    before, after = old.for_host(host), new.for_host(host)
+    return any(getattr(before, key) != getattr(after, key) for key in before.model_fields_set - {"host"})

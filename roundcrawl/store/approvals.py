@@ -1,0 +1,45 @@
+"""Which recorded network settings this user has given for a store.
+
+`allow_networks` and `dns_servers` decide which machines a crawl may reach, and a store can come from anywhere. So the
+proof that the user gave them is kept outside of it: an empty file in the user's own folder, named after the store's
+place, its id and the value. Nothing that a sender puts into a store can make one.
+"""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from roundcrawl.settings import Settings
+from roundcrawl.settings.record import RecalledSettings
+
+_KEYS = ("allow_networks", "dns_servers")
+_NO_FOLDER = (OSError, RuntimeError)  # a container's user may have no home; the next crawl then asks again
+
+
+def approve(location: str, store_id: str, settings: Settings) -> None:
+    """Note that the user has given these settings, apart from those that only the store vouches for."""
+    skipped = settings.unapproved if isinstance(settings, RecalledSettings) else []
+    for key in _KEYS:
+        if (value := getattr(settings, key)) and key not in skipped:
+            with suppress(*_NO_FOLDER):
+                proof = _proof(location, store_id, key, value)
+                proof.parent.mkdir(0o700, parents=True, exist_ok=True)
+                proof.touch()
+
+
+def unapproved_keys(location: str, store_id: str, settings: Settings) -> list[str]:
+    """The network settings that this user has never given for this store in this place."""
+
+    def is_approved(key: str) -> bool:
+        with suppress(*_NO_FOLDER):
+            return _proof(location, store_id, key, getattr(settings, key)).exists()
+        return False
+
+    return [key for key in _KEYS if getattr(settings, key) and not is_approved(key)]
+
+
+def _proof(location: str, store_id: str, key: str, value: list[str]) -> Path:
+    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+    name = hashlib.sha256(ascii((os.getuid(), location, store_id, key, value)).encode()).hexdigest()
+    return state / "roundcrawl" / "approved" / name
