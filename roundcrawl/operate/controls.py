@@ -18,7 +18,7 @@ from roundcrawl.settings.rules import Rules
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.store import Store
-from roundcrawl.web.seeds.url import seed_url
+from roundcrawl.web.seeds.url import seed_url, without_password
 from roundcrawl.web.urls import MAX_URL_LENGTH, names_a_path, normalize_host, scheme_of, twins
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
@@ -133,9 +133,9 @@ def each_checked(typed: Iterable[str], settings: Settings) -> Iterator[str]:
     for text in typed:
         url = seed_url(text)
         if url is None:
-            raise InputError(f"{text[:200]!r} is not a URL or host name")
+            raise InputError(f"{without_password(text)[:200]!r} is not a URL or host name")
         if problem := seed_problem(url, settings):
-            raise InputError(f"cannot take {text[:200]!r}: {problem}")
+            raise InputError(f"cannot take {without_password(text)[:200]!r}: {problem}")
         yield url
     if url is None:
         raise InputError("no URL was given")

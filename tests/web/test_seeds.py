@@ -13,8 +13,13 @@ from tests.web.fuzzing import bytes_of, seeded
 PLAIN = "a.org\nB\u00dcCHER.example\n"
 URLS = ["https://a.org/", "https://xn--bcher-kva.example/"]
 A, B = PLAIN.split()
+NOT_UTF8 = 'has bytes that are not UTF-8: save the list as UTF-8 ("CSV UTF-8" in Excel)'
+ENTRIES = "<url><loc>https://a.org</loc></url><url>\n<loc>\n https://b\u00fccher.example/\n</loc>\n</url>"
+SITEMAP = f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{ENTRIES}</urlset>'
 FORMS = {
-    **{encoding: PLAIN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32")},
+    **{encoding: PLAIN.encode(encoding) for encoding in ("utf-8-sig", "utf-16")},
+    "joined lists": A.encode("utf-8-sig") + b"\n" + B.encode("utf-8-sig"),
+    "angle brackets": f"<{A}>\n<https://{B}>",
     "gzip": gzip.compress(PLAIN.encode("utf-16")),
     "line ends, comments, repeats": f"# sites, mine\r\n\r\n {A} # first, best\r{B}\r\nhttps://A.org/#x",
     "numbered": f"1. {A}\n- {B}",
@@ -32,6 +37,10 @@ FORMS = {
     "spreadsheet errors": f"#N/A,{A}\n#DIV/0!,{B}\n#3,off.org",
     "code block": f"```csv\n1,{A}\n2,{B}\n```",
     "line added by hand": f"rank,domain\n1,{A}\n{B}",
+    "sitemap": SITEMAP,
+    "sitemap, gzipped": gzip.compress(SITEMAP.encode("utf-16")),
+    "sitemap in Latin-1": f'<?xml version="1.0" encoding="ISO-8859-1"?>{SITEMAP}'.encode("latin-1"),
+    "sitemap from a browser": f"This XML file does not appear to have any style information.\n{SITEMAP}",
 }
 
 
@@ -69,8 +78,7 @@ def test_many_bad_lines_are_counted_and_hide_no_damage():
 
 def test_lines_in_utf_8_are_read_rightly_beside_others():
     seeds = read_seeds(PLAIN.encode() + "a.org/stra\u00dfe\n".encode("cp1252"))
-    assert seeds.urls == [*URLS, "https://a.org/stra%C3%9Fe"]
-    assert [problem.partition(" was read as")[0] for problem in seeds.problems] == ["line 3: 'a.org/stra\u00dfe'"]
+    assert seeds == (URLS, [f"line 3: 'a.org/stra\ufffde' {NOT_UTF8}"])
 
 
 @pytest.mark.parametrize(
@@ -106,15 +114,38 @@ def test_a_bad_line_is_reported_and_the_good_ones_are_taken(data, problem):
     ("encoding", "word"),
     [("cp1252", "stra\u00dfe"), ("cp1251", "\u043d\u043e\u0432\u043e\u0441\u0442\u0438"), ("gbk", "\u65b0\u95fb")],
 )
-def test_a_guess_at_the_encoding_is_never_silent(encoding, word):
-    seeds = read_seeds(f"a.org\nhttps://a.org/{word}\n".encode(encoding))
-    assert seeds.urls == ["https://a.org/", normalize(f"https://a.org/{word}")]
+def test_no_encoding_is_guessed(encoding, word):
+    seeds = read_seeds(f"{word},https://{word}.example/\nNode.js,https://a.org/\n".encode(encoding))
+    assert seeds.urls == ["https://a.org/"]
     (problem,) = seeds.problems
-    assert problem.startswith(f"line 2: 'https://a.org/{word}' was read as")
-    assert "save the list as UTF-8" in problem
+    assert problem.startswith("line 1: 'https://")
+    assert problem.endswith(NOT_UTF8)
 
 
-def test_a_guess_that_touches_no_seed_is_not_mentioned():
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_a_list_in_a_wide_encoding_that_it_does_not_name_gives_no_seed(encoding):
+    seeds = read_seeds(PLAIN.encode(encoding))
+    assert (seeds.urls, seeds.problems[0]) == ([], f"line 1: 'a.org' {NOT_UTF8}")
+
+
+def test_a_saved_index_gives_its_sitemaps_and_names_what_it_cannot():
+    locs = ["https://a.org/1.xml?a=1&amp;b=2", "/2.xml", "https://a.org/map.php"]
+    seeds = read_seeds(("<sitemapindex>" + "".join(f"<sitemap><loc>{loc}</loc></sitemap>" for loc in locs)).encode())
+    assert seeds.urls == ["https://a.org/1.xml?a=1&b=2"]
+    assert seeds.problems[0] == "entry 2: '/2.xml' is not a full URL"
+    assert seeds.problems[1].startswith("entry 3: 'https://a.org/map.php' is a sitemap")
+    assert seeds.problems[2].startswith("the rest of the file was not read as a sitemap: its XML is broken")
+
+
+def test_dropped_credentials_are_mentioned_and_never_shown():
+    lines = ["https://ada:hunter2@a.org", "ada:hunter2@b.org", "https://ada:hun/ter2@c.org", "https://a.org/@ada"]
+    seeds = read_seeds("\n".join(lines).encode())
+    assert seeds.urls == ["https://a.org/", "https://a.org/@ada"]
+    assert seeds.problems[2].startswith("The user name and password of https://a.org/ were dropped")
+    assert not any("hun" in problem or "ter2" in problem for problem in seeds.problems)
+
+
+def test_bytes_that_touch_no_seed_are_not_mentioned():
     assert read_seeds("url;name\na.org;M\u00fcller\n".encode("cp1252")) == (["https://a.org/"], [])
 
 

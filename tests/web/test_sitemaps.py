@@ -64,6 +64,21 @@ def test_latin_1_means_windows_1252():
     assert read(body.encode("cp1252")).pages == [Entry("https://h/%E2%82%AC", None)]
 
 
+@pytest.mark.parametrize(
+    ("feed", "entry", "link", "url"),
+    [
+        ('xml:base="https://o/a/"', "", "", "https://o/a/post"),
+        ('xml:base="/a/b/"', 'xml:base="../c/"', 'xml:base="d/"', "https://h/a/c/d/post"),
+        ("", "", "", "https://h/post"),
+    ],
+)
+def test_atom_links_are_resolved_against_xml_base(feed, entry, link, url):
+    other = '<entry xml:base="/other/"><link href="first"/></entry>'
+    pages = read(f'<feed {feed}>{other}<entry {entry}><link {link} href="post"/></entry></feed>').pages
+    assert pages[0].url.endswith("/other/first")
+    assert pages[1:] == [Entry(url, None)]
+
+
 def test_index():
     body = "<sitemapindex><sitemap><loc>https://h/1.xml</loc><lastmod>2024</lastmod></sitemap></sitemapindex>"
     assert read(body) == Sitemap([], [Entry("https://h/1.xml", datetime(2024, 1, 1, tzinfo=UTC))], None)

@@ -17,6 +17,7 @@ from roundcrawl.store.schema import HOSTS, SEEDS
 from roundcrawl.store.seeds import live_seeds
 from roundcrawl.store.sql import queries_beside, query, union
 from roundcrawl.store.store import INBOX
+from roundcrawl.web.seeds.url import NAMES_A_SITEMAP
 from roundcrawl.web.urls import host_of
 
 _sql = queries_beside(__file__)
@@ -36,7 +37,8 @@ def add_seeds(db: Database, round_: OpenRound, shards: Collection[int], edits: U
 
     edits.relink(query("SELECT url_id, host, 0 AS depth FROM typed", typed=typed))
     known, hosts = db.hold(edits.rows(typed)), db.current(HOSTS, head.files_of(HOSTS, shards))
-    edits.put_judged(edits.new_rows(_sql("seeded_first", typed=typed, known=known, hosts=hosts)))
+    first = _sql("seeded_first", typed=typed, known=known, hosts=hosts, names_a_sitemap=NAMES_A_SITEMAP)
+    edits.put_judged(edits.new_rows(first))
     edits.put_judged(_sql("seeded_again", known=known, now=edits.now, unreachable=UNREACHABLE))
     db.release(typed, known)
     return files

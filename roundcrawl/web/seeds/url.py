@@ -1,6 +1,7 @@
 """One seed as a person types it."""
 
 import re
+from collections.abc import Iterable
 
 from roundcrawl.web.urls import MAX_URL_LENGTH, has_scheme, host_of, is_valid_host, normalize
 
@@ -14,6 +15,11 @@ _SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufffd]").search
 # Spaces, the marks that copying from a page or a chat leaves behind, and quotes.
 _PADDING = " \t\r\n\xa0\u3000\ufeff\u200b\u200e\u200f\u2060"
 _WRAPPERS = ('""', "''", "<>", "\u201c\u201d", "\u2018\u2019")
+_CREDENTIALS = re.compile(r"[^/]*+//[^/?#\\]+@").match
+# Also in text that is no URL, perhaps because of what its password holds.
+_MAY_BE_PASSWORD = re.compile(r"(?<=://)[^/]*@|(?<=:)(?!//).*@")
+# A seed that matches is read as a sitemap. DuckDB reads this pattern too.
+NAMES_A_SITEMAP = r"(?i)://[^/]+/[^?]*\.(xml|xml\.gz|rss|atom)(\?|$)"
 
 
 def seed_url(text: str) -> str | None:
@@ -30,6 +36,31 @@ def seed_url(text: str) -> str | None:
         return None
     url = normalize(text) if has_scheme(text) else _with_scheme(text.removeprefix("//"))
     return url if url and len(url) <= MAX_URL_LENGTH and is_valid_host(host_of(url)) else None
+
+
+def has_credentials(text: str) -> bool:
+    """Whether a typed URL has a `user:password@`, which its normal form has not."""
+    return "@" in text and _CREDENTIALS(text) is not None
+
+
+def about_credentials(typed: Iterable[str]) -> str | None:
+    """What there is to say of those seeds that have credentials, if any has."""
+    urls = [url for text in typed if has_credentials(text) and (url := seed_url(text))]
+    return dropped_credentials(urls[0], len(urls)) if urls else None
+
+
+def dropped_credentials(first_url: str, count: int) -> str:
+    """What to tell whoever gave `count` seeds with credentials."""
+    others = f" and {count - 1:,} more" if count > 1 else ""
+    return (
+        f"The user name and password of {first_url}{others} were dropped, and are not sent. "
+        "To sign in, set an Authorization header with headers_from_env, or a login, in a [[site]] table."
+    )
+
+
+def without_password(text: str) -> str:
+    """The start of typed text, fit for a message."""
+    return _MAY_BE_PASSWORD.sub("***@", text[:MAX_URL_LENGTH])
 
 
 def _with_scheme(text: str) -> str | None:

@@ -11,7 +11,7 @@ import webencodings
 
 from roundcrawl.web.inflate import InflateError, inflate
 from roundcrawl.web.sitemaps.xml_formats import Listing, SitemapError, read_listings
-from roundcrawl.web.urls import MAX_URL_LENGTH, host_of, normalize
+from roundcrawl.web.urls import MAX_URL_LENGTH, host_of
 
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024
 MAX_SITEMAP_ENTRIES = 50_000
@@ -47,11 +47,10 @@ def read_sitemap(body: bytes, url: str) -> Sitemap:
     garbled = []
     problem = None
     try:
-        for count, listing in enumerate(_listings(_decode(inflate(body, MAX_SITEMAP_BYTES)))):
+        for count, listing in enumerate(decode_listings(inflate(body, MAX_SITEMAP_BYTES), url)):
             if count == MAX_SITEMAP_ENTRIES:
                 raise SitemapError(f"it has more than {MAX_SITEMAP_ENTRIES:,} entries")
-            # The protocol wants absolute URLs. "/page" is plain enough, but a bare word is more often a slip.
-            address = normalize(listing.address, url if listing.address.startswith(("/", "./", "../")) else None)
+            address = listing.url(url)
             if "\ufffd" in listing.address:
                 garbled.append(count + 1)
             elif address is None:
@@ -89,7 +88,9 @@ def _decode(chunks: Iterator[bytes]) -> Iterator[str]:
         raise SitemapError(f"it is not valid {encoding.name}") from None
 
 
-def _listings(text: Iterator[str]) -> Iterator[Listing]:
+def decode_listings(chunks: Iterator[bytes], url: str | None) -> Iterator[Listing]:
+    """The entries as they are written, in whichever format. `url` is that of the file, if it has one."""
+    text = _decode(chunks)
     head = next((start for chunk in text if (start := chunk.lstrip("\ufeff \t\r\n"))), "")
     # Server-side scripts print their warnings ahead of the declaration.
     head = head[max(head.find("<?xml ", 0, _HEAD_BYTES), 0) :]
@@ -98,7 +99,7 @@ def _listings(text: Iterator[str]) -> Iterator[Listing]:
     if head[:14].lower().startswith(("<!doctype html", "<html")):
         raise SitemapError("it is an HTML page, not a sitemap")
     whole = chain([head], text)
-    return read_listings(whole) if head.startswith("<") else _text_listings(whole)
+    return read_listings(whole, url) if head.startswith("<") else _text_listings(whole)
 
 
 def _text_listings(text: Iterable[str]) -> Iterator[Listing]:

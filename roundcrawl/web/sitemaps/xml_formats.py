@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from html import unescape
 from xml.parsers import expat
 
-from roundcrawl.web.urls import MAX_URL_LENGTH
+from roundcrawl.web.urls import MAX_URL_LENGTH, normalize
 
 _MAX_DEPTH = 100
 _MAX_ELEMENTS = 2_000_000
@@ -44,11 +44,17 @@ class Listing:
     address: str
     date: str = ""
     is_sitemap: bool = False
+    base: str | None = None  # where the format allows a relative address
+
+    def url(self, file_url: str | None) -> str | None:
+        """The protocol wants absolute URLs. "/page" is plain enough, but a bare word is more often a slip."""
+        is_path = self.address.startswith(("/", "./", "../"))
+        return normalize(self.address, self.base or (file_url if is_path else None)) if self.address else None
 
 
-def read_listings(text: Iterable[str]) -> Iterator[Listing]:
+def read_listings(text: Iterable[str], url: str | None) -> Iterator[Listing]:
     """Every entry up to the first fault in the XML."""
-    reader = _Reader()
+    reader = _Reader(url)
     try:
         for chunk in text:
             reader.parser.Parse(_FORBIDDEN_IN_XML.sub(" ", chunk).replace("&", _MASK), False)
@@ -67,7 +73,7 @@ def read_listings(text: Iterable[str]) -> Iterator[Listing]:
 class _Reader:
     """Takes fields only from an entry's own children, which leaves out image:loc and the like."""
 
-    def __init__(self) -> None:
+    def __init__(self, url: str | None) -> None:
         # Without namespace processing, since sitemaps often use a prefix that they never declare.
         self.parser = expat.ParserCreate()
         self.parser.buffer_text = True
@@ -84,6 +90,9 @@ class _Reader:
         self._entry_depth = 0
         self._fields: dict[str, str] = {}
         self._open_field: str | None = None
+        self._url = url
+        self._bases: list[str | None] = [None]  # the xml:base in force at each open element (RFC 4287 2)
+        self._link_base: str | None = None
 
     def take_listings(self) -> list[Listing]:
         listings, self._listings = self._listings, []
@@ -95,18 +104,24 @@ class _Reader:
         self._open_field = None
         if self._depth > _MAX_DEPTH or self._elements > _MAX_ELEMENTS:
             raise SitemapError(f"it has more than {_MAX_ELEMENTS:,} elements or {_MAX_DEPTH} levels")
+        base = self._bases[-1]
+        if "xml:base" in attributes:
+            base = normalize(_unmask(attributes["xml:base"]), base or self._url)
+        self._bases.append(base if len(base or "") <= MAX_URL_LENGTH else None)
         name = tag.lower().removeprefix(self._prefix)
         if self._depth == 1:
             self._start_root(name)
         elif not self._entry_depth:
             if name in self._entry_names:
-                self._entry_depth, self._fields = self._depth, {}
+                self._entry_depth, self._fields, self._link_base = self._depth, {}, None
         elif self._depth == self._entry_depth + 1 and name in _FIELDS and name not in self._fields:
             if name == "link" and "href" in attributes:
                 if attributes.get("rel", "alternate") == "alternate":
-                    self._fields[name] = attributes["href"]
+                    self._fields[name], self._link_base = attributes["href"], self._bases[-1] or self._url
             elif attributes.get("isPermaLink") != "false":
                 self._open_field, self._fields[name] = name, ""
+                if name in ("loc", "link"):
+                    self._link_base = self._bases[-1]
 
     def _start_root(self, tag: str) -> None:
         prefix, colon, name = tag.rpartition(":")
@@ -125,7 +140,9 @@ class _Reader:
             fields = self._fields
             address = fields.get("loc") or fields.get("link") or fields.get("guid", "")
             date = next((fields[name] for name in _DATE_FIELDS if name in fields), "")
-            self._listings.append(Listing(_unmask(address), _unmask(date), tag.lower().endswith("sitemap")))
+            is_sitemap = tag.lower().endswith("sitemap")
+            self._listings.append(Listing(_unmask(address), _unmask(date), is_sitemap, self._link_base))
+        self._bases.pop()
         self._depth -= 1
         self.complete = self._depth == 0
 
