@@ -1,8 +1,21 @@
 """Failures that are reported to the user as one line, with no traceback."""
 
+import re
+
+# A password that was not percent-encoded may hold any character. Digits before a slash are a port, as in `:80/@ada`.
+_USER_INFO = re.compile(r"(?<=://)(?:[^\s/@:\[]*:(?!\d+/)\S*|[^\s/]+)@")
+
+
+def without_user_info(text: str) -> str:
+    """`text` with the `user:password` of each URL in it hidden."""
+    return _USER_INFO.sub("***@", text)
+
 
 class CrawlError(Exception):
-    """The job could not be done. The message names the cause."""
+    """The job could not be done. The message names the cause, and never shows the password of a URL."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(without_user_info(message))
 
 
 class InputError(CrawlError):

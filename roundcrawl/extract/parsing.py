@@ -13,8 +13,9 @@ from roundcrawl.settings import Settings
 from roundcrawl.settings.model import CHUNK_CHARACTERS
 from roundcrawl.web.urls import domain_of
 
-_BEAR_ON_PARSING = ("content-type", "content-language", "content-signal", "content-usage", "link", "refresh")
-_BEAR_ON_PARSING_PREFIXES = (*_BEAR_ON_PARSING, "tdm-", "x-robots-tag")
+# The starts of header names.
+_DIRECTIVES = ("content-signal", "content-usage", "tdm-", "x-robots-tag")
+_BEAR_ON_PARSING = ("content-type", "content-language", "link", "refresh", *_DIRECTIVES)
 
 
 class Parsing:
@@ -67,9 +68,22 @@ class Parsing:
 
 
 def answer_hash(headers: tuple[tuple[str, str], ...], body: bytes) -> str:
-    """Equal for two responses that would parse alike."""
+    """Equal for two responses that would parse alike. A mark of each directive follows, to compare a 304's with."""
     digest = hashlib.sha256(body)
     for name, value in headers:
-        if name.lower().startswith(_BEAR_ON_PARSING_PREFIXES):
+        if name.lower().startswith(_BEAR_ON_PARSING):
             digest.update(f"\n{name.lower()}:{value}".encode())
-    return digest.hexdigest()[:32]
+    return ".".join([digest.hexdigest()[:32], *_directive_marks(headers)])
+
+
+def new_directives(headers: tuple[tuple[str, str], ...], stored_hash: str | None) -> tuple[tuple[str, str], ...]:
+    """The directives among the headers of a 304, if they change those of the stored response (RFC 9111, 4.3.4)."""
+    if set(_directive_marks(headers)) <= set((stored_hash or "").split(".")):
+        return ()
+    return tuple((name, value) for name, value in headers if name.lower().startswith(_DIRECTIVES))
+
+
+def _directive_marks(headers: tuple[tuple[str, str], ...]) -> list[str]:
+    lines = [(name.lower(), value) for name, value in headers if name.lower().startswith(_DIRECTIVES)]
+    fields = ([line for line in lines if line[0] == name] for name in sorted(dict(lines)))
+    return [hashlib.sha256(repr(field).encode()).hexdigest()[:8] for field in fields]

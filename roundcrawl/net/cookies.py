@@ -16,6 +16,14 @@ _DOMAIN = re.compile(r";\s*domain\s*=[^;]*", re.IGNORECASE)  # which the jar mat
 logging.getLogger("aiohttp.internal").setLevel(logging.ERROR)  # it warns of each cookie with an odd name
 
 
+class _Jar(CookieJar):
+    @classmethod
+    def _parse_date(cls, date_str: str) -> int | None:
+        """aiohttp takes the epoch, the usual date for deleting a cookie, for no date at all."""
+        seconds = super()._parse_date(date_str)
+        return -1 if seconds == 0 else seconds
+
+
 class Cookies:
     """When full, it forgets the domains that set a cookie longest ago. Header values are Latin-1 text."""
 
@@ -31,7 +39,7 @@ class Cookies:
 
     def store(self, url: str, set_cookies: Iterable[str]) -> None:
         domain = domain_of(host_of(url))
-        jar = self._jars.get(domain) or CookieJar(unsafe=True, quote_cookie=False)  # "unsafe" admits addresses
+        jar = self._jars.get(domain) or _Jar(unsafe=True, quote_cookie=False)  # "unsafe" admits addresses
         lines = [_DOMAIN.sub(lambda found: found[0].lower(), line).replace('"', _QUOTE) for line in set_cookies]
         jar.update_cookies_from_headers(lines, URL(url, encoded=True))
         jar.clear(lambda cookie: 0 < len(cookie["domain"]) < len(domain.strip("[]")))

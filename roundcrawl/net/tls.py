@@ -14,6 +14,7 @@ _OLDER_CIPHERS = (
     "ECDHE-ECDSA-AES128-SHA:ECDHE-ECDSA-AES256-SHA:ECDHE-RSA-AES128-SHA:ECDHE-RSA-AES256-SHA:"
     "AES128-GCM-SHA256:AES256-GCM-SHA384:AES128-SHA:AES256-SHA"
 )
+_LEGACY_SERVER_CONNECT = 0x4  # OpenSSL's option, which has a name in `ssl` only from Python 3.12
 _NO_ISSUER = (2, 20, 21)  # OpenSSL's X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT, ..._LOCALLY, ..._VERIFY_LEAF_SIGNATURE
 
 
@@ -21,6 +22,8 @@ _NO_ISSUER = (2, 20, 21)  # OpenSSL's X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT, ..._
 def tls_context(ca_file: str | None) -> ssl.SSLContext:
     context = ssl.create_default_context(cafile=None if _has_system_bundle() else certifi.where())
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # on from Python 3.13, and stricter than browsers
+    # Like browsers, read a server that lacks RFC 5746. Its certificate is checked as ever.
+    context.options |= _LEGACY_SERVER_CONNECT
     context.set_alpn_protocols(["http/1.1"])
     usual = [cipher["name"] for cipher in context.get_ciphers()]
     context.set_ciphers(":".join([f"@SECLEVEL={context.security_level}", *usual, _OLDER_CIPHERS]))

@@ -1,5 +1,6 @@
 """Reads settings from a TOML file and `key=value` overrides."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -73,8 +74,9 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _override(text: str) -> tuple[str, Any]:
     key, equals, value = text.partition("=")
-    if not equals or not key.strip():
-        raise InputError(f"--set takes key=value, not {text!r}")
+    if not equals or not key.strip() or ":" in key:
+        start = re.split("[:@]", text)[0]  # the rest may be a password, or a webhook's token
+        raise InputError(f"--set takes key=value, not {text if start == text else start + '…'!r}")
     try:
         return key.strip(), tomllib.loads(f"value = {value}")["value"]
     except tomllib.TOMLDecodeError:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -49,10 +50,12 @@ def _dns_server(text: str) -> str:
 
 
 def _http_url(text: str) -> str:
-    parts = urlsplit(text)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("should be an http:// or https:// URL")
-    return text
+    with suppress(ValueError):  # its message quotes a part of the URL, which may be the password
+        parts = urlsplit(text)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return text
+    advice = ", with any / ? # @ [ or ] in its password percent-encoded" if "@" in text else ""
+    raise ValueError(f"should be an http:// or https:// URL{advice}")
 
 
 def _pattern(text: str) -> str:

@@ -30,6 +30,7 @@ def header_after(answers, url):
         ("; Max-Age=0", "www.shop.co.uk/a", False),
         ("; Max-Age=500; Expires=Thu, 01 Jan 1970 00:00:00 GMT", "www.shop.co.uk/a", True),
         ("; Expires=Thu, 01-Jan-1970 00:00:01 GMT", "www.shop.co.uk/a", False),
+        ("; Expires=Thu, 01 Jan 1970 00:00:00 GMT", "www.shop.co.uk/a", False),
         ("; Expires=some day", "www.shop.co.uk/a", True),
     ],
 )

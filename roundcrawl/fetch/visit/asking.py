@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.parsing import Parsing, new_directives
 from roundcrawl.fetch.gate import REDIRECTS, Gate
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.login.logins import Logins
@@ -62,7 +62,22 @@ class Asking:
             if isinstance(head, Refusal) or head.failure in UNWANTED or head.status in (*REDIRECTS, 429, 503):
                 return head
             pending = replace(pending, follows_up=True)
-        return await self._gate.fetch(host, pending, asked_at)
+        answer = await self._gate.fetch(host, pending, asked_at)
+        if is_page and isinstance(answer, Response) and answer.status == 304:
+            directives = new_directives(answer.headers, url.answer_hash)
+            if directives and self._has_time_for_two(host):
+                return await self._read_again(host, pending, directives)
+        return answer
+
+    async def _read_again(
+        self, host: HostState, pending: PendingRequest, directives: tuple[tuple[str, str], ...]
+    ) -> Response | Refusal:
+        """The whole page, under the `directives` that a 304 has brought. A batch has no stored body to parse anew."""
+        answer = await self._gate.fetch(host, replace(pending, headers={}, follows_up=True))
+        if isinstance(answer, Refusal):
+            return answer
+        lacking = tuple((name, value) for name, value in directives if answer.header(name) is None)
+        return replace(answer, headers=answer.headers + lacking)
 
     def _has_time_for_two(self, host: HostState) -> bool:
         """A visit that does not fit in a batch would start over in each."""

@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Mapping
 
+from roundcrawl.extract.parsing import new_directives
 from roundcrawl.extract.records import Page, ParseFailure
 from roundcrawl.extract.scraping.rules import values_hash
 from roundcrawl.fetch import outlinks
@@ -47,6 +48,9 @@ class Judging:
             return Outcome(url, outcomes.excluded(tried, Reason(answer.failure), now, answer.detail))
         if answer.status in REDIRECTS and not answer.failure:
             return _redirected(host, url, answer, location(url.url, answer), now, permanent=answer.status in (301, 308))
+        is_revalidated = answer.status == 304 and url.purpose == Purpose.PAGE and _is_success(url, answer)
+        if is_revalidated and new_directives(answer.headers, url.answer_hash):  # there was no time to read it again
+            return Outcome(url, url.but(etag=None, last_modified=None, next_due_at=now), is_retried=True)
         if not _is_success(url, answer):
             outcome = _failed(url, answer, now)
         elif extracted is None:
