@@ -2,6 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import uvloop
 
@@ -12,8 +13,10 @@ from roundcrawl.fetch.ending.rules import Ending
 from roundcrawl.fetch.following import Following
 from roundcrawl.fetch.gate import Gate
 from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.hosts import Hosts
 from roundcrawl.fetch.inbox import BatchInbox
-from roundcrawl.fetch.inputs import BatchInputs, read_hosts
+from roundcrawl.fetch.inputs import BatchInputs, read_unchosen_host
+from roundcrawl.fetch.loans import Borrower, Lender, latest_record
 from roundcrawl.fetch.login.logins import Logins
 from roundcrawl.fetch.loop import FetchLoop
 from roundcrawl.fetch.network import open_gate
@@ -68,12 +71,30 @@ async def _fetch(
     following = Following(inputs.admission, results, inputs.known_ids)
     hosts = {host.name: host for host in inputs.hosts}
     reporting = Reporting(round_, inputs.shards, hosts.values(), limiter, results, progress)
+    states = Hosts(
+        inputs.hosts,
+        partial(read_unchosen_host, round_, checkpoints),
+        lambda name: HostState(latest_record(round_.store, name), settings, is_borrowed=True),
+        round_.sharding.suffixes.domain_of,
+    )
+    borrower = Borrower(round_.store, limiter, inputs.shards)
     reports = asyncio.create_task(reporting.run())
     try:
         async with open_gate(
-            settings, limiter, results, inputs.guard, inputs.seeded, inputs.hosts, following.record_sitemaps
+            settings,
+            limiter,
+            results,
+            inputs.guard,
+            inputs.seeded,
+            inputs.credentials,
+            states,
+            borrower,
+            inputs.hosts,
+            following.record_sitemaps,
         ) as gate:
-            loop = _loop(round_, inputs, hosts, checkpoints, parsing, progress, gate, limiter, results, following)
+            loop = _loop(
+                round_, inputs, hosts, states, checkpoints, parsing, progress, gate, limiter, results, following
+            )
             return await loop.run()
     finally:
         reporting.close()
@@ -84,6 +105,7 @@ def _loop(
     round_: OpenRound,
     inputs: BatchInputs,
     hosts: dict[str, HostState],
+    states: Hosts,
     checkpoints: Checkpoints,
     parsing: Parsing,
     progress: Progress,
@@ -95,10 +117,7 @@ def _loop(
     settings = round_.store.settings
     price = round_.head.revisit_price or starting_price(settings.revisit_days)
     revisits = Revisits(inputs.admission, price, settings.sitemap_seconds)
-    domain_of = round_.sharding.suffixes.domain_of
-    sisters = SisterHosts(
-        gate, limiter, inputs.hosts, lambda name: read_hosts(round_, checkpoints, [name])[0], domain_of
-    )
+    sisters = SisterHosts(gate, limiter, states)
     logins = Logins(settings, sisters, results, limiter)
     choosing = Choosing(inputs.admission)
     visits = Visits(
@@ -115,6 +134,7 @@ def _loop(
         hosts,
         checkpoints.save,
         BatchInbox(round_, inputs.shards, checkpoints.pings),
+        Lender(round_, inputs.shards, limiter, states.record_of),
         limiter,
         results,
         visits,

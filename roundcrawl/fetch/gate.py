@@ -5,23 +5,29 @@ This file is the part of RFC 9309 that concerns fetching and caching robots.txt.
 
 import asyncio
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import replace
 
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.sending.limiter import RequestLimiter
+from roundcrawl.fetch.hosts import Hosts
+from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.sending.sender import PendingRequest, Refusal, Sender, is_transient
 from roundcrawl.model.reasons import UNREACHABLE, Reason
 from roundcrawl.model.records import DAY, HOUR, Origin, Purpose
 from roundcrawl.net.exchange import Failure, Response
 from roundcrawl.policy import pace, robots_doubt
+from roundcrawl.policy.admission import Admission
 from roundcrawl.settings import Settings
 from roundcrawl.web.robots.rules import MAX_ROBOTS_BYTES, Robots, select_rules
-from roundcrawl.web.urls import normalize, origin_of
+from roundcrawl.web.urls import host_of, normalize, origin_of, target_of
 
 REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_REDIRECTS = 5  # 2.3.1.2
+_MOST_NESTED = 3  # hosts whose robots.txt is being read to find the rules of one
 _CACHE_SECONDS = DAY - HOUR  # 2.4, with room for the wait between the check and the request
 _QUICK_BYTES = 20_000  # rules longer than this can take long enough to hold up the event loop
+
+_nesting = ContextVar("nesting", default=1)  # how many such hosts the running task has
 
 
 def location(url: str, response: Response) -> str | None:
@@ -41,11 +47,15 @@ class Gate:
         settings: Settings,
         sender: Sender,
         limiter: RequestLimiter,
+        hosts: Hosts,
         on_rules: Callable[[HostState, str, Robots], None],
     ) -> None:
         self._agent = settings.agent
         self._sender = sender
         self._limiter = limiter
+        self._hosts = hosts
+        self._admission = Admission(settings, ())
+        self._awaited: dict[str, str] = {}  # by host: the other host whose rules its robots.txt is waiting for
         self._on_rules = on_rules
         self._started_at = limiter.now()
 
@@ -103,7 +113,8 @@ class Gate:
             robots_changed=host.record.robots_changed or bool(earlier and earlier.rules not in (None, rules)),
         )
         self._sender.note_change(host)
-        self._on_rules(host, name, robots)
+        if not host.is_borrowed:
+            self._on_rules(host, name, robots)
         return origin
 
     async def _download(self, host: HostState, name: str) -> tuple[bytes, str | None] | Refusal:
@@ -112,17 +123,23 @@ class Gate:
         earlier = host.origins.get(name) or Origin(name, self._agent, checked_at=0)
         url: str | None = earlier.next_url or first_url
         doubt: str | None = robots_doubt.BROKEN
+        has_left = earlier.hops > 1  # the host, for all that is known of a chain that an earlier batch began
         for hop in range(earlier.hops, _MAX_REDIRECTS + 1):
             if url is None:
                 break
             if hop:  # a slow host's next turn may lie in a later round
                 host.origins[name] = replace(earlier, next_url=url, hops=hop)
             pending = PendingRequest(url, Purpose.ROBOTS, lambda _: MAX_ROBOTS_BYTES, follows_up=hop > 0)
-            answer = await self._sender.send(host, pending)
+            has_left |= host_of(url) != host.name
+            answer = await (self._follow_elsewhere(host, pending) if has_left else self._sender.send(host, pending))
+            if answer is None:
+                return b"", robots_doubt.BROKEN
             if isinstance(answer, Refusal):
                 if url == first_url:
                     return answer
-                return Refusal(Reason.ROBOTS_UNAVAILABLE, f"it redirects to {url}: {answer.detail}", answer.is_lasting)
+                return replace(
+                    answer, reason=Reason.ROBOTS_UNAVAILABLE, detail=f"it redirects to {url}: {answer.detail}"
+                )
             if answer.failure in (Failure.connection, Failure.tls) and url == first_url:
                 return Refusal(Reason(answer.failure), answer.detail, is_lasting=answer.failure is Failure.tls)
             if answer.failure or is_transient(answer):  # 2.3.1.4
@@ -132,6 +149,49 @@ class Gate:
                 return answer.body, doubt
             url = location(url, answer)
         return b"", doubt  # 2.3.1.3: there are no rules
+
+    async def _follow_elsewhere(self, host: HostState, pending: PendingRequest) -> Response | Refusal | None:
+        """A redirect that another host has had a say in. It gets no secret, and the rules and pace of its own host.
+
+        None if those rules cannot be had without the ones that are being looked for, which is a loop.
+        """
+        name, is_robots = host_of(pending.url), target_of(pending.url) == "/robots.txt"
+        if self._limiter.controls.blocked_until(name) > self._limiter.now():
+            return Refusal(Reason.BLOCKED, f"{name} is blocked")
+        if not is_robots and (reason := self._admission.refusal(pending.url, name, Purpose.ROBOTS, 0, 0)):
+            return Refusal(reason, f"the settings leave that out ({reason})")
+        is_own_robots = is_robots and self._hosts.domain_of(name) == self._hosts.domain_of(host.name)  # as for `www.`
+        pending = replace(pending, is_anonymous=not is_own_robots)
+        other = host if name == host.name else await self._hosts.state_for(host, name)
+        try:
+            if is_robots or other is host:
+                return await self._sender.send(other, pending)
+            return await self._fetch_for_rules(host, other, pending)
+        except HostClosed:
+            if other is host:
+                raise
+            self._limiter.require_open(host)
+            return Refusal(
+                Reason.WAITING, f"{name} may not be asked now", False, pace.ready_at(other.record, other.limits)
+            )
+
+    async def _fetch_for_rules(
+        self, host: HostState, other: HostState, pending: PendingRequest
+    ) -> Response | Refusal | None:
+        awaited = other.name
+        while awaited in self._awaited:
+            awaited = self._awaited[awaited]
+        if awaited == host.name or _nesting.get() >= _MOST_NESTED:
+            return None
+        self._awaited[host.name], outer = other.name, _nesting.set(_nesting.get() + 1)
+        try:
+            answer = await self.fetch(other, pending)
+        finally:
+            del self._awaited[host.name]
+            _nesting.reset(outer)
+        if isinstance(answer, Refusal) and answer.reason is Reason.ROBOTS:
+            return replace(answer, detail=f"the robots.txt of {other.name} forbids that ({answer.detail})")
+        return answer
 
     def _fail(self, host: HostState, name: str, refusal: Refusal) -> Origin:
         """Back off from an origin. After a few quick tries it is parked, and probed ever more rarely."""

@@ -13,6 +13,7 @@ from roundcrawl.policy.frontier import HostQueue
 from roundcrawl.policy.traps.allowances import HostTraps
 from roundcrawl.policy.traps.yields import HostYields
 from roundcrawl.settings import Settings, Site
+from roundcrawl.store.loans import Note
 from roundcrawl.web.robots.rules import Robots
 
 UNSAVED_WAIT_SECONDS = 2  # a longer wait is written at once; a batch that follows a crash waits this long for all
@@ -20,8 +21,10 @@ _NOT_CONTACTED = (Reason.DNS, Reason.ADDRESS_REFUSED)
 
 
 class HostState:
-    def __init__(self, record: Host, settings: Settings) -> None:
+    def __init__(self, record: Host, settings: Settings, *, is_borrowed: bool = False) -> None:
         self.name = record.host
+        self.is_borrowed = is_borrowed  # its turns are another batch's, and its record is never saved
+        self.logged_under = self.name  # the host in whose shard its requests are recorded
         self.site = settings.for_host(self.name)
         self.saved = record  # as the last checkpoint has it
         self.record = _under_access(record, self.site)
@@ -57,6 +60,12 @@ class HostState:
     @cached_property
     def yields(self) -> HostYields:
         return HostYields(self.record.yields)
+
+    def take_pace(self, other: Host | Note) -> None:
+        """Keep also the waits that another process knows of."""
+        names = ("last_request_at", "held_until_at", "crawl_delay_seconds")
+        later = {name: at for name in names if (at := getattr(other, name) or 0) > (getattr(self.record, name) or 0)}
+        self.record = self.record.but(**later)
 
     def has_unsaved_wait(self, now: float) -> bool:
         """Whether a crash now could bring us back too early."""

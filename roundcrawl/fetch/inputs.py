@@ -8,11 +8,15 @@ from dataclasses import dataclass
 from roundcrawl.fetch.address_slots import address_slots, contacted_at
 from roundcrawl.fetch.checkpoints import Checkpoints
 from roundcrawl.fetch.host_state import UNSAVED_WAIT_SECONDS, HostState
+from roundcrawl.fetch.results import Rows
 from roundcrawl.fetch.subdomains import beyond_allowance
 from roundcrawl.model.controls import Action
 from roundcrawl.model.records import Host, PingState, StoredPing, Url
+from roundcrawl.policy import pace
 from roundcrawl.policy.addresses import AddressGuard
 from roundcrawl.policy.admission import Admission
+from roundcrawl.policy.clocks import set_back
+from roundcrawl.policy.credentials import Credentials
 from roundcrawl.policy.frontier import LEAST_URLS_A_HOST
 from roundcrawl.policy.scheduler import AddressSlots
 from roundcrawl.store import inbox, parquet
@@ -21,7 +25,7 @@ from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import FRONTIER, HOSTS, PINGS, SEEDS, URLS
-from roundcrawl.store.seeds import admission_for, seed_files, seeded_hosts
+from roundcrawl.store.seeds import admission_for, private_seeds, seed_files, seeded_hosts
 from roundcrawl.web.urls import host_of, port_of
 
 
@@ -31,6 +35,7 @@ class BatchInputs:
     hosts: list[HostState]
     admission: Admission
     guard: AddressGuard
+    credentials: Credentials
     slots: AddressSlots
     contacted_at: dict[str, float]  # by address, in earlier rounds
     known_ids: "array[int]"
@@ -75,6 +80,7 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
             hosts=list(hosts.values()),
             admission=admission_for(db, seeds, names),
             guard=AddressGuard(store.settings.allow_networks, [(host_of(url), port_of(url)) for url in opened]),
+            credentials=Credentials(store.settings, private_seeds(db, lambda: seed_files(round_, round_.shards))),
             slots=address_slots(round_, shards),
             contacted_at=contacted_at(db, round_),
             known_ids=_known_ids(db, round_, shards, [name for name in names if name not in partly_chosen]),
@@ -96,6 +102,14 @@ def read_hosts(round_: OpenRound, checkpoints: Checkpoints, names: Collection[st
     return [_host_state(round_, checkpoints, stored.get(name) or Host(host=name)) for name in names]
 
 
+def read_unchosen_host(round_: OpenRound, checkpoints: Checkpoints, name: str) -> HostState:
+    """One that the running batch turns out to need. If it is slow, a checkpoint names it for `hosts_of_a_crash`."""
+    [host] = read_hosts(round_, checkpoints, [name])
+    if pace.delay(host.record, host.limits) > UNSAVED_WAIT_SECONDS:
+        checkpoints.save(Rows(hosts={name: host.saved}))
+    return host
+
+
 def hosts_of_a_crash(round_: OpenRound, checkpoints: Checkpoints) -> set[str]:
     """Those that a crashed batch may have been asking, though nothing of theirs was chosen for it."""
     if not checkpoints.crashed:
@@ -107,7 +121,7 @@ def hosts_of_a_crash(round_: OpenRound, checkpoints: Checkpoints) -> set[str]:
 
 def _host_state(round_: OpenRound, checkpoints: Checkpoints, stored: Host) -> HostState:
     saved = checkpoints.hosts.get(stored.host)
-    record = saved or stored.but(asked_addresses=(), robots_changed=False)
+    record = set_back(saved or stored.but(asked_addresses=(), robots_changed=False), time.time())
     if round_.shard_of(record.host) in checkpoints.crashed:
         # Its last request may have been under way a moment ago.
         now = time.time()

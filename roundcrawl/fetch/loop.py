@@ -11,6 +11,7 @@ from roundcrawl.fetch.ending.links import LinkWatch
 from roundcrawl.fetch.ending.rules import STOP_GRACE_SECONDS, Ending
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.inbox import BatchInbox
+from roundcrawl.fetch.loans import Lender
 from roundcrawl.fetch.pings.check import PingCheck
 from roundcrawl.fetch.pings.intake import PingIntake
 from roundcrawl.fetch.progress import Progress
@@ -30,6 +31,7 @@ class FetchLoop:
         hosts: dict[str, HostState],
         save: Callable[[Rows], None],
         inbox: BatchInbox,
+        lender: Lender,
         limiter: RequestLimiter,
         results: BatchResults,
         visits: Visits,
@@ -44,6 +46,7 @@ class FetchLoop:
         self._hosts = hosts
         self._save_rows = save
         self._inbox = inbox
+        self._lender = lender
         self._limiter = limiter
         self._results = results
         self._visits = visits
@@ -60,6 +63,7 @@ class FetchLoop:
 
     async def run(self) -> Rows:
         """Return the rows that no checkpoint has saved yet."""
+        await self._lender.answer_notes()
         watch_links = self._links.run(self._hosts, self._workers)
         chores = [asyncio.create_task(chore) for chore in (self._save(), self._read_inbox(), watch_links)]
         for chore in chores:
@@ -179,6 +183,7 @@ class FetchLoop:
             for host in dict.fromkeys(await self._ping_intake.take(news.pings)):
                 self._wake(host)
             await asyncio.sleep(_INBOX_SECONDS)
+            await self._lender.answer_notes()
 
     def _wake(self, host: HostState) -> None:
         self._hosts[host.name] = host

@@ -6,6 +6,8 @@ from importlib.metadata import version
 
 from roundcrawl.fetch.gate import Gate
 from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.hosts import Hosts
+from roundcrawl.fetch.loans import Borrower
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.sending.limiter import RequestLimiter
 from roundcrawl.fetch.sending.reaching import Reaching
@@ -14,6 +16,7 @@ from roundcrawl.net.exchange import FetcherOptions
 from roundcrawl.net.fetchers import Fetchers
 from roundcrawl.net.resolver import Resolver
 from roundcrawl.policy.addresses import AddressGuard
+from roundcrawl.policy.credentials import Credentials
 from roundcrawl.settings import Settings
 from roundcrawl.web.robots.rules import Robots
 
@@ -32,14 +35,18 @@ async def open_gate(
     results: BatchResults,
     guard: AddressGuard,
     seeded: Collection[str],
-    hosts: Iterable[HostState] = (),
+    credentials: Credentials,
+    hosts: Hosts,
+    borrower: Borrower | None,
+    chosen: Iterable[HostState] = (),
     on_rules: Callable[[HostState, str, Robots], None] = lambda *_: None,
 ) -> AsyncIterator[Gate]:
     """`seeded` names the hosts that were typed, and `on_rules` is told of each robots.txt that is read."""
     resolver, fetchers = Resolver(settings.dns_servers, seeded), fetchers_for(settings)
     try:
-        sender = Sender(settings, Reaching(guard, resolver, limiter.now, hosts), fetchers, limiter, results)
-        yield Gate(settings, sender, limiter, on_rules)
+        reaching = Reaching(guard, resolver, limiter.now, chosen)
+        sender = Sender(settings, reaching, fetchers, limiter, results, credentials, borrower)
+        yield Gate(settings, sender, limiter, hosts, on_rules)
     finally:
         await fetchers.close()
         await resolver.close()

@@ -10,6 +10,8 @@ from roundcrawl.extract.parsing import Parsing
 from roundcrawl.extract.records import Page, ParseFailure, Source
 from roundcrawl.fetch.gate import location
 from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.hosts import Hosts
+from roundcrawl.fetch.loans import Borrower, latest_record
 from roundcrawl.fetch.login.logins import Logins
 from roundcrawl.fetch.network import open_gate
 from roundcrawl.fetch.progress import Progress
@@ -20,16 +22,19 @@ from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.fetch.visit.asking import Asking
 from roundcrawl.fetch.visit.cookie_detour import CookieDetour
 from roundcrawl.model.controls import Controls
-from roundcrawl.model.records import Host, Purpose, Url
+from roundcrawl.model.records import Purpose, Url
 from roundcrawl.net.exchange import Response
 from roundcrawl.policy.addresses import AddressGuard
 from roundcrawl.policy.admission import Admission
+from roundcrawl.policy.credentials import Credentials
 from roundcrawl.policy.scheduler import AddressSlots, Scheduler
 from roundcrawl.policy.stand_ins.marks import mark_of
-from roundcrawl.store.arrow import to_records
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
-from roundcrawl.store.schema import HOSTS
+from roundcrawl.store.leases import is_crawling
+from roundcrawl.store.manifests import Commit
+from roundcrawl.store.schema import SEEDS
+from roundcrawl.store.seeds import private_seeds
 from roundcrawl.store.store import Store
 from roundcrawl.store.suffixes import sharding_of
 from roundcrawl.web.suffixes import installed
@@ -39,7 +44,7 @@ _MOST_REDIRECTS = 10
 
 
 class Preview:
-    """Where there is a store, its blocks, throttles and waits hold here too."""
+    """Where there is a store, its blocks, throttles and waits hold here too, and a running crawl lends its turns."""
 
     def __init__(
         self, hosts: SisterHosts, parsing: Parsing, asking: Asking, admission: Admission, controls: Controls
@@ -96,12 +101,16 @@ async def previewing(store: Store, parsing: Parsing, urls: Sequence[str]) -> Asy
     guard = AddressGuard(settings.allow_networks, [(host_of(url), port_of(url)) for url in urls])
     suffixes = sharding_of(store, head).suffixes if head else installed()
     admission = Admission(settings, urls, suffixes=suffixes)
+    credentials = Credentials(settings, (_stored_seeds(store, head) if head else {}) | dict.fromkeys(urls))
+    borrower = Borrower(store, limiter) if head and _may_be_crawled_now(store, head) else None
 
     def read_host(name: str) -> HostState:
-        return HostState(_stored_host(store, name), settings)
+        """Its robots.txt is read anew, since one tries a page to see it as it is."""
+        return HostState(latest_record(store, name).but(origins=(), addresses=()), settings, is_borrowed=True)
 
-    async with open_gate(settings, limiter, results, guard, set(map(host_of, urls))) as gate:
-        hosts = SisterHosts(gate, limiter, (), read_host, suffixes.domain_of)
+    states, seeded = Hosts((), read_host, read_host, suffixes.domain_of), set(map(host_of, urls))
+    async with open_gate(settings, limiter, results, guard, seeded, credentials, states, borrower) as gate:
+        hosts = SisterHosts(gate, limiter, states)
         logins = Logins(settings, hosts, results, limiter)
         asking = Asking(gate, limiter, logins, CookieDetour(hosts, admission), parsing)
         yield Preview(hosts, parsing, asking, admission, controls)
@@ -123,10 +132,11 @@ async def parse_one(
     return replace(page, details=page.details | {"stand_in": f"{mark.reason}: {mark.detail}"}) if mark else page
 
 
-def _stored_host(store: Store, name: str) -> Host:
-    """Its pace as the last commit has it. Its robots.txt is read anew, since one tries a page to see it as it is."""
-    if not (head := store.head_if_any()):
-        return Host(host=name)
+def _may_be_crawled_now(store: Store, head: Commit) -> bool:
+    is_due_soon = head.due_at is not None and head.due_at < time.time() + store.settings.round_seconds
+    return is_due_soon or is_crawling(store, head.shards)
+
+
+def _stored_seeds(store: Store, head: Commit) -> dict[str, str | None]:
     with database(store) as db:
-        rows = db.arrow(db.current(HOSTS, head.files_of(HOSTS), only=db.texts("host", [name]), by="host"))
-    return next((host.but(origins=(), addresses=()) for host in to_records(Host, rows)), Host(host=name))
+        return private_seeds(db, lambda: head.files_of(SEEDS))

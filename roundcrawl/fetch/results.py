@@ -75,7 +75,7 @@ class BatchResults:
 
     def take(self) -> Rows:
         rows, self.rows = self.rows, Rows()
-        rows.hosts = {host.name: host.snapshot() for host in self.touched}
+        rows.hosts = {host.name: host.snapshot() for host in self.touched if not host.is_borrowed}
         self.touched.clear()
         self.waiting.clear()
         self._saving_bytes, self.unsaved_bytes = self.unsaved_bytes, 0
@@ -86,7 +86,7 @@ class BatchResults:
         self._update_room()
 
     def take_waits(self) -> Rows:
-        rows = Rows(hosts={host.name: host.snapshot_of_pace() for host in self.waiting})
+        rows = Rows(hosts={host.name: host.snapshot_of_pace() for host in self.waiting if not host.is_borrowed})
         self.waiting.clear()
         return rows
 

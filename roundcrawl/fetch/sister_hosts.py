@@ -1,13 +1,11 @@
 """Requests that a visit needs from another host of its domain, for a cookie or a login.
 
-A shard owns whole domains, so no other process speaks to such a host. It has its own robots.txt and pace.
+A shard owns whole domains, so such a host is the batch's own. It has its own robots.txt and pace.
 """
-
-import asyncio
-from collections.abc import Callable, Iterable
 
 from roundcrawl.fetch.gate import Gate
 from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.hosts import Hosts
 from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.sending.sender import PendingRequest, Refusal
 from roundcrawl.model.reasons import Reason
@@ -16,25 +14,11 @@ from roundcrawl.web.urls import host_of
 
 
 class SisterHosts:
-    def __init__(
-        self,
-        gate: Gate,
-        limiter: RequestLimiter,
-        hosts: Iterable[HostState],
-        read_host: Callable[[str], HostState],
-        domain_of: Callable[[str], str],
-    ) -> None:
-        """`hosts` are those of the batch, and `read_host` reads any other from the store."""
+    def __init__(self, gate: Gate, limiter: RequestLimiter, hosts: Hosts) -> None:
         self._gate = gate
-        self._domain_of = domain_of
         self._limiter = limiter
-        self._hosts = {host.name: host for host in hosts}
-        self._read_host = read_host
-
-    async def state_of(self, name: str) -> HostState:
-        if name not in self._hosts:
-            self._hosts.setdefault(name, await asyncio.to_thread(self._read_host, name))
-        return self._hosts[name]
+        self._domain_of = hosts.domain_of
+        self.state_of = hosts.state_of
 
     async def fetch(self, host: HostState, pending: PendingRequest) -> Response | Refusal:
         """Through the gate, on behalf of `host`."""

@@ -14,6 +14,7 @@ from roundcrawl.frontier.counting import count_urls
 from roundcrawl.model.controls import Controls
 from roundcrawl.model.history import History
 from roundcrawl.model.records import HOUR
+from roundcrawl.policy.clocks import is_ahead
 from roundcrawl.policy.recrawl import solve_price
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Totals
@@ -22,7 +23,6 @@ from roundcrawl.store.schema import COVERAGE, COVERAGE_COUNTS, HOSTS, PINGS, URL
 from roundcrawl.store.sql import queries_beside, query
 
 _sql = queries_beside(__file__)
-_MOST_SECONDS_AHEAD = 600  # more than the clocks of a fleet differ by
 _PRICE_SAMPLE = 1000
 _PRICE_EVERY_ROUNDS = 8
 _PRICE_SCAN_URLS = 1_000_000  # of a shard, in that many rounds
@@ -59,7 +59,7 @@ def shard_totals(
             sums=dict(sums[shard]),
             due=due.get(shard, {}),
             histories=None if sample is None else [row[1:] for row in sample if row[0] == shard],
-            is_ahead=counted.now.timestamp() > time.time() + _MOST_SECONDS_AHEAD,
+            is_ahead=is_ahead(counted.now.timestamp(), time.time()),
         )
         for shard in shards
     }, [*coverage, *counted.files]

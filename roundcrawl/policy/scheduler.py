@@ -5,7 +5,7 @@ A request starts only when `earliest` is not after now, and `start` is called be
   start and the last end;
 - an address sees starts at least 1 / rate apart from this process.
 
-Processes do not talk to each other. An address's time is cut by the clock into slots of 1 / rate, split among the
+Processes do not negotiate over an address. Its time is cut by the clock into slots of 1 / rate, split among the
 shards that asked for it in the last round, or among all if none did. A process starts requests only in the slots of
 its own shards, so a slot sees one start at most.
 """
@@ -65,6 +65,9 @@ class Scheduler:
         self._in_flight[host] += 1
         self._host_started_at[host] = now
         self.remember(address, now)
+
+    def is_in_flight(self, host: str) -> bool:
+        return self._in_flight[host] > 0
 
     def finish(self, host: str) -> None:
         self._in_flight[host] -= 1

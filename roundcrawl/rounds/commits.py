@@ -137,6 +137,8 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
         compaction.retire(store, [whole[key] for key in replaced])
 
     fetched = [output.finished_at for output in round_.outputs(Stage.FETCH).values() if output.counts["rows"]]
+    outputs = [output for stage in Stage for output in round_.outputs(stage).values()]
+    clock_at = max(round_.plan.opened_at, *(max(output.started_at, output.finished_at) for output in outputs))
     judged_by = None if has_new_list or head.strays else round_.plan.rules_digest or head.rules_digest
     return fields | {
         "round": number,
@@ -149,7 +151,8 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
         # If part of the round ran under other settings, the next one judges all URLs anew.
         "rules_digest": judged_by if judged_by == store.settings.rules_digest else None,
         "rules": (round_.plan.rules or head.rules) if round_.plan.rules in (None, Rules.of(store.settings)) else None,
-        "last_fetch_at": max(fetched, default=head.last_fetch_at),
+        "last_fetch_at": max(fetched, default=head.last_fetch_at and min(head.last_fetch_at, clock_at)),
+        "clock_at": clock_at,
     }
 
 

@@ -70,6 +70,8 @@ def next_step(store: Store, now: float, ignoring: Collection[Action] = ()) -> Fe
         return Open(head.round + 1, "the inbox has new items")
     if head.round >= 0 and not head.is_judged_by(store.settings):
         return Open(head.round + 1, "the settings have changed")
+    if head.is_ahead_of(now):
+        return Open(head.round + 1, "the clock has been set back")
     paused_until = controls_in_force(store).paused_until()
     due_at = max(math.inf if head.due_at is None else head.due_at, paused_until)
     return Open(head.round + 1, "URLs are due") if due_at <= now else Wait(due_at, paused_until > now)

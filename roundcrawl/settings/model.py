@@ -54,6 +54,8 @@ class Site(BaseModel):
     """A URL that matches one is never held back as a trap."""
     headers_from_env: Annotated[dict[values.HeaderName, str], Mark.FROM_ENVIRONMENT, Mark.NEEDED] = {}
     """Extra request headers, each with the environment variable that holds its value. Not allowed with `*`."""
+    headers_origins: list[values.Origin] = []
+    """URLs whose scheme and port get the headers too, [as a seed's do](logins.md#tokens). Default: a URL in `host`."""
     login: Annotated[Login | None, Mark.FROM_ENVIRONMENT, Mark.NEEDED] = None
     """The site's login form: `url` is its page, and `fields_from_env` has each field's environment variable."""
     follow_nofollow: bool = False
@@ -71,6 +73,14 @@ class Site(BaseModel):
     render: Literal["never", "always", "auto"] | None = None
     """In place of the top-level `render`."""
     _has_rules_of_twin: bool = PrivateAttr(default=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_origin_of_host(cls, given: Any) -> Any:
+        has_headers = isinstance(given, dict) and given.get("headers_from_env")
+        if has_headers and str(given.get("host")).lower().startswith(("http://", "https://")):
+            return {**given, "headers_origins": given.get("headers_origins", [given["host"]])}
+        return given
 
     @model_validator(mode="after")
     def _keep_secrets_on_one_site(self) -> Self:

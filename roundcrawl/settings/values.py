@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field
 
 from roundcrawl.errors import InputError
 from roundcrawl.web.selectors import check_value_selector, split_selector
-from roundcrawl.web.urls import normalize_host
+from roundcrawl.web.urls import normalize, normalize_host, origin_of
 
 
 def _agent(text: str) -> str:
@@ -56,6 +56,12 @@ def _http_url(text: str) -> str:
             return text
     advice = ", with any / ? # @ [ or ] in its password percent-encoded" if "@" in text else ""
     raise ValueError(f"should be an http:// or https:// URL{advice}")
+
+
+def _origin(text: str) -> str:
+    if (url := normalize(text)) is None:
+        raise ValueError("is not a URL")
+    return origin_of(url)
 
 
 def _pattern(text: str) -> str:
@@ -104,6 +110,7 @@ HeaderName = Annotated[str, AfterValidator(_header_name)]
 Network = Annotated[str, AfterValidator(_network)]
 DnsServer = Annotated[str, AfterValidator(_dns_server)]
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
+Origin = Annotated[HttpUrl, AfterValidator(_origin)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
 ValueSelector = Annotated[str, AfterValidator(_value_selector)]
 ElementSelector = Annotated[str, AfterValidator(_element_selector)]

@@ -9,6 +9,7 @@ from roundcrawl.errors import CrawlError
 from roundcrawl.extract.parsing import Parsing
 from roundcrawl.fetch.batch import run_batch
 from roundcrawl.fetch.checkpoints import Checkpoints
+from roundcrawl.fetch.clocks import set_waits_back
 from roundcrawl.fetch.inputs import hosts_of_a_crash, read_hosts, read_inputs
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import Rows
@@ -46,4 +47,5 @@ def fetch_batch(
         for host in [*hosts.values(), *read_hosts(round_, checkpoints, interrupted - hosts.keys())]:
             if host.name not in rows.hosts and round_.shard_of(host.name) in checkpoints.crashed:
                 rows.hosts[host.name] = host.snapshot()  # the wait that follows a crash outlasts this batch
+        set_waits_back(round_, shards, checkpoints, rows)
         checkpoints.finish(rows, partial(review_batch, round_, shards))

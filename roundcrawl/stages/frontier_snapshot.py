@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from roundcrawl.frontier.choosing import choose_batch, due_by_lane, left_waiting
 from roundcrawl.frontier.holds import make_held_pages_due
+from roundcrawl.frontier.intake.clocks import set_urls_back
 from roundcrawl.frontier.intake.steps import take_in
 from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.model.controls import Action
@@ -22,6 +23,7 @@ def frontier_snapshot(round_: OpenRound, shards: Sequence[int]) -> None:
         controls.apply(purge)
     with database(round_.store) as db:
         edits = UrlEdits(db, round_, shards, head.files_of(SEEDS, shards))
+        set_urls_back(db, head, edits)
         files = take_in(db, round_, shards, edits)
         make_held_pages_due(db, round_, shards, edits)
         hosts = db.current(HOSTS, head.files_of(HOSTS, shards))

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
 from roundcrawl.errors import StoreError
 from roundcrawl.model.controls import Control
+from roundcrawl.policy.clocks import is_ahead
 from roundcrawl.settings import Settings
 from roundcrawl.settings.record import SettingsRecord
 from roundcrawl.settings.rules import Rules
@@ -87,6 +88,7 @@ class Commit(Manifest):
     sitemap_due_at: float | None = None  # the same for sitemaps, and for what they hint at
     ping_due_at: float | None = None  # the same for key files, and for the URLs of accepted pings
     last_fetch_at: float | None = None
+    clock_at: float | None = None  # the latest time that any clock showed during the last round
     _read_list: Callable[[str], list[DataFile]] = PrivateAttr()
 
     def reading_lists_with(self, read: Callable[[str], list[DataFile]]) -> Self:
@@ -101,6 +103,10 @@ class Commit(Manifest):
         """All that may hold rows of `shards`. No other shard's list is read."""
         listed = (file for shard, key in self.lists.items() if shard in shards for file in self._read_list(key))
         return [*(file for file in self.common if file.shard is None or file.shard in shards), *listed]
+
+    def is_ahead_of(self, now: float) -> bool:
+        """Whether the last round ran under a clock that has since been set back."""
+        return is_ahead(self.clock_at or self.last_fetch_at, now)
 
     def is_judged_by(self, settings: Settings) -> bool:
         return self.rules_digest == settings.rules_digest and self.rules in (None, Rules.of(settings))

@@ -1,6 +1,6 @@
 """The stored seeds, from which the scope follows."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from roundcrawl.policy.admission import Admission
 from roundcrawl.store.database import Database
@@ -14,6 +14,10 @@ _DISTINCT_SEEDS = r"""
         WHEN added_by IS NOT NULL THEN url
         WHEN $by_directory THEN regexp_replace(split_part(url, '?', 1), '/[^/]*\.[A-Za-z]\w*$', '/')
     END) url, added_by
+    FROM seeds SEMI JOIN domains USING (domain)"""
+
+_SEEDS_BY_ORIGIN = """
+    SELECT DISTINCT ON (string_split(url, '/')[1:3], added_by) url, added_by
     FROM seeds SEMI JOIN domains USING (domain)"""
 
 
@@ -36,6 +40,15 @@ def admission_for(db: Database, seeds: Sequence[DataFile] | Relation, hosts: Ite
     live = seeds if isinstance(seeds, Relation) else live_seeds(db, seeds)
     added_by = dict(db.rows(_DISTINCT_SEEDS, seeds=live, domains=domains, by_directory=db.settings.scope == "prefix"))
     return Admission(db.settings, added_by.keys(), added_by, db.suffixes)
+
+
+def private_seeds(db: Database, files: Callable[[], Sequence[DataFile]]) -> dict[str, str | None]:
+    """A seed for each origin in the domains that have `headers_from_env`, with the URL whose redirect added it."""
+    hosts = {site.host.removeprefix("*.") for site in db.settings.site if site.headers_from_env}
+    if not hosts:
+        return {}
+    domains = db.texts("domain", set(map(db.suffixes.domain_of, hosts)))
+    return dict(db.rows(_SEEDS_BY_ORIGIN, seeds=live_seeds(db, files()), domains=domains))
 
 
 def seeded_hosts(db: Database, seeds: Sequence[DataFile], hosts: Iterable[str]) -> set[str]:

@@ -114,7 +114,7 @@ def test_new_entries_and_newer_lastmods_are_hints(web, start):
     crawl = start()
     crawl.run()
     assert reread_sitemap(crawl, site) == []
-    assert web.log[-1].status == 304
+    assert (web.log[-1].target, web.log[-1].status) == ("/sitemap.xml", 200)  # it was named, so no validators went
     sitemap_of(site, {"/old": "2020-01-01", "/newer": "2020-02-01", "/added": "2020-02-01"})
     assert reread_sitemap(crawl, site) == ["/added", "/newer"]
 

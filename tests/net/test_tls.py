@@ -48,3 +48,15 @@ def test_a_system_with_no_authorities_gets_those_of_certifi(monkeypatch, tmp_pat
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "none.pem"))
     monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     assert tls_context.__wrapped__(None).cert_store_stats()["x509_ca"] > 50
+
+
+def test_a_server_without_secure_renegotiation_is_not_refused_for_that():
+    """No OpenSSL leaves that extension out, so the start of such a server's handshake is written by hand."""
+    incoming = ssl.MemoryBIO()
+    client = tls_context(None).wrap_bio(incoming, ssl.MemoryBIO(), server_hostname="site.test")
+    with pytest.raises(ssl.SSLWantReadError):
+        client.do_handshake()
+    hello = b"\x03\x03" + bytes(range(32)) + b"\x00\xc0\x2f\x00"  # TLS 1.2, no session, a cipher, and no extensions
+    incoming.write(b"\x16\x03\x03\x00\x2a\x02\x00\x00\x26" + hello)
+    with pytest.raises(ssl.SSLWantReadError):  # it goes on to wait for the certificate
+        client.do_handshake()

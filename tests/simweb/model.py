@@ -56,7 +56,6 @@ class Site:
     never: set[str] = field(default_factory=set)  # targets that may not be
     texts: dict[str, str] = field(default_factory=dict)  # target -> words its document holds
     unstored: set[str] = field(default_factory=set)  # targets that may not become documents
-    unpaced: set[str] = field(default_factory=set)  # targets that another host's robots.txt redirects to
     most: int | None = None  # requests in all
     gap: float = 0.0  # seconds between requests, where the site asks for more than the default
 

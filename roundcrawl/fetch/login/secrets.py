@@ -1,7 +1,11 @@
-"""Takes passwords and session cookies out of an answer, before anything else sees it."""
+"""Takes passwords, tokens and session cookies out of an answer, before anything else sees it."""
 
+import base64
 import html
+import json
+import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import quote, quote_plus, unquote
 
@@ -10,6 +14,8 @@ from roundcrawl.net.exchange import Response
 REMOVED = "removed"
 _SHORTEST_TOKEN = 12
 _SHORTEST_PASSWORD = 6
+_NAMES_A_SECRET = re.compile("auth|key|token|secret|pass|session", re.IGNORECASE)
+_NAMES_NO_SECRET = re.compile("accept.*|referer|origin|from|content-.*|cache-control|x-requested-with", re.IGNORECASE)
 
 
 class Secrets:
@@ -19,21 +25,28 @@ class Secrets:
         self._user_names: set[str] = set()  # a cookie may hold one, and it is also in the site's text
 
     def add_fields(self, values: Mapping[str, str], password_names: Collection[str]) -> None:
-        """A password that could be an ordinary word stays, or every text that has the word would be damaged."""
         self._user_names |= {value.casefold() for name, value in values.items() if name not in password_names}
         for password in (value for name, value in values.items() if name in password_names):
-            is_word = password.isalpha() or password.isdigit()
-            if len(password) >= (_SHORTEST_TOKEN if is_word else _SHORTEST_PASSWORD):
-                self._add(password)
+            self._add_password(password)
+
+    def add_headers(self, headers: Mapping[str, str]) -> None:
+        """Their values, and the tokens and passwords within those."""
+        for name, value in headers.items():
+            if name.lower() == "cookie":
+                self._add_tokens(value, *(pair.partition("=")[2].strip(' "') for pair in value.split(";")))
+            elif _NAMES_A_SECRET.search(name):
+                for secret in (value, *_credentials_in(value)):
+                    self._add_password(secret)
+            elif not _NAMES_NO_SECRET.fullmatch(name):
+                self._add_tokens(value, *_credentials_in(value))
 
     def add_cookies(self, answer: Response, *, is_login: bool) -> None:
         """Those that the login sets hold the session, and so do their later values."""
         for name, value in _cookies(answer):
             if is_login:
                 self._cookie_names.add(name)
-            is_token = len(value) >= _SHORTEST_TOKEN and not unquote(value).startswith(("/", "http"))
-            if is_token and name in self._cookie_names and unquote(value).casefold() not in self._user_names:
-                self._add(value)
+            if name in self._cookie_names and unquote(value).casefold() not in self._user_names:
+                self._add_tokens(value)
 
     def removed_from_text(self, text: str) -> str:
         for spelling in sorted(self._spellings, key=len, reverse=True):
@@ -42,14 +55,31 @@ class Secrets:
 
     def removed_from(self, answer: Response) -> Response:
         self.add_cookies(answer, is_login=False)
+        return self.removed_keeping_cookies(without_cookies(answer))
+
+    def removed_keeping_cookies(self, answer: Response) -> Response:
         body = answer.body
         for spelling in sorted(self._spellings, key=len, reverse=True):
             body = body.replace(spelling.encode(errors="replace"), REMOVED.encode())
-        headers = tuple((name, self.removed_from_text(value)) for name, value in without_cookies(answer).headers)
-        return replace(answer, headers=headers, body=body)
+        headers = tuple((name, self.removed_from_text(value)) for name, value in answer.headers)
+        return replace(
+            answer, headers=headers, body=body, detail=answer.detail and self.removed_from_text(answer.detail)
+        )
+
+    def _add_password(self, password: str) -> None:
+        """One that could be an ordinary word stays, or every text that has the word would be damaged."""
+        is_word = password.isalpha() or password.isdigit()
+        if len(password) >= (_SHORTEST_TOKEN if is_word else _SHORTEST_PASSWORD):
+            self._add(password)
+
+    def _add_tokens(self, *values: str) -> None:
+        for value in values:
+            if len(value) >= _SHORTEST_TOKEN and not unquote(value).startswith(("/", "http")):
+                self._add(value)
 
     def _add(self, secret: str) -> None:
         self._spellings |= {secret, unquote(secret), quote(secret, safe=""), quote_plus(secret), html.escape(secret)}
+        self._spellings |= {quote(secret), in_json := json.dumps(secret)[1:-1], in_json.replace("/", "\\/")}
 
 
 def without_cookies(answer: Response) -> Response:
@@ -59,6 +89,17 @@ def without_cookies(answer: Response) -> Response:
         for name, value in answer.headers
     )
     return replace(answer, headers=headers)
+
+
+def _credentials_in(value: str) -> list[str]:
+    """What follows a scheme such as `Bearer`, any quoted parameter there, and the password that `Basic` encodes."""
+    scheme, _, rest = value.partition(" ")
+    found = [rest.strip(), *re.findall(r'(?:token|key|secret)="?([^\s",]+)', rest, re.IGNORECASE)]
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            user, _, password = base64.b64decode(rest).decode().partition(":")
+            found.append(password or user)  # some services take a key as the name
+    return found
 
 
 def _cookies(answer: Response) -> list[tuple[str, str]]:

@@ -17,6 +17,7 @@ from roundcrawl.model.failures import INTERRUPTED
 from roundcrawl.net.open_files import fit_connections
 from roundcrawl.policy.scheduler import Scheduler
 from roundcrawl.settings import Settings
+from roundcrawl.store.loans import Note, Step, open_loans
 
 _BUSY_POLL_SECONDS = 0.02
 _LEASE_POLL_SECONDS = 0.5
@@ -48,6 +49,8 @@ class RequestLimiter:
         self._openings = asyncio.Semaphore(math.ceil(self.connections / 4))
         self._openings_by_address: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._queued: Counter[str] = Counter()  # by address
+        self._lent: set[str] = set()  # hosts whose turn somebody has borrowed
+        self._returned: dict[str, list[Note]] = {}  # by host
         self.wanted_connections = 0
         self.silence = Silence(results, self.now)
         self._clock_offset = time.time() - time.monotonic()
@@ -80,6 +83,17 @@ class RequestLimiter:
         finally:
             if is_silent:
                 self._for_silent_hosts.release()
+
+    def take_notes(self, notes: list[Note]) -> None:
+        """Leave the hosts alone that are lent, and count the requests of their borrowers."""
+        self._lent = {note.host for note in open_loans(notes)}
+        self._returned = defaultdict(list)
+        for note in notes:
+            if note.step is Step.RETURNED:
+                self._returned[note.host].append(note)
+
+    def is_asking(self, host: str) -> bool:
+        return self._scheduler.is_in_flight(host)
 
     def crowded_addresses(self) -> set[str]:
         most = max(2, _CROWDED_SECONDS * self._settings.ip_requests_per_second)
@@ -141,8 +155,8 @@ class RequestLimiter:
         while True:
             self.require_open(host)
             now = self.now()
-            self._apply_throttle(host, now)
-            at = self._scheduler.host_ready_at(host.record, host.limits)
+            self._update_pace(host, now)
+            at = math.inf if self._is_lent(host) else self._scheduler.host_ready_at(host.record, host.limits)
             if at <= now:
                 return
             await self.sleep_until(now + _BUSY_POLL_SECONDS if at == math.inf else at, keeps_open=follows_up)
@@ -162,12 +176,18 @@ class RequestLimiter:
 
     def _is_clear(self, host: HostState, address: str, now: float) -> bool:
         """The last word, since anything may have changed during the wait."""
-        if not self._has_leases():
+        if not self._has_leases() or self._is_lent(host):
             return False
-        self._apply_throttle(host, now)
+        self._update_pace(host, now)
         return self._is_open(host, now) and self._scheduler.earliest(host.record, host.limits, address, now) <= now
 
-    def _apply_throttle(self, host: HostState, now: float) -> None:
+    def _is_lent(self, host: HostState) -> bool:
+        return host.name in self._lent and not host.is_borrowed
+
+    def _update_pace(self, host: HostState, now: float) -> None:
+        for note in self._returned.get(host.name, ()):
+            host.take_pace(note)
+            self._results.touched.add(host)
         if self.controls.throttles:
             throttle = self.controls.throttle_seconds(host.name, now)
             usual = host.usual_limits

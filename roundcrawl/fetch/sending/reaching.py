@@ -30,8 +30,6 @@ class Reaching:
     async def resolve(self, host: HostState, url: str) -> tuple[Answer, bool]:
         """The addresses for `url`, with those that failed last at the end, and whether a lack of any is excused."""
         target, record, started_at = host_of(url), host.record, self._now()
-        if target != host.name:
-            return await self._resolver.resolve(target), False
         if record.addresses and (record.addresses_expire_at or 0) >= started_at:
             return Answer(record.addresses, record.addresses_expire_at or 0), False
         evidence = self._dns.evidence()
@@ -66,8 +64,6 @@ class Reaching:
         fails_over: bool,
     ) -> bool:
         """Learn from an attempt, and say whether it failed and is excused. If it `fails_over`, the next will show."""
-        if host_of(request.url) != host.name:
-            return False
         if response.status is not None:
             self._connections.answered(host.name, started_at)
             if host.record.unreachable_since_at:

@@ -5,11 +5,15 @@ Only the gate calls this, since it does not look at robots.txt.
 
 import random
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
 
+from roundcrawl.errors import InputError
 from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.loans import Borrower
+from roundcrawl.fetch.login.secrets import Secrets
 from roundcrawl.fetch.results import BatchResults
-from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
+from roundcrawl.fetch.sending.limiter import RequestLimiter
 from roundcrawl.fetch.sending.reaching import Reaching
 from roundcrawl.model.failures import INTERRUPTED
 from roundcrawl.model.reasons import Reason
@@ -18,10 +22,11 @@ from roundcrawl.net.budget import BodyBudget, BodyClaim
 from roundcrawl.net.exchange import STALE_CONNECTION, UNWANTED, Failure, Request, Response
 from roundcrawl.net.fetchers import Fetchers
 from roundcrawl.policy import pace
+from roundcrawl.policy.credentials import Credentials
 from roundcrawl.policy.pace import Health
 from roundcrawl.settings import Settings
 from roundcrawl.web.retry_after import retry_after_seconds
-from roundcrawl.web.urls import domain_of, host_of
+from roundcrawl.web.urls import domain_of
 
 _MOST_ADDRESSES = 6  # to try for one request
 _FAILOVER_SECONDS = 5  # to connect, while there is another address to try
@@ -38,6 +43,7 @@ class PendingRequest:
     headers: Mapping[str, str] = field(default_factory=dict)
     is_retry: bool = False
     follows_up: bool = False
+    is_anonymous: bool = False  # it goes without the site's headers and cookies
     logged_url: str | None = None  # where `url` may hold a secret
     body: bytes | None = field(default=None, repr=False)
 
@@ -61,27 +67,38 @@ def is_transient(response: Response) -> bool:
 
 class Sender:
     def __init__(
-        self, settings: Settings, reaching: Reaching, fetchers: Fetchers, limiter: RequestLimiter, results: BatchResults
+        self,
+        settings: Settings,
+        reaching: Reaching,
+        fetchers: Fetchers,
+        limiter: RequestLimiter,
+        results: BatchResults,
+        credentials: Credentials,
+        borrower: Borrower | None,
     ) -> None:
+        """With no `borrower`, nobody else can be asking a host that is borrowed."""
+        self._credentials = credentials
+        self._borrower = borrower
         self._settings = settings
         self._reaching = reaching
         self._fetchers = fetchers
         self._limiter = limiter
         self._results = results
         self._bodies = BodyBudget(results.has_room)
-        logins = (site.login.url for site in settings.site if site.login)
-        self._https_logins = {domain_of(host_of(url)) for url in logins if url.startswith("https:")}
+        self._tokens: dict[str, Secrets] = {}  # by domain
+        for site in settings.site:
+            with suppress(InputError):  # a variable is not set, which the first request for its host reports
+                if headers := site.headers():
+                    self._tokens.setdefault(domain_of(site.host.removeprefix("*.")), Secrets()).add_headers(headers)
 
     async def send(self, host: HostState, pending: PendingRequest) -> Response | Refusal:
-        """`pending` is for `host`, or for wherever its robots.txt redirects to. It is on the wire once at most."""
-        target = host_of(pending.url)
+        """`pending` is on the wire once at most. The answer has none of the tokens of `headers_from_env` in it."""
         self._limiter.require_open(host)
-        if self._limiter.controls.blocked_until(target) > self._limiter.now():
-            return Refusal(Reason.BLOCKED, f"{target} is blocked")
         await self._limiter.wait_out_abandoned(host)
-        while (answer := await self._try(host, pending)) is None:
-            self.note_change(host)
-            await self._limiter.wait_for_host(host)
+        async with self._borrower.turn(host) if self._borrower and host.is_borrowed else nullcontext():
+            while (answer := await self._try(host, pending)) is None:
+                self.note_change(host)
+                await self._limiter.wait_for_host(host)
         return answer
 
     def note_change(self, host: HostState) -> None:
@@ -109,7 +126,6 @@ class Sender:
     async def _exchange(
         self, host: HostState, pending: PendingRequest, address: str, *, is_last: bool
     ) -> Response | None:
-        target = host_of(pending.url)
         if address not in host.record.asked_addresses:
             host.record = host.record.but(asked_addresses=(*host.record.asked_addresses, address))
         claim = BodyClaim(self._bodies)
@@ -120,14 +136,14 @@ class Sender:
         async with self._limiter.turn(
             host, address, follows_up=pending.follows_up, is_opening=is_opening
         ) as started_at:
-            if self._limiter.controls.blocked_until(target) > started_at:
-                raise HostClosed
             evidence, connections = self._reaching.evidence(), pace.connections(host.record, host.limits)
             gap = max(host.limits.floor, min(host.record.crawl_delay_seconds, pace.LONGEST_WAIT_SECONDS))
             response, is_excused = None, False
             try:
                 with self._limiter.silence.timed(host, holds_connection=True):
                     response = await self._fetchers.fetch(request)
+                if self._tokens and (tokens := self._tokens.get(domain_of(host.name))):
+                    response = tokens.removed_keeping_cookies(response)
                 fails_over = not (response.was_sent or is_last or response.is_our_fault)
                 is_excused = self._reaching.note(host, request, response, evidence, started_at, fails_over=fails_over)
                 # A server may give up on a reader that our own lack of memory has held back.
@@ -135,32 +151,27 @@ class Sender:
             finally:
                 claim.release()
                 health = Health.UNKNOWN if response is None or is_blameless else _health(pending, response)
-                self._log(
-                    host, pending, response, started_at, address, gap if target == host.name else None, connections
-                )
+                self._log(host, pending, response, started_at, address, gap, connections)
                 self._adjust_pace(host, response, health, started_at + claim.waited_seconds)
         return None if is_excused else response
 
     def _request(
         self, host: HostState, pending: PendingRequest, address: str, claim: BodyClaim, *, is_last: bool
     ) -> Request:
-        target = host_of(pending.url)
-        site = self._settings.for_host(target) if target != host.name else host.site
-        request = Request(
+        is_private = host.site.headers_from_env and not pending.is_anonymous
+        return Request(
             pending.url,
             address,
             pending.method,
-            {**site.headers(), **pending.headers} if site.headers_from_env else pending.headers,
+            {**self._credentials.headers_for(pending.url), **pending.headers} if is_private else pending.headers,
             self._settings.timeout_seconds,
             pending.size_limit,
             keep_start=pending.purpose == Purpose.ROBOTS,
             body=pending.body,
             connect_seconds=None if is_last else _FAILOVER_SECONDS,
+            sends_cookies=not pending.is_anonymous and self._credentials.allows_cookies(pending.url),
             memory=claim,
         )
-        if self._https_logins and pending.url.startswith("http:") and domain_of(target) in self._https_logins:
-            return replace(request, sends_cookies=False)  # a session cookie need not be marked Secure
-        return request
 
     def _log(
         self,
@@ -176,7 +187,7 @@ class Sender:
         self._results.add_fetch(
             {
                 "url": pending.logged_url or pending.url,
-                "host": host_of(pending.url),
+                "host": host.name,
                 "purpose": pending.purpose,
                 "method": pending.method,
                 "address": address,
@@ -189,7 +200,7 @@ class Sender:
                 "wire_bytes": seen.wire_bytes,
                 "required_gap_seconds": gap,
                 "connections": connections,
-                "owner": host.name,
+                "owner": host.logged_under,
             }
         )
 
