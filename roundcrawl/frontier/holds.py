@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from roundcrawl.frontier.intake.seeding import posted_seeds
 from roundcrawl.frontier.url_edits import UrlEdits, forgotten
 from roundcrawl.model.controls import Action
-from roundcrawl.model.records import DAY
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
@@ -16,7 +15,7 @@ _sql = queries_beside(__file__)
 
 
 def make_held_pages_due(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> None:
-    """Those whose change has been accepted or has run out, and those that have been seeded again."""
+    """Those whose change has been accepted, and those that have been seeded again. With no `hold_days`, all."""
     if not (files := round_.head.files_of(HOLDS, shards)):
         return
     due = db.hold(
@@ -25,7 +24,7 @@ def make_held_pages_due(db: Database, round_: OpenRound, shards: Collection[int]
             holds=db.current(HOLDS, files),
             accepted=db.texts("host", {control.host for control in round_.asked(Action.ACCEPT) if control.host}),
             seeded=query("SELECT url FROM seeds", seeds=posted_seeds(db, round_, shards)),
-            held_before=round_.plan.opened_at - db.settings.hold_days * DAY,
+            holds_nothing=not db.settings.hold_days,
         )
     )
     if due.count:

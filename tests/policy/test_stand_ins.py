@@ -38,6 +38,14 @@ def reason(title, text, html="<html>", links=10, url=URL):
         ("Log in - Example Works", STORY * 3, FORM, "sign_in"),
         ("Tervetuloa", "Anna tunnuksesi.", f"<main>{FORM}</main>", "sign_in"),
         (None, "", " \n", "empty"),
+        ("Down for maintenance", f"{STORY * 3} Thank you for your patience.", "<html>", "error_page"),
+        ("Wartungsarbeiten", f"{STORY * 3} Vielen Dank für Ihr Verständnis.", "<html>", "error_page"),
+        ("Oops", f"Page not found\nWe couldn't find that page. {STORY * 3}", "<html>", "not_found"),
+        ("Welcome to nginx!", "Further configuration is required.", "<html>", "error_page"),
+        (None, "It works!", "<html>", "error_page"),
+        ("IIS Windows Server", "", "<html>", "error_page"),
+        ("Apache2 Debian Default Page: It works", f"The default welcome page. {STORY * 25}", "<html>", "error_page"),
+        ("example.org", "This domain may be for sale. Ask our broker.", "<html>", "error_page"),
     ],
 )
 def test_stand_ins_are_known_by_their_marks(title, text, html, expected):
@@ -48,6 +56,9 @@ def test_stand_ins_are_known_by_their_marks(title, text, html, expected):
     ("title", "text", "html"),
     [
         ("Page not found", STORY * 7, "<html>"),
+        *((title, STORY * 3, "<html>") for title in ("Access Denied", "Just a Moment", "Not Found", "Wartungsmodus")),
+        ("Welcome to nginx!", STORY * 7, "<html>"),
+        ("How it works", "Book, pay and board.", "<html>"),
         ("How to mend a 404 Page not found", STORY, "<html>"),
         ("Why sites say Checking your browser", STORY, "<html>"),
         ("Room 404", "Second floor, beside the lift.", "<html>"),

@@ -50,7 +50,7 @@ def _verdict(found: query.Explanation) -> str:
 
 
 def _held(held: HeldHost) -> str:
-    return f"since {when(held.held_at)}; its change goes through at {when(held.until_at)}, or on `accept {held.host}`"
+    return f"since {when(held.held_at)}, until {held.end}; `accept {held.host}` lets its change through"
 
 
 def _size(page: dict[str, Any]) -> str:

@@ -154,8 +154,8 @@ class Lookups:
         found: dict[str, dict[str, Section]] = defaultdict(dict)
         arguments = {"folder": SECTION, "whole_host": WHOLE_HOST, "witnesses": WITNESSES}
         rows = self._db.rows(_sql("sections", urls=urls, doubted=self._ids(doubted), **arguments))
-        for host, folder, live, witnesses, others in rows:
-            found[host][folder] = Section(live, witnesses or [], others or [])
+        for host, folder, live, witnesses, others, diverted in rows:
+            found[host][folder] = Section(live, witnesses or [], others or [], diverted)
         return found
 
     def failed_like(self, recovered: Sequence[Url]) -> dict[int, Url]:

@@ -11,7 +11,7 @@ from roundcrawl.corpus.holds.lookups import Lookups, OpenHold, Versions
 from roundcrawl.model.controls import Action
 from roundcrawl.model.holds import Hold, HoldState
 from roundcrawl.model.reasons import MARKED, Reason
-from roundcrawl.model.records import DAY, HOUR, Hint, Url
+from roundcrawl.model.records import DAY, HOUR, Hint, State, Url
 from roundcrawl.policy import outcomes
 from roundcrawl.policy.copies.similarity import similarity
 from roundcrawl.policy.holds.evidence import Section
@@ -148,8 +148,8 @@ class Reviewer:
     def _carry_out(self, review: Review, verdicts: Verdicts, known: HostRound) -> None:
         for hold in (sighting.hold for sighting in known.sightings):
             visit = known.visits[hold.url_id]
-            is_emptied = hold.reason == Reason.EMPTY and visit.new is not None
-            if hold.url_id in verdicts.withheld or is_emptied:
+            is_marked_by_review = hold.reason in MARKED and visit.after.state == State.FETCHED
+            if hold.url_id in verdicts.withheld or is_marked_by_review:
                 review.withheld[hold.url_id] = visit
                 review.urls[hold.url_id] = outcomes.withheld(visit.before, visit.after, Reason(hold.reason), self._now)
             if hold.url_id in verdicts.passed and hold.reason in MARKED:

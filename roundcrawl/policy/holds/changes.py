@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from roundcrawl.model.holds import Hold, HoldState
-from roundcrawl.model.reasons import Reason
+from roundcrawl.model.reasons import MARKED, Reason
 from roundcrawl.policy.holds.sightings import Sighting, without_query
 from roundcrawl.policy.stand_ins.likeness import are_same
 
@@ -35,6 +35,25 @@ class Change:
     @property
     def newly_affected(self) -> int:
         return sum(bool(each.hold.document) and each.hold.url_id not in self.earlier for each in self.seen)
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether its pages have turned into a known stand-in, or redirect to one."""
+        return any(hold.reason in MARKED for hold in self.members.values())
+
+    @property
+    def is_halved(self) -> bool:
+        return any(each.is_halved for each in self.seen)
+
+    @property
+    def has_own_titles(self) -> bool:
+        """Whether its pages are still told apart by the titles that they had."""
+        return _mostly_differ([each.kept_title for each in self.seen if each.hold.document])
+
+    @property
+    def has_own_records(self) -> bool:
+        """Whether its pages are still told apart by their records, as those of a shop are by their prices."""
+        return _mostly_differ([each.values_hash for each in self.seen if each.hold.document])
 
     def takes(self, sighting: Sighting) -> bool:
         """A 404 or redirect that has gone through excuses no page that has been well since."""
@@ -67,8 +86,20 @@ def group(holds: Iterable[Hold], sightings: Sequence[Sighting]) -> list[Change]:
             found = changes[number] = Change(number, hold)
             for key in _keys(hold):
                 index[key].append(found)
-        found.seen.append(sighting)
+        found.seen.append(_with_known_landing(sighting, found.earlier.get(hold.url_id)))
     return list(changes.values())
+
+
+def _with_known_landing(sighting: Sighting, earlier: Hold | None) -> Sighting:
+    """A redirect is still to a stand-in in a round that has not fetched its target again."""
+    hold = sighting.hold
+    if earlier and earlier.reason in MARKED and hold.target and not hold.sketch:
+        return replace(sighting, hold=hold.but(reason=earlier.reason))
+    return sighting
+
+
+def _mostly_differ(values: Sequence[Hashable]) -> bool:
+    return len(set(filter(None, values))) > max(len(values) / 2, 1)
 
 
 def _keys(hold: Hold) -> list[Hashable]:

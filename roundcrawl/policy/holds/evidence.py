@@ -28,6 +28,7 @@ class Section:
     live: int
     witnesses: Sequence[int]  # live pages that are in no doubt, those that are due soonest
     doubted: Sequence[int]  # some of the others
+    diverted: int  # live pages whose last answer was a redirect, or had status 200 but was not the page
 
 
 class Evidence:
@@ -41,7 +42,8 @@ class Evidence:
         self._alone = {change for change in changes if _is_alone(change)}
         self._section_by_change: dict[Change | None, str] = {None: WHOLE_HOST}
         # A page that has turned into something of its own shows a site at work.
-        distinct = {each.hold.url_id: each.hold for change in self._alone for each in change.seen}
+        alone = (each for change in self._alone for each in change.seen)
+        distinct = {each.hold.url_id: each.hold for each in alone if not each.is_like_a_stand_in}
         self._well: dict[str, list[Visit]] = defaultdict(list)
         for url_id, visit in sorted(visits.items(), key=lambda item: item[1].at):
             if visit.gave_page and (url_id not in self.sighted or url_id in distinct):
@@ -57,6 +59,33 @@ class Evidence:
     def is_well_since(self, change: Change) -> bool:
         well = self.well(change)
         return bool(well) and well[-1].at > max(each.hold.seen_at for each in change.seen)
+
+    def count_survivors(self, change: Change, *, in_section: bool = False) -> int:
+        """Count the earlier documents that this round found to be themselves after `change` had begun."""
+        began_at = min([change.since_at, *(each.hold.seen_at for each in change.seen)])
+        targets = {hold.target for hold in change.members.values()}
+        return sum(
+            bool(visit.before.content_hash) and visit.at > began_at and visit.after.url not in targets
+            for visit in self.well(change if in_section else None)
+        )
+
+    def is_own_news(self, change: Change) -> bool:
+        """Whether pages that now say the same are each still themselves, so that there is nothing to wait for."""
+        if change.is_halved:  # a broken part of a site can keep its titles too, so as many pages of it must be well
+            return change.has_own_titles and self.count_survivors(change, in_section=True) >= len(change.seen)
+        return change.has_own_records or (change.has_own_titles and self.count_survivors(change) > 0)
+
+    def may_be_meant(self, change: Change) -> bool:
+        """Whether time alone may let `change` through. It takes a site that is seen to work, or plain 404s."""
+        if change.is_marked:
+            return False
+        if self.count_survivors(change):
+            return True
+        if change.example.reason != Reason.NOT_FOUND or change.example.is_rendered:
+            return False
+        # A server's default site has a page at its root, and a 404 everywhere else.
+        whole = self._sections.get(WHOLE_HOST)
+        return not (whole and whole.diverted)
 
     def lacks_witness(self, change: Change) -> bool:
         """Whether no other page speaks for the site. Many pages that are alike need one that came after them."""

@@ -12,10 +12,12 @@ from roundcrawl.model.records import State, Url
 from roundcrawl.policy.admission import MAX_HOPS
 from roundcrawl.policy.copies.similarity import MIN_WORDS, NEAR_COPY
 from roundcrawl.policy.stand_ins.likeness import share_kept, sketch
-from roundcrawl.policy.stand_ins.marks import SHORT_WORDS
+from roundcrawl.policy.stand_ins.marks import SHORT_WORDS, mark_in_heading
 from roundcrawl.web.urls import domain_of, host_of
 
 OWNERS_WORD = (Reason.GONE, Reason.NOINDEX, Reason.ROBOTS)  # never held
+_LEAST_WORDS_TO_LOSE = 50
+_MOST_WORDS_OF_A_NOTICE = 2 * SHORT_WORDS
 
 
 class Doubt(Enum):
@@ -58,7 +60,15 @@ class Sighting:
     doubt: Doubt = Doubt.NONE
     is_noted: bool = False  # remembered though it is alone, since it may be the first of many
     is_short: bool = False
+    is_halved: bool = False  # its text is under half as long as it was
+    is_displaced: bool = False  # a much shorter text, under another title, stands where its own did
+    kept_title: frozenset[str] = frozenset()  # the words that its old and new titles share, if they are much the same
+    values_hash: str | None = None  # of its records, if it had some before as well
     last_well_at: float = 0
+
+    @property
+    def is_like_a_stand_in(self) -> bool:
+        return self.is_displaced or self.hold.reason in MARKED
 
 
 def sighting_of(visit: Visit, visits: Mapping[str, Visit], targets: Collection[str]) -> Sighting | None:
@@ -75,7 +85,7 @@ def sighting_of(visit: Visit, visits: Mapping[str, Visit], targets: Collection[s
     )
     if after.redirect_target:
         found = _redirect(visit, hold, visits, loses_document)
-    elif visit.new and (found_in_text := _text(visit, visit.new, hold, targets)):
+    elif visit.new and after.reason not in MARKED and (found_in_text := _text(visit, visit.new, hold, targets)):
         found = found_in_text
     elif after.reason == Reason.NOT_FOUND and loses_document:
         found = Sighting(hold, Doubt.WITNESS)
@@ -115,13 +125,38 @@ def _text(visit: Visit, new: Text, hold: Hold, targets: Collection[str]) -> Sigh
         return Sighting(hold.but(reason=Reason.EMPTY), is_noted=True)
     if old and _says_much_the_same(old, new, visit.after):
         return None
+    # A heading alone says too little of a new page, but enough of one that has lost its own text to it.
+    mark = mark_in_heading(hold.url, new.title, new.text) if is_short and visit.gave_page else None
+    if old and mark and not mark_in_heading(hold.url, old.title, old.text):
+        return Sighting(hold.but(reason=mark.reason if mark.reason in MARKED else Reason.ERROR_PAGE), is_noted=True)
     hold = hold.but(reason=Reason.STAND_IN, sketch=sketch(new.text, hold.url, old.title if old else None))
     if old is None:
         target = next((each for each in (hold.url, without_query(hold.url)) if each in targets), None)
         return Sighting(hold.but(target=target if is_short else None), is_short=is_short)
-    if new.title == old.title and 2 * new.word_count >= old.word_count and visit.gave_page:  # as a front page does
-        return Sighting(hold, is_short=is_short)
-    return Sighting(hold, Doubt.SECOND_LOOK if is_short else Doubt.WITNESS, is_short=is_short)
+    return _rewritten(visit, old, new, hold)
+
+
+def _rewritten(visit: Visit, old: Text, new: Text, hold: Hold) -> Sighting:
+    is_short, is_halved = new.word_count <= SHORT_WORDS, 2 * new.word_count < old.word_count
+    if new.title == old.title and not is_halved and visit.gave_page:  # as a front page does
+        doubt = Doubt.NONE
+    else:
+        doubt = Doubt.SECOND_LOOK if is_short else Doubt.WITNESS
+    is_much_shorter = old.word_count > max(1.5 * new.word_count, _LEAST_WORDS_TO_LOSE)
+    return Sighting(
+        hold,
+        doubt,
+        is_short=is_short,
+        is_halved=is_halved,
+        is_displaced=new.title != old.title and is_much_shorter and new.word_count <= _MOST_WORDS_OF_A_NOTICE,
+        kept_title=_shared_words(old.title, new.title) if visit.gave_page else frozenset(),
+        values_hash=visit.after.values_hash if visit.gave_page and visit.before.values_hash else None,
+    )
+
+
+def _shared_words(old_title: str | None, new_title: str | None) -> frozenset[str]:
+    old, new = frozenset((old_title or "").split()), frozenset((new_title or "").split())
+    return old & new if 2 * len(old & new) >= max(len(old), len(new)) else frozenset()
 
 
 def _says_much_the_same(old: Text, new: Text, after: Url) -> bool:
@@ -135,7 +170,8 @@ def _redirect(visit: Visit, hold: Hold, visits: Mapping[str, Visit], loses_docum
     landing, keeps_name = visits.get(end), _keeps_name(hold.url, end)
     hold = hold.but(reason=Reason.REDIRECT)
     if landing and landing.after.reason in MARKED:
-        hold, keeps_name = hold.but(target=end, sketch=sketch(landing.after.reason or "", end)), False
+        reason = Reason(landing.after.reason)  # a redirect to a stand-in is that stand-in
+        hold, keeps_name = hold.but(reason=reason, target=end, sketch=sketch(reason, end)), False
     elif landing and landing.gave_page and landing.new:
         hold = hold.but(target=end, sketch=sketch(landing.new.text, end))
     else:  # a sign-in page is told in its query where to send the visitor back to

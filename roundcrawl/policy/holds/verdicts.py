@@ -3,6 +3,9 @@
     noted ──► doubted ──► held ──► passed        a page that is itself again ends the change, from any state
       └──────────┴──► goes through, page by page, once other pages have vouched for the site
 
+A held change passes when an operator accepts it, when its pages prove to be still themselves, or when its time is up
+and `Evidence.may_be_meant`. Otherwise it stays held, and probed, for however long it lasts.
+
 Nothing that is held is kept. To let a change through is to fetch its pages again and take what they then say.
 """
 
@@ -11,7 +14,7 @@ from dataclasses import dataclass, field, replace
 
 from roundcrawl.model.holds import Hold, HoldState
 from roundcrawl.model.reasons import Reason
-from roundcrawl.model.records import HOUR
+from roundcrawl.model.records import DAY, HOUR
 from roundcrawl.policy.holds.changes import Change, group
 from roundcrawl.policy.holds.evidence import MANY, Evidence, Section
 from roundcrawl.policy.holds.sightings import OWNERS_WORD, Doubt, Sighting, Visit
@@ -96,15 +99,21 @@ class _Judge:
     def _decide(self, change: Change) -> None:
         if change.state in (HoldState.NOTED, HoldState.DOUBTED) and change.seen and self._evidence.is_mass(change):
             self._enter(change, HoldState.PASSED if change.example.reason in OWNERS_WORD else HoldState.HELD)
-        is_over = self._host.is_accepted or self._now >= self._ends_at(change)
-        if change.state == HoldState.HELD and is_over:
+        if change.state == HoldState.HELD and (self._is_over(change) or self._evidence.is_own_news(change)):
             self._enter(change, HoldState.PASSED)
         if change.state == HoldState.HELD:
             self._hold(change)
         elif change.state == HoldState.PASSED:
             self._pass(change)
         else:
-            self._weigh(change, is_over=not self._host.hold_seconds or (change.state == HoldState.DOUBTED and is_over))
+            is_over = not self._host.hold_seconds or (change.state == HoldState.DOUBTED and self._is_over(change))
+            self._weigh(change, is_over=is_over)
+
+    def _is_over(self, change: Change) -> bool:
+        if self._host.is_accepted or not self._host.hold_seconds:
+            return True
+        # New pages have no document to lose.
+        return self._is_overdue(change) and (not change.documents or self._evidence.may_be_meant(change))
 
     def _enter(self, change: Change, state: HoldState) -> None:
         change.state, change.since_at = state, self._now
@@ -115,7 +124,7 @@ class _Judge:
             if hold.reason in OWNERS_WORD:
                 hold = change.earlier[url_id] = hold.but(seen_at=self._now)
             elif state is HoldState.HELD:
-                self._out.due[url_id] = self._ends_at(change)
+                self._out.due[url_id] = self._next_review_at(change)
             else:
                 self._out.probes[url_id] = self._now
             self._keep(change, hold)
@@ -124,8 +133,19 @@ class _Judge:
         self._out.held = self._out.held or change
         for sighting in change.seen:
             self._withhold(change, sighting)
-            self._out.due[sighting.hold.url_id] = self._ends_at(change)
-        self._probe(change, list(change.members.values()), min(self._next_probe_at(change), self._ends_at(change)))
+            self._out.due[sighting.hold.url_id] = self._next_review_at(change)
+        at = min(self._next_probe_at(change), self._next_review_at(change))
+        self._probe(change, list(change.members.values()), at)
+        if change.seen and not change.is_marked and (change.has_own_titles or self._is_overdue(change)):
+            self._ask_witnesses(change, at)
+
+    def _ask_witnesses(self, change: Change, next_probe_at: float) -> None:
+        """Only a sign that the site works is lacking. Look for it at once, unless that has just been done."""
+        witnesses = self._evidence.witnesses(None if self._is_overdue(change) or not change.is_halved else change)
+        last_seen_at = max((hold.seen_at for hold in change.earlier.values()), default=0)
+        is_fresh = change.since_at == self._now or self._now - last_seen_at > _FIRST_PROBE_SECONDS / 2
+        again = [each.hold.url_id for each in change.seen if each.hold.document][: len(witnesses)]
+        self._out.probes |= dict.fromkeys([*witnesses, *again], self._now if is_fresh else next_probe_at)
 
     def _pass(self, change: Change) -> None:
         taken = {url_id: hold for url_id, hold in change.earlier.items() if hold.seen_at >= change.since_at}
@@ -144,6 +164,10 @@ class _Judge:
         may_be_many = bool(change.newly_affected) and change.documents >= MANY and not evidence.is_well_since(change)
         asks = (waiting or may_be_many) and not is_over and change.example.reason not in OWNERS_WORD
         witnesses = evidence.witnesses(change) if asks else []
+        if asks and not witnesses and not evidence.well() and any(each.is_like_a_stand_in for each in waiting):
+            self._enter(change, HoldState.HELD)  # the host has no other page to ask
+            self._hold(change)
+            return
         at = self._next_probe_at(change) if was_doubted and not change.newly_affected else self._now
         if witnesses:
             if not was_doubted:
@@ -170,21 +194,24 @@ class _Judge:
         if (held := self._out.held) and not pages:
             for sighting in change.seen:
                 self._keep(held, sighting.hold)
-                self._out.due[sighting.hold.url_id] = self._ends_at(held)
+                self._out.due[sighting.hold.url_id] = self._next_review_at(held)
         elif any(each.is_short for each in pages):
             self._weigh(change, is_over=not self._host.hold_seconds)
 
     def _park(self, change: Change) -> None:
         """While no page is well, the host's other URLs wait. One of them is tried, in case only a part is broken."""
         if self._host.was_parked or change.newly_affected:
-            self._out.parked_until = self._ends_at(change)
+            self._out.parked_until = self._now + max(self._host.hold_seconds, DAY)  # each probe renews or lifts it
             at = self._next_probe_at(change) if self._host.was_parked else self._now
-            self._out.probes |= dict.fromkeys(self._evidence.witnesses(None)[:1] if self._host.visits else (), at)
+            for url_id in self._evidence.witnesses(None)[:1] if self._host.visits else ():
+                self._out.probes.setdefault(url_id, at)
 
     def _probe(self, change: Change, members: Sequence[Hold], at: float) -> None:
         """By turns, since any one page may really have gone."""
         pages = sorted((hold for hold in members if hold.document), key=lambda hold: (hold.seen_at, hold.url))
-        idle = [hold.url_id for hold in pages if hold.url_id not in self._host.probes]
+        # A render is judged rounds after its fetch, when the page may be a probe again. The verdict resets its turn.
+        waiting = set(self._host.probes) - self._evidence.sighted
+        idle = [hold.url_id for hold in pages if hold.url_id not in waiting]
         for url_id in idle[: max(_PROBES - (len(pages) - len(idle)), 0)]:
             self._out.probes[url_id] = at
 
@@ -199,7 +226,13 @@ class _Judge:
     def _end(self, hold: Hold) -> None:
         self._out.holds.setdefault(hold.url_id, hold.but(state=HoldState.ENDED, since_at=self._now, sketch=()))
 
-    def _ends_at(self, change: Change) -> float:
+    def _is_overdue(self, change: Change) -> bool:
+        return self._now >= change.since_at + self._host.hold_seconds
+
+    def _next_review_at(self, change: Change) -> float:
+        """When the held pages that are no probes are due."""
+        if self._is_overdue(change):
+            return self._now + max(self._host.hold_seconds, DAY)
         return change.since_at + self._host.hold_seconds
 
     def _next_probe_at(self, change: Change) -> float:

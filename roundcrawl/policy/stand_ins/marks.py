@@ -1,6 +1,7 @@
 """The known marks of a stand-in. They catch a single page; the holds catch many, in any wording.
 
-A page that talks about an error has more to say than the error does, so only a short text can be marked.
+A page that talks about an error has more to say than the error does, so only a short text can be marked,
+and only a very short one by its heading alone.
 """
 
 import re
@@ -16,6 +17,7 @@ from roundcrawl.policy.copies.similarity import words
 
 SHORT_WORDS = 100
 _VERY_SHORT_WORDS = 45
+_MOST_WORDS_OF_A_DEFAULT_PAGE = 700
 _LEAST_WORDS_ON_A_TOPIC = 12
 _SPARE_WORDS = 1  # in a heading, beside the wording
 _FEW_LINKS = 3
@@ -43,8 +45,21 @@ class Mark:
     detail: str
 
 
+@dataclass(frozen=True)
+class _Wordings:
+    """The patterns of wordings.toml, which describes them."""
+
+    headings: dict[Reason, re.Pattern[str]]
+    sentences: dict[Reason, re.Pattern[str]]
+    apology: re.Pattern[str]
+    default_title: re.Pattern[str]
+    default_text: re.Pattern[str]
+
+
 def mark_of(url: str, title: str | None, text: str, word_count: int, html: bytes, links: int) -> Mark | None:
     """What shows an HTML page to be a stand-in. A soft 404 has the reason `not_found`."""
+    if word_count <= _MOST_WORDS_OF_A_DEFAULT_PAGE and _is_default_page(url, title, text):
+        return Mark(Reason.ERROR_PAGE, "it is the default page of a web server")
     if word_count > SHORT_WORDS:
         return None
     if not (title or text or links) and b"<" not in html:
@@ -55,19 +70,21 @@ def mark_of(url: str, title: str | None, text: str, word_count: int, html: bytes
     password = _shown_password(html)
     if password and (is_bare or (word_count <= _VERY_SHORT_WORDS and _is_in_main(html, password.start()))):
         return Mark(Reason.SIGN_IN, "it has a password field and little else")
-    text = _plain(text)
-    lines = [
-        _plain(title or "").replace(":", "|"),
-        *[line for line in text.splitlines() if line.strip()][:_HEADING_LINES],
-    ]
-    headings = [heading for line in lines for heading in _headings_in(line)]
-    for reason, (heading, sentence) in _wordings().items():
-        if reason is Reason.SIGN_IN and not password:
-            continue
-        said = next((part for part in headings if _is_all_of(heading, part)), None)
-        if said is None and sentence and word_count <= _VERY_SHORT_WORDS and (found := sentence.search(text)):
-            said = found[0]
-        if said and (password or word_count < _LEAST_WORDS_ON_A_TOPIC or not _is_its_topic(said, url)):
+    heading = mark_in_heading(url, title, text, has_password=bool(password))
+    if word_count <= _VERY_SHORT_WORDS:
+        return heading or _mark_in_sentence(url, text, has_password=bool(password))
+    if heading and (password or _wordings().apology.search(_plain(text)) or _mark_in_sentence(url, text)):
+        return heading
+    return None
+
+
+def mark_in_heading(url: str, title: str | None, text: str, *, has_password: bool = False) -> Mark | None:
+    """The stand-in that a page's title or first lines announce, however long the page is."""
+    first_lines = [line for line in _plain(text).splitlines() if line.strip()][:_HEADING_LINES]
+    headings = [part for line in (_plain(title or "").replace(":", "|"), *first_lines) for part in _headings_in(line)]
+    for reason, wording in _wordings().headings.items():
+        said = next((part for part in headings if _is_all_of(wording, part)), None)
+        if said and (has_password or (reason is not Reason.SIGN_IN and not _is_its_topic(said, url, text))):
             return Mark(reason, f'it says "{said}"')
     return None
 
@@ -78,16 +95,37 @@ def is_challenge(headers: tuple[tuple[str, str], ...]) -> bool:
     return any((name.lower(), value.lower()) in declared for name, value in headers)
 
 
+def _mark_in_sentence(url: str, text: str, *, has_password: bool = False) -> Mark | None:
+    for reason, wording in _wordings().sentences.items():
+        if (found := wording.search(_plain(text))) and (has_password or not _is_its_topic(found[0], url, text)):
+            return Mark(reason, f'it says "{found[0]}"')
+    return None
+
+
+def _is_default_page(url: str, title: str | None, text: str) -> bool:
+    wordings, title = _wordings(), _plain(title or "")
+    is_worded = wordings.default_title.fullmatch(title) and wordings.default_text.search(_plain(text))
+    return bool(is_worded) and not _is_its_topic(title, url, text)
+
+
 @cache
-def _wordings() -> dict[Reason, tuple[re.Pattern[str], re.Pattern[str] | None]]:
+def _wordings() -> _Wordings:
     listed = tomllib.loads(Path(__file__).with_name("wordings.toml").read_text(encoding="utf-8"))
-    return {
-        Reason(reason): (
-            re.compile(rf"(?<![a-z0-9])(?:{'|'.join(kinds['heading'])})(?![a-z0-9])"),
-            re.compile("|".join(kinds["sentence"])) if kinds["sentence"] else None,
-        )
-        for reason, kinds in listed.items()
-    }
+    apologies, default_page = listed.pop("apologies"), listed.pop("default_page")
+    return _Wordings(
+        headings={
+            Reason(reason): re.compile(rf"(?<![a-z0-9])(?:{'|'.join(kinds['heading'])})(?![a-z0-9])")
+            for reason, kinds in listed.items()
+        },
+        sentences={Reason(reason): _any_of(kinds["sentence"]) for reason, kinds in listed.items() if kinds["sentence"]},
+        apology=_any_of(apologies),
+        default_title=_any_of(default_page["title"]),
+        default_text=_any_of(default_page["sentence"]),
+    )
+
+
+def _any_of(patterns: list[str]) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
 
 
 def _plain(text: str) -> str:
@@ -107,8 +145,10 @@ def _is_all_of(wording: re.Pattern[str], heading: str) -> bool:
     return bool(found) and len(words(_FILLER.sub(" ", rest))) <= spare
 
 
-def _is_its_topic(said: str, url: str) -> bool:
-    """Whether the address announces these words, as /errors/access-denied does."""
+def _is_its_topic(said: str, url: str, text: str) -> bool:
+    """Whether the address announces these words, as /errors/access-denied does, and the text says more."""
+    if len(words(text)) < _LEAST_WORDS_ON_A_TOPIC:
+        return False
     address = set(re.findall(r"[^\W_]+", unquote(urlsplit(url).path).lower()))
     telling = [word for word in re.findall(r"[^\W_]+", said) if len(word) > 2]
     return 2 * sum(word in address for word in telling) >= max(len(telling), 1)

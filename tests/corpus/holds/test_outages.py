@@ -92,7 +92,61 @@ def test_the_first_page_to_be_seen_broken_is_held_too(web, start, clock):
     assert parked == {site.host for site in sites.values()} - {"part.test"}
 
 
-def test_a_held_change_goes_through_after_accept_or_hold_days(web, start, clock):
+def test_time_lets_through_no_stand_in_and_no_text_on_a_host_that_is_all_broken(web, start, clock):
+    parked = notice("Myynnissä", "Tämä verkkotunnus on myynnissä. Kysy hintaa välittäjältä.")
+    whole = {name: OUTAGES[name] for name in ("huolto", "maintenance", "login301")} | {
+        "soft404": lambda _: notice("Page not found", "Sorry, there is nothing here."),
+        "default": lambda request: parked if request.target == "/" else Reply("", 404),
+        "pair": lambda _: parked,
+        "unlike": lambda request: parked if request.target == "/" else Reply("", 404),
+        "single": lambda _: parked,
+        "nginx": lambda _: notice("Welcome to nginx!", "The web server is successfully installed and working."),
+    }
+    part = {"signin": redirect("/login"), "section": OUTAGES["maintenance"], "jobs": OUTAGES["huolto"]}
+    sites = {name: web.site(name, name=f"{name}.test") for name in (*whole, *part, "all404")}
+    for name, site in sites.items():
+        home(site, PAGES[: {"single": 0, "nginx": 0, "pair": 1, "unlike": 1}.get(name)])
+    crawl = start(shards=1, scope="host")
+    crawl.run()
+    documents, cursor = crawl.documents(), crawl.cursor()
+    mends = [break_site(sites[name], answer) for name, answer in (whole | {"all404": OUTAGES["all404"]}).items()]
+    pages = {name: dict(sites[name].pages) for name in part}
+    for name, answer in part.items():
+        sites[name].pages |= dict.fromkeys(PAGES, answer)
+    sites["signin"].pages["/login"] = notice("Log in", '<form><input type="password"></form>')
+    assert recrawled(crawl) == []
+    clock.advance(3 * DAY - HOUR)
+    crawl.run()
+    assert crawl.feed(cursor) == []
+    assert {each.host for each in status(crawl.store).held if each.until_at} == {"jobs.test", "all404.test"}
+    assert (
+        "single.test: 1 page held until the site is mended or the change is accepted"
+        in crawl.cli("status", "single.test").stdout
+    )
+
+    clock.advance(HOUR)
+    crawl.run()
+    assert {url.split("/")[2].partition(".")[0] for _, url, _ in crawl.feed(cursor)} == {"jobs", "all404"}
+    kept = {url: text for url, text in documents.items() if "jobs.test" not in url and "all404.test" not in url}
+    for _ in range(2):
+        clock.advance(8 * DAY)
+        assert {request.host for request in crawl.run()} >= held(crawl).keys()
+        assert crawl.run() == []
+        assert crawl.documents().items() >= kept.items()
+    assert held(crawl).keys() >= {f"{name}.test" for name in (*whole, *part)} - {"jobs.test", "nginx.test"}
+
+    for mend in mends:
+        mend()
+    for name in part:
+        sites[name].pages = pages[name]
+    clock.advance(4 * HOUR + 10)
+    crawl.run()
+    assert held(crawl) == {}
+    assert crawl.documents().items() >= kept.items()
+    assert crawl.sql("SELECT host FROM hosts WHERE state = 'parked'") == []
+
+
+def test_a_held_change_goes_through_after_accept(web, start, clock):
     kinds = ("huolto", "all404", "maintenance", "login301")
     sites = {name: web.site(name, name=f"{name}.test") for name in kinds}
     for site in sites.values():
@@ -109,10 +163,11 @@ def test_a_held_change_goes_through_after_accept_or_hold_days(web, start, clock)
     assert sorted(crawl.feed(cursor)) == [("delete", sites["all404"].url(path), "not_found") for path in ("/", *PAGES)]
     assert "all404.test" not in held(crawl)
 
-    clock.advance(3 * DAY - HOUR)
+    clock.advance(4 * DAY)
     crawl.run()
     assert len(held(crawl)) == 3
-    clock.advance(HOUR)
+    for host in held(crawl):
+        crawl.operator.accept(host)
     crawl.run()
     assert held(crawl) == {}
     assert not set(crawl.documents().values()) & set(documents.values())

@@ -75,6 +75,41 @@ def test_a_site_that_is_rewritten_moved_closed_or_set_to_noindex_is_not_held(web
     assert crawl.documents().items() >= back.items(), "when much of a host has gone, it is looked at again soon"
 
 
+def test_pages_that_say_the_same_under_their_own_titles_or_with_their_own_records_are_not_held(web, start):
+    names = ("Amber", "Birch", "Cedar", "Delta", "Ember", "Fjord", "Grove", "Heath", "Inlet", "Jetty", "Knoll")
+    usual, strike = "Trains run every few minutes in both directions. " * 3, "No trains will run on this line. " * 3
+    sites = {name: web.site(name, name=f"{name}.test") for name in ("lines", "events", "shop", "broken", "single")}
+
+    def write(name, text, numbers):
+        for number in numbers:
+            sites[name].pages[PAGES[number]] = notice(f"{names[number]} line", text or prose(f"{name} {number}"))
+
+    def price(version, stock):
+        for number, path in enumerate(PAGES[:4]):
+            sites["shop"].pages[path] = notice(f"A{number}-{version}", f"Price <b>{version}{number}.99</b> {stock}")
+
+    for name, text in (("lines", usual), ("events", None), ("broken", None)):
+        home(sites[name], PAGES)
+        write(name, text, range(11))
+    home(sites["single"], [])
+    price(1, "In stock")
+    records = [{"name": "offer", "fields": {"price": {"css": "b", "type": "number"}}}]
+    seeds = [*(site.url() for name, site in sites.items() if name != "shop"), *map(sites["shop"].url, PAGES[:4])]
+    crawl = start(*seeds, shards=1, scope="host", site=[{"host": "shop.test", "records": records}])
+    crawl.run()
+
+    write("lines", strike, range(7, 11))
+    write("events", "This event has been called off.", range(7, 11))
+    write("broken", "The text could not be loaded.", range(11))
+    price(2, "Ships in two weeks from our store")
+    sites["single"].pages["/"] = notice("Another story", prose("another", paragraphs=4))
+    events = recrawled(crawl)
+    changed = {"lines": PAGES[7:], "events": PAGES[7:], "shop": PAGES[:4], "single": ["/"]}
+    assert {url for _, url, _ in events} >= {sites[name].url(path) for name in changed for path in changed[name]}
+    assert by_host(events).keys() == changed.keys()
+    assert held(crawl) == {"broken.test": 11}
+
+
 def test_single_pages_change_and_go_but_never_for_a_stand_in(web, start):
     site = web.site("news")
     answers = {
@@ -88,6 +123,7 @@ def test_single_pages_change_and_go_but_never_for_a_stand_in(web, start):
         "/empty": Reply(""),
         "/shell": OUTAGES["shell"],
         "/plain": Reply("upstream connect error", type="text/plain"),
+        "/wordy": notice("Access denied", prose("wordy", paragraphs=1)),
     }
     home(site, [*answers, *PAGES])
     crawl = start(shards=1)
@@ -106,6 +142,7 @@ def test_single_pages_change_and_go_but_never_for_a_stand_in(web, start):
         "empty",
         "empty",
         "unwanted_type",
+        "error_page",
     ]
     assert held(crawl) == {}
 

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.corpus.holds.outages import HOUR, UNKNOWN_WORDING, held, recrawled
+from tests.corpus.holds.outages import DAY, HOUR, UNKNOWN_WORDING, held, recrawled
 from tests.render.apps import loading, shell, story
 from tests.simweb.model import Reply
 
@@ -17,11 +17,13 @@ def test_renders_that_all_turn_into_one_text_are_held(web, start, clock):
 
     site.pages |= dict.fromkeys(stories, Reply(json.dumps(f"<p>{UNKNOWN_WORDING}</p>"), type="application/json"))
     assert recrawled(crawl) == []
+    clock.advance(4 * DAY)
+    crawl.run()
     assert held(crawl) == {site.host: 2}
     assert crawl.documents() == documents
 
     site.pages |= stories | {"/data/b": story("edited")}
-    clock.advance(HOUR)
+    clock.advance(4 * HOUR)
     crawl.run()
     assert crawl.feed(cursor) == [("upsert", site.url("/b"), "changed")]
     assert held(crawl) == {}
