@@ -110,7 +110,7 @@ VIEWS = {
         {
             "reason": "What it has turned into: `not_found`, `redirect`, `empty`, `bot_check`, `sign_in`, "
             "`error_page`, or `stand_in` for any other text that is not its own.",
-            "held_at": "When the hold began. It ends `hold_days` later.",
+            "held_at": "When the hold began.",
         },
     ),
     "traps": View(
