@@ -199,7 +199,7 @@ class Settings(BaseModel):
     sitemap_seconds: values.Positive = 3600
     """The interval between two fetches of a sitemap."""
     hold_days: values.NonNegative = 3
-    """How long a host's mass change is held before it counts as meant. 0 holds nothing."""
+    """How long a mass change is held on a site that otherwise works. A stand-in waits for `accept`. 0 holds nothing."""
     archive_days: values.NonNegative = 30
     """How long an older version of a page is kept after a newer one arrived."""
     grace_seconds: values.NonNegative = 3600
