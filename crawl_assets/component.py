@@ -1,6 +1,8 @@
 """A crawl as a few lines of defs.yaml."""
 
+import os
 import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from crawl_assets.factory import crawl_definitions
 from crawl_resources.names import Names
+from roundcrawl.errors import InputError
 from roundcrawl.operate.controls import checked_urls
 from roundcrawl.settings import load_settings
 from roundcrawl.settings.loading import PATH_KEYS
@@ -67,10 +70,19 @@ class CrawlComponent(dg.Component, dg.Model, dg.Resolvable):
         # What is written in the YAML file is checked with it, so that `dg check defs` names a mistake.
         crawl = (definitions.resources or {})[Names(self.name).resource]
         if crawl.config_file:
-            settings = load_settings(crawl.config_file, crawl.overrides)
-            if self.seeds:
-                checked_urls(self.seeds, settings)
+            self._check(crawl.config_file, crawl.overrides)
         return definitions
+
+    def _check(self, file: str, overrides: list[str]) -> None:
+        """A mistake in the settings file only warns: definitions that did not load would take block and pause away."""
+        try:
+            settings = load_settings(file, overrides)
+        except InputError as error:
+            load_settings(os.devnull, overrides)  # raises if the mistake is in the YAML file
+            warnings.warn(f"No round of {self.name} can run until its settings are mended: {error}", stacklevel=2)
+            return
+        if self.seeds:
+            checked_urls(self.seeds, settings)
 
 
 def _from_root(place: str, context: dg.ComponentLoadContext) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import dagster as dg
 from pydantic import Field
@@ -9,14 +10,16 @@ from pydantic import Field
 from crawl_assets.assets.committed_round import after_stages
 from crawl_assets.events.documents import last_versions, product_events, product_names
 from crawl_assets.events.reporter import Reporter
+from crawl_assets.events.status import status_result, status_spec
 from crawl_assets.events.versions import extractor_version, has_stale_pages
-from crawl_assets.running.rounds import crawl_until_done, say_what_is_left
+from crawl_assets.running.rounds import crawl_until_done, tell_outcome
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
 from crawl_resources.crawl import CrawlResource, crawl_of
 from crawl_resources.names import CHUNKS, DELTA_TABLE, DOCUMENTS, RECORDS, Names
 from crawl_resources.seeds import add_declared_seeds, add_seeds, require_seeds
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.operate.controls import Operator
+from roundcrawl.operate.summary import Work
 from roundcrawl.operate.upkeep import reprocess
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
@@ -52,42 +55,55 @@ def documents(names: Names, settings: Settings) -> dg.AssetsDefinition:
     ]
 
     @dg.multi_asset(
-        name=key.to_python_identifier(), specs=specs, can_subset=True, required_resource_keys={names.resource}
+        name=key.to_python_identifier(),
+        specs=specs,
+        check_specs=[status_spec(names)],
+        can_subset=True,
+        required_resource_keys={names.resource},
     )
-    def asset(context: dg.AssetExecutionContext, config: CrawlForm) -> Iterator[dg.MaterializeResult[None]]:
+    def asset(context: dg.AssetExecutionContext, config: CrawlForm) -> Iterator[Any]:
         crawl = crawl_of(context, names)
         with reporting_errors():
             reporter = Reporter.in_run(context, names, crawl)
             before = last_versions(context.instance, names)
-            if crawls := key in context.selected_asset_keys:
-                _crawl(context, reporter, crawl, config)
+            crawls = key in context.selected_asset_keys
+            work = _crawl(context, reporter, crawl, config) if crawls else None
             require_seeds(names, reporter.store)
             # A backfill counts an asset that is skipped as failed.
             always = not crawls or "dagster/backfill" in context.run.tags
             events = list(product_events(names, reporter.store, before, is_reprocessed=crawls, always=always))
+            is_checked = bool(context.selected_asset_check_keys)
+            status = status_result(names, reporter.store, work, in_full=True) if crawls or is_checked else None
         for event in events:
             if isinstance(event, dg.AssetMaterialization) and event.asset_key in context.selected_asset_keys:
                 yield dg.MaterializeResult(asset_key=event.asset_key, metadata=event.metadata, tags=event.tags)
             elif crawls:
                 context.log_event(event)
+        if status:
+            tell_outcome(context, status)
+            if is_checked:
+                yield dg.AssetCheckResult(**status)
+            else:
+                reporter.emit(dg.AssetCheckEvaluation(**status))
 
     return asset
 
 
-def _crawl(context: dg.AssetExecutionContext, reporter: Reporter, crawl: CrawlResource, form: CrawlForm) -> None:
+def _crawl(context: dg.AssetExecutionContext, reporter: Reporter, crawl: CrawlResource, form: CrawlForm) -> Work:
     instance, names, store = reporter.instance, reporter.names, reporter.store
     add_declared_seeds(instance, names, store, crawl.seeds)
     if form.seeds:
-        context.log.info(add_seeds(instance, names, Operator(store), form.seeds))
+        *said, _how_to_crawl = add_seeds(instance, names, Operator(store), form.seeds).lines
+        context.log.info(" ".join(said))
     require_seeds(names, store)
+    work = Work(Progress(pages_left=form.max_pages or math.inf), store.head().round)
     if last_versions(instance, names).code != extractor_version(store.settings) and has_stale_pages(store):
         with Runner(store) as runner:
             stale = reprocess(runner, Operator(store, reason=f"run {context.run.run_id}"))
         context.log.info(f"The extractor has changed. Derived {stale:,} pages again from their stored bodies.")
-    progress = Progress(pages_left=form.max_pages or math.inf)
-    with stopping_when_terminated(context, progress.stop):
-        crawl_until_done(context, reporter, progress, form.max_rounds)
+    with stopping_when_terminated(context, work.progress.stop):
+        crawl_until_done(context, reporter, work.progress, form.max_rounds)
         reporter.rounds()
-        if progress.stop.is_set():
+        if work.progress.stop.is_set():
             reporter.documents()
-        say_what_is_left(context, reporter)
+    return work

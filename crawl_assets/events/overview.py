@@ -7,9 +7,7 @@ import dagster as dg
 from duckdb import DuckDBPyConnection
 
 from crawl_assets.events.stages import table
-from crawl_resources.names import CHUNKS, DOCUMENTS, RECORDS, Names
-from crawl_resources.seeds import require_seeds
-from roundcrawl.errors import CrawlError
+from crawl_resources.names import CHUNKS, DOCUMENTS, RECORDS
 from roundcrawl.model.controls import STANDING
 from roundcrawl.query.columns import VIEWS
 from roundcrawl.query.connection import streamed
@@ -25,22 +23,18 @@ PREVIEWED = {
 _PREVIEW_ROWS, _SHOWN_CONTROLS = 5, 100
 _TOTALS = """
     SELECT count(*) AS rounds, coalesce(sum(requests), 0) AS requests, coalesce(sum(errors), 0) AS errors,
-        coalesce(sum(wire_bytes), 0) AS bytes, max(round) FILTER (upserts + deletes > 0) AS last_changed_round,
+        coalesce(sum(wire_bytes), 0) AS bytes, coalesce(sum(deletes), 0) AS deleted_documents,
+        max(round) FILTER (upserts + deletes > 0) AS last_changed_round,
         arg_max(known, round) AS known_pages, arg_max(fetched, round) AS fetched_pages
     FROM rounds JOIN (SELECT round, known, fetched FROM coverage WHERE host IS NULL) USING (round)"""
 
 
-def crawl_summary(names: Names, store: Store, connection: DuckDBPyConnection) -> dict[str, Any]:
-    """The crawl's totals, and the controls in force."""
-    try:
-        require_seeds(names, store)
-    except CrawlError as error:
-        return {"to_start": f"{error}, and then materialize this asset"}
+def totals_and_controls(store: Store, connection: DuckDBPyConnection) -> dict[str, Any]:
+    """The controls in force and the crawl's totals, which change even while the documents do not."""
     (totals,) = streamed(connection, _TOTALS)
-    return {name: total for name, total in totals.items() if total is not None} | {
-        "controls_in_force": _controls(orders_in_force(store, posted_controls(store, STANDING), time.time())),
-        "dagster/uri": store.blobs.location,
-    }
+    orders = orders_in_force(store, posted_controls(store, STANDING), time.time())
+    known = {name: total for name, total in totals.items() if total is not None}
+    return {"controls_in_force": _controls(orders)} | known
 
 
 def view_metadata(connection: DuckDBPyConnection, name: str, *, with_rows: bool) -> dict[str, Any]:
@@ -65,7 +59,7 @@ def _controls(orders: list[Order]) -> dg.MetadataValue[Any]:
             "host": order.host or "all",
             "who": order.who,
             "reason": order.reason or "",
-            "until": f"{order.until_at:%Y-%m-%d %H:%M} UTC" if order.until_at else "lifted",
+            "until": f"{order.until_at:%Y-%m-%d %H:%M} UTC" if order.until_at else "further notice",
         }
         for order in sorted(orders, key=lambda order: order.created_at, reverse=True)[:_SHOWN_CONTROLS]
     ]

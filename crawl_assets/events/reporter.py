@@ -9,9 +9,11 @@ import dagster as dg
 from crawl_assets.events.documents import is_reported, last_versions, product_events
 from crawl_assets.events.rounds import round_events
 from crawl_assets.events.stages import Outputs, committed_outputs, stage_events, stage_names
+from crawl_assets.events.status import is_status_current, status_result
 from crawl_resources import CrawlResource
 from crawl_resources.names import COMMITTED_ROUND, Names
 from crawl_resources.partitions import ROUND_TAG, STORE_TAG, partition_key, register
+from crawl_resources.seeds import has_seeds
 from roundcrawl.rounds.review import review
 from roundcrawl.store.manifests import Commit, Stage
 from roundcrawl.store.store import Store
@@ -79,17 +81,24 @@ class Reporter:
                 self.stage(stage, number, {shard: own.get(shard) for shard in shards})
 
     def documents(self, *, is_reprocessed: bool = False) -> None:
-        if is_reprocessed or not is_reported(self.instance, self.names, self.store):
+        """The documents and then the crawl's status, since a check counts for the materialization before it."""
+        self.status(always=self.products(is_reprocessed=is_reprocessed))
+
+    def products(self, *, is_reprocessed: bool = False) -> bool:
+        """Report the documents and what is made from them, and return whether there was anything to report."""
+        if is_news := is_reprocessed or not is_reported(self.instance, self.names, self.store):
             last = last_versions(self.instance, self.names)
             for event in product_events(self.names, self.store, last, is_reprocessed=is_reprocessed):
                 self.emit(event)
+        return is_news
 
-    def last_figures(self, head: Commit) -> dict[str, Any]:
-        """Of the latest round of this store that was reported."""
-        event = self.instance.get_latest_materialization_event(self.names.key(COMMITTED_ROUND))
-        metadata = event.asset_materialization.metadata if event and event.asset_materialization else {}
-        figures = {name: each.value for name, each in metadata.items()}
-        return figures if figures.get("store") == head.store_id else {}
+    def status(self, *, always: bool = False) -> None:
+        if has_seeds(self.store) and (always or not is_status_current(self.instance, self.names, self.store)):
+            self.emit(dg.AssetCheckEvaluation(**status_result(self.names, self.store)))
 
     def _last_round(self, head: Commit) -> int:
-        return int(self.last_figures(head).get("round", -1))
+        """The latest round of this store that was reported."""
+        event = self.instance.get_latest_materialization_event(self.names.key(COMMITTED_ROUND))
+        metadata = event.asset_materialization.metadata if event and event.asset_materialization else {}
+        figures: dict[str, Any] = {name: each.value for name, each in metadata.items()}
+        return int(figures.get("round", -1)) if figures.get("store") == head.store_id else -1

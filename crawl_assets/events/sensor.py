@@ -40,6 +40,8 @@ def commit_sensor(names: Names) -> dg.SensorDefinition:
         # `roundcrawl crawl` and a fleet's runs leave them to this sensor.
         if all(is_in_process(run) or SHARDS_TAG in run.tags for run in runs):
             reporter.documents()
+        else:  # the run reports its documents, but a block must show before its round ends
+            reporter.status()
         return dg.SensorResult(asset_events=events) if events else dg.SkipReason("There is nothing to report.")
 
     return sensor

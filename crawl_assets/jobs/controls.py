@@ -8,64 +8,63 @@ from typing import Any
 import dagster as dg
 
 from crawl_assets.jobs import forms
+from crawl_assets.running.rounds import OUTCOME_TAG
 from crawl_assets.running.steps import reporting_errors
-from crawl_resources.crawl import crawl_of
-from crawl_resources.names import DOCUMENTS, Names
+from crawl_resources.crawl import CrawlResource, crawl_of
+from crawl_resources.names import Names
+from crawl_resources.next_steps import how_to_in_ui
 from crawl_resources.seeds import add_seeds
-from crawl_sensors.queued_controls import CONTROL_TAG, Post, post_once
-from roundcrawl.operate.controls import Operator
-from roundcrawl.store.store import Store
+from crawl_sensors.queued_controls import CONTROL_TAG, Post, post_in_run, store_without_settings
+from roundcrawl.operate.answers import Answer, ControlPanel
 
 
 @dataclass(frozen=True)
 class ControlJob:
     description: str
     form: type[forms.Signed]
-    post: Callable[[Operator, Any], object] | None  # None for seeds, which may have to make the store first
-    needs_a_round: bool = False
+    post: Callable[[ControlPanel, Any], Answer] | None  # None for seeds, which may have to make the store first
+    needs_settings: bool = True  # False for the brakes, which have to work while the settings have a mistake
 
 
 CONTROLS = {
-    "seed": ControlJob(
-        "Adds seeds. Makes the store if there is none, and clears the demo away.", forms.SeedForm, None, True
-    ),
+    "seed": ControlJob("Adds seeds. Makes the store if there is none, and clears the demo away.", forms.SeedForm, None),
     "unseed": ControlJob(
         "Withdraws seeds, and what they brought into scope. Their documents stay until the prune job.",
         forms.UnseedForm,
-        lambda operator, form: operator.unseed(form.urls),
-        needs_a_round=True,
+        lambda panel, form: panel.unseed(form.urls),
     ),
     "recrawl": ControlJob(
         "Has some pages, a host or everything fetched again, ahead of other work.",
         forms.RecrawlForm,
-        lambda operator, form: operator.recrawl(form.urls, form.host or None, form.all),
-        needs_a_round=True,
+        lambda panel, form: panel.recrawl(form.urls, form.host or None, form.all),
     ),
     "accept": ControlJob(
         "Lets a host's held changes through, in the next round.",
         forms.AcceptForm,
-        lambda operator, form: operator.accept(form.host),
-        needs_a_round=True,
+        lambda panel, form: panel.accept(form.host),
     ),
     "block": ControlJob(
         "Stops all requests to a host, also those of a batch that is running.",
         forms.BlockForm,
-        lambda operator, form: operator.block(form.host, form.until),
+        lambda panel, form: panel.block(form.host, form.until),
+        needs_settings=False,
     ),
     "unblock": ControlJob(
-        "Lifts a block.", forms.UnblockForm, lambda operator, form: operator.unblock(form.host), needs_a_round=True
+        "Lifts a block.", forms.UnblockForm, lambda panel, form: panel.unblock(form.host), needs_settings=False
     ),
     "throttle": ControlJob(
         "Slows a host down.",
         forms.ThrottleForm,
-        lambda operator, form: operator.throttle(form.host, form.delay_seconds, form.until),
+        lambda panel, form: panel.throttle(form.host, form.delay_seconds, form.until),
+        needs_settings=False,
     ),
     "pause": ControlJob(
         "Stops all requests, until the resume job or the end time.",
         forms.PauseForm,
-        lambda operator, form: operator.pause(form.until),
+        lambda panel, form: panel.pause(form.until),
+        needs_settings=False,
     ),
-    "resume": ControlJob("Lifts a pause.", forms.Signed, lambda operator, _: operator.resume(), needs_a_round=True),
+    "resume": ControlJob("Lifts a pause.", forms.Signed, lambda panel, _: panel.resume(), needs_settings=False),
 }
 
 
@@ -86,25 +85,23 @@ def _op(names: Names, name: str, control: ControlJob) -> dg.OpDefinition:
         required_resource_keys={names.resource},
     )
     def op(context: dg.OpExecutionContext) -> None:
+        crawl, instance = crawl_of(context, names), context.instance
         with reporting_errors():
-            store = crawl_of(context, names).store()
-            post = partial(_post, names, control, context.instance, store, context.op_config)
-            note = post_once(context.instance, store, context.run.run_id, post)
-        context.log.info(note or f"{names.of('control_sensor')} put this into effect while the run was waiting.")
-        if control.needs_a_round:
-            documents, sensor = names.key(DOCUMENTS).to_user_string(), names.of("round_sensor")
-            context.log.info(f"If no crawl is running, materialize {documents} or turn on {sensor}.")
+            post = partial(_post, names, control, instance, crawl, context.op_config)
+            answer = post_in_run(instance, crawl, context.run, post)
+        log = context.log.info if answer.took_effect else context.log.warning
+        log("\n".join(answer.lines))
+        instance.add_run_tags(context.run.run_id, {OUTCOME_TAG: "done" if answer.took_effect else "nothing changed"})
 
     return op
 
 
 def _post(
-    names: Names, control: ControlJob, instance: dg.DagsterInstance, store: Store, filled: Mapping[str, Any]
-) -> str:
+    names: Names, control: ControlJob, instance: dg.DagsterInstance, crawl: CrawlResource, filled: Mapping[str, Any]
+) -> Answer:
     form: Any = control.form(**filled)
+    store = crawl.store() if control.needs_settings else store_without_settings(crawl)
     operator = forms.operator_for(names, store, form)
     if control.post is None:
         return add_seeds(instance, names, operator, form.urls)
-    if control.post(operator, form) is False:
-        return "That was not in force, so nothing has changed."
-    return "Posted to the store."
+    return control.post(ControlPanel(operator, how_to_in_ui(names)), form)

@@ -5,7 +5,8 @@ from typing import Any
 import dagster as dg
 
 from crawl_assets.events.reporter import Reporter
-from crawl_assets.running.rounds import run_round, say_what_is_left, sole_runner
+from crawl_assets.events.status import status_result
+from crawl_assets.running.rounds import run_round, sole_runner, tell_outcome
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
 from crawl_resources.crawl import crawl_of
 from crawl_resources.names import (
@@ -24,6 +25,7 @@ from roundcrawl.corpus.copies.catalog import match_shards
 from roundcrawl.errors import CrawlError
 from roundcrawl.fetch.address_slots import share_askers
 from roundcrawl.fetch.progress import Progress
+from roundcrawl.operate.summary import Work
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
@@ -62,9 +64,12 @@ def start_round(names: Names) -> dg.JobDefinition:
             with sole_runner(reporter, progress) as runner, stopping_when_terminated(context, progress.stop):
                 if runner is None:
                     raise CrawlError("a crawl is already running on this store: let it finish, or stop it first")
+                work = Work(progress, reporter.store.head().round)
                 run_round(reporter, runner)
-                reporter.documents()
-                say_what_is_left(context, reporter)
+                reporter.products()
+                status = status_result(names, reporter.store, work)
+                reporter.emit(dg.AssetCheckEvaluation(**status))
+                tell_outcome(context, status)
 
     @dg.job(name=names.of(START_JOB), executor_def=dg.in_process_executor)
     def job() -> None:

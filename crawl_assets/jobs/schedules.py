@@ -9,7 +9,7 @@ from crawl_resources.names import Names
 from crawl_resources.seeds import add_declared_seeds
 from crawl_sensors.hints import reason_to_idle
 from crawl_sensors.launching import request_round
-from crawl_sensors.round_sensor import why_waiting
+from roundcrawl.operate.summary import why_waiting
 from roundcrawl.rounds.next_step import Open, Wait, next_step
 
 

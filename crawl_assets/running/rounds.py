@@ -1,17 +1,17 @@
 """Runs whole rounds, and reports each stage's partitions as it goes."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
+from typing import Any
 
 from crawl_assets.events.reporter import Reporter
 from crawl_assets.events.stages import stage_names
 from crawl_assets.running.history import forget_old_runs
 from crawl_assets.running.steps import Context
-from crawl_resources.names import CRAWL_JOB, DOCUMENTS, RENDERED_PAGES
+from crawl_resources.names import RENDERED_PAGES
 from crawl_sensors.dead_runs import fail_dead_runs
-from crawl_sensors.round_sensor import why_waiting
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.frontier.intake.access import access_has_changed
 from roundcrawl.rounds.commits import open_round
@@ -77,19 +77,8 @@ def _crawl(reporter: Reporter, runner: Runner, max_rounds: int | None) -> None:
         run_round(reporter, runner)
 
 
-def say_what_is_left(context: Context, reporter: Reporter) -> None:
-    """In the run's log, and in a tag that the list of runs shows."""
-    names, step = reporter.names, next_step(reporter.store, time.time())
-    figures = reporter.last_figures(reporter.store.head())
-    unfetched = figures.get("known", 0) - figures.get("fetched", 0)
-    left = f" Known pages that have not been fetched yet: {unfetched:,}." if unfetched else ""
-    if not isinstance(step, Wait):
-        outcome, way_on = "more is due", f"materialize {names.key(DOCUMENTS).to_user_string()}"
-        context.log.warning(f"More is due.{left} To crawl it all, {way_on} or launch {names.of(CRAWL_JOB)}.")
-    elif step.is_paused:
-        outcome = "paused"
-        context.log.warning(f"{why_waiting(step)}{left} The {names.of('resume')} job lifts the pause.")
-    else:
-        outcome = "nothing is due"
-        context.log.info(why_waiting(step) + left)
-    context.instance.add_run_tags(context.run.run_id, {OUTCOME_TAG: outcome})
+def tell_outcome(context: Context, status: Mapping[str, Any]) -> None:
+    """Put the summary of a `status_result` into the run's log, and its outcome into a tag that the run list shows."""
+    log = context.log.info if status["passed"] else context.log.warning
+    log(status["metadata"]["summary"].text)
+    context.instance.add_run_tags(context.run.run_id, {OUTCOME_TAG: status["metadata"]["outcome"]})

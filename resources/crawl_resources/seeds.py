@@ -5,10 +5,13 @@ from collections.abc import Iterable, Sequence
 import dagster as dg
 
 from crawl_resources.names import ASSETS, Names
+from crawl_resources.next_steps import how_to_in_ui
 from crawl_resources.partitions import register
 from roundcrawl.errors import CrawlError
 from roundcrawl.model.controls import Action
+from roundcrawl.operate.answers import Answer, ControlPanel
 from roundcrawl.operate.controls import Operator, checked_urls, each_checked
+from roundcrawl.operate.new_hosts import restore_pace_for
 from roundcrawl.operate.recorded_settings import remember
 from roundcrawl.operate.seeding import gathered
 from roundcrawl.query.connection import querying
@@ -20,17 +23,18 @@ from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.sweep import erase
 
 
-def add_seeds(instance: dg.DagsterInstance, names: Names, operator: Operator, typed: Iterable[str]) -> str:
-    """Makes the store if there is none, and clears the demo away. Returns what there is to say about it."""
-    store, note = operator.store, ""
+def add_seeds(instance: dg.DagsterInstance, names: Names, operator: Operator, typed: Iterable[str]) -> Answer:
+    """Makes the store if there is none, and clears the demo away."""
+    store, notes = operator.store, []
     with gathered(store, each_checked(typed, store.settings)) as seeds:
         if (head := store.head_if_any()) and head.is_demo:
             _clear_demo(instance, names, store)
-            note = f"{store.blobs.location} held the demo, which has been cleared away. "
+            notes.append(f"{store.blobs.location} held the demo, which has been cleared away.")
         register(instance, names, store, create_store(store))
+        notes += filter(None, [restore_pace_for(store, seeds)])
         remember(store)
-        operator.post_seeds(seeds)
-    return f"{note}Seeds added: {seeds.count:,}."
+        answer = ControlPanel(operator, how_to_in_ui(names)).seed(seeds)
+    return Answer((*notes, *answer.lines))
 
 
 def add_declared_seeds(instance: dg.DagsterInstance, names: Names, store: Store, declared: Sequence[str]) -> None:
@@ -43,14 +47,18 @@ def add_declared_seeds(instance: dg.DagsterInstance, names: Names, store: Store,
         add_seeds(instance, names, Operator(store, "dagster", "The crawl's definition lists them."), new)
 
 
-def require_seeds(names: Names, store: Store) -> None:
+def has_seeds(store: Store) -> bool:
     def has_begun(head: Commit) -> bool:
         return bool(head.plan) or head.round >= 0
 
     # The head is read again, since a round may have taken the seeds meanwhile.
-    if (head := store.head_if_any()) and (has_begun(head) or inbox.keys(store) or has_begun(store.head())):
-        return
-    raise CrawlError(f"this crawl has no seeds yet: launch the {names.of('seed')} job with the URLs to start from")
+    head = store.head_if_any()
+    return head is not None and (has_begun(head) or bool(inbox.keys(store)) or has_begun(store.head()))
+
+
+def require_seeds(names: Names, store: Store) -> None:
+    if not has_seeds(store):
+        raise CrawlError(f"this crawl has no seeds yet: launch the {names.of('seed')} job with the URLs to start from")
 
 
 def _given(store: Store, urls: list[str]) -> set[str]:

@@ -1,11 +1,19 @@
 """How numbers, times and next steps are put into words, for the command and for Dagster alike."""
 
 import math
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 
 # Takes a command's words, such as "accept example.org", and says how the reader does that: in a shell or in the UI.
 HowTo = Callable[[str], str]
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """One line, with every control character spelled out."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def counted(number: int, noun: str) -> str:

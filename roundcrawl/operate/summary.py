@@ -13,7 +13,7 @@ from duckdb import DuckDBPyConnection
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.model.controls import Action, Controls
 from roundcrawl.model.reasons import MEANINGS, Reason
-from roundcrawl.model.wording import HowTo, counted, when
+from roundcrawl.model.wording import HowTo, counted, printable, when
 from roundcrawl.query.advice import about_dead_ends, about_waste
 from roundcrawl.query.broken_rules import broken_rules
 from roundcrawl.query.connection import executed, querying
@@ -82,7 +82,7 @@ def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
         seconds = time.monotonic() - work.started_at
         deletions = f", and deleted {counted(deleted, 'document')}" if deleted else ""
         first_line = f"Fetched {counted(work.progress.pages, 'page')} in {seconds:.0f} s{deletions}. {first_line}"
-    lines = (
+    lines: tuple[str, ...] = (
         first_line,
         *(_about_failures(work.progress) if work else ()),
         *left_out,
@@ -103,6 +103,7 @@ def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
             Outcome.DEAD_END: dead_ends,
         }
         outcome = next((cause for cause, applies in causes.items() if applies), outcome)
+    lines = tuple(map(printable, lines))
     return Summary(outcome, documents, copies, int(deleted), held_pages, sum(blocked.values()), lines)
 
 

@@ -1,37 +1,67 @@
 """Puts a control into effect while its run is still waiting for a slot or a worker. A sensor needs neither."""
 
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
-from functools import partial
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import dagster as dg
 
-from crawl_resources.crawl import crawl_of
+from crawl_resources.crawl import CrawlResource, crawl_of
 from crawl_resources.names import Names
 from roundcrawl.errors import CrawlError
+from roundcrawl.operate.answers import Answer
 from roundcrawl.store import leases
 from roundcrawl.store.store import Store
 
-Post = Callable[[dg.DagsterInstance, Store, Mapping[str, Any]], str]  # takes the form, and says what it did
+Post = Callable[[dg.DagsterInstance, CrawlResource, Mapping[str, Any]], Answer]  # takes the form
 
 CONTROL_TAG = "roundcrawl/control"
-POSTED_TAG = "roundcrawl/posted"  # holds the run's own id, since a re-execution inherits the tags
-_LEASE = "controls"
+# What the sensor writes above an answer in the run's log, by whether the control took effect.
+_HEADINGS = {True: "This took effect while the run was waiting:", False: "This was answered while the run was waiting:"}
 _WAITING = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING]
 
 
-def post_once(instance: dg.DagsterInstance, store: Store, run_id: str, post: Callable[[], str]) -> str | None:
-    """For both the sensor and the run, whichever comes first. None if the other was first."""
-    with ExitStack() as stack:
-        if store.exists():  # else the sensor leaves it to the run
-            stack.enter_context(leases.wait_for(store, _LEASE))
-        run = instance.get_run_by_id(run_id)
-        if run and run.tags.get(POSTED_TAG) == run_id:
-            return None
-        note = post()
-        instance.add_run_tags(run_id, {POSTED_TAG: run_id})
-        return note
+def store_without_settings(crawl: CrawlResource) -> Store:
+    """For what needs none, and has to work while they have a mistake."""
+    return Store.at(crawl.location, s3_client=crawl._s3_client())
+
+
+def post_in_run(
+    instance: dg.DagsterInstance, crawl: CrawlResource, run: dg.DagsterRun, post: Callable[[], Answer]
+) -> Answer:
+    """Post the run's control, unless the sensor has. Either way, return the answer that it got."""
+    store = store_without_settings(crawl)
+    # Without a store there is no lease, but then the sensor has left the control to the run.
+    with leases.wait_for(store, _lease_of(run)) if store.exists() else nullcontext():
+        return _logged_answer(instance, run) or post()
+
+
+def _post_while_waiting(instance: dg.DagsterInstance, crawl: CrawlResource, run: dg.DagsterRun, post: Post) -> bool:
+    """Post the control of a run that has not begun, and put the answer into its log. False if there was no need."""
+    store = store_without_settings(crawl)
+    if not (head := store.head_if_any()) or head.is_demo:
+        return False
+    with leases.wait_for(store, _lease_of(run)):
+        still_waits = instance.get_runs_count(dg.RunsFilter(run_ids=[run.run_id], statuses=_WAITING))
+        if not still_waits or _logged_answer(instance, run):
+            return False
+        answer = post(instance, crawl, run.run_config)
+        # Not a tag of the run: Dagster rewrites those as the run starts, and loses one that is added meanwhile.
+        instance.report_engine_event("\n".join((_HEADINGS[answer.took_effect], *answer.lines)), run)
+    return True
+
+
+def _lease_of(run: dg.DagsterRun) -> str:
+    """One for each job, so that a block never waits for a long list of seeds."""
+    return f"control-{run.job_name}"
+
+
+def _logged_answer(instance: dg.DagsterInstance, run: dg.DagsterRun) -> Answer | None:
+    for entry in instance.all_logs(run.run_id, dg.DagsterEventType.ENGINE_EVENT):
+        heading, *lines = (entry.get_dagster_event().message or "").split("\n")
+        if heading in _HEADINGS.values():
+            return Answer(tuple(lines), took_effect=heading == _HEADINGS[True])
+    return None
 
 
 def control_sensor(names: Names, posts: Mapping[str, Post]) -> dg.SensorDefinition:
@@ -48,13 +78,10 @@ def control_sensor(names: Names, posts: Mapping[str, Post]) -> dg.SensorDefiniti
         instance, posted = context.instance, 0
         waiting = instance.get_runs(dg.RunsFilter(statuses=_WAITING, tags={CONTROL_TAG: names.group}), ascending=True)
         for run in waiting:
-            if run.job_name in posts and run.tags.get(POSTED_TAG) != run.run_id and _is_from_here(context, run):
+            if run.job_name in posts and _is_from_here(context, run):
                 with suppress(CrawlError):  # the run will fail, and say why
-                    store = crawl_of(context, names).store()
-                    if (head := store.head_if_any()) and not head.is_demo:
-                        post = partial(posts[run.job_name], instance, store, run.run_config)
-                        posted += post_once(instance, store, run.run_id, post) is not None
-        return dg.SkipReason(f"Controls put into effect: {posted}." if posted else "No control is waiting.")
+                    posted += _post_while_waiting(instance, crawl_of(context, names), run, posts[run.job_name])
+        return dg.SkipReason(f"Controls posted: {posted}." if posted else "No control is waiting.")
 
     return sensor
 

@@ -1,10 +1,8 @@
 """Keeps a crawl going under Dagster's daemon, on one machine or on many."""
 
 import hashlib
-import math
 import time
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 import dagster as dg
@@ -16,6 +14,7 @@ from crawl_resources.partitions import SHARDS_TAG, register, run_tags, shard_tag
 from crawl_resources.seeds import add_declared_seeds
 from crawl_sensors.dead_runs import runs_in_flight
 from crawl_sensors.launching import request_once, request_round
+from roundcrawl.operate.summary import why_waiting
 from roundcrawl.rounds.next_step import Fetch, Match, Merge, Open, Wait, next_step
 from roundcrawl.store import leases
 from roundcrawl.store.store import Store
@@ -119,10 +118,3 @@ def _ranges(
         else:
             decisions.append(request_once(context, store, head, job, tags, part))
     return decisions
-
-
-def why_waiting(step: Wait) -> str:
-    if step.until == math.inf:
-        return "The crawl is paused." if step.is_paused else "Nothing is due, and nothing will be."
-    when = f"{datetime.fromtimestamp(step.until, UTC):%Y-%m-%d %H:%M:%S} UTC"
-    return f"The crawl is paused, and goes on at {when}." if step.is_paused else f"Nothing is due until {when}."

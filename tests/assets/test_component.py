@@ -98,6 +98,12 @@ def test_two_crawls_share_a_project_and_an_instance_and_feed_one_asset(crawl, ne
         assert db.sql("SELECT urls FROM controls WHERE action = 'seed'").fetchall() == [([news.url()],)]
 
     (folder / "shop" / "crawl.toml").write_text("delay_second = 1\n")
+    with pytest.warns(UserWarning, match="did you mean 'delay_seconds'"):
+        defs = dg.load_from_defs_folder(path_within_project=project)
+    assert defs.resolve_job_def("shop_pause").execute_in_process(instance=instance).success
+
+    attributes["settings"] = {"delay_second": 1}
+    (folder / "shop" / "defs.yaml").write_text(yaml.safe_dump(scaffolded | {"attributes": attributes}))
     with pytest.raises(Exception) as refusal:
         dg.load_from_defs_folder(path_within_project=project)
     assert "did you mean 'delay_seconds'" in f"{refusal.value} {refusal.value.__cause__}"

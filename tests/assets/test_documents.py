@@ -4,7 +4,6 @@ import dagster as dg
 import pytest
 
 from crawl_assets import crawl_definitions
-from crawl_assets.running.rounds import OUTCOME_TAG
 from crawl_resources.names import Names
 from crawl_resources.partitions import partition_key, register
 from roundcrawl.errors import InputError
@@ -15,21 +14,17 @@ from roundcrawl.store.manifests import Commit, Stage
 from roundcrawl.store.store import Store
 from tests.simweb.model import Reply
 from tests.simweb.pages import article
-from tests.support.in_process import failure_of, latest, launch, materialize, tick
+from tests.support.in_process import failure_of, latest, launch, materialize, said, shown_status, tick
 
 DOCUMENTS = dg.AssetKey("documents")
-
-
-def said(instance, result):
-    run = instance.get_run_by_id(result.run_id)
-    return run.tags[OUTCOME_TAG], " ".join(event.user_message for event in instance.all_logs(run.run_id))
 
 
 def test_it_crawls_from_nothing_and_is_materialized_only_when_it_has_changed(crawl, news, instance):
     assert "launch the seed job" in failure_of(materialize(crawl, instance, "documents"))
     result = materialize(crawl, instance, "documents", seeds=crawl.web.seeds(), max_pages=2)
     outcome, log = said(instance, result)
-    assert outcome == "more is due" and "not been fetched yet: 3" in log
+    assert outcome == "more is due" and "Fetched 2 pages" in log
+    assert shown_status(instance)["known_pages"] - shown_status(instance)["fetched_pages"] == 3
 
     crawl.operator.pause()
     sent = len(crawl.web.log)
@@ -38,7 +33,8 @@ def test_it_crawls_from_nothing_and_is_materialized_only_when_it_has_changed(cra
     crawl.operator.resume()
     assert said(instance, launch(crawl, instance, "crawl_documents"))[0] == "nothing is due"
     shown = latest(instance, "documents")
-    assert (shown["dagster/row_count"], shown["requests"]) == (5, len(crawl.web.log))
+    sent = len(crawl.web.log)
+    assert (shown["dagster/row_count"], shown_status(instance)["requests"]) == (5, sent)
     assert [column.name for column in shown["dagster/column_schema"].columns] == [
         name for name, *_ in crawl.sql("DESCRIBE documents")
     ]
@@ -57,7 +53,7 @@ def test_it_crawls_from_nothing_and_is_materialized_only_when_it_has_changed(cra
     assert materialize(crawl, instance, "documents").success
     assert instance.get_latest_materialization_event(DOCUMENTS) == changed
     observed = instance.fetch_observations(DOCUMENTS, 1).records[0].asset_observation.metadata
-    assert observed["requests"].value == len(crawl.web.log) > shown["requests"]
+    assert observed["requests"].value == len(crawl.web.log) > sent
     assert [row.data["host"] for row in observed["controls_in_force"].records] == ["angry.example"]
 
     news.pages["/a"] = Reply(article("rewritten"))
@@ -100,7 +96,7 @@ def test_rounds_that_no_run_reported_get_their_partitions_figures_and_checks(cra
     with Runner(crawl.store) as runner:
         reprocess(runner, crawl.operator)
     checks = [event for event in sense() if isinstance(event, dg.AssetCheckEvaluation)]
-    assert {check.check_name: check.passed for check in checks} == dict.fromkeys(Check, True)
+    assert {check.check_name: check.passed for check in checks} == dict.fromkeys([*Check, "crawl_status"], True)
     last = crawl.store.head().round
     every = {partition_key(number, shard) for number in range(last + 1) for shard in range(2)}
     assert [instance.get_materialized_partitions(dg.AssetKey(stage.value)) for stage in Stage] == [every] * 5

@@ -3,6 +3,7 @@
 import dagster as dg
 
 from crawl_assets.definitions import defs
+from crawl_assets.running.rounds import OUTCOME_TAG
 from crawl_resources import CrawlResource
 
 
@@ -44,3 +45,16 @@ def tick(crawl, instance, sensor, cursor=None):
 def scheduled(crawl, instance, schedule):
     with dg.build_schedule_context(instance, resources=resources(crawl)) as context:
         return defs.resolve_schedule_def(schedule).evaluate_tick(context)
+
+
+def said(instance, result):
+    """A run's outcome, and its log."""
+    run = instance.get_run_by_id(result.run_id)
+    return run.tags[OUTCOME_TAG], " ".join(event.user_message for event in instance.all_logs(run.run_id))
+
+
+def shown_status(instance):
+    """The latest result of the check crawl_status: its metadata, and `passed`."""
+    key = dg.AssetCheckKey(dg.AssetKey("documents"), "crawl_status")
+    result = instance.get_latest_asset_check_evaluation_record(key).evaluation
+    return {name: each.value for name, each in result.metadata.items()} | {"passed": result.passed}

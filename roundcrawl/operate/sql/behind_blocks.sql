@@ -4,9 +4,10 @@ WITH waiting AS (
     SELECT host, count(*) AS pages FROM internal.urls
     WHERE purpose = 'page' AND (state = 'queued' OR next_due_at <= now()) GROUP BY host
 ), covered AS (
-    SELECT arg_max(target, (target = host, length(target))) AS target, pages
+    SELECT arg_max(target, (target[1] <> '*', length(target))) AS target, pages
     FROM waiting JOIN (SELECT unnest($targets::VARCHAR[]) AS target)
-        ON target = host OR (starts_with(target, '*.') AND ends_with('.' || host, target[2:]))
+        ON host IN (target, 'www.' || target) OR target = 'www.' || host
+            OR (starts_with(target, '*.') AND ends_with('.' || host, target[2:]))
     GROUP BY host, pages
 )
 SELECT target, sum(pages)::BIGINT FROM covered GROUP BY target ORDER BY 2 DESC, 1

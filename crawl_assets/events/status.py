@@ -1,0 +1,69 @@
+"""How the crawl stands now, as a check of `documents`.
+
+An asset's overview shows the metadata of its last materialization alone, and another materialization would start the
+assets downstream. A check shows on the same page, can be reported at any time, and starts nothing.
+"""
+
+import hashlib
+import time
+from typing import Any
+
+import dagster as dg
+
+from crawl_assets.events.overview import totals_and_controls
+from crawl_resources.names import DOCUMENTS, Names
+from crawl_resources.next_steps import how_to_in_ui
+from roundcrawl.model.controls import Action
+from roundcrawl.operate.summary import Outcome, Work, summarize, what_is_due
+from roundcrawl.query.connection import querying
+from roundcrawl.store import inbox
+from roundcrawl.store.controls import controls_in_force
+from roundcrawl.store.schema import URLS
+from roundcrawl.store.store import Store
+
+STATUS_CHECK = "crawl_status"
+_FINGERPRINT = "fingerprint"
+_MOST_SUMMARIZED_UNASKED = 500_000  # rows of known URLs; a summary reads them all, which no round of a large store may
+
+
+def status_spec(names: Names) -> dg.AssetCheckSpec:
+    description = "The crawl's summary, totals and controls in force. It warns while something holds the crawl up."
+    return dg.AssetCheckSpec(STATUS_CHECK, asset=names.key(DOCUMENTS), description=description)
+
+
+def status_result(names: Names, store: Store, work: Work | None = None, *, in_full: bool = False) -> dict[str, Any]:
+    """The fields of the check's result. A large store gets only the summary's last line, unless `in_full`."""
+    state, how_to, counts = fingerprint(store), how_to_in_ui(names), {}
+    if in_full or sum(file.rows for file in store.head().files_of(URLS)) <= _MOST_SUMMARIZED_UNASKED:
+        summary = summarize(store, how_to, work)
+        outcome, lines = summary.outcome, summary.lines
+        counts = {"held_pages": summary.held_pages, "blocked_pages": summary.blocked_pages}
+    else:
+        outcome, line = what_is_due(store, how_to)
+        lines = (line, f"This store is large, so the whole summary is made only when the check {STATUS_CHECK} is run.")
+    with querying(store, bounded=True) as connection:
+        figures = totals_and_controls(store, connection)
+    # As text, since Dagster would render Markdown, and the lines quote crawled URLs.
+    said = {"outcome": outcome.value, "summary": dg.MetadataValue.text("\n".join(lines))}
+    return {
+        "check_name": STATUS_CHECK,
+        "asset_key": names.key(DOCUMENTS),
+        "passed": outcome in (Outcome.MORE_IS_DUE, Outcome.NOTHING_IS_DUE),
+        "severity": dg.AssetCheckSeverity.WARN,
+        "metadata": said | figures | counts | {_FINGERPRINT: state},
+    }
+
+
+def is_status_current(instance: dg.DagsterInstance, names: Names, store: Store) -> bool:
+    record = instance.get_latest_asset_check_evaluation_record(status_spec(names).key)
+    shown = record.evaluation.metadata.get(_FINGERPRINT) if record and record.evaluation else None
+    return shown is not None and shown.value == fingerprint(store)
+
+
+def fingerprint(store: Store) -> str:
+    """Differs after a round, a control or a seed, and when a control ends or URLs fall due. This opens no database."""
+    keys = [key for key in inbox.keys(store) if inbox.action_of(key) is not Action.PING]
+    head, now = store.head(), time.time()
+    in_force = len(controls_in_force(store).standing(now))
+    is_due = head.due_at is not None and head.due_at <= now
+    return hashlib.sha256(repr((head.store_id, head.round, keys, in_force, is_due)).encode()).hexdigest()[:16]
