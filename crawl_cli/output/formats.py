@@ -18,6 +18,7 @@ from crawl_cli.output.terminal import printable
 Rows = Iterable[Sequence[Any]]
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_OBEYED_BY_TERMINALS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 _LEFT_RAW_BY_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _MEASURED_ROWS = 1000
 _WIDEST_PADDED = 120
@@ -36,6 +37,7 @@ def write_jsonl(names: Sequence[str], rows: Rows) -> None:
 
 
 def write_csv(names: Sequence[str], rows: Rows, *, raw: bool) -> None:
+    """A pipe or a file may end up on a terminal too, so only tabs and line breaks are left as they are there."""
     on_terminal = sys.stdout.isatty()
 
     def cell(value: Any) -> str:
@@ -43,7 +45,7 @@ def write_csv(names: Sequence[str], rows: Rows, *, raw: bool) -> None:
         if raw or _is_number(value):
             return text
         text = f"'{text}" if _FORMULA.match(text) else text
-        return printable(text) if on_terminal else text
+        return printable(text) if on_terminal else _OBEYED_BY_TERMINALS.sub(lambda found: printable(found[0]), text)
 
     # Quoted, or a spreadsheet that splits at semicolons could find a formula in the middle of a cell.
     writer = csv.writer(sys.stdout, lineterminator="\n")

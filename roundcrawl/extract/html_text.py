@@ -8,10 +8,11 @@ from roundcrawl.extract.blocks.reading import Reading
 from roundcrawl.extract.markdown import as_paragraphs
 from roundcrawl.extract.parts import Dropped, LeftOut, anchors_of, markdown_of, text_of
 from roundcrawl.extract.records import Content, Options
+from roundcrawl.extract.whole_page import WHOLE_PAGE, read_lines
 from roundcrawl.web.html import Document
 
 _SHELL_LENGTH = 200
-_MOST_TAGS = 200_000  # more can take seconds
+_MOST_TAGS_FOR_LIBRARIES = 200_000  # their time grows faster than the page
 _LONGEST_FAILURE = 300
 
 
@@ -23,29 +24,31 @@ def with_text(content: Content, document: Document, options: Options, has_code: 
         for css in selectors:
             elements += (found := document.tree.select(css))
             content = replace(content, rule_matches={**content.rule_matches, f"{name} {css}": len(found)})
+    is_large = document.has_more_tags_than(_MOST_TAGS_FOR_LIBRARIES)
     if options.extractor != "blocks" and not keep:
-        return _by_library(content, document, options.extractor, drop, has_code)
-    if not keep and document.has_more_tags_than(_MOST_TAGS):
-        return _by_library(
-            _noting(content, "fast", f"blocks: over {_MOST_TAGS:,} tags"), document, "fast", drop, has_code
-        )
+        if not is_large:
+            return _by_library(content, document, options.extractor, drop, has_code)
+        content = _noting(content, "blocks", f"{options.extractor}: over {_MOST_TAGS_FOR_LIBRARIES:,} tags")
+    has_template = options.extractor == "blocks" and not keep
     try:
-        return _by_blocks(content, Reading(document, keep, drop), options, has_code, is_ruled=bool(keep))
-    except MemoryError:
-        raise
+        return _by_blocks(content, Reading(document, keep, drop), options, has_code, has_template=has_template)
     except Exception as error:
-        content = _noting(content, "fast", f"blocks: {type(error).__name__}: {error}")
-        return _by_library(content, document, "fast", drop, has_code)
+        error.__traceback__ = None  # its frames hold all that was read, and the error may be for want of memory
+        failure = f"blocks: {type(error).__name__}: {error}"
+    if not is_large:
+        return _by_library(_noting(content, "fast", failure), document, "fast", drop, has_code)
+    dropped = _remove(drop)
+    return replace(_noting(content, WHOLE_PAGE, failure), text=read_lines(document.tree), dropped=dropped)
 
 
-def _by_blocks(content: Content, reading: Reading, options: Options, has_code: bool, *, is_ruled: bool) -> Content:
+def _by_blocks(content: Content, reading: Reading, options: Options, has_code: bool, *, has_template: bool) -> Content:
     parts = reading.parts(content.base_url or "")
     return replace(
         content,
         text=text_of(parts),
         markdown=markdown_of(parts),
         heading_anchors=anchors_of(parts),
-        parts=() if is_ruled else parts,
+        parts=parts if has_template else (),
         dropped=list(reading.dropped()) if options.lists_dropped else (),
         is_boilerplate=reading.is_boilerplate(),
         is_shell=has_code and not reading.shows_at_least(_SHELL_LENGTH),
@@ -55,9 +58,7 @@ def _by_blocks(content: Content, reading: Reading, options: Options, has_code: b
 def _by_library(content: Content, document: Document, extractor: str, drop: list[Element], has_code: bool) -> Content:
     from roundcrawl.extract.main_text import main_text, visible_text
 
-    dropped = [Dropped(" ".join(element.text.split()), LeftOut.DROP_RULE) for element in drop]
-    for element in drop:
-        element.extract()
+    dropped = _remove(drop)
     markup = document.tree.html if drop else document.markup()
     text, is_boilerplate, substitute, failure = main_text(markup, extractor)
     may_be_shell = has_code and (is_boilerplate or len(text) < _SHELL_LENGTH)
@@ -69,6 +70,13 @@ def _by_library(content: Content, document: Document, extractor: str, drop: list
         is_boilerplate=is_boilerplate,
         is_shell=may_be_shell and len(visible_text(markup)) < _SHELL_LENGTH,
     )
+
+
+def _remove(drop: list[Element]) -> list[Dropped]:
+    dropped = [Dropped(" ".join(element.text.split()), LeftOut.DROP_RULE) for element in drop]
+    for element in drop:
+        element.extract()
+    return dropped
 
 
 def _noting(content: Content, substitute: str, failure: str) -> Content:

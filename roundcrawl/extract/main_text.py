@@ -12,14 +12,13 @@ from resiliparse.extract.html2text import extract_plain_text
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from roundcrawl.extract.cpu_limit import OutOfTime, within_cpu_seconds
+from roundcrawl.extract.whole_page import WHOLE_PAGE
 
-# Counted as "<" in the markup. Past these sizes a library takes seconds.
+# Counted as "<" in the markup. Past this size it takes seconds.
 _MOST_TAGS_FOR_TRAFILATURA = 60_000
-_MOST_TAGS_FOR_RESILIPARSE = 200_000
 _TRAFILATURA_CPU_SECONDS = 4
 # A library that finds less than this looks again at what it threw away, so then it needs the whole page.
 _SHORT_TEXT_LENGTH = 250
-_WHOLE_PAGE = "whole_page"
 _CONTENT_MARKS = "main, article, h1, [role=main]"
 # resiliparse judges deeper elements by their share of links, which pruning inside them would change.
 _UNREAD_BY_RESILIPARSE = "body > :is(nav, aside, footer), body > :is(header, div, main) > :is(nav, aside)"
@@ -39,10 +38,6 @@ class MainText(NamedTuple):
 def main_text(markup: str, extractor: str) -> MainText:
     tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
     tags = markup.count("<")
-    if tags > _MOST_TAGS_FOR_RESILIPARSE:
-        tree.strip_tags(["script", "style", "noscript"])
-        text = " ".join(tree.body.text(separator=" ").split()) if tree.body else ""
-        return MainText(text, False, _WHOLE_PAGE, f"{extractor}: over {_MOST_TAGS_FOR_RESILIPARSE:,} tags")
     _drop_code(tree)
     if extractor == "trafilatura":
         found = _careful_text_in_time(tree, markup, tags)
@@ -54,7 +49,7 @@ def main_text(markup: str, extractor: str) -> MainText:
         fallback = MainText(_quick_text(tree))
     if fallback.text or not (text := visible_text(markup)):
         return fallback
-    return MainText(text, True, _WHOLE_PAGE, fallback.failure or "fast: found no text")
+    return MainText(text, True, WHOLE_PAGE, fallback.failure or "fast: found no text")
 
 
 def _careful_text_in_time(tree: LexborHTMLParser, markup: str, tags: int) -> MainText | str:

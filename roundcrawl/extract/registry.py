@@ -11,8 +11,8 @@ from roundcrawl.extract.html import HtmlExtractor
 from roundcrawl.extract.records import Extractor, Options
 
 ENTRY_POINT_GROUP = "roundcrawl.extractors"
-# Raise this with any change that makes the same response give another Page, its signature included.
-_REVISION = 2
+# Raise this with any change that makes the same response give another Page, signature or chunks.
+_REVISION = 3
 _BLOCKS_REVISION = 3  # the same for `blocks` alone, and for its model
 _BUILT_IN: dict[str, type[Extractor]] = {
     "html": HtmlExtractor,

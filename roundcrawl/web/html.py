@@ -13,6 +13,7 @@ from turbohtml import Element
 from roundcrawl.errors import InputError
 from roundcrawl.web.links import Link
 from roundcrawl.web.urls import normalize
+from roundcrawl.web.xhtml import is_xhtml, xhtml_to_html
 
 _PAGING = frozenset({"next", "prev", "previous"})
 _META_KEYS = ("name", "property", "http-equiv", "itemprop")
@@ -61,6 +62,9 @@ class Document:
         if self.tree.encoding_confidence != "certain" and (declared := _xml_encoding(body)):
             self.tree = _parse(body, declared)
         self.encoding = (self.tree.encoding or "utf-8").lower()
+        self._is_xhtml = is_xhtml(body, content_type)
+        if self._is_xhtml:
+            self.tree = _parse(self.markup().encode(), "utf-8")
         if self.tree.select_one("template"):  # a browser shows none but those that are a shadow root
             self.tree.remove("template:not([shadowrootmode])")
         self.meta = [pair for element in self.tree.select("meta") for pair in _read_meta(element)]
@@ -71,8 +75,9 @@ class Document:
         ]
 
     def markup(self) -> str:
-        """The source, as the parser decoded it."""
-        return self._body.decode(f"whatwg-{self.encoding}", "replace").removeprefix("\ufeff")
+        """The source, as the parser decoded it, in the syntax of HTML."""
+        markup = self._body.decode(f"whatwg-{self.encoding}", "replace").removeprefix("\ufeff")
+        return xhtml_to_html(markup) if self._is_xhtml else markup
 
     def has_more_tags_than(self, most: int) -> bool:
         if len(self._body) <= 3 * most:

@@ -1,6 +1,6 @@
 import sys
 
-from crawl_cli.output.formats import write_table
+from crawl_cli.output.formats import write_csv, write_table
 
 ROWS = [("\u65e5\u672c\u8a9e" * 5, 1), ("a\x1b[2Jb", 1234567890123456)]
 
@@ -20,3 +20,11 @@ def test_a_terminal_gets_long_text_cut_but_no_number_and_no_control_character(ca
     assert wide.startswith("\u65e5\u672c\u8a9e" * 2 + "\u2026")
     assert unruly.endswith(" 1234567890123456")
     assert unruly.isprintable()
+
+
+def test_piped_csv_spells_out_what_a_terminal_obeys_and_keeps_lines(capsys):
+    text = "a\x1b]0;title\x07\x9b2J\rb\r\nc\td"
+    write_csv(["\x1b"], [[text]], raw=False)
+    assert capsys.readouterr().out == '\\x1b\n"a\\x1b]0;title\\x07\\x9b2J\\rb\r\nc\td"\n'
+    write_csv(["text"], [[text]], raw=True)
+    assert capsys.readouterr().out == f'text\n"{text}"\n'

@@ -11,8 +11,9 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from roundcrawl.corpus.chunks.pieces import Piece, pieces
+from roundcrawl.corpus.chunks.pieces import pieces
 from roundcrawl.corpus.chunks.sections import Section, sections
+from roundcrawl.corpus.chunks.starts import Piece
 
 _MOST_ALIKE = 100  # earlier chunks with one opening that are tried
 _SLACK = 1.2  # above the mean length, when a stretch is packed evenly
@@ -47,15 +48,17 @@ class _Earlier:
 
     def end_of_one_at(self, piece: Piece, markdown: str, ends: Container[int]) -> int | None:
         """A short text that recurs, such as "New in version 3.8.", is no sign that a chunk was here."""
-        opening = piece.header + markdown[piece.start : piece.end]
-        first = bisect_left(self.texts, opening)
-        alike = takewhile(lambda text: text.startswith(opening), self.texts[first : first + _MOST_ALIKE])
-        for text in sorted(alike, key=len, reverse=True):
-            end = piece.start + len(text) - len(piece.header)
-            is_here = end in ends and text == piece.header + markdown[piece.start : end]
-            if is_here and (len(text) >= self._least_repeated or self._document.count(text) < 2):
-                return end
+        for first in filter(None, (piece.marked, piece)):
+            for text in sorted(self._starting_with(first.header + markdown[first.start : first.end]), key=len)[::-1]:
+                end = first.start + len(text) - len(first.header)
+                is_here = end in ends and text == piece.text_to(end, markdown)
+                if is_here and (len(text) >= self._least_repeated or self._document.count(text) < 2):
+                    return end
         return None
+
+    def _starting_with(self, opening: str) -> Iterator[str]:
+        first = bisect_left(self.texts, opening)
+        return takewhile(lambda text: text.startswith(opening), self.texts[first : first + _MOST_ALIKE])
 
 
 def _parts(section: Section, limit: int, earlier: _Earlier) -> Iterator[str]:
@@ -71,7 +74,7 @@ def _parts(section: Section, limit: int, earlier: _Earlier) -> Iterator[str]:
             continue
         if end := earlier.end_of_one_at(piece, markdown, ends):
             yield from _packed(markdown, loose, limit)
-            yield piece.header + markdown[piece.start : end]
+            yield piece.text_to(end, markdown)
             loose, done = [], end
         else:
             loose.append(piece)
@@ -90,8 +93,8 @@ def _packed(markdown: str, loose: Sequence[Piece], limit: int) -> list[str]:
 def _filled(markdown: str, loose: Sequence[Piece], limit: int) -> list[str]:
     runs: list[list[Piece]] = []  # each with its first and last piece
     for piece in loose:
-        if runs and len(runs[-1][0].header) + piece.end - runs[-1][0].start <= limit:
+        if runs and runs[-1][0].length_to(piece.end) <= limit:
             runs[-1][1] = piece
         else:
             runs.append([piece, piece])
-    return [first.header + markdown[first.start : last.end] for first, last in runs]
+    return [first.text_to(last.end, markdown) for first, last in runs]

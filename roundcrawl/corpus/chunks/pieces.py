@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import chain
 
 from roundcrawl.corpus.chunks.sections import CODE
+from roundcrawl.corpus.chunks.spans import JOINED, mask_spans
+from roundcrawl.corpus.chunks.starts import Piece, needs_escape, with_context
 
 _LINE = re.compile(r"(?:(?<! ) +)?\n(?:[ >]*\n)*")
 _SEPARATORS = (  # the best first
@@ -17,24 +19,25 @@ _SEPARATORS = (  # the best first
 )
 _TABLE_HEADER = re.compile(r"[ >]*\|[^\n]*\n[ >]*\|[-:| ]+\n")
 _TABLE_ROW = re.compile(r"[ >]*\|")
+# The markers that a line opens with, and then any text that would be a marker or an underline if the line ended there.
+_OPENING = re.compile(r"(?m:^)(?:[ >]|- |\d+\. |#{1,6} )*(?:[-+]|\*+|=+[ \t]*|\d{1,9}[.)])?")
 _JOINERS = "\u200c\u200d"
 
 
-class Piece(NamedTuple):
-    start: int
-    end: int
-    header: str = ""  # of its table, for a chunk that starts here
-
-
 def pieces(masked: str, limit: int) -> list[Piece]:
-    """In order. Only a code block or a table row is longer than `limit`."""
+    """In order. Only code, a link, an image or a table row is longer than `limit`."""
+    masked = mask_spans(masked, limit)
     found: list[Piece] = []
-    for piece in reversed(list(_split(masked, 0, len(masked), limit, 0))):
-        fits = found and found[-1].end - piece.start <= limit
+    for piece in reversed(list(with_context(_split(masked, 0, len(masked), limit, 0), masked))):
+        fits = found and piece.length_to(found[-1].end) <= limit
         if fits and _leads_in(masked, piece):
             piece = piece._replace(end=found.pop().end)
         found.append(piece)
     return found[::-1]
+
+
+def _fits(masked: str, start: int, end: int, limit: int) -> bool:
+    return end - start < limit or (end - start == limit and not needs_escape(masked, start, end))
 
 
 def _leads_in(masked: str, piece: Piece) -> bool:
@@ -45,7 +48,8 @@ def _leads_in(masked: str, piece: Piece) -> bool:
 
 def _split(masked: str, start: int, end: int, limit: int, level: int) -> Iterator[Piece]:
     is_one_line = level > _SEPARATORS.index(_LINE)
-    if end - start <= limit or (is_one_line and (masked[end - 1] == CODE or _TABLE_ROW.match(masked, start))):
+    is_whole = is_one_line and (masked[end - 1] == CODE or _TABLE_ROW.match(masked, start))
+    if is_whole or _fits(masked, start, end, limit):
         yield Piece(start, end)
     elif level and (header := _TABLE_HEADER.match(masked, start, end)) and _is_all_rows(masked[start:end]):
         yield from _rows(masked, header, end, limit)
@@ -53,16 +57,21 @@ def _split(masked: str, start: int, end: int, limit: int, level: int) -> Iterato
         yield from _runs_of_letters(masked, start, end, limit)
     else:
         for first, last in _between(_SEPARATORS[level], masked, start, end):
-            yield from [Piece(first, last)] if last - first <= limit else _split(masked, first, last, limit, level + 1)
+            yield from _split(masked, first, last, limit, level + 1)
 
 
 def _between(separator: re.Pattern[str], masked: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    for match in separator.finditer(masked, start, end):
+    for match in separator.finditer(masked, _after_opening(masked, start, end), end):
         if match.start() > start:
             yield start, match.start()
         start = match.end()
     if end > start:
         yield start, end
+
+
+def _after_opening(masked: str, start: int, end: int) -> int:
+    opening = _OPENING.match(masked, start, end)
+    return opening.end() if opening else start
 
 
 def _is_all_rows(block: str) -> bool:
@@ -83,15 +92,24 @@ def _rows(masked: str, header: re.Match[str], end: int, limit: int) -> Iterator[
 
 def _runs_of_letters(masked: str, start: int, end: int, limit: int) -> Iterator[Piece]:
     """With no space or stop to go by, the letters themselves choose the places, so that an edit moves none."""
-    for at in range(start + 1, end):
-        is_chosen = (ord(masked[at]) - ord(masked[at - 1])) % 8 == 3
-        if at - start == limit or (is_chosen and _starts_a_letter(masked, at)):
-            cut = next((each for each in range(at, start, -1) if _starts_a_letter(masked, each)), at)
+    places = (at for at in range(_after_opening(masked, start, end) + 1, end) if _may_cut(masked, at))
+    passed: list[int] = []
+    for at in chain(places, [end]):
+        while passed and not _fits(masked, start, at, limit):
+            cut = next((each for each in reversed(passed) if _starts_a_letter(masked, each)), passed[-1])
             yield Piece(start, cut)
-            start = cut
-    yield Piece(start, end)
+            start, passed = cut, [each for each in passed if each > cut]
+        passed.append(at)
+        if at == end or ((ord(masked[at]) - ord(masked[at - 1])) % 8 == 3 and _starts_a_letter(masked, at)):
+            yield Piece(start, at)
+            start, passed = at, []
+
+
+def _may_cut(masked: str, at: int) -> bool:
+    """An underscore between letters is not escaped, and would mean emphasis at the edge of a chunk."""
+    pair = masked[at - 1 : at + 1]
+    return masked[at] != JOINED and "_" not in pair and pair not in ("**", "~~")
 
 
 def _starts_a_letter(text: str, at: int) -> bool:
-    is_joined = text[at] in _JOINERS or text[at - 1] in _JOINERS or text[at - 1] == "\\"
-    return not is_joined and unicodedata.category(text[at])[0] != "M"
+    return text[at] not in _JOINERS and text[at - 1] not in _JOINERS and unicodedata.category(text[at])[0] != "M"

@@ -1,5 +1,6 @@
 """A page as the extractor sees it: blocks of text, and the nested boxes that hold them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from turbohtml import Element
@@ -47,8 +48,8 @@ class Block:
 
     text: str
     box: int
-    pieces: list[str]
-    spans: list[Span]
+    pieces: Sequence[str] = ()  # only where there are spans, as a large table has a million blocks without
+    spans: Sequence[Span] = ()
     linked: int = 0  # characters in links
 
 

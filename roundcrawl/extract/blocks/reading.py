@@ -1,13 +1,16 @@
 """Takes one parsed page through the extractor's steps."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, islice
+from heapq import merge
+from itertools import accumulate, compress, islice
+from operator import itemgetter, not_
 
 import numpy as np
 from turbohtml import Element
 
 from roundcrawl.extract.blocks.choosing.features import Features
 from roundcrawl.extract.blocks.choosing.forest import Model, load_model
+from roundcrawl.extract.blocks.choosing.huge import choose_by_markup
 from roundcrawl.extract.blocks.choosing.measures import Measures, Numbers
 from roundcrawl.extract.blocks.choosing.regions import is_furniture
 from roundcrawl.extract.blocks.choosing.structure import Selection
@@ -24,6 +27,7 @@ _KEEP, _DROP = mark("keep"), mark("drop")
 _CAPTION = mark("caption")
 _UNSEEN = mark("unseen", "<noscript>", "<dialog>")
 _MENUS = mark("<nav>", "<aside>", "<footer>", "navigation", "sidebar", "footer")
+_MOST_BLOCKS_FOR_MODEL = 200_000  # its features take over a kilobyte for each
 
 
 class Reading:
@@ -38,6 +42,8 @@ class Reading:
         self._reasons: list[LeftOut | None] = []
         if keep:
             self._reasons = [_by_rules(self._marks(block)) for block in self._outline.blocks]
+        elif len(self._outline.blocks) > _MOST_BLOCKS_FOR_MODEL:
+            self._reasons = choose_by_markup(self._outline)
         elif self._outline.blocks:
             model = model or load_model()
             page, summary = Measures(self._outline), summarize(document)
@@ -47,11 +53,11 @@ class Reading:
             self._reasons = Selection(self._outline, page, self._scores, is_article=summary.is_article).reasons
 
     def parts(self, base_url: str) -> list[Part]:
-        kept = [(number, 1, block) for number, block in enumerate(self._outline.blocks) if not self._reasons[number]]
-        if pictures := [(at, 0, picture) for at, picture in self._outline.pictures if self._shows(picture, at)]:
-            kept = sorted(kept + pictures, key=lambda entry: entry[:2])
+        kept: Iterator[tuple[int, Block]] = compress(enumerate(self._outline.blocks), map(not_, self._reasons))
+        if pictures := [(at, picture) for at, picture in self._outline.pictures if self._shows(picture, at)]:
+            kept = merge(pictures, kept, key=itemgetter(0))
         writer = Writer(self._outline, Inline(base_url, self._document.encode_query))
-        return writer.parts([block for _, _, block in kept])
+        return writer.parts([block for _, block in kept])
 
     def is_boilerplate(self) -> bool:
         """Whether, for want of anything else, most of what was kept lies in menus."""

@@ -43,7 +43,8 @@ def serve(channel: socket.socket) -> None:
     _set_timers(0, 0)
     channel.sendall(frame(None))
     while request := _receive(requests):
-        _set_timers(limits.cpu_seconds, limits.wall_seconds)
+        allowed = limits.for_page(request)
+        _set_timers(allowed.cpu_seconds, allowed.wall_seconds)
         answer = _answer(request, extractors, limits)
         message = frame(answer)
         _set_timers(0, 0)

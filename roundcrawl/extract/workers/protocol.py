@@ -7,11 +7,12 @@ Each message is a pickle. An answer stands behind its length, as the pool cannot
 import pickle
 import struct
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from roundcrawl.extract.records import Options, Source
 
 LENGTH = struct.Struct("<Q")
+_HTML_BYTES_IN_TIME = 2 << 20
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,12 @@ class Limits:
     cpu_seconds: float = 10
     wall_seconds: float = 120  # for an extractor that waits; far above the CPU time, for a busy machine
     memory_bytes: int = 1100 << 20
+
+    def for_page(self, request: "Request") -> "Limits":
+        """The time for a large HTML page grows with its size, so that the limit on bodies is the one that counts."""
+        is_html = isinstance(request, Source) and "html" in request.mime_type
+        scale = max(1, len(request.body) / _HTML_BYTES_IN_TIME) if is_html else 1
+        return replace(self, cpu_seconds=scale * self.cpu_seconds, wall_seconds=scale * self.wall_seconds)
 
     def is_memory_spent(self, max_rss: int) -> bool:
         """Parsers report a refused allocation in many ways, or not at all, so the peak size is the evidence."""

@@ -127,3 +127,23 @@ def test_any_text_is_cut_without_loss():
         assert all(len(chunk) <= limit or "```" in chunk or "|" in chunk for chunk in chunks)
         assert Counter("".join(markdown.split()).replace(">", "")) <= Counter("".join(chunks))
         assert all(chunk.strip() for chunk in chunks)
+
+
+@pytest.mark.parametrize(
+    ("markdown", "chunks"),
+    [
+        ("Never write `Hi. <img src=x>` here", ["Never write", "`Hi. <img src=x>` here"]),
+        ("So `this span is longer than <b> the limit` is", ["So", "`this span is longer than <b> the limit`", "is"]),
+        ("Please do read [the guide](/g) soon", ["Please do read", "[the guide](/g) soon"]),
+        ("A first sentence. # Not a heading", ["A first sentence.", "\\# Not a heading"]),
+        ("A first sentence. 2) Not a list", ["A first sentence.", "2\\) Not a list"]),
+        ("- a\n  - some words\n    - is no code", ["- a\n  - some words", "- - - is no code"]),
+        (
+            "1. The first of these.\n\n   b\n2. ```\n   c\n   ```",
+            ["1. The first of these.", "1. b\n2. ```\n   c\n   ```"],
+        ),
+        ("1. The first of these.\n\n   b\n2. c", ["1. The first of these.", "   b\n2. c"]),
+    ],
+)
+def test_a_chunk_reads_as_it_does_in_its_document(markdown, chunks):
+    assert texts(markdown, 24) == texts(markdown, 24, chunks) == chunks

@@ -207,9 +207,9 @@ def test_when_blocks_fails_the_page_says_what_stepped_in(monkeypatch):
         ("<div>" * 100_000, None),
         ("".join(f'<p><font size="{n}" color="#{n:06x}">some words</p>' for n in range(5000)), None),
         ("".join(f"<b id={n}><i id={n}>" for n in range(240)) + "<p>some words" * 2000, None),
-        ("<a href=/a>x</a>" * 100_001, "whole_page"),
+        ("<a href=/a>x</a>" * 100_001, None),
     ],
-    ids=["nested", "unclosed", "unclosed around many blocks", "too many tags"],
+    ids=["nested", "unclosed", "unclosed around many blocks", "many tags"],
 )
 def test_awkward_pages_keep_their_text(markup, extractor):
     found = parse(f"{markup}<p>{prose('end', 1)}", options=BLOCKS)

@@ -27,6 +27,8 @@ CASES = {
         '<a href=/big><img src="data:," data-src=s.png alt="A [map]"></a><img src=rule.png>',
         "[![A \\[map\\]](http://site.test/dir/s.png)](http://site.test/big)",
     ),
+    "code spans that touch": ("<code>a</code><b><code>`&lt;i&gt;</code></b>", "`a` `` `<i> ``"),
+    "a link after an exclamation mark": ("Go!<b><a href=/x>on</a></b>ward", "Go\\![on](http://site.test/x)ward"),
     "line breaks": ("one<br>- two<br><br>three", "one  \n\\- two\n\nthree"),
     "an exponent": ("10<sup>6</sup> litres on the 1<sup>st</sup>", "10^6 litres on the 1st"),
     "neighbours": ("<span>Price</span><span>Free</span> <b>T</b><span>he</span>", "Price Free The"),

@@ -15,6 +15,7 @@ _LEAST_AT_EDGE = 0.4
 _LONG_PARAGRAPH = 400
 _POST_SHARE = 0.3
 _FEWEST_FACTS = 2
+_SHORTEST_NOTE = 30
 
 _DOCUMENT, _MANUAL, _CONTENTS = mark("<main>", "<article>"), mark("manual"), mark("toc")
 _ARTICLE, _BESIDE = mark("<article>"), PAGE_FURNITURE | mark("<aside>")
@@ -92,6 +93,16 @@ def tables_of_facts(outline: Outline, page: Measures, kept: Numbers) -> Numbers:
         table, around = outline.boxes[number], page.box_wider[number]
         if 2 * inside[around] > inside[0] and not table.inherited & ~outline.boxes[around].inherited & _BESIDE:
             found[table.start : table.end] = True
+    return found
+
+
+def recurring_notes(page: Measures, kept: Numbers) -> Numbers:
+    """What follows the content and is kept in the same words and the same kind of box elsewhere, such as a warning."""
+    styles, may_recur = page.box_style[page.box].tolist(), (page.free > _SHORTEST_NOTE) & ~page.is_heading
+    notes = {(page.texts[number], styles[number]) for number in np.flatnonzero(kept & may_recur).tolist()}
+    found = np.zeros(len(kept), bool)
+    for number in (np.flatnonzero(kept[:-1] & (may_recur & ~kept)[1:]) + 1).tolist():
+        found[number] = (page.texts[number], styles[number]) in notes
     return found
 
 

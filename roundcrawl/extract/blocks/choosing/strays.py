@@ -1,5 +1,7 @@
 """What reads like a part of the text, and is none. Each function takes the kept blocks, and gives some to leave out."""
 
+from collections import Counter
+
 import numpy as np
 
 from roundcrawl.extract.blocks.choosing.measures import TAG_NUMBERS, Measures, Numbers
@@ -11,6 +13,8 @@ _SHORTEST_HEADLINE = 35
 _LIKELY = 0.5
 _SHORTEST_COPY, _SHORTEST_PARAGRAPH = 500, 60
 _MOST_COMPARED = 200
+_SHORTEST_REPEAT = 80
+_REPEATS_FOR_ONE_NEW = 6  # so many long repeats outweigh one new block among them
 
 
 def teasers(page: Measures, kept: Numbers) -> Numbers:
@@ -29,6 +33,29 @@ def doubtful_comments(page: Measures, kept: Numbers, scores: Numbers) -> Numbers
     inside = page.in_boxes(page.length * kept)
     comments = page.inherited(page.marked(_COMMENT) & (2 * inside < inside[0]))
     return comments & ~(comments & (scores >= _LIKELY)).any()
+
+
+def second_copies(page: Measures, may_go: Numbers, content: Numbers) -> list[int]:
+    """The long blocks that repeat an earlier one under the same headings, with next to nothing new between the two.
+
+    After a text that the page has just once, such as the name of another dish, a repeat says something of that.
+    """
+    numbers = np.flatnonzero(content).tolist()
+    counts = Counter(page.texts[number] for number in numbers)
+    is_long, ranks = (may_go & (page.free > _SHORTEST_REPEAT)).tolist(), (page.tag * page.is_heading).tolist()
+    headings: tuple[tuple[int, str], ...] = ()
+    copies, news, news_at_last = [], 0, dict[object, int]()
+    for number in numbers:
+        text = page.texts[number]
+        if rank := ranks[number]:
+            headings = (*(above for above in headings if above[0] > rank), (rank, text))
+        if counts[text] == 1:
+            news += _REPEATS_FOR_ONE_NEW
+        elif is_long[number]:
+            if (headings, text) in news_at_last and news <= news_at_last[headings, text]:
+                copies.append(number)
+            news_at_last[headings, text] = news = news - 1
+    return copies
 
 
 def run_together_copy(page: Measures, kept: Numbers) -> int | None:

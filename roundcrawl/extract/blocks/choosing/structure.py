@@ -12,7 +12,6 @@ from roundcrawl.extract.parts import LeftOut
 _BAR = 0.7
 _UNLIKELY = 0.15
 _SHORT_TEXT = 200
-_SHORTEST_REPEAT = 80
 _REACH, _REACH_OF_HEADLINE = 3, 12
 _FREE_IN_MENU = 0.2
 _MAIN, _MENU = mark("<main>"), mark("<nav>", "navigation")
@@ -34,6 +33,7 @@ class Selection:
         self._add(regions.other_posts(page, self._kept) if manual is None else manual)
         self._add(regions.tables_of_facts(outline, page, self._kept))
         self._add(regions.gaps(page, self._kept, self._allowed, scores))
+        self._add(regions.recurring_notes(page, self._kept))
         if manual is None:
             self._leave_out_repeats()
             if is_article:
@@ -72,14 +72,12 @@ class Selection:
 
     def _leave_out_repeats(self) -> None:
         """A page may have its text twice, for a narrow screen and for a wide one."""
-        page, seen = self._page, set()
+        page = self._page
         may_go = self._kept & ~page.under(_MAY_REPEAT)
         if (copy := strays.run_together_copy(page, may_go)) is not None:
             self._kept[copy], self.reasons[copy] = False, LeftOut.REPEAT
-        for number in np.flatnonzero(may_go & (page.free > _SHORTEST_REPEAT)).tolist():
-            if page.texts[number] in seen:
-                self._kept[number], self.reasons[number] = False, LeftOut.REPEAT
-            seen.add(page.texts[number])
+        for number in strays.second_copies(page, may_go, self._kept | (page.is_heading & self._allowed)):
+            self._kept[number], self.reasons[number] = False, LeftOut.REPEAT
 
     def _keep_headings_with_their_sections(self) -> None:
         boxes, blocks, kept = self._outline.boxes, self._outline.blocks, self._kept.tolist()

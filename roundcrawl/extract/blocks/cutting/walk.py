@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from sys import intern
 
 from turbohtml import Document, DocumentFragment, Element, Node, Text
 
@@ -150,7 +151,7 @@ class _Walk:
             for start, end, kind, _ in spans:
                 if kind == "link":
                     linked += len(text if end - start == len(pieces) else "".join(pieces[start:end]).strip())
-            self._blocks.append(Block(text, self._box, pieces, spans, linked))
+            self._blocks.append(Block(text, self._box, pieces, spans, linked) if spans else Block(text, self._box))
         elif "" in pieces:  # the place of an image
             self.outline.pictures.append((len(self._blocks), Block("", self._box, pieces, spans)))
 
@@ -170,7 +171,7 @@ class _Walk:
             if boxes[parent.role].tag in _ROLES and tag != "pre":
                 role = parent.role
         inherited = marks | parent.inherited if marks else parent.inherited
-        box = Box(element, tag, outer, marks, inherited, hash(names or tag), role, len(self._blocks))
+        box = Box(element, intern(tag), outer, marks, inherited, hash(names or tag), role, len(self._blocks))
         boxes.append(box)
         if ((marks and marks & _READ_AT_ONCE) or tag == "ul") and self._read_at_once(box, parent):
             self._close_box(box)
@@ -189,10 +190,10 @@ class _Walk:
         if box.tag == "pre":
             text = code_text(box.element, self._marked)
             if text and not is_line_numbers(box.element, text):
-                self._blocks.append(Block(text, self._box, [], []))
+                self._blocks.append(Block(text, self._box))
             return True
         if self._folds_menus and (menu := menu_text(box, parent)):
-            self._blocks.append(Block(menu, self._box, [menu], [], len(menu)))
+            self._blocks.append(Block(menu, self._box, linked=len(menu)))
             return True
         return False
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 from ada_url import join_url
 from turbohtml import Element
@@ -43,7 +43,7 @@ class Inline:
             return [written]
         return list(filter(None, map(str.strip, written.split(LINE_BREAK))))
 
-    def _write(self, pieces: list[str], at: int, end: int, spans: list[Span], outer: tuple[str, ...]) -> str:
+    def _write(self, pieces: Sequence[str], at: int, end: int, spans: list[Span], outer: tuple[str, ...]) -> str:
         """Takes from the end of `spans` those that start before `end`."""
         out: list[str] = []
         while spans and spans[-1][0] < end:
@@ -56,7 +56,7 @@ class Inline:
             if kind == "code":
                 while spans and spans[-1][2] == "code" and spans[-1][0] == at < end:
                     at = spans.pop()[1]
-                out.append(self._code(pieces, start, at, spans, outer, out))
+                _append(out, self._code(pieces, start, at, spans, outer))
                 continue
             if kind == "image":
                 out.append(self._image(element))
@@ -67,7 +67,7 @@ class Inline:
                 inner = escape("".join(pieces[start:at]))
             lead, text, trail = _trimmed(inner)
             if text and kind == "link":
-                inner = self._link(element, lead, text, trail, out) or inner
+                inner = self._link(element, lead, text, trail) or inner
             elif text:
                 is_joined = bool(spans) and spans[-1][0] == at < end
                 after = "*" if is_joined else "".join(pieces[at : at + 2])[:1] if at < end or outer else ""
@@ -75,25 +75,21 @@ class Inline:
                 # CommonMark 6.2: next to a letter or another such sign, the signs would show as they are.
                 if _sets_off(before[-1:], text[0]) and _sets_off((trail or after)[:1], text[-1]):
                     inner = f"{lead}{_SIGNS[kind]}{text}{_SIGNS[kind]}{trail}"
-            out.append(inner)
+            _append(out, inner)
         if at < end:
             out.append(escape("".join(pieces[at:end])))
         return "".join(out)
 
-    def _link(self, anchor: Element, lead: str, text: str, trail: str, out: list[str]) -> str | None:
+    def _link(self, anchor: Element, lead: str, text: str, trail: str) -> str | None:
         """A link around several blocks, such as a card, is written on the first that has text."""
         target = self._target(anchor.attr("href"))
         if target is None or anchor in self._linked:
             return None
         if not text.startswith("!["):
             self._linked.add(anchor)
-        if not lead and out and out[-1].endswith("!"):
-            out[-1] = out[-1][:-1] + "\\!"
         return f"{lead}[{text}]({target}){trail}"
 
-    def _code(
-        self, pieces: list[str], start: int, end: int, spans: list[Span], outer: tuple[str, ...], out: list[str]
-    ) -> str:
+    def _code(self, pieces: Sequence[str], start: int, end: int, spans: list[Span], outer: tuple[str, ...]) -> str:
         within = []
         while spans and spans[-1][0] < end:
             within.append(spans.pop())
@@ -102,10 +98,8 @@ class Inline:
         if not text:
             return whole
         written = LINE_BREAK.join(code_span(line) for line in map(str.strip, text.split(LINE_BREAK)) if line)
-        if not lead and "".join(out[-2:]).endswith("`"):
-            lead = " "
         link = next((element for _, _, kind, element in within if kind == "link" and "link" not in outer), None)
-        return (link and self._link(link, lead, written, trail, out)) or f"{lead}{written}{trail}"
+        return (link and self._link(link, lead, written, trail)) or f"{lead}{written}{trail}"
 
     def _image(self, image: Element) -> str:
         description = escape(" ".join((image.attr("alt") or "").split()))
@@ -127,6 +121,17 @@ class Inline:
             written = f"<{url}>" if "(" in url or ")" in url else url
             self._targets[href] = written if url.startswith(self._schemes) else None
         return self._targets[href]
+
+
+def _append(out: list[str], markdown: str) -> None:
+    """Keep apart what would read as one sign: the backticks of two code spans, or "!" and the bracket of a link."""
+    seam = out[-1][-1:] + markdown[:1] if out else ""
+    if seam == "``":
+        markdown = f" {markdown}"
+    elif seam == "![":
+        out[-1] = out[-1][:-1] + "\\!"
+    if markdown:
+        out.append(markdown)
 
 
 def _is_among(span: Span, kinds: Collection[str]) -> bool:

@@ -1,7 +1,7 @@
 """Writes the blocks that were kept as the parts of a document, each in plain text and in Markdown."""
 
 from collections.abc import Iterator, Sequence
-from itertools import repeat
+from itertools import groupby, repeat
 
 from turbohtml import Element
 
@@ -76,18 +76,11 @@ class Writer:
             else:
                 yield self._list(outer, members, depth + 1)
 
-    def _grouped(self, blocks: Sequence[Block], depth: int) -> list[tuple[int | None, list[Block]]]:
+    def _grouped(self, blocks: Sequence[Block], depth: int) -> Iterator[tuple[int | None, list[Block]]]:
         """Runs of blocks that are in the same list, quote or the like at this depth, or in none."""
         paths = self._paths
-        runs: list[tuple[int | None, list[Block]]] = []
-        for block in blocks:
-            path = paths[block.box]
-            outer = path[depth] if len(path) > depth else None
-            if runs and runs[-1][0] == outer:
-                runs[-1][1].append(block)
-            else:
-                runs.append((outer, [block]))
-        return runs
+        for outer, run in groupby(blocks, lambda block: path[depth] if len(path := paths[block.box]) > depth else None):
+            yield outer, list(run)
 
     def _leaves(self, blocks: list[Block]) -> Iterator[Part]:
         boxes = self._boxes
@@ -155,12 +148,12 @@ class Writer:
         return Part(_text_of(inner, "\n"), "\n".join(written), _kind_of(inner))
 
     def _table(self, number: int, blocks: Sequence[Block], depth: int) -> Iterator[Part]:
-        cells: dict[Element, list[Block]] = {}
+        cells: dict[Element, tuple[Block, ...]] = {}
         for cell, members in self._grouped(blocks, depth):
             if cell is None:  # the caption
                 yield from self._flow(members, depth)
             else:
-                cells[self._boxes[cell].element] = members
+                cells[self._boxes[cell].element] = tuple(members)
         rows = [
             row for row in cells_by_column(self._boxes[number].element) if not cells.keys().isdisjoint(row.values())
         ]

@@ -1,0 +1,28 @@
+"""Finds the Markdown within a line that has to stay in one chunk. Half of a code span would be read as markup."""
+
+import re
+
+JOINED = "\ud800"  # stored text never has it
+_TABLE_ROW = r"(?P<row>^[ >]*+\|.*)"  # it is never cut, and is left as it is since a header is copied
+_TARGET = r"\((?P<target><[^<>\s]*>|[^()\s]*)\)"
+_ESCAPE_OR_CODE = re.compile(rf"{_TABLE_ROW}|\\.|(?P<ticks>`++).*?(?<!`)(?P=ticks)(?!`)", re.MULTILINE)
+_IMAGE = re.compile(rf"{_TABLE_ROW}|!\[[^\[\]]*+\]{_TARGET}", re.MULTILINE)
+_LINK = re.compile(rf"{_TABLE_ROW}|\[[^\[\]]*+\]{_TARGET}", re.MULTILINE)
+_MARKUP_IN_TARGET = re.compile(r"[<*~\[]|\b_|_\b")
+
+
+def mask_spans(markdown: str, limit: int) -> str:
+    """Replace each character of an escape, a code span, an image or a link by JOINED, but for its first.
+
+    A link that is longer than `limit` is left to be cut, unless its target would then be read as markup.
+    """
+
+    def mask_link(link: re.Match[str]) -> str:
+        may_be_cut = len(link[0]) > limit and not _MARKUP_IN_TARGET.search(link["target"] or "")
+        return link[0] if may_be_cut else _mask(link)
+
+    return _LINK.sub(mask_link, _IMAGE.sub(_mask, _ESCAPE_OR_CODE.sub(_mask, markdown)))
+
+
+def _mask(span: re.Match[str]) -> str:
+    return span["row"] or span[0][0].ljust(len(span[0]), JOINED)
