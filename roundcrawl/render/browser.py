@@ -3,13 +3,14 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
 from playwright import async_api as pw
 
 from roundcrawl.errors import CrawlError
-from roundcrawl.render.chromium import NO_NETWORK, find_chromium
+from roundcrawl.render.chromium import NO_NETWORK, browser_launch, find_chromium
 from roundcrawl.settings import Settings
 
 _FLAGS = (*NO_NETWORK, "--disable-gpu", "--js-flags=--max-old-space-size=512")
@@ -55,6 +56,7 @@ class Browser:
         self._playwright = playwright
         self._settings = settings
         self._running: pw.Browser | None = None
+        self._launched = ExitStack()  # removes the browser's files
 
     async def render(self, job: Job) -> bytes | RenderFailure:
         """The HTML, in UTF-8."""
@@ -78,16 +80,22 @@ class Browser:
         if running:
             with suppress(pw.Error, TimeoutError):  # Playwright kills what is left when it stops
                 await asyncio.wait_for(running.close(), _CLOSE_SECONDS)
+        self._launched.close()
 
     async def _launch(self) -> pw.Browser:
         program = find_chromium(self._settings)
+        options = self._launched.enter_context(browser_launch(program))
+        launch = partial(self._playwright.chromium.launch, args=_FLAGS, handle_sigint=False, **options)
         try:
-            # Chromium refuses to use its sandbox as root.
-            return await self._playwright.chromium.launch(
-                executable_path=program, args=_FLAGS, chromium_sandbox=os.geteuid() != 0, handle_sigint=False
-            )
+            if os.geteuid() != 0:
+                return await launch(chromium_sandbox=True)
+            with suppress(pw.Error):
+                return await launch(chromium_sandbox=True)
+            return await launch(chromium_sandbox=False)  # root is usual in containers, most of which allow no sandbox
         except pw.Error as error:
             hint = ". It cannot set up its sandbox here" if "sandboxing failed" in error.message else ""
+            if "PermissionError" in error.message:
+                hint = ". Under root it runs as the user nobody: install it where every user can run it"
             raise CrawlError(f"cannot start {program} to render pages: {_first_line(error)}{hint}") from None
 
     async def _render(self, browser: pw.Browser, job: Job) -> str:
