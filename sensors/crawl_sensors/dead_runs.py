@@ -26,12 +26,11 @@ def fail_dead_runs(instance: dg.DagsterInstance, names: Names, store: Store) -> 
 def runs_in_flight(instance: dg.DagsterInstance, names: Names, store: Store) -> list[dg.DagsterRun]:
     """The unfinished runs of this store's rounds. Any run on the store that has died is marked as failed first."""
     store_id, alive = store.head().store_id, []
-    for record in instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED)):
-        run = record.dagster_run
+    for run in instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED)):
         # A run that is launched by hand has no tags until it starts.
         if run.tags.get(STORE_TAG, store_id if run.job_name in names.round_jobs else None) != store_id:
             continue
-        if not _seems_dead(names, store, record):
+        if not _seems_dead(instance, names, store, run):
             alive.append(run)
         elif (now := instance.get_run_by_id(run.run_id)) and not now.is_finished:
             if (now.status, now.tags) == (run.status, run.tags):
@@ -55,13 +54,20 @@ def _end(instance: dg.DagsterInstance, run: dg.DagsterRun) -> None:
         instance.report_run_failed(run, _DIED)
 
 
-def _seems_dead(names: Names, store: Store, record: dg.RunRecord) -> bool:
-    run = record.dagster_run
+def _seems_dead(instance: dg.DagsterInstance, names: Names, store: Store, run: dg.DagsterRun) -> bool:
     if is_in_process(run):
         return not store.blobs.is_leased(leases.CRAWL)
     if (name := run.tags.get(LEASE_TAG, RELEASED)) != RELEASED:
         return not store.blobs.is_leased(name)
     is_launched = run.job_name in names.round_jobs and run.status != _Status.QUEUED
-    is_overdue = is_launched and record.update_timestamp.timestamp() < time.time() - _LEASELESS_SECONDS
+    is_overdue = is_launched and _last_heard_at(instance, run) < time.time() - _LEASELESS_SECONDS
     # A run that has made the store started too early for a lease of its own.
     return is_overdue and not (run.status == _Status.STARTED and store.blobs.is_leased(leases.CRAWL))
+
+
+def _last_heard_at(instance: dg.DagsterInstance, run: dg.DagsterRun) -> float:
+    """The time of its latest event. Dagster writes a run's own times in Postgres's zone, and reads them as UTC."""
+    if records := instance.get_records_for_run(run.run_id, limit=1, ascending=False).records:
+        return records[0].event_log_entry.timestamp
+    instance.report_engine_event("The run is waiting to be launched.", run)  # from which the wait is counted
+    return time.time()

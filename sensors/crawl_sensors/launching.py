@@ -59,7 +59,7 @@ def request_once(
         unlaunched_until = claims[-1].modified_at + _UNLAUNCHED_SECONDS
         if not records and time.time() < unlaunched_until:
             return dg.SkipReason(f"{work} has been requested already.")
-        ended_at = records[0].end_time or records[0].update_timestamp.timestamp() if records else unlaunched_until
+        ended_at = (records[0].end_time if records else None) or unlaunched_until
         backoff = min(_FIRST_BACKOFF_SECONDS * 2 ** (len(claims) - 1), _MOST_BACKOFF_SECONDS)
         if (left := ended_at + backoff - time.time()) > 0:
             return dg.SkipReason(f"Attempt {len(claims)} at {work} did not finish it. The next is in {left:.0f} s.")
