@@ -56,6 +56,7 @@ def unseed(args: Namespace) -> None:
 
 
 def purge(args: Namespace) -> None:
+    from crawl_assets.in_process.old_previews import erase_previews
     from roundcrawl.query.exports.delta import catch_up_table
     from roundcrawl.rounds.runner import Runner
 
@@ -68,6 +69,7 @@ def purge(args: Namespace) -> None:
             "FROM fetches WHERE host = $host OR ($host[:2] = '*.' AND ends_with('.' || host, $host[2:])) LIMIT 1",
             {"host": host},
         ).fetchone()
+    erase_previews(operator.store)
     say(f"Blocked {host}" + (", and deleted its text and bodies." if was_fetched else ". It had never been fetched."))
     unknown = ["the store does not record where it is"] if was_fetched and "delta_table" in found.missing else []
     if problems := catch_up_table(operator.store) or unknown:
@@ -76,7 +78,6 @@ def purge(args: Namespace) -> None:
         say(f"The Delta table {table} is up to date, and its older versions have been deleted.")
     if was_fetched:
         say("Backups and exports still have the text. `roundcrawl export delta FOLDER` takes it out of a Delta table.")
-        say("If Dagster has shown previews of its pages, their first lines are still in Dagster's event log.")
 
 
 def _panel(args: Namespace, store: Store) -> ControlPanel:
