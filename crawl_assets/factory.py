@@ -1,8 +1,11 @@
 """Puts one crawl's definitions together."""
 
+import gc
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import dagster as dg
 import tomlkit
@@ -24,6 +27,9 @@ from crawl_sensors.queued_controls import control_sensor
 from crawl_sensors.round_sensor import round_sensor
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.settings import Settings
+
+# The crawls that this process has defined and still holds, by their store, their name and their resource's id.
+_CRAWLS: WeakValueDictionary[tuple[str, str, int], CrawlResource] = WeakValueDictionary()
 
 
 def crawl_definitions(
@@ -50,7 +56,9 @@ def crawl_definitions(
         seeds=list(seeds),
         report_partitions=report_partitions,
     )
-    return definitions_of(Names(name), crawl)
+    names = Names(name)
+    _claim_store(name, crawl)
+    return definitions_of(names, crawl)
 
 
 def definitions_of(names: Names, crawl: CrawlResource) -> dg.Definitions:
@@ -70,6 +78,21 @@ def definitions_of(names: Names, crawl: CrawlResource) -> dg.Definitions:
         schedules=[recrawl_schedule(names, start), upkeep_schedule(names, compacting)],
         resources={names.resource: crawl},
     )
+
+
+def _claim_store(name: str, crawl: CrawlResource) -> None:
+    """Two crawls on one store would each have the other's pages, and fetch them under their own rules."""
+    is_remote = "://" in crawl.location
+    place = crawl.location.rstrip("/") if is_remote else str(Path(crawl.location).expanduser().resolve())
+
+    def other_names() -> list[str]:
+        return [other for store, other, _ in _CRAWLS if store == place and other != name]
+
+    if other_names():
+        gc.collect()  # definitions that have been dropped do not count
+    if others := other_names():
+        raise InputError(f"the crawls {others[0]} and {name} both have the store {place}: give each its own")
+    _CRAWLS[place, name, id(crawl)] = crawl
 
 
 def _as_toml(value: Any) -> str:

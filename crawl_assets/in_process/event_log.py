@@ -1,6 +1,6 @@
 """Dagster's SQLite event log, tuned for one process that runs many small rounds. The files are the stock ones.
 
-This is the one module that imports Dagster's private ones, and the reason for the upper bound on Dagster.
+This, `instance.py` and the package `ui` use Dagster's private modules, which is the reason for its upper bound.
 """
 
 import os

@@ -1,14 +1,17 @@
-"""Where a store's Dagster instance lives. This does not import Dagster."""
+"""Where a store's Dagster instance lives, and its settings. This does not import Dagster."""
 
 import os
+import re
+from collections.abc import Callable
 from pathlib import Path
 
+from crawl_assets.in_process.adoption import adopt
 from roundcrawl.store.backends.local import reporting_os_errors
 from roundcrawl.store.store import Store
 
 FOLDER = "dagster"
-# As release 0.1.0 wrote it. A file that still says just this is brought up to date.
-_FIRST_CONFIG = """\
+# A dagster.yaml can name any program to run, so these settings are used and a store's file is never loaded.
+SETTINGS = """\
 telemetry:
   enabled: false
 nux:
@@ -21,8 +24,6 @@ compute_logs:
 concurrency:
   runs:
     max_concurrent_runs: 4
-"""
-_CONFIG = f"""{_FIRST_CONFIG}\
     tag_concurrency_limits:
       - key: dagster/backfill # leaves room for rounds and controls
         limit: 2
@@ -32,20 +33,32 @@ run_launcher:
 """
 
 
-def dagster_home(store: Store) -> Path:
-    """$DAGSTER_HOME as it is, or else a folder of ours, which is set up on first use."""
-    if given := os.environ.get("DAGSTER_HOME"):
-        home = Path(given).expanduser().absolute()
-    elif store.blobs.location.startswith("s3://"):
-        state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-        home = state / "roundcrawl" / store.head().store_id
-    else:
-        home = Path(store.blobs.location) / FOLDER
+def given_home() -> Path | None:
+    """The instance that the user has named in $DAGSTER_HOME, which has settings of its own."""
+    given = os.environ.get("DAGSTER_HOME")
+    return Path(given).expanduser().absolute() if given else None
+
+
+def own_home(store: Store) -> Path:
+    """The folder of the store's own instance, which may not exist yet."""
+    if not store.blobs.location.startswith("s3://"):
+        return Path(store.blobs.location) / FOLDER
+    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+    return state / "roundcrawl" / re.sub(r"\W", "_", store.head().store_id)  # the id must not lead to another folder
+
+
+def dagster_home(store: Store, say: Callable[[str], None] = lambda _: None) -> Path:
+    """$DAGSTER_HOME as it is, or else the store's own folder, made safe to use."""
+    home = given_home() or own_home(store)
     with reporting_os_errors("write in", home):
         home.mkdir(parents=True, exist_ok=True)
+        if given_home():
+            return home
+        if not store.blobs.location.startswith("s3://") and (stopped := adopt(home)):
+            say(f"{home} was copied here, or made by another user or an earlier release. {stopped}")
         file = home / "dagster.yaml"
-        if not given and (not file.exists() or file.read_bytes() == _FIRST_CONFIG.encode()):  # else it was edited
-            draft = home / f"dagster.yaml.{os.getpid()}"
-            draft.write_text(_CONFIG)
-            draft.replace(file)
+        if not file.exists():  # for Dagster's own commands, should the user point them here
+            file.write_text(SETTINGS)
+        elif not SETTINGS.encode().startswith(file.read_bytes()):  # release 0.1.0 wrote the first lines only
+            say(f"{file} is ignored, as it could start any program. If you wrote it, set DAGSTER_HOME to its folder.")
     return home

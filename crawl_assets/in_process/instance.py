@@ -3,16 +3,17 @@
 import re
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
 import yaml
+from dagster._core.instance.ref import InstanceRef
 from sqlalchemy.exc import SQLAlchemyError
 
 from crawl_assets.in_process.event_log import KeptOpenEventLog
-from crawl_assets.in_process.home import dagster_home
+from crawl_assets.in_process.home import SETTINGS, dagster_home, given_home
 from roundcrawl.errors import CrawlError
 from roundcrawl.store.store import Store
 
@@ -20,12 +21,22 @@ _LEAST_FREE_BYTES = 2**20
 _OWN_STORAGE = ("storage", "event_log_storage", "instance_class")
 
 
+def open_instance(home: Path, overrides: dict[str, object] | None = None) -> dg.DagsterInstance:
+    """Only the instance in $DAGSTER_HOME has its dagster.yaml loaded."""
+    if home == given_home():
+        reference = InstanceRef.from_dir(str(home), overrides=overrides)
+    else:
+        no_file_here, settings = str(Path(__file__).parent), yaml.safe_load(SETTINGS) | (overrides or {})
+        reference = InstanceRef.from_dir(str(home), config_dir=no_file_here, overrides=settings)
+    return dg.DagsterInstance.from_ref(reference)
+
+
 @contextmanager
-def instance_of(store: Store) -> Iterator[dg.DagsterInstance]:
-    home = dagster_home(store)
+def instance_of(store: Store, say: Callable[[str], None] = lambda _: None) -> Iterator[dg.DagsterInstance]:
+    """The instance for the store's runs, with the quick event log where it is on SQLite."""
+    home = dagster_home(store, say)
     try:
-        # Given a folder, local_temp opens the lasting instance there, and it alone takes overrides.
-        with dg.DagsterInstance.local_temp(str(home), _overrides(home)) as instance:
+        with open_instance(home, _overrides(home)) as instance:
             yield instance
     except (SQLAlchemyError, sqlite3.Error, dg.DagsterInvalidConfigError, yaml.YAMLError, OSError) as error:
         if _is_disk_full(home, error):
@@ -48,7 +59,7 @@ def _is_disk_full(home: Path, error: Exception) -> bool:
 def _overrides(home: Path) -> dict[str, object]:
     """Not in dagster.yaml, which would then name a folder that may be moved, and a class that may be renamed."""
     file = home / "dagster.yaml"
-    config = yaml.safe_load(file.read_bytes()) if file.exists() else None
+    config = yaml.safe_load(file.read_bytes()) if home == given_home() and file.exists() else None
     if isinstance(config, dict) and any(config.get(key) for key in _OWN_STORAGE):
         return {}
     storage = {"module": KeptOpenEventLog.__module__, "class": KeptOpenEventLog.__name__}

@@ -1,4 +1,4 @@
-"""The run launcher of a store's own instance. Each store's dagster.yaml names this module and class."""
+"""The run launcher of a store's own instance. Each store's copy of the settings names this module and class."""
 
 import dagster as dg
 

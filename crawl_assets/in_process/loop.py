@@ -39,7 +39,7 @@ def run_rounds(
         from crawl_sensors.dead_runs import fail_dead_runs
 
         most_seconds = math.inf if watch else store.settings.linger_seconds
-        with instance_of(store) as instance:
+        with instance_of(store, say) as instance:
             collect_garbage_rarely()
             fail_dead_runs(instance, Names(), store)
             for _ in due_rounds(runner.store, progress, max_rounds, most_seconds, starts_now=starts_now):

@@ -9,6 +9,7 @@ from functools import lru_cache
 import dagster as dg
 
 from crawl_assets.events.reporter import Reporter
+from crawl_assets.in_process.team_names import names_on
 from crawl_assets.jobs.rounds import ROUND_OP
 from crawl_assets.running import rounds
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
@@ -22,14 +23,15 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 def run_round(instance: dg.DagsterInstance, runner: Runner) -> None:
     """The caller has the crawl lease. Terminating the run stops the crawl, as Ctrl-C does."""
+    names = names_on(instance)
     if instance.run_monitoring_enabled and instance.run_launcher.supports_check_run_worker_health:
         # The launcher would find no worker for a run that it has not launched, and fail it.
-        rounds.run_round(Reporter(instance, Names(), runner.store, instance.report_runless_asset_event), runner)
+        rounds.run_round(Reporter(instance, names, runner.store, instance.report_runless_asset_event), runner)
         return
     tags = {IN_PROCESS_TAG: "true", STORE_TAG: runner.store.head().store_id}
     try:
         with suppress(dg.DagsterExecutionInterruptedError):
-            _job(runner).execute_in_process(_QUIET, instance=instance, tags=tags)
+            _job(runner, names).execute_in_process(_QUIET, instance=instance, tags=tags)
     except dg.Failure as failure:
         if isinstance(failure.__cause__, CrawlError):
             raise failure.__cause__ from None
@@ -37,10 +39,10 @@ def run_round(instance: dg.DagsterInstance, runner: Runner) -> None:
 
 
 @lru_cache(maxsize=1)
-def _job(runner: Runner) -> dg.JobDefinition:
+def _job(runner: Runner, names: Names) -> dg.JobDefinition:
     @dg.op(name=ROUND_OP)
     def op(context: dg.OpExecutionContext) -> None:
-        reporter = Reporter(context.instance, Names(), runner.store, context.log_event, run_id=context.run.run_id)
+        reporter = Reporter(context.instance, names, runner.store, context.log_event, run_id=context.run.run_id)
         with reporting_errors(), stopping_when_terminated(context, runner.progress.stop):
             rounds.run_round(reporter, runner)
 

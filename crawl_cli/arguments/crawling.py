@@ -12,5 +12,9 @@ def declare(commands: Commands) -> None:
     crawl.add_argument("--max-pages", type=positive, metavar="N", help="stop after N pages in this run")
     crawl.add_argument("--max-rounds", type=positive, metavar="N", help="stop after N rounds in this run")
     crawl.add_argument("--watch", action="store_true", help="stay up, and crawl whatever falls due")
-    add_listening(commands.add("ui", "ui:ui", "serve the Dagster UI, with its daemon, on this store"), default=3000)
+    ui = commands.add("ui", "ui:ui", "serve the Dagster UI, with its daemon, on this store")
+    add_listening(ui, default=3000)
+    ui.add_argument(
+        "--allow-host", action="append", default=[], metavar="NAME", help="also answer to this name, such as a proxy's"
+    )
     add_listening(commands.add("pings", "pings:pings", "receive IndexNow pings at /indexnow"), required=True)

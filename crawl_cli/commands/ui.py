@@ -8,7 +8,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from crawl_assets.in_process.home import dagster_home
+from crawl_assets.in_process.home import dagster_home, given_home
 from crawl_cli.output.terminal import say
 from crawl_cli.preflight import check_extraction, check_fetching
 from crawl_cli.stores import opened, record_settings
@@ -40,25 +40,30 @@ def ui(args: Namespace) -> None:
         create_store(store)
     if found.file or args.set:
         record_settings(found)
-    home = dagster_home(store)
-
-    import dagster as dg
+    home = dagster_home(store, say)
 
     from crawl_assets.events.reporter import Reporter
-    from crawl_resources.names import Names
+    from crawl_assets.in_process.instance import open_instance
+    from crawl_assets.in_process.team_names import names_on
 
-    with dg.DagsterInstance.from_config(str(home)) as instance:
-        Reporter(instance, Names(), store, instance.report_runless_asset_event).catch_up()
+    with open_instance(home) as instance:
+        names = names_on(instance)
+        Reporter(instance, names, store, instance.report_runless_asset_event).catch_up()
     environment = os.environ | {
-        "DAGSTER_HOME": str(home),
+        "PYTHONSAFEPATH": "1",  # the working folder may be a store from elsewhere, so nothing is imported from it
         "DAGSTER_DISABLE_TELEMETRY": "1",  # also where $DAGSTER_HOME has a dagster.yaml that is not ours
         "PYTHONWARNINGS": ",".join(filter(None, [_NOISE, os.environ.get("PYTHONWARNINGS")])),
         "ROUNDCRAWL_STORE": store.blobs.location,
         "ROUNDCRAWL_CONFIG": str(Path(args.config).expanduser().absolute()) if args.config else "",
         "_ROUNDCRAWL_OVERRIDES": json.dumps(args.set),
+        "_ROUNDCRAWL_PREFIXED": " ".join(names.prefixed),
+        "_ROUNDCRAWL_UI_HOSTS": json.dumps([args.host, *args.allow_host]),
     }
+    if given_home():
+        environment["DAGSTER_HOME"] = str(home)  # Dagster wants it absolute
     say(f"Starting the Dagster UI on http://{args.host}:{args.port} for {store.blobs.location}. Ctrl-C stops it.")
-    words = ["dev", "-m", "crawl_assets.definitions", "--host", args.host, "--port", str(args.port)]
+    words = ["-m", "crawl_assets.definitions", "--working-directory", str(Path(__file__).parents[2])]
+    words += ["--host", args.host, "--port", str(args.port), "--log-level", "warning"]
     # A script's `&` has SIGINT ignored, and Dagster would then ignore SIGTERM too.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    os.execve(sys.executable, [sys.executable, "-m", "dagster", *words, "--log-level", "warning"], environment)
+    os.execve(sys.executable, [sys.executable, "-m", "crawl_assets.ui.services", str(home), *words], environment)

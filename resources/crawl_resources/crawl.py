@@ -7,6 +7,7 @@ from typing import Any, Self
 import dagster as dg
 from pydantic import Field
 
+from crawl_resources.hidden_settings import hide_secrets, reveal_secrets
 from crawl_resources.names import Names
 from crawl_resources.run_leases import holding_run_lease
 from roundcrawl.errors import CrawlError
@@ -24,6 +25,11 @@ class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
     seeds: list[str] = Field(default=[], description="URLs or host names. Each is added to the store once.")
     report_partitions: bool = Field(default=True, description="False leaves the partition grid to commit_sensor.")
 
+    def __init__(self, **fields: Any) -> None:
+        if overrides := fields.get("overrides"):
+            fields["overrides"] = hide_secrets(overrides, fields.get("location", DEFAULT_STORE))
+        super().__init__(**fields)
+
     def store(self) -> Store:
         return self._opened().store
 
@@ -33,7 +39,8 @@ class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
 
     def _opened(self) -> Opened:
         """The first seed clears a demo away, and the real crawl must not inherit its settings."""
-        return open_store(self.location, self.config_file, self.overrides, self._s3_client(), replaces_demo=True)
+        overrides = reveal_secrets(self.overrides)
+        return open_store(self.location, self.config_file, overrides, self._s3_client(), replaces_demo=True)
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:

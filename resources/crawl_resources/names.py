@@ -20,6 +20,7 @@ class Names:
     """A crawl with a name has it in front of everything. The crawl of `crawl_assets.definitions` has none."""
 
     crawl: str | None = None
+    prefixed: frozenset[str] = frozenset()  # more assets whose plain keys are not this crawl's to use
 
     def __post_init__(self) -> None:
         if self.crawl is not None and not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", self.crawl):
@@ -31,7 +32,7 @@ class Names:
 
     def key(self, asset: str) -> dg.AssetKey:
         # Even with no name, these stay clear of a team's own assets, which are likely to be called the same.
-        is_prefixed = self.crawl or asset in (CHUNKS, RECORDS, DELTA_TABLE)
+        is_prefixed = self.crawl or asset in (CHUNKS, RECORDS, DELTA_TABLE, *self.prefixed)
         return dg.AssetKey([self.group, str(asset)] if is_prefixed else str(asset))
 
     @property

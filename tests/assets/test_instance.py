@@ -105,12 +105,3 @@ def test_where_monitoring_would_fail_its_runs_the_command_reports_rounds_without
         run_round(instance, runner)
         assert (instance.get_run_ids(), latest(instance, "committed_round")["pages"]) == ([], 5)
         assert len(instance.get_materialized_partitions(dg.AssetKey("fetch_batch"))) == 2
-
-
-def test_an_earlier_releases_dagster_yaml_is_renewed_unless_it_was_edited(store):
-    file = dagster_home(store) / "dagster.yaml"
-    current = file.read_text()
-    earlier = current.partition("    tag_concurrency_limits")[0]
-    for written, kept in ((earlier, current), (f"{earlier}# mine\n", f"{earlier}# mine\n")):
-        file.write_text(written)
-        assert (dagster_home(store) / "dagster.yaml").read_text() == kept

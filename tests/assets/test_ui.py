@@ -16,6 +16,7 @@ import pytest
 import yaml
 from playwright.sync_api import expect, sync_playwright
 
+from crawl_assets.events.reporter import Reporter
 from crawl_assets.in_process.home import dagster_home
 from crawl_resources.names import Names
 from crawl_resources.partitions import register, run_tags
@@ -60,10 +61,12 @@ def ui(crawl):
     """At the end: no run has failed, nothing was reported home, and Ctrl-C ends every process."""
     crawl.store.create()
     file = dagster_home(crawl.store) / "dagster.yaml"
+    with dg.DagsterInstance.from_config(str(file.parent)) as instance:  # so `documents` is known to be a crawl's
+        Reporter(instance, Names(), crawl.store, instance.report_runless_asset_event).catch_up()
     config = yaml.safe_load(file.read_text()) | MONITORING | {"run_queue": {"dequeue_interval_seconds": 1}}
     config["concurrency"]["runs"]["max_concurrent_runs"] = 1
     file.write_text(yaml.safe_dump(config))
-    with serving_ui(crawl) as ui:
+    with serving_ui(crawl, DAGSTER_HOME=str(file.parent)) as ui:
         yield ui
         assert "FAILURE" not in ui.runs()
         assert ui.graphql("{ shouldShowNux }") is False

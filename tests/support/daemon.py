@@ -59,12 +59,12 @@ class Ui:
 
 
 @contextmanager
-def serving_ui(crawl):
+def serving_ui(crawl, *words, **variables):
     """From an empty folder, and with no program of the virtual environment on PATH."""
     folder, log, port = crawl.folder / "empty", crawl.folder / "ui.log", free_port()
-    folder.mkdir()
-    environment = os.environ | {"PATH": os.defpath, "PYTHONPATH": str(Path(__file__).parents[2])}
+    folder.mkdir(exist_ok=True)
+    environment = os.environ | {"PATH": os.defpath, "PYTHONPATH": str(Path(__file__).parents[2])} | variables
     environment.pop("DAGSTER_DISABLE_TELEMETRY", None)  # the command has to see to that itself
     options = {"port": port, "timeout": PATIENCE_SECONDS, "stop": signal.SIGINT, "cwd": folder, "env": environment}
-    with running(crawl.command("ui", "--port", port), log, **options) as process:
+    with running(crawl.command("ui", "--port", port, *words), log, **options) as process:
         yield Ui(port, process, log)

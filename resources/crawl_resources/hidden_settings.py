@@ -1,0 +1,31 @@
+"""Keeps secret settings out of a resource's config, which Dagster shows in the UI and stores with runs.
+
+The config gets a placeholder, and the value stays in this process. Every process that runs a step or a tick has loaded
+the definitions itself, so it has the value too.
+"""
+
+import hashlib
+from collections.abc import Iterable
+
+from roundcrawl.settings import Settings
+from roundcrawl.settings.marks import Mark, marks_of
+
+_HIDDEN: dict[str, str] = {}  # overrides by their placeholders
+
+
+def hide_secrets(overrides: Iterable[str], location: str) -> list[str]:
+    """The `key=value` overrides of the store at `location`, with a placeholder for each secret value."""
+    store, shown = hashlib.sha256(location.encode(errors="replace")).hexdigest()[:8], []
+    for override in overrides:
+        key, _, value = (part.strip() for part in override.partition("="))
+        if Mark.SECRET in marks_of(Settings, key) and not value.startswith("(hidden "):
+            placeholder = f"{key}=(hidden {store})"
+            _HIDDEN[placeholder] = override
+            shown.append(placeholder)
+        else:
+            shown.append(override)
+    return shown
+
+
+def reveal_secrets(overrides: Iterable[str]) -> list[str]:
+    return [_HIDDEN.get(override, override) for override in overrides]
