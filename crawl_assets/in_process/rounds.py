@@ -9,7 +9,7 @@ from functools import lru_cache
 import dagster as dg
 
 from crawl_assets.events.reporter import Reporter
-from crawl_assets.in_process.team_names import names_on
+from crawl_assets.in_process.team_instance import names_on
 from crawl_assets.jobs.rounds import ROUND_OP
 from crawl_assets.running import rounds
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated

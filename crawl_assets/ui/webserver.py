@@ -1,6 +1,5 @@
-"""Dagster's web server, with the guard around its app. `services.py` starts this in place of the stock one."""
+"""Dagster's web server, with the guard around its app. It takes the options of `dagster-webserver`."""
 
-import json
 import os
 import socket
 from typing import Any
@@ -13,9 +12,9 @@ from crawl_assets.ui.guard import SameOriginGuard
 
 
 def _guarded_app(*args: Any, **options: Any) -> SameOriginGuard:
-    listened, *allowed = json.loads(os.environ["_ROUNDCRAWL_UI_HOSTS"])
+    listened, allowed = os.environ.get("_ROUNDCRAWL_UI_HOST", "localhost"), os.environ.get("ROUNDCRAWL_ALLOW_HOSTS", "")
     app = create_app_from_workspace_process_context(*args, **options)
-    return SameOriginGuard(app, ["localhost", socket.gethostname(), listened], allowed)
+    return SameOriginGuard(app, ["localhost", socket.gethostname(), listened], allowed.split())
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from roundcrawl.errors import InputError
 from roundcrawl.query.views import create_store
 from roundcrawl.settings.record import require_all_to_crawl
 
+_LOCATION = "crawl_assets.definitions"
 # Dagster warns of these about its own code, and a user can do nothing about them.
 _NOISE = "ignore:Function `dev_command`,ignore:Parameter `owners`"
 
@@ -44,9 +45,10 @@ def ui(args: Namespace) -> None:
 
     from crawl_assets.events.reporter import Reporter
     from crawl_assets.in_process.instance import open_instance
-    from crawl_assets.in_process.team_names import names_on
+    from crawl_assets.in_process.team_instance import names_on, require_no_other_work
 
     with open_instance(home) as instance:
+        require_no_other_work(instance, _LOCATION)
         names = names_on(instance)
         Reporter(instance, names, store, instance.report_runless_asset_event).catch_up()
     environment = os.environ | {
@@ -57,12 +59,13 @@ def ui(args: Namespace) -> None:
         "ROUNDCRAWL_CONFIG": str(Path(args.config).expanduser().absolute()) if args.config else "",
         "_ROUNDCRAWL_OVERRIDES": json.dumps(args.set),
         "_ROUNDCRAWL_PREFIXED": " ".join(names.prefixed),
-        "_ROUNDCRAWL_UI_HOSTS": json.dumps([args.host, *args.allow_host]),
+        "_ROUNDCRAWL_UI_HOST": args.host,
+        "ROUNDCRAWL_ALLOW_HOSTS": " ".join([*args.allow_host, os.environ.get("ROUNDCRAWL_ALLOW_HOSTS", "")]),
     }
     if given_home():
         environment["DAGSTER_HOME"] = str(home)  # Dagster wants it absolute
     say(f"Starting the Dagster UI on http://{args.host}:{args.port} for {store.blobs.location}. Ctrl-C stops it.")
-    words = ["-m", "crawl_assets.definitions", "--working-directory", str(Path(__file__).parents[2])]
+    words = ["-m", _LOCATION, "--working-directory", str(Path(__file__).parents[2])]
     words += ["--host", args.host, "--port", str(args.port), "--log-level", "warning"]
     # A script's `&` has SIGINT ignored, and Dagster would then ignore SIGTERM too.
     signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -6,13 +6,14 @@ from contextlib import closing
 
 import dagster as dg
 import pytest
+from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteJobOrigin, RemoteRepositoryOrigin
 
 from crawl_assets import crawl_definitions
 from crawl_assets.events.reporter import Reporter
 from crawl_assets.in_process.home import dagster_home
 from crawl_assets.in_process.instance import instance_of
 from crawl_assets.in_process.rounds import run_round
-from crawl_assets.in_process.team_names import names_on
+from crawl_assets.in_process.team_instance import names_on, require_no_other_work
 from crawl_resources.names import Names
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.rounds.runner import Runner
@@ -105,6 +106,19 @@ def test_a_teams_assets_are_left_alone_and_a_crawls_own_keep_their_keys(crawl, t
         instance.wipe_assets([dg.AssetKey("documents")])
         Reporter(instance, Names(), crawl.store, instance.report_runless_asset_event).catch_up()
         assert names_on(instance).prefixed == {"extracted_links"}
+
+
+def test_no_daemon_is_started_that_would_fail_a_teams_queued_runs(instance, tmp_path, monkeypatch):
+    def queue(location):
+        origin = RemoteJobOrigin(RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(location), "repository"), "job")
+        instance.add_run(dg.DagsterRun("job", status=Status.QUEUED, remote_job_origin=origin))
+
+    monkeypatch.setenv("DAGSTER_HOME", str(tmp_path))
+    queue("ours")
+    require_no_other_work(instance, "ours")
+    queue("theirs")
+    with pytest.raises(CrawlError, match="at work for other code locations"):
+        require_no_other_work(instance, "ours")
 
 
 def test_two_crawls_cannot_have_one_store(tmp_path):

@@ -1,11 +1,17 @@
-"""Chooses asset keys that leave a team's own assets alone, on the instance that $DAGSTER_HOME names."""
+"""Leaves a team's own assets and runs alone, on the instance that $DAGSTER_HOME names."""
 
 import re
+import time
+from collections.abc import Iterable
 
 import dagster as dg
 
 from crawl_assets.in_process.home import given_home
 from crawl_resources.names import ASSETS, DOCUMENTS, Names
+from roundcrawl.errors import CrawlError
+
+_RECENT_RUNS = 100
+_HEARTBEAT_SECONDS = 90  # a daemon sends one every 30
 
 
 def names_on(instance: dg.DagsterInstance) -> Names:
@@ -26,6 +32,24 @@ def names_on(instance: dg.DagsterInstance) -> Names:
         if not all(map(_is_of_a_crawl, events)) or (asset == DOCUMENTS and not events):
             prefixed.add(str(asset))
     return Names(prefixed=frozenset(prefixed))
+
+
+def require_no_other_work(instance: dg.DagsterInstance, location: str) -> None:
+    """A daemon that knows only `location` would take the runs of other code locations from the queue, and fail them."""
+    if not given_home():
+        return
+
+    def has_others(runs: Iterable[dg.DagsterRun]) -> bool:
+        return any(run.remote_job_origin and run.remote_job_origin.location_name != location for run in runs)
+
+    heartbeats = instance.get_daemon_heartbeats().values()
+    has_daemon = any(beat.timestamp > time.time() - _HEARTBEAT_SECONDS for beat in heartbeats)
+    queued = instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.QUEUED]))
+    if has_others(queued) or (has_daemon and has_others(instance.get_runs(limit=_RECENT_RUNS))):
+        raise CrawlError(
+            "the instance in $DAGSTER_HOME is at work for other code locations, whose runs this UI's daemon would "
+            "fail. Unset DAGSTER_HOME, or add the crawl to your own Dagster project"
+        )
 
 
 def _is_of_a_crawl(entry: dg.EventLogEntry) -> bool:
