@@ -26,6 +26,11 @@ _NAMES_A_STEP = re.compile(
     r"|(?:verify|confirm).(?:your.identity|it.s.you)|approve.(?:the.|this.|your.)?(?:sign|log).?in)\b",
     re.I,
 ).search
+_SAYS_REFUSED = re.compile(
+    r"\b(?:(?:wrong|invalid|incorrect|bad) (?:[\w/-]+ ){0,3}(?:password|credentials|login)"
+    r"|password (?:is |was )?(?:wrong|invalid|incorrect)|(?:log.?in|sign.?in|authentication) failed)\b",
+    re.I,
+).search
 
 
 class LoginPage:
@@ -47,6 +52,10 @@ class LoginPage:
         """The visible fields of the forms that ask for a password."""
         forms = [form for form in self._forms if form.names("input[type=password i]")]
         return sorted({name for form in forms for name in form.names(_VISIBLE)})
+
+    def says_refused(self) -> bool:
+        """Whether the page does little but say that the password was wrong."""
+        return self._is_bare() and bool(_SAYS_REFUSED(" ".join(self._tree.to_text().split())))
 
     def is_second_step(self) -> bool:
         """Whether the page does little but ask for a one-time code or the like, by its fields or its heading."""

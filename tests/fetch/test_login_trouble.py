@@ -45,6 +45,13 @@ def crawled(tmp_path_factory):
         members = sites[case] = answer_instead(Members(web.site(case)), redirect("/more", 302), range(99))
         members.site.pages["/more"] = Reply(form + SIGN_OUT)
         members.site.fallback = lambda _: redirect("/more", 302)
+    public = sites["public"] = answer_instead(
+        Members(web.site("public")), Reply("<p>Wrong name or password"), range(99)
+    )
+    public.site.pages["/"] = Reply(article("open to all"))
+    coy = sites["coy"] = Members(web.site("coy"))
+    answer_instead(coy, Reply("", 302, {"Location": "/sorry", "Set-Cookie": "flash=1"}), range(99))
+    coy.site.pages["/sorry"] = Reply("<p>Leider nicht")
     stranger = web.site("stranger", seeded=False)
     button = f'<button formmethod="post" formaction="{stranger.url("/session")}">'
     sites["elsewhere"].desk.pages["/door"] = Reply(f'<form><input name="name"><input name="word">{button}')
@@ -85,6 +92,14 @@ def test_a_second_step_is_no_success(crawled, case):
     crawled.crawl.seed(members.site.url("/note/ash")).run()
     assert details(crawled, case).count("asks for a second step") == 2
     assert len(members.posts) == 1
+
+
+@pytest.mark.parametrize(("case", "posts"), [("public", 1), ("coy", 2)])
+def test_a_wrong_password_is_not_sent_in_each_round_though_no_form_shows(crawled, case, posts):
+    members = crawled.sites[case]
+    for note in NOTES[:2]:
+        crawled.crawl.seed(members.site.url(note)).run()
+    assert len(members.posts) == posts
 
 
 def test_a_short_page_with_a_menu_and_a_form_is_no_second_step(crawled):

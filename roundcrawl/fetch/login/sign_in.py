@@ -96,6 +96,8 @@ class SignIn:
         """A second step often offers to sign out, so that alone is no success."""
         if landing.form_with(self._login.fields_from_env) and not landing.offers_sign_out():
             raise PasswordRefused("the site showed its form again")
+        if landing.says_refused() and not landing.offers_sign_out():
+            raise PasswordRefused("the site says that it is wrong")
         if landing.is_second_step():
             raise SecondStepNeeded(landing.url)
         if landing.may_be_second_step():
