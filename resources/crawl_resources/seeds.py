@@ -1,6 +1,6 @@
 """Adds seeds from Dagster: those of a form, and those that a crawl's definition lists."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import dagster as dg
 
@@ -21,9 +21,10 @@ from roundcrawl.store import inbox, leases
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.sweep import erase
+from roundcrawl.web.seeds.url import about_credentials
 
 
-def add_seeds(instance: dg.DagsterInstance, names: Names, operator: Operator, typed: Iterable[str]) -> Answer:
+def add_seeds(instance: dg.DagsterInstance, names: Names, operator: Operator, typed: Sequence[str]) -> Answer:
     """Makes the store if there is none, and clears the demo away."""
     store, notes = operator.store, []
     with gathered(store, each_checked(typed, store.settings)) as seeds:
@@ -31,7 +32,7 @@ def add_seeds(instance: dg.DagsterInstance, names: Names, operator: Operator, ty
             _clear_demo(instance, names, store)
             notes.append(f"{store.blobs.location} held the demo, which has been cleared away.")
         register(instance, names, store, create_store(store))
-        notes += filter(None, [restore_pace_for(store, seeds)])
+        notes += filter(None, [restore_pace_for(store, seeds), about_credentials(typed)])
         remember(store)
         answer = ControlPanel(operator, how_to_in_ui(names)).seed(seeds)
     return Answer((*notes, *answer.lines))
@@ -45,6 +46,8 @@ def add_declared_seeds(instance: dg.DagsterInstance, names: Names, store: Store,
     given = _given(store, urls) if store.exists() else set()
     if new := [url for url in urls if url not in given]:
         add_seeds(instance, names, Operator(store, "dagster", "The crawl's definition lists them."), new)
+        if note := about_credentials(declared):
+            dg.get_dagster_logger().warning(note)
 
 
 def has_seeds(store: Store) -> bool:

@@ -68,6 +68,13 @@ def test_an_action_that_cannot_work_says_what_to_do(crawl, instance):
     assert inbox.keys(crawl.store) == []
 
 
+def test_seeding_says_that_credentials_are_dropped(crawl, instance):
+    run = launch(crawl, instance, "seed", {"urls": ["https://ada:hunter2@a.test"]})
+    said = "\n".join(entry.user_message for entry in instance.all_logs(run.run_id))
+    assert "The user name and password of https://a.test/ were dropped" in said
+    assert "hunter2" not in said
+
+
 def test_seeding_clears_the_demo_away(crawl, news, instance):
     crawl.store.create(is_demo=True)
     assert launch(crawl.seed(news.url()), instance, "start_round").success
