@@ -7,10 +7,16 @@ from crawl_cli.output.terminal import say
 from crawl_cli.seeds import seeds_of
 from crawl_cli.stores import command_for, create_for_seeds, location_of, opened, record_settings, store_of
 from roundcrawl.errors import CrawlError, InputError
+from roundcrawl.model.controls import covers
 from roundcrawl.operate.answers import ControlPanel
 from roundcrawl.operate.controls import Operator, checked_target
 from roundcrawl.query.connection import querying
 from roundcrawl.store.store import Store
+from roundcrawl.web.urls import twins
+
+_HOSTS_WITH_CONTENT = """
+    SELECT host FROM internal.catalog UNION SELECT host FROM fetches WHERE purpose <> 'robots' AND status < 300"""
+_LIST_HOSTS = 'sql "select distinct host from documents"'
 
 
 def seed(args: Namespace) -> None:
@@ -19,7 +25,7 @@ def seed(args: Namespace) -> None:
         if not seeds.count:
             raise InputError("give a URL, or a list of them with --seeds")
         create_for_seeds(found.store)
-        record_settings(found)
+        record_settings(found, seeds)
         say(*_panel(args, found.store).seed(seeds).lines)
 
 
@@ -65,19 +71,20 @@ def purge(args: Namespace) -> None:
     with Runner(operator.store) as runner:
         runner.settle(operator.purge(args.host))
     with querying(operator.store) as connection:
-        was_fetched = connection.execute(
-            "FROM fetches WHERE host = $host OR ($host[:2] = '*.' AND ends_with('.' || host, $host[2:])) LIMIT 1",
-            {"host": host},
-        ).fetchone()
+        had_content = any(covers(host, name) for (name,) in connection.execute(_HOSTS_WITH_CONTENT).fetchall())
     erase_previews(operator.store)
-    say(f"Blocked {host}" + (", and deleted its text and bodies." if was_fetched else ". It had never been fetched."))
-    unknown = ["the store does not record where it is"] if was_fetched and "delta_table" in found.missing else []
+    if not had_content:
+        raise CrawlError(
+            f"nothing was deleted, since the store has never had a page of {host}. It is blocked from now on. "
+            f"To see which hosts have documents: {command_for(args, _LIST_HOSTS)}"
+        )
+    say(f"Blocked {' and '.join(twins(host))}, and deleted its text and bodies.")
+    unknown = ["the store does not record where it is"] if "delta_table" in found.missing else []
     if problems := catch_up_table(operator.store) or unknown:
         raise CrawlError(f"the Delta table still has the text, until `roundcrawl export delta` succeeds: {problems[0]}")
     if table := operator.store.settings.delta_table:
         say(f"The Delta table {table} is up to date, and its older versions have been deleted.")
-    if was_fetched:
-        say("Backups and exports still have the text. `roundcrawl export delta FOLDER` takes it out of a Delta table.")
+    say("Backups and exports still have the text. `roundcrawl export delta FOLDER` takes it out of a Delta table.")
 
 
 def _panel(args: Namespace, store: Store) -> ControlPanel:

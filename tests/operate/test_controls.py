@@ -2,13 +2,16 @@
 
 import math
 import time
+from types import SimpleNamespace
 
 import pytest
 
 from roundcrawl.model.controls import Action, Control, Controls
+from roundcrawl.operate.answers import ControlPanel
 from roundcrawl.operate.controls import Operator
 from roundcrawl.policy.admission import Admission
 from roundcrawl.query.connection import querying
+from roundcrawl.query.controls import posted_controls
 from roundcrawl.query.status import status
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
@@ -77,7 +80,7 @@ def test_stored_controls_for_both_names_both_stay_in_force():
     assert Controls([for_good, ended]).blocked_until("shop.example") == math.inf
 
 
-def test_a_crawl_obeys_what_is_said_of_the_other_name(tmp_path):
+def test_a_crawl_obeys_what_is_said_of_the_other_name(tmp_path, command):
     web = Web(delay=0.001)
     home(site := web.site("shop", name="www.shop.example"), ["/a"], never=["/private"])
     with serving(web):
@@ -100,9 +103,17 @@ def test_a_crawl_obeys_what_is_said_of_the_other_name(tmp_path):
 
         assert len(crawl.documents()) == 2
         assert operator.unseed(["shop.example"]) == [site.url()]
-        with Runner(crawl.store) as runner:
-            runner.settle(operator.purge("shop.example"))
+        assert "nothing was deleted" in command(crawl, "purge", "m.shop.example", "--reason", "asked", status=1).err
+        assert "deleted its text" in command(crawl, "purge", "shop.example", "--reason", "asked").err
         assert crawl.documents() == {}
+
+
+def test_accept_finds_what_is_held_under_the_other_name(tmp_path, monkeypatch):
+    (store := Store.at(str(tmp_path))).create()
+    held = [SimpleNamespace(host=host, pages=4) for host in ("www.shop.example", "m.shop.example")]
+    monkeypatch.setattr("roundcrawl.operate.answers.held_hosts", lambda *_: held)
+    assert ControlPanel(Operator(store), str).accept("shop.example").took_effect
+    assert [(each.action, each.host) for each in posted_controls(store)] == [(Action.ACCEPT, "www.shop.example")]
 
 
 @pytest.mark.parametrize("is_committed", [False, True])

@@ -168,10 +168,11 @@ def test_try_does_not_go_round_the_proxy_of_the_last_crawl(capsys):
     assert not web.log
 
 
-def test_a_purge_finishes_the_open_round_of_a_rendering_crawl_without_the_file():
+def test_a_purge_finishes_the_open_round_of_a_rendering_crawl_without_the_file(capsys):
     store = created(render="always", chromium="/bin/hunter2", shards=1)
     open_round(store)
-    assert main(["purge", "a.test", "--reason", "a takedown"]) == 0
+    assert main(["purge", "a.test", "--reason", "a takedown"]) == 1
+    assert "nothing was deleted, since the store has never had a page of a.test" in capsys.readouterr().err
     assert store.head().plan is None
 
 

@@ -114,3 +114,23 @@ def test_a_first_file_beside_the_store_is_used_unless_it_loosens_something(line,
     seed("a.test", "--set", "site=[{host='a.test', exclude=['/private']}]")
     Path("crawl.toml").write_text(f"{line}\n[[site]]\nhost = 'a.test'\nexclude = {exclude}")
     assert bool(open_store("crawl-store").file) is is_used
+
+
+def test_a_pace_that_set_has_loosened_ends_with_the_first_new_host(capsys):
+    seed("a.test", *QUICK, "--set", "linger_seconds=2")
+    assert "delay_seconds is 0, and by default 1" in capsys.readouterr().err
+    seed("https://www.a.test/more")
+    seed("b.test", *QUICK)
+    assert (in_force().delays("b.test"), in_force().ip_requests_per_second) == ((0, 0), 1000)
+    seed("c.test")
+    assert "does not carry over to a new host: delay_seconds is 1, and was 0" in capsys.readouterr().err
+    settings = in_force()
+    assert (settings.delays("c.test"), settings.ip_requests_per_second, settings.linger_seconds) == ((1, 0.5), 8, 2)
+
+
+@pytest.mark.parametrize("delay", [0.1, 5])
+def test_a_new_host_gets_the_pace_of_the_file(tmp_path, delay):
+    (file := tmp_path / "other.toml").write_text(f"delay_seconds = {delay}")
+    seed("a.test", "--config", file, "--set", "delay_seconds=0", "--set", "ip_requests_per_second=2")
+    seed("b.test")
+    assert (in_force().delay_seconds, in_force().ip_requests_per_second) == (delay, 2)
