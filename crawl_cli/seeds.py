@@ -9,30 +9,49 @@ from itertools import chain
 from pathlib import Path
 
 from crawl_cli.output.terminal import say
-from roundcrawl.errors import InputError
+from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.operate.controls import checked_urls, seed_problem
 from roundcrawl.operate.seeding import Seeds, gathered
 from roundcrawl.settings import Settings
 from roundcrawl.store.store import Store
 from roundcrawl.web.seeds.lines import BLOCK_BYTES
 from roundcrawl.web.seeds.lists import SeedList
+from roundcrawl.web.seeds.url import about_credentials
 
 
-def seeds_of(args: Namespace, store: Store) -> AbstractContextManager[Seeds]:
-    for word in args.urls:
-        if Path(word[:255]).is_file():
-            raise InputError(f"{word!r} is a file: for a list of seeds, write --seeds {word}")
-    typed = checked_urls(args.urls, store.settings) if args.urls else []
-    return gathered(store, chain(typed, *(_from_file(name, store.settings) for name in args.seeds)))
+class GivenSeeds:
+    """A list that can be read only in part gives the seeds that it can, and fails the command when its work is done."""
 
+    def __init__(self, args: Namespace) -> None:
+        self._args = args
+        self._partly_read: list[str] = []
 
-def _from_file(name: str, settings: Settings) -> Iterator[str]:
-    seeds = SeedList(_pieces(name), lambda url: seed_problem(url, settings))
-    yield from seeds
-    name = "stdin" if name == "-" else name
-    if not seeds.count:
-        raise InputError(f"{name} holds no seed" + (f": {seeds.problems[0]}" if seeds.problems else ""))
-    say(*(f"{name}: {problem}" for problem in seeds.problems))
+    def gather(self, store: Store) -> AbstractContextManager[Seeds]:
+        words = self._args.urls
+        for word in words:
+            if Path(word[:255]).is_file():
+                raise InputError(f"{word!r} is a file: for a list of seeds, write --seeds {word}")
+        typed = checked_urls(words, store.settings) if words else []
+        if note := about_credentials(words):
+            say(note)
+        return gathered(store, chain(typed, *(self._from_file(name, store.settings) for name in self._args.seeds)))
+
+    def require_whole(self) -> None:
+        if names := ", ".join(self._partly_read):
+            raise CrawlError(
+                f"some seeds of {names} could not be read, and only the others were added: "
+                "mend the file as said above, and give it again"
+            )
+
+    def _from_file(self, name: str, settings: Settings) -> Iterator[str]:
+        seeds = SeedList(_pieces(name), lambda url: seed_problem(url, settings))
+        yield from seeds
+        name = "stdin" if name == "-" else name
+        if not seeds.count:
+            raise InputError(f"{name} holds no seed" + (f": {seeds.problems[0]}" if seeds.problems else ""))
+        say(*(f"{name}: {problem}" for problem in seeds.problems))
+        if not seeds.is_whole:
+            self._partly_read.append(name)
 
 
 def _pieces(name: str) -> Iterator[bytes]:

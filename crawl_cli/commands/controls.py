@@ -4,7 +4,7 @@ from argparse import Namespace
 from functools import partial
 
 from crawl_cli.output.terminal import say
-from crawl_cli.seeds import seeds_of
+from crawl_cli.seeds import GivenSeeds
 from crawl_cli.stores import command_for, create_for_seeds, location_of, opened, record_settings, store_of
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.model.controls import covers
@@ -21,12 +21,14 @@ _LIST_HOSTS = 'sql "select distinct host from documents"'
 
 def seed(args: Namespace) -> None:
     found = opened(args, replaces_demo=True)
-    with seeds_of(args, found.store) as seeds:
+    given = GivenSeeds(args)
+    with given.gather(found.store) as seeds:
         if not seeds.count:
             raise InputError("give a URL, or a list of them with --seeds")
         create_for_seeds(found.store)
         record_settings(found, seeds)
         say(*_panel(args, found.store).seed(seeds).lines)
+    given.require_whole()
 
 
 def recrawl(args: Namespace) -> None:

@@ -13,7 +13,7 @@ from functools import partial
 from crawl_cli.output.progress import showing
 from crawl_cli.output.terminal import counted, say
 from crawl_cli.preflight import check_extraction, check_fetching
-from crawl_cli.seeds import seeds_of
+from crawl_cli.seeds import GivenSeeds
 from crawl_cli.stores import command_for, create_for_seeds, opened, record_settings
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.fetch.progress import Progress
@@ -32,7 +32,8 @@ def crawl(args: Namespace) -> None:
     found = opened(args, replaces_demo=True)
     store = found.store
     require_all_to_crawl(store.settings)
-    with seeds_of(args, store) as seeds:
+    given = GivenSeeds(args)
+    with given.gather(store) as seeds:
         check_extraction(store.settings)
         check_fetching(store.settings)
         if seeds.count or (args.watch and not store.exists()):
@@ -49,6 +50,7 @@ def crawl(args: Namespace) -> None:
     if found.missing:
         say(f"Going on without {', '.join(found.missing)}, which a store does not record. --config FILE gives them.")
     run_crawl(args, store, max_pages=args.max_pages, max_rounds=args.max_rounds, watch=args.watch)
+    given.require_whole()
 
 
 def run_crawl(

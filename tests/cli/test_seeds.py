@@ -1,0 +1,31 @@
+"""What `seed` and `crawl` say of seeds that they cannot take as they are."""
+
+from crawl_cli.main import main
+from tests.simweb.model import Web
+from tests.simweb.pages import home
+from tests.simweb.server import serving
+from tests.support.crawling import Crawl
+
+
+def test_a_list_that_is_read_in_part_gives_its_other_seeds_and_fails_the_command(tmp_path):
+    web = Web(delay=0)
+    site = web.site("shop")
+    home(site, [])
+    (tmp_path / "seeds.csv").write_bytes(f"url\r\nhttps://espa\u00f1a.test/\r\n{site.url()}\r\n".encode("cp1252"))
+    crawl = Crawl(web, tmp_path, shards=1)
+    with serving(web):
+        for command in ("seed", "crawl"):
+            done = crawl.cli(command, "--seeds", "seeds.csv", status=1)
+            assert "seeds.csv: line 2: " in done.stderr
+            assert "save the list as UTF-8" in done.stderr
+    assert crawl.sql("SELECT DISTINCT url FROM internal.seeds") == [(site.url(),)]
+    assert crawl.documents().keys() == {site.url()}
+
+
+def test_dropped_credentials_are_mentioned_and_never_shown(web, tmp_path, capsys):
+    crawl = Crawl(web, tmp_path)
+    assert main(crawl.command("seed", "https://ada:hunter2@a.test")[1:]) == 0
+    assert main(crawl.command("seed", "ada:hunter2@a.test")[1:]) == 2
+    said = "".join(capsys.readouterr())
+    assert "The user name and password of https://a.test/ were dropped" in said
+    assert "hunter2" not in said
