@@ -13,6 +13,7 @@ from roundcrawl.errors import CrawlError, InputError, StoreError
 from roundcrawl.query.views import publish_views, require_own_views
 from roundcrawl.store import inbox, leases
 from roundcrawl.store.backends.local import reporting_os_errors
+from roundcrawl.store.delta_tables import note_keys
 from roundcrawl.store.file_lists import LISTS
 from roundcrawl.store.manifests import Commit, DataFile, Manifest, Output, Stage, decode
 from roundcrawl.store.privacy import is_private, make_private
@@ -124,7 +125,9 @@ def _catch_up(source: Store, copy: Store, copied: list[DataFile]) -> _Snapshot:
 
 
 def _snapshot(source: Store, head: Commit) -> _Snapshot:
-    manifests = _read(source, [*inbox.keys(source), *head.lists.values(), commit_key(head.number)])
+    manifests = _read(
+        source, [*note_keys(source.blobs), *inbox.keys(source), *head.lists.values(), commit_key(head.number)]
+    )
     files = set(head.files)
     if head.plan:
         if missing := set(head.plan.inbox) - manifests.keys():

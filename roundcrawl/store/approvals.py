@@ -14,7 +14,7 @@ from roundcrawl.settings import Settings
 from roundcrawl.settings.record import RecalledSettings
 
 _KEYS = ("allow_networks", "dns_servers")
-_NO_FOLDER = (OSError, RuntimeError)  # a container's user may have no home; the next crawl then asks again
+NO_FOLDER = (OSError, RuntimeError)  # a container's user may have no home; the next crawl then asks again
 
 
 def approve(location: str, store_id: str, settings: Settings) -> None:
@@ -22,7 +22,7 @@ def approve(location: str, store_id: str, settings: Settings) -> None:
     skipped = settings.unapproved if isinstance(settings, RecalledSettings) else []
     for key in _KEYS:
         if (value := getattr(settings, key)) and key not in skipped:
-            with suppress(*_NO_FOLDER):
+            with suppress(*NO_FOLDER):
                 proof = _proof(location, store_id, key, value)
                 proof.parent.mkdir(0o700, parents=True, exist_ok=True)
                 proof.touch()
@@ -32,14 +32,22 @@ def unapproved_keys(location: str, store_id: str, settings: Settings) -> list[st
     """The network settings that this user has never given for this store in this place."""
 
     def is_approved(key: str) -> bool:
-        with suppress(*_NO_FOLDER):
+        with suppress(*NO_FOLDER):
             return _proof(location, store_id, key, getattr(settings, key)).exists()
         return False
 
     return [key for key in _KEYS if getattr(settings, key) and not is_approved(key)]
 
 
-def _proof(location: str, store_id: str, key: str, value: list[str]) -> Path:
+def own_folder(location: str, store_id: str) -> Path:
+    """Where this user keeps what they have given for this store in this place."""
     state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-    name = hashlib.sha256(ascii((os.getuid(), location, store_id, key, value)).encode()).hexdigest()
-    return state / "roundcrawl" / "approved" / name
+    return state / "roundcrawl" / "approved" / _digest(os.getuid(), location, store_id)
+
+
+def _proof(location: str, store_id: str, key: str, value: list[str]) -> Path:
+    return own_folder(location, store_id) / _digest(key, value)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()

@@ -16,7 +16,9 @@ from deltalake import CommitProperties, DeltaTable, Transaction
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.query.feed.positions import BEGINNING, Position
 from roundcrawl.store import leases
+from roundcrawl.store.backends.blobs import Blobs
 from roundcrawl.store.backends.local import LocalBlobs
+from roundcrawl.store.delta_tables import note_table
 from roundcrawl.store.privacy import close_to_others, is_private
 from roundcrawl.store.store import Store
 
@@ -83,7 +85,7 @@ def locked_table(store: Store, location: str, schema: pa.Schema) -> Iterator[Del
     uri, owner = blobs.location, store.head().store_id
     with reporting_failures(location):
         options = storage_options(uri)
-        exists = DeltaTable.is_deltatable(uri, options) if blobs.list("_delta_log/") else False
+        exists = _exists(blobs, options)
         if not exists and any(not blob.key.startswith((_LOCK_FOLDER, "_delta_log/")) for blob in blobs.list("")):
             raise InputError(f"{location} holds other files: a Delta table needs a folder of its own")
         if isinstance(blobs, LocalBlobs) and is_private(store):
@@ -101,7 +103,21 @@ def locked_table(store: Store, location: str, schema: pa.Schema) -> Iterator[Del
             )
             if table.metadata().configuration.get(_OWNER) != owner:
                 raise InputError(f"the Delta table {location} was not made from this store: choose another folder")
+            note_table(store, uri)
             yield table
+
+
+def is_table_of(store: Store, uri: str) -> bool:
+    """Whether a table that was made from this store is there. It writes nothing."""
+    with reporting_failures(uri):
+        options = storage_options(uri)
+        if not _exists(Store.at(uri).blobs, options):
+            return False
+        return DeltaTable(uri, storage_options=options).metadata().configuration.get(_OWNER) == store.head().store_id
+
+
+def _exists(blobs: Blobs, options: dict[str, str] | None) -> bool:
+    return bool(blobs.list("_delta_log/")) and DeltaTable.is_deltatable(blobs.location, options)
 
 
 @contextmanager
