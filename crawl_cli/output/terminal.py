@@ -2,6 +2,7 @@
 
 import sys
 
+from roundcrawl.errors import without_user_info
 from roundcrawl.model.wording import counted, printable, span
 
 __all__ = ["counted", "printable", "say", "span"]
@@ -9,4 +10,4 @@ __all__ = ["counted", "printable", "say", "span"]
 
 def say(*lines: str) -> None:
     for line in lines:
-        print(printable(line), file=sys.stderr, flush=True)
+        print(printable(without_user_info(line)), file=sys.stderr, flush=True)
