@@ -10,7 +10,7 @@ def declare(commands: Commands) -> None:
     sql = commands.add("sql", "reading.sql:sql", "query the store's views with DuckDB")
     sql.add_argument("query", metavar="QUERY")
     sql.add_argument("--format", choices=("table", "csv", "jsonl"), default="table")
-    sql.add_argument("--raw", action="store_true", help="in CSV, do not guard text that a spreadsheet would run")
+    sql.add_argument("--raw", action="store_true", help="in CSV, leave formulas and control characters as they are")
     status = commands.add("status", "reading.status:status", "show progress, the queue, errors and freshness")
     status.add_argument("host", nargs="?", metavar="HOST")
     status.add_argument("--json", action="store_true")

@@ -171,7 +171,7 @@ class Settings(BaseModel):
     extractor: Literal["blocks", "trafilatura", "fast"] = "blocks"
     """What finds the main text: `blocks`, `trafilatura` or `fast`. A store keeps its own until you name another."""
     chunk_characters: int = Field(default=CHUNK_CHARACTERS, ge=20)
-    """The longest chunk. A code block or a table row is never cut, and may be longer."""
+    """The longest chunk. Code, a link, an image or a table row may be longer, as it is kept whole."""
     delta_table: Annotated[values.Location | None, Mark.ONE_MACHINE, Mark.NEEDED] = None
     """A folder or `s3://…` in which a Delta table of `documents` is brought up to date after each round."""
     render: Literal["never", "always", "auto"] = "never"
