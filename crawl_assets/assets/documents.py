@@ -10,7 +10,7 @@ from pydantic import Field
 from crawl_assets.assets.committed_round import after_stages
 from crawl_assets.events.documents import last_versions, product_events, product_names
 from crawl_assets.events.reporter import Reporter
-from crawl_assets.events.status import status_result, status_spec
+from crawl_assets.events.status import STATUS_CHECK, crawl_status, status_spec
 from crawl_assets.events.versions import extractor_version, has_stale_pages
 from crawl_assets.running.rounds import crawl_until_done, tell_outcome
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
@@ -26,7 +26,8 @@ from roundcrawl.settings import Settings
 
 _DESCRIPTIONS = {
     DOCUMENTS: "One row for each live, distinct page. Materializing it crawls from the seeds until nothing is due."
-    "\n\nIt counts as materialized only when documents have changed, so a quiet round starts nothing downstream.",
+    "\n\nIt counts as materialized only when documents have changed, so a quiet round starts nothing downstream."
+    f"\n\nThe crawl's summary, its totals and the controls in force are on the **Checks** tab, under `{STATUS_CHECK}`.",
     CHUNKS: "The documents, cut at their headings into pieces for a search index or a model.",
     RECORDS: "The rows that `[[site.records]]` rules take from pages.",
     DELTA_TABLE: "The documents as a Delta table, at the setting delta_table.",
@@ -73,7 +74,7 @@ def documents(names: Names, settings: Settings) -> dg.AssetsDefinition:
             always = not crawls or "dagster/backfill" in context.run.tags
             events = list(product_events(names, reporter.store, before, is_reprocessed=crawls, always=always))
             is_checked = bool(context.selected_asset_check_keys)
-            status = status_result(names, reporter.store, work, in_full=True) if crawls or is_checked else None
+            status = crawl_status(names, reporter.store, work, in_full=True) if crawls or is_checked else None
         for event in events:
             if isinstance(event, dg.AssetMaterialization) and event.asset_key in context.selected_asset_keys:
                 yield dg.MaterializeResult(asset_key=event.asset_key, metadata=event.metadata, tags=event.tags)
@@ -82,9 +83,9 @@ def documents(names: Names, settings: Settings) -> dg.AssetsDefinition:
         if status:
             tell_outcome(context, status)
             if is_checked:
-                yield dg.AssetCheckResult(**status)
+                yield status.as_result()
             else:
-                reporter.emit(dg.AssetCheckEvaluation(**status))
+                reporter.emit(status.as_event())
 
     return asset
 

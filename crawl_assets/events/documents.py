@@ -6,12 +6,12 @@ is only observed, which starts nothing downstream.
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import dagster as dg
 
 from crawl_assets.events.overview import PREVIEWED, totals_and_controls, view_metadata
-from crawl_assets.events.status import STATUS_CHECK, fingerprint
+from crawl_assets.events.status import fingerprint
 from crawl_assets.events.versions import CODE_VERSION, DATA_VERSION, extractor_version, has_stale_pages, version_tags
 from crawl_resources.names import DELTA_TABLE, DOCUMENTS, Names
 from crawl_resources.seeds import require_seeds
@@ -24,7 +24,6 @@ from roundcrawl.store.schema import CATALOG
 from roundcrawl.store.store import Store
 
 _STATE_TAG = "roundcrawl/state"
-_WHERE_THE_STATUS_IS = f"The summary, the totals and the controls in force are on the Checks tab, under {STATUS_CHECK}."
 _MOST_COUNTED_UNASKED = 500_000  # pages; counting and previewing read them all, which no round of a large store may
 
 
@@ -71,7 +70,7 @@ def product_events(
         is_small = sum(file.rows for file in head.files_of(CATALOG)) <= _MOST_COUNTED_UNASKED
         counts = is_small or always or is_reprocessed
         views = {name: view_metadata(connection, name, with_rows=counts) for name in PREVIEWED if is_news}
-    lasting = {"status": _WHERE_THE_STATUS_IS, "dagster/uri": store.blobs.location}
+    lasting: dict[str, Any] = {"dagster/uri": store.blobs.location}
     if not is_news:
         yield dg.AssetObservation(key, metadata=lasting | figures, tags=state)
         return

@@ -9,7 +9,7 @@ import dagster as dg
 from crawl_assets.events.documents import is_reported, last_versions, product_events
 from crawl_assets.events.rounds import round_events
 from crawl_assets.events.stages import Outputs, committed_outputs, stage_events, stage_names
-from crawl_assets.events.status import is_status_current, status_result
+from crawl_assets.events.status import crawl_status, is_status_current
 from crawl_resources import CrawlResource
 from crawl_resources.names import COMMITTED_ROUND, Names
 from crawl_resources.partitions import ROUND_TAG, STORE_TAG, partition_key, register
@@ -94,7 +94,7 @@ class Reporter:
 
     def status(self, *, always: bool = False) -> None:
         if has_seeds(self.store) and (always or not is_status_current(self.instance, self.names, self.store)):
-            self.emit(dg.AssetCheckEvaluation(**status_result(self.names, self.store)))
+            self.emit(crawl_status(self.names, self.store).as_event())
 
     def _last_round(self, head: Commit) -> int:
         """The latest round of this store that was reported."""

@@ -6,11 +6,13 @@ assets downstream. A check shows on the same page, can be reported at any time, 
 
 import hashlib
 import time
+from dataclasses import dataclass
 from typing import Any
 
 import dagster as dg
 
 from crawl_assets.events.overview import totals_and_controls
+from crawl_assets.events.stages import table
 from crawl_resources.names import DOCUMENTS, Names
 from crawl_resources.next_steps import how_to_in_ui
 from roundcrawl.model.controls import Action
@@ -31,8 +33,37 @@ def status_spec(names: Names) -> dg.AssetCheckSpec:
     return dg.AssetCheckSpec(STATUS_CHECK, asset=names.key(DOCUMENTS), description=description)
 
 
-def status_result(names: Names, store: Store, work: Work | None = None, *, in_full: bool = False) -> dict[str, Any]:
-    """The fields of the check's result. A large store gets only the summary's last line, unless `in_full`."""
+@dataclass(frozen=True)
+class CrawlStatus:
+    asset_key: dg.AssetKey
+    outcome: Outcome
+    lines: tuple[str, ...]
+    figures: dict[str, Any]
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome in (Outcome.MORE_IS_DUE, Outcome.NOTHING_IS_DUE)
+
+    def as_event(self) -> dg.AssetCheckEvaluation:
+        return dg.AssetCheckEvaluation(**self._fields())
+
+    def as_result(self) -> dg.AssetCheckResult:
+        """For a step that has the check among its outputs."""
+        return dg.AssetCheckResult(**self._fields())
+
+    def _fields(self) -> dict[str, Any]:
+        summary = table([{"line": line} for line in self.lines], {"line": "string"})
+        return {
+            "check_name": STATUS_CHECK,
+            "asset_key": self.asset_key,
+            "passed": self.passed,
+            "severity": dg.AssetCheckSeverity.WARN,
+            "metadata": {"outcome": self.outcome.value, "summary": summary} | self.figures,
+        }
+
+
+def crawl_status(names: Names, store: Store, work: Work | None = None, *, in_full: bool = False) -> CrawlStatus:
+    """A large store gets only the summary's last line, unless `in_full`."""
     state, how_to, counts = fingerprint(store), how_to_in_ui(names), {}
     if in_full or sum(file.rows for file in store.head().files_of(URLS)) <= _MOST_SUMMARIZED_UNASKED:
         summary = summarize(store, how_to, work)
@@ -43,15 +74,7 @@ def status_result(names: Names, store: Store, work: Work | None = None, *, in_fu
         lines = (line, f"This store is large, so the whole summary is made only when the check {STATUS_CHECK} is run.")
     with querying(store, bounded=True) as connection:
         figures = totals_and_controls(store, connection)
-    # As text, since Dagster would render Markdown, and the lines quote crawled URLs.
-    said = {"outcome": outcome.value, "summary": dg.MetadataValue.text("\n".join(lines))}
-    return {
-        "check_name": STATUS_CHECK,
-        "asset_key": names.key(DOCUMENTS),
-        "passed": outcome in (Outcome.MORE_IS_DUE, Outcome.NOTHING_IS_DUE),
-        "severity": dg.AssetCheckSeverity.WARN,
-        "metadata": said | figures | counts | {_FINGERPRINT: state},
-    }
+    return CrawlStatus(names.key(DOCUMENTS), outcome, lines, figures | counts | {_FINGERPRINT: state})
 
 
 def is_status_current(instance: dg.DagsterInstance, names: Names, store: Store) -> bool:

@@ -14,7 +14,7 @@ from crawl_resources.crawl import CrawlResource, crawl_of
 from crawl_resources.names import Names
 from crawl_resources.next_steps import how_to_in_ui
 from crawl_resources.seeds import add_seeds
-from crawl_sensors.queued_controls import CONTROL_TAG, Post, post_in_run, store_without_settings
+from crawl_sensors.queued_controls import CONTROL_TAG, Post, post_in_run
 from roundcrawl.operate.answers import Answer, ControlPanel
 
 
@@ -100,7 +100,7 @@ def _post(
     names: Names, control: ControlJob, instance: dg.DagsterInstance, crawl: CrawlResource, filled: Mapping[str, Any]
 ) -> Answer:
     form: Any = control.form(**filled)
-    store = crawl.store() if control.needs_settings else store_without_settings(crawl)
+    store = crawl.store() if control.needs_settings else crawl.store_without_settings()
     operator = forms.operator_for(names, store, form)
     if control.post is None:
         return add_seeds(instance, names, operator, form.urls)

@@ -5,7 +5,7 @@ from typing import Any
 import dagster as dg
 
 from crawl_assets.events.reporter import Reporter
-from crawl_assets.events.status import status_result
+from crawl_assets.events.status import crawl_status
 from crawl_assets.running.rounds import run_round, sole_runner, tell_outcome
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
 from crawl_resources.crawl import crawl_of
@@ -67,8 +67,8 @@ def start_round(names: Names) -> dg.JobDefinition:
                 work = Work(progress, reporter.store.head().round)
                 run_round(reporter, runner)
                 reporter.products()
-                status = status_result(names, reporter.store, work)
-                reporter.emit(dg.AssetCheckEvaluation(**status))
+                status = crawl_status(names, reporter.store, work)
+                reporter.emit(status.as_event())
                 tell_outcome(context, status)
 
     @dg.job(name=names.of(START_JOB), executor_def=dg.in_process_executor)

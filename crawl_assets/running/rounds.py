@@ -1,13 +1,13 @@
 """Runs whole rounds, and reports each stage's partitions as it goes."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
-from typing import Any
 
 from crawl_assets.events.reporter import Reporter
 from crawl_assets.events.stages import stage_names
+from crawl_assets.events.status import CrawlStatus
 from crawl_assets.running.history import forget_old_runs
 from crawl_assets.running.steps import Context
 from crawl_resources.names import RENDERED_PAGES
@@ -77,8 +77,8 @@ def _crawl(reporter: Reporter, runner: Runner, max_rounds: int | None) -> None:
         run_round(reporter, runner)
 
 
-def tell_outcome(context: Context, status: Mapping[str, Any]) -> None:
-    """Put the summary of a `status_result` into the run's log, and its outcome into a tag that the run list shows."""
-    log = context.log.info if status["passed"] else context.log.warning
-    log(status["metadata"]["summary"].text)
-    context.instance.add_run_tags(context.run.run_id, {OUTCOME_TAG: status["metadata"]["outcome"]})
+def tell_outcome(context: Context, status: CrawlStatus) -> None:
+    """Put the summary into the run's log, and its outcome into a tag that the list of runs shows."""
+    log = context.log.info if status.passed else context.log.warning
+    log("\n".join(status.lines))
+    context.instance.add_run_tags(context.run.run_id, {OUTCOME_TAG: status.outcome.value})

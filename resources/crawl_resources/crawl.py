@@ -33,9 +33,13 @@ class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
     def store(self) -> Store:
         return self._opened().store
 
+    def store_without_settings(self) -> Store:
+        """For what needs none, and has to work while they have a mistake."""
+        return Store.at(self.location, s3_client=self._s3_client())
+
     def inbox_keys(self) -> list[str]:
         """With one request, where `store` takes several."""
-        return inbox.keys(Store.at(self.location, s3_client=self._s3_client()))
+        return inbox.keys(self.store_without_settings())
 
     def _opened(self) -> Opened:
         """The first seed clears a demo away, and the real crawl must not inherit its settings."""

@@ -82,7 +82,7 @@ class ControlPanel:
         self.operator.block(typed_host, until)
         host = checked_target(typed_host)
         lines = [f"Blocked {' and '.join(twins(host))}, on every port and scheme."]
-        if not host.startswith("*."):
+        if len(twins(host)) > 1:  # a name, and neither an address nor a whole domain
             below = f"*.{host.removeprefix('www.')}"
             lines.append(f"Other hosts of its domain are not blocked: '{below}' takes in those below.")
         if names_a_path(typed_host):

@@ -73,7 +73,8 @@ def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
         held = held_hosts(connection, store.settings.hold_days)
         blocked = _behind_blocks(connection, controls, now)
         left_out = list(_about_left_out(connection, documents))
-        dead_ends = list(about_dead_ends(connection, store.settings)) if outcome is Outcome.NOTHING_IS_DUE else []
+        has_ended = outcome is Outcome.NOTHING_IS_DUE
+        dead_ends = list(about_dead_ends(connection, store.settings, blocked)) if has_ended else []
         waste = list(about_waste(connection, store.settings))
     held_pages = sum(host.pages for host in held)
     first_line = f"{store.blobs.location} holds {counted(documents, 'document')}"
@@ -95,7 +96,7 @@ def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
         *waste,
         last_line,
     )
-    if outcome is Outcome.NOTHING_IS_DUE:
+    if has_ended:
         causes = {
             Outcome.HELD: held,
             Outcome.BLOCKED: blocked,

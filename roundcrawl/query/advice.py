@@ -1,9 +1,10 @@
 """The part of a crawl's summary that names a setting: for a site that gave next to nothing, or for wasted requests."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from duckdb import DuckDBPyConnection
 
+from roundcrawl.model.controls import covers
 from roundcrawl.query.dead_ends import dead_ends
 from roundcrawl.query.waste import best_exclude
 from roundcrawl.settings import Settings
@@ -11,9 +12,10 @@ from roundcrawl.settings import Settings
 _SHOWN_CAUSES = 6
 
 
-def about_dead_ends(connection: DuckDBPyConnection, settings: Settings) -> Iterator[str]:
-    """For a crawl that has ended. Until then, a site with few pages may just be waiting for its turn."""
-    for end in dead_ends(connection, settings)[:_SHOWN_CAUSES]:
+def about_dead_ends(connection: DuckDBPyConnection, settings: Settings, blocks: Collection[str] = ()) -> Iterator[str]:
+    """For a crawl that has ended. Until then, or behind one of `blocks`, a site with few pages may just be waiting."""
+    ends = [end for end in dead_ends(connection, settings) if not any(covers(block, end.host) for block in blocks)]
+    for end in ends[:_SHOWN_CAUSES]:
         yield from (f"{end.host} gave next to nothing: {end.cause}.", f"  {end.example[:300]}", f"  {end.remedy}.")
 
 

@@ -11,7 +11,6 @@ from crawl_resources.names import Names
 from roundcrawl.errors import CrawlError
 from roundcrawl.operate.answers import Answer
 from roundcrawl.store import leases
-from roundcrawl.store.store import Store
 
 Post = Callable[[dg.DagsterInstance, CrawlResource, Mapping[str, Any]], Answer]  # takes the form
 
@@ -21,16 +20,11 @@ _HEADINGS = {True: "This took effect while the run was waiting:", False: "This w
 _WAITING = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING]
 
 
-def store_without_settings(crawl: CrawlResource) -> Store:
-    """For what needs none, and has to work while they have a mistake."""
-    return Store.at(crawl.location, s3_client=crawl._s3_client())
-
-
 def post_in_run(
     instance: dg.DagsterInstance, crawl: CrawlResource, run: dg.DagsterRun, post: Callable[[], Answer]
 ) -> Answer:
     """Post the run's control, unless the sensor has. Either way, return the answer that it got."""
-    store = store_without_settings(crawl)
+    store = crawl.store_without_settings()
     # Without a store there is no lease, but then the sensor has left the control to the run.
     with leases.wait_for(store, _lease_of(run)) if store.exists() else nullcontext():
         return _logged_answer(instance, run) or post()
@@ -38,7 +32,7 @@ def post_in_run(
 
 def _post_while_waiting(instance: dg.DagsterInstance, crawl: CrawlResource, run: dg.DagsterRun, post: Post) -> bool:
     """Post the control of a run that has not begun, and put the answer into its log. False if there was no need."""
-    store = store_without_settings(crawl)
+    store = crawl.store_without_settings()
     if not (head := store.head_if_any()) or head.is_demo:
         return False
     with leases.wait_for(store, _lease_of(run)):

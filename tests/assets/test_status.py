@@ -5,12 +5,13 @@ import dagster as dg
 from crawl_assets.definitions import defs
 from crawl_assets.events import status
 from crawl_cli.main import main
+from crawl_resources.names import Names
 from roundcrawl.operate.summary import summarize
 from roundcrawl.query.controls import posted_controls
 from tests.corpus.holds.outages import OUTAGES, Clock, break_site
 from tests.simweb.model import Reply
 from tests.simweb.pages import home, robots
-from tests.support.in_process import failure_of, latest, launch, materialize, said, shown_status, tick
+from tests.support.in_process import failure_of, latest, launch, materialize, resources, said, shown_status, tick
 
 
 def sensed(crawl, instance):
@@ -37,6 +38,8 @@ def test_a_crawl_that_robots_txt_refuses_is_not_reported_as_done(crawl, news, in
 
 
 def test_a_block_and_its_waiting_pages_show_until_it_ends_and_start_nothing(crawl, news, instance, monkeypatch):
+    home(news, ["/a", "/b", "/closed"])
+    robots(news, "User-agent: *\nDisallow: /closed")
     assert materialize(crawl, instance, "documents", seeds=[news.url()], max_pages=1).success
     changed = instance.get_latest_materialization_event(dg.AssetKey("documents"))
     assert not {"controls_in_force", "requests", "rounds"} & latest(instance, "documents").keys()  # they would go stale
@@ -49,7 +52,7 @@ def test_a_block_and_its_waiting_pages_show_until_it_ends_and_start_nothing(craw
     instance.report_run_canceled(run)
 
     outcome, log = said(instance, launch(crawl, instance, "start_round"))
-    assert outcome == "pages wait behind a block"
+    assert outcome == "pages wait behind a block" and "next to nothing" not in log
     assert "*.news.example: 2 pages\nTo lift a block: launch the unblock job with *.news.example." in log
     shown = shown_status(instance)
     assert (shown["passed"], shown["blocked_pages"], shown["rounds"]) == (False, 2, 2)
@@ -84,6 +87,9 @@ def test_deletions_and_holds_are_counted_and_accept_says_what_it_did(crawl, news
     outcome, log = said(instance, launch(crawl, instance, "accept", {"host": news.host}))
     assert outcome == "done" and f"Accepted the held changes of {held} pages" in log
     assert "This store is large" in sensed(crawl, instance)["summary"]
+    sent, check = len(crawl.web.log), dg.AssetSelection.checks(status.status_spec(Names()).key)
+    assert dg.materialize(defs.assets, instance=instance, resources=resources(crawl), selection=check).success
+    assert (shown_status(instance)["held_pages"], len(crawl.web.log)) == (held, sent)
 
 
 def test_controls_that_change_nothing_say_so(crawl, instance):

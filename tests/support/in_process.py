@@ -57,4 +57,5 @@ def shown_status(instance):
     """The latest result of the check crawl_status: its metadata, and `passed`."""
     key = dg.AssetCheckKey(dg.AssetKey("documents"), "crawl_status")
     result = instance.get_latest_asset_check_evaluation_record(key).evaluation
-    return {name: each.value for name, each in result.metadata.items()} | {"passed": result.passed}
+    shown = {name: each.value for name, each in result.metadata.items()}
+    return shown | {"passed": result.passed, "summary": "\n".join(row.data["line"] for row in shown["summary"].records)}
