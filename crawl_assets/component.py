@@ -10,6 +10,7 @@ import dagster as dg
 from pydantic import BaseModel, Field
 
 from crawl_assets.factory import crawl_definitions
+from crawl_resources.hidden_settings import reveal_secrets
 from crawl_resources.names import Names
 from roundcrawl.errors import InputError
 from roundcrawl.operate.controls import checked_urls
@@ -70,7 +71,7 @@ class CrawlComponent(dg.Component, dg.Model, dg.Resolvable):
         # What is written in the YAML file is checked with it, so that `dg check defs` names a mistake.
         crawl = (definitions.resources or {})[Names(self.name).resource]
         if crawl.config_file:
-            self._check(crawl.config_file, crawl.overrides)
+            self._check(crawl.config_file, reveal_secrets(crawl.overrides))
         return definitions
 
     def _check(self, file: str, overrides: list[str]) -> None:
