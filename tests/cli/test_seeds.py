@@ -1,8 +1,8 @@
 """What `seed` and `crawl` say of seeds that they cannot take as they are."""
 
 from crawl_cli.main import main
-from tests.simweb.model import Web
-from tests.simweb.pages import home
+from tests.simweb.model import Reply, Web
+from tests.simweb.pages import home, publish
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
 
@@ -29,3 +29,17 @@ def test_dropped_credentials_are_mentioned_and_never_shown(web, tmp_path, capsys
     said = "".join(capsys.readouterr())
     assert "The user name and password of https://a.test/ were dropped" in said
     assert "hunter2" not in said
+
+
+def test_the_sitemaps_of_a_saved_index_are_read_as_sitemaps(tmp_path):
+    web = Web(delay=0)
+    site = web.site("shop")
+    publish(site, "/listed")
+    site.pages["/part.xml"] = Reply(f"<urlset><url><loc>{site.url('/listed')}</loc></url></urlset>", type="text/xml")
+    index = tmp_path / "index.xml"
+    index.write_text(f"<sitemapindex><sitemap><loc>{site.url('/part.xml')}</loc></sitemap></sitemapindex>")
+    with serving(web):
+        crawl = Crawl(web, tmp_path, shards=1)
+        assert main(crawl.command("seed", "--seeds", index)[1:]) == 0
+        crawl.run()
+    assert crawl.documents().keys() == {site.url("/listed")}
