@@ -14,7 +14,7 @@ import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from deltalake import DeltaTable, Field
+from deltalake import DeltaTable, Field, write_deltalake
 from deltalake.table import TableMerger
 
 from roundcrawl.model.records import DAY
@@ -196,7 +196,7 @@ def test_the_rows_of_a_killed_update_go_if_a_restore_undoes_their_round(town, ow
         assert_equals_documents(own, table)
 
 
-def test_a_purge_reaches_the_text_of_a_host_that_a_restore_has_lost(town, tmp_path):
+def test_a_purge_reaches_the_text_of_a_host_that_a_restore_has_lost(town, tmp_path, command):
     crawl, table = Crawl(town.crawl.web, tmp_path, **town.crawl.settings), str(tmp_path / "table")
     crawl.store.create()
     shutil.copytree(crawl.location, tmp_path / "backup")
@@ -205,8 +205,7 @@ def test_a_purge_reaches_the_text_of_a_host_that_a_restore_has_lost(town, tmp_pa
     shutil.rmtree(crawl.location)
     shutil.copytree(tmp_path / "backup", crawl.location)
     assert "Wetter" in stored_words(table)
-    purge(crawl, town.news.host)
-    update_table(crawl.store, table)
+    command(crawl, "purge", town.news.host, "--reason", "asked", status=1)  # the store itself has nothing to delete
     assert "Wetter" not in stored_words(table)
 
 
@@ -285,6 +284,38 @@ def test_a_table_on_s3_takes_the_profile(own, seaweed, tmp_path, monkeypatch, en
         finally:
             mock.shutdown()
     assert asked == []
+
+
+def test_a_purge_reaches_every_exported_table_even_after_a_restore(town, own, tmp_path, command):
+    first, second, deleted, replaced = tables = [tmp_path / name for name in ("first", "second", "deleted", "replaced")]
+    for table in tables:
+        command(own, "export", "delta", table)
+    restore(town, own)
+    shutil.rmtree(deleted)
+    shutil.rmtree(replaced)
+    write_deltalake(replaced, pa.table({"host": [town.news.host]}))
+    said = command(own, "purge", town.news.host, "--reason", "asked").err
+    for table in (first, second):
+        assert f"{table} is up to date" in said
+        assert "Wetter" not in stored_words(table)
+        assert_equals_documents(own, table)
+    assert f"no longer at {deleted}" in said
+    assert (deleted.exists(), DeltaTable(replaced).version()) == (False, 0)
+
+
+def test_a_store_from_elsewhere_names_its_tables_and_opens_none(town, own, tmp_path, command):
+    table = tmp_path / "table"
+    command(own, "export", "delta", table)
+    command(own, "backup", tmp_path / "received")
+    received, version = Crawl(town.crawl.web, tmp_path, str(tmp_path / "received")), DeltaTable(table).version()
+    said = command(received, "purge", town.news.host, "--reason", "asked", status=1).err
+    assert f"{str(table)!r} was exported by another user, or from another copy" in said
+    assert DeltaTable(table).version() == version
+    assert len(received.documents()) == 6
+
+    command(received, "export", "delta", table)
+    assert "is up to date" in command(received, "purge", town.shop.host, "--reason", "asked").err
+    assert_equals_documents(received, table)
 
 
 def test_a_folder_of_anything_else_is_left_alone(town, own, tmp_path, command, monkeypatch):
