@@ -79,7 +79,8 @@ def test_purge_erases_an_earlier_releases_previews_from_the_files_of_an_open_ins
     def holding_text():
         return [file.name for file in home.rglob("*") if file.is_file() and b"Zzyzx" in file.read_bytes()]
 
-    home = dagster_home(crawl.seed().store)
+    crawl.seed().run()
+    home = dagster_home(crawl.store)
     with dg.DagsterInstance.from_config(str(home)) as instance:
         instance.delete_run(run_on(instance))
         run_id = run_on(instance)
