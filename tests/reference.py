@@ -20,9 +20,10 @@ GENERATED = "<!-- Generated from the code by `make docs`. -->\n"
 SETTINGS_INTRODUCTION = """\
 # Settings
 
-Settings come from `--config FILE` (or `ROUNDCRAWL_CONFIG`, or `./crawl.toml`), with `--set key=value` on top. With no
-file, they are those that [the store has recorded](changing-settings.md). `roundcrawl settings` prints the ones in
-force. An unknown key or a bad value is an error that names it. Save the file as UTF-8, or as UTF-16 with a byte order
+Settings come from `--config FILE` (or `ROUNDCRAWL_CONFIG`, or the store's own `./crawl.toml`), with `--set key=value`
+on top. With no file, they are those that [the store has recorded](changing-settings.md). `roundcrawl settings` prints
+the ones in force.
+An unknown key or a bad value is an error that names it. Save the file as UTF-8, or as UTF-16 with a byte order
 mark. A relative `ca_file` or `delta_table` in the file is relative to that file.
 
 ```toml

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from crawl_assets.in_process.adoption import adopt
+from roundcrawl.store.approvals import state_folder
 from roundcrawl.store.backends.local import reporting_os_errors
 from roundcrawl.store.store import Store
 
@@ -43,8 +44,7 @@ def own_home(store: Store) -> Path:
     """The folder of the store's own instance, which may not exist yet."""
     if not store.blobs.location.startswith("s3://"):
         return Path(store.blobs.location) / FOLDER
-    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-    return state / "roundcrawl" / re.sub(r"\W", "_", store.head().store_id)  # the id must not lead to another folder
+    return state_folder() / re.sub(r"\W", "_", store.head().store_id)  # the id must not lead to another folder
 
 
 def dagster_home(store: Store, say: Callable[[str], None] = lambda _: None) -> Path:

@@ -39,10 +39,14 @@ def unapproved_keys(location: str, store_id: str, settings: Settings) -> list[st
     return [key for key in _KEYS if getattr(settings, key) and not is_approved(key)]
 
 
+def state_folder() -> Path:
+    """Where roundcrawl keeps what belongs to this user, and not to a store."""
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "roundcrawl"
+
+
 def own_folder(location: str, store_id: str) -> Path:
     """Where this user keeps what they have given for this store in this place."""
-    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-    return state / "roundcrawl" / "approved" / _digest(os.getuid(), location, store_id)
+    return state_folder() / "approved" / _digest(os.getuid(), location, store_id)
 
 
 def _proof(location: str, store_id: str, key: str, value: list[str]) -> Path:
