@@ -11,6 +11,7 @@ from crawl_cli.main import main
 from roundcrawl.fetch.checkpoints import Checkpoints
 from roundcrawl.fetch.inputs import read_unchosen_host
 from roundcrawl.fetch.login.secrets import Secrets
+from roundcrawl.net.exchange import Response
 from roundcrawl.policy.credentials import Credentials
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.settings import Settings
@@ -63,6 +64,15 @@ def test_what_counts_as_a_secret_in_a_header():
     kept = "Basic ada en-GB application/json acme-corp"
     text = rf"{basic} open-sesame 0123456789abcdef k%2F9-42x k\/9-42x {kept}"
     assert secrets.removed_from_text(text) == "removed " * 5 + kept
+
+
+def test_a_password_that_is_a_word_goes_where_it_is_given_as_one():
+    secrets = Secrets()
+    secrets.add_fields({"pw": "harbour"}, ["pw"])
+    page = '<input type=password value="{0}"> ?pass={0}&a {{"Password": "{0}"}} <p>Pass the harbour. Key: harbours'
+    assert secrets.removed_from_text(page.format("harbour")) == page.format("removed")
+    answer = Response(status=200, body=page.format("harbour").encode())
+    assert secrets.removed_from(answer).body == page.format("removed").encode()
 
 
 def test_a_token_that_the_site_repeats_is_not_stored(web, start):

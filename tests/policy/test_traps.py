@@ -239,6 +239,14 @@ def test_a_verdict_names_its_pattern_and_eases_with_time():
     assert allowed == 14
 
 
+@pytest.mark.parametrize(("record", "is_cut_off"), [(lambda n: "x" * n, False), (lambda n: f"day {n}", True)])
+def test_pages_with_one_text_go_on_while_their_records_are_new(record, is_cut_off):
+    traps, urls = HostTraps(), [f"{ORIGIN}/shop?page={n}" for n in range(201)]
+    for n in range(1, 200):
+        traps.record(urls[n], NOW, signature=None, content_hash="same", found_on=urls[n - 1], records=record(n))
+    assert bool(traps.verdict(urls[200], NOW)) == is_cut_off
+
+
 def test_the_rows_of_a_host_are_bounded():
     traps, page = HostTraps(), signature(prose("page"))
     for word in tokens("", 6000, LETTERS):

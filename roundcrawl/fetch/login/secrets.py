@@ -14,6 +14,7 @@ from roundcrawl.net.exchange import Response
 REMOVED = "removed"
 _SHORTEST_TOKEN = 12
 _SHORTEST_PASSWORD = 6
+_LABEL = r"((?i:pass|pwd|secret|token|key)[^<>\n]{0,80}?[=:]\s?[\"']?)"  # as in `name="pass" value="`
 _NAMES_A_SECRET = re.compile("auth|key|token|secret|pass|session", re.IGNORECASE)
 _NAMES_NO_SECRET = re.compile("accept.*|referer|origin|from|content-.*|cache-control|x-requested-with", re.IGNORECASE)
 
@@ -21,6 +22,7 @@ _NAMES_NO_SECRET = re.compile("accept.*|referer|origin|from|content-.*|cache-con
 class Secrets:
     def __init__(self) -> None:
         self._spellings: set[str] = set()
+        self._labelled: set[str] = set()  # patterns for the passwords that could be ordinary words
         self._cookie_names: set[str] = set()
         self._user_names: set[str] = set()  # a cookie may hold one, and it is also in the site's text
 
@@ -51,6 +53,8 @@ class Secrets:
     def removed_from_text(self, text: str) -> str:
         for spelling in sorted(self._spellings, key=len, reverse=True):
             text = text.replace(spelling, REMOVED)
+        for pattern in self._labelled:
+            text = re.sub(pattern, rf"\1{REMOVED}", text)
         return text
 
     def removed_from(self, answer: Response) -> Response:
@@ -61,16 +65,20 @@ class Secrets:
         body = answer.body
         for spelling in sorted(self._spellings, key=len, reverse=True):
             body = body.replace(spelling.encode(errors="replace"), REMOVED.encode())
+        for pattern in self._labelled:
+            body = re.sub(pattern.encode(errors="replace"), rf"\1{REMOVED}".encode(), body)
         headers = tuple((name, self.removed_from_text(value)) for name, value in answer.headers)
         return replace(
             answer, headers=headers, body=body, detail=answer.detail and self.removed_from_text(answer.detail)
         )
 
     def _add_password(self, password: str) -> None:
-        """One that could be an ordinary word stays, or every text that has the word would be damaged."""
+        """One that could be an ordinary word goes only after a label, or every text with that word would be damaged."""
         is_word = password.isalpha() or password.isdigit()
         if len(password) >= (_SHORTEST_TOKEN if is_word else _SHORTEST_PASSWORD):
             self._add(password)
+        elif password:
+            self._labelled.add(rf"{_LABEL}{re.escape(password)}(?!\w)")
 
     def _add_tokens(self, *values: str) -> None:
         for value in values:
@@ -80,6 +88,7 @@ class Secrets:
     def _add(self, secret: str) -> None:
         self._spellings |= {secret, unquote(secret), quote(secret, safe=""), quote_plus(secret), html.escape(secret)}
         self._spellings |= {quote(secret), in_json := json.dumps(secret)[1:-1], in_json.replace("/", "\\/")}
+        self._spellings.add(secret.encode("ascii", "xmlcharrefreplace").decode())
 
 
 def without_cookies(answer: Response) -> Response:

@@ -22,6 +22,7 @@ def learn(host: HostState, outcome: Outcome, now: float) -> None:
         signature=host.template.own_signature(before.url_id, page) if page else None,
         content_hash=page.content_hash if page else None,
         title=page.title if page else None,
+        records="".join(repr(record.data) for record in page.records) if page else "",
         found_on=found_on,
     )
     has_links = any(links.targets and links.kind != LinkKind.NOFOLLOW for links in outcome.links)

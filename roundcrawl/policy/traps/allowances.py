@@ -118,10 +118,11 @@ class HostTraps:
         content_hash: str | None,
         found_on: str | None,
         title: str | None = None,
+        records: str = "",
     ) -> bool:
         """Account for the first fetch of a URL, and say whether it gave a page that seems to be no copy.
 
-        Without a page there is no hash, and without much text no signature.
+        Without a page there is no hash, and without much text no signature. `records` is what the site's rules read.
         """
         shape = shape_of(url)
         parent = shape_of(found_on) if found_on and host_of(found_on) == host_of(url) else None
@@ -139,6 +140,9 @@ class HostTraps:
         is_document = has_new_title or content in (_Content.SLIGHT, _Content.NEW)
         if has_new_title and title and self._is_own_title(title, url, shape):
             content = _Content.NEW
+        may_be_filter = bool(shape.token) or len(shape.parameters) > 1
+        if records and not may_be_filter and not self._count(b"=" + _DIGITS.sub("", records).encode()):
+            content, is_document = _Content.NEW, True  # Without their numbers, since a calendar's only count up.
         earned = self._worth(shape, own, content, signature, parent, lineage)
 
         for account in accounts:
