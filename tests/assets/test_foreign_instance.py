@@ -85,7 +85,7 @@ def test_purge_erases_an_earlier_releases_previews_from_the_files_of_an_open_ins
         instance.delete_run(run_on(instance))
         run_id = run_on(instance)
         assert len(holding_text()) >= 2
-        crawl.cli("purge", news.host, "--reason", "takedown", status=1)  # only the previews have its text
+        crawl.cli("purge", news.host, "--reason", "takedown")
         assert holding_text() == []
         assert latest(instance, "documents") == {"preview": "erased by a purge", "dagster/row_count": 7}
         assert instance.all_logs(run_id)[-1].dagster_event_type == dg.DagsterEventType.RUN_SUCCESS
