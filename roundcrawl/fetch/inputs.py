@@ -35,6 +35,7 @@ class BatchInputs:
     hosts: list[HostState]
     admission: Admission
     guard: AddressGuard
+    local_seeds: list[str]  # which the guard lets through
     credentials: Credentials
     slots: AddressSlots
     contacted_at: dict[str, float]  # by address, in earlier rounds
@@ -80,6 +81,7 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
             hosts=list(hosts.values()),
             admission=admission_for(db, seeds, names),
             guard=AddressGuard(store.settings.allow_networks, [(host_of(url), port_of(url)) for url in opened]),
+            local_seeds=opened,
             credentials=Credentials(store.settings, private_seeds(db, lambda: seed_files(round_, round_.shards))),
             slots=address_slots(round_, shards),
             contacted_at=contacted_at(db, round_),

@@ -16,6 +16,7 @@ from roundcrawl.settings import Settings
 from roundcrawl.settings.model import MAX_SHARDS
 from roundcrawl.settings.rules import Rules
 from roundcrawl.store import inbox
+from roundcrawl.store.approvals import approve_seeds
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.store import Store
 from roundcrawl.web.seeds.url import seed_url, without_password
@@ -44,7 +45,11 @@ class Operator:
 
     def post_seeds(self, seeds: Seeds) -> str:
         """A long list becomes several items, which may take several rounds. The key is that of the last."""
-        return [self._post(Action.SEED, to, urls=urls) for to, urls in by_shard(self.store, seeds)][-1]
+        store_id, keys = self.store.head().store_id, []
+        for to, urls in by_shard(self.store, seeds):
+            approve_seeds(self.store.blobs.location, store_id, urls)
+            keys.append(self._post(Action.SEED, to, urls=urls))
+        return keys[-1]
 
     def unseed(self, words: Iterable[str]) -> list[str]:
         """Return the seeds that `words` name."""

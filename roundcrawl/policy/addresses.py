@@ -73,6 +73,13 @@ def is_local_host(host: str) -> bool:
     return not is_public(address)
 
 
+def is_on_private_network(host: str) -> bool:
+    """Whether a normal host spells a non-public address other than loopback."""
+    address = literal_address(host)
+    parsed = _parse(address) if address else None
+    return parsed is not None and not parsed.is_loopback and not is_public(str(parsed))
+
+
 class AddressGuard:
     """Allows public addresses, those in `allow_networks`, and the hosts and ports in `opened`."""
 

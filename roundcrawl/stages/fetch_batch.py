@@ -14,6 +14,7 @@ from roundcrawl.fetch.inputs import hosts_of_a_crash, read_hosts, read_inputs
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import Rows
 from roundcrawl.store import leases
+from roundcrawl.store.approvals import require_approved_seeds
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.privacy import has_credentials, make_private
 from roundcrawl.store.rounds import OpenRound
@@ -41,6 +42,7 @@ def fetch_batch(
         inputs = read_inputs(round_, shards, checkpoints)
         rows, interrupted = Rows(), hosts_of_a_crash(round_, checkpoints)
         if inputs and may_fetch and not progress.stop.is_set():
+            require_approved_seeds(store.blobs.location, round_.head.store_id, store.settings, inputs.local_seeds)
             checkpoints.claim({round_.shard_of(host.name) for host in inputs.hosts})
             rows = run_batch(round_, inputs, checkpoints, parsing, progress)
         hosts = {host.name: host for host in (inputs.hosts if inputs else ())}

@@ -10,7 +10,9 @@ from crawl_resources import CrawlResource
 from roundcrawl.errors import InputError
 from roundcrawl.operate.recorded_settings import open_store
 from roundcrawl.rounds.commits import open_round
+from roundcrawl.settings import Settings
 from roundcrawl.settings.record import require_all_to_crawl
+from roundcrawl.store.approvals import require_approved_seeds
 
 QUICK = ["--set", "delay_seconds=0", "--set", "ip_requests_per_second=1000"]
 OURS = "archive_days = 3650\ndelay_seconds = 2\n[[site]]\nhost = 'a.test'\nexclude = ['/private']\n"
@@ -134,3 +136,21 @@ def test_a_new_host_gets_the_pace_of_the_file(tmp_path, delay):
     seed("a.test", "--config", file, "--set", "delay_seconds=0", "--set", "ip_requests_per_second=2")
     seed("b.test")
     assert (in_force().delay_seconds, in_force().ip_requests_per_second) == (delay, 2)
+
+
+def test_a_private_seed_opens_its_address_only_where_it_was_typed():
+    """Nothing is crawled here, since no server of the tests has such an address."""
+    url = "http://10.9.8.7:8080/wiki"
+    seed(url)
+    shutil.copytree("crawl-store", "received")
+
+    def check(location, **settings):
+        store = open_store(location).store
+        require_approved_seeds(store.blobs.location, store.head().store_id, Settings(**settings), [url])
+
+    check("crawl-store")
+    check("received", allow_networks=["10.9.8.0/24"])
+    with pytest.raises(InputError, match="seed it again"):
+        check("received")
+    seed(url, "--store", "received")
+    check("received")
