@@ -11,7 +11,7 @@ from crawl_assets.assets.committed_round import after_stages
 from crawl_assets.events.documents import last_versions, product_events, product_names
 from crawl_assets.events.reporter import Reporter
 from crawl_assets.events.status import STATUS_CHECK, crawl_status, status_spec
-from crawl_assets.events.versions import extractor_version, has_stale_pages
+from crawl_assets.events.versions import DATA_VERSION, extractor_version, has_stale_pages
 from crawl_assets.running.rounds import crawl_until_done, tell_outcome
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
 from crawl_resources.crawl import CrawlResource, crawl_of
@@ -77,7 +77,10 @@ def documents(names: Names, settings: Settings) -> dg.AssetsDefinition:
             status = crawl_status(names, reporter.store, work, in_full=True) if crawls or is_checked else None
         for event in events:
             if isinstance(event, dg.AssetMaterialization) and event.asset_key in context.selected_asset_keys:
-                yield dg.MaterializeResult(asset_key=event.asset_key, metadata=event.metadata, tags=event.tags)
+                version = dg.DataVersion((event.tags or {})[DATA_VERSION])
+                yield dg.MaterializeResult(
+                    asset_key=event.asset_key, metadata=event.metadata, tags=event.tags, data_version=version
+                )
             elif crawls:
                 context.log_event(event)
         if status:

@@ -6,10 +6,13 @@ from typing import Any
 import dagster as dg
 
 from crawl_assets.events.reporter import Reporter
+from crawl_assets.events.status import is_status_current, status_under_bad_settings
 from crawl_resources.crawl import crawl_of
 from crawl_resources.names import Names
 from crawl_resources.partitions import SHARDS_TAG, is_in_process, register
+from crawl_resources.seeds import has_seeds
 from crawl_sensors.dead_runs import runs_in_flight
+from roundcrawl.errors import InputError
 
 
 def commit_sensor(names: Names) -> dg.SensorDefinition:
@@ -22,7 +25,13 @@ def commit_sensor(names: Names) -> dg.SensorDefinition:
     def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
         """Reports the rounds, documents and controls that no run has reported, such as those of a command."""
         crawl, events = crawl_of(context, names), list[Any]()
-        store = crawl.store()
+        try:
+            store = crawl.store()
+        except InputError as error:
+            store, mistake = crawl.store_without_settings(), str(error)
+            if not has_seeds(store) or is_status_current(context.instance, names, store, mistake):
+                raise
+            return dg.SensorResult(asset_events=[status_under_bad_settings(names, store, mistake).as_event()])
         if not store.exists():
             register(context.instance, names, store, None)
             return dg.SkipReason(f"There is no store at {store.blobs.location} yet.")

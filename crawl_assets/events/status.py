@@ -77,16 +77,25 @@ def crawl_status(names: Names, store: Store, work: Work | None = None, *, in_ful
     return CrawlStatus(names.key(DOCUMENTS), outcome, lines, figures | counts | {_FINGERPRINT: state})
 
 
-def is_status_current(instance: dg.DagsterInstance, names: Names, store: Store) -> bool:
+def status_under_bad_settings(names: Names, store: Store, mistake: str) -> CrawlStatus:
+    """The controls still work then, so they still have to show."""
+    with querying(store, bounded=True) as connection:
+        figures = totals_and_controls(store, connection) | {_FINGERPRINT: fingerprint(store, mistake)}
+    lines = (f"No round can start until the settings are mended: {mistake}",)
+    return CrawlStatus(names.key(DOCUMENTS), Outcome.BAD_SETTINGS, lines, figures)
+
+
+def is_status_current(instance: dg.DagsterInstance, names: Names, store: Store, mistake: str = "") -> bool:
     record = instance.get_latest_asset_check_evaluation_record(status_spec(names).key)
     shown = record.evaluation.metadata.get(_FINGERPRINT) if record and record.evaluation else None
-    return shown is not None and shown.value == fingerprint(store)
+    return shown is not None and shown.value == fingerprint(store, mistake)
 
 
-def fingerprint(store: Store) -> str:
+def fingerprint(store: Store, mistake: str = "") -> str:
     """Differs after a round, a control or a seed, and when a control ends or URLs fall due. This opens no database."""
     keys = [key for key in inbox.keys(store) if inbox.action_of(key) is not Action.PING]
     head, now = store.head(), time.time()
     in_force = len(controls_in_force(store).standing(now))
     is_due = head.due_at is not None and head.due_at <= now
-    return hashlib.sha256(repr((head.store_id, head.round, keys, in_force, is_due)).encode()).hexdigest()[:16]
+    state = (head.store_id, head.round, keys, in_force, is_due, mistake)
+    return hashlib.sha256(repr(state).encode()).hexdigest()[:16]

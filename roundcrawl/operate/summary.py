@@ -34,6 +34,7 @@ _RECORDS = "SELECT name, count(*), sum(len(json_extract(unreadable, '$.*[*]'))) 
 class Outcome(StrEnum):
     """A summary in a few words. Of those that apply, the first counts."""
 
+    BAD_SETTINGS = "the settings have a mistake"
     PAUSED = "paused"
     MORE_IS_DUE = "more is due"
     HELD = "changes are held"

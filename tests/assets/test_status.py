@@ -121,3 +121,8 @@ def test_the_brakes_work_while_the_settings_file_has_a_mistake(crawl, instance, 
         assert "Going on without the settings" in capsys.readouterr().err
     assert [control.action for control in posted_controls(crawl.store)] == [job for job in brakes for _ in range(3)]
     assert "delay_seconds" in failure_of(launch(crawl, instance, "recrawl", {"all": True}))
+    shown = sensed(crawl, instance)
+    assert shown["outcome"] == "the settings have a mistake" and "delay_seconds" in shown["summary"]
+    assert len(shown["controls_in_force"].records) == 3
+    crawl.configure()
+    assert sensed(crawl, instance)["outcome"] == "paused"
