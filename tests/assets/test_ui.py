@@ -168,7 +168,9 @@ def test_the_figures_on_each_assets_page_agree_with_the_views(crawl, ui, instanc
         expect(page.get_by_text("Row count").locator("..")).to_have_text(f"Row count{rows:,}")
 
     with browser.new_page() as page:
-        shows("documents", requests="SELECT count(*) FROM fetches", rounds="SELECT count(*) FROM rounds")
+        shows("documents?view=checks", requests="SELECT count(*) FROM fetches", rounds="SELECT count(*) FROM rounds")
+        expect(page.get_by_role("cell", name="nothing is due", exact=True).last).to_be_visible()
+        shows("documents")
         shows_rows("documents")
         expect(page.get_by_role("cell", name="content_hash", exact=True)).to_be_visible()
         shows("roundcrawl/chunks")
@@ -189,7 +191,8 @@ def test_the_figures_on_each_assets_page_agree_with_the_views(crawl, ui, instanc
     )
     assert all(each["numMaterialized"] == each["numPartitions"] for node in nodes if (each := node["partitionStats"]))
     checks = [check for node in nodes for check in node["assetChecksOrError"]["checks"]]
-    assert [check["executionForLatestMaterialization"]["status"] for check in checks] == ["SUCCEEDED"] * len(Check)
+    statuses = [check["executionForLatestMaterialization"]["status"] for check in checks]
+    assert statuses == ["SUCCEEDED"] * len([*Check, "crawl_status"])
 
 
 @pytest.mark.parametrize("job", ["start_round", "fetch_round"])
