@@ -3,8 +3,9 @@
 import shlex
 from argparse import Namespace
 
-from crawl_cli.output.terminal import counted, say
+from crawl_cli.output.terminal import say
 from crawl_cli.stores import store_of
+from roundcrawl.model.wording import counted
 from roundcrawl.operate.backup import backup as back_up
 from roundcrawl.store.store import Store
 

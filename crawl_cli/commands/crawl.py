@@ -11,12 +11,13 @@ from concurrent.futures import Future, wait
 from functools import partial
 
 from crawl_cli.output.progress import showing
-from crawl_cli.output.terminal import counted, say
+from crawl_cli.output.terminal import say
 from crawl_cli.preflight import check_extraction, check_fetching
 from crawl_cli.seeds import GivenSeeds
 from crawl_cli.stores import command_for, create_for_seeds, opened, record_settings
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.fetch.progress import Progress
+from roundcrawl.model.wording import counted
 from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.summary import Work, summarize
 from roundcrawl.query.exports.delta import catch_up_table

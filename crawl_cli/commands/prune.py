@@ -3,8 +3,9 @@
 import sys
 from argparse import Namespace
 
-from crawl_cli.output.terminal import counted, say
+from crawl_cli.output.terminal import say
 from crawl_cli.stores import command_for, opened
+from roundcrawl.model.wording import counted
 from roundcrawl.operate import prune as pruning
 from roundcrawl.operate.controls import Operator
 from roundcrawl.rounds.runner import Runner

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from crawl_cli.output.terminal import printable
 from crawl_cli.stores import location_of, opened
+from roundcrawl.model.wording import printable
 from roundcrawl.operate.recorded_settings import Opened, open_with_file
 from roundcrawl.settings.loading import settings_file
 from roundcrawl.settings.record import FOR_GOOD_DAYS, RecalledSettings, SettingsRecord, differences_from_defaults

@@ -2,9 +2,10 @@
 
 from argparse import Namespace
 
-from crawl_cli.output.terminal import counted, say
+from crawl_cli.output.terminal import say
 from crawl_cli.preflight import check_extraction
 from crawl_cli.stores import location_of, opened, record_settings, store_of
+from roundcrawl.model.wording import counted
 from roundcrawl.operate import upkeep
 from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.recorded_settings import open_store, remember

@@ -2,9 +2,10 @@
 
 from argparse import Namespace
 
-from crawl_cli.output.terminal import counted, printable, say
+from crawl_cli.output.terminal import say
 from crawl_cli.stores import location_of
 from roundcrawl.errors import StoreError
+from roundcrawl.model.wording import counted, printable
 from roundcrawl.settings import load_settings
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.verify import verify as problems_of

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from crawl_cli.output.formats import to_json
-from crawl_cli.output.terminal import printable
-from roundcrawl.model.wording import when as when
+from roundcrawl.model.wording import printable, when
 from roundcrawl.query.controls import Order
 
 Fact = tuple[str, Sequence[str | None]]

@@ -13,7 +13,7 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
-from crawl_cli.output.terminal import printable
+from roundcrawl.model.wording import printable
 
 Rows = Iterable[Sequence[Any]]
 

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from crawl_cli.output.terminal import counted, say, span
+from crawl_cli.output.terminal import say
 from roundcrawl.fetch.progress import Progress
+from roundcrawl.model.wording import counted, span
 
 if TYPE_CHECKING:
     from roundcrawl.query.running import CrawlProgress

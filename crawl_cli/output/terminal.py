@@ -3,9 +3,7 @@
 import sys
 
 from roundcrawl.errors import without_user_info
-from roundcrawl.model.wording import counted, printable, span
-
-__all__ = ["counted", "printable", "say", "span"]
+from roundcrawl.model.wording import printable
 
 
 def say(*lines: str) -> None:

@@ -4,9 +4,10 @@ import sys
 from argparse import Namespace
 
 from crawl_cli.output.formats import to_json
-from crawl_cli.output.terminal import counted, printable, say
+from crawl_cli.output.terminal import say
 from crawl_cli.stores import command_for, store_of
 from roundcrawl.errors import InputError
+from roundcrawl.model.wording import counted, printable
 from roundcrawl.query import feed
 from roundcrawl.query.connection import first_row, querying
 from roundcrawl.store.store import Store

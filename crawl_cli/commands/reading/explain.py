@@ -4,9 +4,9 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
 
-from crawl_cli.output.facts import Fact, order_text, when, write_facts, write_json
-from crawl_cli.output.terminal import counted
+from crawl_cli.output.facts import Fact, order_text, write_facts, write_json
 from crawl_cli.stores import store_of
+from roundcrawl.model.wording import counted, when
 from roundcrawl.query import explain as query
 from roundcrawl.query.held import HeldHost
 

@@ -3,8 +3,9 @@
 from argparse import Namespace
 from importlib import import_module
 
-from crawl_cli.output.terminal import counted, say
+from crawl_cli.output.terminal import say
 from crawl_cli.stores import store_of
+from roundcrawl.model.wording import counted
 
 
 def export(args: Namespace) -> None:

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from crawl_cli.output.facts import Fact, order_text, when, write_facts, write_json
+from crawl_cli.output.facts import Fact, order_text, write_facts, write_json
 from crawl_cli.output.progress import figures
-from crawl_cli.output.terminal import counted
 from crawl_cli.stores import store_of
+from roundcrawl.model.wording import counted, when
 from roundcrawl.query import status as query
 from roundcrawl.query.held import held_lines
 from roundcrawl.query.running import RoundProgress
