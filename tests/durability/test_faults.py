@@ -89,7 +89,9 @@ def test_a_disk_that_fills_at_any_point_of_a_round_loses_nothing(mid_round):
 
 
 def test_a_limit_on_file_size_stops_the_command_in_one_line(mid_round):
-    command = ["sh", "-c", 'ulimit -f 4 && exec "$@"', "sh", *mid_round.command("reshard", 3)]
+    # Under the limit, Python would leave cut-off bytecode files, which break every later import.
+    limited = 'ulimit -f 4 && PYTHONDONTWRITEBYTECODE=1 exec "$@"'
+    command = ["sh", "-c", limited, "sh", *mid_round.command("reshard", 3)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 1
     assert_clear(done.stderr, "File too large")
