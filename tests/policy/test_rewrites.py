@@ -48,7 +48,7 @@ def visit_of(rng, at):
 
 def test_a_host_is_plainly_well_only_where_the_whole_review_would_find_nothing():
     rng, outcomes = random.Random(0), set()
-    section = Section(live=20, witnesses=[1, 2, 3], doubted=[])
+    section = Section(live=20, witnesses=[1, 2, 3], doubted=[], diverted=0)
     sections = dict(zip([WHOLE_HOST, "a/", "b/"], itertools.repeat(section)))
     for _ in range(300):
         visits = {each.after.url_id: each for each in (visit_of(rng, at) for at in range(1, rng.randint(2, 7)))}

@@ -43,7 +43,7 @@ def test_a_csv_cell_is_no_formula_unless_raw_is_asked_for(town, command, text):
         output = command(town.crawl, "sql", f"SELECT '{text}' AS \"=name\", -1 AS n", "--format", "csv", *flags).out
         return list(csv.reader(io.StringIO(output, newline="")))
 
-    assert cells() == [["'=name", "n"], [f"'{text}", "-1"]]
+    assert cells() == [["'=name", "n"], ["'" + text.replace("\r", r"\r"), "-1"]]
     assert cells("--raw") == [["=name", "n"], [text, "-1"]]
 
 

@@ -243,7 +243,8 @@ def test_only_a_seeds_first_answer_or_a_permanent_move_widens_the_scope(web, sta
         "real.test": sites["first"].url(),
         "new.test": sites["moved"].url(),
     }
-    assert {request.target for request in web.seen(others["vendor"])} <= {"/p0"}, "only as broken.test's robots.txt"
+    asked = [request.target for request in web.seen(others["vendor"])]
+    assert asked == ["/robots.txt", "/p0"], "only its own rules, and the page as broken.test's robots.txt"
 
 
 def test_a_run_of_403s_slows_the_crawl_and_its_end_is_found_within_hours(web, start, clock):
