@@ -15,7 +15,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.support.trials import report
-from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.parsing import PageParser
 from roundcrawl.extract.scraping.reading import scrape
 from roundcrawl.operate.controls import Operator
 from roundcrawl.query.connection import connect
@@ -71,7 +71,7 @@ def main():
                 )
     finally:
         server.terminate()
-    options = Parsing(store.settings).options("127.0.0.1")
+    options = PageParser(store.settings).options("127.0.0.1")
     for url, body in pages:
         document, started_at = Document(body, None), time.process_time()
         [record.as_row() for record in scrape(document, url, options).records]

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.extraction import parse
-from roundcrawl.extract.blocks.reading import Reading
+from roundcrawl.extract.blocks.reading import ContentReader
 from roundcrawl.extract.parts import text_of
 from roundcrawl.web.html import Document
 from training.datasets import CONTENT_TYPE, Example, read_articles, read_wcxb, shingle_f1, word_f1
@@ -24,7 +24,7 @@ def cross_validated(wcxb: list[Example], articles: list[Example], folds: int) ->
         model = fit_model([page for page in pages if fold_of(page.domain, folds, "outer") != fold])
         for example in [*wcxb, *articles]:
             if fold_of(example.domain, folds, "outer") == fold:
-                reading = Reading(Document(example.body(), CONTENT_TYPE), model=model)
+                reading = ContentReader(Document(example.body(), CONTENT_TYPE), model=model)
                 texts[example] = text_of(reading.parts("https://site.test/"))
     return texts
 

@@ -13,7 +13,7 @@ from roundcrawl.operate.recorded_settings import Opened, open_store, remember
 from roundcrawl.operate.seeding import Seeds
 from roundcrawl.query.views import create_store
 from roundcrawl.settings.loading import overridden_keys
-from roundcrawl.settings.marks import Mark, marks_of
+from roundcrawl.settings.marks import Sensitivity, marks_of
 from roundcrawl.settings.model import Settings
 from roundcrawl.settings.record import RecalledSettings, SettingsRecord, differences_from_defaults
 from roundcrawl.store import leases
@@ -63,7 +63,7 @@ def command_for(args: Namespace, words: str) -> str:
         (key,) = overridden_keys([override])
         marks = marks_of(Settings, key)
         if name in ("crawl", "prune", "reprocess") or (name == "ui" and marks):  # `ui` finds the rest recorded
-            line += f" --set {key}=..." if Mark.SECRET in marks else f" --set {shlex.quote(override)}"
+            line += f" --set {key}=..." if Sensitivity.SECRET in marks else f" --set {shlex.quote(override)}"
     return line
 
 

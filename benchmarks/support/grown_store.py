@@ -47,7 +47,7 @@ def build(store, web):
         files += write_installed(store, BASE_ROUND)
         for shard in range(head.shards):
             files += _known_urls(db, query("FROM sites WHERE shard = $shard", sites=sites, shard=shard), total, now)
-        known = db.hold(_known(sites, "is_document"))
+        known = db.materialize(_known(sites, "is_document"))
         files += db.write(schema.PAGES, query(_pages(now), known=known), BASE_ROUND, first_round=0, by_shard=True)
         for delta in range(DELTAS + 1):
             rounds = {"round_": BASE_ROUND + delta, "first_round": None if delta else 0}
@@ -68,7 +68,7 @@ def _sites(db, web, shards):
     db.rows(URL_MACRO)
     rows = [vars(host) | {"shard": shard_of(host.name, shards)} for host in web.hosts]
     text = f"SELECT *, sum(known) OVER (PARTITION BY shard ORDER BY name) // {_PART_URLS} AS part FROM sites"
-    return db.hold(text, sites=db.load(pa.Table.from_pylist(rows)))
+    return db.materialize(text, sites=db.load(pa.Table.from_pylist(rows)))
 
 
 def _known(sites, where):
@@ -107,7 +107,7 @@ def _known_urls(db, sites, total, now):
     files += write(schema.DUE_TIMES, coming(urls, at))
     for round_ in range(BASE_ROUND + 1, BASE_ROUND + DELTAS + 1):
         known = _known(sites, f"hash(number, page, {round_}) % {total} < {2 * DELTA_URLS}")
-        rows = db.hold(_urls(round_, now), known=known)
+        rows = db.materialize(_urls(round_, now), known=known)
         written, updated = (query(f"FROM given WHERE url_id // 64 % 2 = {half}", given=rows) for half in (0, 1))
         files += [*write(table, written, round_), *write(schema.LINK_UPDATES, updated, round_)]
         files += write(schema.URL_INDEX, packed(entries_of(rows, at)), round_, is_new=False)

@@ -107,7 +107,7 @@ def address_links(store, raised_share):
     with database(store) as db:
         known = db.current(URLS, round_.head.files_of(URLS))
         ids = f"SELECT url_id FROM known ORDER BY hash(url_id, 'links') LIMIT {LINKS}"
-        ids = db.hold(f"SELECT url_id, row_number() OVER (ORDER BY hash(url_id)) AS n FROM ({ids})", known=known)
+        ids = db.materialize(f"SELECT url_id, row_number() OVER (ORDER BY hash(url_id)) AS n FROM ({ids})", known=known)
         text = f"""
             SELECT md5_number_lower(target) AS url_id, target AS url, host, purpose, depth + 1 AS depth, hops,
                 if(n > {LINKS * (1 - float(raised_share))}, 1::UBIGINT << 63, 0) AS linker_bits, url AS discovered_from,

@@ -27,7 +27,7 @@ _STATE_TAG = "roundcrawl/state"
 _MOST_COUNTED_UNASKED = 500_000  # pages; counting and previewing read them all, which no round of a large store may
 
 
-class Versions(NamedTuple):
+class AssetVersions(NamedTuple):
     data: str | None = None
     code: str | None = None
 
@@ -36,10 +36,10 @@ def product_names(settings: Settings) -> list[str]:
     return [*PREVIEWED, *([DELTA_TABLE] if settings.delta_table else [])]
 
 
-def last_versions(instance: dg.DagsterInstance, names: Names) -> Versions:
+def last_versions(instance: dg.DagsterInstance, names: Names) -> AssetVersions:
     event = instance.get_latest_materialization_event(names.key(DOCUMENTS))
     tags = (event.tags if event else None) or {}
-    return Versions(tags.get(DATA_VERSION), tags.get(CODE_VERSION))
+    return AssetVersions(tags.get(DATA_VERSION), tags.get(CODE_VERSION))
 
 
 def is_reported(instance: dg.DagsterInstance, names: Names, store: Store) -> bool:
@@ -51,7 +51,7 @@ def is_reported(instance: dg.DagsterInstance, names: Names, store: Store) -> boo
 
 
 def product_events(
-    names: Names, store: Store, last: Versions, *, is_reprocessed: bool = False, always: bool = False
+    names: Names, store: Store, last: AssetVersions, *, is_reprocessed: bool = False, always: bool = False
 ) -> Iterator[dg.AssetMaterialization | dg.AssetObservation]:
     state, head, key = {_STATE_TAG: fingerprint(store)}, store.head(), names.key(DOCUMENTS)
     try:
@@ -66,7 +66,7 @@ def product_events(
         figures = totals_and_controls(store, connection)
         changed_in = figures.get("last_changed_round")
         data = f"{head.store_id[:8]}-{changed_in}"
-        is_news = head.round >= 0 and (always or Versions(data, code) != last)
+        is_news = head.round >= 0 and (always or AssetVersions(data, code) != last)
         is_small = sum(file.rows for file in head.files_of(CATALOG)) <= _MOST_COUNTED_UNASKED
         counts = is_small or always or is_reprocessed
         views = {name: view_metadata(connection, name, with_rows=counts) for name in PREVIEWED if is_news}

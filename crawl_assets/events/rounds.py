@@ -10,7 +10,7 @@ from crawl_assets.events.stages import table
 from crawl_assets.events.versions import version_tags
 from crawl_resources.names import COMMITTED_ROUND, Names
 from crawl_sensors.alerts import FAILED_CHECKS
-from roundcrawl.rounds.review import Check, Review
+from roundcrawl.rounds.review import Check, RoundReview
 from roundcrawl.store.manifests import Commit, Stage
 
 _SHOWN_FAULTS = 10
@@ -27,7 +27,7 @@ CHECKS = {
 }
 
 
-def round_events(names: Names, found: Review, head: Commit) -> Iterator[Any]:
+def round_events(names: Names, found: RoundReview, head: Commit) -> Iterator[Any]:
     key = names.key(COMMITTED_ROUND)
     # A version of its own, as a run would give it, so that what depends on it is stale after each round.
     tags = version_tags(code=None, data=f"{head.store_id[:8]}-{found.round}", upstream=names.key(Stage.DOCUMENTS))
@@ -35,7 +35,7 @@ def round_events(names: Names, found: Review, head: Commit) -> Iterator[Any]:
     yield from (dg.AssetCheckEvaluation(asset_key=key, **result) for result in check_results(found))
 
 
-def round_metadata(found: Review, head: Commit) -> dict[str, Any]:
+def round_metadata(found: RoundReview, head: Commit) -> dict[str, Any]:
     metadata: dict[str, Any] = {"round": found.round, "store": head.store_id}
     metadata |= {name: round(figure, 4) for name, figure in found.figures.items()}
     if found.worst_hosts:
@@ -46,7 +46,7 @@ def round_metadata(found: Review, head: Commit) -> dict[str, Any]:
     return metadata
 
 
-def check_results(found: Review) -> Iterator[dict[str, Any]]:
+def check_results(found: RoundReview) -> Iterator[dict[str, Any]]:
     for check, (severity, _) in CHECKS.items():
         faults = found.faults[check]
         metadata = {"round": found.round} | ({"faults": _text(faults)} if faults else {})

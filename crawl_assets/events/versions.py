@@ -6,7 +6,7 @@ import dagster as dg
 
 from roundcrawl.corpus.reparse import stale_in_store
 from roundcrawl.errors import CrawlError
-from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.parsing import PageParser
 from roundcrawl.settings import Settings
 from roundcrawl.store.database import database
 from roundcrawl.store.store import Store
@@ -17,7 +17,7 @@ CODE_VERSION, DATA_VERSION = "dagster/code_version", "dagster/data_version"
 def extractor_version(settings: Settings) -> str | None:
     """Differs whenever the stored pages could parse differently. None if the extractors cannot be loaded."""
     try:
-        parsing = Parsing(settings)
+        parsing = PageParser(settings)
     except CrawlError:
         return None
     usual = parsing.version("", "text/html")
@@ -29,7 +29,7 @@ def extractor_version(settings: Settings) -> str | None:
 def has_stale_pages(store: Store) -> bool:
     """Only another extractor counts: not a host's newer template, nor a body that has never parsed."""
     with database(store) as db:
-        stale = stale_in_store(db, store.head(), Parsing(store.settings))
+        stale = stale_in_store(db, store.head(), PageParser(store.settings))
         return bool(db.value("SELECT count(*) FROM stale WHERE extractor_version <> ''", stale=stale))
 
 

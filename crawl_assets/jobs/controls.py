@@ -21,7 +21,7 @@ from roundcrawl.operate.answers import Answer, ControlPanel
 @dataclass(frozen=True)
 class ControlJob:
     description: str
-    form: type[forms.Signed]
+    form: type[forms.ControlForm]
     post: Callable[[ControlPanel, Any], Answer] | None  # None for seeds, which may have to make the store first
     needs_settings: bool = True  # False for the brakes, which have to work while the settings have a mistake
 
@@ -64,7 +64,7 @@ CONTROLS = {
         lambda panel, form: panel.pause(form.until),
         needs_settings=False,
     ),
-    "resume": ControlJob("Lifts a pause.", forms.Signed, lambda panel, _: panel.resume(), needs_settings=False),
+    "resume": ControlJob("Lifts a pause.", forms.ControlForm, lambda panel, _: panel.resume(), needs_settings=False),
 }
 
 

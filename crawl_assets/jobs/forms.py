@@ -13,38 +13,38 @@ _REASON = "Why, for the record in the `controls` view."
 _UNTIL = "When it ends by itself: a span such as 90m or 7d, or an ISO 8601 time in UTC."
 
 
-class Signed(dg.Config):
+class ControlForm(dg.Config):
     who: str | None = Field(default=None, description="Your name. Default: the user that Dagster runs as.")
     reason: str | None = Field(default=None, description=_REASON)
 
 
-class SeedForm(Signed):
+class SeedForm(ControlForm):
     urls: list[str] = Field(description="URLs or host names.")
 
 
-class UnseedForm(Signed):
+class UnseedForm(ControlForm):
     urls: list[str] = Field(description="Seeds. A host name stands for all of its seeds.")
 
 
-class PruneForm(Signed):
+class PruneForm(ControlForm):
     remove: bool = Field(default=False, description="Whether to remove the documents. Otherwise they are only counted.")
 
 
-class RecrawlForm(Signed):
+class RecrawlForm(ControlForm):
     urls: list[str] = Field(default=[], description="These pages. Give one of urls, host and all.")
     host: str | None = Field(default=None, description="Every page of this host.")
     all: bool = Field(default=False, description="Every page.")
 
 
-class AcceptForm(Signed):
+class AcceptForm(ControlForm):
     host: str = Field(description="One host name, such as www.example.org.")
 
 
-class UnblockForm(Signed):
+class UnblockForm(ControlForm):
     host: str = Field(description=_HOST)
 
 
-class PauseForm(Signed):
+class PauseForm(ControlForm):
     until: str | None = Field(default=None, description=_UNTIL)
 
 
@@ -75,7 +75,7 @@ def form_job(name: str, op: dg.OpDefinition, tags: dict[str, str] | None = None)
     return job
 
 
-def operator_for(names: Names, store: Store, form: Signed) -> Operator:
+def operator_for(names: Names, store: Store, form: ControlForm) -> Operator:
     if not store.exists() and not isinstance(form, SeedForm):
         raise CrawlError(f"there is no store at {store.blobs.location}: launch the {names.of('seed')} job first")
     return Operator(store, form.who, form.reason)

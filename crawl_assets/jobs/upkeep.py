@@ -3,7 +3,7 @@
 import dagster as dg
 
 from crawl_assets.events.reporter import Reporter
-from crawl_assets.jobs.forms import PruneForm, Signed, form_job, operator_for
+from crawl_assets.jobs.forms import ControlForm, PruneForm, form_job, operator_for
 from crawl_assets.running.history import forget_old_runs
 from crawl_assets.running.steps import reporting_errors
 from crawl_resources.crawl import crawl_of
@@ -17,7 +17,7 @@ from roundcrawl.rounds.runner import Runner
 
 def reprocess(names: Names) -> dg.JobDefinition:
     @dg.op(name=names.of("derive_again"), required_resource_keys={names.resource})
-    def op(context: dg.OpExecutionContext, config: Signed) -> None:
+    def op(context: dg.OpExecutionContext, config: ControlForm) -> None:
         """Derives pages again from their stored bodies, if the extractor or fields have changed. Sends no request."""
         with reporting_errors():
             reporter = Reporter.in_run(context, names, crawl_of(context, names))
@@ -57,7 +57,7 @@ def compact(names: Names) -> dg.JobDefinition:
     def op(context: dg.OpExecutionContext) -> None:
         """Merges files, expires the archive, deletes orphans, and takes old rounds off the partition grid."""
         with reporting_errors():
-            store = operator_for(names, crawl_of(context, names).store(), Signed()).store
+            store = operator_for(names, crawl_of(context, names).store(), ControlForm()).store
             context.add_output_metadata(vars(upkeep.compact(store)))
             head = store.head()
             register(context.instance, names, store, head)

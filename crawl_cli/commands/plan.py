@@ -10,7 +10,7 @@ from roundcrawl.model.wording import counted
 from roundcrawl.operate import plan as planning
 from roundcrawl.operate.recorded_settings import open_store
 from roundcrawl.operate.text_changes import TextChanges
-from roundcrawl.operate.verdicts import Counted
+from roundcrawl.operate.verdicts import UrlCount
 
 
 def plan(args: Namespace) -> None:
@@ -43,7 +43,7 @@ def plan(args: Namespace) -> None:
         say("Nothing has been fetched or written. To go ahead:", *commands)
 
 
-def _fact(label: str, rows: Counted, noun: str, meaning: str) -> Fact:
+def _fact(label: str, rows: UrlCount, noun: str, meaning: str) -> Fact:
     if not rows.count:
         return label, ["none"]
     examples = [f"  {example.url} ({example.reason})" for example in rows.examples]

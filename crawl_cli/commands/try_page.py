@@ -14,7 +14,7 @@ from crawl_cli.output.terminal import say
 from crawl_cli.preflight import check_extraction
 from crawl_cli.stores import store_of
 from roundcrawl.errors import CrawlError, InputError
-from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.parsing import PageParser
 from roundcrawl.extract.records import Page
 from roundcrawl.fetch.preview import parse_one, previewing
 from roundcrawl.model.wording import counted, printable
@@ -39,7 +39,7 @@ def try_pages(args: Namespace) -> int:
     if any(isinstance(page, str) for page in pages):  # or the request would go round the crawl's proxy
         require_all_to_crawl(store.settings, apart_from=("chromium", "delta_table"))
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    parsing = Parsing(store.settings)
+    parsing = PageParser(store.settings)
     with parsing.pool:
         return asyncio.run(_show_all(store, parsing, pages, saved_from, as_json=args.json))
 
@@ -58,7 +58,7 @@ def _file_or_url(name: str) -> Path | str:
 
 
 async def _show_all(
-    store: Store, parsing: Parsing, pages: list[Path | str], saved_from: str | None, *, as_json: bool
+    store: Store, parsing: PageParser, pages: list[Path | str], saved_from: str | None, *, as_json: bool
 ) -> int:
     failures = 0
     async with previewing(store, parsing, [page for page in pages if isinstance(page, str)]) as preview:
@@ -81,7 +81,7 @@ async def _show_all(
     return int(failures > 0)
 
 
-async def _read(parsing: Parsing, path: Path, saved_from: str | None) -> tuple[str, Page]:
+async def _read(parsing: PageParser, path: Path, saved_from: str | None) -> tuple[str, Page]:
     try:
         body = path.read_bytes()
     except OSError as error:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.parsing import PageParser
 from roundcrawl.extract.records import Options, Page, ParseFailure, Source
 from roundcrawl.fetch.outlinks import page_links
 from roundcrawl.model.controls import Action
@@ -33,16 +33,16 @@ class _Parsed:
     outlinks: list[Outlinks] = field(default_factory=list)
 
 
-def stale_in_store(db: Database, head: Commit, parsing: Parsing) -> Relation:
+def stale_in_store(db: Database, head: Commit, parsing: PageParser) -> Relation:
     """The latest bodies that would parse differently now, or that have never parsed."""
     urls, catalog, templates = (db.current(table, head.files_of(table)) for table in (URLS, CATALOG, TEMPLATES))
     responses = db.all(RESPONSES, head.files_of(RESPONSES))
     latest = _sql("latest_bodies", urls=urls, catalog=catalog, responses=responses, templates=templates)
-    return _stale(db, parsing, db.hold(latest))
+    return _stale(db, parsing, db.materialize(latest))
 
 
 def reparse(
-    db: Database, round_: OpenRound, shards: Sequence[int], parsing: Parsing, skipped: Relation
+    db: Database, round_: OpenRound, shards: Sequence[int], parsing: PageParser, skipped: Relation
 ) -> list[DataFile]:
     """Files of pages and links for what is stale in this batch, and in the rounds that a reprocess names.
 
@@ -51,12 +51,12 @@ def reparse(
     head = round_.head
     fetched = db.all(PAGES, round_.files(Stage.FETCH, PAGES, shards))
     stale = _stale(db, parsing, fetched)
-    if rounds := {number for control in round_.asked(Action.REPROCESS) for number in control.of_rounds}:
+    if rounds := {number for control in round_.controls(Action.REPROCESS) for number in control.of_rounds}:
         visited = db.all(URLS, round_.files(Stage.FETCH, URLS, shards))
         stored = stale_in_store(db, head, parsing)
         named = _sql("to_reprocess", stale=stored, fetched=fetched, visited=visited, rounds=rounds)
         stale = query("FROM in_batch UNION ALL FROM named", in_batch=stale, named=named)
-    stale = db.hold("FROM stale ANTI JOIN skipped USING (url_id)", stale=stale, skipped=skipped)
+    stale = db.materialize("FROM stale ANTI JOIN skipped USING (url_id)", stale=stale, skipped=skipped)
     if not stale.count:
         return []
     hosts = set(db.column("SELECT DISTINCT host FROM stale", stale=stale)) - round_.purged_hosts
@@ -90,7 +90,7 @@ def rendered_source(
     return Source(url, html, mime_type, (("Content-Type", "text/html; charset=utf-8"), *kept), options, True)
 
 
-def _stale(db: Database, parsing: Parsing, pages: Relation) -> Relation:
+def _stale(db: Database, parsing: PageParser, pages: Relation) -> Relation:
     pages = query("SELECT url_id, host, mime_type, extractor_version, fetched_round, depth FROM pages", pages=pages)
     versions = db.rows("SELECT DISTINCT host, mime_type, extractor_version FROM pages", pages=pages)
     old = [
@@ -104,7 +104,7 @@ def _stale(db: Database, parsing: Parsing, pages: Relation) -> Relation:
 
 
 async def _parse_all(
-    db: Database, round_: OpenRound, parsing: Parsing, bodies: Relation, robots: Callable[[str], Robots]
+    db: Database, round_: OpenRound, parsing: PageParser, bodies: Relation, robots: Callable[[str], Robots]
 ) -> list[DataFile]:
     files: list[DataFile] = []
     parsed = _Parsed()
@@ -125,7 +125,7 @@ async def _parse_all(
     return files + _write(round_, parsed)
 
 
-def source_of(row: dict[str, Any], parsing: Parsing) -> Source:
+def source_of(row: dict[str, Any], parsing: PageParser) -> Source:
     headers = tuple((header["name"], header["value"]) for header in row["headers"])
     if row["html"] is not None:
         return rendered_source(row["url"], row["html"], row["mime_type"], headers, parsing.options(row["host"]))

@@ -54,7 +54,7 @@ def _learn(
     db: Database, round_: OpenRound, shards: Sequence[int], pages: Relation
 ) -> tuple[dict[str, Template], list[DataFile]]:
     """The templates of the hosts that have one, and files with each host whose sample has changed."""
-    hosts = db.hold(query("SELECT DISTINCT host FROM pages", pages=pages))
+    hosts = db.materialize(query("SELECT DISTINCT host FROM pages", pages=pages))
     if not hosts.count:
         return {}, []
     stored = db.current(TEMPLATES, round_.head.files_of(TEMPLATES, shards), only=hosts, by="host")
@@ -89,7 +89,7 @@ class _Cutter:
         self, round_: OpenRound, templates: Mapping[str, Template], published: Mapping[int, str | None]
     ) -> None:
         self._round, self._templates, self._published = round_, templates, published
-        self._is_reprocess = bool(round_.asked(Action.REPROCESS))
+        self._is_reprocess = bool(round_.controls(Action.REPROCESS))
 
     def rewritten(self, file: DataFile) -> list[DataFile]:
         ids = parquet.read(self._round.store, PAGES, [file], ["url_id"])["url_id"].to_pylist()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from turbohtml import Element
 
-from roundcrawl.extract.blocks.reading import Reading
+from roundcrawl.extract.blocks.reading import ContentReader
 from roundcrawl.extract.markdown import as_paragraphs
 from roundcrawl.extract.parts import Dropped, LeftOut, anchors_of, markdown_of, text_of
 from roundcrawl.extract.records import Content, Options
@@ -31,7 +31,7 @@ def with_text(content: Content, document: Document, options: Options, has_code: 
         content = _noting(content, "blocks", f"{options.extractor}: over {_MOST_TAGS_FOR_LIBRARIES:,} tags")
     has_template = options.extractor == "blocks" and not keep
     try:
-        return _by_blocks(content, Reading(document, keep, drop), options, has_code, has_template=has_template)
+        return _by_blocks(content, ContentReader(document, keep, drop), options, has_code, has_template=has_template)
     except Exception as error:
         error.__traceback__ = None  # its frames hold all that was read, and the error may be for want of memory
         failure = f"blocks: {type(error).__name__}: {error}"
@@ -41,7 +41,9 @@ def with_text(content: Content, document: Document, options: Options, has_code: 
     return replace(_noting(content, WHOLE_PAGE, failure), text=read_lines(document.tree), dropped=dropped)
 
 
-def _by_blocks(content: Content, reading: Reading, options: Options, has_code: bool, *, has_template: bool) -> Content:
+def _by_blocks(
+    content: Content, reading: ContentReader, options: Options, has_code: bool, *, has_template: bool
+) -> Content:
     parts = reading.parts(content.base_url or "")
     return replace(
         content,

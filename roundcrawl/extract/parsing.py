@@ -18,7 +18,7 @@ _DIRECTIVES = ("content-signal", "content-usage", "tdm-", "x-robots-tag")
 _BEAR_ON_PARSING = ("content-type", "content-language", "link", "refresh", *_DIRECTIVES)
 
 
-class Parsing:
+class PageParser:
     """The extractors that the settings turn on, and the workers that run them."""
 
     def __init__(self, settings: Settings) -> None:

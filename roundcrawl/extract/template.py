@@ -31,7 +31,7 @@ class SampledPage(NamedTuple):
     lengths: "array[int]"
 
 
-class Entry(NamedTuple):
+class TemplateEntry(NamedTuple):
     key: int
     since: int  # the first version that has it
     until: int | None  # the first that no longer does
@@ -40,7 +40,7 @@ class Entry(NamedTuple):
 @dataclass
 class Template:
     version: int = 0
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[TemplateEntry] = field(default_factory=list)
     sample: list[SampledPage] = field(default_factory=list)  # the oldest first
 
     @classmethod
@@ -49,7 +49,7 @@ class Template:
             SampledPage(page["url_id"], page["title"], array("I", page["keys"]), array("I", page["lengths"]))
             for page in row["sampled"]
         ]
-        return cls(row["version"], [Entry(**entry) for entry in row["entries"]], sample)
+        return cls(row["version"], [TemplateEntry(**entry) for entry in row["entries"]], sample)
 
     def as_row(self) -> dict[str, Any]:
         sample = [page._asdict() | {"keys": list(page.keys), "lengths": list(page.lengths)} for page in self.sample]
@@ -77,7 +77,7 @@ class Template:
             entries = [
                 e._replace(until=self.version) if e.key in forgotten and not e.until else e for e in self.entries
             ]
-            entries += [Entry(key, self.version, None) for key in learned]
+            entries += [TemplateEntry(key, self.version, None) for key in learned]
             self.entries = sorted(entries, key=lambda entry: entry.until or self.version + 1)[-_MOST_ENTRIES:]
 
     def cuts(self, places: Sequence[Place]) -> list[frozenset[int]]:

@@ -31,7 +31,7 @@ def share_askers(round_: OpenRound) -> list[DataFile]:
             rows = _sql("address_askers", hosts=db.all(HOSTS, latest), last=head.round)
             return db.write(ADDRESS_ASKERS, rows, round_.number)
 
-    return round_.agreed(ADDRESS_ASKERS.name, write)
+    return round_.compute_once(ADDRESS_ASKERS.name, write)
 
 
 def contacted_at(db: Database, round_: OpenRound) -> dict[str, float]:

@@ -6,11 +6,11 @@ from functools import partial
 
 import uvloop
 
-from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.parsing import PageParser
 from roundcrawl.fetch.checkpoints import Checkpoints
 from roundcrawl.fetch.ending.links import LinkWatch
-from roundcrawl.fetch.ending.rules import Ending
-from roundcrawl.fetch.following import Following
+from roundcrawl.fetch.ending.rules import BatchDeadline
+from roundcrawl.fetch.following import LinkFollower
 from roundcrawl.fetch.gate import Gate
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.hosts import Hosts
@@ -23,16 +23,16 @@ from roundcrawl.fetch.network import open_gate
 from roundcrawl.fetch.pings.check import PingCheck
 from roundcrawl.fetch.pings.intake import PingIntake
 from roundcrawl.fetch.progress import Progress
-from roundcrawl.fetch.reporting import Reporting
+from roundcrawl.fetch.reporting import ProgressReporter
 from roundcrawl.fetch.results import BatchResults, Rows
 from roundcrawl.fetch.sending.limiter import RequestLimiter
 from roundcrawl.fetch.sister_hosts import SisterHosts
-from roundcrawl.fetch.visit.asking import Asking
-from roundcrawl.fetch.visit.choosing import Choosing
+from roundcrawl.fetch.visit.asking import Requester
+from roundcrawl.fetch.visit.choosing import UrlFilter
 from roundcrawl.fetch.visit.cookie_detour import CookieDetour
-from roundcrawl.fetch.visit.extracting import Extracting
-from roundcrawl.fetch.visit.judging import Judging
-from roundcrawl.fetch.visit.saving import Saving
+from roundcrawl.fetch.visit.extracting import BodyParser
+from roundcrawl.fetch.visit.judging import ResponseClassifier
+from roundcrawl.fetch.visit.saving import ResultWriter
 from roundcrawl.fetch.visit.steps import Visits
 from roundcrawl.policy.outcomes import Revisits
 from roundcrawl.policy.recrawl import starting_price
@@ -42,7 +42,7 @@ from roundcrawl.store.rounds import OpenRound
 
 
 def run_batch(
-    round_: OpenRound, inputs: BatchInputs, checkpoints: Checkpoints, parsing: Parsing, progress: Progress
+    round_: OpenRound, inputs: BatchInputs, checkpoints: Checkpoints, parsing: PageParser, progress: Progress
 ) -> Rows:
     """Return the rows that no checkpoint has saved.
 
@@ -58,7 +58,7 @@ def run_batch(
 
 
 async def _fetch(
-    round_: OpenRound, inputs: BatchInputs, checkpoints: Checkpoints, parsing: Parsing, progress: Progress
+    round_: OpenRound, inputs: BatchInputs, checkpoints: Checkpoints, parsing: PageParser, progress: Progress
 ) -> Rows:
     settings = round_.store.settings
     scheduler = Scheduler(settings.ip_requests_per_second, inputs.slots)
@@ -68,9 +68,9 @@ async def _fetch(
     for url in inputs.excluded:
         results.add_url(url)
     limiter = RequestLimiter(settings, scheduler, controls_in_force(round_.store), results, checkpoints.has_leases)
-    following = Following(inputs.admission, results, inputs.known_ids)
+    following = LinkFollower(inputs.admission, results, inputs.known_ids)
     hosts = {host.name: host for host in inputs.hosts}
-    reporting = Reporting(round_, inputs.shards, hosts.values(), limiter, results, progress)
+    reporting = ProgressReporter(round_, inputs.shards, hosts.values(), limiter, results, progress)
     states = Hosts(
         inputs.hosts,
         partial(read_unchosen_host, round_, checkpoints),
@@ -107,28 +107,28 @@ def _loop(
     hosts: dict[str, HostState],
     states: Hosts,
     checkpoints: Checkpoints,
-    parsing: Parsing,
+    parsing: PageParser,
     progress: Progress,
     gate: Gate,
     limiter: RequestLimiter,
     results: BatchResults,
-    following: Following,
+    following: LinkFollower,
 ) -> FetchLoop:
     settings = round_.store.settings
     price = round_.head.revisit_price or starting_price(settings.revisit_days)
     revisits = Revisits(inputs.admission, price, settings.sitemap_seconds)
     sisters = SisterHosts(gate, limiter, states)
     logins = Logins(settings, sisters, results, limiter)
-    choosing = Choosing(inputs.admission)
+    choosing = UrlFilter(inputs.admission)
     visits = Visits(
         choosing,
-        Asking(gate, limiter, logins, CookieDetour(sisters, inputs.admission), parsing),
-        Extracting(parsing, results),
-        Judging(choosing, revisits),
-        Saving(results, following, parsing, progress),
+        Requester(gate, limiter, logins, CookieDetour(sisters, inputs.admission), parsing),
+        BodyParser(parsing, results),
+        ResponseClassifier(choosing, revisits),
+        ResultWriter(results, following, parsing, progress),
         limiter.now,
     )
-    ending = Ending(settings, limiter, progress, more_is_due=inputs.more_is_due)
+    ending = BatchDeadline(settings, limiter, progress, more_is_due=inputs.more_is_due)
     return FetchLoop(
         settings,
         hosts,

@@ -22,7 +22,7 @@ def set_waits_back(round_: OpenRound, shards: Sequence[int], checkpoints: Checkp
         hosts, pings = (db.arrow(db.current(table, head.files_of(table, shards))) for table in (HOSTS, PINGS))
     for host in to_records(Host, hosts):
         if host.host not in checkpoints.hosts and (moved := set_back(host, now)) is not host:
-            rows.hosts.setdefault(host.host, moved.but(asked_addresses=(), robots_changed=False))
+            rows.hosts.setdefault(host.host, moved.replace(asked_addresses=(), robots_changed=False))
     for ping in to_records(StoredPing, pings):
         if ping.ping_id not in checkpoints.pings and is_ahead(ping.next_due_at, now):
-            rows.pings.setdefault(ping.ping_id, ping.but(next_due_at=now, received_at=min(ping.received_at, now)))
+            rows.pings.setdefault(ping.ping_id, ping.replace(next_due_at=now, received_at=min(ping.received_at, now)))

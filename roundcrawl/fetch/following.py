@@ -21,7 +21,7 @@ _MOST_FOREIGN = 2_000
 _MOST_CHECKED = 500  # of one page's links against robots.txt, while the event loop waits
 
 
-class Following:
+class LinkFollower:
     def __init__(self, admission: Admission, results: BatchResults, known_ids: "array[int]") -> None:
         """`known_ids` is sorted, and has every known URL of the hosts that follow links."""
         self._admission = admission
@@ -57,9 +57,9 @@ class Following:
         for number, (target, target_id) in enumerate(self._fresh(host, links, own)):
             is_checked = number < _MOST_CHECKED and target.startswith(same_origin)
             if robots and is_checked and (rule := robots.forbidding_rule(target)):
-                self._results.add_url(forbidden.but(url=target, url_id=target_id, detail=rule))
+                self._results.add_url(forbidden.replace(url=target, url_id=target_id, detail=rule))
             else:
-                host.queue.push(queued.but(url=target, url_id=target_id))
+                host.queue.push(queued.replace(url=target, url_id=target_id))
                 if len(host.queue) >= _MOST_QUEUED:
                     break
 

@@ -96,7 +96,7 @@ class Gate:
     async def _read_robots(self, host: HostState, name: str) -> Origin:
         earlier = host.origins.get(name)
         if earlier and earlier.problem in UNREACHABLE:
-            host.record = host.record.but(addresses_expire_at=None)
+            host.record = host.record.replace(addresses_expire_at=None)
         download = await self._download(host, name)
         if isinstance(download, Refusal):
             return self._fail(host, name, download)
@@ -108,7 +108,7 @@ class Gate:
 
         host.robots[name] = robots
         origin = host.origins[name] = standing or Origin(name, self._agent, self._limiter.now(), rules)
-        host.record = host.record.but(
+        host.record = host.record.replace(
             crawl_delay_seconds=max(each.crawl_delay or 0 for each in (robots, *others)),
             robots_changed=host.record.robots_changed or bool(earlier and earlier.rules not in (None, rules)),
         )

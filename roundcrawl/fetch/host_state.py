@@ -28,7 +28,7 @@ class HostState:
         self.site = settings.for_host(self.name)
         self.saved = record  # as the last checkpoint has it
         self.record = _under_access(record, self.site)
-        self.usual_limits = pace.Limits(*settings.delays(self.name), self.site.connections)
+        self.usual_limits = pace.PaceLimits(*settings.delays(self.name), self.site.connections)
         self.limits = self.usual_limits  # with any throttle
         self.queue = HostQueue(settings.revisit_share)
         self.pings: deque[StoredPing] = deque()
@@ -65,7 +65,7 @@ class HostState:
         """Keep also the waits that another process knows of."""
         names = ("last_request_at", "held_until_at", "crawl_delay_seconds")
         later = {name: at for name in names if (at := getattr(other, name) or 0) > (getattr(self.record, name) or 0)}
-        self.record = self.record.but(**later)
+        self.record = self.record.replace(**later)
 
     def has_unsaved_wait(self, now: float) -> bool:
         """Whether a crash now could bring us back too early."""
@@ -77,7 +77,7 @@ class HostState:
     def snapshot(self) -> Host:
         origins = self.origins.values()
         is_dead = bool(origins) and all(origin.problem for origin in origins)
-        self.saved = self.record.but(
+        self.saved = self.record.replace(
             ready_at=pace.ready_at(self.record, self.usual_limits),
             parked_until_at=min(origin.retry_at for origin in origins) if is_dead else None,
             problem=next(origin.problem for origin in origins) if is_dead else self.record.problem,
@@ -92,7 +92,7 @@ class HostState:
         names = ("delay_seconds", "crawl_delay_seconds", "backoff_seconds", "last_request_at", "held_until_at")
         paced = {name: getattr(self.record, name) for name in names}
         origins = {row["origin"]: row for row in [*self.saved.origins, *map(vars, self._unsaved_backoffs())]}
-        self.saved = self.saved.but(
+        self.saved = self.saved.replace(
             **paced, origins=tuple(origins.values()), ready_at=pace.ready_at(self.record, self.usual_limits)
         )
         return self.saved
@@ -108,4 +108,4 @@ class HostState:
 def _under_access(record: Host, site: Site) -> Host:
     """What its URL patterns gave under other credentials says nothing of what they give now."""
     access = json.dumps(marks) if (marks := site.access()) else None
-    return record if access == record.access else record.but(access=access, patterns=(), yields=None)
+    return record if access == record.access else record.replace(access=access, patterns=(), yields=None)

@@ -123,11 +123,11 @@ def hosts_of_a_crash(round_: OpenRound, checkpoints: Checkpoints) -> set[str]:
 
 def _host_state(round_: OpenRound, checkpoints: Checkpoints, stored: Host) -> HostState:
     saved = checkpoints.hosts.get(stored.host)
-    record = set_back(saved or stored.but(asked_addresses=(), robots_changed=False), time.time())
+    record = set_back(saved or stored.replace(asked_addresses=(), robots_changed=False), time.time())
     if round_.shard_of(record.host) in checkpoints.crashed:
         # Its last request may have been under way a moment ago.
         now = time.time()
-        record = record.but(
+        record = record.replace(
             last_request_at=now, held_until_at=max(record.held_until_at or 0, now + UNSAVED_WAIT_SECONDS)
         )
     return HostState(record, round_.store.settings)

@@ -131,7 +131,7 @@ def latest_record(store: Store, name: str) -> Host:
         records += (record for record in to_records(Host, parquet.read(store, HOSTS, files)) if record.host == name)
     record = set_back(records[-1], now := time.time())
     has_crashed = series and not series[-1].is_final and not store.blobs.is_leased(leases.shard_lease(shard))
-    return record.but(last_request_at=now) if has_crashed else record
+    return record.replace(last_request_at=now) if has_crashed else record
 
 
 def _shard_of(store: Store, name: str) -> int:

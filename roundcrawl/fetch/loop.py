@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from roundcrawl.fetch.ending.links import LinkWatch
-from roundcrawl.fetch.ending.rules import STOP_GRACE_SECONDS, Ending
+from roundcrawl.fetch.ending.rules import STOP_GRACE_SECONDS, BatchDeadline
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.inbox import BatchInbox
 from roundcrawl.fetch.loans import Lender
@@ -38,7 +38,7 @@ class FetchLoop:
         pings: PingCheck,
         ping_intake: PingIntake,
         progress: Progress,
-        ending: Ending,
+        ending: BatchDeadline,
         links: LinkWatch,
     ) -> None:
         """Pinged hosts are added to `hosts`. `save` writes a checkpoint, on a thread of its own."""

@@ -10,7 +10,7 @@ from roundcrawl.fetch.hosts import Hosts
 from roundcrawl.fetch.loans import Borrower
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.sending.limiter import RequestLimiter
-from roundcrawl.fetch.sending.reaching import Reaching
+from roundcrawl.fetch.sending.reaching import HostReachability
 from roundcrawl.fetch.sending.sender import Sender
 from roundcrawl.net.exchange import FetcherOptions
 from roundcrawl.net.fetchers import Fetchers
@@ -44,7 +44,7 @@ async def open_gate(
     """`seeded` names the hosts that were typed, and `on_rules` is told of each robots.txt that is read."""
     resolver, fetchers = Resolver(settings.dns_servers, seeded), fetchers_for(settings)
     try:
-        reaching = Reaching(guard, resolver, limiter.now, chosen)
+        reaching = HostReachability(guard, resolver, limiter.now, chosen)
         sender = Sender(settings, reaching, fetchers, limiter, results, credentials, borrower)
         yield Gate(settings, sender, limiter, hosts, on_rules)
     finally:

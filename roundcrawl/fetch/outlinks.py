@@ -52,7 +52,7 @@ def sitemap_links(url: Url, sitemap: Sitemap, fetched_at: float) -> list[Outlink
 
 def robots_links(robots_url: str, sitemaps: list[str], depth: int, fetched_at: float) -> list[Outlinks]:
     robots = Url.new(robots_url, fetched_at, depth=depth, purpose=Purpose.SITEMAP)
-    return [_hop(robots.but(named_by=robots.host), fetched_at, LinkKind.SITEMAP, sitemaps)]
+    return [_hop(robots.replace(named_by=robots.host), fetched_at, LinkKind.SITEMAP, sitemaps)]
 
 
 def _links(url: Url, fetched_at: float, kind: LinkKind, targets: list[Any], **more: Any) -> Outlinks:

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from roundcrawl.errors import CrawlError
-from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.parsing import PageParser
 from roundcrawl.extract.records import Page, ParseFailure, Source
 from roundcrawl.fetch.gate import location
 from roundcrawl.fetch.host_state import HostState
@@ -19,7 +19,7 @@ from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.sending.sender import Refusal
 from roundcrawl.fetch.sister_hosts import SisterHosts
-from roundcrawl.fetch.visit.asking import Asking
+from roundcrawl.fetch.visit.asking import Requester
 from roundcrawl.fetch.visit.cookie_detour import CookieDetour
 from roundcrawl.model.controls import Controls
 from roundcrawl.model.records import Purpose, Url
@@ -43,11 +43,11 @@ from roundcrawl.web.urls import host_of, port_of
 _MOST_REDIRECTS = 10
 
 
-class Preview:
+class PreviewFetcher:
     """Where there is a store, its blocks, throttles and waits hold here too, and a running crawl lends its turns."""
 
     def __init__(
-        self, hosts: SisterHosts, parsing: Parsing, asking: Asking, admission: Admission, controls: Controls
+        self, hosts: SisterHosts, parsing: PageParser, asking: Requester, admission: Admission, controls: Controls
     ) -> None:
         self._hosts, self._parsing = hosts, parsing
         self._asking, self._admission, self._controls = asking, admission, controls
@@ -90,7 +90,7 @@ class Preview:
 
 
 @asynccontextmanager
-async def previewing(store: Store, parsing: Parsing, urls: Sequence[str]) -> AsyncIterator[Preview]:
+async def previewing(store: Store, parsing: PageParser, urls: Sequence[str]) -> AsyncIterator[PreviewFetcher]:
     """As with seeds, one of `urls` that is typed as localhost or a private address opens its own port."""
     settings = store.settings
     head = store.head_if_any()
@@ -106,18 +106,18 @@ async def previewing(store: Store, parsing: Parsing, urls: Sequence[str]) -> Asy
 
     def read_host(name: str) -> HostState:
         """Its robots.txt is read anew, since one tries a page to see it as it is."""
-        return HostState(latest_record(store, name).but(origins=(), addresses=()), settings, is_borrowed=True)
+        return HostState(latest_record(store, name).replace(origins=(), addresses=()), settings, is_borrowed=True)
 
     states, seeded = Hosts((), read_host, read_host, suffixes.domain_of), set(map(host_of, urls))
     async with open_gate(settings, limiter, results, guard, seeded, credentials, states, borrower) as gate:
         hosts = SisterHosts(gate, limiter, states)
         logins = Logins(settings, hosts, results, limiter)
-        asking = Asking(gate, limiter, logins, CookieDetour(hosts, admission), parsing)
-        yield Preview(hosts, parsing, asking, admission, controls)
+        asking = Requester(gate, limiter, logins, CookieDetour(hosts, admission), parsing)
+        yield PreviewFetcher(hosts, parsing, asking, admission, controls)
 
 
 async def parse_one(
-    parsing: Parsing, url: str, body: bytes, mime_type: str, headers: tuple[tuple[str, str], ...] = ()
+    parsing: PageParser, url: str, body: bytes, mime_type: str, headers: tuple[tuple[str, str], ...] = ()
 ) -> Page:
     """In a worker, within a crawl's limits, and with the list of what was left out."""
     if parsing.extractors.kind_of(mime_type) is None:

@@ -21,7 +21,7 @@ _RATE_SAMPLES = 10
 _MOST_HOSTS = 100
 
 
-class Reporting:
+class ProgressReporter:
     def __init__(
         self,
         round_: OpenRound,

@@ -25,7 +25,7 @@ _sql = queries_beside(__file__)
 
 
 @dataclass
-class LeftOut:
+class ExcessHosts:
     """New hosts that are beyond their domain's allowance."""
 
     hosts: set[str] = field(default_factory=set)
@@ -33,9 +33,11 @@ class LeftOut:
     some_wait: bool = False  # for what the admitted ones earn
 
 
-def beyond_allowance(db: Database, head: Commit, urls: Sequence[Url], known: Mapping[str, Host], now: float) -> LeftOut:
+def beyond_allowance(
+    db: Database, head: Commit, urls: Sequence[Url], known: Mapping[str, Host], now: float
+) -> ExcessHosts:
     new = _new_subdomains(urls, known, db.settings)
-    left_out = LeftOut()
+    left_out = ExcessHosts()
     if not new:
         return left_out
     sharding = sharding_of(db.store, head)

@@ -14,7 +14,7 @@ import pyarrow as pa
 from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.model.controls import Controls
 from roundcrawl.policy.frontier import LEAST_URLS_A_HOST, Lane, allot
-from roundcrawl.store.database import Database, Held
+from roundcrawl.store.database import Database, TempTable
 from roundcrawl.store.derived.host_totals import HostTotals
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.owners import controlled_hosts
@@ -36,16 +36,16 @@ class _Share:
     is_whole: bool  # in every lane
 
 
-def due_by_lane(db: Database, head: Commit, shards: Collection[int], edits: UrlEdits) -> Held:
+def due_by_lane(db: Database, head: Commit, shards: Collection[int], edits: UrlEdits) -> TempTable:
     """For each host and lane in which any URLs are due: their count, and their best priority."""
     totals = HostTotals(db, head, shards, time.time())
     changed = totals.changed(lambda hosts: edits.rows(hosts, by="host"), edits.edited)
     if totals.kept:
-        changed = db.hold("SELECT host, shard, COLUMNS('^(due|best)_') FROM changed", changed=changed)
-    return db.hold(_sql("due_lanes", totals=totals.with_unchanged(changed)))
+        changed = db.materialize("SELECT host, shard, COLUMNS('^(due|best)_') FROM changed", changed=changed)
+    return db.materialize(_sql("due_lanes", totals=totals.with_unchanged(changed)))
 
 
-def choose_batch(db: Database, edits: UrlEdits, due: Held, hosts: Relation, controls: Controls) -> Relation | None:
+def choose_batch(db: Database, edits: UrlEdits, due: TempTable, hosts: Relation, controls: Controls) -> Relation | None:
     """The rows of the table frontier, if there are any."""
     now = time.time()
     if not due.count or controls.paused_until() > now:
@@ -59,7 +59,7 @@ def choose_batch(db: Database, edits: UrlEdits, due: Held, hosts: Relation, cont
         urls = edits.rows(query("SELECT host FROM shares WHERE lane = $lane", shares=loaded, lane=lane), by="host")
         lanes.append(_sql("due_in_lane", urls=urls, lane=lane, now=now))
     most = max((share.takes for share in shares if not share.takes_all), default=1)
-    chosen = db.hold(_sql("chosen", due=union(*lanes), shares=loaded, now=now, most=most))
+    chosen = db.materialize(_sql("chosen", due=union(*lanes), shares=loaded, now=now, most=most))
     return query(
         "FROM due JOIN chosen USING (url_id) ORDER BY shard, first_seen_at, url", due=union(*lanes), chosen=chosen
     )

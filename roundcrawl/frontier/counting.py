@@ -16,14 +16,14 @@ _sql = queries_beside(__file__)
 
 
 @dataclass(frozen=True)
-class Counted:
+class CountedTotals:
     by_host: Relation  # every host's totals, with their freshness
     touched: Relation  # the hosts whose URLs the round has changed
     now: datetime
     files: list[DataFile]
 
 
-def count_urls(db: Database, round_: OpenRound, shards: Collection[int], now: float) -> Counted:
+def count_urls(db: Database, round_: OpenRound, shards: Collection[int], now: float) -> CountedTotals:
     """Comes after dedup_set."""
     head, number = round_.head, round_.number
     stored, added, index = head.files_of(URLS, shards), round_.kept(URLS, shards), round_.kept(URL_INDEX, shards)
@@ -38,12 +38,12 @@ def count_urls(db: Database, round_: OpenRound, shards: Collection[int], now: fl
         entries = unpacked(db.all(URL_INDEX, [file for file in index if file.shard in totals.kept]))
         own = "FROM written SEMI JOIN (FROM entries WHERE is_new = $is_new) USING (url_id)"
         new, old = (query(own, written=written, entries=entries, is_new=is_new) for is_new in (True, False))
-        rewritten = db.hold("SELECT url_id, host, shard FROM old", old=old)
-        raised = db.hold(_sql("raised_urls", updates=updates, entries=entries, written=written))
+        rewritten = db.materialize("SELECT url_id, host, shard FROM old", old=old)
+        raised = db.materialize(_sql("raised_urls", updates=updates, entries=entries, written=written))
         gains = [totals.gain_by_new(new), totals.gain_by_links(raised)]
         later, earlier = (coming(urls, totals.now) for urls in (union(new, old), db.current(URLS, stored, rewritten)))
         due_times.append(_sql("changed_due_times", coming=later, earlier=earlier, raised=raised, now=totals.now))
-    changed = db.hold(totals.changed(urls_of, union(rewritten, totals.with_overdue_hot_pages()), *gains))
+    changed = db.materialize(totals.changed(urls_of, union(rewritten, totals.with_overdue_hot_pages()), *gains))
 
     if starting := indexed_shards([*head.files_of(URL_INDEX, shards), *index]) - set(totals.kept):
         urls = db.current(URLS, [file for file in (*stored, *added) if file.shard in starting])
@@ -54,7 +54,7 @@ def count_urls(db: Database, round_: OpenRound, shards: Collection[int], now: fl
         files += _write(db, HOST_TOTALS, query(text, changed=changed, now=totals.now, shards=keeping), number)
         files += _write(db, DUE_TIMES, union(*due_times), number)
     touched = query("SELECT host FROM written UNION ALL SELECT host FROM updates", written=written, updates=updates)
-    return Counted(with_freshness(totals.with_unchanged(changed), totals.now), touched, totals.now, files)
+    return CountedTotals(with_freshness(totals.with_unchanged(changed), totals.now), touched, totals.now, files)
 
 
 def _write(db: Database, table: Table, rows: Relation, round_: int) -> list[DataFile]:

@@ -18,11 +18,11 @@ def make_held_pages_due(db: Database, round_: OpenRound, shards: Collection[int]
     """Those whose change has been accepted, and those that have been seeded again. With no `hold_days`, all."""
     if not (files := round_.head.files_of(HOLDS, shards)):
         return
-    due = db.hold(
+    due = db.materialize(
         _sql(
             "held_pages_due",
             holds=db.current(HOLDS, files),
-            accepted=db.texts("host", {control.host for control in round_.asked(Action.ACCEPT) if control.host}),
+            accepted=db.texts("host", {control.host for control in round_.controls(Action.ACCEPT) if control.host}),
             seeded=query("SELECT url FROM seeds", seeds=posted_seeds(db, round_, shards)),
             holds_nothing=not db.settings.hold_days,
         )
@@ -39,6 +39,8 @@ def forget_renamed_pages(
     """The dead URLs whose documents the round's `catalog` has given to their new names."""
     if not (round_.head.files_of(HOLDS, shards) or round_.files(Stage.FETCH, HOLDS, shards)):
         return
-    removed = db.hold("SELECT url_id, host FROM entries WHERE standing = 'removed'", entries=db.all(CATALOG, catalog))
+    removed = db.materialize(
+        "SELECT url_id, host FROM entries WHERE standing = 'removed'", entries=db.all(CATALOG, catalog)
+    )
     if removed.count:
         edits.put(forgotten(query("FROM urls WHERE content_hash IS NOT NULL", urls=edits.rows(removed))))

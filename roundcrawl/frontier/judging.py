@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable
 import pyarrow as pa
 
 from roundcrawl.policy.admission import Admission
-from roundcrawl.store.database import Database, Held
+from roundcrawl.store.database import Database, TempTable
 from roundcrawl.store.sql import Relation, queries_beside, query, union
 from roundcrawl.web.urls import MAX_URL_LENGTH, twins
 
@@ -45,7 +45,7 @@ def with_verdicts(db: Database, urls: Relation, admission_for: Callable[[Iterabl
     return query(rows, cases=cases, verdicts=union(*verdicts) if verdicts else db.load(_VERDICTS.empty_table()))
 
 
-def _judged(db: Database, admission_for: Callable[[Iterable[str]], Admission], examples: pa.RecordBatch) -> Held:
+def _judged(db: Database, admission_for: Callable[[Iterable[str]], Admission], examples: pa.RecordBatch) -> TempTable:
     names = ("url", "host", "purpose", "depth", "hops", "named_by", "linker_bits")
     urls, hosts, purposes, depths, hops, named_by, bits = (examples[name].to_numpy(False).tolist() for name in names)
     admission = admission_for(set(hosts))

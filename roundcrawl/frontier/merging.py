@@ -7,7 +7,7 @@ import pyarrow as pa
 from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.policy.admission import MAX_HOPS, Admission
 from roundcrawl.policy.outcomes import TRUSTED_LASTMOD
-from roundcrawl.policy.sharding import Sharding
+from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.owners import owners_of
@@ -23,22 +23,26 @@ def links_to(db: Database, round_: OpenRound, shards: Sequence[int]) -> Relation
     """Each link addressed to `shards`, once. The file of a single process has no link twice, and is read in place."""
     discoveries = round_.files(Stage.LINKS, DISCOVERIES, round_.shards)
     links = _sql("addressed_links", discoveries=db.all(DISCOVERIES, discoveries), shards=shards)
-    return db.hold(_sql("distinct_links", links=links)) if len(discoveries) > 1 or round_.has_gathered_links else links
+    return (
+        db.materialize(_sql("distinct_links", links=links))
+        if len(discoveries) > 1 or round_.has_gathered_links
+        else links
+    )
 
 
 def without_withdrawn_seeds(db: Database, edits: UrlEdits, links: Relation, round_: int) -> Relation:
     """A redirect to a seed that an operator has withdrawn by name, or in this round, counts as an ordinary link."""
-    named = db.hold(_sql("barred_seeds", seeds=db.current(SEEDS, edits.seeds), round=round_))
+    named = db.materialize(_sql("barred_seeds", seeds=db.current(SEEDS, edits.seeds), round=round_))
     if not named.count:
         return links
     rows = "SELECT * REPLACE (if(depth = 0 AND url_id IN (FROM named), 1, depth) AS depth) FROM links"
     return query(rows, links=links, named=named)
 
 
-def add_redirected_seeds(db: Database, edits: UrlEdits, links: Relation, sharding: Sharding) -> list[DataFile]:
+def add_redirected_seeds(db: Database, edits: UrlEdits, links: Relation, sharding: ShardMap) -> list[DataFile]:
     """Where a seed redirects to is in scope too. It opens no local address, since nobody typed it."""
     seeds = live_seeds(db, edits.seeds)
-    new = db.hold(
+    new = db.materialize(
         "FROM links ANTI JOIN seeds USING (url) WHERE depth = 0 AND purpose = 'page'", links=links, seeds=seeds
     )
     if not new.count:
@@ -54,14 +58,14 @@ def merge_links(db: Database, edits: UrlEdits, links: Relation, entries: Relatio
     Most links bring nothing, and few need the row of their URL.
     """
     options = {"limits_depth": any(site.max_depth is not None for site in db.settings.site), "most_hops": MAX_HOPS}
-    ids = db.hold(_sql("link_news", links=links, entries=entries, **options))
-    news = db.hold("FROM links JOIN ids USING (url_id)", links=links, ids=ids)
+    ids = db.materialize(_sql("link_news", links=links, entries=entries, **options))
+    news = db.materialize("FROM links JOIN ids USING (url_id)", links=links, ids=ids)
     effects = db.column("SELECT DISTINCT effect FROM ids", ids=ids)
     new = query("SELECT *, if(is_reread, 'sitemap', NULL) AS hint FROM news WHERE effect = 'new'", news=news)
     rows = edits.new_rows(new)
     if "row" in effects:
         asked = query("FROM news WHERE effect = 'row'", news=news)
-        if (telling := db.hold(_sql("telling_links", urls=edits.rows(asked), links=asked))).count:
+        if (telling := db.materialize(_sql("telling_links", urls=edits.rows(asked), links=asked))).count:
             edits.relink(query("SELECT url_id, host, depth FROM links WHERE purpose = 'page'", links=telling))
             times = {"now": edits.now, "trusted": TRUSTED_LASTMOD}
             rows = union(rows, _sql("linked_again", urls=edits.rows(telling), links=telling, hosts=hosts, **times))

@@ -26,12 +26,16 @@ def take_outcomes(db: Database, round_: OpenRound, shards: Sequence[int], edits:
 
 def _follow_new_robots_rules(db: Database, edits: UrlEdits, hosts: Relation) -> None:
     """Pages that are now forbidden, or no longer, fall due at once. The gate then decides, without a request."""
-    changed = db.hold("SELECT host, unnest(origins, recursive := true) FROM hosts WHERE robots_changed", hosts=hosts)
+    changed = db.materialize(
+        "SELECT host, unnest(origins, recursive := true) FROM hosts WHERE robots_changed", hosts=hosts
+    )
     if not changed.count:
         return
     known = db.rows("SELECT origin, rules FROM changed WHERE rules IS NOT NULL", changed=changed)
     robots = {origin: Robots(rules) for origin, rules in known}
-    ruled = db.hold("FROM urls WHERE content_hash IS NOT NULL OR reason = 'robots'", urls=edits.rows(changed, "host"))
+    ruled = db.materialize(
+        "FROM urls WHERE content_hash IS NOT NULL OR reason = 'robots'", urls=edits.rows(changed, "host")
+    )
     flipped = [
         url
         for url, was_forbidden in db.rows("SELECT url, reason IS NOT DISTINCT FROM 'robots' FROM urls", urls=ruled)

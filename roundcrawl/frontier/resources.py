@@ -11,7 +11,7 @@ from roundcrawl.frontier.intake.seeding import posted_seeds
 from roundcrawl.frontier.url_edits import UrlEdits, forgotten
 from roundcrawl.model.controls import Action
 from roundcrawl.model.renders import NO_PAGE
-from roundcrawl.store.database import Database, Held
+from roundcrawl.store.database import Database, TempTable
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import OUTLINKS, RENDERS, RESPONSES
@@ -31,17 +31,17 @@ def take_renders(db: Database, round_: OpenRound, shards: Sequence[int], edits: 
             _make_pages_of_linked_resources(db, round_, shards, edits, links)
         return
     renders = db.all(RENDERS, files)
-    if (noindex := db.hold("SELECT url_id, host FROM renders WHERE state = 'noindex'", renders=renders)).count:
+    if (noindex := db.materialize("SELECT url_id, host FROM renders WHERE state = 'noindex'", renders=renders)).count:
         edits.put(query("SELECT * REPLACE ('noindex' AS reason) FROM urls", urls=forgotten(edits.rows(noindex))))
     _make_pages_of_linked_resources(db, round_, shards, edits, links)
     outlinks = db.all(OUTLINKS, round_.files(Stage.LINKS, OUTLINKS, round_.shards))
-    asked = db.hold(_sql("asked_resources", renders=renders, outlinks=outlinks))
+    asked = db.materialize(_sql("asked_resources", renders=renders, outlinks=outlinks))
     if asked.count:
         _queue_resources(db, edits, addressed_to(db, asked, shards, round_.sharding))
 
 
-def _queue_resources(db: Database, edits: UrlEdits, asked: Held) -> None:
-    known = db.hold(edits.rows(asked))
+def _queue_resources(db: Database, edits: UrlEdits, asked: TempTable) -> None:
+    known = db.materialize(edits.rows(asked))
     edits.put_judged(edits.new_rows(query("FROM asked ANTI JOIN known USING (url_id)", asked=asked, known=known)))
     pageless = "FROM known WHERE purpose = 'page' AND reason IN $no_page AND content_hash IS NULL"
     _requeue(edits, query(pageless, known=known, no_page=NO_PAGE), "resource")
@@ -53,9 +53,9 @@ def _make_pages_of_linked_resources(
 ) -> None:
     """Unless it is out of scope, or has proved to be of a type that is not turned on."""
     seeds = posted_seeds(db, round_, shards)
-    linked = db.hold(_sql("linked_pages", links=links, seeds=seeds))
+    linked = db.materialize(_sql("linked_pages", links=links, seeds=seeds))
     placed = "SELECT u.* REPLACE (l.depth AS depth, 0 AS hops) FROM urls u JOIN linked l USING (url_id)"
-    urls = db.hold(f"{placed} WHERE purpose = 'resource'", urls=edits.rows(linked), linked=linked)
+    urls = db.materialize(f"{placed} WHERE purpose = 'resource'", urls=edits.rows(linked), linked=linked)
     if not urls.count:
         return
     responses = [*round_.head.files_of(RESPONSES, shards), *round_.files(Stage.FETCH, RESPONSES, shards)]

@@ -39,7 +39,7 @@ def shard_totals(
     )
     summed = (*COVERAGE_COUNTS, "ages", "current")
     columns = ["host", "shard", *summed, "due_at", "hinted_at", "sitemap_at", "ping_at"]
-    by_host = db.hold(f"SELECT {', '.join(columns)} FROM totals", totals=counted.by_host)
+    by_host = db.materialize(f"SELECT {', '.join(columns)} FROM totals", totals=counted.by_host)
     rows = _sql("coverage", by_host=by_host, touched=counted.touched, now=counted.now, round=number)
     coverage = db.write(COVERAGE, rows, number, by_shard=True)
     sums = db.counts(by_host, shards, **{name: f"coalesce(sum({name}), 0)::DOUBLE" for name in summed})

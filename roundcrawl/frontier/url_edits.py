@@ -25,7 +25,7 @@ class UrlEdits:
         self._db = db
         self._round = round_.number
         self._files = round_.head.files_of(URLS, shards)
-        self._edited = db.hold(db.all(URLS, []))
+        self._edited = db.materialize(db.all(URLS, []))
         self._has_edits = False
         self._updates: list[DataFile] = []
         self.seeds = list(seeds)
@@ -63,13 +63,13 @@ class UrlEdits:
         rows = query("SELECT * REPLACE ($round AS round) FROM given", given=rows, round=self._round)
         if not self._has_edits:  # so there is nothing to replace, and a long list of rows is copied only once
             self._has_edits = bool(self._db.insert(self._edited, rows))
-        elif (incoming := self._db.hold(rows)).count:
+        elif (incoming := self._db.materialize(rows)).count:
             self._db.upsert(self._edited, incoming, "url_id")
 
     def put_judged(self, rows: Relation, *, only_if_changed: bool = False) -> None:
         """Put `rows`, held against the scope and the sites' rules."""
         db = self._db
-        held = [] if only_if_changed else [db.hold(rows)]  # all known URLs are better read again than held
+        held = [] if only_if_changed else [db.materialize(rows)]  # all known URLs are better read again than held
         if only_if_changed or held[0].count:
             judged = with_verdicts(db, held[0] if held else rows, partial(admission_for, db, self.seeds))
             self.put(_sql("judged", urls=judged, now=self.now, by_rule=BY_RULE, only_if_changed=only_if_changed))
@@ -88,7 +88,9 @@ class UrlEdits:
         self.seeds += files
         if files and (hosts := db.column("SELECT DISTINCT host FROM urls WHERE reason = 'scope'", urls=self.rows())):
             outside = db.load({"host": hosts, "domain": list(map(db.suffixes.domain_of, hosts))})
-            widened = db.hold("SELECT host FROM outside SEMI JOIN seeds USING (domain)", outside=outside, seeds=seeds)
+            widened = db.materialize(
+                "SELECT host FROM outside SEMI JOIN seeds USING (domain)", outside=outside, seeds=seeds
+            )
             if widened.count:
                 urls = query("FROM urls WHERE reason = 'scope'", urls=self.rows(widened, by="host"))
                 self.put_judged(urls, only_if_changed=True)
@@ -99,7 +101,7 @@ class UrlEdits:
         db = self._db
         if all(site.max_depth is None for site in db.settings.site):
             return
-        nearer = db.hold(_sql("to_relink", urls=self.rows(depths), depths=depths, now=self.now))
+        nearer = db.materialize(_sql("to_relink", urls=self.rows(depths), depths=depths, now=self.now))
         hosts = db.column("SELECT DISTINCT host FROM nearer", nearer=nearer)
         limited = db.texts("host", (host for host in hosts if db.settings.for_host(host).max_depth is not None))
         self.put(query("FROM nearer SEMI JOIN limited USING (host)", nearer=nearer, limited=limited))

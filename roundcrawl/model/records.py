@@ -57,7 +57,7 @@ class PingState(StrEnum):
 
 
 class Record:
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         """A copy with `changes`. dataclasses.replace is several times slower, and this runs for each page."""
         values = self.__dict__ | changes
         if len(values) > len(self.__dict__):
@@ -80,7 +80,7 @@ class _Observed(Record):
 
     def observed(self, days: float, changed: bool) -> Self:
         seen = self.history.after(days, changed)
-        return self.but(
+        return self.replace(
             checks=seen.checks, changes=seen.changes, changed_days=seen.changed_days, unchanged_days=seen.unchanged_days
         )
 
@@ -120,7 +120,7 @@ class Url(_Observed):
 
     @staticmethod
     def new(url: str, now: float, **fields: Any) -> "Url":
-        return _BLANK_URL.but(
+        return _BLANK_URL.replace(
             url_id=url_id(url), url=url, host=host_of(url), first_seen_at=now, next_due_at=now, **fields
         )
 
@@ -130,7 +130,7 @@ class Url(_Observed):
         return self.detail if self.state == State.REDIRECTED and self.reason in _REDIRECTS else None
 
     def without_page(self) -> "Url":
-        return self.but(content_hash=None, answer_hash=None, etag=None, last_modified=None, last_checked_at=None)
+        return self.replace(content_hash=None, answer_hash=None, etag=None, last_modified=None, last_checked_at=None)
 
 
 _BLANK_URL = Url(url_id=0, url="", host="", first_seen_at=0, next_due_at=None)  # to copy it is quicker than __init__

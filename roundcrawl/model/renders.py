@@ -42,12 +42,12 @@ class Render(Record):
         return self.passes + 1 < MOST_PASSES and len(self.needs) + needs <= MOST_RESOURCES
 
     def waiting_for(self, needs: set[str], now: float) -> "Render":
-        return self.but(needs=tuple(sorted({*self.needs, *needs})), asked_at=now, passes=self.passes + 1)
+        return self.replace(needs=tuple(sorted({*self.needs, *needs})), asked_at=now, passes=self.passes + 1)
 
     def ended(self, state: RenderState, detail: str | None = None) -> "Render":
         has_result = state in (RenderState.RENDERED, RenderState.NOINDEX)
         was_rendered = has_result or (self.was_rendered and state is RenderState.FAILED)
-        return self.but(state=state, detail=detail, needs=(), passes=self.passes + 1, was_rendered=was_rendered)
+        return self.replace(state=state, detail=detail, needs=(), passes=self.passes + 1, was_rendered=was_rendered)
 
     def fresh_since(self, is_script: bool) -> float:
         """Data is the page's content, so it has to be as new as the page's visit. Code is shared, and changes less."""

@@ -30,7 +30,7 @@ _ARES_AI_NOSORT = 1 << 7  # sorting would connect a UDP socket to each address b
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class DnsAnswer:
     addresses: tuple[str, ...]  # IPv4 and IPv6 by turns, in a stable order
     expires_at: float  # by time.time()
     problem: str | None = None
@@ -51,18 +51,18 @@ class Resolver:
         self._seeded = seeded
         self._servers = [_Server(_checked(server)) for server in dns_servers] or [_Server(None)]
         self._turn = 0
-        self._cache: dict[str, Answer] = {}
-        self._pending: dict[str, asyncio.Task[Answer]] = {}
+        self._cache: dict[str, DnsAnswer] = {}
+        self._pending: dict[str, asyncio.Task[DnsAnswer]] = {}
         self._slots = asyncio.Semaphore(_MAX_QUERIES)
 
-    async def resolve(self, host: str) -> Answer:
+    async def resolve(self, host: str) -> DnsAnswer:
         now = time.time()
         if (cached := self._cache.get(host)) and cached.expires_at > now:
             return cached
         if (literal := literal_address(host)) is not None:
-            return self._remember(host, Answer((literal,), now + _MAX_TTL_SECONDS))
+            return self._remember(host, DnsAnswer((literal,), now + _MAX_TTL_SECONDS))
         if host.removesuffix(".").rpartition(".")[2] == "localhost":  # RFC 6761, 6.3
-            return self._remember(host, Answer(("127.0.0.1", "::1"), now + _MAX_TTL_SECONDS))
+            return self._remember(host, DnsAnswer(("127.0.0.1", "::1"), now + _MAX_TTL_SECONDS))
         if host not in self._pending:
             self._pending[host] = asyncio.create_task(self._look_up(host))
         return await asyncio.shield(self._pending[host])  # a caller that gives up does not end it for the others
@@ -79,13 +79,13 @@ class Resolver:
             while server.channels:
                 await server.channels.popitem()[1].close()
 
-    def _remember(self, host: str, answer: Answer) -> Answer:
+    def _remember(self, host: str, answer: DnsAnswer) -> DnsAnswer:
         if len(self._cache) >= _MAX_CACHED:
             self._cache = dict(list(self._cache.items())[_MAX_CACHED // 2 :])
         self._cache[host] = answer
         return answer
 
-    async def _look_up(self, host: str) -> Answer:
+    async def _look_up(self, host: str) -> DnsAnswer:
         try:
             await self._slots.acquire()
             asking = asyncio.create_task(self._ask_in_turn(host))
@@ -100,7 +100,7 @@ class Resolver:
         finally:
             del self._pending[host]
 
-    async def _ask_in_turn(self, host: str) -> Answer:
+    async def _ask_in_turn(self, host: str) -> DnsAnswer:
         searches = "." not in host or host in self._seeded
         *first, last = self._servers_in_turn()
         for server in first:
@@ -119,7 +119,7 @@ class Resolver:
         return awake[start:] + awake[:start] + sorted(resting, key=lambda server: server.rests_until)
 
 
-async def _ask(server: _Server, host: str, seconds: float, searches: bool) -> Answer:
+async def _ask(server: _Server, host: str, seconds: float, searches: bool) -> DnsAnswer:
     from aiodns import error as codes
 
     if searches not in server.channels:
@@ -140,16 +140,16 @@ async def _ask(server: _Server, host: str, seconds: float, searches: bool) -> An
             ttl = min([node.ttl for node in result.nodes] + [alias.ttl for alias in result.cnames])
             families = [sorted((each for each in found if each.version == version), key=int) for version in (4, 6)]
             addresses = tuple(str(each) for pair in zip_longest(*families) for each in pair if each is not None)
-            return Answer(
+            return DnsAnswer(
                 addresses, time.time() + min(max(ttl, _MIN_TTL_SECONDS), _MAX_TTL_SECONDS), asked_at=time.time()
             )
         code, reason = codes.ARES_ENODATA, "The name has no address"
     now = time.time()
     if code in (codes.ARES_ENOTFOUND, codes.ARES_ENODATA, codes.ARES_ENONAME, codes.ARES_EBADNAME):
-        return Answer((), now + _NO_SUCH_NAME_SECONDS, f"{host}: {reason}", permanent=True)
+        return DnsAnswer((), now + _NO_SUCH_NAME_SECONDS, f"{host}: {reason}", permanent=True)
     if code != codes.ARES_ESERVFAIL:  # that one is usually the fault of the name's own servers
         server.rests_until = now + _REST_SECONDS
-    return Answer((), now + _PASSING_FAILURE_SECONDS, f"{host}: {reason} (DNS of {server.address or 'the system'})")
+    return DnsAnswer((), now + _PASSING_FAILURE_SECONDS, f"{host}: {reason} (DNS of {server.address or 'the system'})")
 
 
 def _open_channel(address: str | None, searches: bool) -> "aiodns.DNSResolver":

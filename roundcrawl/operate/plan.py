@@ -5,7 +5,7 @@ from typing import Any
 
 from roundcrawl.frontier.intake.new_rules import changed_hosts, to_retry
 from roundcrawl.operate.text_changes import TextChanges, text_changes
-from roundcrawl.operate.verdicts import Counted, Verdicts, verdicts_on
+from roundcrawl.operate.verdicts import UrlCount, UrlVerdicts, verdicts_on
 from roundcrawl.policy.rule_changes import rule_change
 from roundcrawl.settings.record import RecalledSettings, SettingsRecord, differences
 from roundcrawl.settings.rules import Rules
@@ -14,16 +14,16 @@ from roundcrawl.store.store import Store
 
 
 @dataclass(frozen=True)
-class Preview:
+class PlannedChanges:
     settings: list[str]  # what differs from the record
-    urls_admitted: Counted
-    urls_excluded: Counted
-    urls_retried: Counted
-    documents_outside: Counted
+    urls_admitted: UrlCount
+    urls_excluded: UrlCount
+    urls_retried: UrlCount
+    documents_outside: UrlCount
     text: TextChanges
 
     def as_json(self) -> dict[str, Any]:
-        parts = {name: value for name, value in vars(self).items() if isinstance(value, Counted)}
+        parts = {name: value for name, value in vars(self).items() if isinstance(value, UrlCount)}
         examples = {name: list(map(asdict, part.examples)) for name, part in parts.items()}
         return {
             "settings": self.settings,
@@ -35,26 +35,26 @@ class Preview:
         }
 
 
-def plan(store: Store) -> Preview:
+def plan(store: Store) -> PlannedChanges:
     with verdicts_on(store) as verdicts:
         recorded, given = verdicts.head.settings, SettingsRecord.of(store.settings)
         # Without a file, what is not recorded is missing here, and has not been dropped: a crawl would ask for it.
         lacks = store.settings.lacks if isinstance(store.settings, RecalledSettings) else []
         given = SettingsRecord(values=given.values, withheld=[*given.withheld, *lacks])
-        return Preview(
+        return PlannedChanges(
             settings=differences(recorded.safe(), given) if recorded else [],
             urls_admitted=verdicts.admitted(),
             urls_excluded=verdicts.excluded(),
-            urls_retried=Counted(0, []) if lacks else _retried(verdicts),
+            urls_retried=UrlCount(0, []) if lacks else _retried(verdicts),
             documents_outside=verdicts.documents_outside(),
             text=text_changes(verdicts.db, verdicts.head),
         )
 
 
-def _retried(verdicts: Verdicts) -> Counted:
+def _retried(verdicts: UrlVerdicts) -> UrlCount:
     db, head = verdicts.db, verdicts.head
     if head.rules_digest == db.settings.rules_digest:
-        return Counted(0, [])
+        return UrlCount(0, [])
     change = rule_change(head.rules, Rules.of(db.settings))
     urls = to_retry(verdicts.urls, change, changed_hosts(db, verdicts.urls, change))
     return verdicts.counted(query("SELECT url, reason FROM urls WHERE refusal IS NULL", urls=urls))

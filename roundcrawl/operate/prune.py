@@ -4,7 +4,7 @@ from roundcrawl.errors import CrawlError
 from roundcrawl.model.reasons import OUT_OF_SCOPE
 from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.recorded_settings import remember
-from roundcrawl.operate.verdicts import Counted, verdicts_on
+from roundcrawl.operate.verdicts import UrlCount, verdicts_on
 from roundcrawl.query.connection import querying
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings.rules import Rules
@@ -14,7 +14,7 @@ from roundcrawl.store.store import Store
 _OTHER_RULES = "a crawl with another scope or other [[site]] rules is running on this store: stop it, or restart it"
 
 
-def documents_outside(store: Store) -> Counted:
+def documents_outside(store: Store) -> UrlCount:
     with verdicts_on(store) as verdicts:
         return verdicts.documents_outside()
 

@@ -49,7 +49,7 @@ def gathered(store: Store, urls: Iterable[str]) -> Iterator[Seeds]:
         while some := list(islice(urls, _LOADED_AT_ONCE)):
             loaded.append(db.load({"url": some, "position": pa.arange(count, count + len(some))}))
             count, size = count + len(some), size + sum(map(len, some))
-        held = db.hold("SELECT url, min(position) AS position FROM given GROUP BY url", given=union(*loaded))
+        held = db.materialize("SELECT url, min(position) AS position FROM given GROUP BY url", given=union(*loaded))
         db.release(*loaded)
         in_order = query("SELECT url FROM held ORDER BY position", held=held)
         batches = db.batches(in_order, _PART_BYTES * count // size + 1)

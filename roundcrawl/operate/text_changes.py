@@ -9,7 +9,7 @@ from typing import Any
 
 from roundcrawl.corpus.reparse import source_of, stale_in_store, stored_bodies
 from roundcrawl.extract.layout import parts_of, places_of
-from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.parsing import PageParser
 from roundcrawl.extract.parts import markdown_of, text_of
 from roundcrawl.extract.records import Page
 from roundcrawl.extract.template import Template
@@ -44,11 +44,13 @@ class TextChanges:
 
 
 def text_changes(db: Database, head: Commit) -> TextChanges:
-    parsing, catalog = Parsing(db.settings), db.current(CATALOG, head.files_of(CATALOG))
-    stale = db.hold(_sql("stale_documents", stale=stale_in_store(db, head, parsing), catalog=catalog))
+    parsing, catalog = PageParser(db.settings), db.current(CATALOG, head.files_of(CATALOG))
+    stale = db.materialize(_sql("stale_documents", stale=stale_in_store(db, head, parsing), catalog=catalog))
     if not stale.count:
         return TextChanges()
-    sample = db.hold("FROM stale ORDER BY url_id LIMIT $most", stale=stale, most=SAMPLE_DOCUMENTS)  # an id is a hash
+    sample = db.materialize(
+        "FROM stale ORDER BY url_id LIMIT $most", stale=stale, most=SAMPLE_DOCUMENTS
+    )  # an id is a hash
     with parsing.pool:
         pages = asyncio.run(_parse(db, parsing, stored_bodies(db, head, sample)))
     documents = db.arrow(_sql("document_texts", pages=db.all(PAGES, head.files_of(PAGES)), wanted=sample)).to_pylist()
@@ -60,7 +62,7 @@ def text_changes(db: Database, head: Commit) -> TextChanges:
     return TextChanges(stale.count, sample.count, changed, changes[:_EXAMPLES])
 
 
-async def _parse(db: Database, parsing: Parsing, bodies: Relation) -> dict[int, Page]:
+async def _parse(db: Database, parsing: PageParser, bodies: Relation) -> dict[int, Page]:
     """As in `reprocess`, a document stays as it is where its body now gives no page."""
     parsed = {}
     for batch in db.batches(bodies, _BODIES_AT_ONCE):
@@ -91,7 +93,7 @@ def _cut_templates(db: Database, head: Commit, pages: dict[int, Page], hosts: Ma
                 pages[url_id] = replace(page, text=text_of(kept), markdown=markdown_of(kept))
 
 
-def _diff(document: Mapping[str, Any], page: Page, parsing: Parsing) -> list[str]:
+def _diff(document: Mapping[str, Any], page: Page, parsing: PageParser) -> list[str]:
     """Of the text, or else of the Markdown. Empty if the document would stay as it is."""
     old = _lines(document["title"], document["text"], dict(document["fields"] or ()), document["records"] or ())
     new = _lines(page.title, page.text, page.fields, [vars(record) for record in page.records])

@@ -33,7 +33,7 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Counted:
+class UrlCount:
     count: int
     examples: list[Example]
 
@@ -42,7 +42,7 @@ class Counted:
         return self.count > len(self.examples)
 
 
-class Verdicts:
+class UrlVerdicts:
     def __init__(self, db: Database, head: Commit, refused: Relation) -> None:
         self.db = db
         self.head = head
@@ -52,26 +52,26 @@ class Verdicts:
         )
         self._refused = refused
 
-    def admitted(self) -> Counted:
+    def admitted(self) -> UrlCount:
         rows = "SELECT url, reason FROM urls WHERE reason IN $by_rule AND refusal IS NULL"
         return self.counted(query(rows, urls=self.urls, by_rule=BY_RULE))
 
-    def excluded(self) -> Counted:
+    def excluded(self) -> UrlCount:
         rows = "SELECT url, refusal AS reason FROM urls WHERE state <> 'excluded' AND refusal IS NOT NULL"
         return self.counted(query(rows, urls=self.urls))
 
-    def documents_outside(self) -> Counted:
+    def documents_outside(self) -> UrlCount:
         catalog = self.db.current(CATALOG, self.head.files_of(CATALOG))
         rows = "SELECT url, refusal AS reason FROM catalog JOIN refused USING (url_id) WHERE standing = 'kept'"
         return self.counted(query(rows, catalog=catalog, refused=self._refused))
 
-    def counted(self, rows: Relation) -> Counted:
+    def counted(self, rows: Relation) -> UrlCount:
         ((count, first),) = self.db.rows(f"SELECT count(*), min((url, reason), {_EXAMPLES}) FROM given", given=rows)
-        return Counted(count, [Example(*row) for row in first or ()])
+        return UrlCount(count, [Example(*row) for row in first or ()])
 
 
 @contextmanager
-def verdicts_on(store: Store) -> Iterator[Verdicts]:
+def verdicts_on(store: Store) -> Iterator[UrlVerdicts]:
     require_known_rules(store.settings)
     typed, named = last_words(posted_controls(store, wants_seed=bool))
     head = store.head()
@@ -83,4 +83,6 @@ def verdicts_on(store: Store) -> Iterator[Verdicts]:
         urls = db.current(URLS, head.files_of(URLS))
         placed = _sql("placed_urls", urls=urls, typed=posted, withdrawn=withdrawn)
         judged = with_verdicts(db, placed, partial(admission_for, db, union(staying, posted)))
-        yield Verdicts(db, head, db.hold("SELECT url_id, refusal FROM urls WHERE refusal IS NOT NULL", urls=judged))
+        yield UrlVerdicts(
+            db, head, db.materialize("SELECT url_id, refusal FROM urls WHERE refusal IS NOT NULL", urls=judged)
+        )

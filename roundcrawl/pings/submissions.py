@@ -13,7 +13,7 @@ from roundcrawl.model.controls import Action, Control, Controls
 from roundcrawl.model.records import PingState
 from roundcrawl.pings.limits import PingLimits, RateLimit
 from roundcrawl.policy.admission import Admission
-from roundcrawl.policy.ping_backlog import Waiting
+from roundcrawl.policy.ping_backlog import PendingPing
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
@@ -43,8 +43,8 @@ class Submissions:
         self._ping_files: list[DataFile] = []
         self._is_in_stored_scope = lru_cache(_REMEMBERED_HOSTS)(self._look_up_scope)
         self._verdicts: dict[tuple[str, str], tuple[str, float]] = {}  # by key file and key: state, received_at
-        self._pending: list[Waiting] = []
-        self._posted_pings: dict[str, Waiting] = {}
+        self._pending: list[PendingPing] = []
+        self._posted_pings: dict[str, PendingPing] = {}
         self._posted_seeds: dict[str, dict[str, list[str]]] = {}  # by inbox key and domain
 
     def submit(self, pings: Sequence[Ping], now: float) -> HTTPStatus:
@@ -55,7 +55,7 @@ class Submissions:
         host = pings[0].host
         if self._controls.blocked_until(host) > now or not self._covers(host):
             raise PingError(HTTPStatus.FORBIDDEN, f"{host} is not being crawled")
-        arriving = [Waiting(ping.host, ping.key, ping.key_url, len(ping.urls)) for ping in pings]
+        arriving = [PendingPing(ping.host, ping.key, ping.key_url, len(ping.urls)) for ping in pings]
         for ping in pings:
             state, received_at = self._verdicts.get((ping.key_url, ping.key), (None, 0))
             if state == PingState.REFUSED and (left := received_at + REFUSED_SECONDS - now) > 0:
@@ -68,10 +68,10 @@ class Submissions:
             self._posted_pings[inbox.post(self._store, control)] = waiting
         return HTTPStatus.OK if is_proved else HTTPStatus.ACCEPTED
 
-    def _is_proved(self, ping: Waiting) -> bool:
+    def _is_proved(self, ping: PendingPing) -> bool:
         return self._verdicts.get((ping.key_url, ping.key), (None, 0))[0] == PingState.ACCEPTED
 
-    def _require_room(self, arriving: list[Waiting], is_proved: bool, now: float) -> None:
+    def _require_room(self, arriving: list[PendingPing], is_proved: bool, now: float) -> None:
         host = arriving[0].host
         if not self._host_rate.allows((host, is_proved), now):
             raise PingError(HTTPStatus.TOO_MANY_REQUESTS, f"too many pings for {host}: put many URLs in one POST")
@@ -118,7 +118,7 @@ class Submissions:
                 seeds[key] = self._posted_seeds[key]
             elif inbox.action_of(key) in (Action.PING, Action.SEED) and (item := inbox.find(self._store, key)):
                 if item.host and item.key and item.key_url:
-                    pings[key] = Waiting(item.host, item.key, item.key_url, len(item.urls))
+                    pings[key] = PendingPing(item.host, item.key, item.key_url, len(item.urls))
                 else:
                     seeds[key] = _by_domain(item.urls)
         self._posted_pings, self._posted_seeds = pings, seeds
@@ -132,7 +132,7 @@ class Submissions:
                     FROM pings WHERE state <> 'pending' GROUP BY key_url, key""",
                 pings=pings,
             )
-        self._pending = [Waiting(*row) for row in pending]
+        self._pending = [PendingPing(*row) for row in pending]
         self._verdicts = {(key_url, key): (state, received_at) for key_url, key, state, received_at in verdicts}
 
 

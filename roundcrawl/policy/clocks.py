@@ -24,4 +24,4 @@ def set_back(host: Host, now: float) -> Host:
         return fields | {name: at - (latest - now) for name, at in ahead.items()}
 
     origins, patterns = tuple(map(moved, host.origins)), tuple(map(moved, host.patterns))
-    return Host(**moved(vars(host))).but(origins=origins, patterns=patterns)
+    return Host(**moved(vars(host))).replace(origins=origins, patterns=patterns)

@@ -17,7 +17,7 @@ _LONGEST_DOUBT_SECONDS = 3 * DAY
 
 
 @dataclass(frozen=True)
-class Evidence:
+class NetworkEvidence:
     """What was known when an attempt began. Only that counts against it, since an outage may end while it runs."""
 
     others_answered_at: float
@@ -32,8 +32,8 @@ class OutageWatch:
         self._latest: dict[str, bool] = {}  # whether each host failed, in order, from the oldest failure on
         self._is_outage = False
 
-    def evidence(self) -> Evidence:
-        return Evidence(self._answered_at, self._is_outage)
+    def evidence(self) -> NetworkEvidence:
+        return NetworkEvidence(self._answered_at, self._is_outage)
 
     def recall(self, host: str) -> None:
         """A host that used to answer, and that an earlier batch has left in doubt."""
@@ -45,7 +45,7 @@ class OutageWatch:
             self._note(host, has_failed=False)
 
     def wait_after_failure(
-        self, host: Host, before: Evidence, now: float, *, used_to_answer: bool, is_our_fault: bool
+        self, host: Host, before: NetworkEvidence, now: float, *, used_to_answer: bool, is_our_fault: bool
     ) -> float | None:
         """Seconds until the next try, or None if the failure is the host's own."""
         since = host.unreachable_since_at or now

@@ -26,13 +26,13 @@ class Revisits:
 
     def schedule(self, url: Url, host: Host, now: float) -> Url:
         if url.purpose == Purpose.SITEMAP:
-            return url.but(next_due_at=now + self.sitemap_seconds)
+            return url.replace(next_due_at=now + self.sitemap_seconds)
         if url.purpose == Purpose.RESOURCE:  # due again when a render finds it stale
-            return url.but(next_due_at=None)
+            return url.replace(next_due_at=None)
         seconds = self.admission.fixed_interval(url.url, url.host)
         if seconds is None:
             seconds = DAY * recrawl.revisit_days(url.history, host.history, url.priority, self.price)
-        return url.but(
+        return url.replace(
             next_due_at=now + seconds,
             hint=Hint.HOT if self.admission.is_hot(url.url, url.host) else None,
             change_rate_per_day=recrawl.change_rate(url.history, host.history),
@@ -49,22 +49,22 @@ class Revisits:
             return after
         overdue = (now - (read_at or before.first_seen_at) - DAY) / 4
         due_at = max(now + self.sitemap_seconds, min(now + overdue, after.next_due_at))
-        return after.but(next_due_at=due_at, last_checked_at=read_at)
+        return after.replace(next_due_at=due_at, last_checked_at=read_at)
 
 
 def excluded(url: Url, reason: Reason, now: float, detail: str | None = None) -> Url:
     """Not to be fetched. Only robots.txt takes the document away: it is the site's word, where the others are ours."""
     again = None if reason in BY_RULE or reason is Reason.MAX_PAGES else _LOOK_AGAIN_SECONDS.get(reason, 90 * DAY)
     if reason is Reason.UNWANTED_TYPE and url.content_hash:  # such as an error in plain text, where a page was
-        url, again = url.but(attempts=url.attempts + 1), _doubled(HOUR, url.attempts + 1)
+        url, again = url.replace(attempts=url.attempts + 1), _doubled(HOUR, url.attempts + 1)
     url = url.without_page() if reason is Reason.ROBOTS else url
-    return url.but(state=State.EXCLUDED, reason=reason, detail=detail, hint=None, next_due_at=again and now + again)
+    return url.replace(state=State.EXCLUDED, reason=reason, detail=detail, hint=None, next_due_at=again and now + again)
 
 
 def deferred(url: Url, reason: str, detail: str | None, until: float) -> Url:
     """Its origin cannot be reached or asked for its rules. That costs the URL no attempt."""
     hint = None if url.hint == Hint.OPERATOR else url.hint  # the operator has had the try that was asked for
-    return url.but(reason=reason, detail=detail, next_due_at=until, hint=hint)
+    return url.replace(reason=reason, detail=detail, next_due_at=until, hint=hint)
 
 
 def checked(url: Url, host: Host, status: int, now: float, *, changed: bool) -> tuple[Url, Host]:
@@ -73,10 +73,10 @@ def checked(url: Url, host: Host, status: int, now: float, *, changed: bool) -> 
         days = max(now - before, 1) / DAY
         url, host = url.observed(days, changed), host.observed(days, changed)
         if url.hint == Hint.SITEMAP:
-            host = host.but(lastmod_trust=host.lastmod_trust + 0.1 * (changed - host.lastmod_trust))
+            host = host.replace(lastmod_trust=host.lastmod_trust + 0.1 * (changed - host.lastmod_trust))
         elif changed and url.lastmod_at and url.lastmod_at > before:
-            host = host.but(lastmod_trust=host.lastmod_trust + 0.1 * (1 - host.lastmod_trust))
-    return _answered(url, State.FETCHED, status, now).but(last_checked_at=now), host
+            host = host.replace(lastmod_trust=host.lastmod_trust + 0.1 * (1 - host.lastmod_trust))
+    return _answered(url, State.FETCHED, status, now).replace(last_checked_at=now), host
 
 
 def redirected(url: Url, status: int, target: str, now: float, *, permanent: bool) -> Url:
@@ -84,7 +84,7 @@ def redirected(url: Url, status: int, target: str, now: float, *, permanent: boo
     if url.content_hash and not permanent and url.last_checked_at:  # the page may be back at any moment
         seconds = min(max(now - url.last_checked_at, HOUR) if url.state == State.REDIRECTED else HOUR, seconds)
     url = _answered(url.without_page() if permanent else url, State.REDIRECTED, status, now)
-    return url.but(reason=Reason.REDIRECT, detail=target, next_due_at=now + seconds)
+    return url.replace(reason=Reason.REDIRECT, detail=target, next_due_at=now + seconds)
 
 
 def failed(url: Url, reason: Reason, status: int | None, detail: str | None, now: float, *, passing: bool) -> Url:
@@ -93,25 +93,25 @@ def failed(url: Url, reason: Reason, status: int | None, detail: str | None, now
     repeated_404 = reason is Reason.NOT_FOUND and (url.reason == reason or url.status == 404)
     if reason is Reason.GONE or repeated_404:
         url = url.without_page()
-    url = url.but(reason=reason, detail=detail, status=status, attempts=attempts, last_fetched_at=now)
+    url = url.replace(reason=reason, detail=detail, status=status, attempts=attempts, last_fetched_at=now)
     if passing and attempts < MAX_ATTEMPTS:
-        return url.but(state=State.QUEUED, next_due_at=now)
+        return url.replace(state=State.QUEUED, next_due_at=now)
     seconds = _doubled(HOUR if passing or url.content_hash or reason in _PASSING_STAND_INS else 7 * DAY, attempts)
     # A seed finds out for its whole site that a failure is over, and a page that has just gone gets one early look.
     if had_page and (url.depth == 0 or repeated_404):
         seconds = min(seconds, _SOON_SECONDS)
-    return url.but(state=State.FAILED, next_due_at=now + seconds, hint=None)
+    return url.replace(state=State.FAILED, next_due_at=now + seconds, hint=None)
 
 
 def withheld(before: Url, after: Url, reason: Reason, now: float) -> Url:
     """The answer is on record. The document, and what is known of how often it changes, are as they were before."""
     names = ("content_hash", "answer_hash", "etag", "last_modified", "last_checked_at", "change_rate_per_day")
-    after = after.but(
+    after = after.replace(
         **{name: getattr(before, name) for name in (*names, "values_hash", *History.__dataclass_fields__)}
     )
     if after.state != State.FETCHED:
         return after
-    return failed(after.but(attempts=before.attempts), reason, after.status, None, now, passing=False).but(
+    return failed(after.replace(attempts=before.attempts), reason, after.status, None, now, passing=False).replace(
         last_fetched_at=after.last_fetched_at
     )
 
@@ -127,4 +127,4 @@ def _doubled(seconds: float, attempts: int) -> float:
 
 
 def _answered(url: Url, state: State, status: int, now: float) -> Url:
-    return url.but(state=state, status=status, reason=None, detail=None, hint=None, attempts=0, last_fetched_at=now)
+    return url.replace(state=state, status=status, reason=None, detail=None, hint=None, attempts=0, last_fetched_at=now)

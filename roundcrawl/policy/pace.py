@@ -19,36 +19,36 @@ class Health(Enum):
 
 
 @dataclass(frozen=True)
-class Limits:
+class PaceLimits:
     first_delay: float
     floor: float
     connections: int = 1
 
 
-def delay(host: Host, limits: Limits) -> float:
+def delay(host: Host, limits: PaceLimits) -> float:
     """Seconds from the end of one response to the next request, while all is well."""
     earned = limits.first_delay if host.delay_seconds is None else host.delay_seconds
     return max(earned, limits.floor, min(host.crawl_delay_seconds, LONGEST_WAIT_SECONDS))
 
 
-def ready_at(host: Host, limits: Limits) -> float:
+def ready_at(host: Host, limits: PaceLimits) -> float:
     paced = 0 if host.last_request_at is None else host.last_request_at + delay(host, limits)
     return max(paced, host.held_until_at or 0)
 
 
-def connections(host: Host, limits: Limits) -> int:
+def connections(host: Host, limits: PaceLimits) -> int:
     healthy = host.successes >= HEALTHY_SUCCESSES and not host.backoff_seconds and not host.crawl_delay_seconds
     return limits.connections if healthy else 1
 
 
-def first_backoff(host: Host, limits: Limits) -> float:
+def first_backoff(host: Host, limits: PaceLimits) -> float:
     return max(2 * delay(host, limits), LEAST_BACKOFF_SECONDS)
 
 
-def after_refusal(host: Host, limits: Limits, now: float, *, problem: str, in_a_row: int) -> Host:
+def after_refusal(host: Host, limits: PaceLimits, now: float, *, problem: str, in_a_row: int) -> Host:
     """A bot check or a run of 403s is a wish to see less of us. It is bounded, since only a section may be closed."""
     backoff = max(2 * delay(host, limits), LEAST_BACKOFF_SECONDS / 2) * min(2 ** (in_a_row - 1), 4)
-    return host.but(
+    return host.replace(
         problem=problem,
         backoff_seconds=max(backoff, host.backoff_seconds),
         successes=0,
@@ -57,7 +57,7 @@ def after_refusal(host: Host, limits: Limits, now: float, *, problem: str, in_a_
 
 
 def after_response(
-    host: Host, limits: Limits, now: float, *, health: Health, seconds: float, retry_after: float, jitter: float
+    host: Host, limits: PaceLimits, now: float, *, health: Health, seconds: float, retry_after: float, jitter: float
 ) -> Host:
     """`host` once a request that took `seconds` has ended. `jitter` lies between 0 and 1."""
     earned = limits.first_delay if host.delay_seconds is None else host.delay_seconds
@@ -74,7 +74,7 @@ def after_response(
         wait = backoff * (2 if health is Health.BAD_AGAIN else 1) * (1 + jitter / 4)
         successes = 0
     wait = max(wait, min(retry_after, LONGEST_WAIT_SECONDS))
-    return host.but(
+    return host.replace(
         delay_seconds=earned,
         latency_seconds=latency,
         backoff_seconds=backoff,

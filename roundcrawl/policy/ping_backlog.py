@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Waiting:
+class PendingPing:
     """A ping on which no committed round has given a verdict."""
 
     host: str
@@ -20,7 +20,7 @@ class Cap:
     urls: int
     key_files: int  # each costs its site a request, whoever sent the ping
 
-    def holds(self, waiting: Collection[Waiting], share: float = 1) -> bool:
+    def holds(self, waiting: Collection[PendingPing], share: float = 1) -> bool:
         return (
             len(waiting) <= share * self.pings
             and sum(ping.urls for ping in waiting) <= share * self.urls
@@ -32,6 +32,6 @@ BACKLOG = Cap(2_000, 200_000, 1_000)
 HOST_BACKLOG = Cap(200, 30_000, 10)
 
 
-def is_half_full(waiting: Collection[Waiting], host: str) -> bool:
+def is_half_full(waiting: Collection[PendingPing], host: str) -> bool:
     """Of all hosts together, or of this one."""
     return not (BACKLOG.holds(waiting, 0.5) and HOST_BACKLOG.holds([p for p in waiting if p.host == host], 0.5))

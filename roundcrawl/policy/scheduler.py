@@ -36,7 +36,7 @@ class Scheduler:
         self._host_started_at: dict[str, float] = {}
         self._address_started_at: dict[str, float] = {}
 
-    def host_ready_at(self, host: Host, limits: pace.Limits) -> float:
+    def host_ready_at(self, host: Host, limits: pace.PaceLimits) -> float:
         """Infinite while the host's connections are in use."""
         busy = self._in_flight[host.host]
         if busy >= pace.connections(host, limits):
@@ -57,7 +57,7 @@ class Scheduler:
                 return (slot + ahead + 0.01) * self._slot_seconds if ahead else at
         return math.inf
 
-    def earliest(self, host: Host, limits: pace.Limits, address: str, now: float) -> float:
+    def earliest(self, host: Host, limits: pace.PaceLimits, address: str, now: float) -> float:
         at = max(now, self.host_ready_at(host, limits))
         return at if at == math.inf else self.address_ready_at(address, at)
 

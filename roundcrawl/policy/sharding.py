@@ -9,7 +9,7 @@ from roundcrawl.web.suffixes import SuffixList, installed
 
 
 @dataclass(frozen=True)
-class Sharding:
+class ShardMap:
     shards: int
     suffixes: SuffixList
     strays: Mapping[str, int] = field(default_factory=dict)  # hosts that an unknown list has put in another shard

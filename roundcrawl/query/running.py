@@ -41,13 +41,13 @@ class CrawlProgress:
 
 
 @dataclass(frozen=True)
-class Running:
+class OpenRoundStatus:
     round: RoundProgress
     progress: CrawlProgress | None
     work: Figures | None  # of the host that was asked about, or of all
 
 
-def running(store: Store, head: Commit, host: str | None, *, is_alive: bool) -> Running | None:
+def running(store: Store, head: Commit, host: str | None, *, is_alive: bool) -> OpenRoundStatus | None:
     if head.plan is None:
         return None
     round_ = OpenRound(store, head)
@@ -71,7 +71,7 @@ def running(store: Store, head: Commit, host: str | None, *, is_alive: bool) -> 
     pages, errors = sum(batch.pages for batch in batches), sum(batch.errors for batch in batches)
     total = _sum(batches)
     rate = sum(batch.pages_per_second for batch in batches)
-    return Running(
+    return OpenRoundStatus(
         RoundProgress(
             round=round_.number,
             opened_at=datetime.fromtimestamp(head.plan.opened_at, UTC),

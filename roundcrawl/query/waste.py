@@ -19,14 +19,14 @@ _PLAIN = re.compile(r"[\w%.~:-]{1,40}", re.ASCII).fullmatch  # what can be print
 
 
 @dataclass(frozen=True)
-class Saving:
+class SuggestedExclusion:
     host: str
     pattern: str
     requested: int  # URLs that gave no document
     held_back: int  # more that match, and were held as traps
 
 
-def best_exclude(connection: DuckDBPyConnection) -> Saving | None:
+def best_exclude(connection: DuckDBPyConnection) -> SuggestedExclusion | None:
     rows = executed(connection, _sql("advice/waste", least_wasted=_LEAST_WASTED, most_urls=_MOST_URLS)).fetchall()
     useful = [url for _, url, _, is_of_use in rows if is_of_use]
     requested, held_back = Counter[str](), Counter[str]()
@@ -37,7 +37,7 @@ def best_exclude(connection: DuckDBPyConnection) -> Saving | None:
     ranked = sorted(requested.keys() - needed, key=lambda each: (-requested[each], -held_back[each], -len(each), each))
     for pattern in ranked[:_MOST_TRIED]:
         if requested[pattern] >= _LEAST_WASTED and not any(map(re.compile(pattern).search, useful)):
-            return Saving(rows[0][0], pattern, requested[pattern], held_back[pattern])
+            return SuggestedExclusion(rows[0][0], pattern, requested[pattern], held_back[pattern])
     return None
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from roundcrawl.corpus.reparse import rendered_source, robots_of
-from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.parsing import PageParser
 from roundcrawl.extract.records import ParseFailure
 from roundcrawl.fetch.outlinks import page_links
 from roundcrawl.model.records import Url
@@ -32,7 +32,7 @@ _FLUSH_BYTES = 48 * 2**20
 
 
 def rendered_pages(
-    round_: OpenRound, shards: Sequence[int], parsing: Parsing, is_stopped: Callable[[], bool]
+    round_: OpenRound, shards: Sequence[int], parsing: PageParser, is_stopped: Callable[[], bool]
 ) -> dict[int, Output]:
     """Once `is_stopped`, pages are only queued. A shard that has finished the stage reports what it did then."""
     names = {shard: f"rendered_pages_{shard:03}" for shard in shards}
@@ -51,7 +51,7 @@ def rendered_pages(
 
 
 class _Batch:
-    def __init__(self, db: Database, round_: OpenRound, shards: Sequence[int], parsing: Parsing) -> None:
+    def __init__(self, db: Database, round_: OpenRound, shards: Sequence[int], parsing: PageParser) -> None:
         self._db = db
         self._round = round_
         self._shards = shards

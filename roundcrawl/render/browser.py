@@ -30,7 +30,7 @@ _PRELUDE = """(() => {
 
 
 @dataclass(frozen=True)
-class Answer:
+class BrowserResponse:
     status: int
     headers: Mapping[str, str]
     body: bytes = b""
@@ -39,9 +39,9 @@ class Answer:
 @dataclass(frozen=True)
 class Job:
     url: str
-    page: Answer
+    page: BrowserResponse
     clock: float  # what the page takes for the time, so that it too repeats
-    answer: Callable[[str, bool], Answer | None]  # given a URL, and whether it is loaded as a script
+    answer: Callable[[str, bool], BrowserResponse | None]  # given a URL, and whether it is loaded as a script
 
 
 @dataclass(frozen=True)
@@ -143,12 +143,12 @@ class _Requests:
                 await route.abort()
         self.unanswered -= 1
 
-    def _answer(self, request: pw.Request) -> Answer | None:
+    def _answer(self, request: pw.Request) -> BrowserResponse | None:
         kind = request.resource_type
         if kind == "document":  # 204 leaves the page where it is
-            return self._job.page if self.count == 1 else Answer(204, {})
+            return self._job.page if self.count == 1 else BrowserResponse(204, {})
         if kind == "stylesheet":  # adds no text, but apps wait for it to load
-            return Answer(200, {"content-type": "text/css"})
+            return BrowserResponse(200, {"content-type": "text/css"})
         if request.method != "GET" or kind not in ("script", *_DATA_TYPES):
             return None
         try:

@@ -22,7 +22,7 @@ def newly_queued(db: Database, round_: OpenRound, shards: Sequence[int]) -> list
     """A render for each page of the batch that calls for one, and the end of those that no longer do."""
     head, settings = round_.head, db.settings
     urls, pages = (db.all(table, round_.files(Stage.FETCH, table, shards)) for table in (URLS, PAGES))
-    visited = db.hold(_sql("visited", urls=urls, since=round_.plan.opened_at))
+    visited = db.materialize(_sql("visited", urls=urls, since=round_.plan.opened_at))
     earlier = query(
         "FROM renders WHERE state <> 'dropped'", renders=db.current(RENDERS, head.files_of(RENDERS, shards))
     )
@@ -48,10 +48,10 @@ def ready(
 ) -> list[Render]:
     """The waiting renders, oldest first, that expect no more resources. `state` has the files of URLs and hosts."""
     now = time.time()
-    waiting = db.hold("FROM renders WHERE state = 'waiting'", renders=db.current(RENDERS, renders))
+    waiting = db.materialize("FROM renders WHERE state = 'waiting'", renders=db.current(RENDERS, renders))
     if not waiting.count:
         return []
-    needs = db.hold(
+    needs = db.materialize(
         """SELECT needed_by, md5_number_lower(url) AS url_id, host_of(url) AS host
            FROM (SELECT url_id AS needed_by, unnest(needs) AS url FROM waiting)""",
         waiting=waiting,

@@ -8,8 +8,8 @@ from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Purpose, State, Url
 from roundcrawl.model.renders import MOST_RESOURCES, NO_PAGE, Render
 from roundcrawl.policy.admission import MAX_HOPS
-from roundcrawl.policy.sharding import Sharding
-from roundcrawl.render.browser import Answer
+from roundcrawl.policy.sharding import ShardMap
+from roundcrawl.render.browser import BrowserResponse
 from roundcrawl.settings import Settings
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
@@ -34,16 +34,18 @@ class StoredResponse:
     def header(self, name: str) -> str:
         return ", ".join(value for key, value in self.headers if key.lower() == name)
 
-    def answer(self) -> Answer:
+    def answer(self) -> BrowserResponse:
         """Other headers could only send the browser elsewhere, or describe bytes that have since been decoded."""
         given = self.header("content-type")
-        return Answer(200, {"content-type": given if given and given.isprintable() else self.mime_type}, self.body)
+        return BrowserResponse(
+            200, {"content-type": given if given and given.isprintable() else self.mime_type}, self.body
+        )
 
 
 class Stored:
     """The URLs and bodies in `files`."""
 
-    def __init__(self, db: Database, files: Sequence[DataFile], sharding: Sharding) -> None:
+    def __init__(self, db: Database, files: Sequence[DataFile], sharding: ShardMap) -> None:
         self._db = db
         self._files = files
         self._sharding = sharding
@@ -85,7 +87,7 @@ class PageResources:
         self.needs: set[str] = set()
         self._lacks: dict[str, str] = {}  # what it got no body for, and why
 
-    def answer(self, written: str, is_script: bool) -> Answer | None:
+    def answer(self, written: str, is_script: bool) -> BrowserResponse | None:
         url = normalize(written)
         for _ in range(MAX_HOPS + 1):  # the browser would follow a redirect past interception
             if url is None or not url.startswith(("http://", "https://")) or len(url) > MAX_URL_LENGTH:
@@ -119,7 +121,7 @@ class PageResources:
         is_refreshed = known.purpose == Purpose.RESOURCE and known.state != State.EXCLUDED
         return known.state == State.QUEUED or (is_stale and is_refreshed)
 
-    def _body(self, url: str, known: Url | None, is_script: bool) -> Answer | None:
+    def _body(self, url: str, known: Url | None, is_script: bool) -> BrowserResponse | None:
         response = self._stored.response(url) if known and known.answer_hash else None
         if response is None:
             self._lacks[url] = (known and known.reason) or "not fetched"

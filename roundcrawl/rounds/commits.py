@@ -8,7 +8,7 @@ from typing import Any
 from roundcrawl.corpus.copies.index import with_index_rebuilt
 from roundcrawl.frontier.totals import scheduling, shard_totals, whole_coverage
 from roundcrawl.model.controls import STANDING, Action, Controls
-from roundcrawl.policy.sharding import Sharding
+from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.query.views import publish_views
 from roundcrawl.render.queue import ready
 from roundcrawl.rounds.pinning import pinned
@@ -112,13 +112,13 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
     )
     ahead = {shard for shard, each in round_.outputs(Stage.DOCUMENTS).items() if each.totals and each.totals.is_ahead}
     files = [file for file in files if not (file.shard in ahead and schema.TABLES[file.table].is_derived)]
-    sharding = Sharding(head.shards, round_.sharding.suffixes)
-    for control in round_.asked(Action.RESHARD):
-        sharding = Sharding(control.shards or head.shards, suffixes.installed())
+    sharding = ShardMap(head.shards, round_.sharding.suffixes)
+    for control in round_.controls(Action.RESHARD):
+        sharding = ShardMap(control.shards or head.shards, suffixes.installed())
     has_new_list = sharding.suffixes.rules != round_.sharding.suffixes.rules
     if has_new_list:
         files = [file for file in files if file.table != schema.SUFFIXES.name] + write_installed(store, number)
-    controls = controls_after(store, head, round_.asked(*STANDING))
+    controls = controls_after(store, head, round_.controls(*STANDING))
     with database(store) as db:
         if merge := compaction.merge_piled_up(db, [file for file in files if file.shard is None], number):
             files = compaction.with_merges(files, [merge])
@@ -126,7 +126,7 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
             files = rewrite.without_hosts(store, files, hosts, number)
         # Before hosts move, since a look-up goes by the head's shards.
         has_renders = store.settings.renders and ready(db, files_of(schema.RENDERS, files), files, controls, most=1)
-        if moves_hosts := bool(round_.asked(Action.RESHARD) or head.strays):
+        if moves_hosts := bool(round_.controls(Action.RESHARD) or head.strays):
             files = rewrite.resharded(db, files, sharding, head.strays, number)
         if moves_hosts or round_.has_links_of_format_1:
             files = with_index_rebuilt(db, files, sharding.shards, number)
@@ -171,7 +171,7 @@ def _totals(db: Database, round_: OpenRound, controls: Controls) -> tuple[list[D
 
 def _records(round_: OpenRound) -> list[DataFile]:
     store, number = round_.store, round_.number
-    others = list(map(dict, round_.asked(*set(Action) - {Action.PING, Action.SEED})))
+    others = list(map(dict, round_.controls(*set(Action) - {Action.PING, Action.SEED})))
     seeds = ([dict(inbox.read(store, key))] for key in round_.inbox_keys(Action.SEED))  # one list at a time
     controls = (to_arrow(schema.CONTROLS, some, round=number).to_batches() for some in chain([others], seeds))
     stages = [

@@ -55,6 +55,6 @@ def _strays(store: Store, head: Commit) -> dict[str, int]:
             query("SELECT host, shard, round FROM stored", stored=db.all(each, files_of(each, files)))
             for each in (*tables, DISCOVERIES)
         )
-        placed = db.hold("SELECT host, shard, max(round) AS round FROM parts GROUP BY ALL", parts=union(*parts))
+        placed = db.materialize("SELECT host, shard, max(round) AS round FROM parts GROUP BY ALL", parts=union(*parts))
         owners = owners_of(db, placed, sharding_of(store, head))
         return dict(db.rows(_sql("strays", placed=placed, owners=owners, seeds=db.all(SEEDS, files_of(SEEDS, files)))))

@@ -45,14 +45,14 @@ class HostErrors:
 
 
 @dataclass(frozen=True)
-class Review:
+class RoundReview:
     round: int
     figures: dict[str, int | float]
     worst_hosts: list[HostErrors]
     faults: dict[Check, list[str]]  # empty for a check that passed
 
 
-def review(store: Store, head: Commit) -> Review:
+def review(store: Store, head: Commit) -> RoundReview:
     """`head` has at least one committed round."""
     with database(store) as db:
         stages = db.rows("SELECT stage, counts, epoch(started_at) FROM stages", stages=_rows(db, head, STAGES))
@@ -70,7 +70,7 @@ def review(store: Store, head: Commit) -> Review:
             Check.RULES: [*broken_rules(store), *unmatched_selectors(store)],
             Check.DELTA: catch_up_table(store),
         }
-        return Review(head.round, figures, _worst_hosts(db, head) if figures["errors"] else [], faults)
+        return RoundReview(head.round, figures, _worst_hosts(db, head) if figures["errors"] else [], faults)
 
 
 def _rows(db: Database, head: Commit, table: Table, since: int | None = None) -> Relation:
@@ -151,7 +151,10 @@ def _excess_errors(figures: dict[str, int | float], most: float) -> list[str]:
 def _held_hosts(db: Database, head: Commit) -> list[str]:
     """Each fault reads the same for as long as its hold lasts, so that it makes one alert."""
     files = head.files_of(HOLDS)
-    if not files or not (held := db.hold("FROM holds WHERE state = 'held'", holds=db.current(HOLDS, files))).count:
+    if (
+        not files
+        or not (held := db.materialize("FROM holds WHERE state = 'held'", holds=db.current(HOLDS, files))).count
+    ):
         return []
     rows = db.rows(_sql("held_hosts", holds=held, urls=db.current(URLS, head.files_of(URLS), only=held)))
     return [

@@ -7,7 +7,7 @@ from typing import Self
 
 from roundcrawl.corpus.copies.catalog import finish_matching
 from roundcrawl.errors import CrawlError, LeaseLostError
-from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.parsing import PageParser
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.frontier.intake.seeding import seeds_by_shard
 from roundcrawl.query.exports.delta import catch_up_table
@@ -50,8 +50,8 @@ class Runner:
             self.parsing.pool.close()
 
     @cached_property
-    def parsing(self) -> Parsing:
-        return Parsing(self.store.settings)
+    def parsing(self) -> PageParser:
+        return PageParser(self.store.settings)
 
     def run(self, stage: Stage, number: int, shards: Sequence[int], *, may_fetch: bool = True) -> dict[int, Output]:
         """Return the output of each of `shards` that the round has."""

@@ -5,13 +5,13 @@ from enum import Enum, auto
 from pydantic import BaseModel
 
 
-class Mark(Enum):
+class Sensitivity(Enum):
     SECRET = auto()  # may hold a password or a token, so it is not printed either
     ONE_MACHINE = auto()  # a path, a program or a size that suits one machine
     FROM_ENVIRONMENT = auto()  # names variables to send, which only the operator's own file may ask for
     NEEDED = auto()  # beside one of those: a crawl that had the setting must not go on without it
 
 
-def marks_of(model: type[BaseModel], key: str) -> set[Mark]:
+def marks_of(model: type[BaseModel], key: str) -> set[Sensitivity]:
     field = model.model_fields.get(key)
-    return {mark for mark in field.metadata if isinstance(mark, Mark)} if field else set()
+    return {mark for mark in field.metadata if isinstance(mark, Sensitivity)} if field else set()

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 from roundcrawl.errors import InputError
 from roundcrawl.settings import values
 from roundcrawl.settings.login import Login, short_mark
-from roundcrawl.settings.marks import Mark, marks_of
+from roundcrawl.settings.marks import Sensitivity, marks_of
 from roundcrawl.settings.records import RecordRule
 from roundcrawl.web.urls import domain_of, host_of, twin_url, twins
 
@@ -52,11 +52,11 @@ class Site(BaseModel):
     """A page that matches one is revisited within an hour, ahead of other work."""
     not_traps: list[values.Pattern] = []
     """A URL that matches one is never held back as a trap."""
-    headers_from_env: Annotated[dict[values.HeaderName, str], Mark.FROM_ENVIRONMENT, Mark.NEEDED] = {}
+    headers_from_env: Annotated[dict[values.HeaderName, str], Sensitivity.FROM_ENVIRONMENT, Sensitivity.NEEDED] = {}
     """Extra request headers, each with the environment variable that holds its value. Not allowed with `*`."""
     headers_origins: list[values.Origin] = []
     """URLs whose scheme and port get the headers too, [as a seed's do](logins.md#tokens). Default: a URL in `host`."""
-    login: Annotated[Login | None, Mark.FROM_ENVIRONMENT, Mark.NEEDED] = None
+    login: Annotated[Login | None, Sensitivity.FROM_ENVIRONMENT, Sensitivity.NEEDED] = None
     """The site's login form: `url` is its page, and `fields_from_env` has each field's environment variable."""
     follow_nofollow: bool = False
     """Follow links that are marked `nofollow`. For a site of one's own."""
@@ -128,7 +128,7 @@ class Site(BaseModel):
         return {name: mark for name, mark in marks.items() if isinstance(mark, str)}
 
 
-_OWN_HOST_ONLY = {"host", *(key for key in Site.model_fields if Mark.FROM_ENVIRONMENT in marks_of(Site, key))}
+_OWN_HOST_ONLY = {"host", *(key for key in Site.model_fields if Sensitivity.FROM_ENVIRONMENT in marks_of(Site, key))}
 
 
 class Settings(BaseModel):
@@ -154,9 +154,9 @@ class Settings(BaseModel):
     """Non-public ranges that may be contacted. A seed typed as `localhost` or such an address opens its own port."""
     dns_servers: list[values.DnsServer] = []
     """`["ip:port", ...]`, used in rotation. Empty means the system's."""
-    ca_file: Annotated[str | None, Mark.ONE_MACHINE, Mark.NEEDED] = None
+    ca_file: Annotated[str | None, Sensitivity.ONE_MACHINE, Sensitivity.NEEDED] = None
     """A PEM file of certificate authorities to trust beside the usual ones."""
-    proxy: Annotated[values.HttpUrl | None, Mark.SECRET, Mark.NEEDED] = None
+    proxy: Annotated[values.HttpUrl | None, Sensitivity.SECRET, Sensitivity.NEEDED] = None
     """An HTTP proxy. Names are still resolved and checked here, but the proxy makes the last hop."""
     timeout_seconds: values.Positive = 30
     """For a whole request."""
@@ -172,7 +172,7 @@ class Settings(BaseModel):
     """What finds the main text: `blocks`, `trafilatura` or `fast`. A store keeps its own until you name another."""
     chunk_characters: int = Field(default=CHUNK_CHARACTERS, ge=20)
     """The longest chunk. Code, a link, an image or a table row may be longer, as it is kept whole."""
-    delta_table: Annotated[values.Location | None, Mark.ONE_MACHINE, Mark.NEEDED] = None
+    delta_table: Annotated[values.Location | None, Sensitivity.ONE_MACHINE, Sensitivity.NEEDED] = None
     """A folder or `s3://…` in which a Delta table of `documents` is brought up to date after each round."""
     render: Literal["never", "always", "auto"] = "never"
     """Which pages have their scripts run, in Chromium: `never`, `always`, or `auto` for empty shells alone."""
@@ -180,9 +180,9 @@ class Settings(BaseModel):
     """Most passes of a page through the browser in one round. The rest wait for the next."""
     render_seconds: values.Positive = 30
     """The time limit of one pass."""
-    chromium: Annotated[str | None, Mark.ONE_MACHINE] = None
+    chromium: Annotated[str | None, Sensitivity.ONE_MACHINE] = None
     """The browser's program. By default Chromium or Chrome is looked for on `PATH`."""
-    parse_workers: Annotated[int | None, Mark.ONE_MACHINE] = Field(default=None, ge=1)
+    parse_workers: Annotated[int | None, Sensitivity.ONE_MACHINE] = Field(default=None, ge=1)
     """Parser processes. The default is one a core, within a container's CPU quota, up to 8."""
     round_seconds: values.Positive = 300
     """A fetch batch's deadline."""
@@ -208,11 +208,11 @@ class Settings(BaseModel):
     """On S3, how long a silent worker keeps its shards."""
     outage_seconds: values.NonNegative = 600
     """On S3, how long to wait for a service that has stopped answering, before giving up."""
-    memory_megabytes: Annotated[int, Mark.ONE_MACHINE] = Field(default=600, ge=128)
+    memory_megabytes: Annotated[int, Sensitivity.ONE_MACHINE] = Field(default=600, ge=128)
     """DuckDB's memory cap within a round. Beyond it, work spills to disk."""
     shards_per_run: int | None = Field(default=None, ge=1)
     """For a fleet: how many shards go into each Dagster run of a round. By default one run has them all."""
-    alert_webhook: Annotated[values.HttpUrl | None, Mark.SECRET] = None
+    alert_webhook: Annotated[values.HttpUrl | None, Sensitivity.SECRET] = None
     """Gets a JSON POST when a round fails, a check fails or the crawl stalls."""
     stall_seconds: values.Positive = 1800
     """The crawl has stalled when URLs are due and nothing has been fetched for this long."""

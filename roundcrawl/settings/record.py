@@ -10,7 +10,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from roundcrawl.errors import InputError
-from roundcrawl.settings.marks import Mark, marks_of
+from roundcrawl.settings.marks import Sensitivity, marks_of
 from roundcrawl.settings.model import Settings, Site
 
 FOR_GOOD_DAYS = 1_000_000  # the archive_days of a store whose owner's choice is not known
@@ -28,7 +28,7 @@ class Withheld(BaseModel):
 
     @property
     def is_needed(self) -> bool:
-        return self.key == EVERY_KEY or Mark.NEEDED in marks_of(Site if self.host else Settings, self.key)
+        return self.key == EVERY_KEY or Sensitivity.NEEDED in marks_of(Site if self.host else Settings, self.key)
 
     def is_among(self, keys: Collection[str]) -> bool:
         return bool(keys) if self.key == EVERY_KEY else ("site" if self.host else self.key) in keys

@@ -7,9 +7,9 @@ from roundcrawl.corpus.copies.drafts import write_drafts
 from roundcrawl.corpus.holds.rendered import review_renders
 from roundcrawl.corpus.reparse import reparse
 from roundcrawl.corpus.templates import cut_templates
-from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.parsing import PageParser
 from roundcrawl.frontier.addressing import write_discoveries
-from roundcrawl.store.database import Database, Held, database
+from roundcrawl.store.database import Database, TempTable, database
 from roundcrawl.store.manifests import DataFile, Output, Stage, files_of, rows_by_shard
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import HOLDS, OUTLINKS, PAGES, RENDERED, RENDERS, URLS, Table
@@ -17,7 +17,7 @@ from roundcrawl.store.sql import query
 
 
 def extracted_links(
-    round_: OpenRound, shards: Sequence[int], parsing: Parsing, rendering: Mapping[int, Output]
+    round_: OpenRound, shards: Sequence[int], parsing: PageParser, rendering: Mapping[int, Output]
 ) -> None:
     """`rendering` has the outputs of rendered_pages, if that is turned on."""
     started_at = time.time()
@@ -25,7 +25,7 @@ def extracted_links(
         rendered = review_renders(db, round_, shards, [file for output in rendering.values() for file in output.files])
         renders = files_of(RENDERS, rendered)
         # The body as served never takes the place of a render, or the document would flap between the two.
-        held = db.hold("SELECT url_id FROM renders WHERE was_rendered", renders=db.all(RENDERS, renders))
+        held = db.materialize("SELECT url_id FROM renders WHERE was_rendered", renders=db.all(RENDERS, renders))
         reparsed = reparse(db, round_, shards, parsing, held)
         pages, outlinks = (
             [*_served(db, round_, shards, table, reparsed, held), *files_of(table, [*reparsed, *rendered])]
@@ -45,7 +45,7 @@ def extracted_links(
 
 
 def _served(
-    db: Database, round_: OpenRound, shards: Sequence[int], table: Table, reparsed: Sequence[DataFile], held: Held
+    db: Database, round_: OpenRound, shards: Sequence[int], table: Table, reparsed: Sequence[DataFile], held: TempTable
 ) -> list[DataFile]:
     """The batch's own files, unless pages in them have been parsed again or are held back for a render."""
     files, newer = round_.files(Stage.FETCH, table, shards), files_of(table, reparsed)

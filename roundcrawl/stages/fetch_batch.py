@@ -6,7 +6,7 @@ from functools import partial
 
 from roundcrawl.corpus.holds.served import review_batch
 from roundcrawl.errors import CrawlError
-from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.parsing import PageParser
 from roundcrawl.fetch.batch import run_batch
 from roundcrawl.fetch.checkpoints import Checkpoints
 from roundcrawl.fetch.clocks import set_waits_back
@@ -21,7 +21,7 @@ from roundcrawl.store.rounds import OpenRound
 
 
 def fetch_batch(
-    round_: OpenRound, shards: Sequence[int], parsing: Parsing, progress: Progress, *, may_fetch: bool = True
+    round_: OpenRound, shards: Sequence[int], parsing: PageParser, progress: Progress, *, may_fetch: bool = True
 ) -> None:
     """All `shards` fetch at once, on one event loop. Without `may_fetch`, their batches end where they stand."""
     store = round_.store

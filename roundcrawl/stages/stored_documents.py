@@ -30,7 +30,7 @@ def stored_documents(round_: OpenRound, shards: Sequence[int]) -> None:
         )
         pages = [*round_.head.files_of(PAGES, shards), *round_.files(Stage.LINKS, PAGES, shards)]
         chunks = save_chunks(db, entries, pages, round_.head.files_of(CHUNKS, shards), round_.number)
-        controls = controls_after(round_.store, round_.head, round_.asked(*STANDING))
+        controls = controls_after(round_.store, round_.head, round_.controls(*STANDING))
         totals, counted = shard_totals(db, round_, shards, controls)
         files += [*chunks.files, *counted]
         merges = {shard: merge_piled_up(db, round_.files_after(shard, files), round_.number) for shard in shards}

@@ -28,7 +28,7 @@ _MOST_HOSTS_NAMED = 10_000  # for a shard
 
 
 @dataclass(frozen=True)
-class Held(Relation):
+class TempTable(Relation):
     """Rows that have been computed once, and last as long as their Database."""
 
     name: str = ""
@@ -92,38 +92,38 @@ class Database:
             owned[sharding.shard_of(host)].append(host)
         return {shard: sorted(owned[shard]) for shard in large if shard is not None}
 
-    def hold(self, rows: Relation | str, /, **arguments: Any) -> Held:
+    def materialize(self, rows: Relation | str, /, **arguments: Any) -> TempTable:
         name, rows = next(self._names), _relation(rows, arguments)
         count = self.value(Relation(f"CREATE TABLE {name} AS {rows.text}", rows.parameters))
-        return Held(f"FROM {name}", name=name, count=count)
+        return TempTable(f"FROM {name}", name=name, count=count)
 
-    def load(self, rows: pa.Table | pa.RecordBatch | pa.RecordBatchReader | Mapping[str, Any]) -> Held:
+    def load(self, rows: pa.Table | pa.RecordBatch | pa.RecordBatchReader | Mapping[str, Any]) -> TempTable:
         self._connection.register("loaded", rows if isinstance(rows, pa.RecordBatchReader) else pa.table(rows))
         try:
-            return self.hold("FROM loaded")
+            return self.materialize("FROM loaded")
         finally:
             self._connection.unregister("loaded")
 
-    def texts(self, column: str, values: Iterable[str]) -> Held:
+    def texts(self, column: str, values: Iterable[str]) -> TempTable:
         return self.load({column: pa.array(list(values), pa.string())})
 
-    def url_ids(self, urls: Iterable[str]) -> Held:
+    def url_ids(self, urls: Iterable[str]) -> TempTable:
         """With their hosts, by which `current` finds them."""
         urls = list(urls)
         ids, hosts = pa.array(map(url_id, urls), pa.uint64()), pa.array(map(host_of, urls), pa.string())
         return self.load({"url_id": ids, "host": hosts})
 
-    def insert(self, into: Held, rows: Relation) -> int:
+    def insert(self, into: TempTable, rows: Relation) -> int:
         """Return how many there were. The `count` of the table does not follow."""
         return int(self.value(Relation(f"INSERT INTO {into.name} BY NAME ({rows.text}\n)", rows.parameters)))
 
-    def upsert(self, into: Held, rows: Held, key: str) -> None:
+    def upsert(self, into: TempTable, rows: TempTable, key: str) -> None:
         """Move `rows` into another table, in place of those with the same key. Its `count` does not follow."""
         self.rows(f"DELETE FROM {into.name} old USING {rows.name} new WHERE old.{key} = new.{key}")
         self.rows(f"INSERT INTO {into.name} BY NAME FROM {rows.name}")
         self.release(rows)
 
-    def release(self, *tables: Held) -> None:
+    def release(self, *tables: TempTable) -> None:
         """Give back the memory of large tables early."""
         for table in tables:
             self.rows(f"DROP TABLE {table.name}")

@@ -7,7 +7,7 @@ import uuid
 from roundcrawl.errors import StoreError
 from roundcrawl.model.controls import Action, Control
 from roundcrawl.model.records import StoredPing
-from roundcrawl.policy.sharding import Sharding
+from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.store.manifests import Commit, decode
 from roundcrawl.store.store import INBOX, Store
 
@@ -28,12 +28,12 @@ def post(store: Store, control: Control, to: str | None = None) -> str:
     return key
 
 
-def addressee(shard: int, sharding: Sharding) -> str:
+def addressee(shard: int, sharding: ShardMap) -> str:
     """For an item that concerns one shard alone."""
     return f"_{sharding.digest}_{shard:03}"
 
 
-def shard_of(key: str, sharding: Sharding) -> int | None:
+def shard_of(key: str, sharding: ShardMap) -> int | None:
     """None if the item may concern any shard, as it does when hosts have moved since it was posted."""
     found = _ADDRESSEE(key)
     return int(found[2]) if found and found[1] == sharding.digest else None

@@ -3,13 +3,13 @@
 import pyarrow as pa
 
 from roundcrawl.model.controls import Controls
-from roundcrawl.policy.sharding import Sharding
-from roundcrawl.store.database import Database, Held
+from roundcrawl.policy.sharding import ShardMap
+from roundcrawl.store.database import Database, TempTable
 from roundcrawl.store.sql import Relation
 from roundcrawl.web.urls import twins, url_id
 
 
-def owners_of(db: Database, rows: Relation, sharding: Sharding) -> Held:
+def owners_of(db: Database, rows: Relation, sharding: ShardMap) -> TempTable:
     """Each host in `rows` with its shard as `owner`, its `domain`, and the `domain_bit` among a page's linkers."""
     hosts = db.column("SELECT DISTINCT host FROM given", given=rows)
     domains = [sharding.suffixes.domain_of(host) for host in hosts]

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from roundcrawl.errors import CrawlError, LeaseLostError, StoreError
 from roundcrawl.model.controls import Action, Control, covers
-from roundcrawl.policy.sharding import Sharding
+from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.store import inbox, schema
 from roundcrawl.store.manifests import FORMAT, Commit, DataFile, FileMerge, Output, Stage, Totals, decode, files_of
 from roundcrawl.store.schema import HOSTS, Table
@@ -45,7 +45,7 @@ class OpenRound:
         self._final: dict[str, dict[int, Output]] = defaultdict(dict)
 
     @cached_property
-    def sharding(self) -> Sharding:
+    def sharding(self) -> ShardMap:
         from roundcrawl.store.suffixes import sharding_of  # which loads Arrow
 
         return sharding_of(self.store, self.head)
@@ -53,7 +53,7 @@ class OpenRound:
     def shard_of(self, host: str) -> int:
         return self.sharding.shard_of(host)
 
-    def asked(self, *actions: Action) -> list[Control]:
+    def controls(self, *actions: Action) -> list[Control]:
         """Not for seeds, which may be too many to hold: frontier/intake/seeding.py reads those."""
         keys = self.inbox_keys(*actions)
         self._asked |= {key: inbox.read(self.store, key) for key in keys if key not in self._asked}
@@ -61,7 +61,7 @@ class OpenRound:
 
     def hosts_named(self, action: Action) -> set[str]:
         """The targets of the round's controls of one kind, with their `www.` twins."""
-        return {name for control in self.asked(action) if control.host for name in twins(control.host)}
+        return {name for control in self.controls(action) if control.host for name in twins(control.host)}
 
     def inbox_keys(self, *actions: Action) -> list[str]:
         return [key for key in self.plan.inbox if inbox.action_of(key) in actions]
@@ -146,7 +146,7 @@ class OpenRound:
 
         outputs = self.outputs(Stage.LINKS).values()
         if all(output.format > 1 for output in outputs):
-            self.agreed(_ALL_LINKS, lambda: gathered(self.store, _files_in(outputs), self.number))
+            self.compute_once(_ALL_LINKS, lambda: gathered(self.store, _files_in(outputs), self.number))
 
     @property
     def has_gathered_links(self) -> bool:
@@ -181,7 +181,7 @@ class OpenRound:
         key = f"{self._folder}{name}.json"
         return output if self.store.blobs.create(key, output.encode()) else self.manifest(key)
 
-    def agreed(self, name: str, make: Callable[[], list[DataFile]]) -> list[DataFile]:
+    def compute_once(self, name: str, make: Callable[[], list[DataFile]]) -> list[DataFile]:
         """The files that are shared as `name`. They are made if nobody has."""
         started_at = time.time()
         output = self.shared(name) or self.share(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from roundcrawl.policy.sharding import Sharding
+from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.store import parquet
 from roundcrawl.store.manifests import Commit, DataFile
 from roundcrawl.store.schema import SUFFIXES
@@ -14,9 +14,9 @@ from roundcrawl.web import suffixes
 _read: dict[tuple[str, ...], suffixes.SuffixList] = {}  # by the checksums of their files
 
 
-def sharding_of(store: Store, head: Commit) -> Sharding:
+def sharding_of(store: Store, head: Commit) -> ShardMap:
     files = head.files_of(SUFFIXES)
-    return Sharding(head.shards, _pinned(store, files) if files else suffixes.installed(), head.strays)
+    return ShardMap(head.shards, _pinned(store, files) if files else suffixes.installed(), head.strays)
 
 
 def write_installed(store: Store, round_: int) -> list[DataFile]:

@@ -33,7 +33,7 @@ class _Alert:
     text: str
 
 
-class _Cursor(BaseModel):
+class _AlertCursor(BaseModel):
     failure_id: int = 0
     materialization_id: int = 0
     sent: list[str] = []
@@ -63,7 +63,7 @@ def _send(context: dg.SensorEvaluationContext, names: Names, store: Store) -> dg
         return dg.SkipReason("The setting alert_webhook is not set.")
     if not store.exists():
         return dg.SkipReason(f"There is no store at {store.blobs.location} yet.")
-    cursor = _Cursor.model_validate_json(context.cursor or "{}")
+    cursor = _AlertCursor.model_validate_json(context.cursor or "{}")
     try:
         for alert in _alerts(context.instance, names, store, cursor):
             if time.monotonic() > started_at + _SENDING_SECONDS:
@@ -79,7 +79,7 @@ def _send(context: dg.SensorEvaluationContext, names: Names, store: Store) -> dg
     return dg.SkipReason(f"Alerts sent: {sent}." if sent else "There is nothing to report.")
 
 
-def _alerts(instance: dg.DagsterInstance, names: Names, store: Store, cursor: _Cursor) -> Iterator[_Alert]:
+def _alerts(instance: dg.DagsterInstance, names: Names, store: Store, cursor: _AlertCursor) -> Iterator[_Alert]:
     """Moves `cursor` past an alert when the next one is asked for."""
     store_id = store.head().store_id
     if (stall := _stall(names, store, store_id)) and stall.id != cursor.sent_stall:
@@ -91,7 +91,7 @@ def _alerts(instance: dg.DagsterInstance, names: Names, store: Store, cursor: _C
         cursor.sent_stall, cursor.unsent_stall = cursor.unsent_stall.id, None
 
 
-def _failed_rounds(instance: dg.DagsterInstance, names: Names, store_id: str, cursor: _Cursor) -> Iterator[_Alert]:
+def _failed_rounds(instance: dg.DagsterInstance, names: Names, store_id: str, cursor: _AlertCursor) -> Iterator[_Alert]:
     wanted = dg.RunStatusChangeRecordsFilter(dg.DagsterEventType.RUN_FAILURE, after_storage_id=cursor.failure_id)
     for event in instance.fetch_run_status_changes(wanted, _EVENTS_A_TICK, ascending=True).records:
         for record in instance.get_run_records(dg.RunsFilter(run_ids=[event.run_id])):
@@ -116,7 +116,7 @@ def _cause(instance: dg.DagsterInstance, failure: dg.EventLogRecord) -> str:
     return (error.cause or error).message.strip()[:1000]
 
 
-def _failed_checks(instance: dg.DagsterInstance, names: Names, store_id: str, cursor: _Cursor) -> Iterator[_Alert]:
+def _failed_checks(instance: dg.DagsterInstance, names: Names, store_id: str, cursor: _AlertCursor) -> Iterator[_Alert]:
     wanted = dg.AssetRecordsFilter(names.key(COMMITTED_ROUND), after_storage_id=cursor.materialization_id)
     for event in instance.fetch_materializations(wanted, _EVENTS_A_TICK, ascending=True).records:
         metadata = event.asset_materialization.metadata if event.asset_materialization else {}
@@ -139,10 +139,10 @@ def _stall(names: Names, store: Store, store_id: str) -> _Alert | None:
     return _Alert("stalled", f"{store_id}/stall/{stall.last_fetch_at:.3f}", text)
 
 
-def _at_present(instance: dg.DagsterInstance, names: Names) -> _Cursor:
+def _at_present(instance: dg.DagsterInstance, names: Names) -> _AlertCursor:
     """So that a webhook that is set later does not hear of the past."""
     failures = instance.fetch_run_status_changes(dg.DagsterEventType.RUN_FAILURE, 1).records
     rounds = instance.fetch_materializations(names.key(COMMITTED_ROUND), 1).records
-    return _Cursor(
+    return _AlertCursor(
         failure_id=failures[0].storage_id if failures else 0, materialization_id=rounds[0].storage_id if rounds else 0
     )

@@ -24,7 +24,7 @@ _IDLE_SECONDS = 60
 _JOBS = {Fetch: FETCH_JOB, Match: MATCH_JOB, Merge: MERGE_JOB}
 
 
-class _Cursor(BaseModel):
+class _RoundCursor(BaseModel):
     seeded: str | None = None
     idle_until: float = 0  # until when a tick only lists the inbox, unless that has changed
     inbox: str | None = None
@@ -42,7 +42,7 @@ def round_sensor(names: Names, jobs: Sequence[Any]) -> dg.SensorDefinition:
 
         With the setting shards_per_run, it launches each part of the round as runs of so many shards.
         """
-        crawl, cursor = crawl_of(context, names), _Cursor.model_validate_json(context.cursor or "{}")
+        crawl, cursor = crawl_of(context, names), _RoundCursor.model_validate_json(context.cursor or "{}")
         waiting = _digest(crawl.inbox_keys())
         if time.time() < cursor.idle_until and waiting == cursor.inbox:
             return dg.SensorResult(skip_reason=cursor.why_idle)

@@ -16,7 +16,7 @@ import uvloop
 
 from roundcrawl.errors import CrawlError
 from roundcrawl.extract.workers.pool import ParserPool
-from roundcrawl.extract.workers.protocol import Limits
+from roundcrawl.extract.workers.protocol import ParseLimits
 from roundcrawl.web.links import MAX_LINKS
 from roundcrawl.web.sitemaps.entries import read_sitemap
 from tests.extract.samples import FAST, image, pdf, source, video
@@ -100,8 +100,12 @@ def test_a_sitemap_is_read():
 @pytest.mark.parametrize(
     ("markup", "limits", "reason"),
     [
-        ("<div>" * 100_000, Limits(cpu_seconds=0.5), "parse_timeout"),
-        ("".join(f"<p><font size={n}>word</p>" for n in range(5000)), Limits(memory_bytes=400 << 20), "parse_memory"),
+        ("<div>" * 100_000, ParseLimits(cpu_seconds=0.5), "parse_timeout"),
+        (
+            "".join(f"<p><font size={n}>word</p>" for n in range(5000)),
+            ParseLimits(memory_bytes=400 << 20),
+            "parse_memory",
+        ),
     ],
     ids=["nested divs", "unclosed fonts"],
 )
@@ -135,7 +139,7 @@ def test_a_plugin_that_misbehaves_costs_only_its_page(plugin, capfd):
         "allocate": ("parse_memory", "1100 MiB"),
         "spin": ("parse_timeout", "CPU time"),
     }
-    with ParserPool(FAST, ["unruly"], 1, limits=Limits(cpu_seconds=0.3)) as pool:
+    with ParserPool(FAST, ["unruly"], 1, limits=ParseLimits(cpu_seconds=0.3)) as pool:
         results = parse_all(pool, [source(body, UNRULY) for order in orders for body in (order, "print")])
     for failure, (reason, detail) in zip(results[::2], orders.values(), strict=True):
         assert failure.reason == reason
@@ -145,7 +149,7 @@ def test_a_plugin_that_misbehaves_costs_only_its_page(plugin, capfd):
 
 
 def test_waiting_counts_against_the_clock_and_not_the_cpu(plugin):
-    with ParserPool(FAST, ["unruly"], 1, limits=Limits(cpu_seconds=0.2, wall_seconds=1)) as pool:
+    with ParserPool(FAST, ["unruly"], 1, limits=ParseLimits(cpu_seconds=0.2, wall_seconds=1)) as pool:
         (failure,) = parse_all(pool, [source(f"sleep {plugin}/asleep", UNRULY)])
     assert (failure.reason, failure.detail) == ("parse_timeout", "not done after 1 s")
 

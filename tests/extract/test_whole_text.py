@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from roundcrawl.extract.blocks import reading
-from roundcrawl.extract.workers.protocol import Limits
+from roundcrawl.extract.workers.protocol import ParseLimits
 from tests.extract.samples import BLOCKS, FAST, parse, prose, source
 
 WARNING = (
@@ -65,7 +65,7 @@ def test_a_page_that_takes_too_much_memory_keeps_its_lines(monkeypatch):
 
 def test_only_large_html_gets_more_time():
     sources = [source(b"x"), source(bytes(10 << 20)), source(bytes(10 << 20), "application/pdf")]
-    assert [Limits().for_page(each).cpu_seconds for each in sources] == [10, 50, 10]
+    assert [ParseLimits().for_page(each).cpu_seconds for each in sources] == [10, 50, 10]
 
 
 @pytest.mark.parametrize("options", [BLOCKS, FAST, replace(FAST, extractor="trafilatura")], ids=lambda o: o.extractor)

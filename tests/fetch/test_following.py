@@ -2,7 +2,7 @@
 
 from array import array
 
-from roundcrawl.fetch.following import Following
+from roundcrawl.fetch.following import LinkFollower
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import BatchResults
@@ -22,7 +22,7 @@ def follow(targets, problem=None):
     host.follows_links = True
     host.origins[SITE], host.robots[SITE] = Origin(SITE, "roundcrawl", 1, RULES, problem), Robots(RULES)
     links = Outlinks(1, f"{SITE}/", host.name, 1, LinkKind.LINK, targets, target_depth=1)
-    Following(Admission(settings, ()), results, array("Q")).record(host, [links])
+    LinkFollower(Admission(settings, ()), results, array("Q")).record(host, [links])
     return [host.queue.pop().url for _ in range(len(host.queue))], list(results.latest.values())
 
 

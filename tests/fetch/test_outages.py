@@ -6,7 +6,7 @@ import pytest
 
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.net import resolver
-from roundcrawl.net.resolver import Answer, Resolver
+from roundcrawl.net.resolver import DnsAnswer, Resolver
 from roundcrawl.query.status import status
 from tests.simweb.model import Web
 from tests.simweb.pages import home
@@ -72,7 +72,7 @@ def test_a_host_is_reached_at_the_last_of_its_addresses(web, start, monkeypatch)
     dead = tuple(f"127.10.7.{n}" for n in range(1, 5))
 
     async def resolve(self, host):
-        return Answer((*dead, site.ip), time.time() + 60)
+        return DnsAnswer((*dead, site.ip), time.time() + 60)
 
     monkeypatch.setattr(Resolver, "resolve", resolve)
     crawl = start()

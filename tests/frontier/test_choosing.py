@@ -26,7 +26,7 @@ def queued(name, **fields):
 def fetched(name, days_ago, due_in_days=-1, **fields):
     at = NOW - days_ago * DAY
     url = queued(name, state="fetched", last_fetched_at=at, last_checked_at=at, change_rate_per_day=0.1, **fields)
-    return url.but(next_due_at=NOW + due_in_days * DAY)
+    return url.replace(next_due_at=NOW + due_in_days * DAY)
 
 
 def index_all(store, monkeypatch):
@@ -56,7 +56,7 @@ def store(tmp_path):
         *(queued(f"worse.test/{n}", priority=0.5) for n in range(8)),
         *(fetched(f"old.test/{n}", days_ago=2 + n) for n in range(8)),
         fetched("old.test/not-due", days_ago=90, due_in_days=1),
-        queued("old.test/never", state="excluded", priority=9).but(next_due_at=None),
+        queued("old.test/never", state="excluded", priority=9).replace(next_due_at=None),
         queued("pinged.test/new", priority=0.1, hint="ping"),
     ]
     second = [

@@ -16,7 +16,7 @@ MOVED, REWRITTEN = (Url.new(f"http://a.test/{name}", 0, depth=3, discovered_from
 
 
 def update(url, depth, linker_bits, discovered_from=None):
-    return vars(url.but(depth=depth, linker_bits=linker_bits, discovered_from=discovered_from, priority=1 / depth))
+    return vars(url.replace(depth=depth, linker_bits=linker_bits, discovered_from=discovered_from, priority=1 / depth))
 
 
 @pytest.mark.parametrize(("others", "update_files"), [(30, 1), (0, 0)], ids=["few are updated", "many are"])
@@ -27,7 +27,7 @@ def test_the_latest_place_counts_with_the_link_that_gave_it(tmp_path, monkeypatc
     rounds = [
         (URLS, [MOVED, REWRITTEN, *(Url.new(f"http://b.test/{n}", 0) for n in range(others))]),
         (LINK_UPDATES, [update(MOVED, 2, 1, "nearer"), update(REWRITTEN, 2, 1, "nearer")]),
-        (URLS, [REWRITTEN.but(depth=4, discovered_from="rewritten")]),
+        (URLS, [REWRITTEN.replace(depth=4, discovered_from="rewritten")]),
         (LINK_UPDATES, [update(MOVED, 2, 3)]),
         (LINK_UPDATES, [update(REWRITTEN, 4, 8)]),
     ]

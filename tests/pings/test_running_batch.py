@@ -10,7 +10,7 @@ import pytest
 
 from roundcrawl.fetch.checkpoints import Checkpoints
 from roundcrawl.fetch.progress import Progress
-from roundcrawl.fetch.visit.extracting import Extracting
+from roundcrawl.fetch.visit.extracting import BodyParser
 from roundcrawl.pings.limits import PingLimits
 from roundcrawl.pings.submissions import Submissions
 from roundcrawl.store.upkeep.verify import verify
@@ -210,7 +210,7 @@ def test_a_ping_that_overtakes_an_answer_has_the_page_fetched_again(tmp_path, mo
     web = Web(delay=0.01)
     site = pinging_site(web)
     home(site, [*PAGES, *(f"/{word}{number}" for word in ("oak", "elm") for number in range(20))])
-    site.latency, extract, is_pinged = 0.05, Extracting.extract, threading.Event()
+    site.latency, extract, is_pinged = 0.05, BodyParser.extract, threading.Event()
 
     async def overtaken(extracting, host, url, answer):
         if url.url == site.url("/f") and not is_pinged.is_set():
@@ -222,7 +222,7 @@ def test_a_ping_that_overtakes_an_answer_has_the_page_fetched_again(tmp_path, mo
             await asyncio.to_thread(wait_until, lambda: host.pings, "the ping")
         return await extract(extracting, host, url, answer)
 
-    monkeypatch.setattr(Extracting, "extract", overtaken)
+    monkeypatch.setattr(BodyParser, "extract", overtaken)
     with serving(web):
         crawl = Crawl(web, tmp_path, scope="host", site=[{"host": site.host, "connections": 2}]).seed(site.url())
         crawl.run()

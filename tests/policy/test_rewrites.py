@@ -4,10 +4,10 @@ import re
 
 from roundcrawl.model.records import DAY, State, Url
 from roundcrawl.policy.copies.similarity import signature, word_count
-from roundcrawl.policy.holds.evidence import WHOLE_HOST, Section
-from roundcrawl.policy.holds.rewrites import Signed, is_plainly_well, long_and_unique
+from roundcrawl.policy.holds.evidence import WHOLE_HOST, HostSection
+from roundcrawl.policy.holds.rewrites import PageSignature, is_plainly_well, long_and_unique
 from roundcrawl.policy.holds.sightings import Text, Visit, sighting_of
-from roundcrawl.policy.holds.verdicts import HostRound, Verdicts, judge
+from roundcrawl.policy.holds.verdicts import HostRound, HostVerdicts, judge
 from tests.simweb.pages import prose
 
 
@@ -16,7 +16,7 @@ def story(key, paragraphs=6):
 
 
 def signed(number, text, host="a.org"):
-    return Signed(number, host, word_count(text), signature(text))
+    return PageSignature(number, host, word_count(text), signature(text))
 
 
 def test_only_a_long_text_that_no_other_page_of_the_host_has_is_unique():
@@ -36,9 +36,9 @@ def visit_of(rng, at):
     """A page that is as it was, is new, has been rewritten or has gone."""
     kind = rng.choice(["same", "new", "rewritten", "rewritten", "rewritten", "same", "gone"])
     before = Url.new(f"https://a.org/{rng.choice('ab')}/{at}", 0, content_hash=None if kind == "new" else "old")
-    after = before.but(state=State.FETCHED, last_fetched_at=at, content_hash="old" if kind == "same" else "new")
+    after = before.replace(state=State.FETCHED, last_fetched_at=at, content_hash="old" if kind == "same" else "new")
     if kind == "gone":
-        return Visit(before, after.but(state=State.FAILED, reason="not_found", content_hash=None), before.url)
+        return Visit(before, after.replace(state=State.FAILED, reason="not_found", content_hash=None), before.url)
     if kind == "same":
         return Visit(before, after)
     new = rng.choice([story(str(at))] * 6 + [story("notice"), story("notice", 1)])
@@ -48,7 +48,7 @@ def visit_of(rng, at):
 
 def test_a_host_is_plainly_well_only_where_the_whole_review_would_find_nothing():
     rng, outcomes = random.Random(0), set()
-    section = Section(live=20, witnesses=[1, 2, 3], doubted=[], diverted=0)
+    section = HostSection(live=20, witnesses=[1, 2, 3], doubted=[], diverted=0)
     sections = dict(zip([WHOLE_HOST, "a/", "b/"], itertools.repeat(section)))
     for _ in range(300):
         visits = {each.after.url_id: each for each in (visit_of(rng, at) for at in range(1, rng.randint(2, 7)))}
@@ -56,5 +56,5 @@ def test_a_host_is_plainly_well_only_where_the_whole_review_would_find_nothing()
         is_well = is_plainly_well(visits.values(), {key for key, visit in visits.items() if visit.old}, unique)
         sightings = [found for visit in visits.values() if (found := sighting_of(visit, {}, ()))]
         verdicts = judge(HostRound([], visits, sightings, (), lambda: sections, DAY), 100)
-        outcomes.add((is_well, verdicts == Verdicts()))
+        outcomes.add((is_well, verdicts == HostVerdicts()))
     assert outcomes == {(True, True), (False, True), (False, False)}

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from roundcrawl.model.records import Host
 from roundcrawl.policy import pace
-from roundcrawl.policy.pace import Health, Limits
+from roundcrawl.policy.pace import Health, PaceLimits
 from roundcrawl.policy.scheduler import AddressSlots, Scheduler
 
 RATE, SHARDS, START = 4, 3, 1.8e9
@@ -31,7 +31,7 @@ events = st.lists(
 @settings(max_examples=150)
 @given(events, st.sampled_from([0, 0.3, 1]), st.sampled_from([1, 2]), st.booleans(), st.booleans())
 def test_no_order_of_events_breaks_a_pace(events, floor, connections, is_fleet, has_askers):
-    limits = Limits(first_delay=1, floor=floor, connections=connections)
+    limits = PaceLimits(first_delay=1, floor=floor, connections=connections)
     askers = {"address-0": [0, 2]} if has_askers else {}
     alone = Scheduler(RATE, AddressSlots(SHARDS, range(SHARDS), askers))
     schedulers = [
@@ -72,13 +72,13 @@ def test_a_shard_that_did_not_ask_for_an_address_waits_a_round():
 
 
 def answered(host, health, now=START):
-    return pace.after_response(host, Limits(1, 0.5), now, health=health, seconds=0.01, retry_after=0, jitter=0)
+    return pace.after_response(host, PaceLimits(1, 0.5), now, health=health, seconds=0.01, retry_after=0, jitter=0)
 
 
 def test_backoff_starts_at_twice_the_delay_doubles_and_eases():
     host, waits = Host(host="a"), []
     for step, health in enumerate([Health.BAD] * 4 + [Health.GOOD] * 8):
         host = answered(host, health, now := START + 100 * step)
-        waits.append(pace.ready_at(host, Limits(1, 0.5)) - now)
+        waits.append(pace.ready_at(host, PaceLimits(1, 0.5)) - now)
     assert waits[:7] == pytest.approx([2, 4, 8, 16, 8, 4, 2])
     assert waits[-1] == pytest.approx(0.5)

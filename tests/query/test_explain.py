@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from roundcrawl.extract.workers.pool import ParserPool
-from roundcrawl.extract.workers.protocol import Limits
+from roundcrawl.extract.workers.protocol import ParseLimits
 from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.query.explain import explain
 from roundcrawl.rounds.runner import Runner
@@ -117,7 +117,7 @@ def awkward(tmp_path_factory):
         crawl = Crawl(web, tmp_path_factory.mktemp("awkward"), scope="host", site=tables, **settings)
         crawl.seed(*web.seeds(), urls[Reason.DNS], urls[Reason.TLS], urls[Reason.SIGN_OUT])
         with Runner(crawl.store) as runner:
-            limits = Limits(cpu_seconds=1.5, memory_bytes=400 << 20)
+            limits = ParseLimits(cpu_seconds=1.5, memory_bytes=400 << 20)
             runner.parsing.pool = ParserPool(runner.parsing.options(""), settings["content"], 1, limits=limits)
             for _ in range(20):
                 runner.run_round()

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import psutil
 
-from roundcrawl.render.browser import Answer, Job, RenderFailure, browser_for
+from roundcrawl.render.browser import BrowserResponse, Job, RenderFailure, browser_for
 from roundcrawl.settings import Settings
 from tests.support.programs import require
 
 
 def job(code, answer=lambda *_: None):
-    page = Answer(200, {"content-type": "text/html"}, f"<body><script>{code}</script>".encode())
+    page = BrowserResponse(200, {"content-type": "text/html"}, f"<body><script>{code}</script>".encode())
     return Job("http://app.test/", page, 0, answer)
 
 

@@ -11,7 +11,7 @@ from roundcrawl.store.schema import HOSTS, OUTLINKS, URLS
 NOW = 1_800_000_000.0000004
 URL = Url.new("https://example.org/é", NOW, depth=2)
 RECORDS = {
-    URLS: [URL, URL.but(url_id=2**64 - 1, state=State.EXCLUDED, next_due_at=None, last_fetched_at=7)],
+    URLS: [URL, URL.replace(url_id=2**64 - 1, state=State.EXCLUDED, next_due_at=None, last_fetched_at=7)],
     HOSTS: [Host(host="a.org"), Host(host="b.org", addresses=("192.0.2.1",), origins=(vars(Origin("o", "a", NOW)),))],
     OUTLINKS: [Outlinks(1, URL.url, URL.host, NOW, LinkKind.LINK, [URL.url], texts=["é"])],
 }

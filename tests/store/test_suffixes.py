@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 from publicsuffixlist import PublicSuffixList
 
-from roundcrawl.policy.sharding import Sharding
+from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.query.views import publish_views
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.runner import Runner
@@ -21,7 +21,7 @@ from tests.support.crawling import Crawl
 OLD = suffixes.installed()
 NEW = suffixes.SuffixList([*OLD.rules, "blogs.test"])
 HOST = next(
-    name for n in range(99) if len({Sharding(2, each).shard_of(name := f"b{n}.blogs.test") for each in (OLD, NEW)}) == 2
+    name for n in range(99) if len({ShardMap(2, each).shard_of(name := f"b{n}.blogs.test") for each in (OLD, NEW)}) == 2
 )
 
 
@@ -48,7 +48,7 @@ def crawl(tmp_path):
 
 def assert_whole_in(crawl, suffix_list):
     pages = "SELECT count(*), count(DISTINCT url), count(last_fetched_at), list(DISTINCT shard) FROM internal.urls"
-    assert crawl.sql(f"{pages} WHERE purpose = 'page'") == [(4, 4, 4, [Sharding(2, suffix_list).shard_of(HOST)])]
+    assert crawl.sql(f"{pages} WHERE purpose = 'page'") == [(4, 4, 4, [ShardMap(2, suffix_list).shard_of(HOST)])]
     assert crawl.sql("SELECT DISTINCT domain FROM internal.seeds") == [(suffix_list.domain_of(HOST),)]
     assert len(crawl.documents()) == 4
     assert len(crawl.web.log) == len({request.target for request in crawl.web.log})

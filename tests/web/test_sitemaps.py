@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roundcrawl.web.sitemaps.entries import MAX_SITEMAP_BYTES, Entry, Sitemap, may_list, read_sitemap
+from roundcrawl.web.sitemaps.entries import MAX_SITEMAP_BYTES, Sitemap, SitemapEntry, may_list, read_sitemap
 from roundcrawl.web.urls import normalize
 from tests.web.fuzzing import bytes_of, seeded
 
@@ -56,12 +56,12 @@ def read(body):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_forms(form):
-    assert read(FORMS[form]) == Sitemap([Entry(PAGE, None)], [], None)
+    assert read(FORMS[form]) == Sitemap([SitemapEntry(PAGE, None)], [], None)
 
 
 def test_latin_1_means_windows_1252():
     body = '<?xml version="1.0" encoding="ISO-8859-1"?>' + urlset("/\u20ac")
-    assert read(body.encode("cp1252")).pages == [Entry("https://h/%E2%82%AC", None)]
+    assert read(body.encode("cp1252")).pages == [SitemapEntry("https://h/%E2%82%AC", None)]
 
 
 @pytest.mark.parametrize(
@@ -76,12 +76,12 @@ def test_atom_links_are_resolved_against_xml_base(feed, entry, link, url):
     other = '<entry xml:base="/other/"><link href="first"/></entry>'
     pages = read(f'<feed {feed}>{other}<entry {entry}><link {link} href="post"/></entry></feed>').pages
     assert pages[0].url.endswith("/other/first")
-    assert pages[1:] == [Entry(url, None)]
+    assert pages[1:] == [SitemapEntry(url, None)]
 
 
 def test_index():
     body = "<sitemapindex><sitemap><loc>https://h/1.xml</loc><lastmod>2024</lastmod></sitemap></sitemapindex>"
-    assert read(body) == Sitemap([], [Entry("https://h/1.xml", datetime(2024, 1, 1, tzinfo=UTC))], None)
+    assert read(body) == Sitemap([], [SitemapEntry("https://h/1.xml", datetime(2024, 1, 1, tzinfo=UTC))], None)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_entry_limit(count, problem):
 def test_size_limit_applies_after_inflation():
     padding = gzip.compress(b" " * (MAX_SITEMAP_BYTES // 50)) * 1000
     sitemap = read(gzip.compress(XML.removesuffix("</urlset>").encode()) + padding)
-    assert sitemap == Sitemap([Entry(PAGE, None)], [], "it is larger than 50 MiB")
+    assert sitemap == Sitemap([SitemapEntry(PAGE, None)], [], "it is larger than 50 MiB")
 
 
 @pytest.mark.parametrize(

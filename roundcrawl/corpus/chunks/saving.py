@@ -11,7 +11,7 @@ import pyarrow as pa
 from roundcrawl.corpus.chunks.cutting import Chunk, cut
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import arrow_schema, to_arrow, to_batches
-from roundcrawl.store.database import Database, Held
+from roundcrawl.store.database import Database, TempTable
 from roundcrawl.store.manifests import DataFile, files_of_rounds
 from roundcrawl.store.schema import CHUNK_CHANGES, CHUNKS, PAGES
 from roundcrawl.store.sql import Relation, queries_beside
@@ -33,7 +33,7 @@ def save_chunks(
     db: Database, catalog: Relation, pages: Sequence[DataFile], chunks: Sequence[DataFile], round_: int
 ) -> SavedChunks:
     """`catalog` has the round's entries. `pages` are all files of pages, the round's too, and `chunks` the store's."""
-    saved, entries = SavedChunks(), db.hold(_ENTRIES, catalog=catalog)
+    saved, entries = SavedChunks(), db.materialize(_ENTRIES, catalog=catalog)
     if not entries.count:
         return saved
     limit, events = db.store.settings.chunk_characters, list[dict[str, Any]]()
@@ -59,7 +59,7 @@ def save_chunks(
     return saved
 
 
-def _versions(db: Database, entries: Held, pages: Sequence[DataFile], chunks: Sequence[DataFile]) -> Relation:
+def _versions(db: Database, entries: TempTable, pages: Sequence[DataFile], chunks: Sequence[DataFile]) -> Relation:
     """Opens no file that it can do without: a new document has no chunks yet, and most pages are the round's own."""
     rounds = db.column("SELECT DISTINCT page_round FROM entries WHERE is_kept", entries=entries)
     are_new = db.value("SELECT bool_and(reason IS NOT DISTINCT FROM 'new') FROM entries", entries=entries)
@@ -67,14 +67,14 @@ def _versions(db: Database, entries: Held, pages: Sequence[DataFile], chunks: Se
     return _sql("versions", entries=entries, pages=db.all(PAGES, files_of_rounds(rounds, pages)), earlier=earlier)
 
 
-def _last_chunks(db: Database, entries: Held, chunks: Sequence[DataFile]) -> Held:
+def _last_chunks(db: Database, entries: TempTable, chunks: Sequence[DataFile]) -> TempTable:
     """Of other documents only the ids are read, but for those in the same row groups."""
-    latest = db.hold(_LATEST, chunks=db.all(CHUNKS, chunks), entries=entries)
+    latest = db.materialize(_LATEST, chunks=db.all(CHUNKS, chunks), entries=entries)
     wanted = db.arrow(latest)
     files = files_of_rounds(wanted["round"].unique().to_pylist(), chunks)
     batches = parquet.batches(db.store, CHUNKS, files, url_ids=wanted["url_id"].combine_chunks())
     stored = db.load(pa.RecordBatchReader.from_batches(arrow_schema(CHUNKS), batches))
-    return db.hold("FROM stored SEMI JOIN latest USING (url_id, round)", stored=stored, latest=latest)
+    return db.materialize("FROM stored SEMI JOIN latest USING (url_id, round)", stored=stored, latest=latest)
 
 
 def _cut(row: dict[str, Any], limit: int) -> list[Chunk]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from roundcrawl.corpus.copies.drafts import as_drafts, urls_of_renders, write_drafts
 from roundcrawl.corpus.copies.matching import Neighbours, match
-from roundcrawl.corpus.copies.placing import Placing
+from roundcrawl.corpus.copies.placing import DuplicateResolver
 from roundcrawl.model.renders import RenderState
 from roundcrawl.policy.copies.standing import event
 from roundcrawl.store import parquet
@@ -51,18 +51,18 @@ def finish_matching(db: Database, round_: OpenRound) -> list[DataFile]:
             files += match(db, round_, rest)
         return gathered(db.store, [*files, *_place_across_shards(db, round_, files)], round_.number)
 
-    return round_.agreed(MATCHED, finish)
+    return round_.compute_once(MATCHED, finish)
 
 
 def _place_across_shards(db: Database, round_: OpenRound, matched: Sequence[DataFile]) -> list[DataFile]:
     if not (files := files_of(MEETINGS, matched)):
         return []
     meetings = db.all(MEETINGS, files)
-    pages = db.hold("SELECT DISTINCT url_id FROM meetings WHERE shard IS NULL AND is_posted", meetings=meetings)
+    pages = db.materialize("SELECT DISTINCT url_id FROM meetings WHERE shard IS NULL AND is_posted", meetings=meetings)
     if not pages.count:
         return []
     drafts = db.all(DRAFTS, round_.files(Stage.LINKS, DRAFTS, round_.shards))
-    placing = Placing(db, round_, round_.shards, Neighbours(db, round_, matched), others=drafts)
+    placing = DuplicateResolver(db, round_, round_.shards, Neighbours(db, round_, matched), others=drafts)
     placing.take(query("FROM drafts SEMI JOIN pages USING (url_id)", drafts=drafts, pages=pages))
     theirs = "FROM meetings WHERE key IN (SELECT key FROM meetings SEMI JOIN pages USING (url_id))"
     placing.settle(query(theirs, meetings=meetings, pages=pages))
@@ -76,7 +76,7 @@ def _decided_alone(db: Database, round_: OpenRound, shard: int, matched: Sequenc
     drafts, placed = round_.files(Stage.LINKS, DRAFTS, [shard]), files_of(DRAFTS, matched)
     if not (drafts or placed):
         return []
-    placing = Placing(db, round_, [shard], Neighbours(db, round_, matched), others=None)
+    placing = DuplicateResolver(db, round_, [shard], Neighbours(db, round_, matched), others=None)
     placing.take(db.all(DRAFTS, drafts))
     if placed:
         placing.take(_own(db.all(DRAFTS, placed), shard), are_placed=True)
@@ -93,15 +93,15 @@ def _decided_at_once(db: Database, round_: OpenRound) -> list[DataFile]:
     def decide() -> list[DataFile]:
         shards = round_.shards
         linked = [file for table in (PAGES, RENDERS) for file in round_.files(Stage.LINKS, table, shards)]
-        placing = Placing(db, round_, shards, Neighbours(db, round_, ()), others=None)
+        placing = DuplicateResolver(db, round_, shards, Neighbours(db, round_, ()), others=None)
         placing.take(db.all(DRAFTS, files_of(DRAFTS, write_drafts(db, round_, shards, linked))))
         placing.settle(None)
         return _write(db, round_, shards, placing)
 
-    return round_.agreed(_FORMAT_1_CATALOG, decide)
+    return round_.compute_once(_FORMAT_1_CATALOG, decide)
 
 
-def _write(db: Database, round_: OpenRound, shards: Sequence[int], placing: Placing) -> list[DataFile]:
+def _write(db: Database, round_: OpenRound, shards: Sequence[int], placing: DuplicateResolver) -> list[DataFile]:
     changed = [entry for entry in placing.after.values() if entry != placing.before.get(entry.url_id)]
     changed.sort(key=lambda entry: (entry.host, entry.url_id))
     rendered = urls_of_renders(db, round_.files(Stage.LINKS, RENDERS, shards), RenderState.RENDERED)

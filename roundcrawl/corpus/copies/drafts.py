@@ -9,7 +9,7 @@ from roundcrawl.corpus.copies.renames import dying_urls
 from roundcrawl.model.controls import Action
 from roundcrawl.model.reasons import BY_RULE, OUT_OF_SCOPE, Reason
 from roundcrawl.model.renders import RenderState
-from roundcrawl.policy.copies.standing import Entry, Standing
+from roundcrawl.policy.copies.standing import CatalogEntry, Standing
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow, to_records
 from roundcrawl.store.database import Database
@@ -23,7 +23,7 @@ _sql = queries_beside(__file__)
 
 def write_drafts(db: Database, round_: OpenRound, shards: Sequence[int], files: Sequence[DataFile]) -> list[DataFile]:
     """Files of `drafts` and `bucket_posts`, given the `files` that extracted_links publishes for `shards`."""
-    fresh = to_records(Entry, db.arrow(_sql("round_entries", pages=db.all(PAGES, files_of(PAGES, files)))))
+    fresh = to_records(CatalogEntry, db.arrow(_sql("round_entries", pages=db.all(PAGES, files_of(PAGES, files)))))
     pageless = _pageless(db, round_, shards, files_of(RENDERS, files))
     dying = dying_urls(db, round_, shards, ())
     if not (fresh or pageless or dying):
@@ -51,7 +51,7 @@ def write_drafts(db: Database, round_: OpenRound, shards: Sequence[int], files: 
 
 
 def as_drafts(
-    round_: OpenRound, before: Collection[Entry], after: Collection[Entry], why_removed: Mapping[int, str]
+    round_: OpenRound, before: Collection[CatalogEntry], after: Collection[CatalogEntry], why_removed: Mapping[int, str]
 ) -> pa.Table:
     return pa.concat_tables(
         to_arrow(
@@ -67,8 +67,8 @@ def as_drafts(
     )
 
 
-def stored_entries(db: Database, catalog: Sequence[DataFile], wanted: Relation) -> dict[int, Entry]:
-    entries = to_records(Entry, db.arrow(db.current(CATALOG, catalog, only=wanted))) if catalog else []
+def stored_entries(db: Database, catalog: Sequence[DataFile], wanted: Relation) -> dict[int, CatalogEntry]:
+    entries = to_records(CatalogEntry, db.arrow(db.current(CATALOG, catalog, only=wanted))) if catalog else []
     return {entry.url_id: entry for entry in entries}
 
 
@@ -82,7 +82,7 @@ def _pageless(db: Database, round_: OpenRound, shards: Sequence[int], renders: S
     visited = db.all(URLS, round_.files(Stage.FETCH, URLS, shards))
     pageless = dict(db.rows("SELECT url, reason FROM visited WHERE content_hash IS NULL", visited=visited))
     pageless |= dict.fromkeys(urls_of_renders(db, renders, RenderState.NOINDEX), Reason.NOINDEX)
-    if round_.asked(Action.PRUNE):
+    if round_.controls(Action.PRUNE):
         urls = db.all(URLS, round_.files(Stage.FRONTIER, URLS, shards))
         pruned = "SELECT url FROM urls WHERE content_hash IS NULL AND reason IN $by_rule"
         pageless |= dict.fromkeys(db.column(pruned, urls=urls, by_rule=BY_RULE), OUT_OF_SCOPE)
@@ -93,22 +93,22 @@ def _pageless(db: Database, round_: OpenRound, shards: Sequence[int], renders: S
     return pageless
 
 
-def _following(before: Entry | None, entry: Entry) -> Entry:
+def _following(before: CatalogEntry | None, entry: CatalogEntry) -> CatalogEntry:
     """A page keeps its standing unless it has changed in a way that bears on its copies."""
     if before is None:
         return entry
     changed_at = before.last_changed_at if _is_unchanged(before, entry) else entry.last_changed_at
-    entry = entry.but(first_seen_at=before.first_seen_at, last_changed_at=changed_at)
+    entry = entry.replace(first_seen_at=before.first_seen_at, last_changed_at=changed_at)
     if before.standing == Standing.REMOVED or _likeness_of(before) != _likeness_of(entry):
         return entry
-    return entry.but(standing=before.standing, copy_of=before.copy_of, similarity=before.similarity)
+    return entry.replace(standing=before.standing, copy_of=before.copy_of, similarity=before.similarity)
 
 
-def _is_unchanged(before: Entry, after: Entry) -> bool:
+def _is_unchanged(before: CatalogEntry, after: CatalogEntry) -> bool:
     """Other fields from the same body come from our rules, not from the site."""
     has_same_fields = before.fields_hash == after.fields_hash or before.fetched_round == after.fetched_round
     return before.content_hash == after.content_hash and has_same_fields
 
 
-def _likeness_of(entry: Entry) -> tuple[str | bytes | None, ...]:
+def _likeness_of(entry: CatalogEntry) -> tuple[str | bytes | None, ...]:
     return entry.copy_key, entry.signature, entry.canonical_url, entry.fields_hash, entry.title

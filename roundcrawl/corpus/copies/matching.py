@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roundcrawl.corpus.copies.index import SUFFIX_BITS, owner_of, stored_members
-from roundcrawl.policy.copies.standing import MOST_IN_BUCKET, Entry, bucket_keys
+from roundcrawl.policy.copies.standing import MOST_IN_BUCKET, CatalogEntry, bucket_keys
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage, files_of
 from roundcrawl.store.rounds import OpenRound
@@ -22,7 +22,7 @@ def match(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[DataFi
     head, number = round_.head, round_.number
     posted = db.all(BUCKET_POSTS, round_.files(Stage.LINKS, BUCKET_POSTS, round_.shards))
     # A file has the posts of all shards of its process, so those of a shard that was run again are there twice.
-    posts = db.hold("SELECT DISTINCT * FROM posted WHERE is_among(shard, $shards)", posted=posted, shards=shards)
+    posts = db.materialize("SELECT DISTINCT * FROM posted WHERE is_among(shard, $shards)", posted=posted, shards=shards)
     asked = db.arrow("SELECT key, is_stored FROM posts", posts=posts)
     keys, known = asked["key"].to_numpy(), asked["key"].filter(asked["is_stored"]).to_numpy()
     stored = db.load(stored_members(db.store, head.files_of(BUCKETS, shards), keys, known, head.shards))
@@ -50,12 +50,12 @@ class Neighbours:
         self._members: dict[int, list[Member]] = defaultdict(list)
         self._answered: set[int] = set()
 
-    def learn(self, arriving: Iterable[Entry], leaving: Iterable[Entry], meetings: Relation) -> None:
+    def learn(self, arriving: Iterable[CatalogEntry], leaving: Iterable[CatalogEntry], meetings: Relation) -> None:
         """`meetings` has all that those have met. A changed page is among both, with other buckets in each."""
         self._answered.update(_keys(arriving), _keys(leaving))
         self._take(query("SELECT key, url_id, page_shard FROM meetings", meetings=meetings))
 
-    def of(self, entries: Collection[Entry]) -> dict[int, set[Member]]:
+    def of(self, entries: Collection[CatalogEntry]) -> dict[int, set[Member]]:
         """By url_id."""
         keys = bucket_keys(entries)
         if unknown := {key for own in keys.values() for key in own} - self._answered:
@@ -77,5 +77,5 @@ class Neighbours:
             self._members[key].append(Member(url_id, shard))
 
 
-def _keys(entries: Iterable[Entry]) -> Iterable[int]:
+def _keys(entries: Iterable[CatalogEntry]) -> Iterable[int]:
     return (key for keys in bucket_keys(entries).values() for key in keys)

@@ -7,7 +7,7 @@ import pyarrow as pa
 from roundcrawl.corpus.copies.drafts import stored_entries
 from roundcrawl.corpus.copies.matching import Neighbours
 from roundcrawl.corpus.copies.renames import dying_urls, renamed
-from roundcrawl.policy.copies.standing import Entry, Standing, giving_way, place
+from roundcrawl.policy.copies.standing import CatalogEntry, Standing, giving_way, place
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
 from roundcrawl.store.rounds import OpenRound
@@ -16,7 +16,7 @@ from roundcrawl.store.sql import Relation, query
 from roundcrawl.web.urls import url_id as id_of
 
 
-class Placing:
+class DuplicateResolver:
     """Sees only the pages of `shards`, and so moves no kept page that may have a copy elsewhere."""
 
     def __init__(
@@ -28,8 +28,8 @@ class Placing:
         self._catalog = round_.head.files_of(CATALOG, shards)
         self._left_to_others: set[int] = set()
         self._placed: set[int] = set()
-        self.before: dict[int, Entry] = {}
-        self.after: dict[int, Entry] = {}
+        self.before: dict[int, CatalogEntry] = {}
+        self.after: dict[int, CatalogEntry] = {}
         self.why_removed: dict[int, str] = {}
 
     def take(self, drafts: Relation, *, are_placed: bool = False) -> None:
@@ -38,7 +38,7 @@ class Placing:
         if are_placed:
             self._placed.update(rows["url_id"].to_pylist())
         notes = zip(rows["is_stored"].to_pylist(), rows["reason"].to_pylist(), strict=True)
-        for entry, (is_stored, reason) in zip(to_records(Entry, rows), notes, strict=True):
+        for entry, (is_stored, reason) in zip(to_records(CatalogEntry, rows), notes, strict=True):
             (self.before if is_stored else self.after)[entry.url_id] = entry
             if reason and not is_stored:
                 self.why_removed[entry.url_id] = reason
@@ -51,7 +51,7 @@ class Placing:
         self._place(unplaced, self._vacated())
         self._hand_over_renamed()
 
-    def _place(self, unplaced: list[Entry], vacated: list[Entry]) -> None:
+    def _place(self, unplaced: list[CatalogEntry], vacated: list[CatalogEntry]) -> None:
         """When a kept page goes or moves, its copies are placed anew, and one of them may take its place."""
         while unplaced or vacated:
             unplaced += self._copies_of(vacated)
@@ -78,26 +78,26 @@ class Placing:
             self.after |= {entry.url_id: entry.removed() for entry in vacated}
             self._place([], vacated)
 
-    def _vacated(self) -> list[Entry]:
+    def _vacated(self) -> list[CatalogEntry]:
         """As they were, the pages that were kept and are no longer, and whose copies have yet to be placed."""
         left = (self.before.get(key) for key, entry in self.after.items() if entry.standing != Standing.KEPT)
         return [
             entry for entry in left if entry and entry.standing == Standing.KEPT and entry.url_id not in self._placed
         ]
 
-    def _free_to_move(self, kept: list[Entry]) -> list[Entry]:
+    def _free_to_move(self, kept: list[CatalogEntry]) -> list[CatalogEntry]:
         if len(self._shards) == len(self._round.shards):
             return kept
         near = self._neighbours.of(kept)
         return [entry for entry in kept if all(member.shard in self._shards for member in near[entry.url_id])]
 
-    def _near(self, entries: Collection[Entry]) -> list[Entry]:
+    def _near(self, entries: Collection[CatalogEntry]) -> list[CatalogEntry]:
         """With the pages that they are copies of, as a bucket may be crowded with those."""
         members = {member for own in self._neighbours.of(entries).values() for member in own}
         near = self._load([member.url_id for member in members if member.shard in self._shards])
         return [*near, *self._load([id_of(entry.copy_of) for entry in near if entry.copy_of])]
 
-    def _copies_of(self, originals: Collection[Entry]) -> list[Entry]:
+    def _copies_of(self, originals: Collection[CatalogEntry]) -> list[CatalogEntry]:
         urls, near = {entry.url for entry in originals}, self._neighbours.of(originals)
         # Of the original's own shard, a crowded bucket may show none but the original.
         shards = {self._round.shard_of(entry.host) for entry in originals if near[entry.url_id]}
@@ -110,14 +110,14 @@ class Placing:
         entries = {entry.url_id: entry for entry in [*self._load(ids), *self.after.values()]}
         return [entry for entry in entries.values() if entry.copy_of in urls]
 
-    def _load(self, ids: Iterable[int]) -> list[Entry]:
+    def _load(self, ids: Iterable[int]) -> list[CatalogEntry]:
         """The entries as they now stand, of those of `ids` that have one."""
         ids = set(ids)
         if missing := {key for key in ids if key not in self.before and key not in self.after} - self._left_to_others:
             wanted = self._db.load({"url_id": pa.array(list(missing), pa.uint64())})
             # With their hosts, whole entries are read only where those lie.
             with_hosts = "SELECT url_id, host FROM catalog SEMI JOIN wanted USING (url_id)"
-            found = self._db.hold(with_hosts, catalog=self._db.all(CATALOG, self._catalog), wanted=wanted)
+            found = self._db.materialize(with_hosts, catalog=self._db.all(CATALOG, self._catalog), wanted=wanted)
             self.before |= stored_entries(self._db, self._catalog, found)
             if self._others:
                 self._take_others(
@@ -128,7 +128,7 @@ class Placing:
 
     def _take_others(self, drafts: Relation) -> None:
         """Those that keep their standing count as they now are, and the rest not at all."""
-        for entry in to_records(Entry, self._db.arrow("FROM drafts WHERE NOT is_stored", drafts=drafts)):
+        for entry in to_records(CatalogEntry, self._db.arrow("FROM drafts WHERE NOT is_stored", drafts=drafts)):
             if entry.standing in (Standing.KEPT, Standing.COPY):
                 self.after[entry.url_id] = entry
             else:

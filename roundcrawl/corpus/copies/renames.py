@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from roundcrawl.policy.copies.standing import Entry
+from roundcrawl.policy.copies.standing import CatalogEntry
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
@@ -23,7 +23,7 @@ def dying_urls(db: Database, round_: OpenRound, shards: Sequence[int], originals
 
 
 def renamed(
-    db: Database, round_: OpenRound, shards: Sequence[int], pairs: Sequence[tuple[Entry, Entry]]
+    db: Database, round_: OpenRound, shards: Sequence[int], pairs: Sequence[tuple[CatalogEntry, CatalogEntry]]
 ) -> dict[int, str]:
     """Of some (dying original, copy): by id, why each original is gone whose copy is a new name for it."""
     pairs = [

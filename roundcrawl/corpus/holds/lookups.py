@@ -14,8 +14,8 @@ from roundcrawl.extract.template import Template
 from roundcrawl.model.holds import Hold
 from roundcrawl.model.records import DAY, Host, Url
 from roundcrawl.policy.copies.similarity import words
-from roundcrawl.policy.holds.evidence import SECTION, WHOLE_HOST, WITNESSES, Section
-from roundcrawl.policy.holds.rewrites import Signed
+from roundcrawl.policy.holds.evidence import SECTION, WHOLE_HOST, WITNESSES, HostSection
+from roundcrawl.policy.holds.rewrites import PageSignature
 from roundcrawl.policy.holds.sightings import Text
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_records
@@ -43,7 +43,7 @@ class OpenHold(Hold):
 
 
 @dataclass(frozen=True)
-class Versions:
+class PageVersions:
     """A live page as stored, beside what the batch has parsed of it, if anything."""
 
     url_id: int
@@ -90,7 +90,7 @@ class Lookups:
         db, files = self._db, self._round.head.files_of(HOLDS, self._shards)
         if not files:
             return []
-        holds = db.hold(
+        holds = db.materialize(
             _sql(
                 "holds_to_review",
                 holds=db.current(HOLDS, files),
@@ -105,18 +105,18 @@ class Lookups:
         urls = db.current(URLS, self._url_files, only=holds)
         return to_records(OpenHold, db.arrow(_sql("open_holds", holds=holds, urls=urls)))
 
-    def versions(self, hosts: Mapping[int, str]) -> list[Versions]:
+    def versions(self, hosts: Mapping[int, str]) -> list[PageVersions]:
         if not hosts:
             return []
         catalog = self._db.current(CATALOG, self._round.head.files_of(CATALOG, self._shards), only=self._placed(hosts))
-        return to_records(Versions, self._db.arrow(_sql("versions", catalog=catalog, pages=self._pages)))
+        return to_records(PageVersions, self._db.arrow(_sql("versions", catalog=catalog, pages=self._pages)))
 
     def new_texts(self, ids: Collection[int]) -> dict[int, Text]:
         if not ids:
             return {}
         return self._texts(query("FROM pages SEMI JOIN ids USING (url_id)", pages=self._pages, ids=self._ids(ids)))
 
-    def old_texts(self, versions: Sequence[Versions]) -> dict[int, Text]:
+    def old_texts(self, versions: Sequence[PageVersions]) -> dict[int, Text]:
         if not versions:
             return {}
         stored = self._round.head.files_of(PAGES, self._shards)
@@ -131,7 +131,7 @@ class Lookups:
             self._db.release(pages)
         return texts
 
-    def signed(self, hosts: Collection[str]) -> list[Signed]:
+    def signed(self, hosts: Collection[str]) -> list[PageSignature]:
         """The batch's pages on `hosts` that have a signature."""
         if not hosts:
             return []
@@ -139,23 +139,23 @@ class Lookups:
         found = self._db.rows(
             f"{rows} WHERE signature IS NOT NULL", pages=self._pages, hosts=self._db.texts("host", hosts)
         )
-        return list(map(Signed._make, found))
+        return list(map(PageSignature._make, found))
 
     def hosts_ending_in_short_pages(self, few: int, short_words: int) -> list[str]:
         return self._db.column(_sql("ending_in_short_pages", pages=self._pages, few=few, short_words=short_words))
 
     def sections(
         self, hosts: Iterable[str], doubted: Collection[int], among: Relation | None = None
-    ) -> dict[str, dict[str, Section]]:
+    ) -> dict[str, dict[str, HostSection]]:
         """By host and folder. `among` has the ids of the pages that count, if not all do."""
         urls = self._db.current(URLS, self._url_files, only=self._db.texts("host", hosts), by="host")
         if among:
             urls = query("FROM known SEMI JOIN chosen USING (url_id)", known=urls, chosen=among)
-        found: dict[str, dict[str, Section]] = defaultdict(dict)
+        found: dict[str, dict[str, HostSection]] = defaultdict(dict)
         arguments = {"folder": SECTION, "whole_host": WHOLE_HOST, "witnesses": WITNESSES}
         rows = self._db.rows(_sql("sections", urls=urls, doubted=self._ids(doubted), **arguments))
         for host, folder, live, witnesses, others, diverted in rows:
-            found[host][folder] = Section(live, witnesses or [], others or [], diverted)
+            found[host][folder] = HostSection(live, witnesses or [], others or [], diverted)
         return found
 
     def failed_like(self, recovered: Sequence[Url]) -> dict[int, Url]:

@@ -32,11 +32,11 @@ def settle_missing_robots(
         # The first page was asked for right after robots.txt. The site may have been mended since.
         if not whole or (sum(well) >= max(min(_WITNESSES, whole.live), len(well) / 3) and well[0]):
             rows = tuple(vars(robots_doubt.lapsed(origin, since)) for origin in origins[name])
-            lapsed[name] = hosts[name].but(origins=rows, robots_changed=True)
+            lapsed[name] = hosts[name].replace(origins=rows, robots_changed=True)
         elif all(well) and any((origin.doubted_at or 0) >= since for origin in origins[name]):
             witnesses |= dict.fromkeys(whole.witnesses[:_WITNESSES], name)
     asked = lookups.urls(witnesses)
-    return lapsed, {key: url.but(next_due_at=time.time(), hint=Hint.PROBE) for key, url in asked.items()}
+    return lapsed, {key: url.replace(next_due_at=time.time(), hint=Hint.PROBE) for key, url in asked.items()}
 
 
 def _has_doubt(host: Host) -> bool:

@@ -43,14 +43,14 @@ def review_renders(db: Database, round_: OpenRound, shards: Sequence[int], files
     for key, reason in refused.items():
         goes = key not in review.withheld if reason == Reason.NOT_FOUND else key in passed and reason in MARKED
         state = RenderState.NOINDEX if goes else RenderState.FAILED
-        renders[key] = renders[key].but(state=state, detail=MEANINGS[Reason(reason or Reason.STAND_IN)])
+        renders[key] = renders[key].replace(state=state, detail=MEANINGS[Reason(reason or Reason.STAND_IN)])
     unindexed = [key for key, render in renders.items() if render.state == RenderState.NOINDEX]
     files = without_urls(round_, files, {PAGES: [*refused, *unindexed], RENDERED: refused, OUTLINKS: refused})
     if refused:
         others = [file for file in files if file.table != RENDERS.name]
         files = [*others, *write_records(round_, RENDERS, list(renders.values()))]
     # What is known of the URL is of the body as served, and that has not changed.
-    due = [urls.get(key, url).but(next_due_at=url.next_due_at, hint=url.hint) for key, url in review.urls.items()]
+    due = [urls.get(key, url).replace(next_due_at=url.next_due_at, hint=url.hint) for key, url in review.urls.items()]
     return [*files, *write_holds(round_, review.holds), *write_records(round_, URLS, due)]
 
 
@@ -71,13 +71,13 @@ def _visits(
     )
     visits = {}
     for key, old_hash, new_hash, at, title, text, word_count, html in rows:
-        before = urls[key].but(content_hash=old_hash)
-        after = before.but(state=State.FETCHED, reason=None, content_hash=new_hash, last_fetched_at=at)
+        before = urls[key].replace(content_hash=old_hash)
+        after = before.replace(state=State.FETCHED, reason=None, content_hash=new_hash, last_fetched_at=at)
         if text is not None and (mark := mark_of(after.url, title, text, word_count, html or b"<", _LINKS)):
-            after = after.but(state=State.FAILED, reason=mark.reason, content_hash=old_hash)
+            after = after.replace(state=State.FAILED, reason=mark.reason, content_hash=old_hash)
             if mark.reason is Reason.NOT_FOUND:  # no second 404 is waited for, but other pages have to vouch
                 after = after.without_page()
         elif renders[key].state == RenderState.NOINDEX:
-            after = after.but(reason=Reason.NOINDEX, content_hash=None)
+            after = after.replace(reason=Reason.NOINDEX, content_hash=None)
         visits[key] = Visit(before, after)
     return visits

@@ -7,28 +7,28 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from roundcrawl.corpus.holds.lookups import Lookups, OpenHold, Versions
+from roundcrawl.corpus.holds.lookups import Lookups, OpenHold, PageVersions
 from roundcrawl.model.controls import Action
 from roundcrawl.model.holds import Hold, HoldState
 from roundcrawl.model.reasons import MARKED, Reason
 from roundcrawl.model.records import DAY, HOUR, Hint, State, Url
 from roundcrawl.policy import outcomes
 from roundcrawl.policy.copies.similarity import similarity
-from roundcrawl.policy.holds.evidence import Section
+from roundcrawl.policy.holds.evidence import HostSection
 from roundcrawl.policy.holds.rewrites import is_plainly_well, long_and_unique
 from roundcrawl.policy.holds.sightings import Sighting, Visit, is_still_its_own, sighting_of, targets_of
-from roundcrawl.policy.holds.verdicts import HostRound, Verdicts, judge
+from roundcrawl.policy.holds.verdicts import HostRound, HostVerdicts, judge
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.sql import Relation
 from roundcrawl.web.urls import url_id
 
 
 @dataclass
-class Review:
+class HoldReview:
     urls: dict[int, Url] = field(default_factory=dict)  # the rows that it has changed
     holds: list[Hold] = field(default_factory=list)
     withheld: dict[int, Visit] = field(default_factory=dict)  # the visits of which nothing is to be stored
-    verdicts: dict[str, Verdicts] = field(default_factory=dict)
+    verdicts: dict[str, HostVerdicts] = field(default_factory=dict)
     sightings: dict[str, list[Sighting]] = field(default_factory=dict)
 
 
@@ -43,7 +43,7 @@ class Reviewer:
         self._rendered = rendered
         self._now = time.time()
 
-    def review(self, visits: Mapping[int, Visit], also: Collection[str] = ()) -> Review:
+    def review(self, visits: Mapping[int, Visit], also: Collection[str] = ()) -> HoldReview:
         """`also` names hosts to look at though none of their documents has changed."""
         visits, rewritten = self._with_documents(visits)
         hosts = {visit.after.host for key, visit in visits.items() if key in rewritten or _has_lost_page(visit)}
@@ -54,18 +54,18 @@ class Reviewer:
         hosts |= {*also, *holds}
         visits = {key: visit for host in hosts for key, visit in visits_of[host].items()}
         visits_of = _visits_by_host(self._with_texts(visits, rewritten, unique, holds), hosts)
-        review = Review()
+        review = HoldReview()
         review.sightings = {host: self._sightings(visits_of[host].values(), holds[host]) for host in hosts}
         doubted = {each.hold.url_id for found in review.sightings.values() for each in found if _is_doubted(each)}
         doubted |= {hold.url_id for found in holds.values() for hold in found}
         sections = cache(lambda: self._lookups.sections(hosts, doubted, self._rendered))
-        accepted = {control.host for control in self._round.asked(Action.ACCEPT)}
+        accepted = {control.host for control in self._round.controls(Action.ACCEPT)}
         holding = [host for host in hosts if any(hold.state == HoldState.HELD for hold in holds[host])]
         parked = {name for name, host in self._lookups.hosts(holding).items() if host.parked_until_at}
         settings = self._round.store.settings
         for host in hosts:
 
-            def own_sections(host: str = host) -> Mapping[str, Section]:
+            def own_sections(host: str = host) -> Mapping[str, HostSection]:
                 return sections()[host]
 
             hours = settings.for_host(host).revisit_hours
@@ -81,13 +81,13 @@ class Reviewer:
                 was_parked=host in parked,
             )
             verdicts = review.verdicts[host] = judge(known, self._now)
-            void = {hold.url_id: hold.but(state=HoldState.ENDED) for hold in holds[host] if hold.is_void}
+            void = {hold.url_id: hold.replace(state=HoldState.ENDED) for hold in holds[host] if hold.is_void}
             review.holds += (void | verdicts.holds).values()
             self._carry_out(review, verdicts, known)
         self._schedule(review)
         return review
 
-    def _with_documents(self, visits: Mapping[int, Visit]) -> tuple[dict[int, Visit], dict[int, Versions]]:
+    def _with_documents(self, visits: Mapping[int, Visit]) -> tuple[dict[int, Visit], dict[int, PageVersions]]:
         """With the document of each live page that has changed. Also gives those whose signatures are much unlike."""
         found, rewritten = dict(visits), {}
         changed = {key: visit.after.host for key, visit in visits.items() if _may_have_changed(visit)}
@@ -114,7 +114,7 @@ class Reviewer:
     def _with_texts(
         self,
         visits: Mapping[int, Visit],
-        rewritten: Mapping[int, Versions],
+        rewritten: Mapping[int, PageVersions],
         unique: Collection[int],
         holds: Mapping[str, list[OpenHold]],
     ) -> dict[int, Visit]:
@@ -136,7 +136,7 @@ class Reviewer:
         targets = targets_of(by_url) | {hold.target for hold in holds if hold.target}
         found = (sighting_of(visit, by_url, targets) for visit in visits)
         is_rendered = self._rendered is not None
-        return [replace(each, hold=each.hold.but(is_rendered=is_rendered)) for each in found if each]
+        return [replace(each, hold=each.hold.replace(is_rendered=is_rendered)) for each in found if each]
 
     def _awaits_render(self, shell: Url) -> bool:
         return self._rendered is None and self._round.store.settings.render_mode(shell.host) != "never"
@@ -145,7 +145,7 @@ class Reviewer:
         latest = self._latest.get(hold.url_id)
         return latest.hint == Hint.PROBE if latest else hold.is_probe
 
-    def _carry_out(self, review: Review, verdicts: Verdicts, known: HostRound) -> None:
+    def _carry_out(self, review: HoldReview, verdicts: HostVerdicts, known: HostRound) -> None:
         for hold in (sighting.hold for sighting in known.sightings):
             visit = known.visits[hold.url_id]
             is_marked_by_review = hold.reason in MARKED and visit.after.state == State.FETCHED
@@ -155,7 +155,7 @@ class Reviewer:
             if hold.url_id in verdicts.passed and hold.reason in MARKED:
                 review.urls[hold.url_id] = review.urls.get(hold.url_id, visit.after).without_page()
 
-    def _schedule(self, review: Review) -> None:
+    def _schedule(self, review: HoldReview) -> None:
         due = {key: at for each in review.verdicts.values() for key, at in each.due.items()}
         probes = {key: at for each in review.verdicts.values() for key, at in each.probes.items()}
         hosts = {key: host for host, each in review.verdicts.items() for key in (*each.due, *each.probes)}
@@ -167,9 +167,9 @@ class Reviewer:
                 continue
             if key in probes:
                 sooner = url.next_due_at if url.hint in (Hint.HOT, Hint.SITEMAP) else None
-                review.urls[key] = url.but(next_due_at=min(probes[key], sooner or math.inf), hint=Hint.PROBE)
+                review.urls[key] = url.replace(next_due_at=min(probes[key], sooner or math.inf), hint=Hint.PROBE)
             else:
-                review.urls[key] = url.but(next_due_at=due[key], hint=None)
+                review.urls[key] = url.replace(next_due_at=due[key], hint=None)
 
 
 def _may_have_changed(visit: Visit) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from roundcrawl.corpus.holds.files import without_urls, write_holds
 from roundcrawl.corpus.holds.lookups import Lookups
 from roundcrawl.corpus.holds.missing_robots import settle_missing_robots
-from roundcrawl.corpus.holds.review import Review, Reviewer
+from roundcrawl.corpus.holds.review import HoldReview, Reviewer
 from roundcrawl.fetch.checkpoints import BatchEnd
 from roundcrawl.model.history import History
 from roundcrawl.model.reasons import Reason
@@ -41,17 +41,17 @@ def review_batch(round_: OpenRound, shards: Sequence[int], batch: BatchEnd) -> B
         review = Reviewer(lookups, round_, urls, None).review(
             visits, _ending_in_short_pages(lookups, visits, batch.hosts)
         )
-        urls |= review.urls | _unwidened(review, visits)
+        urls |= review.urls | _demote_redirect_targets(review, visits)
         urls |= _after_recovery(lookups, visits.values(), urls)
         hosts = {**batch.hosts, **_hosts_with_holds(lookups, review, batch.hosts)}
         lapsed, witnesses = settle_missing_robots(lookups, round_.plan.opened_at, hosts, visits, review.withheld)
     for key, url in witnesses.items():
-        urls[key] = urls.get(key, url).but(next_due_at=url.next_due_at, hint=url.hint)
+        urls[key] = urls.get(key, url).replace(next_due_at=url.next_due_at, hint=url.hint)
     files = [*without_urls(round_, batch.files, _unwanted_rows(review, visits)), *write_holds(round_, review.holds)]
     return BatchEnd(urls, hosts | lapsed, files, batch.pinged)
 
 
-def _unwanted_rows(review: Review, visits: Mapping[int, Visit]) -> dict[Table, list[int]]:
+def _unwanted_rows(review: HoldReview, visits: Mapping[int, Visit]) -> dict[Table, list[int]]:
     # A page that says noindex was written down only so that its text could be judged.
     had_page = (visit.after for visit in visits.values() if visit.before.content_hash)
     unindexed = [url.url_id for url in had_page if url.reason == Reason.NOINDEX]
@@ -61,7 +61,7 @@ def _unwanted_rows(review: Review, visits: Mapping[int, Visit]) -> dict[Table, l
     return {
         PAGES: [*review.withheld, *unindexed],
         RESPONSES: list(review.withheld),
-        OUTLINKS: [*unlinked, *_unwidened(review, visits)],
+        OUTLINKS: [*unlinked, *_demote_redirect_targets(review, visits)],
     }
 
 
@@ -70,7 +70,7 @@ def _visits(lookups: Lookups, urls: Mapping[int, Url], pinged: Collection[int]) 
     earlier |= lookups.urls({key: urls[key].host for key in pinged if key not in earlier})
     visits = {}
     for key, after in urls.items():
-        before = earlier.get(key) or after.without_page().but(state=State.QUEUED, reason=None, last_fetched_at=None)
+        before = earlier.get(key) or after.without_page().replace(state=State.QUEUED, reason=None, last_fetched_at=None)
         was_visited = after.last_fetched_at != before.last_fetched_at or after.reason in _NOT_ASKED_FOR
         if after.purpose == before.purpose == Purpose.PAGE and was_visited:
             visits[key] = Visit(before, after)
@@ -100,12 +100,14 @@ def _redirects_to_nothing(lookups: Lookups, visits: Mapping[int, Visit], urls: M
     return found
 
 
-def _unwidened(review: Review, visits: Mapping[int, Visit]) -> dict[int, Url]:
+def _demote_redirect_targets(review: HoldReview, visits: Mapping[int, Visit]) -> dict[int, Url]:
     """The new URLs that a seed's withheld redirect has led the batch to. They must not pass for seeds."""
     seeds = [visit.after for visit in review.withheld.values() if not visit.after.depth]
     afters = {key: review.urls.get(key, visit.after) for key, visit in visits.items()} if seeds else {}
     led_to = {url_id(url) for seed in seeds for url in redirect_chain(seed, lambda url: afters.get(url_id(url)))}
-    return {key: afters[key].but(depth=1) for key in led_to & afters.keys() if not visits[key].before.last_fetched_at}
+    return {
+        key: afters[key].replace(depth=1) for key in led_to & afters.keys() if not visits[key].before.last_fetched_at
+    }
 
 
 def _after_recovery(lookups: Lookups, visits: Iterable[Visit], urls: Mapping[int, Url]) -> dict[int, Url]:
@@ -117,10 +119,10 @@ def _after_recovery(lookups: Lookups, visits: Iterable[Visit], urls: Mapping[int
         if urls[visit.after.url_id].reason is None
     ]
     now = time.time()
-    return {key: url.but(next_due_at=now) for key, url in lookups.failed_like(recovered).items() if key not in urls}
+    return {key: url.replace(next_due_at=now) for key, url in lookups.failed_like(recovered).items() if key not in urls}
 
 
-def _hosts_with_holds(lookups: Lookups, review: Review, hosts: Mapping[str, Host]) -> dict[str, Host]:
+def _hosts_with_holds(lookups: Lookups, review: HoldReview, hosts: Mapping[str, Host]) -> dict[str, Host]:
     """What a host has answered while it is held says nothing of its rate of change, its sitemaps or its traps."""
     held = {name: each for name, each in review.verdicts.items() if each.held and name in hosts}
     stored = lookups.hosts(held)
@@ -129,8 +131,8 @@ def _hosts_with_holds(lookups: Lookups, review: Review, hosts: Mapping[str, Host
         host, before = hosts[name], stored.get(name) or Host(host=name)
         if verdicts.withheld:
             unlearned = (*History.__dataclass_fields__, "lastmod_trust", "patterns", "yields")
-            host = host.but(**{key: getattr(before, key) for key in unlearned})
+            host = host.replace(**{key: getattr(before, key) for key in unlearned})
         if verdicts.held and verdicts.parked_until and not host.parked_until_at:
-            host = host.but(parked_until_at=verdicts.parked_until, problem=verdicts.held.example.reason)
+            host = host.replace(parked_until_at=verdicts.parked_until, problem=verdicts.held.example.reason)
         found[name] = host
     return found

@@ -30,7 +30,7 @@ _MENUS = mark("<nav>", "<aside>", "<footer>", "navigation", "sidebar", "footer")
 _MOST_BLOCKS_FOR_MODEL = 200_000  # its features take over a kilobyte for each
 
 
-class Reading:
+class ContentReader:
     """`keep` and `drop` are the elements that a site's rules name."""
 
     def __init__(

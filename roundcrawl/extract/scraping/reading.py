@@ -36,7 +36,7 @@ def scrape(document: Document, url: str, options: Options) -> Scraped:
     scraped = Scraped()
     if not options.fields and not options.records:
         return scraped
-    reader = _Reader(document, url)
+    reader = _RuleReader(document, url)
     for name, css in options.fields:
         if (value := reader.site_field(css)) is not None:
             scraped.fields[name] = value
@@ -52,7 +52,7 @@ def scrape(document: Document, url: str, options: Options) -> Scraped:
     return scraped
 
 
-class _Reader:
+class _RuleReader:
     def __init__(self, document: Document, url: str) -> None:
         self._document, self._base_url = document, document.base_url(url)
         self._language = re.split("[-_,; ]", (document.language() or "").strip().lower())[0][:3]

@@ -15,7 +15,7 @@ from roundcrawl.errors import CrawlError
 from roundcrawl.extract.records import Options, Page, ParseFailure, Source
 from roundcrawl.extract.registry import Extractors
 from roundcrawl.extract.workers.process import ParserProcess
-from roundcrawl.extract.workers.protocol import Limits, Request, Setup, SitemapSource
+from roundcrawl.extract.workers.protocol import ParseLimits, Request, Setup, SitemapSource
 
 if TYPE_CHECKING:
     from roundcrawl.web.sitemaps.entries import Sitemap
@@ -45,10 +45,10 @@ class ParserPool:
     """`options` says which libraries to load ahead. Each page is parsed by the options of its own Source."""
 
     def __init__(
-        self, options: Options, content: Sequence[str], workers: int | None = None, *, limits: Limits | None = None
+        self, options: Options, content: Sequence[str], workers: int | None = None, *, limits: ParseLimits | None = None
     ) -> None:
         Extractors(content)  # a wrong name is reported here, not by a worker
-        self._setup = Setup(options, tuple(content), limits or Limits())
+        self._setup = Setup(options, tuple(content), limits or ParseLimits())
         self._size = workers or min(usable_cores(), _MOST_DEFAULT_WORKERS)
         self._workers: list[_Worker] = []
         self._waiting: deque[_Job] = deque()

@@ -19,7 +19,7 @@ from typing import Any, BinaryIO
 from roundcrawl.extract.page import build_page
 from roundcrawl.extract.records import ParseFailure, Source
 from roundcrawl.extract.registry import Extractors
-from roundcrawl.extract.workers.protocol import Limits, Request, Setup, SitemapSource, frame
+from roundcrawl.extract.workers.protocol import ParseLimits, Request, Setup, SitemapSource, frame
 
 _WARM_UP = b"<html><body><article><p>" + b"Parsing one page loads all that the next one needs. " * 10
 _LONGEST_DETAIL = 300
@@ -57,7 +57,7 @@ def _die_with_parent() -> None:
     fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
 
 
-def _enforce(limits: Limits) -> None:
+def _enforce(limits: ParseLimits) -> None:
     fatal = (signal.SIGIO, signal.SIGPROF, signal.SIGALRM, signal.SIGPIPE)
     for number in fatal:
         signal.signal(number, signal.SIG_DFL)
@@ -80,7 +80,7 @@ def _receive(requests: BinaryIO) -> Any:
         sys.exit()
 
 
-def _answer(request: Request, extractors: Extractors, limits: Limits) -> object:
+def _answer(request: Request, extractors: Extractors, limits: ParseLimits) -> object:
     try:
         return _parse(request, extractors)
     except BaseException as error:  # a panic in Rust is no Exception, nor is a plugin's sys.exit()

@@ -16,14 +16,14 @@ _HTML_BYTES_IN_TIME = 2 << 20
 
 
 @dataclass(frozen=True)
-class Limits:
+class ParseLimits:
     """What one page may cost."""
 
     cpu_seconds: float = 10
     wall_seconds: float = 120  # for an extractor that waits; far above the CPU time, for a busy machine
     memory_bytes: int = 1100 << 20
 
-    def for_page(self, request: "Request") -> "Limits":
+    def for_page(self, request: "Request") -> "ParseLimits":
         """The time for a large HTML page grows with its size, so that the limit on bodies is the one that counts."""
         is_html = isinstance(request, Source) and "html" in request.mime_type
         scale = max(1, len(request.body) / _HTML_BYTES_IN_TIME) if is_html else 1
@@ -38,7 +38,7 @@ class Limits:
 class Setup:
     options: Options
     content: tuple[str, ...]
-    limits: Limits
+    limits: ParseLimits
 
 
 @dataclass(frozen=True)

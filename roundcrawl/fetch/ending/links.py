@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Callable, Mapping
 
-from roundcrawl.fetch.ending.rules import Ending, Workers, is_on
-from roundcrawl.fetch.following import Following
+from roundcrawl.fetch.ending.rules import BatchDeadline, Workers, is_on
+from roundcrawl.fetch.following import LinkFollower
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.sending.limiter import RequestLimiter
 from roundcrawl.model.records import Outlinks
@@ -17,9 +17,9 @@ _SOONEST_SECONDS = 0.3
 class LinkWatch:
     def __init__(
         self,
-        following: Following,
+        following: LinkFollower,
         limiter: RequestLimiter,
-        ending: Ending,
+        ending: BatchDeadline,
         any_is_new: Callable[[Mapping[str, Outlinks]], bool],
     ) -> None:
         """`any_is_new` says whether any of some links, or of another process's, would give the next round work."""

@@ -17,7 +17,7 @@ _FEW_ADDRESSES = 3
 Workers = Mapping[asyncio.Task[None], HostState]
 
 
-class Ending:
+class BatchDeadline:
     def __init__(self, settings: Settings, limiter: RequestLimiter, progress: Progress, *, more_is_due: bool) -> None:
         self._settings = settings
         self._limiter = limiter

@@ -28,7 +28,7 @@ def reason_to_wait(record: Host, mark: str, now: float, asked_at: float = 0) -> 
 
 def after_refusal(record: Host, mark: str, now: float, problem: str) -> Host:
     wait = HOUR if record.working_login == mark else None
-    return _failed(record, mark, now, problem, wait).but(working_login=None)
+    return _failed(record, mark, now, problem, wait).replace(working_login=None)
 
 
 def after_passing_failure(record: Host, mark: str, now: float, problem: str) -> Host:
@@ -40,8 +40,8 @@ def after_success(record: Host, mark: str) -> Host:
     """The failure of another login with the same form stays on record."""
     if record.refused_login == mark:
         record = _failed(record, None, None, None, None)
-    return record.but(working_login=mark)
+    return record.replace(working_login=mark)
 
 
 def _failed(record: Host, mark: str | None, at: float | None, problem: str | None, wait: float | None) -> Host:
-    return record.but(refused_login=mark, login_refused_at=at, login_problem=problem, login_wait_seconds=wait)
+    return record.replace(refused_login=mark, login_refused_at=at, login_problem=problem, login_wait_seconds=wait)

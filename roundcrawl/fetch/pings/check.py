@@ -12,7 +12,7 @@ from roundcrawl.fetch.sending.sender import PendingRequest, Refusal, is_transien
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import DAY, Hint, PingState, Purpose, StoredPing, Url
 from roundcrawl.policy.admission import Admission
-from roundcrawl.policy.ping_backlog import Waiting, is_half_full
+from roundcrawl.policy.ping_backlog import PendingPing, is_half_full
 from roundcrawl.settings import Settings
 from roundcrawl.web.indexnow import holds_key
 from roundcrawl.web.urls import origin_of, url_id
@@ -44,7 +44,7 @@ class PingCheck:
         self._admission = admission
         self._known = known
         self._key_files: dict[str, _KeyFile] = {}
-        self.accepted: list[Waiting] = []
+        self.accepted: list[PendingPing] = []
         self.fills_backlog = False
         self.times_queued: Counter[str] = Counter()  # by URL
 
@@ -52,7 +52,7 @@ class PingCheck:
         checked = await self._verdict(host, ping)
         self._results.rows.pings[ping.ping_id] = checked
         if checked.state == PingState.ACCEPTED:
-            self.accepted.append(Waiting(ping.host, ping.key, ping.key_url, len(ping.urls)))
+            self.accepted.append(PendingPing(ping.host, ping.key, ping.key_url, len(ping.urls)))
             self.fills_backlog = self.fills_backlog or is_half_full(self.accepted, ping.host)
             self.times_queued.update(ping.urls)
             for url in ping.urls:
@@ -62,7 +62,7 @@ class PingCheck:
         now = self._limiter.now()
         url = self._results.latest.get(url_id(address)) or self._known.get(address)
         url = url or Url.new(address, now, depth=1, priority=self._admission.importance(host.name, 1, 0))
-        hinted = url.but(hint=Hint.PING, next_due_at=now)
+        hinted = url.replace(hint=Hint.PING, next_due_at=now)
         self._results.add_url(hinted)
         host.queue.push(hinted)
 
@@ -82,7 +82,7 @@ class PingCheck:
             body = answer.body if answer.status == 200 else b""
             file = self._key_files[ping.key_url] = _KeyFile(body, self._limiter.now())
         if holds_key(file.body, ping.key):
-            return ping.but(state=PingState.ACCEPTED, next_due_at=None, detail=None)
+            return ping.replace(state=PingState.ACCEPTED, next_due_at=None, detail=None)
         return _refused(ping, "the key file does not hold the key")
 
     def _objection(self, host: HostState, ping: StoredPing) -> str | None:
@@ -103,8 +103,8 @@ class PingCheck:
         age = self._limiter.now() - ping.received_at
         if age > DAY:
             return _refused(ping, detail)
-        return ping.but(next_due_at=self._limiter.now() + max(age, _LEAST_RETRY_SECONDS), detail=detail)
+        return ping.replace(next_due_at=self._limiter.now() + max(age, _LEAST_RETRY_SECONDS), detail=detail)
 
 
 def _refused(ping: StoredPing, detail: str) -> StoredPing:
-    return ping.but(state=PingState.REFUSED, next_due_at=None, detail=detail)
+    return ping.replace(state=PingState.REFUSED, next_due_at=None, detail=detail)

@@ -11,7 +11,7 @@ from typing import Any
 
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.results import BatchResults
-from roundcrawl.fetch.sending.silence import Silence, was_silent
+from roundcrawl.fetch.sending.silence import UnresponsiveHosts, was_silent
 from roundcrawl.model.controls import Controls
 from roundcrawl.model.failures import INTERRUPTED
 from roundcrawl.net.open_files import fit_connections
@@ -52,7 +52,7 @@ class RequestLimiter:
         self._lent: set[str] = set()  # hosts whose turn somebody has borrowed
         self._returned: dict[str, list[Note]] = {}  # by host
         self.wanted_connections = 0
-        self.silence = Silence(results, self.now)
+        self.silence = UnresponsiveHosts(results, self.now)
         self._clock_offset = time.time() - time.monotonic()
         self.controls = controls
         self.deadline = self.now() + settings.round_seconds

@@ -14,7 +14,7 @@ from roundcrawl.fetch.loans import Borrower
 from roundcrawl.fetch.login.secrets import Secrets
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.sending.limiter import RequestLimiter
-from roundcrawl.fetch.sending.reaching import Reaching
+from roundcrawl.fetch.sending.reaching import HostReachability
 from roundcrawl.model.failures import INTERRUPTED
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Purpose
@@ -69,7 +69,7 @@ class Sender:
     def __init__(
         self,
         settings: Settings,
-        reaching: Reaching,
+        reaching: HostReachability,
         fetchers: Fetchers,
         limiter: RequestLimiter,
         results: BatchResults,
@@ -127,7 +127,7 @@ class Sender:
         self, host: HostState, pending: PendingRequest, address: str, *, is_last: bool
     ) -> Response | None:
         if address not in host.record.asked_addresses:
-            host.record = host.record.but(asked_addresses=(*host.record.asked_addresses, address))
+            host.record = host.record.replace(asked_addresses=(*host.record.asked_addresses, address))
         claim = BodyClaim(self._bodies)
         request = self._request(host, pending, address, claim, is_last=is_last)
         self._results.touched.add(host)
@@ -221,7 +221,7 @@ class Sender:
         if response:
             problem = (response.failure or Reason.SERVER_ERROR) if is_transient(response) else None
             if problem != host.record.problem:
-                host.record = host.record.but(problem=problem)
+                host.record = host.record.replace(problem=problem)
         self.note_change(host)
 
 

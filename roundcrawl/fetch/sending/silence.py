@@ -36,7 +36,7 @@ class _Wait:
     may_yield_connection: bool
 
 
-class Silence:
+class UnresponsiveHosts:
     def __init__(self, results: BatchResults, now: Callable[[], float]) -> None:
         self._results = results
         self._now = now
@@ -94,6 +94,6 @@ class Silence:
             health = pace.Health.BAD if was_silent(host.record) else pace.Health.UNKNOWN
             host.record = pace.after_response(
                 host.record, host.limits, now, health=health, seconds=0, retry_after=0, jitter=0
-            ).but(problem=INTERRUPTED)
+            ).replace(problem=INTERRUPTED)
             self._results.touched.add(host)
             task.cancel()

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from roundcrawl.extract.parsing import Parsing, new_directives
+from roundcrawl.extract.parsing import PageParser, new_directives
 from roundcrawl.fetch.gate import REDIRECTS, Gate
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.login.logins import Logins
@@ -19,9 +19,9 @@ from roundcrawl.web.sitemaps.entries import MAX_SITEMAP_BYTES
 _MOST_BYTES: dict[str, int] = {Purpose.SITEMAP: MAX_SITEMAP_BYTES, Purpose.RESOURCE: 10 * 2**20}
 
 
-class Asking:
+class Requester:
     def __init__(
-        self, gate: Gate, limiter: RequestLimiter, logins: Logins, detour: CookieDetour, parsing: Parsing
+        self, gate: Gate, limiter: RequestLimiter, logins: Logins, detour: CookieDetour, parsing: PageParser
     ) -> None:
         self._gate = gate
         self._limiter = limiter

@@ -10,7 +10,7 @@ from roundcrawl.policy.admission import Admission
 _IDLE_REVISIT_SECONDS = 14 * DAY
 
 
-class Choosing:
+class UrlFilter:
     def __init__(self, admission: Admission) -> None:
         self._admission = admission
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from roundcrawl.extract.parsing import Parsing, answer_hash
+from roundcrawl.extract.parsing import PageParser, answer_hash
 from roundcrawl.extract.records import Page, ParseFailure, Source
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.results import BatchResults
@@ -22,8 +22,8 @@ class Extracted:
     catch_all: Page | None = None  # the page that came in place of a /sitemap.xml that is not there
 
 
-class Extracting:
-    def __init__(self, parsing: Parsing, results: BatchResults) -> None:
+class BodyParser:
+    def __init__(self, parsing: PageParser, results: BatchResults) -> None:
         self._parsing = parsing
         self._results = results
 

@@ -10,9 +10,9 @@ from roundcrawl.fetch import outlinks
 from roundcrawl.fetch.gate import REDIRECTS, location
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.sending.sender import Refusal, is_transient
-from roundcrawl.fetch.visit.choosing import Choosing
+from roundcrawl.fetch.visit.choosing import UrlFilter
 from roundcrawl.fetch.visit.extracting import Extracted, is_unreadable
-from roundcrawl.fetch.visit.outcome import Outcome
+from roundcrawl.fetch.visit.outcome import VisitOutcome
 from roundcrawl.fetch.visit.stand_ins import stand_in
 from roundcrawl.model.reasons import BY_RULE, BY_SETTING, Reason
 from roundcrawl.model.records import Purpose, State, Url
@@ -24,50 +24,56 @@ from roundcrawl.web.sitemaps.entries import Sitemap
 _REASON_OF_STATUS = {404: Reason.NOT_FOUND, 410: Reason.GONE}
 
 
-def refused(url: Url, refusal: Refusal, now: float) -> Outcome:
+def refused(url: Url, refusal: Refusal, now: float) -> VisitOutcome:
     """No request was sent for it."""
     if refusal.reason in BY_RULE or refusal.reason in BY_SETTING:
-        return Outcome(url, outcomes.excluded(url, refusal.reason, now, refusal.detail))
-    return Outcome(url, outcomes.deferred(url, refusal.reason, refusal.detail, refusal.retry_at), is_retried=True)
+        return VisitOutcome(url, outcomes.excluded(url, refusal.reason, now, refusal.detail))
+    return VisitOutcome(url, outcomes.deferred(url, refusal.reason, refusal.detail, refusal.retry_at), is_retried=True)
 
 
-class Judging:
-    def __init__(self, choosing: Choosing, revisits: outcomes.Revisits) -> None:
+class ResponseClassifier:
+    def __init__(self, choosing: UrlFilter, revisits: outcomes.Revisits) -> None:
         self._choosing = choosing
         self._revisits = revisits
 
-    def judge(self, host: HostState, url: Url, answer: Response, extracted: Extracted | None, now: float) -> Outcome:
+    def judge(
+        self, host: HostState, url: Url, answer: Response, extracted: Extracted | None, now: float
+    ) -> VisitOutcome:
         outcome = self._outcome(host, url, answer, extracted, now)
         if outcome.after.purpose == Purpose.SITEMAP:
-            return outcome.but(after=self._revisits.retry_sitemap(url, outcome.after, now))
+            return outcome.replace(after=self._revisits.retry_sitemap(url, outcome.after, now))
         return outcome
 
-    def _outcome(self, host: HostState, url: Url, answer: Response, extracted: Extracted | None, now: float) -> Outcome:
+    def _outcome(
+        self, host: HostState, url: Url, answer: Response, extracted: Extracted | None, now: float
+    ) -> VisitOutcome:
         if answer.failure in UNWANTED:
-            tried = url.but(last_fetched_at=now, status=answer.status)
-            return Outcome(url, outcomes.excluded(tried, Reason(answer.failure), now, answer.detail))
+            tried = url.replace(last_fetched_at=now, status=answer.status)
+            return VisitOutcome(url, outcomes.excluded(tried, Reason(answer.failure), now, answer.detail))
         if answer.status in REDIRECTS and not answer.failure:
             return _redirected(host, url, answer, location(url.url, answer), now, permanent=answer.status in (301, 308))
         is_revalidated = answer.status == 304 and url.purpose == Purpose.PAGE and _is_success(url, answer)
         if is_revalidated and new_directives(answer.headers, url.answer_hash):  # there was no time to read it again
-            return Outcome(url, url.but(etag=None, last_modified=None, next_due_at=now), is_retried=True)
+            return VisitOutcome(url, url.replace(etag=None, last_modified=None, next_due_at=now), is_retried=True)
         if not _is_success(url, answer):
             outcome = _failed(url, answer, now)
         elif extracted is None:
             outcome = self._checked(host, url, answer, now, changed=False)
         elif url.purpose == Purpose.RESOURCE:
             outcome = self._checked(host, url, answer, now, changed=True, answer_hash=extracted.answer_hash)
-            outcome = outcome.but(response=answer)
+            outcome = outcome.replace(response=answer)
         elif url.purpose == Purpose.SITEMAP:
             outcome = self._sitemap(host, url, answer, extracted, now)
         else:
             outcome = self._page(host, url, answer, extracted, now)
-        return outcome.but(counts_as_page=url.purpose == Purpose.PAGE)
+        return outcome.replace(counts_as_page=url.purpose == Purpose.PAGE)
 
-    def _sitemap(self, host: HostState, url: Url, answer: Response, extracted: Extracted, now: float) -> Outcome:
+    def _sitemap(self, host: HostState, url: Url, answer: Response, extracted: Extracted, now: float) -> VisitOutcome:
         if extracted.source:
             depth = max(url.depth, min(url.hops, 1))
-            url = url.without_page().but(purpose=Purpose.PAGE, depth=depth, hops=0, named_by=None, last_fetched_at=None)
+            url = url.without_page().replace(
+                purpose=Purpose.PAGE, depth=depth, hops=0, named_by=None, last_fetched_at=None
+            )
             refusal = self._choosing.refusal(host, url, now)
             return refused(url, refusal, now) if refusal else self._page(host, url, answer, extracted, now)
         sitemap = extracted.content
@@ -75,16 +81,16 @@ class Judging:
         if isinstance(sitemap, ParseFailure) or is_unreadable(sitemap):
             detail = sitemap.detail if isinstance(sitemap, ParseFailure) else sitemap.problem
             after = outcomes.failed(url, Reason.BAD_SITEMAP, answer.status, detail, now, passing=False)
-            return Outcome(url, after, page=extracted.catch_all)
+            return VisitOutcome(url, after, page=extracted.catch_all)
         outcome = self._checked(host, url, answer, now, changed=True, answer_hash=extracted.answer_hash)
-        after = outcome.after.but(reason=sitemap.problem and Reason.BAD_SITEMAP, detail=sitemap.problem)
-        return outcome.but(after=after, links=outlinks.sitemap_links(url, sitemap, now))
+        after = outcome.after.replace(reason=sitemap.problem and Reason.BAD_SITEMAP, detail=sitemap.problem)
+        return outcome.replace(after=after, links=outlinks.sitemap_links(url, sitemap, now))
 
-    def _page(self, host: HostState, url: Url, answer: Response, extracted: Extracted, now: float) -> Outcome:
+    def _page(self, host: HostState, url: Url, answer: Response, extracted: Extracted, now: float) -> VisitOutcome:
         page = extracted.content
         if isinstance(page, ParseFailure):
             after = outcomes.failed(url, Reason(page.reason), answer.status, page.detail, now, passing=False)
-            return Outcome(url, after, response=answer, is_error=True)
+            return VisitOutcome(url, after, response=answer, is_error=True)
         assert isinstance(page, Page)
         if page.refresh_url:
             return _redirected(host, url, answer, page.refresh_url, now, permanent=True)
@@ -94,26 +100,28 @@ class Judging:
         values = values_hash(page.fields, page.records)
         is_news = changed or url.values_hash not in (None, values)  # a page whose prices move is revisited sooner
         outcome = self._checked(host, url, answer, now, changed=is_news, answer_hash=extracted.answer_hash)
-        outcome = outcome.but(page=page, links=outlinks.page_links(url, page, now, host.site))
+        outcome = outcome.replace(page=page, links=outlinks.page_links(url, page, now, host.site))
         if page.noindex:
             # If its text has changed too, the batch's review needs it, to tell the owner's word from a stand-in.
             source = extracted.source if changed and url.content_hash else None
-            return outcome.but(after=outcome.after.without_page().but(reason=Reason.NOINDEX), source=source)
+            return outcome.replace(after=outcome.after.without_page().replace(reason=Reason.NOINDEX), source=source)
         detail = "it has more links than are read" if page.links_cut else None
-        after = outcome.after.but(content_hash=page.content_hash, values_hash=values, detail=detail)
-        return outcome.but(after=after, source=extracted.source, response=answer)
+        after = outcome.after.replace(content_hash=page.content_hash, values_hash=values, detail=detail)
+        return outcome.replace(after=after, source=extracted.source, response=answer)
 
     def _checked(
         self, host: HostState, url: Url, answer: Response, now: float, *, changed: bool, answer_hash: str | None = None
-    ) -> Outcome:
+    ) -> VisitOutcome:
         after, record = outcomes.checked(url, host.record, answer.status or 0, now, changed=changed)
         kept = url if answer.status == 304 else url.without_page()
-        after = after.but(
+        after = after.replace(
             etag=answer.header("etag") or kept.etag,
             last_modified=answer.header("last-modified") or kept.last_modified,
             answer_hash=answer_hash or url.answer_hash,
         )
-        return Outcome(url, self._revisits.schedule(after, record, now), record, is_checked=url.purpose == Purpose.PAGE)
+        return VisitOutcome(
+            url, self._revisits.schedule(after, record, now), record, is_checked=url.purpose == Purpose.PAGE
+        )
 
 
 def _is_success(url: Url, answer: Response) -> bool:
@@ -122,7 +130,7 @@ def _is_success(url: Url, answer: Response) -> bool:
     return answer.status in (200, 203) or (answer.status == 304 and bool(url.etag or url.last_modified))
 
 
-def _failed(url: Url, answer: Response, now: float) -> Outcome:
+def _failed(url: Url, answer: Response, now: float) -> VisitOutcome:
     passing = is_transient(answer)
     by_status = Reason.SERVER_ERROR if passing else _REASON_OF_STATUS.get(answer.status or 0, Reason.HTTP_ERROR)
     by_status = Reason.BOT_CHECK if is_challenge(answer.headers) else by_status
@@ -130,27 +138,27 @@ def _failed(url: Url, answer: Response, now: float) -> Outcome:
     after = outcomes.failed(
         url, reason, answer.status, answer.detail or f"status {answer.status}", now, passing=passing
     )
-    return Outcome(url, after, is_retried=after.state == State.QUEUED)
+    return VisitOutcome(url, after, is_retried=after.state == State.QUEUED)
 
 
 def _redirected(
     host: HostState, url: Url, answer: Response, target: str | None, now: float, *, permanent: bool
-) -> Outcome:
+) -> VisitOutcome:
     status, sets_cookie = answer.status or 0, answer.header("set-cookie") is not None
     if target is None:
         detail = f"status {status} with no usable Location"
-        return Outcome(url, outcomes.failed(url, Reason.BAD_RESPONSE, status, detail, now, passing=False))
+        return VisitOutcome(url, outcomes.failed(url, Reason.BAD_RESPONSE, status, detail, now, passing=False))
     if target == url.url:
         after = outcomes.failed(url, Reason.REDIRECT_LOOP, status, None, now, passing=sets_cookie)
-        return Outcome(url, after, is_retried=after.state == State.QUEUED)
+        return VisitOutcome(url, after, is_retried=after.state == State.QUEUED)
     after = outcomes.redirected(url, status, target, now, permanent=permanent)
-    source = url if url.depth or outcomes.widens_scope(url, permanent=permanent) else url.but(depth=1)
-    outcome = Outcome(url, after, links=outlinks.redirect_link(source, target, now), sets_cookie=sets_cookie)
+    source = url if url.depth or outcomes.widens_scope(url, permanent=permanent) else url.replace(depth=1)
+    outcome = VisitOutcome(url, after, links=outlinks.redirect_link(source, target, now), sets_cookie=sets_cookie)
     if not (loop := _loop_from(ChainMap({url.url: after}, host.redirects), url.url)):
         return outcome
     gave_cookie = url.url not in host.redirects and (sets_cookie or not host.cookie_setters.isdisjoint(loop))
-    again = host.redirects[target].but(state=State.QUEUED, next_due_at=now) if gave_cookie else None
-    return outcome.but(after=after.but(reason=Reason.REDIRECT_LOOP), queued_again=again)
+    again = host.redirects[target].replace(state=State.QUEUED, next_due_at=now) if gave_cookie else None
+    return outcome.replace(after=after.replace(reason=Reason.REDIRECT_LOOP), queued_again=again)
 
 
 def _loop_from(redirects: Mapping[str, Url], start: str) -> list[str]:

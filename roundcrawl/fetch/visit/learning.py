@@ -1,13 +1,13 @@
 """Part of saving a visit: what it teaches about the URL patterns of its host."""
 
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.visit.outcome import Outcome
+from roundcrawl.fetch.visit.outcome import VisitOutcome
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import LinkKind, State, Url
 from roundcrawl.policy.traps.yields import Yield
 
 
-def learn(host: HostState, outcome: Outcome, now: float) -> None:
+def learn(host: HostState, outcome: VisitOutcome, now: float) -> None:
     """From the answer to a request for a page."""
     before, after = outcome.before, outcome.after
     if before.content_hash:

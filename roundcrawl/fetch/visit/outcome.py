@@ -9,7 +9,7 @@ from roundcrawl.net.exchange import Response
 
 
 @dataclass(frozen=True)
-class Outcome(Record):
+class VisitOutcome(Record):
     before: Url
     after: Url
     host: Host | None = None  # its record, if the answer changes it

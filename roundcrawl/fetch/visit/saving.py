@@ -3,28 +3,28 @@
 Nothing is awaited here, so a checkpoint has all of a visit or none of it.
 """
 
-from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.parsing import PageParser
 from roundcrawl.fetch import outlinks
-from roundcrawl.fetch.following import Following
+from roundcrawl.fetch.following import LinkFollower
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.visit.learning import learn
-from roundcrawl.fetch.visit.outcome import Outcome
+from roundcrawl.fetch.visit.outcome import VisitOutcome
 from roundcrawl.fetch.visit.stand_ins import learn_not_found_page, slow_down_if_refused
 from roundcrawl.model.records import Purpose, State, Url
 from roundcrawl.net.exchange import Response
 from roundcrawl.web.urls import origin_of
 
 
-class Saving:
-    def __init__(self, results: BatchResults, following: Following, parsing: Parsing, progress: Progress) -> None:
+class ResultWriter:
+    def __init__(self, results: BatchResults, following: LinkFollower, parsing: PageParser, progress: Progress) -> None:
         self._results = results
         self._following = following
         self._parsing = parsing
         self._progress = progress
 
-    def save(self, host: HostState, outcome: Outcome, now: float) -> None:
+    def save(self, host: HostState, outcome: VisitOutcome, now: float) -> None:
         before, after = outcome.before, outcome.after
         self._results.add_url(after)
         if outcome.page and outcome.source:
@@ -53,7 +53,7 @@ class Saving:
             }
         )
 
-    def _update_host(self, host: HostState, outcome: Outcome, now: float) -> None:
+    def _update_host(self, host: HostState, outcome: VisitOutcome, now: float) -> None:
         before, after = outcome.before, outcome.after
         self._results.touched.add(host)
         host.record = outcome.host or host.record
@@ -67,10 +67,10 @@ class Saving:
         if slow_down_if_refused(host, after, now) and host.has_unsaved_wait(now):
             self._results.waiting.add(host)
         if before.last_fetched_at is None:
-            host.record = host.record.but(pages=host.record.pages + 1)
+            host.record = host.record.replace(pages=host.record.pages + 1)
         learn(host, outcome, now)
 
-    def _queue(self, host: HostState, outcome: Outcome, now: float) -> None:
+    def _queue(self, host: HostState, outcome: VisitOutcome, now: float) -> None:
         before, after = outcome.before, outcome.after
         if outcome.is_retried:
             host.queue.postpone(after, after.next_due_at or now)

@@ -5,35 +5,35 @@ from hashlib import sha256
 from roundcrawl.extract.records import Page
 from roundcrawl.fetch import outlinks
 from roundcrawl.fetch.host_state import HostState
-from roundcrawl.fetch.visit.outcome import Outcome
+from roundcrawl.fetch.visit.outcome import VisitOutcome
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Purpose, Url
 from roundcrawl.net.exchange import Response
 from roundcrawl.policy import outcomes, pace
 from roundcrawl.policy.stand_ins.likeness import sketch
-from roundcrawl.policy.stand_ins.marks import SHORT_WORDS, Mark, mark_of
+from roundcrawl.policy.stand_ins.marks import SHORT_WORDS, StandInMark, mark_of
 from roundcrawl.web.urls import target_of
 
 _RUN_OF_403S = 5
 
 
-def stand_in(host: HostState, url: Url, answer: Response, page: Page, now: float) -> Outcome | None:
+def stand_in(host: HostState, url: Url, answer: Response, page: Page, now: float) -> VisitOutcome | None:
     """None if the page has no such marks. Else it has failed, and what the URL had before stays."""
     if "html" not in (answer.mime_type or ""):
         return None
     mark = mark_of(url.url, page.title, page.text, page.word_count, answer.body, len(page.link_urls))
     if mark is None and _is_not_found_page(host, url, page):
-        mark = Mark(Reason.NOT_FOUND, "it is the page that the site gave for its missing sitemap")
+        mark = StandInMark(Reason.NOT_FOUND, "it is the page that the site gave for its missing sitemap")
     if mark is None or (page.noindex and not url.content_hash and mark.reason is Reason.SIGN_IN):
         return None
     # The document may be this very stand-in, from before its marks were known.
     had = url.without_page() if page.content_hash == url.content_hash else url
     after = outcomes.failed(had, mark.reason, answer.status, mark.detail, now, passing=False)
     is_followed = not url.content_hash and mark.reason is not Reason.BOT_CHECK  # its menu may be the only way on
-    return Outcome(url, after, links=outlinks.page_links(url, page, now, host.site) if is_followed else ())
+    return VisitOutcome(url, after, links=outlinks.page_links(url, page, now, host.site) if is_followed else ())
 
 
-def learn_not_found_page(host: HostState, outcome: Outcome) -> None:
+def learn_not_found_page(host: HostState, outcome: VisitOutcome) -> None:
     """What a site gives for a /sitemap.xml that it lacks is its not-found page, in whatever language.
 
     That does not hold if a seed gives the same, or if scripts may yet make different pages of it.
@@ -46,7 +46,7 @@ def learn_not_found_page(host: HostState, outcome: Outcome) -> None:
         known = fingerprint
     elif fingerprint:
         host.seed_texts.add(fingerprint)
-    host.record = host.record.but(not_found_hash=None if known in host.seed_texts else known)
+    host.record = host.record.replace(not_found_hash=None if known in host.seed_texts else known)
 
 
 def slow_down_if_refused(host: HostState, after: Url, now: float) -> bool:

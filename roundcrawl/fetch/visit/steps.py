@@ -4,22 +4,22 @@ from collections.abc import Callable
 
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.sending.sender import Refusal
-from roundcrawl.fetch.visit.asking import Asking
-from roundcrawl.fetch.visit.choosing import Choosing
-from roundcrawl.fetch.visit.extracting import Extracting
-from roundcrawl.fetch.visit.judging import Judging, refused
-from roundcrawl.fetch.visit.saving import Saving
+from roundcrawl.fetch.visit.asking import Requester
+from roundcrawl.fetch.visit.choosing import UrlFilter
+from roundcrawl.fetch.visit.extracting import BodyParser
+from roundcrawl.fetch.visit.judging import ResponseClassifier, refused
+from roundcrawl.fetch.visit.saving import ResultWriter
 from roundcrawl.model.records import Url
 
 
 class Visits:
     def __init__(
         self,
-        choosing: Choosing,
-        asking: Asking,
-        extracting: Extracting,
-        judging: Judging,
-        saving: Saving,
+        choosing: UrlFilter,
+        asking: Requester,
+        extracting: BodyParser,
+        judging: ResponseClassifier,
+        saving: ResultWriter,
         now: Callable[[], float],
     ) -> None:
         self._choosing = choosing

@@ -16,7 +16,7 @@ _sql = queries_beside(__file__)
 
 def prune(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> None:
     """Only under the rules that the operator saw the count for."""
-    asked_under = {control.admission_digest for control in round_.asked(Action.PRUNE)}
+    asked_under = {control.admission_digest for control in round_.controls(Action.PRUNE)}
     if not asked_under or Rules.of(db.settings).admission not in asked_under:
         return
     edits.put_judged(edits.rows(), only_if_changed=True)

@@ -10,7 +10,7 @@ from roundcrawl.model.controls import Action, last_words
 from roundcrawl.model.reasons import UNREACHABLE
 from roundcrawl.policy.addresses import is_local_host
 from roundcrawl.store import inbox
-from roundcrawl.store.database import Database, Held
+from roundcrawl.store.database import Database, TempTable
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import HOSTS, SEEDS
@@ -30,13 +30,13 @@ def add_seeds(db: Database, round_: OpenRound, shards: Collection[int], edits: U
         return []
     head, typed = round_.head, posted_seeds(db, round_, shards)
     if withdrawn := withdrawn_urls(round_):
-        typed = db.hold("FROM typed ANTI JOIN gone USING (url)", typed=typed, gone=db.texts("url", withdrawn))
-    new = db.hold(_sql("new_seeds", typed=typed, seeds=live_seeds(db, head.files_of(SEEDS, shards))))
+        typed = db.materialize("FROM typed ANTI JOIN gone USING (url)", typed=typed, gone=db.texts("url", withdrawn))
+    new = db.materialize(_sql("new_seeds", typed=typed, seeds=live_seeds(db, head.files_of(SEEDS, shards))))
     files = edits.add_seeds(new)
     db.release(new)
 
     edits.relink(query("SELECT url_id, host, 0 AS depth FROM typed", typed=typed))
-    known, hosts = db.hold(edits.rows(typed)), db.current(HOSTS, head.files_of(HOSTS, shards))
+    known, hosts = db.materialize(edits.rows(typed)), db.current(HOSTS, head.files_of(HOSTS, shards))
     first = _sql("seeded_first", typed=typed, known=known, hosts=hosts, names_a_sitemap=NAMES_A_SITEMAP)
     edits.put_judged(edits.new_rows(first))
     edits.put_judged(_sql("seeded_again", known=known, now=edits.now, unreachable=UNREACHABLE))
@@ -44,7 +44,7 @@ def add_seeds(db: Database, round_: OpenRound, shards: Collection[int], edits: U
     return files
 
 
-def posted_seeds(db: Database, round_: OpenRound, shards: Collection[int]) -> Held:
+def posted_seeds(db: Database, round_: OpenRound, shards: Collection[int]) -> TempTable:
     """Those of the round that belong to `shards`, each once, with url_id, host, domain, opens and shard."""
     sharding, items = round_.sharding, [db.load(_POSTED.empty_table())]
     for key, shard in _items_for(round_, shards).items():
@@ -54,14 +54,14 @@ def posted_seeds(db: Database, round_: OpenRound, shards: Collection[int]) -> He
         columns = [urls, hosts, list(map(sharding.suffixes.domain_of, hosts)), list(map(is_local_host, hosts)), owners]
         items.append(db.load(pa.table(columns, schema=_POSTED)))
     own = "SELECT md5_number_lower(url) AS url_id, * FROM (SELECT DISTINCT * FROM items WHERE shard IN $shards)"
-    posted = db.hold(own, items=union(*items), shards=list(shards))
+    posted = db.materialize(own, items=union(*items), shards=list(shards))
     db.release(*items)
     return posted
 
 
 def withdrawn_urls(round_: OpenRound) -> set[str]:
     """Those that the round withdraws, and does not seed again afterwards."""
-    if not (named := {url for control in round_.asked(Action.UNSEED) for url in control.urls}):
+    if not (named := {url for control in round_.controls(Action.UNSEED) for url in control.urls}):
         return named
     items = (inbox.read(round_.store, key) for key in round_.inbox_keys(Action.SEED, Action.UNSEED))
     return last_words(item.model_copy(update={"urls": list(named.intersection(item.urls))}) for item in items)[1]

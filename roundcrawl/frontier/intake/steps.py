@@ -39,7 +39,7 @@ def take_in(db: Database, round_: OpenRound, shards: Collection[int], edits: Url
 
 
 def _recrawl(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> None:
-    controls = round_.asked(Action.RECRAWL)
+    controls = round_.controls(Action.RECRAWL)
     if not controls:
         return
     urls = {url for control in controls for url in control.urls}

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from roundcrawl.frontier.intake.seeding import posted_seeds, withdrawn_urls
 from roundcrawl.frontier.url_edits import UrlEdits
-from roundcrawl.store.database import Database, Held
+from roundcrawl.store.database import Database, TempTable
 from roundcrawl.store.manifests import Commit, DataFile
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import SEEDS, URLS
@@ -14,14 +14,14 @@ from roundcrawl.store.sql import Relation, queries_beside, query
 _sql = queries_beside(__file__)
 
 
-def withdrawn_seeds(db: Database, head: Commit, named: Collection[str], typed: Relation) -> Held:
+def withdrawn_seeds(db: Database, head: Commit, named: Collection[str], typed: Relation) -> TempTable:
     """The rows of the seeds `named` and of all that they added, in any shard. What has been `typed` stays."""
     seeds = live_seeds(db, head.files_of(SEEDS))
     urls = db.current(
         URLS, head.files_of(URLS), query("SELECT md5_number_lower(url) AS url_id, host FROM seeds", seeds=seeds)
     )
     staying = query("SELECT url FROM typed ANTI JOIN named USING (url)", typed=typed, named=db.texts("url", named))
-    added = db.hold(_sql("added_seeds", seeds=seeds, urls=urls, typed=staying))
+    added = db.materialize(_sql("added_seeds", seeds=seeds, urls=urls, typed=staying))
     going = dict(zip(named, named, strict=True))
     while more := db.rows(
         "SELECT url, added_by FROM added WHERE added_by IN (FROM going) AND url NOT IN (FROM going)",
@@ -30,7 +30,7 @@ def withdrawn_seeds(db: Database, head: Commit, named: Collection[str], typed: R
     ):
         going |= {url: going[source] for url, source in more}
     withdrawals = db.load({"url": list(going), "named": list(going.values())})
-    return db.hold(
+    return db.materialize(
         "SELECT seeds.* REPLACE (false AS opens, named AS withdrawn_with) FROM seeds JOIN withdrawals USING (url)",
         seeds=seeds,
         withdrawals=withdrawals,
@@ -41,7 +41,7 @@ def unseed(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlE
     if not (named := withdrawn_urls(round_)):
         return []
     withdrawn = withdrawn_seeds(db, round_.head, named, posted_seeds(db, round_, round_.shards))
-    own = db.hold(
+    own = db.materialize(
         "SELECT * REPLACE ($round AS round) FROM seeds WHERE shard IN $shards",
         seeds=withdrawn,
         shards=list(shards),

@@ -23,7 +23,7 @@ class Standing(StrEnum):
 
 
 @dataclass(frozen=True)
-class Entry(Record):
+class CatalogEntry(Record):
     """A row of the catalog."""
 
     url_id: int
@@ -49,7 +49,7 @@ class Entry(Record):
     text_hash: str | None = None
 
     def removed(self) -> Self:
-        return self.but(standing=Standing.REMOVED, copy_of=None, similarity=None, signature=None)
+        return self.replace(standing=Standing.REMOVED, copy_of=None, similarity=None, signature=None)
 
     @property
     def clutter(self) -> tuple[int, int]:
@@ -62,7 +62,7 @@ class Entry(Record):
         return None if self.canonical_url == self.url else self.canonical_url
 
 
-def bucket_keys(entries: Iterable[Entry]) -> dict[int, list[int]]:
+def bucket_keys(entries: Iterable[CatalogEntry]) -> dict[int, list[int]]:
     """By url_id: the buckets in which the copies of each entry are to be found."""
     entries = list(entries)
     keys = {entry.url_id: [exact_key(entry.copy_key)] if entry.copy_key else [] for entry in entries}
@@ -72,24 +72,26 @@ def bucket_keys(entries: Iterable[Entry]) -> dict[int, list[int]]:
     return keys
 
 
-def giving_way(kept: Iterable[Entry], unplaced: Sequence[Entry]) -> list[Entry]:
+def giving_way(kept: Iterable[CatalogEntry], unplaced: Sequence[CatalogEntry]) -> list[CatalogEntry]:
     """The kept pages that are placed anew, since the page that they name has come, or a copy with a plainer URL."""
     kept, arriving = list(kept), {entry.url for entry in unplaced}
     cluttered = [entry for entry in kept if "?" in entry.url]
-    plainer: dict[tuple[str, int], list[Entry]] = defaultdict(list)
+    plainer: dict[tuple[str, int], list[CatalogEntry]] = defaultdict(list)
     keys = bucket_keys([*cluttered, *unplaced]) if cluttered else {}
     for entry in sorted(unplaced, key=lambda entry: entry.clutter) if cluttered else ():
         for key in keys[entry.url_id]:
             plainer[entry.host, key].append(entry)
 
-    def has_plainer_copy(entry: Entry) -> bool:
+    def has_plainer_copy(entry: CatalogEntry) -> bool:
         near = (other for key in keys[entry.url_id] for other in plainer[entry.host, key][:MOST_IN_BUCKET])
         return any(other.clutter < entry.clutter and _likeness(entry, other) >= NEAR_COPY for other in near)
 
     return [entry for entry in kept if entry.yields_to in arriving or ("?" in entry.url and has_plainer_copy(entry))]
 
 
-def place(unplaced: Sequence[Entry], kept: Sequence[Entry], were_kept: Collection[int]) -> list[Entry]:
+def place(
+    unplaced: Sequence[CatalogEntry], kept: Sequence[CatalogEntry], were_kept: Collection[int]
+) -> list[CatalogEntry]:
     """Make each of `unplaced` a copy of the most similar page that is kept, or else keep it.
 
     The order decides which copy is kept: the one that rel=canonical prefers, the plainest URL, the one kept so far,
@@ -97,17 +99,17 @@ def place(unplaced: Sequence[Entry], kept: Sequence[Entry], were_kept: Collectio
     A copy is always compared with the kept page itself, so a chain of small differences merges nothing.
     """
     keys = bucket_keys([*kept, *unplaced])
-    buckets: dict[int, list[Entry]] = defaultdict(list)
+    buckets: dict[int, list[CatalogEntry]] = defaultdict(list)
     named = {entry.yields_to for entry in unplaced}
     texts_titled = Counter(each[:2] for each in {(entry.host, entry.title, entry.text_hash) for entry in unplaced})
 
-    def keep(entry: Entry) -> Entry:
+    def keep(entry: CatalogEntry) -> CatalogEntry:
         for key in keys[entry.url_id]:
             if len(buckets[key]) < MOST_IN_BUCKET:
                 buckets[key].append(entry)
         return entry
 
-    def precedence(entry: Entry) -> tuple[object, ...]:
+    def precedence(entry: CatalogEntry) -> tuple[object, ...]:
         standing = entry.url not in named, entry.clutter, entry.url_id not in were_kept, entry.yields_to is not None
         has_stock_title = texts_titled[entry.host, entry.title] >= _TEXTS_OF_A_STOCK_TITLE
         return *standing, has_stock_title, entry.depth, len(entry.url), entry.url
@@ -119,14 +121,14 @@ def place(unplaced: Sequence[Entry], kept: Sequence[Entry], were_kept: Collectio
         near = {other.url: other for key in keys[entry.url_id] for other in buckets.get(key, ())}
         score, best = max(((_likeness(entry, other), url) for url, other in near.items()), default=(0, None))
         if score >= NEAR_COPY:
-            placed.append(entry.but(standing=Standing.COPY, copy_of=best, similarity=score))
+            placed.append(entry.replace(standing=Standing.COPY, copy_of=best, similarity=score))
         else:
-            placed.append(keep(entry.but(standing=Standing.KEPT, copy_of=None, similarity=None)))
+            placed.append(keep(entry.replace(standing=Standing.KEPT, copy_of=None, similarity=None)))
     return placed
 
 
 def event(
-    before: Entry | None, after: Entry, why_removed: str | None, is_render: bool = False
+    before: CatalogEntry | None, after: CatalogEntry, why_removed: str | None, is_render: bool = False
 ) -> tuple[str | None, str | None]:
     """The feed's `op` and `reason` for this step."""
     was_kept = before is not None and before.standing == Standing.KEPT
@@ -143,7 +145,7 @@ def event(
     return (None, None) if was_kept else ("upsert", "promoted")
 
 
-def _likeness(one: Entry, other: Entry) -> float:
+def _likeness(one: CatalogEntry, other: CatalogEntry) -> float:
     if one.fields_hash != other.fields_hash:  # two pages of a listing may differ in nothing but their records
         return 0
     if one.copy_key and one.copy_key == other.copy_key:
@@ -152,7 +154,7 @@ def _likeness(one: Entry, other: Entry) -> float:
     return 0 if score >= NEAR_COPY and _are_different_things(one, other) else score
 
 
-def _are_different_things(one: Entry, other: Entry) -> bool:
+def _are_different_things(one: CatalogEntry, other: CatalogEntry) -> bool:
     """Each has a title and facts of its own, as two job adverts have that share a long introduction."""
     if not one.title or not other.title or one.title == other.title or one.text_hash == other.text_hash:
         return False

@@ -15,7 +15,7 @@ _FIRMNESS = [HoldState.NOTED, HoldState.DOUBTED, HoldState.HELD, HoldState.PASSE
 
 
 @dataclass(eq=False)
-class Change:
+class MassChange:
     id: int
     example: Hold
     state: str = HoldState.NOTED
@@ -62,13 +62,13 @@ class Change:
         return sighting.last_well_at < self.since_at
 
 
-def group(holds: Iterable[Hold], sightings: Sequence[Sighting]) -> list[Change]:
+def group(holds: Iterable[Hold], sightings: Sequence[Sighting]) -> list[MassChange]:
     """The changes of `holds`, with `sightings` added to them or made into new ones."""
-    changes: dict[int, Change] = {}
+    changes: dict[int, MassChange] = {}
     for hold in sorted(holds, key=lambda hold: (-_FIRMNESS.index(HoldState(hold.state)), not hold.document)):
-        change = changes.setdefault(hold.change_id, Change(hold.change_id, hold, hold.state, hold.since_at))
+        change = changes.setdefault(hold.change_id, MassChange(hold.change_id, hold, hold.state, hold.since_at))
         change.earlier[hold.url_id] = hold
-    index: dict[Hashable, list[Change]] = defaultdict(list)
+    index: dict[Hashable, list[MassChange]] = defaultdict(list)
     for change in changes.values():
         for key in _keys(change.example):
             index[key].append(change)
@@ -83,7 +83,7 @@ def group(holds: Iterable[Hold], sightings: Sequence[Sighting]) -> list[Change]:
             number = hold.url_id
             while number in changes:
                 number = (number + 1) % 2**64
-            found = changes[number] = Change(number, hold)
+            found = changes[number] = MassChange(number, hold)
             for key in _keys(hold):
                 index[key].append(found)
         found.seen.append(_with_known_landing(sighting, found.earlier.get(hold.url_id)))
@@ -94,7 +94,7 @@ def _with_known_landing(sighting: Sighting, earlier: Hold | None) -> Sighting:
     """A redirect is still to a stand-in in a round that has not fetched its target again."""
     hold = sighting.hold
     if earlier and earlier.reason in MARKED and hold.target and not hold.sketch:
-        return replace(sighting, hold=hold.but(reason=earlier.reason))
+        return replace(sighting, hold=hold.replace(reason=earlier.reason))
     return sighting
 
 

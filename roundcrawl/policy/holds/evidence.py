@@ -8,7 +8,7 @@ from functools import cached_property
 
 from roundcrawl.model.holds import HoldState
 from roundcrawl.model.reasons import Reason
-from roundcrawl.policy.holds.changes import Change
+from roundcrawl.policy.holds.changes import MassChange
 from roundcrawl.policy.holds.sightings import OWNERS_WORD, Doubt, Sighting, Visit
 
 MANY = 3  # different pages that turn into one text
@@ -22,7 +22,7 @@ _section = re.compile(SECTION).match
 
 
 @dataclass(frozen=True)
-class Section:
+class HostSection:
     """A folder of a host, or the whole host, as it was before the round."""
 
     live: int
@@ -31,16 +31,19 @@ class Section:
     diverted: int  # live pages whose last answer was a redirect, or had status 200 but was not the page
 
 
-class Evidence:
+class HoldEvidence:
     """A change that lies within one large folder is held against that folder, since a part of a site can break."""
 
     def __init__(
-        self, visits: Mapping[int, Visit], changes: Sequence[Change], sections: Callable[[], Mapping[str, Section]]
+        self,
+        visits: Mapping[int, Visit],
+        changes: Sequence[MassChange],
+        sections: Callable[[], Mapping[str, HostSection]],
     ) -> None:
         self._read_sections = sections
         self.sighted = {each.hold.url_id for change in changes for each in change.seen}
         self._alone = {change for change in changes if _is_alone(change)}
-        self._section_by_change: dict[Change | None, str] = {None: WHOLE_HOST}
+        self._section_by_change: dict[MassChange | None, str] = {None: WHOLE_HOST}
         # A page that has turned into something of its own shows a site at work.
         alone = (each for change in self._alone for each in change.seen)
         distinct = {each.hold.url_id: each.hold for each in alone if not each.is_like_a_stand_in}
@@ -52,15 +55,15 @@ class Evidence:
         remade = [hold for hold in distinct.values() if hold.document and (hold.sketch or hold.target)]
         self._is_being_remade = len(remade) >= MANY
 
-    def well(self, change: Change | None = None) -> list[Visit]:
+    def well(self, change: MassChange | None = None) -> list[Visit]:
         """The visits of this round that found a page itself, in order."""
         return self._well[self._section_of(change)]
 
-    def is_well_since(self, change: Change) -> bool:
+    def is_well_since(self, change: MassChange) -> bool:
         well = self.well(change)
         return bool(well) and well[-1].at > max(each.hold.seen_at for each in change.seen)
 
-    def count_survivors(self, change: Change, *, in_section: bool = False) -> int:
+    def count_survivors(self, change: MassChange, *, in_section: bool = False) -> int:
         """Count the earlier documents that this round found to be themselves after `change` had begun."""
         began_at = min([change.since_at, *(each.hold.seen_at for each in change.seen)])
         targets = {hold.target for hold in change.members.values()}
@@ -69,13 +72,13 @@ class Evidence:
             for visit in self.well(change if in_section else None)
         )
 
-    def is_own_news(self, change: Change) -> bool:
+    def is_own_news(self, change: MassChange) -> bool:
         """Whether pages that now say the same are each still themselves, so that there is nothing to wait for."""
         if change.is_halved:  # a broken part of a site can keep its titles too, so as many pages of it must be well
             return change.has_own_titles and self.count_survivors(change, in_section=True) >= len(change.seen)
         return change.has_own_records or (change.has_own_titles and self.count_survivors(change) > 0)
 
-    def may_be_meant(self, change: Change) -> bool:
+    def may_be_meant(self, change: MassChange) -> bool:
         """Whether time alone may let `change` through. It takes a site that is seen to work, or plain 404s."""
         if change.is_marked:
             return False
@@ -87,14 +90,14 @@ class Evidence:
         whole = self._sections.get(WHOLE_HOST)
         return not (whole and whole.diverted)
 
-    def lacks_witness(self, change: Change) -> bool:
+    def lacks_witness(self, change: MassChange) -> bool:
         """Whether no other page speaks for the site. Many pages that are alike need one that came after them."""
         if len(change.seen) >= MANY:
             return not self.is_well_since(change)
         members = change.members
         return all(visit.after.url_id in members for visit in self.well())
 
-    def vouches(self, change: Change, sighting: Sighting) -> bool:
+    def vouches(self, change: MassChange, sighting: Sighting) -> bool:
         hold = sighting.hold
         is_alone = change in self._alone
         is_remade = hold.reason != Reason.NOT_FOUND and not (sighting.is_short and hold.document)
@@ -106,7 +109,7 @@ class Evidence:
             return bool(last)
         return sighting.doubt is Doubt.WITNESS and bool(last) and last[-1].at > hold.seen_at
 
-    def witnesses(self, change: Change | None) -> list[int]:
+    def witnesses(self, change: MassChange | None) -> list[int]:
         """For a change: failing any page that is in no doubt, those that have turned into something else."""
         if (section := self._sections.get(self._section_of(change))) is None:
             return []
@@ -115,7 +118,7 @@ class Evidence:
         members = change.members
         return [url_id for url_id in section.doubted if url_id not in members][:WITNESSES]
 
-    def is_mass(self, change: Change) -> bool:
+    def is_mass(self, change: MassChange) -> bool:
         documents, reason = change.documents, change.example.reason
         if documents < 2:
             return False
@@ -137,10 +140,10 @@ class Evidence:
         return documents >= _MANY_DEAD and change.newly_affected >= max(MANY, len(well) + 1)
 
     @cached_property
-    def _sections(self) -> Mapping[str, Section]:
+    def _sections(self) -> Mapping[str, HostSection]:
         return self._read_sections()
 
-    def _section_of(self, change: Change | None) -> str:
+    def _section_of(self, change: MassChange | None) -> str:
         if change and change not in self._section_by_change:
             folders = {folder_of(hold.url) for hold in change.members.values() if hold.document}
             section = self._sections.get(folder) if len(folders) == 1 and (folder := min(folders)) else None
@@ -149,7 +152,7 @@ class Evidence:
         return self._section_by_change[change]
 
 
-def _is_alone(change: Change) -> bool:
+def _is_alone(change: MassChange) -> bool:
     is_open = change.state in (HoldState.HELD, HoldState.PASSED)
     is_move = change.example.reason == Reason.REDIRECT and change.documents == 1  # with the page that it leads to
     return not is_open and (len(change.members) == 1 or is_move)

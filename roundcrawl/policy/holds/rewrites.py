@@ -15,14 +15,14 @@ _LEAST_UNSHARED = 0.6  # of texts that count as the same, far less is
 _MINIMA = 64  # of each signature
 
 
-class Signed(NamedTuple):
+class PageSignature(NamedTuple):
     url_id: int
     host: str
     word_count: int
     signature: bytes
 
 
-def long_and_unique(pages: Sequence[Signed]) -> set[int]:
+def long_and_unique(pages: Sequence[PageSignature]) -> set[int]:
     """The pages that are mostly text which no other page of their host has, and too much of it for a stand-in."""
     shares = _unshared(pages)
     own_words = shares * [page.word_count for page in pages]
@@ -48,7 +48,7 @@ def is_plainly_well(visits: Collection[Visit], rewritten: Container[int], unique
     return is_being_remade or all(visit.after.url_id not in rewritten for visit in last_in_folder.values())
 
 
-def _unshared(pages: Sequence[Signed]) -> NDArray[np.float64]:
+def _unshared(pages: Sequence[PageSignature]) -> NDArray[np.float64]:
     """For each page, the share of its minima that no other page of its host has in the same place."""
     numbers: dict[str, int] = {}
     hosts = np.array([numbers.setdefault(page.host, len(numbers)) for page in pages], np.int64)

@@ -122,17 +122,17 @@ def _text(visit: Visit, new: Text, hold: Hold, targets: Collection[str]) -> Sigh
     if not new.text and not new.is_html:  # a picture or a scan, which has no text to be judged by
         return None
     if old and old.text and not new.text:
-        return Sighting(hold.but(reason=Reason.EMPTY), is_noted=True)
+        return Sighting(hold.replace(reason=Reason.EMPTY), is_noted=True)
     if old and _says_much_the_same(old, new, visit.after):
         return None
     # A heading alone says too little of a new page, but enough of one that has lost its own text to it.
     mark = mark_in_heading(hold.url, new.title, new.text) if is_short and visit.gave_page else None
     if old and mark and not mark_in_heading(hold.url, old.title, old.text):
-        return Sighting(hold.but(reason=mark.reason if mark.reason in MARKED else Reason.ERROR_PAGE), is_noted=True)
-    hold = hold.but(reason=Reason.STAND_IN, sketch=sketch(new.text, hold.url, old.title if old else None))
+        return Sighting(hold.replace(reason=mark.reason if mark.reason in MARKED else Reason.ERROR_PAGE), is_noted=True)
+    hold = hold.replace(reason=Reason.STAND_IN, sketch=sketch(new.text, hold.url, old.title if old else None))
     if old is None:
         target = next((each for each in (hold.url, without_query(hold.url)) if each in targets), None)
-        return Sighting(hold.but(target=target if is_short else None), is_short=is_short)
+        return Sighting(hold.replace(target=target if is_short else None), is_short=is_short)
     return _rewritten(visit, old, new, hold)
 
 
@@ -168,14 +168,14 @@ def _says_much_the_same(old: Text, new: Text, after: Url) -> bool:
 def _redirect(visit: Visit, hold: Hold, visits: Mapping[str, Visit], loses_document: bool) -> Sighting:
     end = redirect_chain(visit.after, lambda url: visits[url].after if url in visits else None)[-1]
     landing, keeps_name = visits.get(end), _keeps_name(hold.url, end)
-    hold = hold.but(reason=Reason.REDIRECT)
+    hold = hold.replace(reason=Reason.REDIRECT)
     if landing and landing.after.reason in MARKED:
         reason = Reason(landing.after.reason)  # a redirect to a stand-in is that stand-in
-        hold, keeps_name = hold.but(reason=reason, target=end, sketch=sketch(reason, end)), False
+        hold, keeps_name = hold.replace(reason=reason, target=end, sketch=sketch(reason, end)), False
     elif landing and landing.gave_page and landing.new:
-        hold = hold.but(target=end, sketch=sketch(landing.new.text, end))
+        hold = hold.replace(target=end, sketch=sketch(landing.new.text, end))
     else:  # a sign-in page is told in its query where to send the visitor back to
-        hold = hold.but(target=end if keeps_name else without_query(end))
+        hold = hold.replace(target=end if keeps_name else without_query(end))
     if not loses_document:
         return Sighting(hold, is_noted=visit.before.state != State.REDIRECTED and not keeps_name)
     return Sighting(hold, Doubt.NONE if keeps_name else Doubt.SECOND_LOOK)

@@ -15,8 +15,8 @@ from dataclasses import dataclass, field, replace
 from roundcrawl.model.holds import Hold, HoldState
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import DAY, HOUR
-from roundcrawl.policy.holds.changes import Change, group
-from roundcrawl.policy.holds.evidence import MANY, Evidence, Section
+from roundcrawl.policy.holds.changes import MassChange, group
+from roundcrawl.policy.holds.evidence import MANY, HoldEvidence, HostSection
 from roundcrawl.policy.holds.sightings import OWNERS_WORD, Doubt, Sighting, Visit
 
 _PROBES = 3
@@ -31,7 +31,7 @@ class HostRound:
     visits: Mapping[int, Visit]
     sightings: Sequence[Sighting]
     probes: Collection[int]  # that are still to come
-    sections: Callable[[], Mapping[str, Section]]
+    sections: Callable[[], Mapping[str, HostSection]]
     hold_seconds: float
     revisit_seconds: float | None = None  # if the settings fix it
     is_accepted: bool = False
@@ -39,29 +39,29 @@ class HostRound:
 
 
 @dataclass
-class Verdicts:
+class HostVerdicts:
     holds: dict[int, Hold] = field(default_factory=dict)  # the rows that have changed, by url_id
     withheld: dict[int, Hold] = field(default_factory=dict)  # answers that leave their URL's document as it was
     passed: dict[int, Hold] = field(default_factory=dict)  # answers that count, as part of a mass change
     probes: dict[int, float] = field(default_factory=dict)  # when each is due, ahead of the host's other URLs
     due: dict[int, float] = field(default_factory=dict)
-    held: Change | None = None
+    held: MassChange | None = None
     parked_until: float | None = None
 
 
-def judge(host: HostRound, now: float) -> Verdicts:
-    return _Judge(host, now).verdicts()
+def judge(host: HostRound, now: float) -> HostVerdicts:
+    return _HostJudge(host, now).verdicts()
 
 
-class _Judge:
+class _HostJudge:
     def __init__(self, host: HostRound, now: float) -> None:
         self._host = host
         self._now = now
         self._changes = group(host.holds, host.sightings)
-        self._evidence = Evidence(host.visits, self._changes, host.sections)
-        self._out = Verdicts()
+        self._evidence = HoldEvidence(host.visits, self._changes, host.sections)
+        self._out = HostVerdicts()
 
-    def verdicts(self) -> Verdicts:
+    def verdicts(self) -> HostVerdicts:
         mended = [change for change in self._changes if self._drop_departed(change)]
         for change in self._changes:
             if change.documents or change.state != HoldState.NOTED:
@@ -73,7 +73,7 @@ class _Judge:
             self._park(self._out.held)
         return self._out
 
-    def _drop_departed(self, change: Change) -> bool:
+    def _drop_departed(self, change: MassChange) -> bool:
         """Take out the pages that now say something else. Return whether they have shown that the site is mended."""
         staying = {each.hold.url_id for each in change.seen}
         mended = 0
@@ -96,7 +96,7 @@ class _Judge:
         change.earlier, change.state = {}, HoldState.NOTED
         return True
 
-    def _decide(self, change: Change) -> None:
+    def _decide(self, change: MassChange) -> None:
         if change.state in (HoldState.NOTED, HoldState.DOUBTED) and change.seen and self._evidence.is_mass(change):
             self._enter(change, HoldState.PASSED if change.example.reason in OWNERS_WORD else HoldState.HELD)
         if change.state == HoldState.HELD and (self._is_over(change) or self._evidence.is_own_news(change)):
@@ -109,27 +109,27 @@ class _Judge:
             is_over = not self._host.hold_seconds or (change.state == HoldState.DOUBTED and self._is_over(change))
             self._weigh(change, is_over=is_over)
 
-    def _is_over(self, change: Change) -> bool:
+    def _is_over(self, change: MassChange) -> bool:
         if self._host.is_accepted or not self._host.hold_seconds:
             return True
         # New pages have no document to lose.
         return self._is_overdue(change) and (not change.documents or self._evidence.may_be_meant(change))
 
-    def _enter(self, change: Change, state: HoldState) -> None:
+    def _enter(self, change: MassChange, state: HoldState) -> None:
         change.state, change.since_at = state, self._now
         seen = {each.hold.url_id for each in change.seen}
         for url_id, hold in change.earlier.items():
             if url_id in seen:
                 continue
             if hold.reason in OWNERS_WORD:
-                hold = change.earlier[url_id] = hold.but(seen_at=self._now)
+                hold = change.earlier[url_id] = hold.replace(seen_at=self._now)
             elif state is HoldState.HELD:
                 self._out.due[url_id] = self._next_review_at(change)
             else:
                 self._out.probes[url_id] = self._now
             self._keep(change, hold)
 
-    def _hold(self, change: Change) -> None:
+    def _hold(self, change: MassChange) -> None:
         self._out.held = self._out.held or change
         for sighting in change.seen:
             self._withhold(change, sighting)
@@ -139,7 +139,7 @@ class _Judge:
         if change.seen and not change.is_marked and (change.has_own_titles or self._is_overdue(change)):
             self._ask_witnesses(change, at)
 
-    def _ask_witnesses(self, change: Change, next_probe_at: float) -> None:
+    def _ask_witnesses(self, change: MassChange, next_probe_at: float) -> None:
         """Only a sign that the site works is lacking. Look for it at once, unless that has just been done."""
         witnesses = self._evidence.witnesses(None if self._is_overdue(change) or not change.is_halved else change)
         last_seen_at = max((hold.seen_at for hold in change.earlier.values()), default=0)
@@ -147,15 +147,15 @@ class _Judge:
         again = [each.hold.url_id for each in change.seen if each.hold.document][: len(witnesses)]
         self._out.probes |= dict.fromkeys([*witnesses, *again], self._now if is_fresh else next_probe_at)
 
-    def _pass(self, change: Change) -> None:
+    def _pass(self, change: MassChange) -> None:
         taken = {url_id: hold for url_id, hold in change.earlier.items() if hold.seen_at >= change.since_at}
         for hold in (each.hold for each in change.seen):
             self._out.passed[hold.url_id] = hold
             if hold.document or hold.url_id in change.earlier:
-                taken[hold.url_id] = self._keep(change, hold.but(seen_at=self._now))
+                taken[hold.url_id] = self._keep(change, hold.replace(seen_at=self._now))
         self._probe(change, list(taken.values()), self._next_probe_at(change))
 
-    def _weigh(self, change: Change, *, is_over: bool) -> None:
+    def _weigh(self, change: MassChange, *, is_over: bool) -> None:
         """A change of a few pages goes through where other pages vouch for the site. Else they are asked to."""
         evidence, was_doubted = self._evidence, change.state == HoldState.DOUBTED
         if any(map(_is_short_and_new, change.seen)) and evidence.lacks_witness(change):
@@ -188,7 +188,7 @@ class _Judge:
             elif hold.url_id in change.earlier:
                 self._end(hold)
 
-    def _decide_on_new_pages(self, change: Change) -> None:
+    def _decide_on_new_pages(self, change: MassChange) -> None:
         """They have no document to lose. But they must not gain a stand-in for one, or be forgotten for a week."""
         pages = [each for each in change.seen if each.hold.reason == Reason.STAND_IN]
         if (held := self._out.held) and not pages:
@@ -198,7 +198,7 @@ class _Judge:
         elif any(each.is_short for each in pages):
             self._weigh(change, is_over=not self._host.hold_seconds)
 
-    def _park(self, change: Change) -> None:
+    def _park(self, change: MassChange) -> None:
         """While no page is well, the host's other URLs wait. One of them is tried, in case only a part is broken."""
         if self._host.was_parked or change.newly_affected:
             self._out.parked_until = self._now + max(self._host.hold_seconds, DAY)  # each probe renews or lifts it
@@ -206,7 +206,7 @@ class _Judge:
             for url_id in self._evidence.witnesses(None)[:1] if self._host.visits else ():
                 self._out.probes.setdefault(url_id, at)
 
-    def _probe(self, change: Change, members: Sequence[Hold], at: float) -> None:
+    def _probe(self, change: MassChange, members: Sequence[Hold], at: float) -> None:
         """By turns, since any one page may really have gone."""
         pages = sorted((hold for hold in members if hold.document), key=lambda hold: (hold.seen_at, hold.url))
         # A render is judged rounds after its fetch, when the page may be a probe again. The verdict resets its turn.
@@ -215,27 +215,27 @@ class _Judge:
         for url_id in idle[: max(_PROBES - (len(pages) - len(idle)), 0)]:
             self._out.probes[url_id] = at
 
-    def _withhold(self, change: Change, sighting: Sighting) -> None:
+    def _withhold(self, change: MassChange, sighting: Sighting) -> None:
         self._out.withheld[sighting.hold.url_id] = self._keep(change, sighting.hold)
 
-    def _keep(self, change: Change, hold: Hold) -> Hold:
+    def _keep(self, change: MassChange, hold: Hold) -> Hold:
         since_at = self._now if change.state == HoldState.NOTED else change.since_at
-        hold = self._out.holds[hold.url_id] = hold.but(change_id=change.id, state=change.state, since_at=since_at)
+        hold = self._out.holds[hold.url_id] = hold.replace(change_id=change.id, state=change.state, since_at=since_at)
         return hold
 
     def _end(self, hold: Hold) -> None:
-        self._out.holds.setdefault(hold.url_id, hold.but(state=HoldState.ENDED, since_at=self._now, sketch=()))
+        self._out.holds.setdefault(hold.url_id, hold.replace(state=HoldState.ENDED, since_at=self._now, sketch=()))
 
-    def _is_overdue(self, change: Change) -> bool:
+    def _is_overdue(self, change: MassChange) -> bool:
         return self._now >= change.since_at + self._host.hold_seconds
 
-    def _next_review_at(self, change: Change) -> float:
+    def _next_review_at(self, change: MassChange) -> float:
         """When the held pages that are no probes are due."""
         if self._is_overdue(change):
             return self._now + max(self._host.hold_seconds, DAY)
         return change.since_at + self._host.hold_seconds
 
-    def _next_probe_at(self, change: Change) -> float:
+    def _next_probe_at(self, change: MassChange) -> float:
         seconds = min(max((self._now - change.since_at) / 4, _FIRST_PROBE_SECONDS), _RAREST_PROBE_SECONDS)
         return self._now + min(seconds, self._host.revisit_seconds or seconds)
 

@@ -40,7 +40,7 @@ _MAIN = re.compile(rb"</?main[\s>]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Mark:
+class StandInMark:
     reason: Reason
     detail: str
 
@@ -56,20 +56,20 @@ class _Wordings:
     default_text: re.Pattern[str]
 
 
-def mark_of(url: str, title: str | None, text: str, word_count: int, html: bytes, links: int) -> Mark | None:
+def mark_of(url: str, title: str | None, text: str, word_count: int, html: bytes, links: int) -> StandInMark | None:
     """What shows an HTML page to be a stand-in. A soft 404 has the reason `not_found`."""
     if word_count <= _MOST_WORDS_OF_A_DEFAULT_PAGE and _is_default_page(url, title, text):
-        return Mark(Reason.ERROR_PAGE, "it is the default page of a web server")
+        return StandInMark(Reason.ERROR_PAGE, "it is the default page of a web server")
     if word_count > SHORT_WORDS:
         return None
     if not (title or text or links) and b"<" not in html:
-        return Mark(Reason.EMPTY, "the body is empty")
+        return StandInMark(Reason.EMPTY, "the body is empty")
     is_bare = word_count <= _VERY_SHORT_WORDS and links <= _FEW_LINKS
     if _CHALLENGE.search(html) or (is_bare and _CAPTCHA.search(html) and not _TEXT_FIELD.search(html)):
-        return Mark(Reason.BOT_CHECK, "it has the markup of a challenge")
+        return StandInMark(Reason.BOT_CHECK, "it has the markup of a challenge")
     password = _shown_password(html)
     if password and (is_bare or (word_count <= _VERY_SHORT_WORDS and _is_in_main(html, password.start()))):
-        return Mark(Reason.SIGN_IN, "it has a password field and little else")
+        return StandInMark(Reason.SIGN_IN, "it has a password field and little else")
     heading = mark_in_heading(url, title, text, has_password=bool(password))
     if word_count <= _VERY_SHORT_WORDS:
         return heading or _mark_in_sentence(url, text, has_password=bool(password))
@@ -78,14 +78,14 @@ def mark_of(url: str, title: str | None, text: str, word_count: int, html: bytes
     return None
 
 
-def mark_in_heading(url: str, title: str | None, text: str, *, has_password: bool = False) -> Mark | None:
+def mark_in_heading(url: str, title: str | None, text: str, *, has_password: bool = False) -> StandInMark | None:
     """The stand-in that a page's title or first lines announce, however long the page is."""
     first_lines = [line for line in _plain(text).splitlines() if line.strip()][:_HEADING_LINES]
     headings = [part for line in (_plain(title or "").replace(":", "|"), *first_lines) for part in _headings_in(line)]
     for reason, wording in _wordings().headings.items():
         said = next((part for part in headings if _is_all_of(wording, part)), None)
         if said and (has_password or (reason is not Reason.SIGN_IN and not _is_its_topic(said, url, text))):
-            return Mark(reason, f'it says "{said}"')
+            return StandInMark(reason, f'it says "{said}"')
     return None
 
 
@@ -95,10 +95,10 @@ def is_challenge(headers: tuple[tuple[str, str], ...]) -> bool:
     return any((name.lower(), value.lower()) in declared for name, value in headers)
 
 
-def _mark_in_sentence(url: str, text: str, *, has_password: bool = False) -> Mark | None:
+def _mark_in_sentence(url: str, text: str, *, has_password: bool = False) -> StandInMark | None:
     for reason, wording in _wordings().sentences.items():
         if (found := wording.search(_plain(text))) and (has_password or not _is_its_topic(found[0], url, text)):
-            return Mark(reason, f'it says "{found[0]}"')
+            return StandInMark(reason, f'it says "{found[0]}"')
     return None
 
 

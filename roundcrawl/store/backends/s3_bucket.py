@@ -161,7 +161,7 @@ class Bucket:
             except (boto_errors.BotoCoreError, boto_errors.ClientError, OSError) as error:
                 raise StoreError(f"cannot {action} {self.url(key)}: {self._cause(error)}") from error
 
-        return self.outages.despite(once)
+        return self.outages.retry(once)
 
     def _cause(self, error: Exception) -> str:
         endpoint = self._client.meta.endpoint_url

@@ -23,7 +23,7 @@ class Outages:
         self.seconds = seconds
         self._has_answered = self._is_down = False
 
-    def despite(self, request: Callable[[], ResultT]) -> ResultT:
+    def retry(self, request: Callable[[], ResultT]) -> ResultT:
         """`request` has to be safe to repeat."""
         started = time.monotonic()
         while True:

@@ -34,8 +34,8 @@ class HostTotals:
         if not self.kept:
             return scanned(urls_of(None), self.now)
         db = self._db
-        stale = db.hold("SELECT DISTINCT host FROM urls WHERE shard IN $kept", urls=rewritten, kept=self.kept)
-        gained = db.hold(
+        stale = db.materialize("SELECT DISTINCT host FROM urls WHERE shard IN $kept", urls=rewritten, kept=self.kept)
+        gained = db.materialize(
             "FROM gains ANTI JOIN stale USING (host)", gains=union(self._fallen_due(), *gains), stale=stale
         )
         before = query("FROM stored SEMI JOIN gained USING (host)", stored=self.stored, gained=gained)

@@ -190,12 +190,12 @@ def _expired(db: Database, table: Table, files: Sequence[DataFile]) -> dict[str,
     coverage = db.all(schema.COVERAGE, head.files_of(schema.COVERAGE))
     # Files that have no shard are older than those that have, whose versions may have replaced theirs.
     versions = files if _shard_of(files) is not None else head.files_of(table)
-    latest = db.hold(
+    latest = db.materialize(
         _sql("latest_versions", versions=db.all(table, versions), coverage=coverage, until=time.time() - days * DAY)
     )
     # A newer body that could not be parsed does not take the place of the one behind the document.
     catalog = db.current(schema.CATALOG, head.files_of(schema.CATALOG) if table is schema.RESPONSES else [], latest)
-    needed = db.hold("SELECT url_id, fetched_round AS round FROM entries", entries=catalog)
+    needed = db.materialize("SELECT url_id, fetched_round AS round FROM entries", entries=catalog)
     found = {
         file.key: db.column(_sql("expired_rows", file=db.file(file), latest=latest, needed=needed)) for file in files
     }

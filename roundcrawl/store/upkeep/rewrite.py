@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roundcrawl.policy.sharding import Sharding
+from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, files_of
@@ -38,7 +38,7 @@ def without_hosts(store: Store, files: Sequence[DataFile], hosts: Collection[str
 
 
 def resharded(
-    db: Database, files: Sequence[DataFile], sharding: Sharding, strays: Collection[str], round_: int
+    db: Database, files: Sequence[DataFile], sharding: ShardMap, strays: Collection[str], round_: int
 ) -> list[DataFile]:
     """`files`, with the state of each host in the files of its new shard. A stray may have rows in several.
 

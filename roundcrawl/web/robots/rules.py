@@ -38,7 +38,7 @@ _PERCENT_ESCAPES = "roundcrawl.percent"
 
 
 @dataclass(frozen=True, slots=True)
-class _Line:
+class _RobotsLine:
     field: _Field
     value: str
     text: str
@@ -155,11 +155,11 @@ def _decode(body: bytes) -> str:
     return text.replace("\ufeff", "").replace("\0", "")
 
 
-def _read_lines(text: str) -> Iterator[_Line]:
+def _read_lines(text: str) -> Iterator[_RobotsLine]:
     for written in text.replace("\r", "\n").split("\n"):
         line = written.partition("#")[0].strip()
         if (name := _FIELD_NAME(line)) and name.lastgroup:
-            yield _Line(_Field[name.lastgroup], line[name.end() :].strip(), line)
+            yield _RobotsLine(_Field[name.lastgroup], line[name.end() :].strip(), line)
 
 
 def _seconds(value: str) -> float | None:

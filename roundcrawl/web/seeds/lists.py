@@ -11,7 +11,7 @@ from roundcrawl.web.seeds.lines import Lines
 from roundcrawl.web.seeds.table import Layout, Row, cell_url, doubtful_separator, find_layout, read_rows
 from roundcrawl.web.seeds.url import NAMES_A_SITEMAP, dropped_credentials, has_credentials, seed_url, without_password
 from roundcrawl.web.sitemaps.entries import decode_listings
-from roundcrawl.web.sitemaps.xml_formats import Listing, SitemapError
+from roundcrawl.web.sitemaps.xml_formats import RawEntry, SitemapError
 
 _MOST_BYTES = 64 * 2**30
 _HEAD_BYTES = 4096
@@ -114,7 +114,7 @@ class SeedList:
         except (InflateError, SitemapError) as error:
             self._damage = f"{'the rest of ' if self.count else ''}the file was not read as a sitemap: {error}"
 
-    def _url_of(self, number: int, listing: Listing) -> str | None:
+    def _url_of(self, number: int, listing: RawEntry) -> str | None:
         url = None if _IS_UNDECODED(listing.address) else seed_url(listing.url(None) or "")
         if url is None:
             self._refuse(number, listing.address, "is not a full URL")

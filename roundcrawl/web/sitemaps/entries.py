@@ -10,7 +10,7 @@ from itertools import chain
 import webencodings
 
 from roundcrawl.web.inflate import InflateError, inflate
-from roundcrawl.web.sitemaps.xml_formats import Listing, SitemapError, read_listings
+from roundcrawl.web.sitemaps.xml_formats import RawEntry, SitemapError, read_listings
 from roundcrawl.web.urls import MAX_URL_LENGTH, host_of
 
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024
@@ -25,7 +25,7 @@ _YEAR_OR_MONTH = re.compile(r"([0-9]{4})(?:-([0-9]{2}))?").fullmatch
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class SitemapEntry:
     url: str
     modified_at: datetime | None
 
@@ -34,15 +34,15 @@ class Entry:
 class Sitemap:
     """What could be read. `problem` says why the rest could not."""
 
-    pages: list[Entry]
-    sitemaps: list[Entry]
+    pages: list[SitemapEntry]
+    sitemaps: list[SitemapEntry]
     problem: str | None
 
 
 def read_sitemap(body: bytes, url: str) -> Sitemap:
     """The entries of the sitemap fetched from `url`, each once. The content decides the format."""
-    pages: dict[str, Entry] = {}
-    sitemaps: dict[str, Entry] = {}
+    pages: dict[str, SitemapEntry] = {}
+    sitemaps: dict[str, SitemapEntry] = {}
     unreadable = 0
     garbled = []
     problem = None
@@ -57,7 +57,7 @@ def read_sitemap(body: bytes, url: str) -> Sitemap:
                 unreadable += 1
             else:
                 entries = sitemaps if listing.is_sitemap else pages
-                entries.setdefault(address, Entry(address, _moment(listing.date)))
+                entries.setdefault(address, SitemapEntry(address, _moment(listing.date)))
     except (InflateError, SitemapError) as error:
         problem = str(error)
     if garbled and not problem:
@@ -88,7 +88,7 @@ def _decode(chunks: Iterator[bytes]) -> Iterator[str]:
         raise SitemapError(f"it is not valid {encoding.name}") from None
 
 
-def decode_listings(chunks: Iterator[bytes], url: str | None) -> Iterator[Listing]:
+def decode_listings(chunks: Iterator[bytes], url: str | None) -> Iterator[RawEntry]:
     """The entries as they are written, in whichever format. `url` is that of the file, if it has one."""
     text = _decode(chunks)
     head = next((start for chunk in text if (start := chunk.lstrip("\ufeff \t\r\n"))), "")
@@ -102,14 +102,14 @@ def decode_listings(chunks: Iterator[bytes], url: str | None) -> Iterator[Listin
     return read_listings(whole, url) if head.startswith("<") else _text_listings(whole)
 
 
-def _text_listings(text: Iterable[str]) -> Iterator[Listing]:
+def _text_listings(text: Iterable[str]) -> Iterator[RawEntry]:
     unfinished = ""
     for chunk in chain(text, ["\n"]):
         lines, _, unfinished = (unfinished + chunk).replace("\r", "\n").rpartition("\n")
         unfinished = unfinished[: MAX_URL_LENGTH + 1]
         for line in _LINE.finditer(lines):
             address = line[0].rstrip()
-            yield Listing(address if len(address) <= MAX_URL_LENGTH and address[0].isalpha() else "")
+            yield RawEntry(address if len(address) <= MAX_URL_LENGTH and address[0].isalpha() else "")
 
 
 def _moment(date: str) -> datetime | None:

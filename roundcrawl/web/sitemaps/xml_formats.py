@@ -38,7 +38,7 @@ class SitemapError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
+class RawEntry:
     """An entry as the site wrote it. The address is empty where it cannot be read."""
 
     address: str
@@ -52,9 +52,9 @@ class Listing:
         return normalize(self.address, self.base or (file_url if is_path else None)) if self.address else None
 
 
-def read_listings(text: Iterable[str], url: str | None) -> Iterator[Listing]:
+def read_listings(text: Iterable[str], url: str | None) -> Iterator[RawEntry]:
     """Every entry up to the first fault in the XML."""
-    reader = _Reader(url)
+    reader = _EntryReader(url)
     try:
         for chunk in text:
             reader.parser.Parse(_FORBIDDEN_IN_XML.sub(" ", chunk).replace("&", _MASK), False)
@@ -70,7 +70,7 @@ def read_listings(text: Iterable[str], url: str | None) -> Iterator[Listing]:
     yield from reader.take_listings()
 
 
-class _Reader:
+class _EntryReader:
     """Takes fields only from an entry's own children, which leaves out image:loc and the like."""
 
     def __init__(self, url: str | None) -> None:
@@ -82,7 +82,7 @@ class _Reader:
         self.parser.CharacterDataHandler = self._text
         self.parser.AttlistDeclHandler = self._refuse_attribute_defaults
         self.complete = False
-        self._listings: list[Listing] = []
+        self._listings: list[RawEntry] = []
         self._entry_names: tuple[str, ...] = ()
         self._prefix = ""
         self._depth = 0
@@ -94,7 +94,7 @@ class _Reader:
         self._bases: list[str | None] = [None]  # the xml:base in force at each open element (RFC 4287 2)
         self._link_base: str | None = None
 
-    def take_listings(self) -> list[Listing]:
+    def take_listings(self) -> list[RawEntry]:
         listings, self._listings = self._listings, []
         return listings
 
@@ -141,7 +141,7 @@ class _Reader:
             address = fields.get("loc") or fields.get("link") or fields.get("guid", "")
             date = next((fields[name] for name in _DATE_FIELDS if name in fields), "")
             is_sitemap = tag.lower().endswith("sitemap")
-            self._listings.append(Listing(_unmask(address), _unmask(date), is_sitemap, self._link_base))
+            self._listings.append(RawEntry(_unmask(address), _unmask(date), is_sitemap, self._link_base))
         self._bases.pop()
         self._depth -= 1
         self.complete = self._depth == 0

@@ -6,7 +6,7 @@ import pytest
 import roundcrawl
 from roundcrawl.errors import InputError
 from roundcrawl.extract.html import HtmlExtractor
-from roundcrawl.extract.parsing import Parsing
+from roundcrawl.extract.parsing import PageParser
 from roundcrawl.extract.records import Source
 from roundcrawl.operate.upkeep import reprocess
 from roundcrawl.rounds.review import Check, review
@@ -49,7 +49,7 @@ def listing(*prices, offer="10", product="product"):
 
 
 def extracted(html, url="http://shop.example/catalogue/all"):
-    options = Parsing(settings_from(RULES)).options("shop.example")
+    options = PageParser(settings_from(RULES)).options("shop.example")
     return HtmlExtractor().extract(Source(url, html.encode(), "text/html", (), options))
 
 

@@ -101,7 +101,9 @@ def live_pages(now):
     """With rates of change from hourly to yearly."""
     page = {"state": "fetched", "last_fetched_at": now, "last_checked_at": now}
     return [
-        Url.new(f"http://news.test/{n}", now, change_rate_per_day=24 / 9**n, **page).but(next_due_at=now + 400 * DAY)
+        Url.new(f"http://news.test/{n}", now, change_rate_per_day=24 / 9**n, **page).replace(
+            next_due_at=now + 400 * DAY
+        )
         for n in range(5)
     ]
 
@@ -148,7 +150,7 @@ def store_of_live_pages(tmp_path):
     store, now, [host] = Store.at(str(tmp_path), Settings(shards=2, scope="web")), time.time(), names_in_shards([0], 2)
     store.create()
     live = {"state": "fetched", "last_fetched_at": now, "last_checked_at": now, "change_rate_per_day": 1}
-    urls = [Url.new(f"http://{host}/{number}", now, **live).but(next_due_at=now + 30 * DAY) for number in range(5)]
+    urls = [Url.new(f"http://{host}/{number}", now, **live).replace(next_due_at=now + 30 * DAY) for number in range(5)]
     files = parquet.write(store, URLS, to_arrow(URLS, urls, shard=0, round=0), 0)
     store.commit(lambda _: {"round": 0, "files": files, "rules_digest": store.settings.rules_digest})
     return store

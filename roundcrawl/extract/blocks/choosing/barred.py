@@ -16,7 +16,7 @@ _LIKELY = 0.6
 
 def barred_blocks(outline: Outline, page: Measures, scores: Numbers) -> list[LeftOut | None]:
     reasons: list[LeftOut | None] = [None] * len(scores)
-    judge = _Judge(outline, page, scores)
+    judge = _BlockFilter(outline, page, scores)
     for number in reversed(page.marked(_ANY).nonzero()[0].tolist()):  # so that the outermost reason is the one given
         box = outline.boxes[number]
         if box.end > box.start and (reason := judge.reason(box)):
@@ -24,7 +24,7 @@ def barred_blocks(outline: Outline, page: Measures, scores: Numbers) -> list[Lef
     return reasons
 
 
-class _Judge:
+class _BlockFilter:
     def __init__(self, outline: Outline, page: Measures, scores: Numbers) -> None:
         self._outline, self._free, self._scores = outline, page.free, scores
         self._half_page = page.free.sum() / 2

@@ -8,7 +8,7 @@ import numpy as np
 
 from roundcrawl.extract.blocks.choosing.feature_table import FeatureTable
 from roundcrawl.extract.blocks.choosing.measures import STOPS, TAG_NUMBERS, Measures, Numbers, numbered, running
-from roundcrawl.extract.blocks.choosing.summary import Summary
+from roundcrawl.extract.blocks.choosing.summary import DeclaredSummary
 from roundcrawl.extract.blocks.marks import LEARNED_MARKS, mark, mark_number
 from roundcrawl.extract.blocks.outline import Outline
 
@@ -34,7 +34,7 @@ _SCORE_WINDOWS = np.array([[[-4], [1], [-15], [1]], [[0], [5], [0], [16]]])
 
 
 class Features:
-    def __init__(self, outline: Outline, page: Measures, summary: Summary) -> None:
+    def __init__(self, outline: Outline, page: Measures, summary: DeclaredSummary) -> None:
         self._outline, self._page, self._summary = outline, page, summary
         style = page.box_style[page.box] * 31 + page.box_style[page.box_parent[page.box]]
         self._depth = page.box_depth[page.box]

@@ -10,7 +10,7 @@ _LONGEST_LINE = 400
 
 
 @dataclass(frozen=True)
-class Summary:
+class DeclaredSummary:
     title: str
     description: str
     kinds: str  # its types in Open Graph and schema.org, and the classes of its body, in lower case
@@ -20,14 +20,16 @@ class Summary:
         return "article" in self.kinds or "blogposting" in self.kinds
 
 
-def summarize(document: Document) -> Summary:
+def summarize(document: Document) -> DeclaredSummary:
     kinds = [document.first_meta("og:type") or ""]
     for element in document.tree.select('script[type="application/ld+json"], [itemtype]'):
         kinds += _TYPES(element.text) if element.tag == "script" else [element.attr("itemtype") or ""]
     body = document.tree.select_one("body")
     kinds.append((body.attr("class") or "") if body else "")
     title = document.first_meta("og:title") or document.title()
-    return Summary(_line(title), _line(document.first_meta("description", "og:description")), " ".join(kinds).lower())
+    return DeclaredSummary(
+        _line(title), _line(document.first_meta("description", "og:description")), " ".join(kinds).lower()
+    )
 
 
 def _line(text: str | None) -> str:
