@@ -18,17 +18,12 @@ _HEADER = (
     b"-- The schema `internal` serves the views, and may change in any release.\n\n"
 )
 _log = logging.getLogger(__name__)
-_UNSEEN = (
-    *(schema.FRONTIER, schema.DISCOVERIES, schema.DRAFTS, schema.BUCKETS, schema.BUCKET_POSTS, schema.MEETINGS),
-    schema.ADDRESS_ASKERS,
-    schema.LINK_UPDATES,  # which shows in `urls`
-)
 
 
 def views_script(head: Commit, controls: Controls, uri: sql.Uri) -> str:
     statements = ["CREATE SCHEMA IF NOT EXISTS internal"]
     for table in schema.TABLES.values():
-        if table not in _UNSEEN and not table.is_derived:
+        if table.has_view:
             rows = (sql.current_rows if table.key else sql.all_rows)(table, head.files_of(table), uri)
             statements.append(f"CREATE OR REPLACE VIEW internal.{table.name} AS {rows.text}")
     statements.append(f"CREATE OR REPLACE VIEW internal.standing_controls AS {_as_rows(controls)}")

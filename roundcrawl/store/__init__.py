@@ -1,5 +1,5 @@
 """Files and commits: the tables, the manifests that make them visible, the inbox and the leases.
 
-A stored column is added in `schema/`, with the format that brings it as `since`. A new table is added there too,
-and in `rounds.py` under the stage that writes it. `sql.py` says how a query is written.
+Tables and their columns are declared in `schema/`. `snapshot.py` says how a table is read as of a commit or a stage,
+and `sql.py` how a query is written.
 """

@@ -17,6 +17,7 @@ from roundcrawl.errors import StoreError
 from roundcrawl.store import instances, parquet, sql
 from roundcrawl.store.manifests import DataFile, rows_by_shard
 from roundcrawl.store.schema import Table
+from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import Relation, query
 from roundcrawl.store.store import Store
 from roundcrawl.store.suffixes import sharding_of
@@ -48,22 +49,21 @@ class Database:
     def suffixes(self) -> SuffixList:
         return sharding_of(self.store, self.store.head()).suffixes
 
-    def all(self, table: Table, files: Sequence[DataFile]) -> Relation:
-        return sql.all_rows(table, files, self.store.blobs.uri)
+    def all(self, table: Table, source: Source) -> Relation:
+        """Return every row of a table as it was written, superseded ones included."""
+        return sql.all_rows(table, Snapshot.of(source).files(table), self.store.blobs.uri)
 
     def file(self, file: DataFile) -> Relation:
         """One file as it was written, with the column file_row_number."""
         path = sql.literal(self.store.blobs.uri(file.key))
         return Relation(f"SELECT *, file_row_number FROM read_parquet({path}, hive_partitioning = false)")
 
-    def current(
-        self, table: Table, files: Sequence[DataFile], only: Relation | None = None, by: str | None = None
-    ) -> Relation:
+    def current(self, table: Table, source: Source, only: Relation | None = None, by: str | None = None) -> Relation:
         """The latest row of each key, or of those that `only` has in the column `by`, which is fixed for a key.
 
         If `only` has a column `host`, a table that is sorted by host is read only where those hosts lie.
         """
-        uri = self.store.blobs.uri
+        files, uri = Snapshot.of(source).files(table), self.store.blobs.uri
         if only is None:
             return sql.current_rows(table, files, uri)
         column = by or table.key

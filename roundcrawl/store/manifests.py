@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from enum import StrEnum
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
@@ -13,7 +13,9 @@ from roundcrawl.policy.clocks import is_ahead
 from roundcrawl.settings import Settings
 from roundcrawl.settings.record import SettingsRecord
 from roundcrawl.settings.rules import Rules
-from roundcrawl.store.schema import Table
+
+if TYPE_CHECKING:  # the schema imports Stage
+    from roundcrawl.store.schema import Table
 
 FORMAT = 3
 
@@ -111,8 +113,8 @@ class Commit(Manifest):
     def is_judged_by(self, settings: Settings) -> bool:
         return self.rules_digest == settings.rules_digest and self.rules in (None, Rules.of(settings))
 
-    def files_of(self, table: Table, shards: Collection[int] | None = None) -> list[DataFile]:
-        if table.is_common:
+    def files_of(self, table: "Table", shards: Collection[int] | None = None) -> list[DataFile]:
+        if not table.written_by:
             return files_of(table, self.common)
         return files_of(table, self.files if shards is None else self.files_for(shards))
 
@@ -152,7 +154,7 @@ class Output(Manifest):
         return [*self.files, *(self.merge.new if self.merge else ())]
 
 
-def files_of(table: Table, files: Iterable[DataFile]) -> list[DataFile]:
+def files_of(table: "Table", files: Iterable[DataFile]) -> list[DataFile]:
     names = (table.name, table.updates.name) if table.updates else (table.name,)
     return [file for file in files if file.table in names]
 

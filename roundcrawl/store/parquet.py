@@ -19,6 +19,7 @@ from roundcrawl.store.arrow import arrow_schema, conformed
 from roundcrawl.store.backends.local import reporting_os_errors
 from roundcrawl.store.manifests import FORMAT, DataFile
 from roundcrawl.store.schema import Table
+from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.store import DATA, Store
 
 FILE_BYTES = 256 * 2**20
@@ -31,8 +32,6 @@ _REPETITIVE = {
     *("priority", "discovered_from", "fields_hash", "checks", "changes", "changed_days"),
     *("unchanged_days", "place"),
 }
-_UNCOMPRESSED = {"url_index": ("url_id",), "buckets": ("prefix", "key")}  # hashes, of which look-ups read very many
-_ASCENDING = {"buckets": ("prefix",)}  # stored as differences
 
 Rows: TypeAlias = "pa.Table | Iterable[pa.RecordBatch]"
 
@@ -60,23 +59,17 @@ def write(
             writer.discard()
 
 
-def read(store: Store, table: Table, files: Iterable[DataFile], columns: Sequence[str] | None = None) -> pa.Table:
-    schema = arrow_schema(table)
-    schema = schema if columns is None else pa.schema(map(schema.field, columns))
-    return pa.Table.from_batches(list(batches(store, table, files, columns)), schema)
+def read(store: Store, table: Table, source: Source, columns: Sequence[str] | None = None) -> pa.Table:
+    """Read all rows of a table into memory as they were written, without DuckDB."""
+    return pa.Table.from_batches(list(batches(store, table, source, columns)), _schema_of(table, columns))
 
 
 def batches(
-    store: Store,
-    table: Table,
-    files: Iterable[DataFile],
-    columns: Sequence[str] | None = None,
-    url_ids: "pa.Array | None" = None,
+    store: Store, table: Table, source: Source, columns: Sequence[str] | None = None, url_ids: "pa.Array | None" = None
 ) -> Iterator[pa.RecordBatch]:
-    """With `url_ids`, only their rows. Of the row groups that have none, no other column is read."""
-    schema = arrow_schema(table)
-    schema = schema if columns is None else pa.schema(map(schema.field, columns))
-    for file in files:
+    """Stream a table's rows, or those of `url_ids`. Of a row group that has none of these, only the ids are read."""
+    schema = _schema_of(table, columns)
+    for file in Snapshot.of(source).files(table):
         with opened(store, file) as parquet:
             for group, wanted in _row_groups(parquet, url_ids):
                 rows = parquet.read_row_group(group, schema.names, use_threads=False)
@@ -102,6 +95,10 @@ def by_shard(files: Iterable[DataFile]) -> dict[int | None, list[DataFile]]:
     for file in files:
         grouped[file.shard].append(file)
     return grouped
+
+
+def _schema_of(table: Table, columns: Sequence[str] | None) -> pa.Schema:
+    return pa.schema(map(arrow_schema(table).field, table.names if columns is None else columns))
 
 
 def _row_groups(parquet: pq.ParquetFile, url_ids: "pa.Array | None") -> Iterator[tuple[int, Any]]:
@@ -172,7 +169,7 @@ class _Writer:
     def _start(self) -> tuple[Path, pq.ParquetWriter]:
         path = self._store.blobs.scratch() / f"{uuid.uuid4().hex}.part"
         names, columns = self._table.names, self._table.columns
-        as_is = _UNCOMPRESSED.get(self._table.name, ())
+        as_is = self._table.uncompressed
         packed = [name for name in names if name not in as_is]
         repetitive = [each.name for each in columns if each.name in _REPETITIVE or each.type == "INTEGER"]
         return path, pq.ParquetWriter(
@@ -181,7 +178,7 @@ class _Writer:
             compression=dict.fromkeys(packed, "zstd") if as_is else "zstd",
             compression_level=dict.fromkeys(packed, 1) if as_is else 1,
             use_dictionary=repetitive,
-            column_encoding=dict.fromkeys(_ASCENDING.get(self._table.name, ()), "DELTA_BINARY_PACKED"),
+            column_encoding=dict.fromkeys(self._table.ascending, "DELTA_BINARY_PACKED"),
             write_statistics=[name for name in names if name not in _NOT_WORTH_INDEXING],
             write_page_checksum=True,
             max_rows_per_page=self._table.page_rows,

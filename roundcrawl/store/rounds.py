@@ -9,23 +9,13 @@ from functools import cached_property
 from roundcrawl.errors import CrawlError, LeaseLostError, StoreError
 from roundcrawl.model.controls import Action, Control, covers
 from roundcrawl.policy.sharding import ShardMap
-from roundcrawl.store import inbox, schema
+from roundcrawl.store import inbox
 from roundcrawl.store.manifests import FORMAT, Commit, DataFile, FileMerge, Output, Stage, Totals, decode, files_of
-from roundcrawl.store.schema import HOSTS, Table
+from roundcrawl.store.schema import HOSTS, TABLES, Retention, Table
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.store import ROUNDS, Store
 from roundcrawl.web.urls import twins
 
-# The tables of which a round commits what the stage wrote.
-_KEPT = {
-    Stage.FRONTIER: (schema.SEEDS,),
-    Stage.FETCH: (schema.FETCHES, schema.RESPONSES, schema.HOSTS, schema.PINGS, schema.HOLDS),
-    Stage.LINKS: (schema.PAGES, schema.OUTLINKS, schema.RENDERS, schema.RENDERED, schema.HOLDS, schema.TEMPLATES),
-    Stage.DEDUP: (schema.URLS, schema.URL_INDEX, schema.SEEDS, schema.CATALOG, schema.BUCKETS),
-    Stage.DOCUMENTS: (
-        *(schema.CHANGES, schema.CHUNKS, schema.CHUNK_CHANGES),
-        *(schema.COVERAGE, schema.HOST_TOTALS, schema.DUE_TIMES),
-    ),
-}
 MATCHED = "matched"  # a step between extracted_links and dedup_set that is no stage, and what has come of it
 _ALL_LINKS = "all_links"  # names the files of extracted_links, so that a shard reads one manifest and not every shard's
 
@@ -72,7 +62,7 @@ class OpenRound:
 
         targets = self.hosts_named(Action.PURGE)
         patterns = {target for target in targets if target.startswith("*.")}
-        known = parquet.read(self.store, HOSTS, self.head.files_of(HOSTS) if patterns else [], ["host"])
+        known = parquet.read(self.store, HOSTS, self.head if patterns else [], ["host"])
         covered = (host for host in known["host"].to_pylist() if any(covers(pattern, host) for pattern in patterns))
         return frozenset({*targets - patterns, *covered})
 
@@ -88,6 +78,28 @@ class OpenRound:
         done = self.outputs(stage, shards) if stage is Stage.FETCH else self._keys(stage)
         return [shard for shard in shards if shard not in done]
 
+    def committed(self, shards: Collection[int]) -> Snapshot:
+        """Return the tables of `shards` as they were before this round."""
+        return Snapshot.of(self.head, shards)
+
+    def written(self, stage: Stage, shards: Collection[int]) -> Snapshot:
+        """Return only what a finished stage of `shards` wrote."""
+        return Snapshot(lambda table: self.files(stage, table, shards))
+
+    def as_of(self, stage: Stage, shards: Collection[int]) -> Snapshot:
+        """Return the committed tables of `shards`, with what the round has added to them up to and including `stage`.
+
+        Some stages draft rows of a table that a later one writes, as of `urls`. Until then, only the draft of `stage`
+        itself is added, since two drafts may have the same key.
+        """
+        finished = list(Stage)[: list(Stage).index(stage) + 1]
+
+        def added(table: Table) -> list[DataFile]:
+            writers = [each for each in table.written_by if each in finished] or [stage]
+            return [file for each in writers for file in self.files(each, table, shards)]
+
+        return self.committed(shards).plus(Snapshot(added))
+
     def files(self, stage: Stage, table: Table, shards: Collection[int]) -> list[DataFile]:
         """What an earlier stage wrote, with a check that it has run."""
         if stage is Stage.LINKS and len(shards) == len(self.shards) and self._all_links:
@@ -102,12 +114,18 @@ class OpenRound:
 
     def kept(self, table: Table, shards: Collection[int]) -> list[DataFile]:
         """What the round's commit will add to a table."""
-        return [file for stage, tables in _KEPT.items() if table in tables for file in self.files(stage, table, shards)]
+        stages = table.written_by if _is_committed(table) else ()
+        return [file for stage in stages for file in self.files(stage, table, shards)]
 
     def files_after(self, shard: int, last_written: Iterable[DataFile]) -> list[DataFile]:
-        """The shard's own files as the commit will have them, given those of its last stage."""
-        earlier = [(stage, table) for stage in _KEPT if stage is not Stage.DOCUMENTS for table in _KEPT[stage]]
-        added = [file for stage, table in earlier for file in self.files(stage, table, [shard])]
+        """Return the shard's own files as the commit will have them, given those of its last stage."""
+        earlier = [(stage, table) for table in TABLES.values() if _is_committed(table) for stage in table.written_by]
+        added = [
+            file
+            for stage, table in earlier
+            if stage is not Stage.DOCUMENTS
+            for file in self.files(stage, table, [shard])
+        ]
         return [file for file in (*self.head.files_for([shard]), *added, *last_written) if file.shard == shard]
 
     def publish(
@@ -213,6 +231,11 @@ class OpenRound:
                 raise StoreError(f"{self.store.where(key)} is missing")
             self._read[key] = decode(Output, data, self.store.where(key))
         return self._read[key]
+
+
+def _is_committed(table: Table) -> bool:
+    """Updates are not committed by themselves: their files count among those of the table that they update."""
+    return table.retention not in (Retention.ROUND, Retention.UNTIL_MERGED)
 
 
 def _files_in(outputs: Iterable[Output]) -> list[DataFile]:

@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from contextlib import chdir
 from dataclasses import replace
+from unittest.mock import patch
 
 import duckdb
 import pyarrow.parquet as pq
@@ -47,7 +48,8 @@ def test_older_files_read_with_the_defaults_of_what_was_added(tmp_path):
         replace(column, type=column.type.replace(")[]", ", added VARCHAR)[]")) for column in TABLES["hosts"].columns
     ]
     added = [Column("mood", "VARCHAR", "", since=2, default="calm"), Column("tags", "VARCHAR[]", "", since=2)]
-    hosts = replace(TABLES["hosts"], columns=(*added, *columns))
+    with patch.dict(TABLES):
+        hosts = replace(TABLES.pop("hosts"), columns=(*added, *columns))
     old = store.head().files_of(hosts)
     rows = parquet.read(store, hosts, old)
     assert [(row["mood"], row["tags"], row["origins"][0]["added"]) for row in rows.to_pylist()] == [

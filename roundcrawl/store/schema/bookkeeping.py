@@ -1,11 +1,8 @@
 """What the crawl records of itself."""
 
-from roundcrawl.store.schema.columns import (
-    ROUND,
-    SHARD,
-    TIME,
-)
-from roundcrawl.store.schema.table import Column, Table
+from roundcrawl.store.manifests import Stage
+from roundcrawl.store.schema.columns import ROUND, SHARD, TIME
+from roundcrawl.store.schema.table import Column, Retention, Table
 
 CONTROLS = Table(
     "controls",
@@ -23,7 +20,9 @@ CONTROLS = Table(
         Column("of_rounds", "INTEGER[]", "The rounds whose bodies a reprocess parses again."),
         ROUND,
     ),
-    is_common=True,
+    written_by=(),
+    retention=Retention.FOREVER,
+    page_text=False,
     group_rows=1_000,
 )
 
@@ -38,7 +37,9 @@ STAGES = Table(
         SHARD,
         ROUND,
     ),
-    is_common=True,
+    written_by=(),
+    retention=Retention.FOREVER,
+    page_text=False,
 )
 
 COVERAGE = Table(
@@ -64,11 +65,16 @@ COVERAGE = Table(
         ),
         ROUND,
     ),
+    written_by=(Stage.DOCUMENTS,),
+    retention=Retention.FOREVER,
+    page_text=False,
 )
 
 SUFFIXES = Table(
     "suffixes",
     "The public suffix list by which hosts are grouped into registrable domains, and so into shards.",
     (Column("rule", "VARCHAR", "A line of the list."), ROUND),
-    is_common=True,
+    written_by=(),
+    retention=Retention.FOREVER,
+    page_text=False,
 )

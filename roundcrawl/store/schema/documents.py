@@ -1,5 +1,6 @@
 """Parsed pages, and all that makes documents of them: templates, holds, copies, chunks and the feed."""
 
+from roundcrawl.store.manifests import Stage
 from roundcrawl.store.schema.columns import (
     CANONICAL_URL,
     CONTENT_HASH,
@@ -17,7 +18,7 @@ from roundcrawl.store.schema.columns import (
     URL,
     URL_ID,
 )
-from roundcrawl.store.schema.table import Column, Table
+from roundcrawl.store.schema.table import Column, Expiry, Retention, Table
 
 PAGES = Table(
     "pages",
@@ -63,6 +64,9 @@ PAGES = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.LINKS,),
+    retention=Retention.ARCHIVE,
+    page_text=True,
     group_rows=1_000,
 )
 
@@ -86,6 +90,9 @@ OUTLINKS = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.LINKS,),
+    retention=Retention.LATEST,
+    page_text=True,
     group_rows=1_000,
 )
 
@@ -119,6 +126,9 @@ CATALOG = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.DEDUP,),
+    retention=Retention.LATEST,
+    page_text=("title",),
     key="url_id",
     sharded=True,
     order="host, url_id",
@@ -128,8 +138,11 @@ CATALOG = Table(
 
 DRAFTS = Table(
     "drafts",
-    "The entries that a round changes, with the columns of `catalog`, until they are placed. Not kept after the round.",
+    "The entries that a round changes, with the columns of `catalog`, until they are placed.",
     (*CATALOG.columns, Column("is_stored", "BOOLEAN", "Whether this is the entry as it was before the round.")),
+    written_by=(Stage.LINKS,),
+    retention=Retention.ROUND,
+    page_text=("title",),
     group_rows=5_000,
 )
 
@@ -150,27 +163,38 @@ BUCKETS = Table(
         _BUCKET_SHARD,
         ROUND,
     ),
+    written_by=(Stage.DEDUP,),
+    retention=Retention.UNTIL_REBUILT,
+    page_text=False,
+    uncompressed=("prefix", "key"),
+    ascending=("prefix",),
     order="key",
     group_rows=50_000,
 )
 
 BUCKET_POSTS = Table(
     "bucket_posts",
-    "The buckets that a round's pages enter or may leave, sorted by their owners. Not kept after the round.",
+    "The buckets that a round's pages enter or may leave, sorted by their owners.",
     (*_IN_BUCKET, _BUCKET_SHARD, ROUND, Column("is_stored", "BOOLEAN", "Whether `buckets` has the row already.")),
+    written_by=(Stage.LINKS,),
+    retention=Retention.ROUND,
+    page_text=False,
     is_exchanged=True,
     group_rows=20_000,
 )
 
 MEETINGS = Table(
     "meetings",
-    "The pages in each bucket that was posted to and has several. Not kept after the round.",
+    "The pages in each bucket that was posted to and has several.",
     (
         *_IN_BUCKET,
         Column("is_posted", "BOOLEAN", "Whether this round posted the page to it."),
         Column("shard", "INTEGER", "The shard that owns all its pages; null if several do."),
         ROUND,
     ),
+    written_by=(Stage.DEDUP,),
+    retention=Retention.ROUND,
+    page_text=False,
     is_exchanged=True,
     group_rows=20_000,
 )
@@ -195,6 +219,10 @@ HOLDS = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.FETCH, Stage.LINKS),
+    retention=Retention.LATEST,
+    page_text=False,
+    expiry=Expiry("state = 'ended'"),
     key="hold_id",
     sharded=True,
     order="host, hold_id",
@@ -203,7 +231,7 @@ HOLDS = Table(
 
 CHANGES = Table(
     "changes",
-    "The feed, in the order of `round` and `url_id`. Kept for good, so that a cursor never expires.",
+    "The feed, in the order of `round` and `url_id`. A cursor never expires.",
     (
         URL_ID,
         URL,
@@ -214,6 +242,9 @@ CHANGES = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.DOCUMENTS,),
+    retention=Retention.FOREVER,
+    page_text=False,
 )
 
 CHUNKS = Table(
@@ -232,12 +263,15 @@ CHUNKS = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.DOCUMENTS,),
+    retention=Retention.ARCHIVE,
+    page_text=True,
     group_rows=1_000,
 )
 
 CHUNK_CHANGES = Table(
     "chunk_changes",
-    "The chunk feed: what came and went in one document in one round. It has no text, and is kept for good.",
+    "The chunk feed: what came and went in one document in one round. It has no text.",
     (
         URL_ID,
         URL,
@@ -247,6 +281,9 @@ CHUNK_CHANGES = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.DOCUMENTS,),
+    retention=Retention.FOREVER,
+    page_text=False,
     group_rows=10_000,
 )
 
@@ -268,6 +305,9 @@ TEMPLATES = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.LINKS,),
+    retention=Retention.LATEST,
+    page_text=False,
     key="host",
     sharded=True,
     order="host",

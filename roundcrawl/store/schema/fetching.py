@@ -1,5 +1,6 @@
 """What a batch writes of hosts, pings, requests and responses, and what rendering adds."""
 
+from roundcrawl.store.manifests import Stage
 from roundcrawl.store.schema.columns import (
     DEPTH,
     FETCHED_AT,
@@ -12,7 +13,7 @@ from roundcrawl.store.schema.columns import (
     URL,
     URL_ID,
 )
-from roundcrawl.store.schema.table import Column, Table
+from roundcrawl.store.schema.table import Column, Expiry, Retention, Table
 
 HOSTS = Table(
     "hosts",
@@ -60,6 +61,9 @@ HOSTS = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.FETCH,),
+    retention=Retention.LATEST,
+    page_text=False,
     key="host",
     sharded=True,
     order="host",
@@ -68,12 +72,15 @@ HOSTS = Table(
 
 ADDRESS_ASKERS = Table(
     "address_askers",
-    "Who shares the pace of each address, where shards have processes of their own. Not kept after the round.",
+    "Who shares the pace of each address, where shards have processes of their own.",
     (
         Column("address", "VARCHAR", "The IP address."),
         Column("shards", "INTEGER[]", "The shards that wanted a turn at it in the last round."),
         ROUND,
     ),
+    written_by=(Stage.FETCH,),
+    retention=Retention.ROUND,
+    page_text=False,
 )
 
 PINGS = Table(
@@ -92,6 +99,10 @@ PINGS = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.FETCH,),
+    retention=Retention.LATEST,
+    page_text=False,
+    expiry=Expiry("state <> 'pending' AND epoch(received_at) <= $now - 24 * 3600"),
     key="ping_id",
     sharded=True,
     group_rows=100,
@@ -118,6 +129,9 @@ FETCHES = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.FETCH,),
+    retention=Retention.FOREVER,
+    page_text=False,
 )
 
 RESPONSES = Table(
@@ -135,6 +149,10 @@ RESPONSES = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.FETCH,),
+    retention=Retention.ARCHIVE,
+    page_text=True,
+    pinned_by="fetched_round",  # a newer body that could not be parsed does not replace the one behind the document
     group_rows=100,
 )
 
@@ -156,6 +174,9 @@ RENDERS = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.LINKS,),
+    retention=Retention.LATEST,
+    page_text=("detail",),
     key="url_id",
     sharded=True,
     order="host, url_id",
@@ -175,5 +196,8 @@ RENDERED = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.LINKS,),
+    retention=Retention.ARCHIVE,
+    page_text=True,
     group_rows=100,
 )

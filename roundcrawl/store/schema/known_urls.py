@@ -1,5 +1,6 @@
 """The known URLs, with what is derived from them, and the seeds and links that they come from."""
 
+from roundcrawl.store.manifests import Stage
 from roundcrawl.store.schema.columns import (
     DEPTH,
     DISCOVERED_FROM,
@@ -17,7 +18,7 @@ from roundcrawl.store.schema.columns import (
     URL,
     URL_ID,
 )
-from roundcrawl.store.schema.table import Column, Table
+from roundcrawl.store.schema.table import Column, Expiry, Retention, Table
 
 LINK_UPDATES = Table(
     "link_updates",
@@ -33,6 +34,9 @@ LINK_UPDATES = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.DEDUP,),
+    retention=Retention.UNTIL_MERGED,
+    page_text=False,
     sharded=True,
     order="host, url_id",
     group_rows=16_384,
@@ -74,6 +78,9 @@ URLS = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.DEDUP,),
+    retention=Retention.LATEST,
+    page_text=("detail", "etag", "last_modified"),  # a detail may quote the page
     key="url_id",
     sharded=True,
     order="last_fetched_at IS NULL, host, url_id",  # so that a host's revisits, and its queue, lie in few row groups
@@ -99,6 +106,10 @@ URL_INDEX = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.DEDUP,),
+    retention=Retention.LATEST,
+    page_text=False,
+    uncompressed=("url_id",),
     key="url_id",
     sharded=True,
     order="url_id",
@@ -131,6 +142,9 @@ HOST_TOTALS = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.DOCUMENTS,),
+    retention=Retention.LATEST,
+    page_text=False,
     key="host",
     sharded=True,
     order="host",
@@ -151,6 +165,10 @@ DUE_TIMES = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.DOCUMENTS,),
+    retention=Retention.LATEST,
+    page_text=False,
+    expiry=Expiry("due_at <= (SELECT max(counted_at) FROM host_totals)", (HOST_TOTALS,), is_fixed_for_key=True),
     key="due_id",
     sharded=True,
     order="due_at",
@@ -160,8 +178,11 @@ DUE_TIMES = Table(
 
 FRONTIER = Table(
     "frontier",
-    "The URLs chosen for a batch, with the columns of `urls`. Not kept after the round.",
+    "The URLs chosen for a batch, with the columns of `urls`.",
     (*URLS.columns, Column("is_whole", "BOOLEAN", "Whether all that is due on its host was chosen.")),
+    written_by=(Stage.FRONTIER,),
+    retention=Retention.ROUND,
+    page_text=URLS.page_text,
     sharded=True,
 )
 
@@ -178,6 +199,9 @@ SEEDS = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.FRONTIER, Stage.DEDUP),
+    retention=Retention.LATEST,
+    page_text=False,
     key="url",
     sharded=True,
     order="domain",
@@ -185,7 +209,7 @@ SEEDS = Table(
 
 DISCOVERIES = Table(
     "discoveries",
-    "The distinct link targets of a round, sorted by the shard that they are addressed to. Not kept after the round.",
+    "The distinct link targets of a round, sorted by the shard that they are addressed to.",
     (
         URL_ID,
         URL,
@@ -202,6 +226,9 @@ DISCOVERIES = Table(
         SHARD,
         ROUND,
     ),
+    written_by=(Stage.LINKS,),
+    retention=Retention.ROUND,
+    page_text=False,
     is_exchanged=True,
     group_rows=10_000,
 )

@@ -11,17 +11,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
+from numpy.typing import NDArray
 
 from roundcrawl.model.records import DAY
 from roundcrawl.store import leases, parquet, schema
 from roundcrawl.store.database import Database, database
-from roundcrawl.store.derived.host_totals import counted_at
 from roundcrawl.store.manifests import Commit, DataFile, FileMerge, files_of
-from roundcrawl.store.schema import Table
-from roundcrawl.store.sql import in_order, latest_updates, queries_beside, query
+from roundcrawl.store.schema import Expiry, Retention, Table
+from roundcrawl.store.snapshot import Snapshot
+from roundcrawl.store.sql import Relation, in_order, latest_updates, queries_beside, query
 from roundcrawl.store.store import RETIRED, Store
 from roundcrawl.store.upkeep.integrity import require_whole
+from roundcrawl.store.upkeep.rewrite import copy_without
 
 _sql = queries_beside(__file__)
 _MOST_LAYERS = 8
@@ -44,7 +45,7 @@ def merge_piled_up(db: Database, files: Sequence[DataFile], round_: int) -> File
 
 
 def with_merges(files: Iterable[DataFile], merges: Iterable[FileMerge]) -> list[DataFile]:
-    """A merge is passed over if one of its files has gone meanwhile, as by `compact`."""
+    """Return `files` after `merges`. A merge is passed over if one of its files has gone meanwhile, as by `compact`."""
     by_key = {file.key: file for file in files}
     for merge in merges:
         if by_key.keys() >= set(merge.old):
@@ -58,13 +59,13 @@ def compact(store: Store) -> int:
     """Merge all that can be merged and drop all that has expired. Return how many files were replaced."""
     replaced = 0
     for table, files in _groups(store.head().files, joins_small_tables=True):
-        if table is schema.BUCKETS:
-            continue  # which is made anew from the catalog
+        if table.retention is Retention.UNTIL_REBUILT:
+            continue
         with database(store) as db:
-            expired = _expired(db, table, files)
+            expired = _expired_versions(db, table, files) if table.has_versions else {}
             if table.key:
                 has_updates = any(file.table != table.name for file in files)
-                chosen = files if len(_layers(files)) > 1 or has_updates or table is schema.PINGS else []
+                chosen = files if len(_layers(files)) > 1 or has_updates or _has_expired_keys(db, table, files) else []
             else:
                 small = [file for file in files if file.size < _SMALL_BYTES]
                 chosen = [file for file in files if file.key in expired or (file in small and len(small) > 1)]
@@ -82,7 +83,9 @@ def retire(store: Store, files: Sequence[DataFile]) -> None:
 def _groups(files: Sequence[DataFile], *, joins_small_tables: bool = False) -> Iterator[tuple[Table, list[DataFile]]]:
     """The files that may be merged with each other: those of one shard, or all of a small table of history."""
     for table in schema.TABLES.values():
-        own = [] if table is schema.LINK_UPDATES else files_of(table, files)  # those come with their table
+        own = (
+            [] if table.retention is Retention.UNTIL_MERGED else files_of(table, files)
+        )  # updates come with their table
         is_joined = own and joins_small_tables and not table.sharded and _size(own) < _CHEAP_BYTES
         yield from ((table, group) for group in ([own] if is_joined else parquet.by_shard(own).values()))
 
@@ -130,10 +133,6 @@ def _worth_merging(table: Table, files: Sequence[DataFile]) -> list[DataFile]:
     return chosen
 
 
-def _shard_of(files: Sequence[DataFile]) -> int | None:
-    return files[0].shard if len(parquet.by_shard(files)) == 1 else None
-
-
 def _size(files: Sequence[DataFile]) -> int:
     return sum(file.size for file in files)
 
@@ -142,64 +141,54 @@ def _merge(
     db: Database,
     table: Table,
     files: Sequence[DataFile],
-    expired: dict[str, list[int]] | None = None,
+    expired: dict[str, NDArray[np.intp]] | None = None,
     *,
     last: int = 0,
     is_whole: bool = False,
 ) -> list[DataFile]:
     require_whole(db.store, files)  # or the damage would get a good checksum
     first, last = min(file.first_round for file in files), max(last, *(file.last_round for file in files))
-    if table is schema.BUCKETS:
-        return db.write(table, in_order(table, db.all(table, files)), last, first_round=first, by_shard=True)
-    if table is schema.LINK_UPDATES:
-        return db.write(table, in_order(table, latest_updates(db.all(table, files))), last, first_round=first)
-    if not table.key:
-        oldest_first = sorted(files, key=lambda file: file.first_round)
-        rows = (
-            batch for file in oldest_first for batch in _without(db.store, table, file, (expired or {}).get(file.key))
-        )
-        written = parquet.write(db.store, table, rows, last, first_round=first)
-        return [file.model_copy(update={"shard": _shard_of(files)}) for file in written]
-    current = db.current(table, files)
-    if table is schema.PINGS and is_whole:  # from part of the layers, this would bring an older row back
-        recent = "FROM pings WHERE state = 'pending' OR epoch(received_at) > $since"
-        current = query(recent, pings=current, since=time.time() - DAY)
-    if table is schema.HOLDS and is_whole:
-        current = query("FROM holds WHERE state <> 'ended'", holds=current)
-    if table is schema.DUE_TIMES:
-        for since in counted_at(db, db.store.head().files_of(schema.HOST_TOTALS, [files[0].shard or 0])).values():
-            current = query("FROM due_times WHERE due_at > $since", due_times=current, since=since)
-    return db.write(table, in_order(table, current), last, first_round=first)
+    if table.key:
+        rows = db.current(table, files)
+        if table.expiry and (is_whole or table.expiry.is_fixed_for_key):
+            rows = _by_expiry(db, table.expiry, rows, files[0].shard, expired=False)
+    elif table.retention is Retention.UNTIL_MERGED:
+        rows = latest_updates(db.all(table, files))
+    elif table.retention is Retention.UNTIL_REBUILT:
+        rows = db.all(table, files)
+    else:
+        return copy_without(db.store, files, expired or {}, last)
+    return db.write(table, in_order(table, rows), last, first_round=first, by_shard=True)
 
 
-def _without(store: Store, table: Table, file: DataFile, dropped: list[int] | None) -> Iterator[pa.RecordBatch]:
-    keep = np.ones(file.rows, bool)
-    keep[dropped or []] = False
-    start = 0
-    for batch in parquet.batches(store, table, [file]):
-        yield batch.filter(pa.array(keep[start : start + batch.num_rows])) if dropped else batch
-        start += batch.num_rows
+def _has_expired_keys(db: Database, table: Table, files: Sequence[DataFile]) -> bool:
+    if not table.expiry:
+        return False
+    rows = _by_expiry(db, table.expiry, db.current(table, files), files[0].shard, expired=True)
+    return bool(db.value("SELECT count(*) FROM expired", expired=rows))
 
 
-def _expired(db: Database, table: Table, files: Sequence[DataFile]) -> dict[str, list[int]]:
-    """The row numbers, by file, of versions that were superseded for long enough."""
-    if table not in (schema.PAGES, schema.CHUNKS, schema.RESPONSES, schema.RENDERED, schema.OUTLINKS):
-        return {}
+def _by_expiry(db: Database, expiry: Expiry, rows: Relation, shard: int | None, *, expired: bool) -> Relation:
+    """Return those of a shard's `rows` that have expired, or those that have not."""
+    inputs = {table.name: db.all(table, Snapshot.of(db.store.head(), [shard or 0])) for table in expiry.reads}
+    condition = expiry.condition.replace("$now", str(time.time()))
+    return query(f"FROM stored WHERE coalesce({condition}, false) = {expired}", stored=rows, **inputs)
+
+
+def _expired_versions(db: Database, table: Table, files: Sequence[DataFile]) -> dict[str, NDArray[np.intp]]:
+    """Return the row numbers, by file, of the versions that were superseded for long enough."""
     head = db.store.head()
-    days = 0 if table is schema.OUTLINKS else db.store.settings.archive_days
-    coverage = db.all(schema.COVERAGE, head.files_of(schema.COVERAGE))
+    until = time.time() - (db.settings.archive_days * DAY if table.retention is Retention.ARCHIVE else 0)
     # Files that have no shard are older than those that have, whose versions may have replaced theirs.
-    versions = files if _shard_of(files) is not None else head.files_of(table)
-    latest = db.materialize(
-        _sql("latest_versions", versions=db.all(table, versions), coverage=coverage, until=time.time() - days * DAY)
-    )
-    # A newer body that could not be parsed does not take the place of the one behind the document.
-    catalog = db.current(schema.CATALOG, head.files_of(schema.CATALOG) if table is schema.RESPONSES else [], latest)
-    needed = db.materialize("SELECT url_id, fetched_round AS round FROM entries", entries=catalog)
+    is_one_shard = all(file.shard is not None and file.shard == files[0].shard for file in files)
+    versions, coverage = db.all(table, files if is_one_shard else head), db.all(schema.COVERAGE, head)
+    latest = db.materialize(_sql("latest_versions", versions=versions, coverage=coverage, until=until))
+    catalog = db.current(schema.CATALOG, head if table.pinned_by else [], latest)
+    needed = db.materialize(f"SELECT url_id, {table.pinned_by or 'round'} AS round FROM entries", entries=catalog)
     found = {
         file.key: db.column(_sql("expired_rows", file=db.file(file), latest=latest, needed=needed)) for file in files
     }
-    return {key: rows for key, rows in found.items() if rows}
+    return {key: np.array(rows) for key, rows in found.items() if rows}
 
 
 def replace(store: Store, old: Sequence[DataFile], new: Sequence[DataFile]) -> int:

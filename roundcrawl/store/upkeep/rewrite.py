@@ -1,46 +1,76 @@
-"""The two controls that rewrite committed files. Each gives a new list of files, for the round's commit."""
+"""Rewrites committed files: for a purge, for a reshard, and to merge them without their expired rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, files_of
 from roundcrawl.store.owners import owners_of
-from roundcrawl.store.schema import Table
 from roundcrawl.store.sql import in_order, query, updated
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.integrity import require_whole
 
-_HOLDS_CONTENT = (schema.RESPONSES, schema.RENDERED, schema.PAGES, schema.CHUNKS, schema.OUTLINKS)
 _LAST_USED = {schema.URLS: "last_fetched_at", schema.HOSTS: "last_request_at"}
 
 
+def copy_without(
+    store: Store,
+    files: Sequence[DataFile],
+    dropped: Mapping[str, NDArray[np.intp]],
+    round_: int,
+    columns: Collection[str] = (),
+) -> list[DataFile]:
+    """Copy files of one table into new ones, without the rows whose numbers `dropped` has for each file's key.
+
+    With `columns`, the rows stay, and only those columns of them are emptied.
+    """
+    table = schema.TABLES[files[0].table]
+
+    def remaining(file: DataFile) -> Iterator[pa.RecordBatch]:
+        is_dropped = np.zeros(file.rows, bool)
+        is_dropped[dropped.get(file.key, [])] = True
+        for batch in parquet.batches(store, table, [file]):
+            mask, is_dropped = np.split(is_dropped, [batch.num_rows])
+            for name in columns:
+                emptied = pc.if_else(mask, pa.scalar(None, batch[name].type), batch[name])
+                batch = batch.set_column(table.names.index(name), name, emptied)
+            yield batch if columns or not mask.any() else batch.filter(~mask)
+
+    oldest_first = sorted(files, key=lambda file: file.first_round)
+    rows = (batch for file in oldest_first for batch in remaining(file))
+    written = parquet.write(store, table, rows, round_, first_round=oldest_first[0].first_round)
+    shard = files[0].shard if len(parquet.by_shard(files)) == 1 else None
+    return [file.model_copy(update={"shard": shard}) for file in written]
+
+
 def without_hosts(store: Store, files: Sequence[DataFile], hosts: Collection[str], round_: int) -> list[DataFile]:
-    """`files`, with the bodies, text and links of `hosts` taken out."""
+    """Return `files`, with all that the tables declare as `page_text` taken out for `hosts`."""
     purged = pa.array(list(hosts), pa.string())
-    result = []
-    for file in files:
+
+    def cleaned(file: DataFile) -> list[DataFile]:
         table = schema.TABLES[file.table]
-        if table in _HOLDS_CONTENT and _mentions(store, table, file, purged):
-            batches = parquet.batches(store, table, [file])
-            rest = (batch.filter(pc.invert(pc.is_in(batch["host"], purged))) for batch in batches)
-            written = parquet.write(store, table, rest, round_, first_round=file.first_round)
-            result += [each.model_copy(update={"shard": file.shard}) for each in written]
-        elif table is schema.CATALOG and _mentions(store, table, file, purged):
-            result += _without_titles(store, file, purged, round_)
-        else:
-            result.append(file)
-    return result
+        if not table.page_text:
+            return [file]
+        rows = np.flatnonzero(pc.is_in(parquet.read(store, table, [file], ["host"])["host"], purged).to_numpy())
+        if not len(rows):
+            return [file]
+        # The copy keeps the file's rounds, by which newer rows are told from older ones.
+        written = copy_without(store, [file], {file.key: rows}, round_, table.text_columns)
+        return [each.model_copy(update={"last_round": file.last_round}) for each in written]
+
+    return [each for file in files for each in cleaned(file)]
 
 
 def resharded(
     db: Database, files: Sequence[DataFile], sharding: ShardMap, strays: Collection[str], round_: int
 ) -> list[DataFile]:
-    """`files`, with the state of each host in the files of its new shard. A stray may have rows in several.
+    """Return `files`, with the state of each host in the files of its new shard. A stray may have rows in several.
 
     The derived tables are left out, for the next round to make again.
     """
@@ -61,19 +91,3 @@ def resharded(
             rows = query(moved, stored=rows, owners=owners_of(db, versions, sharding))
             result += db.write(table, in_order(table, rows), round_, first_round=0)
     return result
-
-
-def _without_titles(store: Store, file: DataFile, hosts: pa.Array, round_: int) -> list[DataFile]:
-    """The entries stay, and so do the file's rounds, by which newer rows are told from older ones."""
-
-    def blanked(batch: pa.RecordBatch) -> pa.RecordBatch:
-        titles = pc.if_else(pc.is_in(batch["host"], hosts), pa.scalar(None, batch["title"].type), batch["title"])
-        return batch.set_column(batch.schema.get_field_index("title"), "title", titles)
-
-    rows = map(blanked, parquet.batches(store, schema.CATALOG, [file]))
-    written = parquet.write(store, schema.CATALOG, rows, round_, first_round=file.first_round)
-    return [each.model_copy(update={"last_round": file.last_round}) for each in written]
-
-
-def _mentions(store: Store, table: Table, file: DataFile, hosts: pa.Array) -> bool:
-    return bool(pc.any(pc.is_in(parquet.read(store, table, [file], ["host"])["host"], hosts)).as_py())
