@@ -12,7 +12,7 @@ from crawl_cli.output.terminal import say
 from crawl_cli.stores import store_of
 from roundcrawl.errors import InputError
 from roundcrawl.pings.limits import PingLimits
-from roundcrawl.pings.server import PATH, receiving
+from roundcrawl.pings.server import PATH, serve_pings
 from roundcrawl.store.store import Store
 
 
@@ -32,7 +32,7 @@ async def _serve(store: Store, host: str, port: int) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    async with receiving(store, host, port, PingLimits(), say):
+    async with serve_pings(store, host, port, PingLimits(), say):
         say(
             f"Receiving pings at http://{f'[{host}]' if ':' in host else host}:{port}{PATH}. Ctrl-C stops it.",
             "They are fetched by `roundcrawl crawl --watch`, or by ping_sensor in `roundcrawl ui`.",

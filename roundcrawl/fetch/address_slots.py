@@ -1,4 +1,4 @@
-"""What a batch needs to keep the pace of addresses that other shards, or the last round, have contacted too."""
+"""Reads what a batch needs to keep the pace of IP addresses that other shards, or the last round, have contacted."""
 
 import time
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ _sql = queries_beside(__file__)
 
 
 def address_slots(round_: OpenRound, shards: Sequence[int]) -> AddressSlots:
+    """Return which shards share the time slots of each address in this round."""
     if len(shards) == round_.head.shards:
         return AddressSlots(round_.head.shards, shards, {})
     rows = parquet.read(round_.store, ADDRESS_ASKERS, share_askers(round_)).to_pydict()
@@ -22,7 +23,7 @@ def address_slots(round_: OpenRound, shards: Sequence[int]) -> AddressSlots:
 
 
 def share_askers(round_: OpenRound) -> list[DataFile]:
-    """Read from the hosts of all shards once, and not by each of them."""
+    """Write which shards contacted each address in the last round. This is done once for all shards."""
 
     def write() -> list[DataFile]:
         head = round_.head
@@ -35,7 +36,7 @@ def share_askers(round_: OpenRound) -> list[DataFile]:
 
 
 def contacted_at(db: Database, round_: OpenRound) -> dict[str, float]:
-    """The addresses that were contacted so lately that they still have to wait."""
+    """Return when each address was last contacted, for those that are so recent that they still have to wait."""
     head, since = round_.head, time.time() - 1 / db.settings.ip_requests_per_second
     if head.last_fetch_at is not None and head.last_fetch_at < since:
         return {}

@@ -44,9 +44,9 @@ from roundcrawl.store.rounds import OpenRound
 def run_batch(
     round_: OpenRound, inputs: BatchInputs, checkpoints: Checkpoints, parsing: PageParser, progress: Progress
 ) -> Rows:
-    """Return the rows that no checkpoint has saved.
+    """Run a batch to its end, and return the rows that no checkpoint has saved.
 
-    A signal, or Dagster ending the run, raises in the main thread. On a thread of its own, that cannot tear a visit.
+    It runs on its own thread. A signal, or Dagster ending the run, raises in the main one, so no visit is cut in two.
     """
     with ThreadPoolExecutor(1) as thread:
         future = thread.submit(lambda: uvloop.run(_fetch(round_, inputs, checkpoints, parsing, progress)))

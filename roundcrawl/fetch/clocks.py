@@ -14,7 +14,7 @@ from roundcrawl.store.schema import HOSTS, PINGS
 
 
 def set_waits_back(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoints, rows: Rows) -> None:
-    """Add to a batch's last `rows` those that it has not written itself."""
+    """Add to a batch's final `rows` the corrected hosts and pings that the batch has not written itself."""
     head, now = round_.head, time.time()
     if not head.is_ahead_of(now):
         return

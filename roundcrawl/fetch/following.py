@@ -1,11 +1,11 @@
-"""Lets a batch follow a host's own fresh links at once, so that a step of depth does not cost a round."""
+"""Queues a page's new links to its own host within the batch, so that each level of depth does not cost a round."""
 
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
-from roundcrawl.fetch.gate import rules_in_hand
+from roundcrawl.fetch.gate import loaded_rules
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.outlinks import robots_links
 from roundcrawl.fetch.results import BatchResults
@@ -17,8 +17,8 @@ from roundcrawl.web.robots.rules import Robots
 from roundcrawl.web.urls import host_of, normalize, origin_of, url_id
 
 _MOST_QUEUED = 5_000  # for one host; dedup_set finds every link that is passed over here
-_MOST_FOREIGN = 2_000
-_MOST_CHECKED = 500  # of one page's links against robots.txt, while the event loop waits
+_MOST_FOREIGN = 2_000  # links to other hosts that are kept as a sample
+_MOST_CHECKED = 500  # links of one page that are checked against robots.txt, which blocks the event loop
 
 
 class LinkFollower:
@@ -30,6 +30,7 @@ class LinkFollower:
         self.foreign: dict[str, Outlinks] = {}  # a sample of the links that have to wait for the next round
 
     def record(self, host: HostState, found: Iterable[Outlinks]) -> None:
+        """Add links to the batch's rows, and queue those that are new and on the same host."""
         for links in found:
             self._results.rows.outlinks.append(links)
             self._results.count_unsaved(200 * len(links.targets))
@@ -37,6 +38,7 @@ class LinkFollower:
                 self._follow(host, links)
 
     def record_sitemaps(self, host: HostState, origin: str, robots: Robots) -> None:
+        """Record the sitemaps that a robots.txt names, or else the usual /sitemap.xml."""
         if not self._admission.covers(host.name):
             return
         robots_url = f"{origin}/robots.txt"
@@ -46,15 +48,15 @@ class LinkFollower:
         self.record(host, robots_links(robots_url, list(dict.fromkeys(named)) or usual, host.depth, found_at))
 
     def _follow(self, host: HostState, links: Outlinks) -> None:
-        """A link that the page's own robots.txt forbids is settled here, as a visit to say so costs ten times more."""
+        """Queue the new links. Those that robots.txt forbids are excluded here, ten times cheaper than by a visit."""
         origin = origin_of(links.url)
-        own = self._unseen_on(host, links, origin)
+        own = self._split_unseen(host, links, origin)
         if not own or not host.follows_links or len(host.queue) >= _MOST_QUEUED:
             return
-        robots, same_origin = rules_in_hand(host, origin), f"{origin}/"
+        robots, same_origin = loaded_rules(host, origin), f"{origin}/"
         queued = self._child(own[0], host, links)  # the others differ from it in their URLs alone
         forbidden = excluded(queued, Reason.ROBOTS, links.fetched_at)
-        for number, (target, target_id) in enumerate(self._fresh(host, links, own)):
+        for number, (target, target_id) in enumerate(self._new_targets(host, links, own)):
             is_checked = number < _MOST_CHECKED and target.startswith(same_origin)
             if robots and is_checked and (rule := robots.forbidding_rule(target)):
                 self._results.add_url(forbidden.replace(url=target, url_id=target_id, detail=rule))
@@ -63,8 +65,8 @@ class LinkFollower:
                 if len(host.queue) >= _MOST_QUEUED:
                     break
 
-    def _unseen_on(self, host: HostState, links: Outlinks, origin: str) -> list[str]:
-        """Those for other hosts go to `foreign`."""
+    def _split_unseen(self, host: HostState, links: Outlinks, origin: str) -> list[str]:
+        """Return the unseen links to `host` itself, and add those to other hosts to `foreign`."""
         own, same_origin = [], f"{origin}/"
         for target in filterfalse(host.seen.__contains__, links.targets):
             if target.startswith(same_origin) or (host.name in target and host_of(target) == host.name):
@@ -73,8 +75,8 @@ class LinkFollower:
                 self.foreign.setdefault(target, links)
         return own
 
-    def _fresh(self, host: HostState, links: Outlinks, targets: list[str]) -> Iterator[tuple[str, int]]:
-        """Those that are admitted, and known neither to the store nor to this batch, with their ids."""
+    def _new_targets(self, host: HostState, links: Outlinks, targets: list[str]) -> Iterator[tuple[str, int]]:
+        """Yield the targets that are admitted, and known neither to the store nor to this batch, with their ids."""
         purpose, depth, hops = links.target_purpose, links.target_depth, links.target_hops
         for target in targets:
             if target not in host.seen and self._admission.refusal(target, host.name, purpose, depth, hops) is None:

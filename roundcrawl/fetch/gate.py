@@ -6,7 +6,7 @@ This file is the part of RFC 9309 that concerns fetching and caching robots.txt.
 import asyncio
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.hosts import Hosts
@@ -23,44 +23,41 @@ from roundcrawl.web.urls import host_of, normalize, origin_of, target_of
 
 REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_REDIRECTS = 5  # 2.3.1.2
-_MOST_NESTED = 3  # hosts whose robots.txt is being read to find the rules of one
+_MOST_NESTED = 3  # the longest chain of hosts whose robots.txt waits for another host's
 _CACHE_SECONDS = DAY - HOUR  # 2.4, with room for the wait between the check and the request
-_QUICK_BYTES = 20_000  # rules longer than this can take long enough to hold up the event loop
+_QUICK_BYTES = 20_000  # longer rules are parsed and matched on a thread, so as not to block the event loop
 
-_nesting = ContextVar("nesting", default=1)  # how many such hosts the running task has
+_nesting = ContextVar("nesting", default=1)  # the length of that chain in the running task
 
 
 def location(url: str, response: Response) -> str | None:
+    """Return the normalized URL that a response redirects to, or None."""
     given = response.header("location") if response.status in REDIRECTS else None
     return None if given is None else normalize(given, url)
 
 
-def rules_in_hand(host: HostState, name: str) -> Robots | None:
-    """Of an origin that has just answered, if they are short enough to ask on the event loop."""
+def loaded_rules(host: HostState, name: str) -> Robots | None:
+    """Return an origin's robots rules if they are loaded, and short enough to match on the event loop."""
     origin = host.origins.get(name)
     return host.robots.get(name) if origin and not origin.problem and len(origin.rules or "") < _QUICK_BYTES else None
 
 
+@dataclass(eq=False)
 class Gate:
-    def __init__(
-        self,
-        settings: Settings,
-        sender: Sender,
-        limiter: RequestLimiter,
-        hosts: Hosts,
-        on_rules: Callable[[HostState, str, Robots], None],
-    ) -> None:
-        self._agent = settings.agent
-        self._sender = sender
-        self._limiter = limiter
-        self._hosts = hosts
-        self._admission = Admission(settings, ())
+    settings: Settings
+    sender: Sender
+    limiter: RequestLimiter
+    hosts: Hosts
+    on_rules: Callable[[HostState, str, Robots], None]
+
+    def __post_init__(self) -> None:
+        self._agent = self.settings.agent
+        self._admission = Admission(self.settings, ())
         self._awaited: dict[str, str] = {}  # by host: the other host whose rules its robots.txt is waiting for
-        self._on_rules = on_rules
-        self._started_at = limiter.now()
+        self._started_at = self.limiter.now()
 
     async def fetch(self, host: HostState, pending: PendingRequest, asked_at: float = 0) -> Response | Refusal:
-        """If an operator asked for this at `asked_at`, what was known of robots.txt before then is not relied on."""
+        """Send a request if robots.txt allows it. Rules read before `asked_at`, an operator's request, are reread."""
         name = origin_of(pending.url)
         async with host.robots_lock:
             origin = host.origins.get(name)
@@ -75,16 +72,16 @@ class Gate:
             rule = await asyncio.to_thread(robots.forbidding_rule, pending.url)
         if rule is not None:
             return Refusal(Reason.ROBOTS, rule)
-        answer = await self._sender.send(host, pending)
+        answer = await self.sender.send(host, pending)
         if isinstance(answer, Refusal):
             return replace(answer, retry_at=self._fail(host, name, answer).retry_at)
         return answer
 
     def _is_stale(self, host: HostState, origin: Origin, asked_at: float) -> bool:
-        now = self._limiter.now()
+        now = self.limiter.now()
         if origin.problem:
             return host.may_try_again(origin, now, asked_at)
-        if origin.doubt:  # the rules of a missing file may lapse at the end of this batch, so that has to be news
+        if origin.doubt:  # the rules of a missing file may lapse when this batch ends, so check within the batch
             asked_at = max(asked_at, self._started_at if origin.doubt == robots_doubt.MISSING else now - HOUR)
         return origin.checked_at < max(now - _CACHE_SECONDS, asked_at) or origin.agent != self._agent
 
@@ -101,29 +98,29 @@ class Gate:
         if isinstance(download, Refusal):
             return self._fail(host, name, download)
         body, doubt = download
-        standing = robots_doubt.standing(earlier, doubt, self._agent, self._limiter.now())
-        rules = standing.rules or "" if standing else await _select_rules(body, self._agent)
+        kept = robots_doubt.origin_with_kept_rules(earlier, doubt, self._agent, self.limiter.now())
+        rules = kept.rules or "" if kept else await _select_rules(body, self._agent)
         robots = await _parse(rules)
         others = [await self._robots(host, other) for other in list(host.origins.values()) if other.origin != name]
 
         host.robots[name] = robots
-        origin = host.origins[name] = standing or Origin(name, self._agent, self._limiter.now(), rules)
+        origin = host.origins[name] = kept or Origin(name, self._agent, self.limiter.now(), rules)
         host.record = host.record.replace(
             crawl_delay_seconds=max(each.crawl_delay or 0 for each in (robots, *others)),
             robots_changed=host.record.robots_changed or bool(earlier and earlier.rules not in (None, rules)),
         )
-        self._sender.note_change(host)
+        self.sender.note_change(host)
         if not host.is_borrowed:
-            self._on_rules(host, name, robots)
+            self.on_rules(host, name, robots)
         return origin
 
     async def _download(self, host: HostState, name: str) -> tuple[bytes, str | None] | Refusal:
-        """The body, and what speaks against its being a robots.txt."""
+        """Fetch robots.txt through its redirects. Return the body, and any doubt that it is a real robots.txt."""
         first_url = f"{name}/robots.txt"
         earlier = host.origins.get(name) or Origin(name, self._agent, checked_at=0)
         url: str | None = earlier.next_url or first_url
         doubt: str | None = robots_doubt.BROKEN
-        has_left = earlier.hops > 1  # the host, for all that is known of a chain that an earlier batch began
+        has_left = earlier.hops > 1  # the chain has left the host, as an earlier batch's chain may have
         for hop in range(earlier.hops, _MAX_REDIRECTS + 1):
             if url is None:
                 break
@@ -131,7 +128,7 @@ class Gate:
                 host.origins[name] = replace(earlier, next_url=url, hops=hop)
             pending = PendingRequest(url, Purpose.ROBOTS, lambda _: MAX_ROBOTS_BYTES, follows_up=hop > 0)
             has_left |= host_of(url) != host.name
-            answer = await (self._follow_elsewhere(host, pending) if has_left else self._sender.send(host, pending))
+            answer = await (self._follow_elsewhere(host, pending) if has_left else self.sender.send(host, pending))
             if answer is None:
                 return b"", robots_doubt.BROKEN
             if isinstance(answer, Refusal):
@@ -151,26 +148,26 @@ class Gate:
         return b"", doubt  # 2.3.1.3: there are no rules
 
     async def _follow_elsewhere(self, host: HostState, pending: PendingRequest) -> Response | Refusal | None:
-        """A redirect that another host has had a say in. It gets no secret, and the rules and pace of its own host.
+        """Follow a robots.txt redirect that has left the host: with no secrets, under the target's rules and pace.
 
-        None if those rules cannot be had without the ones that are being looked for, which is a loop.
+        Return None if the target's rules depend on those that are being fetched, which is a loop.
         """
         name, is_robots = host_of(pending.url), target_of(pending.url) == "/robots.txt"
-        if self._limiter.controls.blocked_until(name) > self._limiter.now():
+        if self.limiter.controls.blocked_until(name) > self.limiter.now():
             return Refusal(Reason.BLOCKED, f"{name} is blocked")
         if not is_robots and (reason := self._admission.refusal(pending.url, name, Purpose.ROBOTS, 0, 0)):
             return Refusal(reason, f"the settings leave that out ({reason})")
-        is_own_robots = is_robots and self._hosts.domain_of(name) == self._hosts.domain_of(host.name)  # as for `www.`
+        is_own_robots = is_robots and self.hosts.domain_of(name) == self.hosts.domain_of(host.name)  # as for `www.`
         pending = replace(pending, is_anonymous=not is_own_robots)
-        other = host if name == host.name else await self._hosts.state_for(host, name)
+        other = host if name == host.name else await self.hosts.state_for(host, name)
         try:
             if is_robots or other is host:
-                return await self._sender.send(other, pending)
+                return await self.sender.send(other, pending)
             return await self._fetch_for_rules(host, other, pending)
         except HostClosed:
             if other is host:
                 raise
-            self._limiter.require_open(host)
+            self.limiter.require_open(host)
             return Refusal(
                 Reason.WAITING, f"{name} may not be asked now", False, pace.ready_at(other.record, other.limits)
             )
@@ -195,7 +192,7 @@ class Gate:
 
     def _fail(self, host: HostState, name: str, refusal: Refusal) -> Origin:
         """Back off from an origin. After a few quick tries it is parked, and probed ever more rarely."""
-        now = self._limiter.now()
+        now = self.limiter.now()
         earlier = host.origins.get(name) or Origin(name, self._agent, now)
         quick_tries = 0 if refusal.is_lasting else 2 if refusal.reason in UNREACHABLE else 4
         if host.record.problem == Failure.timeout:  # each try holds a connection for a whole timeout
@@ -214,7 +211,7 @@ class Gate:
             hops=0,
             retry_at=max(now + min(wait, DAY), 0 if refusal.is_lasting else refusal.retry_at),
         )
-        self._sender.note_change(host)
+        self.sender.note_change(host)
         return origin
 
 

@@ -1,4 +1,4 @@
-"""A host, while a batch works on it."""
+"""The state of one host during a batch: its stored record, its queue, its robots rules and its pace."""
 
 import asyncio
 import json
@@ -23,11 +23,11 @@ _NOT_CONTACTED = (Reason.DNS, Reason.ADDRESS_REFUSED)
 class HostState:
     def __init__(self, record: Host, settings: Settings, *, is_borrowed: bool = False) -> None:
         self.name = record.host
-        self.is_borrowed = is_borrowed  # its turns are another batch's, and its record is never saved
+        self.is_borrowed = is_borrowed  # another batch owns the host, so its record is never saved here
         self.logged_under = self.name  # the host in whose shard its requests are recorded
         self.site = settings.for_host(self.name)
         self.saved = record  # as the last checkpoint has it
-        self.record = _under_access(record, self.site)
+        self.record = _reset_if_access_changed(record, self.site)
         self.usual_limits = pace.PaceLimits(*settings.delays(self.name), self.site.connections)
         self.limits = self.usual_limits  # with any throttle
         self.queue = HostQueue(settings.revisit_share)
@@ -38,15 +38,15 @@ class HostState:
         self.follows_links = False
         self.is_partly_chosen = False  # more of its URLs are due than the batch was given
         self.seen: set[str] = set()
-        self.passed_over: set[str] = set()  # URLs of barren patterns, sent to the back of the queue once
+        self.passed_over: set[str] = set()  # URLs of barren patterns that have been sent to the back of the queue
         self.redirects: dict[str, Url] = {}
         self.cookie_setters: set[str] = set()
-        self.cookie_probes = 0  # that opened no page
+        self.cookie_probes = 0  # detours for a cookie that opened no page
         self.depth = 0  # of the URL that is being visited
         self.workers = 0
         self.just_failed = False
         self.renders = settings.render_mode(self.name) != "never"
-        self.seed_texts: set[str] = set()  # the fingerprints of its seeds, where they are short
+        self.seed_texts: set[str] = set()  # the fingerprints of its short seed pages
         self.refusals = 0  # bot checks and 403s in a row
 
     @cached_property
@@ -61,20 +61,21 @@ class HostState:
     def yields(self) -> HostYields:
         return HostYields(self.record.yields)
 
-    def take_pace(self, other: Host | Note) -> None:
-        """Keep also the waits that another process knows of."""
+    def adopt_waits(self, other: Host | Note) -> None:
+        """Adopt the waits that another process has recorded, where they are later than ours."""
         names = ("last_request_at", "held_until_at", "crawl_delay_seconds")
         later = {name: at for name in names if (at := getattr(other, name) or 0) > (getattr(self.record, name) or 0)}
         self.record = self.record.replace(**later)
 
     def has_unsaved_wait(self, now: float) -> bool:
-        """Whether a crash now could bring us back too early."""
+        """Whether the host has a wait that a crash would lose, so that the next batch would ask it too early."""
         if any(origin.retry_at > now + UNSAVED_WAIT_SECONDS for origin in self._unsaved_backoffs()):
             return True
         covered = now + max(UNSAVED_WAIT_SECONDS, pace.delay(self.saved, self.limits))
         return pace.ready_at(self.record, self.limits) > max(covered, pace.ready_at(self.saved, self.limits))
 
     def snapshot(self) -> Host:
+        """Return the host's record for a checkpoint, and remember it as saved."""
         origins = self.origins.values()
         is_dead = bool(origins) and all(origin.problem for origin in origins)
         self.saved = self.record.replace(
@@ -88,7 +89,7 @@ class HostState:
         return self.saved
 
     def snapshot_of_pace(self) -> Host:
-        """Counters stay as they were saved, since the pages behind them have not been."""
+        """Like `snapshot`, but only the waits are updated, since the pages behind the counters are not saved yet."""
         names = ("delay_seconds", "crawl_delay_seconds", "backoff_seconds", "last_request_at", "held_until_at")
         paced = {name: getattr(self.record, name) for name in names}
         origins = {row["origin"]: row for row in [*self.saved.origins, *map(vars, self._unsaved_backoffs())]}
@@ -105,7 +106,7 @@ class HostState:
         return [origin for origin in contacted if vars(origin) not in self.saved.origins]
 
 
-def _under_access(record: Host, site: Site) -> Host:
-    """What its URL patterns gave under other credentials says nothing of what they give now."""
-    access = json.dumps(marks) if (marks := site.access()) else None
+def _reset_if_access_changed(record: Host, site: Site) -> Host:
+    """Reset what was learned of the host's URL patterns if its credentials have changed since."""
+    access = json.dumps(fingerprints) if (fingerprints := site.access()) else None
     return record if access == record.access else record.replace(access=access, patterns=(), yields=None)

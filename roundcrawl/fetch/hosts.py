@@ -1,4 +1,4 @@
-"""The one state of each host that a batch or `try` speaks to, read from the store when it is first needed."""
+"""Keeps one `HostState` for each host that a batch or `try` contacts, read from the store when first needed."""
 
 import asyncio
 from collections.abc import Callable, Iterable
@@ -23,14 +23,14 @@ class Hosts:
         self._domains = set(map(domain_of, self._own))
 
     async def state_of(self, name: str) -> HostState:
-        """For a host of the batch's own shards."""
+        """Return the state of a host in the batch's own shards."""
         if name not in self._own:
             self._own.setdefault(name, await asyncio.to_thread(self._read_own, name))
             self._domains.add(self.domain_of(name))
         return self._own[name]
 
     async def state_for(self, asker: HostState, name: str) -> HostState:
-        """For any host. One outside the domains of the batch is borrowed, and its requests count for `asker`."""
+        """Return the state of any host. One outside the batch's domains is borrowed, and logged under `asker`."""
         if self.domain_of(name) in self._domains:
             return await self.state_of(name)
         if name not in self._borrowed:
@@ -40,5 +40,5 @@ class Hosts:
         return self._borrowed[name]
 
     def record_of(self, name: str) -> Host:
-        """A blank one if the batch has had nothing to do with the host."""
+        """Return the host's record, or a blank one if the batch has not loaded the host."""
         return self._own[name].record if name in self._own else Host(host=name)

@@ -14,11 +14,13 @@ _NEED_NO_ROUND = (Action.BLOCK, Action.THROTTLE, Action.PAUSE, Action.PING)
 
 @dataclass(frozen=True)
 class News:
+    """What has arrived in the inbox since the batch last looked."""
+
     controls: list[Control]
     pings: list[StoredPing]  # for the batch's own shards
     needs_round: bool
-    others_are_pinged: bool  # shards of other processes, now or earlier in the batch
-    others_miss_pings: bool  # since their batches have ended
+    others_are_pinged: bool  # a ping has come during this batch for a shard of another process
+    others_miss_pings: bool  # and that shard's batch has already ended
 
 
 class BatchInbox:

@@ -1,8 +1,8 @@
 """Keeps a host's pace when a request to it comes from outside its own batch: from `try`, or by a robots.txt redirect.
 
 The borrower leaves a note in the store for each request. A running batch reads the notes before its first request and
-then every second. It stops asking the host, and answers with the host's pace. If no batch holds the host's shard, the
-pace is read from the store. The borrower waits out that pace, sends its request, and leaves word of when it ended.
+then every second. It stops requesting from the host, and replies with the host's pace. If no batch has the host's
+shard, the pace is read from the store. The borrower waits for that pace, sends its request, and notes when it ended.
 """
 
 import asyncio
@@ -32,7 +32,7 @@ _POLL_SECONDS = 0.2
 
 
 class Lender:
-    """The side of a running batch."""
+    """Grants other processes a turn at the hosts of a running batch."""
 
     def __init__(
         self,
@@ -48,17 +48,18 @@ class Lender:
         self._record_of = record_of
 
     async def answer_notes(self) -> None:
+        """Read the loan notes, and grant each request for one of our hosts that has no request in flight."""
         notes = await asyncio.to_thread(self._notes.current, tidies=True)
-        self._limiter.take_notes(notes)
+        self._limiter.apply_loan_notes(notes)
         granted = {note.loan for note in notes if note.step is Step.GRANTED}
         for asked in open_loans(notes):
             is_ours = self._shard_of(asked.host) in self._shards
-            if is_ours and asked.loan not in granted and not self._limiter.is_asking(asked.host):
+            if is_ours and asked.loan not in granted and not self._limiter.has_request_in_flight(asked.host):
                 await asyncio.to_thread(self._notes.write, asked.answer(Step.GRANTED, self._record_of(asked.host)))
 
 
 class Borrower:
-    """The other side. `own_shards` are those whose leases this process holds, so that no answer is needed."""
+    """Gets a turn at another batch's host. No grant is needed for `own_shards`, whose leases this process has."""
 
     def __init__(self, store: Store, limiter: RequestLimiter, own_shards: Collection[int] = ()) -> None:
         self._store = store
@@ -69,13 +70,13 @@ class Borrower:
 
     @asynccontextmanager
     async def turn(self, host: HostState) -> AsyncIterator[None]:
-        """Meanwhile nobody else asks the host, and its record has the waits that others know of."""
+        """Reserve the host for one request, after updating its record with the waits that other processes know of."""
         async with self._locks[host.name]:
             while True:
                 await self._limiter.wait_for_host(host, follows_up=True)
                 if not await self._other_loans(host):
                     async with self._asking_for(host) as asked:
-                        if not await self._other_loans(host, asked.loan):  # or else both step back
+                        if not await self._other_loans(host, asked.loan):  # two borrowers at once both back off
                             await self._learn_pace(host, asked)
                             yield
                             return
@@ -98,7 +99,7 @@ class Borrower:
         notes = await asyncio.to_thread(self._notes.current)
         for note in notes:
             if note.host == host.name:
-                host.take_pace(note)
+                host.adopt_waits(note)
         return [note for note in open_loans(notes) if note.host == host.name and note.loan != own]
 
     async def _learn_pace(self, host: HostState, asked: Note) -> None:
@@ -108,7 +109,7 @@ class Borrower:
         while not await asyncio.to_thread(self._is_free, shard, asked):
             await self._pause()
         await self._other_loans(host)
-        host.take_pace(await asyncio.to_thread(latest_record, self._store, host.name))
+        host.adopt_waits(await asyncio.to_thread(latest_record, self._store, host.name))
 
     def _is_free(self, shard: int, asked: Note) -> bool:
         is_granted = any((note.loan, note.step) == (asked.loan, Step.GRANTED) for note in self._notes.current())
@@ -119,7 +120,7 @@ class Borrower:
 
 
 def latest_record(store: Store, name: str) -> Host:
-    """The host's record as the last checkpoint has it, or else the last commit."""
+    """Return the host's record as the last checkpoint has it, or else the last commit."""
     if not (head := store.head_if_any()):
         return Host(host=name)
     shard = _shard_of(store, name)

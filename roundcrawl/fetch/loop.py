@@ -5,6 +5,7 @@ import math
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from roundcrawl.fetch.ending.links import LinkWatch
@@ -24,37 +25,23 @@ _TICK_SECONDS = 0.1
 _INBOX_SECONDS = 1
 
 
+@dataclass(eq=False)
 class FetchLoop:
-    def __init__(
-        self,
-        settings: Settings,
-        hosts: dict[str, HostState],
-        save: Callable[[Rows], None],
-        inbox: BatchInbox,
-        lender: Lender,
-        limiter: RequestLimiter,
-        results: BatchResults,
-        visits: Visits,
-        pings: PingCheck,
-        ping_intake: PingIntake,
-        progress: Progress,
-        ending: BatchDeadline,
-        links: LinkWatch,
-    ) -> None:
-        """Pinged hosts are added to `hosts`. `save` writes a checkpoint, on a thread of its own."""
-        self._settings = settings
-        self._hosts = hosts
-        self._save_rows = save
-        self._inbox = inbox
-        self._lender = lender
-        self._limiter = limiter
-        self._results = results
-        self._visits = visits
-        self._pings = pings
-        self._ping_intake = ping_intake
-        self._progress = progress
-        self._ending = ending
-        self._links = links
+    settings: Settings
+    hosts: dict[str, HostState]  # pinged hosts are added as they come
+    save: Callable[[Rows], None]  # writes a checkpoint, and is called on a thread
+    inbox: BatchInbox
+    lender: Lender
+    limiter: RequestLimiter
+    results: BatchResults
+    visits: Visits
+    pings: PingCheck
+    ping_intake: PingIntake
+    progress: Progress
+    ending: BatchDeadline
+    links: LinkWatch
+
+    def __post_init__(self) -> None:
         self._workers: dict[asyncio.Task[None], HostState] = {}
         self._awaiting_retries: dict[HostState, asyncio.Task[Any] | None] = {}
         self._out_of_pages: deque[HostState] = deque()
@@ -63,16 +50,16 @@ class FetchLoop:
 
     async def run(self) -> Rows:
         """Return the rows that no checkpoint has saved yet."""
-        await self._lender.answer_notes()
-        watch_links = self._links.run(self._hosts, self._workers)
+        await self.lender.answer_notes()
+        watch_links = self.links.run(self.hosts, self._workers)
         chores = [asyncio.create_task(chore) for chore in (self._save(), self._read_inbox(), watch_links)]
         for chore in chores:
             chore.add_done_callback(self._note_failure)
         try:
-            for host in self._hosts.values():
+            for host in self.hosts.values():
                 self._start_worker(host)
-            while (grace := 0 if self._failure else self._ending.grace(self._workers)) is None:
-                self._limiter.silence.free_connections(self._limiter.wanted_connections)
+            while (grace := 0 if self._failure else self.ending.grace(self._workers)) is None:
+                self.limiter.silence.free_connections(self.limiter.wanted_connections)
                 await asyncio.sleep(_TICK_SECONDS)
             await self._wind_down(grace)
         finally:
@@ -82,7 +69,7 @@ class FetchLoop:
             await asyncio.gather(*self._workers, *chores, return_exceptions=True)
         if self._failure:
             raise self._failure
-        return self._results.take()
+        return self.results.take()
 
     def _start_worker(self, host: HostState) -> None:
         host.workers += 1
@@ -98,95 +85,95 @@ class FetchLoop:
     async def _work(self, host: HostState) -> None:
         try:
             while host.pings or host.queue:
-                self._limiter.require_open(host)
+                self.limiter.require_open(host)
                 if host.pings:
-                    await self._pings.check(host, host.pings.popleft())
+                    await self.pings.check(host, host.pings.popleft())
                     continue
-                if not host.queue.is_ready(self._limiter.now()):
+                if not host.queue.is_ready(self.limiter.now()):
                     await self._await_retry(host)
                     continue
-                if self._progress.pages_left < math.inf:  # a host that waits must not hold one of the last pages
-                    await self._limiter.wait_for_host(host)
-                if self._progress.pages_left < 1:
+                if self.progress.pages_left < math.inf:  # a waiting host must not reserve one of the last pages
+                    await self.limiter.wait_for_host(host)
+                if self.progress.pages_left < 1:
                     self._out_of_pages.append(host)
                     return
-                if host.queue.is_ready(self._limiter.now()):
+                if host.queue.is_ready(self.limiter.now()):
                     await self._visit_next(host)
-            self._ending.more_is_due |= host.is_partly_chosen
+            self.ending.more_is_due |= host.is_partly_chosen
         except HostClosed:
-            self._results.touched.add(host)
+            self.results.touched.add(host)
         finally:
             host.workers -= 1
 
     async def _await_retry(self, host: HostState) -> None:
         self._awaiting_retries[host] = asyncio.current_task()
         try:
-            await self._limiter.sleep_until(host.queue.ready_at())
+            await self.limiter.sleep_until(host.queue.ready_at())
         finally:
             self._awaiting_retries.pop(host, None)
 
     async def _visit_next(self, host: HostState) -> None:
         url = host.queue.pop(elsewhere=host.just_failed)
-        if self._results.latest.get(url.url_id, url) is not url:
+        if self.results.latest.get(url.url_id, url) is not url:
             return  # a ping has queued it too
         if host.queue and host.workers < host.site.connections:
             self._start_worker(host)
-        self._progress.pages_left -= 1
-        counts, times_pinged = False, self._pings.times_queued[url.url]
+        self.progress.pages_left -= 1
+        counts, times_pinged = False, self.pings.times_queued[url.url]
         try:
-            counts = await self._visits.visit(host, url)
+            counts = await self.visits.visit(host, url)
         finally:
-            self._progress.pages_left += not counts
-        if self._pings.times_queued[url.url] > times_pinged:  # by the host's other worker, so the answer is too old
-            self._pings.queue(host, url.url)
+            self.progress.pages_left += not counts
+        if self.pings.times_queued[url.url] > times_pinged:  # pinged during the visit, so the answer is too old
+            self.pings.queue(host, url.url)
         if not counts:
-            if self._out_of_pages and not host.queue.is_ready(self._limiter.now()):
+            if self._out_of_pages and not host.queue.is_ready(self.limiter.now()):
                 self._start_worker(self._out_of_pages.popleft())
             await asyncio.sleep(0)  # refusals await nothing, and there may be thousands
 
     async def _wind_down(self, grace: float) -> None:
-        cuts_work_short = not self._ending.would_end_for_links(self._workers)
-        self._limiter.deadline = now = self._limiter.now()
+        cuts_work_short = not self.ending.would_end_for_links(self._workers)
+        self.limiter.deadline = now = self.limiter.now()
         end = now + grace
-        while self._workers and (now := self._limiter.now()) < end and not self._failure:
-            for sleeper in list(self._limiter.sleepers):
+        while self._workers and (now := self.limiter.now()) < end and not self._failure:
+            for sleeper in list(self.limiter.sleepers):
                 if sleeper:
                     sleeper.cancel()
-            self._limiter.silence.end_rests()
-            if cuts_work_short or self._ending.other_work_waits:
-                self._limiter.silence.abandon_all()
-            if self._progress.stop.is_set():
+            self.limiter.silence.end_rests()
+            if cuts_work_short or self.ending.other_work_waits:
+                self.limiter.silence.abandon_all()
+            if self.progress.stop.is_set():
                 end = min(end, now + STOP_GRACE_SECONDS)
             await asyncio.wait(self._workers, timeout=_TICK_SECONDS)
 
     async def _save(self) -> None:
-        """One checkpoint at a time. Never cancelled, so that the next one knows whether this one exists."""
-        due_at = self._limiter.now() + self._settings.checkpoint_seconds
+        """Write checkpoints, one at a time. This is never cancelled, so it is always known whether one was written."""
+        due_at = self.limiter.now() + self.settings.checkpoint_seconds
         while not self._closing.is_set():
-            if self._limiter.now() >= due_at or self._results.unsaved_bytes > CHECKPOINT_BYTES:
-                due_at = self._limiter.now() + self._settings.checkpoint_seconds
-                await asyncio.to_thread(self._save_rows, self._results.take())
-                self._results.note_saved()
-            elif self._results.waiting:
-                await asyncio.to_thread(self._save_rows, self._results.take_waits())
+            if self.limiter.now() >= due_at or self.results.unsaved_bytes > CHECKPOINT_BYTES:
+                due_at = self.limiter.now() + self.settings.checkpoint_seconds
+                await asyncio.to_thread(self.save, self.results.take())
+                self.results.note_saved()
+            elif self.results.waiting:
+                await asyncio.to_thread(self.save, self.results.take_waits())
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._closing.wait(), _TICK_SECONDS / 2)
 
     async def _read_inbox(self) -> None:
         while True:
-            news = await asyncio.to_thread(self._inbox.read)
-            self._ending.inbox_waits = news.needs_round or self._pings.fills_backlog
-            self._ending.pings_wait = news.others_are_pinged or bool(self._pings.accepted)
-            self._ending.more_is_due |= news.others_miss_pings
+            news = await asyncio.to_thread(self.inbox.read)
+            self.ending.inbox_waits = news.needs_round or self.pings.fills_backlog
+            self.ending.pings_wait = news.others_are_pinged or bool(self.pings.accepted)
+            self.ending.more_is_due |= news.others_miss_pings
             for control in news.controls:
-                self._limiter.controls.apply(control)
-            for host in dict.fromkeys(await self._ping_intake.take(news.pings)):
+                self.limiter.controls.apply(control)
+            for host in dict.fromkeys(await self.ping_intake.take(news.pings)):
                 self._wake(host)
             await asyncio.sleep(_INBOX_SECONDS)
-            await self._lender.answer_notes()
+            await self.lender.answer_notes()
 
     def _wake(self, host: HostState) -> None:
-        self._hosts[host.name] = host
+        self.hosts[host.name] = host
         if sleeper := self._awaiting_retries.pop(host, None):
             sleeper.cancel()
         if sleeper or not host.workers:

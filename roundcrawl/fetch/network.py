@@ -1,4 +1,4 @@
-"""Builds the gate with all that lies behind it, and closes what holds sockets."""
+"""Builds the gate with its resolver, fetchers and sender, and closes their sockets afterwards."""
 
 from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from contextlib import asynccontextmanager
@@ -41,7 +41,7 @@ async def open_gate(
     chosen: Iterable[HostState] = (),
     on_rules: Callable[[HostState, str, Robots], None] = lambda *_: None,
 ) -> AsyncIterator[Gate]:
-    """`seeded` names the hosts that were typed, and `on_rules` is told of each robots.txt that is read."""
+    """Open a gate. `seeded` names the hosts that the user typed, and `on_rules` is called for each robots.txt."""
     resolver, fetchers = Resolver(settings.dns_servers, seeded), fetchers_for(settings)
     try:
         reaching = HostReachability(guard, resolver, limiter.now, chosen)

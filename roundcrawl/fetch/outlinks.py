@@ -11,11 +11,12 @@ from roundcrawl.web.sitemaps.entries import Sitemap, may_list
 
 
 def no_links(url: Url, fetched_at: float) -> list[Outlinks]:
-    """Takes the place of the links of an earlier fetch."""
+    """Return an empty set of links, which replaces the links of an earlier fetch."""
     return [_links(url, fetched_at, LinkKind.LINK, [])]
 
 
 def page_links(url: Url, page: Page, fetched_at: float, site: Site) -> list[Outlinks]:
+    """Return a page's links, grouped by kind: followed, nofollow and canonical."""
     found = []
     followed = [True] * len(page.link_urls) if site.follow_nofollow else page.link_follows
     if site.has_session:
@@ -60,6 +61,6 @@ def _links(url: Url, fetched_at: float, kind: LinkKind, targets: list[Any], **mo
 
 
 def _hop(url: Url, fetched_at: float, kind: LinkKind, targets: list[str], **more: Any) -> Outlinks:
-    """The targets stand in for `url` itself, so they are no deeper."""
+    """Make links whose targets take the place of `url`, so that they keep its depth and purpose."""
     inherited = (url.purpose, url.depth, url.hops + 1, url.named_by)
     return Outlinks(url.url_id, url.url, url.host, fetched_at, kind, targets, *inherited, **more)

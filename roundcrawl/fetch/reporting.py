@@ -6,6 +6,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.progress import Progress
@@ -21,28 +22,22 @@ _RATE_SAMPLES = 10
 _MOST_HOSTS = 100
 
 
+@dataclass(eq=False)
 class ProgressReporter:
-    def __init__(
-        self,
-        round_: OpenRound,
-        shards: Sequence[int],
-        hosts: Collection[HostState],
-        limiter: RequestLimiter,
-        results: BatchResults,
-        progress: Progress,
-    ) -> None:
-        self._round = round_
-        self._shards = list(shards)
-        self._hosts = hosts
-        self._limiter = limiter
-        self._results = results
-        self._progress = progress
+    round_: OpenRound
+    shards: Sequence[int]
+    hosts: Collection[HostState]
+    limiter: RequestLimiter
+    results: BatchResults
+    progress: Progress
+
+    def __post_init__(self) -> None:
         self._left_waiting: dict[str, int] | None = None  # not looked up for a batch that is over in a second
-        self._samples = deque([(limiter.now(), progress.pages, 0)], maxlen=_RATE_SAMPLES)
+        self._samples = deque([(self.limiter.now(), self.progress.pages, 0)], maxlen=_RATE_SAMPLES)
         self._closing = asyncio.Event()
 
     async def run(self) -> None:
-        """Until `close`. It is not cancelled, so that no write of its own outlasts the batch."""
+        """Publish the progress every second until `close`. It is not cancelled, so no write outlasts the batch."""
         self._measure()
         while not self._closing.is_set():
             with suppress(TimeoutError):
@@ -51,31 +46,31 @@ class ProgressReporter:
                 self._left_waiting = await asyncio.to_thread(self._count_left_waiting)
             progress = self._measure()
             if self._left_waiting is not None:
-                await asyncio.to_thread(write_progress, self._round.store, self._round.number, progress)
+                await asyncio.to_thread(write_progress, self.round_.store, self.round_.number, progress)
 
     def close(self) -> None:
         self._closing.set()
 
     def _measure(self) -> BatchProgress:
-        now, progress, requests = self._limiter.now(), self._progress, self._results.requests
+        now, progress, requests = self.limiter.now(), self.progress, self.results.requests
         waiting = self._left_waiting or {}
-        queued = {host.name: count for host in self._hosts if host.queue and (count := host.queue.count_due(now))}
+        queued = {host.name: count for host in self.hosts if host.queue and (count := host.queue.count_due(now))}
         queued = {name: queued.get(name, 0) + waiting.get(name, 0) for name in queued.keys() | waiting.keys()}
-        busiest = heapq.nlargest(_MOST_HOSTS, self._hosts, lambda host: queued.get(host.name, 0) + requests[host.name])
+        busiest = heapq.nlargest(_MOST_HOSTS, self.hosts, lambda host: queued.get(host.name, 0) + requests[host.name])
         hosts = {host.name: _figures(host, requests[host.name], queued.get(host.name, 0)) for host in busiest}
 
         self._samples.append((now, progress.pages, requests.total()))
         (since, pages_then, requests_then), total = self._samples[0], sum(queued.values())
         seconds, sent = max(now - since, _EVERY_SECONDS), requests.total() - requests_then
-        # No sooner than the slowest host allows, nor than the recent rate of them all.
+        # The estimate is the longer of what the overall rate and the slowest host need.
         left = max([total * seconds / sent if sent else 0, *(host.seconds_left for host in hosts.values())])
         progress.queued, progress.pages_per_second = total, (progress.pages - pages_then) / seconds
         progress.seconds_left = left * min(progress.pages_left / total, 1) if total else 0
         return BatchProgress(
             written_at=now,
-            shards=self._shards,
+            shards=list(self.shards),
             requests=requests.total(),
-            last_request_at=self._results.last_request_at,
+            last_request_at=self.results.last_request_at,
             queued=total,
             seconds_left=progress.seconds_left,
             pages=progress.pages,
@@ -86,10 +81,10 @@ class ProgressReporter:
 
     def _count_left_waiting(self) -> dict[str, int]:
         waiting: Counter[str] = Counter()
-        for output in self._round.outputs(Stage.FRONTIER, self._shards).values():
+        for output in self.round_.outputs(Stage.FRONTIER, self.shards).values():
             waiting.update(output.waiting)
         now = time.time()
-        return {host: count for host, count in waiting.items() if self._limiter.controls.blocked_until(host) <= now}
+        return {host: count for host, count in waiting.items() if self.limiter.controls.blocked_until(host) <= now}
 
 
 def _figures(host: HostState, requests: int, queued: int) -> Figures:

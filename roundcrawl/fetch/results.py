@@ -31,16 +31,16 @@ class Rows:
 
 
 class BatchResults:
-    """Also the back-pressure: `has_room` is clear while parsing or saving lags behind the network."""
+    """Collects a batch's rows, and applies back-pressure: `has_room` is clear while parsing or saving lags."""
 
     def __init__(self, progress: Progress, earlier: Iterable[Url] = ()) -> None:
         self._progress = progress
         self.rows = Rows()
-        self.latest = {url.url_id: url for url in earlier}  # of every URL that this round has changed
+        self.latest = {url.url_id: url for url in earlier}  # every URL that this round has changed, by url_id
         self.requests: Counter[str] = Counter()  # by host
         self.last_request_at: float | None = None
-        self.touched: set[HostState] = set()
-        self.waiting: set[HostState] = set()  # with a wait that has to be saved at once
+        self.touched: set[HostState] = set()  # hosts whose record the next checkpoint has to save
+        self.waiting: set[HostState] = set()  # hosts with a wait that has to be saved at once
         self.has_room = asyncio.Event()
         self.has_room.set()
         self.unsaved_bytes = self._saving_bytes = 0
@@ -63,6 +63,7 @@ class BatchResults:
 
     @contextmanager
     def parsing(self, size: int) -> Iterator[None]:
+        """Count a body of `size` bytes as waiting for a parser while the block runs."""
         self._unparsed_bytes += size
         self._unparsed_pages += 1
         self._update_room()
@@ -74,6 +75,7 @@ class BatchResults:
             self._update_room()
 
     def take(self) -> Rows:
+        """Hand over all rows for a checkpoint, and start gathering new ones."""
         rows, self.rows = self.rows, Rows()
         rows.hosts = {host.name: host.snapshot() for host in self.touched if not host.is_borrowed}
         self.touched.clear()
@@ -86,6 +88,7 @@ class BatchResults:
         self._update_room()
 
     def take_waits(self) -> Rows:
+        """Hand over only the hosts' waits, for a small checkpoint that cannot be put off."""
         rows = Rows(hosts={host.name: host.snapshot_of_pace() for host in self.waiting if not host.is_borrowed})
         self.waiting.clear()
         return rows

@@ -21,7 +21,7 @@ class SisterHosts:
         self.state_of = hosts.state_of
 
     async def fetch(self, host: HostState, pending: PendingRequest) -> Response | Refusal:
-        """Through the gate, on behalf of `host`."""
+        """Send a request through the gate on behalf of `host`. A URL of another domain is refused."""
         name = host_of(pending.url)
         if self._domain_of(name) != self._domain_of(host.name):
             return Refusal(Reason.SCOPE, f"{name} belongs to another domain")

@@ -29,13 +29,14 @@ class ExcessHosts:
     """New hosts that are beyond their domain's allowance."""
 
     hosts: set[str] = field(default_factory=set)
-    excluded: list[Url] = field(default_factory=list)  # where it has run out
-    some_wait: bool = False  # for what the admitted ones earn
+    excluded: list[Url] = field(default_factory=list)  # URLs of the domains whose allowance has run out
+    some_wait: bool = False  # some hosts wait for the allowance that the admitted ones may earn
 
 
 def beyond_allowance(
     db: Database, head: Commit, urls: Sequence[Url], known: Mapping[str, Host], now: float
 ) -> ExcessHosts:
+    """Return which new hosts among `urls` may not be fetched in this round."""
     new = _new_subdomains(urls, known, db.settings)
     left_out = ExcessHosts()
     if not new:
@@ -66,7 +67,7 @@ def beyond_allowance(
 def _new_subdomains(
     urls: Sequence[Url], known: Mapping[str, Host], settings: Settings
 ) -> dict[str, dict[str, list[Url]]]:
-    """By domain and host: the URLs of the hosts that have had no page fetched, and that nobody vouches for."""
+    """Group by domain and host the URLs of subdomains with no page yet, except those with a seed or a hint."""
     by_host = defaultdict(list)
     for url in urls:
         if url.host not in known or not known[url.host].pages:

@@ -1,4 +1,4 @@
-"""Collects a body of any scheme, and gives it up as soon as its type or size is known to be unwanted."""
+"""Collects a response's body for any scheme, and aborts as soon as its type or size is known to be unwanted."""
 
 from roundcrawl.net.exchange import Failure, FetchError, Request
 from roundcrawl.web.mime import ANY_FILE, SNIFF_LENGTH, declared_type, sniff
@@ -23,7 +23,7 @@ class Body:
             self._check(self._request.size_limit(self.mime_type))
 
     def add(self, piece: bytes) -> bool:
-        """Take the next bytes, and say whether more are wanted."""
+        """Append the next bytes, and return whether more are wanted."""
         self._pieces.append(piece)
         self._size += len(piece)
         if self._limit is None:

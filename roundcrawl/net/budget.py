@@ -1,29 +1,28 @@
 """Bounds the memory of all the bodies that are being received.
 
-A small body is never held up. Larger ones draw on a common pool as they grow. A body that finds the pool empty waits
-until the most that it can come to is set aside in a reserve, in the order of arrival. It then runs to its end, so
-bodies that are half read never wait for each other.
+A small body never waits. Larger ones draw on a common pool as they grow. A body that finds the pool empty queues until
+its whole size limit is set aside in a reserve. It then runs to its end, so half-read bodies never deadlock.
 """
 
 import asyncio
 from collections import deque
 
 _FREE_BYTES = 128 * 2**10
-_USUAL_BYTES = 512 * 2**10  # beyond it, a body also waits while the finished ones pile up
+_USUAL_BYTES = 512 * 2**10  # a larger body also waits while finished bodies pile up
 _POOL_BYTES = 48 * 2**20
 _RESERVE_BYTES = 48 * 2**20  # a body that is larger has the reserve to itself
 
 
 class BodyBudget:
     def __init__(self, has_room: asyncio.Event) -> None:
-        """`has_room` is clear while whoever takes the finished bodies lags behind."""
+        """`has_room` is clear while the consumer of finished bodies lags behind."""
         self.has_room = has_room
         self.pooled = 0
         self._reserved = 0
         self._waiting: deque[tuple[int, asyncio.Future[None]]] = deque()
 
     def reserve(self, size: int) -> asyncio.Future[None]:
-        """Done once `size` bytes are set aside."""
+        """Return a future that is done once `size` bytes are set aside."""
         granted = asyncio.get_running_loop().create_future()
         self._waiting.append((size, granted))
         self.release(0)
@@ -42,7 +41,7 @@ class BodyBudget:
 
 
 class BodyClaim:
-    """One request's part of the budget. Time spent waiting for it is ours, so the request's timeout stands still."""
+    """One request's share of the budget. The request's timeout is paused while it waits for memory."""
 
     def __init__(self, budget: BodyBudget) -> None:
         self.timeout: asyncio.Timeout | None = None
@@ -53,7 +52,7 @@ class BodyClaim:
         self._granted: asyncio.Future[None] | None = None
 
     async def grow_to(self, size: int, most: int) -> None:
-        """Return once a body that has `size` bytes, and cannot pass `most`, may be read on."""
+        """Wait until a body that has `size` bytes so far, and a limit of `most`, may be read further."""
         more = size - _FREE_BYTES - self._pooled
         if more <= 0 or self._granted:
             return

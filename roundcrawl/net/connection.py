@@ -13,7 +13,7 @@ from aiohttp.client_proto import ResponseHandler
 from aiohttp.http import HttpProcessingError, RawResponseMessage
 
 from roundcrawl.net.exchange import STALE_CONNECTION, Failure, FetchError
-from roundcrawl.net.heads import mended
+from roundcrawl.net.heads import repair_head
 
 _MAX_HEADER_BYTES = 256 * 1024  # for all of a response's headers, as in Chromium
 _MAX_HEADERS = 1000
@@ -29,8 +29,8 @@ class Connection(ResponseHandler):
         self.route: tuple[str, str] | None = None  # the origin and address that it was opened for
         self.idle_until: float | None = None  # set while it waits in the pool
         self.received_bytes = 0  # since the last request
-        self.was_kept = False
-        self._head: bytearray | None = None  # what has come of it, while one is awaited
+        self.was_kept = False  # whether it has been reused from the pool
+        self._head: bytearray | None = None  # the response head so far, while one is awaited
         self._unread_bytes = 0
 
     async def ask(self, request_head: bytes, *, expect_body: bool) -> tuple[RawResponseMessage, StreamReader]:
@@ -62,7 +62,7 @@ class Connection(ResponseHandler):
         return message, body
 
     async def read_some(self, body: StreamReader) -> bytes:
-        """The next bytes of a body, or none at its end."""
+        """Return the next bytes of a body, or b"" at its end."""
         try:
             data = await body.readany()
         except (ClientError, HttpProcessingError, OSError) as error:
@@ -72,7 +72,7 @@ class Connection(ResponseHandler):
 
     def data_received(self, data: bytes) -> None:
         if data and self.idle_until is not None:
-            self.abort()  # nothing was asked, so this must not pass for the next answer
+            self.abort()  # unrequested bytes must not be taken for the next response
             return
         self.received_bytes += len(data)
         try:
@@ -88,7 +88,7 @@ class Connection(ResponseHandler):
                 self.transport.pause_reading()  # the reader may be waiting for memory; its next read resumes this
 
     def _take_head(self, head: bytearray, data: bytes) -> bytes:
-        """Return what follows the head. That is parsed apart, or junk after a body would cost the whole answer."""
+        """Collect the head and return what follows. It is parsed alone, so junk after the body cannot fail it."""
         searched = max(0, len(head) - 2)
         head += data if head else data.lstrip(b"\r\n")
         end = _END_OF_HEAD.search(head, searched)
@@ -100,8 +100,8 @@ class Connection(ResponseHandler):
             return b""
         given, rest = bytes(head[: end.end()]), bytes(head[end.end() :])
         self._head = bytearray() if _INTERIM.match(given) else None
-        if (regular := mended(given)) is not given:
-            self.force_close()  # where such a server's answer ends is not certain
+        if (regular := repair_head(given)) is not given:
+            self.force_close()  # it is not certain where such a server's response ends
         super().data_received(regular)
         return rest
 

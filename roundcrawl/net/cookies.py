@@ -19,13 +19,13 @@ logging.getLogger("aiohttp.internal").setLevel(logging.ERROR)  # it warns of eac
 class _Jar(CookieJar):
     @classmethod
     def _parse_date(cls, date_str: str) -> int | None:
-        """aiohttp takes the epoch, the usual date for deleting a cookie, for no date at all."""
+        """Correct aiohttp, which reads the epoch (the usual date for deleting a cookie) as no date at all."""
         seconds = super()._parse_date(date_str)
         return -1 if seconds == 0 else seconds
 
 
 class Cookies:
-    """When full, it forgets the domains that set a cookie longest ago. Header values are Latin-1 text."""
+    """The cookies of a batch, as Latin-1 text. When full, it forgets the domains that set one longest ago."""
 
     def __init__(self) -> None:
         self._jars: dict[str, CookieJar] = {}

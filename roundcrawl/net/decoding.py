@@ -19,7 +19,7 @@ ACCEPTED_ENCODINGS = "gzip, deflate, br, zstd"
 _ZlibError = cast(type[Exception], zlib.error)  # its stubs take the class for an instance
 _PIECE_BYTES = 1 << 17
 _ZSTD_WINDOW_LOG = 25  # RFC 9659 lets a server use 23
-# Input that yields no output still takes time, which these three bound.
+# These three limits bound the time spent on input that yields no output.
 _MAX_LAYERS = 2
 _MAX_MEMBERS = 10_000
 _MAX_BYTES_BETWEEN_LAYERS = 1 << 26
@@ -60,7 +60,7 @@ class _Zlib:
             data, self._stream, self.complete = self._stream.unused_data, None, True
 
     def lacks_only_its_trailer(self) -> bool:
-        """zlib does not say where the data ends. But it checks a sum after four more bytes only if that is past."""
+        """Whether only the checksum is missing. If so, zlib reports a bad checksum when fed four more bytes."""
         for junk in (b"\0" * 4, b"\xff" * 4) if self._stream else ():  # one of them may happen to complete the sum
             try:
                 self._stream.copy().decompress(junk)
@@ -146,7 +146,7 @@ class Decoder:
             raise FetchError(Failure.bad_response, f"the body does not match its Content-Encoding: {error}") from error
 
     def finish(self) -> bool:
-        """Whether the body ended as it should. Browsers take one that is whole but for its checksum."""
+        """Raise if the body is cut off. Return False if only its checksum is missing, which browsers accept."""
         unfinished = [layer for layer in self._layers if not layer.complete]
         if not all(isinstance(layer, _Zlib) and layer.lacks_only_its_trailer() for layer in unfinished):
             raise FetchError(Failure.truncated, "the compressed body stops before its end")

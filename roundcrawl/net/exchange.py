@@ -1,4 +1,4 @@
-"""One request and its answer: all that the fetch loop and a fetcher know of each other."""
+"""The types that the fetch loop and a fetcher exchange: requests, responses and failures."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

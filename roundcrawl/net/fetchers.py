@@ -1,4 +1,4 @@
-"""Finds the fetcher for each URL scheme, and holds every one of them to the timeout."""
+"""Finds the fetcher for each URL scheme, and enforces the timeout on all of them."""
 
 import asyncio
 import logging

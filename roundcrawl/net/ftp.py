@@ -41,7 +41,7 @@ class _Client(aioftp.Client):
         return await super().parse_line()
 
     async def attempt(self, command: str, expected: str) -> str | None:
-        """The reply's last line, or None if the server refuses for good."""
+        """Send a command and return the reply's last line, or None if the server refuses it permanently."""
         try:
             reply = await self.command(command, expected)
         except aioftp.StatusCodeError as error:
@@ -69,7 +69,7 @@ class _Client(aioftp.Client):
             writer.transport.abort()
 
     async def read_some(self, reader: asyncio.StreamReader) -> bytes:
-        """The next bytes of a transfer, or none once the server has confirmed its end."""
+        """Return the next bytes of a transfer, or b"" once the server has confirmed its end."""
         try:
             data = await reader.read(_READ_BYTES)
             if not data:
@@ -125,7 +125,7 @@ async def _file(client: _Client, request: Request, path: str, size: int | None) 
     headers = (("Content-Type", content_type), *([("Content-Length", str(size))] if size is not None else []))
     body, content = Body(request, content_type, size), b""
     try:
-        if size is not None:  # else the file may not exist, which is the better answer
+        if size is not None:  # without a size the file may not exist, and a 404 says more than a wrong type
             body.check_headers()
         if request.method != "HEAD" or size is None:
             async with client.transfer(f"RETR {path}") as reader:

@@ -1,4 +1,4 @@
-"""Mends the head of a response that browsers and curl read, and aiohttp's parser refuses."""
+"""Repairs irregular response headers that browsers and curl accept, but aiohttp's parser refuses."""
 
 import re
 
@@ -13,8 +13,8 @@ _FIELD = re.compile(rb"^(%s)[ \t]*:([^\n]*)" % _NAME, re.M)
 _FOLD = re.compile(rb"\r?\n[ \t]+")
 
 
-def mended(head: bytes) -> bytes:
-    """`head` itself if it is regular. It runs from the status line through the blank line."""
+def repair_head(head: bytes) -> bytes:
+    """Return `head` (the status line through the blank line) in regular form: the same object if it is already."""
     status_line, _, fields = head.partition(b"\n")
     framing = [found.lastindex for found in _FRAMING.finditer(fields)]  # a group marks an unusual value
     if framing in ([], [None]) and _REGULAR_FIELDS.fullmatch(fields):

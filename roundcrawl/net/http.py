@@ -134,7 +134,7 @@ async def _read_body(connection: Connection, stream: StreamReader, decoder: Deco
 
 
 async def _read_start(connection: Connection, stream: StreamReader, body: Body) -> bytes:
-    """The first bytes. A body that its headers condemn has a moment to show that its Content-Type is wrong."""
+    """Read the first bytes. If the headers say that the body is unwanted, wait briefly to sniff its real type."""
     try:
         body.check_headers()
     except FetchError as verdict:

@@ -9,7 +9,7 @@ _WANTED_FILES = 16_384  # shards that share a process share its limit
 
 
 def fit_connections(wanted: int) -> tuple[int, int]:
-    """How many connections may be in use, and how many idle. The soft limit is raised first, as far as it goes."""
+    """Raise the soft limit on open files if possible, and return how many connections may be busy, and idle."""
     files = _raise_limit(max(_WANTED_FILES, wanted + _MOST_IDLE + _OTHER_FILES))
     sockets = files - min(_OTHER_FILES, files // 2)
     busy = max(1, min(wanted, sockets * 4 // 5))

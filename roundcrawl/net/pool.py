@@ -15,7 +15,7 @@ from roundcrawl.net.open_files import fit_connections
 from roundcrawl.net.tls import check_ca_file, describe_refusal, tls_context
 from roundcrawl.web.urls import host_of, origin_of, port_of
 
-_CONNECT_SHARE = 0.98  # of the timeout, so that a connection that never comes is told from an answer that never does
+_CONNECT_SHARE = 0.98  # of the timeout, so that a failure to connect is told from a failure to answer
 _OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
 _SWEEP_SECONDS = 1.0
 
@@ -34,6 +34,7 @@ class Pool:
         self._sweep: asyncio.TimerHandle | None = None
 
     async def acquire(self, request: Request) -> Connection:
+        """Return the host's idle connection if it suits the request, or else open a new one."""
         host, route = host_of(request.url), (origin_of(request.url), request.address)
         if (kept := self._idle.pop(host, None)) is not None:
             if kept.route == route and _is_usable(kept, asyncio.get_running_loop().time()):
@@ -119,7 +120,7 @@ class Pool:
 
 
 def describe(error: OSError) -> str:
-    """The cause in the system's words, which asyncio replaces with "Connect call failed"."""
+    """Return the system's description of the error, which asyncio replaces with "Connect call failed"."""
     return os.strerror(error.errno) if error.errno and error.errno > 0 else str(error) or type(error).__name__
 
 

@@ -1,4 +1,4 @@
-"""Asynchronous DNS, with a cache that holds failures too."""
+"""Resolves host names asynchronously, and caches failures as well as addresses."""
 
 import asyncio
 import ipaddress
@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 _MIN_TTL_SECONDS = 60.0
 _MAX_TTL_SECONDS = 6 * 3600.0
 _NO_SUCH_NAME_SECONDS = 600.0
-_PASSING_FAILURE_SECONDS = 5.0
+_SERVER_FAILURE_SECONDS = 5.0
 _MAX_CACHED = 200_000
 _MAX_QUERIES = 64
-_SLOT_SECONDS = 0.25  # a query counts against that number no longer, or silent names would hold up the others
+_SLOT_SECONDS = 0.25  # a query frees its slot after this, so that slow names cannot block the others
 _FAILOVER_SECONDS = 2.0  # how long a server has while another is still to be asked
 _LAST_SERVER_SECONDS = 10.0
 _REST_SECONDS = 60.0
@@ -31,10 +31,10 @@ _ARES_AI_NOSORT = 1 << 7  # sorting would connect a UDP socket to each address b
 
 @dataclass(frozen=True, slots=True)
 class DnsAnswer:
-    addresses: tuple[str, ...]  # IPv4 and IPv6 by turns, in a stable order
+    addresses: tuple[str, ...]  # IPv4 and IPv6 alternate, in a stable order
     expires_at: float  # by time.time()
     problem: str | None = None
-    permanent: bool = False  # the name does not exist, as against a server's failure
+    permanent: bool = False  # the name does not exist, as opposed to a failure of the server
     asked_at: float = 0  # when a server gave these addresses
 
 
@@ -65,7 +65,7 @@ class Resolver:
             return self._remember(host, DnsAnswer(("127.0.0.1", "::1"), now + _MAX_TTL_SECONDS))
         if host not in self._pending:
             self._pending[host] = asyncio.create_task(self._look_up(host))
-        return await asyncio.shield(self._pending[host])  # a caller that gives up does not end it for the others
+        return await asyncio.shield(self._pending[host])  # a caller's cancellation must not affect other callers
 
     def forget(self, host: str) -> None:
         self._cache.pop(host, None)
@@ -110,7 +110,7 @@ class Resolver:
         return await _ask(last, host, _LAST_SERVER_SECONDS, searches)
 
     def _servers_in_turn(self) -> list[_Server]:
-        """The servers in rotation, with those that have lately been silent at the end."""
+        """Return the servers in rotation, with those that recently failed to answer at the end."""
         now = time.time()
         awake = [server for server in self._servers if server.rests_until <= now]
         resting = [server for server in self._servers if server.rests_until > now]
@@ -149,7 +149,7 @@ async def _ask(server: _Server, host: str, seconds: float, searches: bool) -> Dn
         return DnsAnswer((), now + _NO_SUCH_NAME_SECONDS, f"{host}: {reason}", permanent=True)
     if code != codes.ARES_ESERVFAIL:  # that one is usually the fault of the name's own servers
         server.rests_until = now + _REST_SECONDS
-    return DnsAnswer((), now + _PASSING_FAILURE_SECONDS, f"{host}: {reason} (DNS of {server.address or 'the system'})")
+    return DnsAnswer((), now + _SERVER_FAILURE_SECONDS, f"{host}: {reason} (DNS of {server.address or 'the system'})")
 
 
 def _open_channel(address: str | None, searches: bool) -> "aiodns.DNSResolver":

@@ -1,6 +1,6 @@
 """How many pings the receiver takes.
 
-Pings with a key that has proved good are counted apart from the rest, so that a forger cannot use up a site's share.
+Pings with a verified key are counted apart from the rest, so that a forger cannot use up a site's share.
 """
 
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class PingLimits:
 
 
 class RateLimit:
-    """The generic cell rate algorithm, for many names. A name that has rested takes no memory."""
+    """A rate limit for each name, by the generic cell rate algorithm. An idle name takes no memory."""
 
     def __init__(self, rate: Rate) -> None:
         self._interval = 1 / rate.a_second

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from functools import partial
 from http import HTTPStatus
 
@@ -24,10 +25,10 @@ _STORED = {HTTPStatus.OK: "stored", HTTPStatus.ACCEPTED: "stored; the key has ye
 
 
 @asynccontextmanager
-async def receiving(
+async def serve_pings(
     store: Store, host: str, port: int, limits: PingLimits, on_trouble: Callable[[str], None]
 ) -> AsyncIterator[None]:
-    """Serve until the block is left. `on_trouble` hears why the store could not take a ping."""
+    """Serve IndexNow while the block runs. `on_trouble` is told why the store could not take a ping."""
     with ThreadPoolExecutor(1) as thread:
         receiver = _Receiver(Submissions(store, limits), limits, thread, on_trouble)
         app = web.Application()
@@ -48,19 +49,15 @@ async def receiving(
             await runner.cleanup()
 
 
+@dataclass(eq=False)
 class _Receiver:
-    def __init__(
-        self,
-        submissions: Submissions,
-        limits: PingLimits,
-        thread: ThreadPoolExecutor,
-        on_trouble: Callable[[str], None],
-    ) -> None:
-        self._submissions = submissions
-        self._limits = limits
-        self._thread = thread
-        self._on_trouble = on_trouble
-        self._rate = RateLimit(limits.rate)
+    submissions: Submissions
+    limits: PingLimits
+    thread: ThreadPoolExecutor
+    on_trouble: Callable[[str], None]
+
+    def __post_init__(self) -> None:
+        self._rate = RateLimit(self.limits.rate)
         self._buffered = 0
 
     async def answer(self, request: web.Request) -> web.Response:
@@ -71,31 +68,31 @@ class _Receiver:
             if request.method == "POST":
                 await self._read(request, body)
             read = partial(read_post, bytes(body)) if request.method == "POST" else partial(read_get, request.query)
-            status = await asyncio.get_running_loop().run_in_executor(self._thread, self._submit, read)
+            status = await asyncio.get_running_loop().run_in_executor(self.thread, self._submit, read)
             return _response(status, _STORED[status])
         except PingError as error:
             return _response(error.status, error.message)
         except CrawlError as error:
-            self._on_trouble(str(error))
+            self.on_trouble(str(error))
             return _response(HTTPStatus.SERVICE_UNAVAILABLE, "the ping could not be stored")
         finally:
             self._buffered -= len(body)
 
     def _submit(self, read: Callable[[], list[Ping]]) -> HTTPStatus:
-        return self._submissions.submit(read(), time.time())
+        return self.submissions.submit(read(), time.time())
 
     async def _read(self, request: web.Request, body: bytearray) -> None:
-        too_large = PingError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"the limit is {self._limits.body_bytes:,} bytes")
-        if (request.content_length or 0) > self._limits.body_bytes:
+        too_large = PingError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"the limit is {self.limits.body_bytes:,} bytes")
+        if (request.content_length or 0) > self.limits.body_bytes:
             raise too_large
         try:
             async with asyncio.timeout(_BODY_SECONDS):
                 async for chunk in request.content.iter_any():
                     body += chunk
                     self._buffered += len(chunk)
-                    if len(body) > self._limits.body_bytes:
+                    if len(body) > self.limits.body_bytes:
                         raise too_large
-                    if self._buffered > self._limits.buffered_bytes:
+                    if self._buffered > self.limits.buffered_bytes:
                         raise PingError(HTTPStatus.TOO_MANY_REQUESTS, "too many large requests at once")
         except (OSError, web.RequestPayloadError):  # a timeout is an OSError too
             raise PingError(HTTPStatus.BAD_REQUEST, "the body did not arrive whole") from None

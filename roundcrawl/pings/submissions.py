@@ -31,7 +31,7 @@ _REMEMBERED_HOSTS = 100_000
 
 
 class Submissions:
-    """For one thread at a time."""
+    """Checks pings against the crawl's scope and limits, and posts them. It is not thread-safe."""
 
     def __init__(self, store: Store, limits: PingLimits) -> None:
         self._store = store
@@ -80,9 +80,9 @@ class Submissions:
             for ping in (*self._pending, *self._posted_pings.values())
             if self._is_proved(ping) == is_proved and self._controls.blocked_until(ping.host) <= now
         ]
-        if not self._limits.host_backlog.holds([*(ping for ping in alike if ping.host == host), *arriving]):
+        if not self._limits.host_backlog.fits([*(ping for ping in alike if ping.host == host), *arriving]):
             raise PingError(HTTPStatus.TOO_MANY_REQUESTS, f"too many pings for {host} wait for their round to end")
-        if not self._limits.backlog.holds([*alike, *arriving]):
+        if not self._limits.backlog.fits([*alike, *arriving]):
             raise PingError(HTTPStatus.TOO_MANY_REQUESTS, "too many pings wait for their round to end")
 
     def _covers(self, host: str) -> bool:

@@ -46,7 +46,7 @@ _NAT64 = IPv6Network("64:ff9b::/96")
 
 
 def is_public(address: str) -> bool:
-    """Whether an IP address is on the open internet. Text that is no address is not."""
+    """Whether an IP address is on the open internet. False for text that is not an address."""
     parsed = _parse(address)
     if parsed is None or "%" in address:
         return False
@@ -58,7 +58,7 @@ def is_public(address: str) -> bool:
 
 
 def literal_address(host: str) -> str | None:
-    """The IP address that a normal host spells, without brackets, or None for a name."""
+    """Return the IP address, without brackets, if a normalized host is one. Return None for a name."""
     if not host[-1:].isdigit() and not host.endswith("]"):
         return None
     address = host.removeprefix("[").removesuffix("]")
@@ -66,7 +66,7 @@ def literal_address(host: str) -> str | None:
 
 
 def is_local_host(host: str) -> bool:
-    """Whether a normal host is non-public on its face, with no look-up."""
+    """Whether a normalized host is `localhost` or a non-public IP address. No DNS look-up is made."""
     address = literal_address(host)
     if address is None:
         return host == "localhost" or host.endswith(".localhost")
@@ -74,7 +74,7 @@ def is_local_host(host: str) -> bool:
 
 
 def is_on_private_network(host: str) -> bool:
-    """Whether a normal host spells a non-public address other than loopback."""
+    """Whether a normalized host is a non-public IP address other than loopback."""
     address = literal_address(host)
     parsed = _parse(address) if address else None
     return parsed is not None and not parsed.is_loopback and not is_public(str(parsed))
@@ -93,15 +93,15 @@ class AddressGuard:
 
     def allows(self, address: str, host: str, port: int) -> bool:
         """Whether we may connect to `address`, which `host` resolved to, on `port`."""
-        return self._allows_anywhere(address) or ((host, port) in self._opened and _stands_for(host, address))
+        return self._allows_anywhere(address) or ((host, port) in self._opened and _may_resolve_to(host, address))
 
     def _is_public_or_listed(self, address: str) -> bool:
         parsed = _parse(address)
         return parsed is not None and (is_public(address) or any(parsed in network for network in self._networks))
 
 
-def _stands_for(host: str, address: str) -> bool:
-    """A literal opens only itself and a localhost name only loopback (RFC 6761 6.3), whatever DNS answers."""
+def _may_resolve_to(host: str, address: str) -> bool:
+    """Whether a local host may resolve to `address`: a literal to itself, localhost to loopback (RFC 6761 6.3)."""
     parsed = _parse(address)
     if parsed is None or not is_local_host(host):
         return False
@@ -110,7 +110,7 @@ def _stands_for(host: str, address: str) -> bool:
 
 
 def _parse(address: str) -> IPv4Address | IPv6Address | None:
-    """An IPv4-mapped address is the IPv4 address that a socket would reach."""
+    """Parse an address, and turn an IPv4-mapped one into the IPv4 address that a socket would reach."""
     try:
         parsed = ip_address(address)
     except ValueError:

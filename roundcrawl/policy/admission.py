@@ -26,7 +26,7 @@ class _HostRules:
 
 
 class Admission:
-    """The settings and the seeds, applied to URLs. `seeds` has to hold those of every domain that is asked about."""
+    """Applies the settings and the seeds to URLs. `seeds` has to include those of every domain that is asked about."""
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class Admission:
         added_by: Mapping[str, str | None] | None = None,
         suffixes: SuffixList | None = None,
     ) -> None:
-        """`added_by` gives the URL whose redirect made a seed, for each seed that was not typed."""
+        """`added_by` maps each seed that a redirect added to the URL that redirected."""
         self._settings = settings
         self.domain_of = suffixes.domain_of if suffixes else domain_of
         self._schemes = tuple(f"{scheme}://" for scheme in settings.schemes)
@@ -52,7 +52,7 @@ class Admission:
     def refusal(
         self, url: str, host: str, purpose: str, depth: int, hops: int, named_by: str | None = None
     ) -> Reason | None:
-        """What this looks at in a URL is also named in `kind_of`, and in frontier/sql/cases.sql."""
+        """Return why a URL is not part of the crawl, or None. Keep `kind_of` and frontier/sql/cases.sql in step."""
         rules = self._hosts.get(host) or self._rules(host)
         site = rules.site
         if len(url) > MAX_URL_LENGTH:
@@ -65,10 +65,10 @@ class Admission:
             return Reason.EXCLUDE_PATTERN
         if rules.has_session and signs_out(url):
             return Reason.SIGN_OUT
-        # Of another domain's seeds nothing is known here, so a sitemap on a CDN is read on.
+        # The seeds of other domains are not known here, so a sitemap that another domain names is admitted.
         if named_by and purpose == Purpose.SITEMAP and self.domain_of(named_by) == self.domain_of(host):
             return None if self.covers(named_by) else Reason.SCOPE
-        if purpose != Purpose.PAGE or depth == 0:  # a seed, or what a site in scope needs read
+        if purpose != Purpose.PAGE or depth == 0:  # a seed, or a file that a site in scope needs
             return None
         if not rules.in_scope or (rules.prefixes and not as_directory(url).startswith(rules.prefixes)):
             return Reason.SCOPE
@@ -88,15 +88,15 @@ class Admission:
         return self._rules(host).in_scope
 
     def kind_of(self, host: str) -> tuple[int, bool] | None:
-        """Equal for hosts on which URLs are judged alike, whatever their path. None where the path counts."""
+        """Return a key that is equal for hosts whose URLs are all admitted alike, or None if the path matters."""
         rules = self._rules(host)
-        site = rules.site  # of which the settings keep one for each set of tables
+        site = rules.site  # the settings cache one Site for each set of tables, so its id is stable
         if rules.prefixes or site.exclude or site.include or site.hot or rules.has_session:
             return None
         return id(site), rules.in_scope
 
     def importance(self, host: str, depth: int, linker_bits: int) -> float:
-        """Breadth first, raised by links from other domains and by the operator."""
+        """Return a URL's priority: breadth first, raised by links from other domains and by the site's `priority`."""
         linked = 1 + math.log1p(linker_bits.bit_count()) if linker_bits else 1
         return self._rules(host).site.priority * linked / (1 + depth)
 
@@ -105,7 +105,7 @@ class Admission:
         return site.matches(site.hot, url)
 
     def fixed_interval(self, url: str, host: str) -> float | None:
-        """Seconds between visits, where the operator has set them."""
+        """Return the seconds between visits if the operator has set them, or else None."""
         site = self._rules(host).site
         fixed = site.revisit_hours * HOUR if site.revisit_hours else None
         return min(HOT_SECONDS, fixed or HOT_SECONDS) if site.hot and self.is_hot(url, host) else fixed

@@ -1,4 +1,4 @@
-"""Undoes what a clock that was ahead has left in a host's record. Every wait keeps its length, and starts again."""
+"""Repairs the times in a host's record after a clock ran ahead. Every wait keeps its length, and starts again."""
 
 from typing import Any
 
@@ -8,12 +8,12 @@ MOST_SECONDS_AHEAD = 600  # more than the clocks of a fleet differ by
 
 
 def is_ahead(recorded_at: float | None, now: float) -> bool:
-    """Whether something is on record as having happened at a time that is yet to come."""
+    """Whether an event is recorded at a time that is still well in the future."""
     return recorded_at is not None and recorded_at > now + MOST_SECONDS_AHEAD
 
 
 def set_back(host: Host, now: float) -> Host:
-    """`host` with its times moved so that the last thing that happened to it happened `now`, if that was ahead."""
+    """If the host's latest event is in the future, move its times back so that this event happened `now`."""
     events = [host.last_request_at, host.unreachable_since_at, host.login_refused_at]
     latest = max(filter(None, [*events, *(origin["checked_at"] for origin in host.origins)]), default=now)
     if not is_ahead(latest, now):

@@ -12,10 +12,10 @@ _HTTPS = ("https", 443)
 
 
 class Credentials:
-    """A link or a redirect can name any scheme and port of a host. Headers go only to those that the operator named."""
+    """Sends a site's headers only to the schemes and ports that the operator named, since a link can name any."""
 
     def __init__(self, settings: Settings, seeds: Mapping[str, str | None]) -> None:
-        """`seeds` has those of the sites with headers, each with the URL whose redirect made it one, if any did."""
+        """`seeds` maps each seed of a site with headers to the URL whose redirect added it, or to None."""
         self._settings = settings
         self._seeded: dict[str, set[_Service]] = defaultdict(set)
         for url, added_by in seeds.items():
@@ -34,7 +34,7 @@ class Credentials:
         return site.headers() if site.headers_from_env and _service_of(url) in self._services(host) else {}
 
     def allows_cookies(self, url: str) -> bool:
-        """A session cookie need not be marked Secure, and reaches every host of its domain."""
+        """False for plain HTTP within a domain that signs in over HTTPS, as its session cookie may lack `Secure`."""
         if not self._secure_domains or not url.startswith("http:"):
             return True
         return domain_of(host_of(url)) not in self._secure_domains

@@ -31,12 +31,12 @@ def lane_of(url: Url) -> Lane:
 def allot(
     due: Mapping[str, Sequence[int]], quotas: Mapping[str, int], capacity: int, revisit_share: float
 ) -> dict[str, list[int]]:
-    """How many URLs of each lane each host gets in a batch, given how many are `due` and what its pace can serve."""
+    """Return how many URLs each host gets in each lane of a batch. `quotas` are what each host's pace can serve."""
     wanted = {host: _divide(quotas[host], lanes, revisit_share) for host, lanes in due.items()}
     totals = [sum(lanes[lane] for lanes in wanted.values()) for lane in Lane]
     allotted: dict[str, list[int]] = defaultdict(lambda: [0] * len(Lane))
     for lane, left in zip(Lane, _divide(capacity, totals, revisit_share), strict=True):
-        # Modest hosts get all they want, and the others share the rest evenly.
+        # Hosts that want little get all of it, and the others share the rest evenly.
         hosts = sorted((lanes[lane], host) for host, lanes in wanted.items() if lanes[lane])
         for served, (wants, host) in enumerate(hosts):
             allotted[host][lane] = min(wants, math.ceil(left / (len(hosts) - served)))
@@ -65,7 +65,7 @@ class HostQueue:
         return sum(map(len, self._lanes)) + len(self._postponed)
 
     def count_due(self, now: float) -> int:
-        """Those that will take a request: not the ones put off for later, or passed over as barren."""
+        """Count the URLs that will soon take a request, without late retries and those of barren patterns."""
         retries = sum(at <= now + _SOON_SECONDS and url.reason != Reason.WAITING for at, _, url in self._postponed)
         return sum(map(len, self._lanes)) + retries
 
@@ -83,7 +83,7 @@ class HostQueue:
         return bool(self) and self.ready_at() <= now
 
     def pop(self, *, elsewhere: bool = False) -> Url:
-        """The next URL. After a failure, one from `elsewhere` in the queue tells a broken section from a sick host."""
+        """Take the next URL. After a failure, one from `elsewhere` in the queue shows whether the whole host fails."""
         hinted, revisits, discoveries = self._lanes
         if not hinted and revisits and discoveries:
             self._revisit_credit += self._revisit_share

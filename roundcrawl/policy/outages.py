@@ -1,8 +1,8 @@
 """Tells our own outage from a host's, where a look-up or a connection fails before any request is sent.
 
-A host that used to answer is in doubt from its first such failure. The fault is its own once it fails again although
-another host has answered meanwhile. Until then it is charged nothing, and only waits for its next try. When most hosts
-that used to answer fail at once, the outage is ours: then nobody is charged, and the tries stay frequent.
+A host that used to answer is in doubt from its first such failure. It is blamed once it fails again although another
+host has answered meanwhile. Until then it gets no backoff, and only waits for its next try. When most hosts that used
+to answer fail at once, the outage is ours: then no host is blamed, and the tries stay frequent.
 """
 
 from dataclasses import dataclass
@@ -18,14 +18,14 @@ _LONGEST_DOUBT_SECONDS = 3 * DAY
 
 @dataclass(frozen=True)
 class NetworkEvidence:
-    """What was known when an attempt began. Only that counts against it, since an outage may end while it runs."""
+    """The state of the network when an attempt began. That is what counts, as an outage may end during the attempt."""
 
     others_answered_at: float
     is_outage: bool
 
 
 class OutageWatch:
-    """For one step on the way to a host: DNS, or connecting. One may work while the other does not."""
+    """Tracks recent failures of one step, DNS or connecting, since one may work while the other does not."""
 
     def __init__(self) -> None:
         self._answered_at = 0.0
@@ -36,7 +36,7 @@ class OutageWatch:
         return NetworkEvidence(self._answered_at, self._is_outage)
 
     def recall(self, host: str) -> None:
-        """A host that used to answer, and that an earlier batch has left in doubt."""
+        """Count as failing a host that an earlier batch has left in doubt."""
         self._note(host, has_failed=True)
 
     def answered(self, host: str, started_at: float) -> None:
@@ -47,7 +47,7 @@ class OutageWatch:
     def wait_after_failure(
         self, host: Host, before: NetworkEvidence, now: float, *, used_to_answer: bool, is_our_fault: bool
     ) -> float | None:
-        """Seconds until the next try, or None if the failure is the host's own."""
+        """Return the seconds until the next try, or None if the host is to blame for the failure."""
         since = host.unreachable_since_at or now
         is_in_doubt = used_to_answer and now - since < _LONGEST_DOUBT_SECONDS
         if is_in_doubt:

@@ -1,4 +1,4 @@
-"""What each outcome of a visit does to a URL: its state, its document and its next turn."""
+"""Updates a URL's record for each outcome of a visit: its state, its document and when it is next due."""
 
 from dataclasses import dataclass
 
@@ -12,16 +12,16 @@ from roundcrawl.web.urls import origin_of
 MAX_ATTEMPTS = 3  # in a row; then the URL has failed, and is tried again much later
 TRUSTED_LASTMOD = 0.25
 _LOOK_AGAIN_SECONDS: dict[str, float] = {Reason.ROBOTS: 7 * DAY, Reason.TRAP: 7 * DAY}
-_PASSING_STAND_INS = (Reason.BOT_CHECK, Reason.ERROR_PAGE, Reason.EMPTY)
+_TRANSIENT_STAND_INS = (Reason.BOT_CHECK, Reason.ERROR_PAGE, Reason.EMPTY)
 _SOON_SECONDS = 4 * HOUR
 
 
 @dataclass(frozen=True)
 class Revisits:
-    """When a URL that answered is due again."""
+    """Sets when a URL that has answered is due again."""
 
     admission: Admission
-    price: float
+    price: float  # the freshness that a fetch has to gain; see recrawl.py
     sitemap_seconds: float
 
     def schedule(self, url: Url, host: Host, now: float) -> Url:
@@ -39,9 +39,9 @@ class Revisits:
         )
 
     def retry_sitemap(self, before: Url, after: Url, now: float) -> Url:
-        """A sitemap that answered wrongly keeps its interval for a day, and is then tried ever more rarely.
+        """Schedule a sitemap that failed: at its usual interval for a day, and then ever more rarely.
 
-        That is not so for a /sitemap.xml that has never been there.
+        A guessed /sitemap.xml that has never existed keeps the ordinary schedule of a failed URL.
         """
         read_at = before.last_checked_at
         is_guess = read_at is None and before.url == f"{origin_of(before.url)}/sitemap.xml"
@@ -53,7 +53,7 @@ class Revisits:
 
 
 def excluded(url: Url, reason: Reason, now: float, detail: str | None = None) -> Url:
-    """Not to be fetched. Only robots.txt takes the document away: it is the site's word, where the others are ours."""
+    """Return `url` as excluded. Only robots.txt also removes its document, since that is the site's own wish."""
     again = None if reason in BY_RULE or reason is Reason.MAX_PAGES else _LOOK_AGAIN_SECONDS.get(reason, 90 * DAY)
     if reason is Reason.UNWANTED_TYPE and url.content_hash:  # such as an error in plain text, where a page was
         url, again = url.replace(attempts=url.attempts + 1), _doubled(HOUR, url.attempts + 1)
@@ -62,13 +62,13 @@ def excluded(url: Url, reason: Reason, now: float, detail: str | None = None) ->
 
 
 def deferred(url: Url, reason: str, detail: str | None, until: float) -> Url:
-    """Its origin cannot be reached or asked for its rules. That costs the URL no attempt."""
-    hint = None if url.hint == Hint.OPERATOR else url.hint  # the operator has had the try that was asked for
+    """Return `url` put off until its origin or robots.txt can be reached. This does not count as an attempt."""
+    hint = None if url.hint == Hint.OPERATOR else url.hint  # the operator's request has had its try
     return url.replace(reason=reason, detail=detail, next_due_at=until, hint=hint)
 
 
 def checked(url: Url, host: Host, status: int, now: float, *, changed: bool) -> tuple[Url, Host]:
-    """The server gave the page, or said that it is the same."""
+    """Return the URL and host after the server sent the page, or said that it is not modified."""
     if (before := url.last_checked_at) is not None and url.purpose == Purpose.PAGE:
         days = max(now - before, 1) / DAY
         url, host = url.observed(days, changed), host.observed(days, changed)
@@ -80,6 +80,7 @@ def checked(url: Url, host: Host, status: int, now: float, *, changed: bool) -> 
 
 
 def redirected(url: Url, status: int, target: str, now: float, *, permanent: bool) -> Url:
+    """Return `url` as redirected to `target`. Only a permanent redirect removes its document."""
     seconds: float = (30 if permanent else 3) * DAY
     if url.content_hash and not permanent and url.last_checked_at:  # the page may be back at any moment
         seconds = min(max(now - url.last_checked_at, HOUR) if url.state == State.REDIRECTED else HOUR, seconds)
@@ -88,7 +89,7 @@ def redirected(url: Url, status: int, target: str, now: float, *, permanent: boo
 
 
 def failed(url: Url, reason: Reason, status: int | None, detail: str | None, now: float, *, passing: bool) -> Url:
-    """No page came of it. A `passing` failure leaves the URL queued, until it has used up its attempts."""
+    """Return `url` after a failed visit. A `passing` (transient) failure leaves it queued while it has attempts."""
     attempts, had_page = url.attempts + 1, url.content_hash is not None
     repeated_404 = reason is Reason.NOT_FOUND and (url.reason == reason or url.status == 404)
     if reason is Reason.GONE or repeated_404:
@@ -96,15 +97,15 @@ def failed(url: Url, reason: Reason, status: int | None, detail: str | None, now
     url = url.replace(reason=reason, detail=detail, status=status, attempts=attempts, last_fetched_at=now)
     if passing and attempts < MAX_ATTEMPTS:
         return url.replace(state=State.QUEUED, next_due_at=now)
-    seconds = _doubled(HOUR if passing or url.content_hash or reason in _PASSING_STAND_INS else 7 * DAY, attempts)
-    # A seed finds out for its whole site that a failure is over, and a page that has just gone gets one early look.
+    seconds = _doubled(HOUR if passing or url.content_hash or reason in _TRANSIENT_STAND_INS else 7 * DAY, attempts)
+    # Retry soon a seed, which shows when its whole site has recovered, and a page that has only just gone.
     if had_page and (url.depth == 0 or repeated_404):
         seconds = min(seconds, _SOON_SECONDS)
     return url.replace(state=State.FAILED, next_due_at=now + seconds, hint=None)
 
 
 def withheld(before: Url, after: Url, reason: Reason, now: float) -> Url:
-    """The answer is on record. The document, and what is known of how often it changes, are as they were before."""
+    """Return `after` with the document and change history of `before`, for an answer that is not believed yet."""
     names = ("content_hash", "answer_hash", "etag", "last_modified", "last_checked_at", "change_rate_per_day")
     after = after.replace(
         **{name: getattr(before, name) for name in (*names, "values_hash", *History.__dataclass_fields__)}
@@ -117,7 +118,7 @@ def withheld(before: Url, after: Url, reason: Reason, now: float) -> Url:
 
 
 def widens_scope(url: Url, *, permanent: bool) -> bool:
-    """Whether a seed's redirect says where its site is. A later, temporary one may lead to any sign-in service."""
+    """Whether a seed's redirect adds its target to the scope. A later temporary one may just lead to a sign-in."""
     is_first_answer = url.state in (State.QUEUED, State.FAILED) and not url.content_hash and not url.checks
     return permanent or is_first_answer or url.purpose != Purpose.PAGE
 

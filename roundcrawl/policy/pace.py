@@ -1,4 +1,4 @@
-"""How a host's delay follows its health."""
+"""Adapts the delay between a host's requests to its latency, its errors and what it asks for."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -7,7 +7,7 @@ from roundcrawl.model.records import DAY, Host
 
 LEAST_BACKOFF_SECONDS = 0.5
 PARKED_SECONDS = 600  # a host that is left alone for this long counts as dead, and is only probed
-LONGEST_WAIT_SECONDS = 30 * DAY  # of what a site asks for; more is taken for a typo
+LONGEST_WAIT_SECONDS = 30 * DAY  # caps Crawl-delay and Retry-After, since more is probably a typo
 HEALTHY_SUCCESSES = 5
 
 
@@ -20,13 +20,15 @@ class Health(Enum):
 
 @dataclass(frozen=True)
 class PaceLimits:
+    """The bounds that the settings put on a host's pace. Delays are in seconds."""
+
     first_delay: float
     floor: float
     connections: int = 1
 
 
 def delay(host: Host, limits: PaceLimits) -> float:
-    """Seconds from the end of one response to the next request, while all is well."""
+    """Return the seconds from the end of one response to the next request, not counting any backoff."""
     earned = limits.first_delay if host.delay_seconds is None else host.delay_seconds
     return max(earned, limits.floor, min(host.crawl_delay_seconds, LONGEST_WAIT_SECONDS))
 
@@ -46,7 +48,7 @@ def first_backoff(host: Host, limits: PaceLimits) -> float:
 
 
 def after_refusal(host: Host, limits: PaceLimits, now: float, *, problem: str, in_a_row: int) -> Host:
-    """A bot check or a run of 403s is a wish to see less of us. It is bounded, since only a section may be closed."""
+    """Back off after a bot check or repeated 403s. The wait is capped, since only one section may be closed."""
     backoff = max(2 * delay(host, limits), LEAST_BACKOFF_SECONDS / 2) * min(2 ** (in_a_row - 1), 4)
     return host.replace(
         problem=problem,
@@ -59,13 +61,13 @@ def after_refusal(host: Host, limits: PaceLimits, now: float, *, problem: str, i
 def after_response(
     host: Host, limits: PaceLimits, now: float, *, health: Health, seconds: float, retry_after: float, jitter: float
 ) -> Host:
-    """`host` once a request that took `seconds` has ended. `jitter` lies between 0 and 1."""
+    """Update the host's delay and backoff after a request that took `seconds`. `jitter` is between 0 and 1."""
     earned = limits.first_delay if host.delay_seconds is None else host.delay_seconds
     latency, backoff, successes = host.latency_seconds, host.backoff_seconds, host.successes
     least, wait = first_backoff(host, limits), 0.0
     if health is Health.GOOD:
         latency += 0.3 * (seconds - latency)
-        # Resting as long as the server works keeps our share of one of its workers under half.
+        # Waiting at least as long as the latency uses at most half of one of the server's workers.
         earned = max(0.8 * earned, latency)
         wait = backoff = min(backoff / 2, 8 * least) if backoff >= 2 * least else 0
         successes += 1

@@ -1,4 +1,4 @@
-"""How many pings may wait for their round's commit. The receiver takes no more, and a batch ends at half as many."""
+"""Limits the pings that may wait for a commit. The receiver refuses more, and a batch ends at half the limit."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class PendingPing:
-    """A ping on which no committed round has given a verdict."""
+    """A ping that no committed round has accepted or refused yet."""
 
     host: str
     key: str
@@ -20,7 +20,7 @@ class Cap:
     urls: int
     key_files: int  # each costs its site a request, whoever sent the ping
 
-    def holds(self, waiting: Collection[PendingPing], share: float = 1) -> bool:
+    def fits(self, waiting: Collection[PendingPing], share: float = 1) -> bool:
         return (
             len(waiting) <= share * self.pings
             and sum(ping.urls for ping in waiting) <= share * self.urls
@@ -33,5 +33,5 @@ HOST_BACKLOG = Cap(200, 30_000, 10)
 
 
 def is_half_full(waiting: Collection[PendingPing], host: str) -> bool:
-    """Of all hosts together, or of this one."""
-    return not (BACKLOG.holds(waiting, 0.5) and HOST_BACKLOG.holds([p for p in waiting if p.host == host], 0.5))
+    """Whether the backlog of all hosts together, or that of `host`, is over half its limit."""
+    return not (BACKLOG.fits(waiting, 0.5) and HOST_BACKLOG.fits([p for p in waiting if p.host == host], 0.5))

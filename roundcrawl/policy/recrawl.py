@@ -37,15 +37,16 @@ _GAINS = (1 - (1 + _EXPECTED_CHANGES) * np.exp(-_EXPECTED_CHANGES)) / _RATES[:, 
 
 @lru_cache(maxsize=1024)  # most pages of a young crawl have no history yet
 def change_rate(page: History, host: History) -> float:
-    """Changes a day: the posterior's geometric mean."""
+    """Estimate a page's changes a day, as the geometric mean of the posterior."""
     return math.exp(_posterior(page, host).dot(_LOG_RATES))
 
 
 @lru_cache(maxsize=1024)
 def revisit_days(page: History, host: History, importance: float, price: float) -> float:
+    """Return the days until a page's next visit."""
     days = _best_days(page, host, importance, price)
     if 0 < page.changes < _CHANGES_TO_GIVE_UP:
-        # A change soon after a visit may be an edit that somebody told us of. Only more of them make a page restless.
+        # One change soon after a visit may be an edit that was pinged. Only several show a fast-changing page.
         usual = _best_days(History(), History(), importance, price)
         if _mean_changed_days(page) < usual:
             return min(days, max(usual, page.unchanged_days) * math.pow(_GROWTH_A_CHANGE, max(page.changes - 1, 0)))
@@ -60,7 +61,7 @@ def _best_days(page: History, host: History, importance: float, price: float) ->
 
 
 def solve_price(pages: Sequence[tuple[History, History, float]], mean_days: float) -> float:
-    """The price at which these (page, host, importance) take one fetch a page in `mean_days`, on average."""
+    """Find the price at which these (page, host, importance) are revisited every `mean_days`, on average."""
     if not pages:
         return starting_price(mean_days)
     curves = [_log_gains(page, host) + math.log(max(weight, _MIN_IMPORTANCE)) for page, host, weight in pages]

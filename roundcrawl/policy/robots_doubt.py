@@ -1,4 +1,4 @@
-"""Known robots rules stand when robots.txt stops being one, since that is more often a broken site than a freer one."""
+"""Keeps the known rules when robots.txt vanishes or turns into something else, which is usually a site's fault."""
 
 import re
 from dataclasses import replace
@@ -16,7 +16,7 @@ _NOT_A_COMMENT = re.compile(rb"^[ \t]*[^#\s]", re.MULTILINE)
 
 
 def doubt_about(url: str, status: int | None, body: bytes) -> str | None:
-    """None if this last answer to a request for robots.txt is such a file."""
+    """Return MISSING or BROKEN for the final answer to a robots.txt request, or None if it is a real robots.txt."""
     is_in_place = url.endswith("/robots.txt")
     if not 200 <= (status or 0) < 300:
         return MISSING if status in (404, 410) and is_in_place else BROKEN
@@ -27,8 +27,8 @@ def doubt_about(url: str, status: int | None, body: bytes) -> str | None:
     return None if _DIRECTIVE.search(shown) or not _NOT_A_COMMENT.search(text) else BROKEN
 
 
-def standing(earlier: Origin | None, doubt: str | None, agent: str, now: float) -> Origin | None:
-    """The earlier rules, if they are to stand in place of what has just been read."""
+def origin_with_kept_rules(earlier: Origin | None, doubt: str | None, agent: str, now: float) -> Origin | None:
+    """Return the origin with its earlier rules if those stay in force despite the doubtful answer, or else None."""
     if not (doubt and earlier and earlier.rules):
         return None
     doubted_at = earlier.doubted_at or now
@@ -38,8 +38,10 @@ def standing(earlier: Origin | None, doubt: str | None, agent: str, now: float) 
 
 
 def is_missing(origin: Origin, since: float) -> bool:
+    """Whether the origin's robots.txt was found to be missing at or after `since`."""
     return origin.doubt == MISSING and origin.checked_at >= since and not origin.problem
 
 
 def lapsed(origin: Origin, since: float) -> Origin:
+    """Return the origin without its kept rules, if its robots.txt has been found missing since `since`."""
     return replace(origin, rules="", doubt=None, doubted_at=None) if is_missing(origin, since) else origin

@@ -1,4 +1,4 @@
-"""Which URLs a change of settings gives another try. Each try may cost a request, so it is only where it can help."""
+"""Decides which URLs to try again after a change of settings. A try may cost a request, so only where it can help."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,9 +13,11 @@ BY_SITE = frozenset(BY_SETTING) - _BY_BODY
 
 @dataclass(frozen=True)
 class RuleChange:
+    """The reasons and hosts for which URLs that were not fetched get another try."""
+
     reasons: frozenset[Reason]  # to try again on every host
-    sites: frozenset[str] = frozenset()  # the tables that differ, on whose hosts BY_SITE is tried again
-    is_general: bool = True  # whether the verdict on any other host can differ
+    sites: frozenset[str] = frozenset()  # `host` of each [[site]] table that differs; there BY_SITE is tried again
+    is_general: bool = True  # whether hosts outside those tables are affected too
 
     def hosts_among(self, hosts: Iterable[str]) -> list[str]:
         wildcards = [Site(host=pattern) for pattern in self.sites if pattern.startswith("*")]
@@ -23,7 +25,7 @@ class RuleChange:
 
 
 def rule_change(old: Rules | None, new: Rules | None) -> RuleChange:
-    """None stands for rules that are not known."""
+    """Compare two sets of rules. If either is None, which means unknown, everything is tried again."""
     if old is None or new is None:
         return RuleChange(frozenset({*BY_SETTING, *UNREACHABLE}))
     reasons: set[Reason] = set()

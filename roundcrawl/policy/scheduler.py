@@ -1,4 +1,4 @@
-"""Says when a request may start. Handed the time, it needs no socket and no sleep.
+"""Decides when a request may start. The caller passes the time, so this needs no socket and no sleep.
 
 A request starts only when `earliest` is not after now, and `start` is called before anything else happens. Then:
 - a host has no more requests in flight than its connections, and each starts at least its delay after the last
@@ -37,7 +37,7 @@ class Scheduler:
         self._address_started_at: dict[str, float] = {}
 
     def host_ready_at(self, host: Host, limits: pace.PaceLimits) -> float:
-        """Infinite while the host's connections are in use."""
+        """Return when the host's pace allows a request: infinity while all its connections are in use."""
         busy = self._in_flight[host.host]
         if busy >= pace.connections(host, limits):
             return math.inf
@@ -45,7 +45,7 @@ class Scheduler:
         return max(pace.ready_at(host, limits), started)
 
     def address_ready_at(self, address: str, now: float) -> float:
-        """Infinite if none of our shards has a turn at the address in this round."""
+        """Return when the address may next be contacted: infinity if none of our shards has a slot in this round."""
         at = max(now, self._address_started_at.get(address, 0) + self._slot_seconds)
         if len(self._slots.own) == self._slots.shards:
             return at

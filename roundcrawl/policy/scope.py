@@ -1,4 +1,4 @@
-"""What a seed brings into scope. One that a redirect added brings what the seed behind it stood for, and no more."""
+"""Works out what a seed brings into scope. A seed that a redirect added brings no more than the original meant."""
 
 import re
 from collections.abc import Mapping
@@ -18,12 +18,12 @@ _SHORTEST_NAME = 4
 
 @dataclass(frozen=True)
 class Reach:
-    is_domain: bool  # every host of its domain, or else its own and the `www.` twin
-    prefix: str | None  # None for no page but itself
+    is_domain: bool  # every host of its domain is in scope, and not only its own and the `www.` twin
+    prefix: str | None  # the path prefix in scope, or None for the seed's page alone
 
 
 def reach_of(seed: str, scope: str, added_by: Mapping[str, str | None]) -> Reach:
-    """`added_by` gives the URL whose redirect made a seed, for every such seed of its domain."""
+    """Return the scope of a seed. `added_by` maps each seed that a redirect added to the URL that redirected."""
     if (source := added_by.get(seed)) is None:
         return Reach(scope == "domain", _directory(seed) if scope == "prefix" else "/")
     arrival, outside = _arrival(seed, scope, added_by)
@@ -39,7 +39,7 @@ def as_directory(url: str) -> str:
 
 
 def _arrival(seed: str, scope: str, added_by: Mapping[str, str | None]) -> tuple[str, str | None]:
-    """Where the redirects came to this site, and from where."""
+    """Return the URL at which the seed's redirects entered its site, and the outside URL before it, if any."""
     site_of = (lambda url: domain_of(host_of(url))) if scope == "domain" else _own_host
     passed = {seed}
     while (source := added_by.get(seed)) and source not in passed:
@@ -50,7 +50,7 @@ def _arrival(seed: str, scope: str, added_by: Mapping[str, str | None]) -> tuple
 
 
 def _is_page_on_a_platform(target: str, source: str) -> bool:
-    """Otherwise the site has moved, or has sent us to its front page elsewhere."""
+    """Whether a redirect leads to one page on a shared platform, and not to a moved site or a front page."""
     segments = _segments(target)
     is_front_page = all(_LANGUAGE.fullmatch(each) or _FIRST_PAGE.fullmatch(each) for each in segments)
     if is_front_page or segments == _segments(source):
@@ -63,7 +63,7 @@ def _is_page_on_a_platform(target: str, source: str) -> bool:
 
 
 def _moved_directory(target: str, source: str) -> str:
-    """/docs may lead to a directory of another name, or to the first page in one."""
+    """Return the prefix after a redirect: /docs may lead to a renamed directory, or to the first page in one."""
     segments, own = _segments(target), _directory(target, of_first_page=True)
     is_bare_name = len(segments) > 1 and own == as_directory(target) and not target.partition("?")[0].endswith("/")
     parent = own.removesuffix("/").rpartition("/")[0] + "/"

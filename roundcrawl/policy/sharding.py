@@ -10,13 +10,15 @@ from roundcrawl.web.suffixes import SuffixList, installed
 
 @dataclass(frozen=True)
 class ShardMap:
+    """Maps hosts to shards for one store, by its shard count and its Public Suffix List."""
+
     shards: int
     suffixes: SuffixList
-    strays: Mapping[str, int] = field(default_factory=dict)  # hosts that an unknown list has put in another shard
+    strays: Mapping[str, int] = field(default_factory=dict)  # hosts that an unknown older list put in another shard
 
     @cached_property
     def digest(self) -> str:
-        """Equal for those that give every host the same shard."""
+        """A hash that is equal for two shardings that give every host the same shard."""
         text = "\n".join([str(self.shards), repr(sorted(self.strays.items())), *sorted(self.suffixes.rules)])
         return hashlib.sha256(text.encode()).hexdigest()[:12]
 
@@ -25,7 +27,7 @@ class ShardMap:
 
 
 def shard_of(host: str, shards: int) -> int:
-    """In a new store."""
+    """Return the shard that a host would have in a new store."""
     return _jump(installed().domain_of(host), shards)
 
 

@@ -30,7 +30,7 @@ class Refresh:
 
 
 def read_directives(meta: Iterable[tuple[str, str]], headers: Iterable[tuple[str, str]], agent: str) -> Directives:
-    """Rules for all crawlers and for `agent` add up. For a signal, a tag overrules a header, as in TDMRep."""
+    """Combine the rules for all crawlers and for `agent`. For a signal, a tag overrules a header, as in TDMRep."""
     agent = agent.lower()
     rules: set[str] = set()
     signals = {}
@@ -70,5 +70,5 @@ def _header_rules(value: str, agent: str) -> Iterator[str]:
 
 
 def _rules(value: str) -> list[str]:
-    """The names alone: the value in `max-image-preview: none` is not the rule `none`."""
+    """Return the rules' names without their values, so that `max-image-preview: none` is not read as `none`."""
     return _RULE.findall(_VALUE.sub(" ", value))

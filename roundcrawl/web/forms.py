@@ -70,7 +70,7 @@ class Form:
     def _encoding(self) -> str:
         labels = self.element.attr("accept-charset")
         if labels is None:
-            # A page of plain ASCII that names no encoding shows nothing of what its server reads.
+            # The encoding detected for an undeclared ASCII page says nothing of what its server expects.
             is_unknown = self.document.tree.encoding_confidence != "certain" and self.document.markup().isascii()
             labels = "utf-8" if is_unknown else self.document.encoding
         known = (
@@ -80,7 +80,7 @@ class Form:
         return "utf-8" if name in ("utf-16le", "utf-16be", "replacement") else name
 
     def _entries(self, values: Mapping[str, str], button: Element | None, encoding: str) -> Iterator[tuple[str, str]]:
-        """Each of `values` is sent once, even for a disabled control, which a script would have enabled."""
+        """Yield the entry list. Each of `values` is sent once, even if disabled, as a script would enable it."""
         unsent = dict(values)
         for control in (control for control in self.controls if not control.matches(":disabled")):
             name = control.attr("name") or ""

@@ -40,7 +40,7 @@ def declared_encoding(content_type: str | None) -> str | None:
 
 
 def decode_text(body: bytes, content_type: str | None) -> str:
-    """Plain text, by its byte order mark, else its header, else its bytes. It has no <meta>, whatever it quotes."""
+    """Decode plain text by its byte order mark, else its header, else detection. Any <meta> in it is ignored."""
     found, declared = turbohtml.detect.detect(body.replace(b"<", b" ")), declared_encoding(content_type)
     return body.decode(f"whatwg-{declared}" if declared and not found.bom else found.codec or "utf-8").removeprefix(
         "\ufeff"
@@ -48,12 +48,12 @@ def decode_text(body: bytes, content_type: str | None) -> str:
 
 
 def script_type(script: Element) -> str:
-    """In lower case and without parameters; empty where there is none."""
+    """Return a script's type in lower case and without parameters, or "" if it has none."""
     return (script.attr("type") or "").partition(";")[0].strip().lower()
 
 
 class Document:
-    """URLs come out as they are written, but for queries, which are escaped in the page's encoding."""
+    """A parsed HTML page. It returns URLs as written, except that queries are escaped in the page's encoding."""
 
     def __init__(self, body: bytes, content_type: str | None) -> None:
         self._body = body
@@ -107,9 +107,9 @@ class Document:
         return next((self.encode_query(href) for href, rel, _ in self._related if "canonical" in rel), None)
 
     def links(self) -> list[Link]:
-        """Links to other pages, not to what this one embeds, frames apart."""
+        """Return the links to other pages. Frames count, but images and other embedded files do not."""
         links = []
-        settled = set()  # menus repeat themselves, and a repeat adds nothing to a plain link with a text
+        settled = set()  # URLs that already have a followed link with text, to which a repeat adds nothing
         for anchor in self.tree.select("a"):
             href = anchor.attr("href")
             if href and href not in settled:
@@ -168,7 +168,7 @@ def _read_meta(element: Element) -> Iterator[tuple[str, str]]:
     content = element.attr("content")
     for key in _META_KEYS:
         if content and (name := (element.attr(key) or "").strip().lower()):
-            # A refresh in <noscript> leads to a page that asks for scripts, and must not stand in for this one.
+            # A refresh in <noscript> leads to a page that asks for scripts, so it is not a redirect.
             is_inert = name == "refresh" and (key != "http-equiv" or element.closest("noscript"))
             if not is_inert:
                 yield name, content

@@ -33,7 +33,7 @@ class PingError(Exception):
 
 @dataclass(frozen=True)
 class Ping:
-    """Normal URLs of one origin. They count only once the file at `key_url` is seen to hold `key`."""
+    """Normalized URLs of one origin. They count only once the file at `key_url` is seen to contain `key`."""
 
     host: str
     key: str
@@ -67,8 +67,8 @@ def read_post(body: bytes) -> list[Ping]:
     return _pings(host, key, key_location, urls)
 
 
-def holds_key(body: bytes, key: str) -> bool:
-    """Whether a key file holds the key and nothing else. An error page that echoes its URL does not."""
+def contains_key(body: bytes, key: str) -> bool:
+    """Whether a key file contains the key and nothing else, unlike an error page that echoes its URL."""
     return bool(key) and webencodings.decode(body, "utf-8")[0].strip() == key
 
 

@@ -16,7 +16,7 @@ class InflateError(Exception):
 
 
 def inflate(data: bytes, max_bytes: int) -> Iterator[bytes]:
-    """The content under every layer of gzip. What precedes damage or the limit is yielded before the error."""
+    """Yield the content under every layer of gzip. What precedes damage or the limit comes before the error."""
     return inflate_pieces((data[at : at + _CHUNK_BYTES] for at in range(0, len(data), _CHUNK_BYTES)), max_bytes)
 
 

@@ -1,4 +1,4 @@
-"""From the links that a page writes to distinct URLs in normal form."""
+"""Turns the links that a page contains into distinct, normalized URLs."""
 
 import re
 from collections.abc import Iterable
@@ -36,14 +36,14 @@ _normalize_cached = lru_cache(maxsize=32_768)(normalize)
 
 
 def plainly_joined(href: str, origin: str) -> str | None:
-    """Most links are in normal form as they stand, which is far quicker to see than to parse. None for the others."""
+    """Resolve a link that is already in normal form, as most are, without the URL parser. Return None for others."""
     if _PLAIN_PATH(href):
         return origin + href if origin.startswith("http") else None
     return href if _PLAIN_URL(href) else None
 
 
 def resolve_links(links: Iterable[Link], base: str) -> Links:
-    """A URL keeps its first anchor text, and is followed if any link to it may be."""
+    """Normalize and deduplicate links. A URL keeps its first anchor text, and is followed if any link allows it."""
     origin = origin_of(base)
     root = origin + "/"
     relative: dict[str, str | None] = {}

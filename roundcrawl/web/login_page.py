@@ -42,7 +42,7 @@ class LoginPage:
         self._tree = self._document.tree
 
     def form_with(self, names: Collection[str]) -> "Form | None":
-        """Of the forms that have all these fields the shortest, since one for registering has them too."""
+        """Return the shortest form that has all these fields, since a form for registering has them too."""
         if not {field.attr("name") for field in self._tree.select("input, select, textarea")} >= set(names):
             return None  # as on most pages, which are then parsed only once
         forms = [form for form in self._forms if form.names() >= set(names)]
@@ -64,7 +64,7 @@ class LoginPage:
         return (any(map(_NAMES_A_CODE, names)) or any(map(_NAMES_A_STEP, headings))) and self._is_bare()
 
     def may_be_second_step(self) -> bool:
-        """Whether it is little more than a form to fill in, in whatever language, and leads next to nowhere else."""
+        """Whether the page is little more than a form, in any language, with almost no links."""
         asks = self._tree.select_one(f"form[method=post i] {_VISIBLE}:not({_SEARCH})") is not None
         return asks and len(self._tree.select("a[href]")) <= _MOST_LINKS_OF_A_STEP and self._is_bare()
 
@@ -88,7 +88,7 @@ class LoginPage:
                 yield url, " ".join(element.text.split())
 
     def _is_bare(self) -> bool:
-        """Whether it has few words and links, its menus apart."""
+        """Whether the page has little text and few links, not counting its menus."""
         root, outside = self._tree.root, f":not(:is({_NOT_CONTENT}) *)"
         others = self._tree.select(f":is({_NOT_CONTENT}){outside}")
         length = _length(root.text if root else "") - sum(_length(each.text) for each in others)

@@ -49,7 +49,7 @@ def sniff(content_type: str | None, start: bytes) -> str:
     vague = declared is None or declared in ANY_FILE
     is_text = start.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")) or not _BINARY_BYTE.search(start)
     signed = _signed_type(start, is_text)
-    # Archives and media containers hold many formats, so there a specific header knows better.
+    # Archives and media containers carry many formats, so for them a specific header is trusted.
     if signed and (
         vague or declared in ("text/html", "text/plain") or signed.startswith(("image/", "application/pdf"))
     ):

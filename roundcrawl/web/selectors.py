@@ -1,4 +1,4 @@
-"""A CSS selector with an ending, as in Scrapy, that says what to take from the element."""
+"""CSS selectors with an ending as in Scrapy, `::text` or `::attr(name)`, that says what to take from the element."""
 
 import re
 from functools import cache

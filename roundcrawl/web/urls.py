@@ -88,12 +88,12 @@ def target_of(url: str) -> str:
 
 
 def domain_of(host: str) -> str:
-    """By the installed list. What a store keeps goes by the list that it has pinned."""
+    """Return the registrable domain by the installed suffix list. A store's shards use the list that it pinned."""
     return suffixes.installed().domain_of(host)
 
 
 def twins(host: str) -> tuple[str, ...]:
-    """The names of one site: `host`, and the same with or without `www.`. An address has no other name."""
+    """Return the names of one site: `host`, and the same with or without `www.`. An IP address has only one."""
     bare = host.removeprefix("www.")
     if bare.startswith(("www.", "[", "*")) or bare.rpartition(".")[2].isdecimal():
         return (host,)
@@ -127,7 +127,7 @@ def normalize_host(text: str) -> str | None:
 
 
 def names_a_path(text: str) -> bool:
-    """Whether what an operator typed for a host has more, which `normalize_host` leaves out."""
+    """Whether text typed for a host also has a path, query or fragment, which `normalize_host` drops."""
     return bool(re.search(r"[/\\?#].", re.sub(r"^([A-Za-z][\w+.-]*:)?[/\\]+", "", text.strip())))
 
 

@@ -131,7 +131,7 @@ def test_how_often_a_failing_password_is_sent():
     working = attempts.after_success(new, "abc")
     assert hours_of_tries(new, attempts.after_refusal) == [0]
     assert hours_of_tries(working, attempts.after_refusal) == [0, 1]
-    assert hours_of_tries(working, attempts.after_passing_failure) == [0, 0, 1, 3, 7, 15, 31, 55, 79]
+    assert hours_of_tries(working, attempts.after_transient_failure) == [0, 0, 1, 3, 7, 15, 31, 55, 79]
 
 
 def test_a_refusal_stands_until_an_operator_asks_or_the_values_change():

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from roundcrawl.pings.limits import Cap, PingLimits, Rate, RateLimit
-from roundcrawl.pings.server import receiving
+from roundcrawl.pings.server import serve_pings
 from roundcrawl.pings.submissions import REFUSED_SECONDS, Submissions
 from roundcrawl.store import inbox
 from roundcrawl.web.indexnow import PingError, read_get
@@ -37,7 +37,7 @@ class Desk:
 
 def with_receiver(crawl, client, **limits):
     async def main():
-        async with receiving(crawl.store, "127.0.0.1", port, replace(PingLimits(), **limits), troubles.append):
+        async with serve_pings(crawl.store, "127.0.0.1", port, replace(PingLimits(), **limits), troubles.append):
             await asyncio.to_thread(client, port)
 
     port, troubles = free_port(), []

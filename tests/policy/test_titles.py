@@ -1,6 +1,6 @@
 import pytest
 
-from roundcrawl.policy.copies.titles import name_one_page
+from roundcrawl.policy.copies.titles import titles_match
 
 
 @pytest.mark.parametrize(
@@ -16,5 +16,5 @@ from roundcrawl.policy.copies.titles import name_one_page
     ],
 )
 def test_whether_two_titles_name_one_page(one, other, on_one_site, expected):
-    assert name_one_page(one, other, on_one_site=on_one_site) is expected
-    assert name_one_page(other, one, on_one_site=on_one_site) is expected
+    assert titles_match(one, other, on_one_site=on_one_site) is expected
+    assert titles_match(other, one, on_one_site=on_one_site) is expected

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from roundcrawl.web.indexnow import Ping, PingError, holds_key, read_get, read_post
+from roundcrawl.web.indexnow import Ping, PingError, contains_key, read_get, read_post
 
 KEY = "abcd-1234"
 IN_SHOP = "https://a.org/shop/key.txt"
@@ -73,4 +73,4 @@ def test_bodies_that_are_no_json_object(body):
     ],
 )
 def test_key_file(body, held):
-    assert holds_key(body, KEY) is held
+    assert contains_key(body, KEY) is held

@@ -1,1 +1,1 @@
-"""When a batch ends: the rules, and the watch on links that informs them."""
+"""Decides when a batch ends. rules.py has the rules, and links.py tells them of links that wait for a new round."""

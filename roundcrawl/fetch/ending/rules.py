@@ -23,22 +23,24 @@ class BatchDeadline:
         self._limiter = limiter
         self._progress = progress
         self._started_at = limiter.now()
-        self.inbox_waits = False  # with an item that needs a new round
-        self.pings_wait = False  # for the commit
-        self.links_wait = False  # for other hosts
-        self.more_is_due = more_is_due  # than the batch was given
+        self.inbox_waits = False  # an item in the inbox needs a new round
+        self.pings_wait = False  # pinged pages wait for the commit
+        self.links_wait = False  # links to other hosts wait for the next round
+        self.more_is_due = more_is_due  # more URLs are due than the batch was given
 
     @property
     def other_work_waits(self) -> bool:
         return self.links_wait or self.more_is_due or self.inbox_waits
 
     def grace(self, workers: Workers) -> float | None:
-        """If the batch should end now: how long the requests under way may still take."""
+        """Return None if the batch goes on, or else the seconds that requests in flight may still take."""
         now, limiter, settings = self._limiter.now(), self._limiter, self._settings
         elapsed, whole = now - self._started_at, settings.timeout_seconds + _EARLY_GRACE_SECONDS
         if self._progress.stop.is_set():
             return STOP_GRACE_SECONDS
-        if now >= limiter.deadline or limiter.controls.paused_until() > now or self._is_quiet(workers, now):
+        if now >= limiter.deadline or limiter.controls.paused_until() > now:
+            return whole
+        if self._all_wait(workers, now, links_wait=self.links_wait, other_work_waits=self.other_work_waits):
             return whole
         if self.inbox_waits and elapsed > _SHORTEST_ROUND_SECONDS:
             return _EARLY_GRACE_SECONDS
@@ -49,31 +51,29 @@ class BatchDeadline:
         return None
 
     def busy(self, workers: Workers) -> int:
-        """How many hosts make headway, with all those of a crowded address as one."""
+        """Count the hosts that are making progress. All those on one crowded address count as one."""
         now, crowded = self._limiter.now(), self._limiter.crowded_addresses()
         return len(crowded) + sum(
-            not (self._limiter.silence.holds(task, now) or is_on(host, crowded)) for task, host in workers.items()
+            not (self._limiter.silence.is_stalled(task, now) or has_address_in(host, crowded))
+            for task, host in workers.items()
         )
 
     def would_end_for_links(self, workers: Workers) -> bool:
         return self._all_wait(workers, self._limiter.now(), links_wait=True, other_work_waits=True)
 
-    def _is_quiet(self, workers: Workers, now: float) -> bool:
-        return self._all_wait(workers, now, links_wait=self.links_wait, other_work_waits=self.other_work_waits)
-
     def _all_wait(self, workers: Workers, now: float, *, links_wait: bool, other_work_waits: bool) -> bool:
-        """Whether all that is left is a long wait, which is better spent on the next round, or on none."""
+        """Whether every worker is in a long wait, so that the batch may as well end."""
         limiter = self._limiter
         soon = now + max(0 if other_work_waits else self._settings.linger_seconds, _SHORT_WAIT_SECONDS)
         crowded = limiter.crowded_addresses() if links_wait else set()
         crowded = crowded if len(crowded) <= _FEW_ADDRESSES else set()  # many of them make a busy crawl
         return all(
             limiter.sleepers.get(task, 0) > soon
-            or (other_work_waits and limiter.silence.holds(task, now))
-            or is_on(host, crowded)
+            or (other_work_waits and limiter.silence.is_stalled(task, now))
+            or has_address_in(host, crowded)
             for task, host in workers.items()
         )
 
 
-def is_on(host: HostState, addresses: Collection[str]) -> bool:
+def has_address_in(host: HostState, addresses: Collection[str]) -> bool:
     return bool(addresses) and any(address in addresses for address in host.record.asked_addresses)

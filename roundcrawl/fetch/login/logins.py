@@ -45,7 +45,7 @@ class Logins:
     async def ask(
         self, host: HostState, url: Url, request: Callable[[], Awaitable[Response | Refusal]]
     ) -> Response | Refusal:
-        """The answer to `request`, with no secret in it."""
+        """Call `request`, signed in if the site has a login, and return its answer with all secrets removed."""
         login = host.site.login
         if login is None:
             answer = await request()
@@ -97,7 +97,7 @@ class Logins:
                     # Other pages may still open. If none does, the next sign-in waits longer.
                     if not session.was_doubted:
                         session.was_doubted = True
-                        await self._update(session, attempts.after_passing_failure, self._now(), "no page has opened")
+                        await self._update(session, attempts.after_transient_failure, self._now(), "no page has opened")
                     return Refusal(Reason.LOGIN, _CLOSED, retry_at=self._now() + DAY)
 
     async def _sign_in(self, host: HostState, url: Url, session: Session) -> None:
@@ -107,7 +107,7 @@ class Logins:
         session.problem = attempts.reason_to_wait(owner.record, session.login.mark_of_fields(), self._now(), asked_at)
         if session.problem:
             return
-        # A sign-in that the end of the batch cuts short would send the password again in each, and open no page.
+        # Start only if there is time to finish, or every batch would send the password and open no page.
         needs_seconds = _REQUESTS_FOR_A_PAGE * pace.delay(host.record, host.limits)
         if needs_seconds > self._round_seconds:
             detail = f"at the host's pace, round_seconds has to be above {needs_seconds:.0f} to sign in"
@@ -122,7 +122,7 @@ class Logins:
         except SecondStepNeeded as step:
             await self._note_failure(session, attempts.after_refusal, _SECOND_STEP.format(step))
         except PasswordNotJudged as failure:
-            await self._note_failure(session, attempts.after_passing_failure, str(failure))
+            await self._note_failure(session, attempts.after_transient_failure, str(failure))
         except SignInFailed as failure:
             session.failures += 1
             if not failure.is_transient or session.failures >= _MOST_FAILURES:

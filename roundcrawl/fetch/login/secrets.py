@@ -21,10 +21,10 @@ _NAMES_NO_SECRET = re.compile("accept.*|referer|origin|from|content-.*|cache-con
 
 class Secrets:
     def __init__(self) -> None:
-        self._spellings: set[str] = set()
+        self._spellings: set[str] = set()  # each secret in every encoding in which a page may show it
         self._labelled: set[str] = set()  # patterns for the passwords that could be ordinary words
         self._cookie_names: set[str] = set()
-        self._user_names: set[str] = set()  # a cookie may hold one, and it is also in the site's text
+        self._user_names: set[str] = set()  # never removed, though a cookie may contain one
 
     def add_fields(self, values: Mapping[str, str], password_names: Collection[str]) -> None:
         self._user_names |= {value.casefold() for name, value in values.items() if name not in password_names}
@@ -32,7 +32,7 @@ class Secrets:
             self._add_password(password)
 
     def add_headers(self, headers: Mapping[str, str]) -> None:
-        """Their values, and the tokens and passwords within those."""
+        """Add the headers' values as secrets, and also the tokens and passwords within them."""
         for name, value in headers.items():
             if name.lower() == "cookie":
                 self._add_tokens(value, *(pair.partition("=")[2].strip(' "') for pair in value.split(";")))
@@ -43,7 +43,7 @@ class Secrets:
                 self._add_tokens(value, *_credentials_in(value))
 
     def add_cookies(self, answer: Response, *, is_login: bool) -> None:
-        """Those that the login sets hold the session, and so do their later values."""
+        """Add as secrets the cookies that a login sets, and later values of the same cookies."""
         for name, value in _cookies(answer):
             if is_login:
                 self._cookie_names.add(name)
@@ -73,7 +73,7 @@ class Secrets:
         )
 
     def _add_password(self, password: str) -> None:
-        """One that could be an ordinary word goes only after a label, or every text with that word would be damaged."""
+        """Add a password. One that could be an ordinary word is removed only after a label, to spare other text."""
         is_word = password.isalpha() or password.isdigit()
         if len(password) >= (_SHORTEST_TOKEN if is_word else _SHORTEST_PASSWORD):
             self._add(password)
@@ -92,7 +92,7 @@ class Secrets:
 
 
 def without_cookies(answer: Response) -> Response:
-    """The names stay, which show that a cookie was set."""
+    """Remove the values of Set-Cookie headers. The names stay, to show that a cookie was set."""
     headers = tuple(
         (name, f"{value.partition('=')[0]}={REMOVED}" if name.lower() == "set-cookie" else value)
         for name, value in answer.headers

@@ -1,7 +1,7 @@
 """One login within one batch: whether an answer shows that the session has lapsed, and what to do then. No I/O.
 
-A page that is closed to this user looks like a lapse. So a refusal is believed only when it comes again after a new
-sign-in. Each such false alarm doubles the refusals that the next sign-in waits for, which keeps sign-ins few.
+A page that this user may not see looks like a lapsed session. So a refusal is believed only when it comes again after a
+new sign-in. Each such false alarm doubles the number of refusals that the next sign-in waits for.
 """
 
 import asyncio
@@ -21,12 +21,12 @@ from roundcrawl.web.urls import target_of
 
 
 class Verdict(Enum):
-    TAKE = auto()  # the answer, as it is
+    TAKE = auto()  # use the answer as it is
     ASK_AGAIN = auto()  # after a new sign-in
     ASK_LATER = auto()
-    CLOSED = auto()  # to this user
-    NOT_SIGNED_IN = auto()  # the site took the password without a word, and nothing has opened
-    MAYBE_SIGNED_IN = auto()  # it answered as to a right password, but nothing has opened
+    CLOSED = auto()  # this user may not see the page
+    NOT_SIGNED_IN = auto()  # the site did not react to the password, and no page has opened
+    MAYBE_SIGNED_IN = auto()  # the site reacted as to a right password, but no page has opened
     SECOND_STEP = auto()  # the password led to another form, and so do the pages
 
 
@@ -42,18 +42,18 @@ class Session:
     secrets: Secrets = field(default_factory=Secrets)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     sign_ins: int = 0
-    failures: int = 0  # of sign-ins in a row that got no answer
+    failures: int = 0  # sign-ins in a row that got no answer
     problem: Refusal | None = None
     form_urls: set[str] = field(default_factory=set)
-    got_cookie_and_redirect: bool = False  # for the password, as most sites answer a right one
+    got_cookie_and_redirect: bool = False  # in reply to the password, which is how most sites accept one
     shows_sign_out: bool = False
     possible_step: str | None = None  # the page that the password led to, if it is little more than a form
     is_unproved: bool = False  # no page has yet shown whether the last sign-in worked
-    was_doubted: bool = False  # in the record of its host, which is done once in a batch
-    _has_reopened: bool = False  # a page, by signing in again
+    was_doubted: bool = False  # MAYBE_SIGNED_IN has been put in the host's record, which is done once in a batch
+    _has_reopened: bool = False  # signing in again has opened a page that was refused
     _pages_opened: int = 0
     _refused_in: dict[str, int] = field(default_factory=dict)  # URL -> the sign-in under which it was refused
-    _false_alarms: set[int] = field(default_factory=set)  # sign-ins
+    _false_alarms: set[int] = field(default_factory=set)  # the sign-ins that did not open a refused page
 
     def needs_sign_in(self, url: Url) -> bool:
         return self.sign_ins in (0, self._refused_in.get(url.url))
@@ -63,7 +63,7 @@ class Session:
         return self.shows_sign_out or self._pages_opened > 0
 
     def verdict(self, url: Url, answer: Response, sign_in: int) -> Verdict:
-        """`sign_in` is the count of sign-ins when the request was sent."""
+        """Decide what to do with an answer. `sign_in` is the count of sign-ins when the request was sent."""
         if not self.has_worked and self._leads_to_step(url, answer):
             return Verdict.SECOND_STEP
         lapse = self._lapse(url, answer)
@@ -90,7 +90,7 @@ class Session:
         return Verdict.MAYBE_SIGNED_IN if self.got_cookie_and_redirect else Verdict.NOT_SIGNED_IN
 
     def _leads_to_step(self, url: Url, answer: Response) -> bool:
-        """A front page may well redirect to where the password led, so this needs that page to be a bare form."""
+        """Whether a page redirects to the bare form that followed the password, which suggests a second step."""
         if self.possible_step is None or url.purpose != Purpose.PAGE:
             return False
         target = location(url.url, answer)
@@ -118,6 +118,6 @@ class Session:
 
 
 def _is_same_page(url: str, form_url: str) -> bool:
-    """A site adds to the query where to go after the login."""
+    """Whether `url` is the form's page, allowing for added parameters such as where to go after the login."""
     (path, _, query), (form_path, _, form_query) = url.partition("?"), form_url.partition("?")
     return path == form_path and (not form_query or set(form_query.split("&")) <= set(query.split("&")))

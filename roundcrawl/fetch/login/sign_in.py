@@ -22,7 +22,7 @@ _EXPIRED = (419, 440)  # what frameworks answer to a stale form, before they loo
 
 
 class SignInFailed(Exception):
-    """The message says why. The password was not sent."""
+    """The sign-in failed before the password was sent. The message says why."""
 
     def __init__(self, detail: str, *, is_transient: bool = False) -> None:
         super().__init__(detail)
@@ -30,15 +30,15 @@ class SignInFailed(Exception):
 
 
 class PasswordNotJudged(Exception):
-    """The password was sent, and the site failed in a way that may pass. The message says how."""
+    """The password was sent, but the site had a transient failure. The message says which."""
 
 
 class PasswordRefused(Exception):
-    """The message says how the site showed it."""
+    """The site refused the password. The message says how it showed that."""
 
 
 class SecondStepNeeded(Exception):
-    """The message is the URL of the page that asks for more than the password."""
+    """The site wants more than the password. The message is the URL of the page that asks."""
 
 
 class SignIn:
@@ -50,7 +50,7 @@ class SignIn:
         self._got_cookie = False
 
     async def run(self, page_url: str) -> None:
-        """`page_url` is the page that the login is for."""
+        """Sign in for the sake of `page_url`, or raise one of this module's exceptions."""
         form_url, answer = await self._follow(self._login.url, await self._ask(self._login.url))
         page = _form_page(form_url, answer)
         form = page.form_with(self._login.fields_from_env)
@@ -93,7 +93,7 @@ class SignIn:
             self._judge(LoginPage(landing_url, landing.body, landing.header("content-type")))
 
     def _judge(self, landing: LoginPage) -> None:
-        """A second step often offers to sign out, so that alone is no success."""
+        """Raise if the page after the password shows a failure. A sign-out link is no proof: a second step has one."""
         if landing.form_with(self._login.fields_from_env) and not landing.offers_sign_out():
             raise PasswordRefused("the site showed its form again")
         if landing.says_refused() and not landing.offers_sign_out():
@@ -126,7 +126,7 @@ class SignIn:
 
 
 def _checked_action(action: str | None, login_url: str, page_url: str) -> str:
-    """Credentials go to the origin that the operator named, or to its HTTPS twin."""
+    """Return the form's action, provided that it is on the origin that the operator named or its HTTPS twin."""
     origin = origin_of(login_url)
     if action is None or origin_of(action) not in (origin, origin.replace("http://", "https://")):
         where = origin_of(action) if action else "no usable URL"

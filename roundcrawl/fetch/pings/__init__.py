@@ -1,1 +1,1 @@
-"""Pings in a batch: taking them in as they arrive, checking their keys, and pages that they have fetched twice."""
+"""Handles IndexNow pings within a batch: takes them in, checks their keys, and deals with pages fetched twice."""

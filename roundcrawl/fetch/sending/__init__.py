@@ -1,1 +1,1 @@
-"""A request that has passed the gate: its address, its wait for the pace, and what its outcome teaches."""
+"""Sends a request that robots.txt allows: picks its address, waits for its turn, and records the outcome."""

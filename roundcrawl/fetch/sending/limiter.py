@@ -56,18 +56,18 @@ class RequestLimiter:
         self._clock_offset = time.time() - time.monotonic()
         self.controls = controls
         self.deadline = self.now() + settings.round_seconds
-        self.sleepers: dict[asyncio.Task[Any] | None, float] = {}  # with the time at which each wakes
+        self.sleepers: dict[asyncio.Task[Any] | None, float] = {}  # sleeping tasks, with the time at which each wakes
 
     def now(self) -> float:
-        """The time of day, but one that does not jump when the clock is set."""
+        """Return the time since the epoch, from a clock that does not jump when the system's is set."""
         return time.monotonic() + self._clock_offset
 
     @asynccontextmanager
     async def turn(self, host: HostState, address: str, *, follows_up: bool, is_opening: bool) -> AsyncIterator[float]:
-        """Wait for a turn and give the time at which it started. Nothing may be awaited before the request.
+        """Wait until the request may start, and yield that time. The caller must send it without awaiting first.
 
-        A request that `follows_up` on another keeps the batch open, since a new batch would start from the first.
-        One that `is_opening` a host joins the queues a few at a time, or every robots.txt would go before any page.
+        A request that `follows_up` on another keeps the batch open, since a new batch would start the chain again. A
+        host's first request (`is_opening`) queues a few at a time, or every robots.txt would go before any page.
         """
         if is_silent := was_silent(host.record):
             await self.wait_for_host(host)
@@ -84,15 +84,15 @@ class RequestLimiter:
             if is_silent:
                 self._for_silent_hosts.release()
 
-    def take_notes(self, notes: list[Note]) -> None:
-        """Leave the hosts alone that are lent, and count the requests of their borrowers."""
+    def apply_loan_notes(self, notes: list[Note]) -> None:
+        """Update from the loan notes which hosts are lent out, and which requests their borrowers have made."""
         self._lent = {note.host for note in open_loans(notes)}
         self._returned = defaultdict(list)
         for note in notes:
             if note.step is Step.RETURNED:
                 self._returned[note.host].append(note)
 
-    def is_asking(self, host: str) -> bool:
+    def has_request_in_flight(self, host: str) -> bool:
         return self._scheduler.is_in_flight(host)
 
     def crowded_addresses(self) -> set[str]:
@@ -100,7 +100,7 @@ class RequestLimiter:
         return {address for address, count in self._queued.items() if count > most}
 
     async def wait_out_abandoned(self, host: HostState) -> None:
-        """Not a part of the host's stored wait, or a crawl could end before a slow host has had a whole timeout."""
+        """Wait until an abandoned request would have timed out. If this wait were stored, a crawl could end on it."""
         if host.record.problem == INTERRUPTED:
             with self.silence.resting():
                 await asyncio.sleep((host.record.last_request_at or 0) + self._settings.timeout_seconds - self.now())
@@ -135,6 +135,7 @@ class RequestLimiter:
             return None
 
     async def sleep_until(self, at: float, *, keeps_open: bool = False) -> None:
+        """Sleep until `at`, or raise HostClosed if that is past the deadline. With `keeps_open`, count as busy."""
         if at >= self.deadline:
             raise HostClosed
         task = asyncio.current_task()
@@ -145,6 +146,7 @@ class RequestLimiter:
             del self.sleepers[task]
 
     def require_open(self, host: HostState) -> None:
+        """Raise HostClosed if the host is blocked, the crawl is paused or the batch's deadline has passed."""
         if not self._is_open(host, self.now()):
             raise HostClosed
 
@@ -175,7 +177,7 @@ class RequestLimiter:
             raise
 
     def _is_clear(self, host: HostState, address: str, now: float) -> bool:
-        """The last word, since anything may have changed during the wait."""
+        """Check every condition once more, since any may have changed during the wait."""
         if not self._has_leases() or self._is_lent(host):
             return False
         self._update_pace(host, now)
@@ -186,7 +188,7 @@ class RequestLimiter:
 
     def _update_pace(self, host: HostState, now: float) -> None:
         for note in self._returned.get(host.name, ()):
-            host.take_pace(note)
+            host.adopt_waits(note)
             self._results.touched.add(host)
         if self.controls.throttles:
             throttle = self.controls.throttle_seconds(host.name, now)

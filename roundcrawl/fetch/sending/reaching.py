@@ -1,4 +1,4 @@
-"""The way to a host: its addresses, which of them may be contacted, and whose fault it is when none can be reached."""
+"""Finds a host's addresses, filters them by the address guard, and decides whose fault a failure to connect is."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -13,7 +13,7 @@ from roundcrawl.web.urls import host_of, origin_of, port_of
 
 
 class HostReachability:
-    """A failure that is excused is not the host's, as far as we can tell. The host is held until its next try."""
+    """Resolves hosts and tracks outages. An excused failure is not blamed on the host, which just waits to retry."""
 
     def __init__(
         self, guard: AddressGuard, resolver: Resolver, now: Callable[[], float], hosts: Iterable[HostState] = ()
@@ -28,7 +28,7 @@ class HostReachability:
                 (self._dns if host.record.problem == Reason.DNS else self._connections).recall(host.name)
 
     async def resolve(self, host: HostState, url: str) -> tuple[DnsAnswer, bool]:
-        """The addresses for `url`, with those that failed last at the end, and whether a lack of any is excused."""
+        """Return the addresses for `url`, with those that failed last at the end, and whether a failure is excused."""
         target, record, started_at = host_of(url), host.record, self._now()
         if record.addresses and (record.addresses_expire_at or 0) >= started_at:
             return DnsAnswer(record.addresses, record.addresses_expire_at or 0), False
@@ -63,7 +63,7 @@ class HostReachability:
         *,
         fails_over: bool,
     ) -> bool:
-        """Learn from an attempt, and say whether it failed and is excused. If it `fails_over`, the next will show."""
+        """Record an attempt, and return whether it is an excused failure. If it `fails_over`, the next one decides."""
         if response.status is not None:
             self._connections.answered(host.name, started_at)
             if host.record.unreachable_since_at:

@@ -59,62 +59,55 @@ class Refusal:
 
 
 def is_transient(response: Response) -> bool:
-    """Whether it is a failure that the same request may not meet again."""
+    """Whether the response is a failure that a retry may not meet again."""
     if response.failure:
         return response.failure not in UNWANTED
     return response.status in (408, 425, 429) or (response.status or 0) >= 500
 
 
+@dataclass(eq=False)
 class Sender:
-    def __init__(
-        self,
-        settings: Settings,
-        reaching: HostReachability,
-        fetchers: Fetchers,
-        limiter: RequestLimiter,
-        results: BatchResults,
-        credentials: Credentials,
-        borrower: Borrower | None,
-    ) -> None:
-        """With no `borrower`, nobody else can be asking a host that is borrowed."""
-        self._credentials = credentials
-        self._borrower = borrower
-        self._settings = settings
-        self._reaching = reaching
-        self._fetchers = fetchers
-        self._limiter = limiter
-        self._results = results
-        self._bodies = BodyBudget(results.has_room)
+    settings: Settings
+    reaching: HostReachability
+    fetchers: Fetchers
+    limiter: RequestLimiter
+    results: BatchResults
+    credentials: Credentials
+    borrower: Borrower | None  # None only if no other process can be requesting from a borrowed host
+
+    def __post_init__(self) -> None:
+        self._bodies = BodyBudget(self.results.has_room)
         self._tokens: dict[str, Secrets] = {}  # by domain
-        for site in settings.site:
+        for site in self.settings.site:
             with suppress(InputError):  # a variable is not set, which the first request for its host reports
                 if headers := site.headers():
                     self._tokens.setdefault(domain_of(site.host.removeprefix("*.")), Secrets()).add_headers(headers)
 
     async def send(self, host: HostState, pending: PendingRequest) -> Response | Refusal:
-        """`pending` is on the wire once at most. The answer has none of the tokens of `headers_from_env` in it."""
-        self._limiter.require_open(host)
-        await self._limiter.wait_out_abandoned(host)
-        async with self._borrower.turn(host) if self._borrower and host.is_borrowed else nullcontext():
+        """Send `pending` at most once. Any token of `headers_from_env` is removed from the response."""
+        self.limiter.require_open(host)
+        await self.limiter.wait_out_abandoned(host)
+        async with self.borrower.turn(host) if self.borrower and host.is_borrowed else nullcontext():
             while (answer := await self._try(host, pending)) is None:
                 self.note_change(host)
-                await self._limiter.wait_for_host(host)
+                await self.limiter.wait_for_host(host)
         return answer
 
     def note_change(self, host: HostState) -> None:
-        self._results.touched.add(host)
-        if host.has_unsaved_wait(self._limiter.now()):
-            self._results.waiting.add(host)
+        """Have the next checkpoint save the host's record, and its wait at once if that is long."""
+        self.results.touched.add(host)
+        if host.has_unsaved_wait(self.limiter.now()):
+            self.results.waiting.add(host)
 
     async def _try(self, host: HostState, pending: PendingRequest) -> Response | Refusal | None:
-        """None if the host was not reached and the fault may be ours. It then waits for another try."""
-        started_at = self._limiter.now()
-        with self._limiter.silence.timed(host):
-            found, is_excused = await self._reaching.resolve(host, pending.url)
+        """Try each address in turn. Return None if the host was not reached and the fault may be ours."""
+        started_at = self.limiter.now()
+        with self.limiter.silence.timed(host):
+            found, is_excused = await self.reaching.resolve(host, pending.url)
         if not found.addresses:
             self._log(host, pending, Response(failure=Failure.dns, detail=found.problem), started_at)
             return None if is_excused else Refusal(Reason.DNS, found.problem, found.permanent, found.expires_at)
-        addresses = self._reaching.allowed(found.addresses, pending.url)[:_MOST_ADDRESSES]
+        addresses = self.reaching.allowed(found.addresses, pending.url)[:_MOST_ADDRESSES]
         if not addresses:
             return Refusal(Reason.ADDRESS_REFUSED, f"{found.addresses[0]} is not a public address")
         for address in addresses[:-1]:
@@ -130,22 +123,20 @@ class Sender:
             host.record = host.record.replace(asked_addresses=(*host.record.asked_addresses, address))
         claim = BodyClaim(self._bodies)
         request = self._request(host, pending, address, claim, is_last=is_last)
-        self._results.touched.add(host)
+        self.results.touched.add(host)
 
         is_opening = pending.purpose == Purpose.ROBOTS and not pending.follows_up
-        async with self._limiter.turn(
-            host, address, follows_up=pending.follows_up, is_opening=is_opening
-        ) as started_at:
-            evidence, connections = self._reaching.evidence(), pace.connections(host.record, host.limits)
+        async with self.limiter.turn(host, address, follows_up=pending.follows_up, is_opening=is_opening) as started_at:
+            evidence, connections = self.reaching.evidence(), pace.connections(host.record, host.limits)
             gap = max(host.limits.floor, min(host.record.crawl_delay_seconds, pace.LONGEST_WAIT_SECONDS))
             response, is_excused = None, False
             try:
-                with self._limiter.silence.timed(host, holds_connection=True):
-                    response = await self._fetchers.fetch(request)
+                with self.limiter.silence.timed(host, uses_connection=True):
+                    response = await self.fetchers.fetch(request)
                 if self._tokens and (tokens := self._tokens.get(domain_of(host.name))):
                     response = tokens.removed_keeping_cookies(response)
                 fails_over = not (response.was_sent or is_last or response.is_our_fault)
-                is_excused = self._reaching.note(host, request, response, evidence, started_at, fails_over=fails_over)
+                is_excused = self.reaching.note(host, request, response, evidence, started_at, fails_over=fails_over)
                 # A server may give up on a reader that our own lack of memory has held back.
                 is_blameless = is_excused or fails_over or (claim.waited_seconds > 1 and is_transient(response))
             finally:
@@ -163,13 +154,13 @@ class Sender:
             pending.url,
             address,
             pending.method,
-            {**self._credentials.headers_for(pending.url), **pending.headers} if is_private else pending.headers,
-            self._settings.timeout_seconds,
+            {**self.credentials.headers_for(pending.url), **pending.headers} if is_private else pending.headers,
+            self.settings.timeout_seconds,
             pending.size_limit,
             keep_start=pending.purpose == Purpose.ROBOTS,
             body=pending.body,
             connect_seconds=None if is_last else _FAILOVER_SECONDS,
-            sends_cookies=not pending.is_anonymous and self._credentials.allows_cookies(pending.url),
+            sends_cookies=not pending.is_anonymous and self.credentials.allows_cookies(pending.url),
             memory=claim,
         )
 
@@ -184,7 +175,7 @@ class Sender:
         connections: int | None = None,
     ) -> None:
         seen = response or Response()
-        self._results.add_fetch(
+        self.results.add_fetch(
             {
                 "url": pending.logged_url or pending.url,
                 "host": host.name,
@@ -192,7 +183,7 @@ class Sender:
                 "method": pending.method,
                 "address": address,
                 "started_at": started_at,
-                "duration_ms": 1000 * (self._limiter.now() - started_at),
+                "duration_ms": 1000 * (self.limiter.now() - started_at),
                 "status": seen.status,
                 "error": seen.failure if response else INTERRUPTED,
                 "detail": seen.detail,
@@ -205,7 +196,7 @@ class Sender:
         )
 
     def _adjust_pace(self, host: HostState, response: Response | None, health: Health, started_at: float) -> None:
-        now = self._limiter.now()
+        now = self.limiter.now()
         asked = response and (response.status or 0) >= 300 and response.header("retry-after")
         retry_after = retry_after_seconds(asked, now, response.header("date")) if response and asked else None
         host.record = pace.after_response(

@@ -1,7 +1,7 @@
-"""Hosts that may be dead: they have never answered, or not the last time, and are waited for.
+"""Tracks waits for silent hosts: those that have never answered, or did not the last time, and so may be dead.
 
-Such a wait is abandoned when it holds up other work. The host then rests until the request would have timed out,
-since a slow server may still be working on it.
+Such a wait is abandoned when it delays other work. The host then rests until the request would have timed out, since a
+slow server may still be working on it.
 """
 
 import asyncio
@@ -43,12 +43,12 @@ class UnresponsiveHosts:
         self._waits: dict[Task, _Wait] = {}  # oldest first
         self._resting: set[Task] = set()
 
-    def timed(self, host: HostState, *, holds_connection: bool = False) -> AbstractContextManager[None]:
-        """Around a wait for DNS or for an answer."""
+    def timed(self, host: HostState, *, uses_connection: bool = False) -> AbstractContextManager[None]:
+        """Time a wait for DNS or a response, so that it can be abandoned. A responsive host is not timed."""
         record = host.record
         if record.latency_seconds and not was_silent(record) and not record.unreachable_since_at:
             return _NOT_TIMED
-        return self._timed(_Wait(host, self._now(), holds_connection and not was_silent(record)))
+        return self._timed(_Wait(host, self._now(), uses_connection and not was_silent(record)))
 
     @contextmanager
     def _timed(self, wait: _Wait) -> Iterator[None]:
@@ -60,14 +60,15 @@ class UnresponsiveHosts:
 
     @contextmanager
     def resting(self) -> Iterator[None]:
-        """Around the wait of a silent host for its next try."""
+        """Count the current task as resting while its silent host waits for the next try."""
         self._resting.add(task := asyncio.current_task())
         try:
             yield
         finally:
             self._resting.discard(task)
 
-    def holds(self, task: Task, now: float) -> bool:
+    def is_stalled(self, task: Task, now: float) -> bool:
+        """Whether `task` is resting, or has waited for a silent host for several seconds."""
         wait = self._waits.get(task)
         return now - wait.since > _SILENT_SECONDS if wait else task in self._resting
 
@@ -79,7 +80,7 @@ class UnresponsiveHosts:
         self._abandon(list(self._waits), _SILENT_SECONDS, math.inf)
 
     def free_connections(self, wanted: int) -> None:
-        """A second try is spared, so that every host gets a whole timeout in the end."""
+        """Abandon up to `wanted` slow requests. Second tries are spared, so every host gets one whole timeout."""
         if wanted:
             self._abandon(
                 [task for task, wait in self._waits.items() if wait.may_yield_connection], _HOGGING_SECONDS, wanted

@@ -1,4 +1,4 @@
-"""Which of a set of copies is kept, and what that puts in the feed."""
+"""Decides which page of a set of copies is kept, and which event that puts in the feed."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -8,18 +8,18 @@ from typing import Self
 
 from roundcrawl.model.records import Record
 from roundcrawl.policy.copies.similarity import NEAR_COPY, band_keys, exact_key, similarity
-from roundcrawl.policy.copies.titles import name_one_page
+from roundcrawl.policy.copies.titles import titles_match
 from roundcrawl.web.urls import domain_of
 
-MOST_IN_BUCKET = 32  # pages that share much boilerplate share bands too, and would all be compared with each other
-_TEXTS_OF_A_STOCK_TITLE = 5
+MOST_IN_BUCKET = 32  # caps the comparisons among pages that share a bucket only by their boilerplate
+_TEXTS_OF_A_STOCK_TITLE = 5  # a title on this many different texts of a host is generic
 
 
 class Standing(StrEnum):
     KEPT = "kept"
     COPY = "copy"
     REMOVED = "removed"
-    UNPLACED = "unplaced"  # only in a draft
+    UNPLACED = "unplaced"  # new or changed, and not yet compared; only in a draft
 
 
 @dataclass(frozen=True)
@@ -53,17 +53,18 @@ class CatalogEntry(Record):
 
     @property
     def clutter(self) -> tuple[int, int]:
-        """Zeros for a plain URL. Otherwise its parameters, and then the steps of its path."""
+        """A sort key that puts plain URLs first: the number of query parameters, and then of path segments."""
         path, _, query = self.url.partition("?")
         return (query.count("&") + 1, path.rstrip("/").count("/")) if query else (0, 0)
 
     @property
-    def yields_to(self) -> str | None:
+    def preferred_url(self) -> str | None:
+        """The canonical URL that the page declares, unless it is its own."""
         return None if self.canonical_url == self.url else self.canonical_url
 
 
 def bucket_keys(entries: Iterable[CatalogEntry]) -> dict[int, list[int]]:
-    """By url_id: the buckets in which the copies of each entry are to be found."""
+    """Return, by url_id, the keys of the buckets in which each entry's copies would be."""
     entries = list(entries)
     keys = {entry.url_id: [exact_key(entry.copy_key)] if entry.copy_key else [] for entry in entries}
     signed = {entry.url_id: entry.signature for entry in entries if entry.signature}
@@ -73,7 +74,7 @@ def bucket_keys(entries: Iterable[CatalogEntry]) -> dict[int, list[int]]:
 
 
 def giving_way(kept: Iterable[CatalogEntry], unplaced: Sequence[CatalogEntry]) -> list[CatalogEntry]:
-    """The kept pages that are placed anew, since the page that they name has come, or a copy with a plainer URL."""
+    """Return the kept pages to compare again, since their canonical page or a copy with a plainer URL has come."""
     kept, arriving = list(kept), {entry.url for entry in unplaced}
     cluttered = [entry for entry in kept if "?" in entry.url]
     plainer: dict[tuple[str, int], list[CatalogEntry]] = defaultdict(list)
@@ -86,7 +87,9 @@ def giving_way(kept: Iterable[CatalogEntry], unplaced: Sequence[CatalogEntry]) -
         near = (other for key in keys[entry.url_id] for other in plainer[entry.host, key][:MOST_IN_BUCKET])
         return any(other.clutter < entry.clutter and _likeness(entry, other) >= NEAR_COPY for other in near)
 
-    return [entry for entry in kept if entry.yields_to in arriving or ("?" in entry.url and has_plainer_copy(entry))]
+    return [
+        entry for entry in kept if entry.preferred_url in arriving or ("?" in entry.url and has_plainer_copy(entry))
+    ]
 
 
 def place(
@@ -100,7 +103,7 @@ def place(
     """
     keys = bucket_keys([*kept, *unplaced])
     buckets: dict[int, list[CatalogEntry]] = defaultdict(list)
-    named = {entry.yields_to for entry in unplaced}
+    named = {entry.preferred_url for entry in unplaced}
     texts_titled = Counter(each[:2] for each in {(entry.host, entry.title, entry.text_hash) for entry in unplaced})
 
     def keep(entry: CatalogEntry) -> CatalogEntry:
@@ -110,7 +113,12 @@ def place(
         return entry
 
     def precedence(entry: CatalogEntry) -> tuple[object, ...]:
-        standing = entry.url not in named, entry.clutter, entry.url_id not in were_kept, entry.yields_to is not None
+        standing = (
+            entry.url not in named,
+            entry.clutter,
+            entry.url_id not in were_kept,
+            entry.preferred_url is not None,
+        )
         has_stock_title = texts_titled[entry.host, entry.title] >= _TEXTS_OF_A_STOCK_TITLE
         return *standing, has_stock_title, entry.depth, len(entry.url), entry.url
 
@@ -130,7 +138,7 @@ def place(
 def event(
     before: CatalogEntry | None, after: CatalogEntry, why_removed: str | None, is_render: bool = False
 ) -> tuple[str | None, str | None]:
-    """The feed's `op` and `reason` for this step."""
+    """Return the feed's `op` and `reason` for a page that went from `before` to `after`, or two Nones."""
     was_kept = before is not None and before.standing == Standing.KEPT
     if after.standing != Standing.KEPT:
         return ("delete", why_removed or "copy") if was_kept else (None, None)
@@ -155,9 +163,9 @@ def _likeness(one: CatalogEntry, other: CatalogEntry) -> float:
 
 
 def _are_different_things(one: CatalogEntry, other: CatalogEntry) -> bool:
-    """Each has a title and facts of its own, as two job adverts have that share a long introduction."""
+    """Whether two similar pages have their own titles and facts, like job adverts that share an introduction."""
     if not one.title or not other.title or one.title == other.title or one.text_hash == other.text_hash:
         return False
     if (one.canonical_url or one.url) == (other.canonical_url or other.url):
         return False
-    return not name_one_page(one.title, other.title, on_one_site=domain_of(one.host) == domain_of(other.host))
+    return not titles_match(one.title, other.title, on_one_site=domain_of(one.host) == domain_of(other.host))

@@ -7,8 +7,8 @@ _SEPARATOR = re.compile(r"\s[-\u2013\u2014/\u00b7\u2022\u00ab\u00bb]\s|::|:\s|[|
 _WORD = re.compile(r"\w+")
 
 
-def name_one_page(one: str, other: str, *, on_one_site: bool) -> bool:
-    """A site may add a short part, such as "(print)". Another site puts its own name in place of the first one's."""
+def titles_match(one: str, other: str, *, on_one_site: bool) -> bool:
+    """Whether two titles mean one page. A site may add a short part such as "(print)", and another site its name."""
     ours, theirs = _parts(one), _parts(other)
     if not on_one_site:
         return max(ours, key=len, default="") in theirs or max(theirs, key=len, default="") in ours or ours == theirs

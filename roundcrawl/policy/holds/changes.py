@@ -9,19 +9,21 @@ from roundcrawl.model.reasons import MARKED, Reason
 from roundcrawl.policy.holds.sightings import Sighting, without_query
 from roundcrawl.policy.stand_ins.likeness import are_same
 
-_INDEXED_HASHES = 4  # two texts that are the same all but surely share one of their least hashes
+_INDEXED_HASHES = 4  # two matching texts almost surely share one of their smallest hashes
 _MOST_COMPARED = 50
-_FIRMNESS = [HoldState.NOTED, HoldState.DOUBTED, HoldState.HELD, HoldState.PASSED]
+_STATE_RANKS = [HoldState.NOTED, HoldState.DOUBTED, HoldState.HELD, HoldState.PASSED]  # weakest first
 
 
 @dataclass(eq=False)
 class MassChange:
+    """The pages of one host that have all turned into the same thing, such as one text, one redirect or a 404."""
+
     id: int
     example: Hold
     state: str = HoldState.NOTED
     since_at: float = 0
-    earlier: dict[int, Hold] = field(default_factory=dict)  # by url_id, as before this round
-    seen: list[Sighting] = field(default_factory=list)  # in this round
+    earlier: dict[int, Hold] = field(default_factory=dict)  # its pages before this round, by url_id
+    seen: list[Sighting] = field(default_factory=list)  # its pages in this round
 
     @property
     def members(self) -> dict[int, Hold]:
@@ -29,7 +31,7 @@ class MassChange:
 
     @property
     def documents(self) -> int:
-        """Copies of one document are no different pages."""
+        """The number of distinct documents at stake. Copies of one document count once."""
         return len({hold.document for hold in self.members.values()} - {None})
 
     @property
@@ -37,7 +39,7 @@ class MassChange:
         return sum(bool(each.hold.document) and each.hold.url_id not in self.earlier for each in self.seen)
 
     @property
-    def is_marked(self) -> bool:
+    def is_known_stand_in(self) -> bool:
         """Whether its pages have turned into a known stand-in, or redirect to one."""
         return any(hold.reason in MARKED for hold in self.members.values())
 
@@ -55,17 +57,17 @@ class MassChange:
         """Whether its pages are still told apart by their records, as those of a shop are by their prices."""
         return _mostly_differ([each.values_hash for each in self.seen if each.hold.document])
 
-    def takes(self, sighting: Sighting) -> bool:
-        """A 404 or redirect that has gone through excuses no page that has been well since."""
+    def accepts(self, sighting: Sighting) -> bool:
+        """Whether `sighting` may join. An accepted 404 or redirect does not cover a page that has worked since."""
         if self.state != HoldState.PASSED or self.example.reason not in (Reason.NOT_FOUND, Reason.REDIRECT):
             return True
-        return sighting.last_well_at < self.since_at
+        return sighting.last_healthy_at < self.since_at
 
 
-def group(holds: Iterable[Hold], sightings: Sequence[Sighting]) -> list[MassChange]:
-    """The changes of `holds`, with `sightings` added to them or made into new ones."""
+def group_into_changes(holds: Iterable[Hold], sightings: Sequence[Sighting]) -> list[MassChange]:
+    """Rebuild the changes that `holds` belong to, and add each sighting to a matching change or to a new one."""
     changes: dict[int, MassChange] = {}
-    for hold in sorted(holds, key=lambda hold: (-_FIRMNESS.index(HoldState(hold.state)), not hold.document)):
+    for hold in sorted(holds, key=lambda hold: (-_STATE_RANKS.index(HoldState(hold.state)), not hold.document)):
         change = changes.setdefault(hold.change_id, MassChange(hold.change_id, hold, hold.state, hold.since_at))
         change.earlier[hold.url_id] = hold
     index: dict[Hashable, list[MassChange]] = defaultdict(list)
@@ -78,7 +80,7 @@ def group(holds: Iterable[Hold], sightings: Sequence[Sighting]) -> list[MassChan
         found = owners.get(hold.url_id)
         if found is None or not _is_same(hold, found.earlier[hold.url_id]):
             near = (change for key in _keys(hold) for change in index[key][:_MOST_COMPARED])
-            found = next((each for each in near if _is_same(hold, each.example) and each.takes(sighting)), None)
+            found = next((each for each in near if _is_same(hold, each.example) and each.accepts(sighting)), None)
         if found is None:
             number = hold.url_id
             while number in changes:
@@ -91,7 +93,7 @@ def group(holds: Iterable[Hold], sightings: Sequence[Sighting]) -> list[MassChan
 
 
 def _with_known_landing(sighting: Sighting, earlier: Hold | None) -> Sighting:
-    """A redirect is still to a stand-in in a round that has not fetched its target again."""
+    """Keep the knowledge that a redirect leads to a stand-in, if this round has not fetched its target again."""
     hold = sighting.hold
     if earlier and earlier.reason in MARKED and hold.target and not hold.sketch:
         return replace(sighting, hold=hold.replace(reason=earlier.reason))
@@ -118,5 +120,5 @@ def _is_same(one: Hold, other: Hold) -> bool:
 
 
 def _kind(hold: Hold) -> str:
-    """Of an answer with no text and no target. A new page that is blank has no reason of its own."""
+    """Classify an answer that has no text and no target. A blank new page counts as empty."""
     return Reason.EMPTY if hold.reason == Reason.STAND_IN else hold.reason

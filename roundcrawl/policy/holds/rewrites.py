@@ -1,4 +1,4 @@
-"""Tells from signatures alone what cannot be part of a mass change, so that a review reads few texts."""
+"""Rules out a mass change from MinHash signatures alone, so that few texts have to be read."""
 
 from collections.abc import Collection, Container, Sequence
 from itertools import compress
@@ -11,8 +11,8 @@ from roundcrawl.policy.holds.evidence import MANY, folder_of
 from roundcrawl.policy.holds.sightings import Visit
 from roundcrawl.policy.stand_ins.marks import SHORT_WORDS
 
-_LEAST_UNSHARED = 0.6  # of texts that count as the same, far less is
-_MINIMA = 64  # of each signature
+_LEAST_UNSHARED = 0.6  # texts that count as the same have a far smaller unique share
+_MINIMA = 64  # the number of MinHash values compared in each signature
 
 
 class PageSignature(NamedTuple):
@@ -23,16 +23,16 @@ class PageSignature(NamedTuple):
 
 
 def long_and_unique(pages: Sequence[PageSignature]) -> set[int]:
-    """The pages that are mostly text which no other page of their host has, and too much of it for a stand-in."""
+    """Return the ids of pages whose text is mostly unique on their host, and too long to be a stand-in."""
     shares = _unshared(pages)
     own_words = shares * [page.word_count for page in pages]
     return {page.url_id for page in compress(pages, (shares >= _LEAST_UNSHARED) & (own_words > 2 * SHORT_WORDS))}
 
 
 def is_plainly_well(visits: Collection[Visit], rewritten: Container[int], unique: Container[int]) -> bool:
-    """Whether all that a host without holds has answered goes through, whatever its rewritten pages said before.
+    """Whether every answer of a host that has no holds can be accepted without reading the old texts.
 
-    `unique` are those that `long_and_unique` gave. This follows `Evidence.vouches`.
+    `unique` is the result of `long_and_unique`. This has to agree with `Evidence.vouches`.
     """
     last_in_folder: dict[str, Visit] = {}
     for visit in sorted(visits, key=lambda visit: visit.at):
@@ -44,8 +44,8 @@ def is_plainly_well(visits: Collection[Visit], rewritten: Container[int], unique
             last_in_folder[folder_of(visit.after.url)] = visit
         else:
             return False
-    is_being_remade = sum(visit.after.url_id in rewritten for visit in visits) >= MANY
-    return is_being_remade or all(visit.after.url_id not in rewritten for visit in last_in_folder.values())
+    is_being_redesigned = sum(visit.after.url_id in rewritten for visit in visits) >= MANY
+    return is_being_redesigned or all(visit.after.url_id not in rewritten for visit in last_in_folder.values())
 
 
 def _unshared(pages: Sequence[PageSignature]) -> NDArray[np.float64]:

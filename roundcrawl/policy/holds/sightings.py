@@ -1,4 +1,4 @@
-"""What a visit has shown of one page: that it is itself, or what it has turned into."""
+"""Compares a page before and after a visit, and describes what it has turned into if it is no longer itself."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
@@ -15,17 +15,17 @@ from roundcrawl.policy.stand_ins.likeness import share_kept, sketch
 from roundcrawl.policy.stand_ins.marks import SHORT_WORDS, mark_in_heading
 from roundcrawl.web.urls import domain_of, host_of
 
-OWNERS_WORD = (Reason.GONE, Reason.NOINDEX, Reason.ROBOTS)  # never held
+OWNER_REQUESTED = (Reason.GONE, Reason.NOINDEX, Reason.ROBOTS)  # the site owner's explicit wish, which is never held
 _LEAST_WORDS_TO_LOSE = 50
 _MOST_WORDS_OF_A_NOTICE = 2 * SHORT_WORDS
 
 
 class Doubt(Enum):
-    """What it takes for one page's answer to count, when no other page has turned into the same thing."""
+    """The confirmation that a page's answer needs when no other page has turned into the same thing."""
 
     NONE = auto()
-    WITNESS = auto()  # another page was well after it
-    SECOND_LOOK = auto()  # it came again, in a round in which another page was well
+    WITNESS = auto()  # another page has to work after it
+    SECOND_LOOK = auto()  # it has to come again, in a round in which another page works
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,12 @@ class Text:
 
 @dataclass(frozen=True)
 class Visit:
+    """A known URL before and after this round's fetch, with its old and new text."""
+
     before: Url
     after: Url
-    document: str | None = None  # the one that it had, or was a copy of
-    old: Text | None = None  # both are left out where the page is plainly still its own
+    document: str | None = None  # the URL of the document that it had, or was a copy of
+    old: Text | None = None  # both texts are omitted if the page is clearly still itself
     new: Text | None = None
 
     @property
@@ -56,23 +58,25 @@ class Visit:
 
 @dataclass(frozen=True)
 class Sighting:
+    """One page that this round found to have turned into something else."""
+
     hold: Hold
     doubt: Doubt = Doubt.NONE
-    is_noted: bool = False  # remembered though it is alone, since it may be the first of many
+    is_noted: bool = False  # remember it even if it is alone, since it may be the first of many
     is_short: bool = False
     is_halved: bool = False  # its text is under half as long as it was
-    is_displaced: bool = False  # a much shorter text, under another title, stands where its own did
+    is_replaced_by_notice: bool = False  # a much shorter text with another title has replaced its own
     kept_title: frozenset[str] = frozenset()  # the words that its old and new titles share, if they are much the same
     values_hash: str | None = None  # of its records, if it had some before as well
-    last_well_at: float = 0
+    last_healthy_at: float = 0
 
     @property
     def is_like_a_stand_in(self) -> bool:
-        return self.is_displaced or self.hold.reason in MARKED
+        return self.is_replaced_by_notice or self.hold.reason in MARKED
 
 
 def sighting_of(visit: Visit, visits: Mapping[str, Visit], targets: Collection[str]) -> Sighting | None:
-    """None if the page is itself, or the visit has shown nothing. Other pages of its host redirect to `targets`."""
+    """Describe what the page has turned into, or return None. `targets` are where its host's other pages redirect."""
     before, after = visit.before, visit.after
     loses_document = bool(before.content_hash and not after.content_hash)
     hold = Hold(
@@ -89,20 +93,20 @@ def sighting_of(visit: Visit, visits: Mapping[str, Visit], targets: Collection[s
         found = found_in_text
     elif after.reason == Reason.NOT_FOUND and loses_document:
         found = Sighting(hold, Doubt.WITNESS)
-    elif after.reason in (Reason.NOT_FOUND, Reason.TRAP, *MARKED, *OWNERS_WORD):
+    elif after.reason in (Reason.NOT_FOUND, Reason.TRAP, *MARKED, *OWNER_REQUESTED):
         found = Sighting(hold, is_noted=True)
     else:
         return None
-    return replace(found, last_well_at=before.last_checked_at or 0)
+    return replace(found, last_healthy_at=before.last_checked_at or 0)
 
 
 def is_still_its_own(likeness_to_old: float, after: Url) -> bool:
-    """A page that asks to be removed has to be more like itself, since menus alone can make up half of a text."""
+    """Whether a page is still itself. One with noindex has to be more alike, as menus can be half of a text."""
     return likeness_to_old >= (NEAR_COPY if after.reason == Reason.NOINDEX else 0.5)
 
 
 def redirect_chain(start: Url, known: Callable[[str], Url | None]) -> list[str]:
-    """The URLs that `start` leads to, as far as they are `known`."""
+    """Follow the redirects from `start` through the `known` URLs, and return each target in order."""
     chain: list[str] = []
     step: Url | None = start
     while step and (target := step.redirect_target) and len(chain) < MAX_HOPS:
@@ -112,7 +116,7 @@ def redirect_chain(start: Url, known: Callable[[str], Url | None]) -> list[str]:
 
 
 def targets_of(visits: Mapping[str, Visit]) -> set[str]:
-    """Where the pages that had a document now redirect to."""
+    """Return the URLs to which pages that had a document now redirect."""
     moved = (visit for visit in visits.values() if visit.document and visit.after.state == State.REDIRECTED)
     return {target for visit in moved if (found := sighting_of(visit, visits, ())) and (target := found.hold.target)}
 
@@ -125,7 +129,7 @@ def _text(visit: Visit, new: Text, hold: Hold, targets: Collection[str]) -> Sigh
         return Sighting(hold.replace(reason=Reason.EMPTY), is_noted=True)
     if old and _says_much_the_same(old, new, visit.after):
         return None
-    # A heading alone says too little of a new page, but enough of one that has lost its own text to it.
+    # An error heading proves nothing on a new page, but is enough on a page that has lost its own text.
     mark = mark_in_heading(hold.url, new.title, new.text) if is_short and visit.gave_page else None
     if old and mark and not mark_in_heading(hold.url, old.title, old.text):
         return Sighting(hold.replace(reason=mark.reason if mark.reason in MARKED else Reason.ERROR_PAGE), is_noted=True)
@@ -138,7 +142,7 @@ def _text(visit: Visit, new: Text, hold: Hold, targets: Collection[str]) -> Sigh
 
 def _rewritten(visit: Visit, old: Text, new: Text, hold: Hold) -> Sighting:
     is_short, is_halved = new.word_count <= SHORT_WORDS, 2 * new.word_count < old.word_count
-    if new.title == old.title and not is_halved and visit.gave_page:  # as a front page does
+    if new.title == old.title and not is_halved and visit.gave_page:  # a front page changes in this way
         doubt = Doubt.NONE
     else:
         doubt = Doubt.SECOND_LOOK if is_short else Doubt.WITNESS
@@ -148,7 +152,7 @@ def _rewritten(visit: Visit, old: Text, new: Text, hold: Hold) -> Sighting:
         doubt,
         is_short=is_short,
         is_halved=is_halved,
-        is_displaced=new.title != old.title and is_much_shorter and new.word_count <= _MOST_WORDS_OF_A_NOTICE,
+        is_replaced_by_notice=new.title != old.title and is_much_shorter and new.word_count <= _MOST_WORDS_OF_A_NOTICE,
         kept_title=_shared_words(old.title, new.title) if visit.gave_page else frozenset(),
         values_hash=visit.after.values_hash if visit.gave_page and visit.before.values_hash else None,
     )
@@ -174,7 +178,7 @@ def _redirect(visit: Visit, hold: Hold, visits: Mapping[str, Visit], loses_docum
         hold, keeps_name = hold.replace(reason=reason, target=end, sketch=sketch(reason, end)), False
     elif landing and landing.gave_page and landing.new:
         hold = hold.replace(target=end, sketch=sketch(landing.new.text, end))
-    else:  # a sign-in page is told in its query where to send the visitor back to
+    else:  # drop the query, in which a sign-in page carries the URL to return to
         hold = hold.replace(target=end if keeps_name else without_query(end))
     if not loses_document:
         return Sighting(hold, is_noted=visit.before.state != State.REDIRECTED and not keeps_name)
@@ -182,7 +186,7 @@ def _redirect(visit: Visit, hold: Hold, visits: Mapping[str, Visit], loses_docum
 
 
 def _keeps_name(source: str, target: str) -> bool:
-    """As in a move to another scheme, host or folder."""
+    """Whether a redirect keeps the file name and query, as in a move to another scheme, host or folder."""
     old, new = urlsplit(source), urlsplit(target)
     name = PurePosixPath(old.path).stem
     is_named = bool(name or old.query) or domain_of(host_of(source)) == domain_of(host_of(target))

@@ -1,4 +1,4 @@
-"""Whether two texts say the same, however short they are, and whatever address or reference each quotes."""
+"""Compares texts of any length by their word pairs, ignoring the addresses, codes and dates that they quote."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _QUOTED = re.compile(r"(?<![!-~])(?=[!-~]{4})[!-.:-~]*+[/0-9][!-~]*+")
 
 
 def sketch(text: str, url: str, own_title: str | None = None) -> tuple[int, ...]:
-    """The least hashes of its pairs of words. A stand-in often names the page that it stands in for."""
+    """Return the smallest hashes of the text's word pairs, without the URL and title, which a stand-in may echo."""
     for echo in (unquote(target_of(url)), own_title):
         if echo and len(echo) > 1:
             text = text.replace(echo, " ")
@@ -29,7 +29,7 @@ def sketch(text: str, url: str, own_title: str | None = None) -> tuple[int, ...]
 
 
 def share_kept(old: str, new: str) -> float:
-    """How much of the old text is still in the new, whatever has been put round it."""
+    """Return the share of the old text that is still in the new one, whatever has been added."""
     before, after = _pairs(old), _pairs(new)
     kept = np.intersect1d(before, after, assume_unique=True)
     return len(kept) / len(before) if len(before) else float(not len(after))
@@ -42,12 +42,13 @@ def _likeness(one: Sequence[int], other: Sequence[int]) -> float:
 
 
 def are_same(one: Sequence[int], other: Sequence[int]) -> bool:
+    """Whether two sketches come from much the same text."""
     return _likeness(one, other) >= (_SAME_IF_LONG if len(one) == len(other) == _HASHES else _SAME_IF_SHORT)
 
 
 @lru_cache(maxsize=2)  # a new text is compared with the old one, and then sketched
 def _pairs(text: str) -> NDArray[np.uint32]:
-    """The distinct hashes of its pairs of words, in rising order. Python touches no word."""
+    """Return the sorted, distinct hashes of the text's word pairs, with no Python loop over the words."""
     tokens = b" ".join(words(_QUOTED.sub(" ", text))).translate(None, _PUNCTUATION).split()
     hashes = np.fromiter(map(crc32, tokens), np.uint32, len(tokens))
     pairs = np.sort(hashes[:-1] * _ODD + hashes[1:] if len(hashes) > 1 else hashes)

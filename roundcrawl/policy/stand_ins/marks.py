@@ -1,7 +1,7 @@
-"""The known marks of a stand-in. They catch a single page; the holds catch many, in any wording.
+"""Recognises a single stand-in by its wording and markup. The holds catch many at once, in any wording.
 
-A page that talks about an error has more to say than the error does, so only a short text can be marked,
-and only a very short one by its heading alone.
+A real page about an error is longer than the error, so only a short text can count as a stand-in, and only a very short
+one by its heading alone.
 """
 
 import re
@@ -57,7 +57,7 @@ class _Wordings:
 
 
 def mark_of(url: str, title: str | None, text: str, word_count: int, html: bytes, links: int) -> StandInMark | None:
-    """What shows an HTML page to be a stand-in. A soft 404 has the reason `not_found`."""
+    """Return what shows an HTML page to be a stand-in, or None. A soft 404 has the reason `not_found`."""
     if word_count <= _MOST_WORDS_OF_A_DEFAULT_PAGE and _is_default_page(url, title, text):
         return StandInMark(Reason.ERROR_PAGE, "it is the default page of a web server")
     if word_count > SHORT_WORDS:
@@ -79,12 +79,12 @@ def mark_of(url: str, title: str | None, text: str, word_count: int, html: bytes
 
 
 def mark_in_heading(url: str, title: str | None, text: str, *, has_password: bool = False) -> StandInMark | None:
-    """The stand-in that a page's title or first lines announce, however long the page is."""
+    """Return the kind of stand-in that a page's title or first lines announce, however long the page is."""
     first_lines = [line for line in _plain(text).splitlines() if line.strip()][:_HEADING_LINES]
     headings = [part for line in (_plain(title or "").replace(":", "|"), *first_lines) for part in _headings_in(line)]
     for reason, wording in _wordings().headings.items():
         said = next((part for part in headings if _is_all_of(wording, part)), None)
-        if said and (has_password or (reason is not Reason.SIGN_IN and not _is_its_topic(said, url, text))):
+        if said and (has_password or (reason is not Reason.SIGN_IN and not _is_page_topic(said, url, text))):
             return StandInMark(reason, f'it says "{said}"')
     return None
 
@@ -97,7 +97,7 @@ def is_challenge(headers: tuple[tuple[str, str], ...]) -> bool:
 
 def _mark_in_sentence(url: str, text: str, *, has_password: bool = False) -> StandInMark | None:
     for reason, wording in _wordings().sentences.items():
-        if (found := wording.search(_plain(text))) and (has_password or not _is_its_topic(found[0], url, text)):
+        if (found := wording.search(_plain(text))) and (has_password or not _is_page_topic(found[0], url, text)):
             return StandInMark(reason, f'it says "{found[0]}"')
     return None
 
@@ -105,7 +105,7 @@ def _mark_in_sentence(url: str, text: str, *, has_password: bool = False) -> Sta
 def _is_default_page(url: str, title: str | None, text: str) -> bool:
     wordings, title = _wordings(), _plain(title or "")
     is_worded = wordings.default_title.fullmatch(title) and wordings.default_text.search(_plain(text))
-    return bool(is_worded) and not _is_its_topic(title, url, text)
+    return bool(is_worded) and not _is_page_topic(title, url, text)
 
 
 @cache
@@ -133,7 +133,7 @@ def _plain(text: str) -> str:
 
 
 def _headings_in(line: str) -> Iterator[str]:
-    """The parts of a line that could stand alone. A clause in the middle of a sentence is none."""
+    """Yield the parts of a line that could be a heading, which a clause in the middle of a sentence cannot."""
     for part in _PARTS.split(line):
         clauses = _CLAUSES.split(_APOLOGY.sub("", part))
         yield from filter(None, map(str.strip, dict.fromkeys((clauses[0], clauses[-1], part))))
@@ -145,8 +145,8 @@ def _is_all_of(wording: re.Pattern[str], heading: str) -> bool:
     return bool(found) and len(words(_FILLER.sub(" ", rest))) <= spare
 
 
-def _is_its_topic(said: str, url: str, text: str) -> bool:
-    """Whether the address announces these words, as /errors/access-denied does, and the text says more."""
+def _is_page_topic(said: str, url: str, text: str) -> bool:
+    """Whether the page is about these words: its URL has them, as /errors/access-denied does, and it says more."""
     if len(words(text)) < _LEAST_WORDS_ON_A_TOPIC:
         return False
     address = set(re.findall(r"[^\W_]+", unquote(urlsplit(url).path).lower()))
@@ -155,7 +155,7 @@ def _is_its_topic(said: str, url: str, text: str) -> bool:
 
 
 def _shown_password(html: bytes) -> re.Match[bytes] | None:
-    """Apps keep a hidden form in their shell, for the browser's password manager."""
+    """Find a password field, unless its form is hidden, as apps hide one for the browser's password manager."""
     found = _PASSWORD.search(html)
     return None if found and _HIDDEN.match(html, max(html.rfind(b"<form", 0, found.start()), 0)) else found
 

@@ -1,1 +1,1 @@
-"""The parts of a host that are not worth their requests: endless patterns, and those that yield nothing."""
+"""Finds the URL patterns of a host that are not worth their requests: endless ones, and those that yield nothing."""

@@ -1,11 +1,11 @@
-"""Bounds the endless parts of a host, without cutting short an honest site that looks like one.
+"""Limits the endless parts of a host (crawler traps), without cutting short a real site that looks like one.
 
-Each URL pattern has an allowance of first fetches. A page with new content raises it, and that of the patterns
-that led there, so a catalogue and its listings earn their way. A page without spends it, unless a productive
-pattern linked to it: only barren pages that lead to barren pages can go on for ever.
+Each URL pattern has an allowance of first fetches. A page with new content raises the allowance of its pattern and of
+the patterns that led to it, so a catalogue and its listings pay for themselves. A page without new content spends
+allowance, unless a productive pattern linked to it: only empty pages that lead to empty pages can go on for ever.
 
-A pattern that has not proved itself also needs the allowance of its section, and such a section that of the host.
-This ends traps that keep inventing patterns.
+A pattern that has not proved productive also needs the allowance of its section, and such a section needs that of the
+host. This ends traps that keep inventing patterns.
 """
 
 import json
@@ -19,23 +19,23 @@ from enum import Enum, auto
 from typing import Any
 
 from roundcrawl.policy.copies.similarity import similarity
-from roundcrawl.policy.traps.patterns import Shape, last_name, shape_of
+from roundcrawl.policy.traps.patterns import Shape, distinctive_part, shape_of
 from roundcrawl.web.urls import host_of
 
 _HOST = "**"
 _START = (45, 60, 90)  # fetches that a pattern, a section and the host may waste
 _OVERDRAFT = 15  # for the first look at a pattern or section, when the level above has nothing left
 _MAX_SAVINGS = 300  # so that a large catalogue does not pay for a large trap
-_TRICKLE_A_DAY = 2.0
+_REFILL_A_DAY = 2.0  # fetches that an account regains each day
 _CHAIN_COST = 0.03  # of a fetch that is probably honest but proves nothing, like the next photo of a gallery
-_YOUNG = 3  # fetches before slight pages count in a pattern's favour
+_YOUNG = 3  # fetches before pages with little text count in a pattern's favour
 _CREDITED_STEPS = 3  # listing -> redirect -> item, or year -> month -> post
 _MAX_MIRRORS = 12  # copies of one page that a site may have in good faith, as versions or languages
 
 _NEAR_COPY = 0.88
 _ALIKE = 0.7
 _ALIKE_IF_SUSPECT = 0.45
-_BANDS = 4  # sixteenths of a signature, which find near copies long after their exemplars are gone
+_BANDS = 4  # sixteenths of a signature that are remembered, to find near copies of much older pages
 
 _MAX_ACCOUNTS = 160
 _MAX_EXEMPLARS = 2
@@ -68,8 +68,8 @@ class _Account:
         return 4 * (self.novel + self.led_to) > self.fetched
 
     def balance_at(self, now: float) -> float:
-        trickle = max(now - self.updated_at, 0.0) / 86400 * _TRICKLE_A_DAY
-        return max(self.balance, min(self.balance + trickle, _START[0]))
+        refill = max(now - self.updated_at, 0.0) / 86400 * _REFILL_A_DAY
+        return max(self.balance, min(self.balance + refill, _START[0]))
 
     def add(self, amount: float, now: float) -> None:
         self.balance = max(min(self.balance_at(now) + amount, _MAX_SAVINGS), -_OVERDRAFT)
@@ -77,7 +77,7 @@ class _Account:
 
 
 class HostTraps:
-    """The allowances of one host. `rows` are those that `rows()` gave earlier."""
+    """The allowances of one host. The constructor takes what `rows()` returned earlier."""
 
     def __init__(self, rows: Iterable[Mapping[str, Any]] = ()) -> None:
         self._accounts: dict[str, _Account] = {}
@@ -93,7 +93,7 @@ class HostTraps:
             self._fingerprints.update(_FINGERPRINT.iter_unpack(fingerprints))
 
     def verdict(self, url: str, now: float) -> str | None:
-        """Why a first fetch of this URL is refused, or None if it may go ahead."""
+        """Return why a first fetch of this URL is refused, or None if it may go ahead."""
         shape = shape_of(url)
         needed = 1
         for name in (shape.pattern, shape.section, _HOST):
@@ -120,9 +120,10 @@ class HostTraps:
         title: str | None = None,
         records: str = "",
     ) -> bool:
-        """Account for the first fetch of a URL, and say whether it gave a page that seems to be no copy.
+        """Update the allowances after a URL's first fetch, and return whether it gave a page that is not a copy.
 
-        Without a page there is no hash, and without much text no signature. `records` is what the site's rules read.
+        `content_hash` is None if there was no page, and `signature` if there was little text. `records` is the text
+        that the site's record rules read.
         """
         shape = shape_of(url)
         parent = shape_of(found_on) if found_on and host_of(found_on) == host_of(url) else None
@@ -142,14 +143,14 @@ class HostTraps:
             content = _Content.NEW
         may_be_filter = bool(shape.token) or len(shape.parameters) > 1
         if records and not may_be_filter and not self._count(b"=" + _DIGITS.sub("", records).encode()):
-            content, is_document = _Content.NEW, True  # Without their numbers, since a calendar's only count up.
+            content, is_document = _Content.NEW, True  # digits are ignored, as a calendar's only count up
         earned = self._worth(shape, own, content, signature, parent, lineage)
 
         for account in accounts:
             account.add(earned, now)
             account.fetched += 1
             account.novel += earned > 0
-        host.balance = min(host.balance, _START[-1])  # all the host's pages pay in, so it would always be rich
+        host.balance = min(host.balance, _START[-1])  # every page credits the host, so cap its balance
         if earned > 0:
             self._credit(lineage, shape, now)
         if parent and parent.pattern != shape.pattern:
@@ -227,8 +228,8 @@ class HostTraps:
         return _Content.SLIGHT if likeness >= (_ALIKE_IF_SUSPECT if suspect else _ALIKE) else _Content.NEW
 
     def _is_own_title(self, title: str, url: str, shape: Shape) -> bool:
-        """A trap's titles repeat, count up, or echo the URL."""
-        if shape.is_view or len(shape.parameters) > 1 or last_name(url).lower() in title.lower():
+        """Whether the title is distinctive. A trap's titles repeat, count up, or echo the URL."""
+        if shape.is_view or len(shape.parameters) > 1 or distinctive_part(url).lower() in title.lower():
             return False
         return not self._count(b"#" + _DIGITS.sub("", title).encode())
 
@@ -241,13 +242,13 @@ class HostTraps:
         parent: Shape | None,
         lineage: dict[str, str],
     ) -> float:
-        """What a fetch earns, from 1 for a novel page to -1 for a wasted one."""
+        """Return what a fetch earns, from 1 for a novel page to -1 for a wasted one."""
         if content is _Content.NEW:
             return 1
         if content is _Content.MIRROR:
             return 0
         distinct = content in (_Content.SLIGHT, _Content.NEAR_COPY)
-        if parent is None:  # a seed, a sitemap's entry or another host's link: there are only so many
+        if parent is None:  # a seed, a sitemap's entry or another host's link, which are finite
             return 1 if distinct else 0
         source = self._accounts.get(parent.pattern)
         circular = shape.pattern in lineage or _refines(shape, parent)

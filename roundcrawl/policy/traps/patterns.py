@@ -1,4 +1,4 @@
-"""What the look of a URL says: which pattern it belongs to, and whether traps tend to look like it."""
+"""Groups URLs into patterns, and recognises the features that are typical of traps."""
 
 import re
 from dataclasses import dataclass
@@ -27,10 +27,12 @@ _PAGING = re.compile(r"(?<![a-z])(?:page|paged|offset|start)[=/_-]?[0-9]", re.I)
 
 @dataclass(frozen=True, slots=True)
 class Shape:
+    """The pattern that a URL belongs to, and its trap-like features."""
+
     pattern: str  # such as /shop/*/* or /list?page&sort
     section: str  # the pattern's family, such as /shop/** or /list?**
     parameters: frozenset[str]
-    is_view: bool  # a date, a page number or a path that repeats itself: a way to look at things, not a thing
+    is_view: bool  # it has a date, a page number or a repeating path, so it probably shows other pages' content
     token: str | None  # something like a session id or a hash
 
 
@@ -64,7 +66,7 @@ def shape_of(url: str) -> Shape:
 
 
 def relative_pattern(url: str, found_on: str) -> str | None:
-    """How a URL names the page that links to it, if it does: `/w?title={page}&action=edit&section={n}`."""
+    """Return `url` as a template if it has the name of the page that links to it: `/w?title={page}&action=edit`."""
     shape = shape_of(url)
     is_next_of_a_list = bool(shape.parameters) and shape.pattern == shape_of(found_on).pattern
     if is_next_of_a_list or _PAGING.search(url) or host_of(url) != host_of(found_on):
@@ -81,8 +83,8 @@ def relative_pattern(url: str, found_on: str) -> str | None:
     return None
 
 
-def last_name(url: str) -> str:
-    """What tells a URL from its like: its longest parameter value, or else the end of its path."""
+def distinctive_part(url: str) -> str:
+    """Return the most distinctive part of a URL: its longest parameter value, or else the end of its path."""
     return next(iter(_names_of(url)), "")
 
 
@@ -92,7 +94,7 @@ def _names_of(url: str) -> tuple[str, ...]:
     values = sorted((pair.partition("=")[2] for pair in query.split("&")), key=len, reverse=True)
     file = path.rstrip("/").rpartition("/")[2]
     stem = file.rpartition(".")[0]
-    names = (*values[:2], "" if stem and query else stem or file)  # a script's name is that of all its pages
+    names = (*values[:2], "" if stem and query else stem or file)  # a script's file name is shared by all its pages
     return tuple(unquote(name).translate(_SPACES) for name in names if name)
 
 

@@ -1,9 +1,9 @@
 """Learns which URL patterns of a host give neither documents nor links to new ones, such as a wiki's edit forms.
 
-Such a pattern is finite, so it is no trap, but it can be most of a site. A URL counts towards two patterns: that of
-its shape, and, where it names the page that links to it, the exact way in which it does (`/{page}/edit`). URLs of the
-second kind are all alike, so a few fetches judge them. A barren pattern is still sampled, ever more rarely, and one
-document reopens it.
+Such a pattern is called barren. It is finite, so it is no trap, but it can be most of a site. A URL counts towards two
+patterns: its shape and, if it contains the name of the page that links to it, its relative pattern (`/{page}/edit`).
+URLs of one relative pattern are all alike, so a few fetches judge them. A barren pattern is still sampled, ever more
+rarely, and one document reopens it.
 """
 
 import json
@@ -15,13 +15,13 @@ from roundcrawl.policy.traps.patterns import relative_pattern, shape_of
 
 _ALLOWANCE = 3
 _ALLOWANCE_IF_LATE = 45
-_FOR_A_DOCUMENT = 30
-_FOR_A_LEAD = 5
-_IDLE_REVISITS = 1 / 30  # for each revisit of a document
+_FOR_A_DOCUMENT = 30  # the credit that a pattern gets for a document
+_FOR_A_LEAD = 5  # and for a page that is no document but links to one
+_IDLE_REVISITS = 1 / 30  # revisits of URLs with no document, earned by each revisit of a document
 _MOST_IDLE_REVISITS = 2
 _MOST_PATTERNS = 120
 _MOST_LEADS = 256
-_MOST_PATTERNS_OF_A_LEAD = 6  # those of three steps, as in listing -> redirect -> item
+_MOST_PATTERNS_OF_A_LEAD = 6  # two for each of three steps, as in listing -> redirect -> item
 
 
 class Yield(Enum):
@@ -40,7 +40,7 @@ class _Tally:
     balance: float = _ALLOWANCE
     fetched: int = 0
     documents: int = 0
-    led_to: int = 0  # documents that were found on its pages that are none
+    led_to: int = 0  # documents that were linked from its pages without a document
     passed_over: int = 0
     last_linker: int = 0
 
@@ -54,8 +54,9 @@ class _Tally:
 
 
 class HostYields:
+    """The balance of each URL pattern of one host. `saved` is what `to_json` returned earlier."""
+
     def __init__(self, saved: str | None = None) -> None:
-        """`saved` is what `to_json` gave earlier."""
         stored = json.loads(saved or "[{}, [], 0, []]")
         self._tallies = {pattern: _Tally(*values) for pattern, values in stored[0].items()}
         self._leads: dict[int, list[str]] = dict(stored[1])  # recent URLs with links and no document -> patterns
@@ -63,7 +64,7 @@ class HostYields:
         self._listings: list[int] = stored[3]  # URLs with no document of their own that have led to one
 
     def barren_pattern(self, url: str, found_on: str | None, *, links_are_tried: bool = True) -> str | None:
-        """Unless `links_are_tried` at once, a pattern's credit comes a round late, and more fetches are allowed."""
+        """Return the URL's barren pattern, if any. Links that wait a round delay credit, so they get more fetches."""
         for pattern in _patterns(url, found_on):
             tally = self._tallies.get(pattern)
             if tally and tally.is_barren and (links_are_tried or tally.fetched >= _ALLOWANCE_IF_LATE):
@@ -71,11 +72,12 @@ class HostYields:
         return None
 
     def verdict(self, pattern: str) -> str:
+        """Explain to the user why `pattern` counts as barren."""
         tally = self._tallies[pattern]
         return f"{pattern}: {tally.documents + tally.led_to} documents came of {tally.fetched} fetches"
 
     def takes_sample(self, url: str, pattern: str) -> bool:
-        """Count a URL of a barren pattern, and say whether it is fetched all the same."""
+        """Count a URL of a barren pattern, and return whether to fetch it anyway as a sample."""
         tally = self._tallies[pattern]
         tally.passed_over += 1
         count = tally.passed_over
@@ -84,7 +86,7 @@ class HostYields:
         return count >= 16 and count.bit_count() == 1 and count.bit_length() % 2 == 1  # 16, 64, 256
 
     def record(self, url: str, found_on: str | None, given: Yield, *, has_links: bool, is_redirected_to: bool) -> None:
-        """Account for the first fetch of a URL."""
+        """Update the balances after the first fetch of a URL."""
         patterns, linker = _patterns(url, found_on), zlib.crc32((found_on or "").encode())
         for pattern in patterns:
             is_shape = pattern is patterns[-1]
@@ -114,7 +116,7 @@ class HostYields:
         self._idle_revisits = min(self._idle_revisits + _IDLE_REVISITS, _MOST_IDLE_REVISITS)
 
     def takes_revisit(self, url: str, found_on: str | None) -> bool:
-        """Of a URL that has never had a document. On a host with many such, they get few of the revisits."""
+        """Whether to revisit a URL that never had a document. On a host with barren patterns, few such URLs are."""
         tallies = (self._tallies[pattern] for pattern in _patterns(url, found_on) if pattern in self._tallies)
         is_lead = zlib.crc32(url.encode()) in self._listings or any(tally.leads_on for tally in tallies)
         if is_lead or not any(tally.is_barren for tally in self._tallies.values()):

@@ -34,7 +34,7 @@ class Patterns:
 
 
 def _has_in_order(target: str, at: int, pieces: Sequence[str]) -> bool:
-    """The earliest place of a piece leaves most room for the others, so no pattern can make this backtrack."""
+    """Whether `pieces` occur in order from `at`. Taking the first match of each means that nothing backtracks."""
     for piece in pieces:
         if (found := target.find(piece, at)) < 0:
             return False
@@ -43,7 +43,7 @@ def _has_in_order(target: str, at: int, pieces: Sequence[str]) -> bool:
 
 
 def _spellings(pattern: str) -> set[str]:
-    """Within a query, "/" and "%2F" are the same (the table in 2.2.2)."""
+    """Return the equivalent forms of a pattern: in a query, "/" and "%2F" are the same (the table in 2.2.2)."""
     path, mark, query = pattern.replace("%2f", "%2F").partition("?")
     return {pattern, path + mark + query.replace("/", "%2F"), path + mark + query.replace("%2F", "/")}
 

@@ -17,7 +17,7 @@ MAX_ROBOTS_BYTES = 500 * 1024  # 2.5
 
 
 class _Field(Enum):
-    """The value is how sites spell it, common slips included (2.3.1.5: use every line that can be read)."""
+    """The value is a pattern for the field's name, with common typos (2.3.1.5: use every line that can be read)."""
 
     USER_AGENT = r"user[-_ ]?agent"
     ALLOW = r"allow"
@@ -45,7 +45,7 @@ class _RobotsLine:
 
 
 def select_rules(body: bytes, agent: str) -> str:
-    """The lines of a robots.txt that bind `agent`, as the site wrote them, and its Sitemap lines."""
+    """Return the lines of a robots.txt that apply to `agent`, as the site wrote them, and its Sitemap lines."""
     names_us = re.compile(rf"(?:^|,)\s*+{re.escape(agent)}(?![\w-])", re.IGNORECASE).search
     ours: list[str] = []
     anyones: list[str] = []

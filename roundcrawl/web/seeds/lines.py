@@ -11,7 +11,7 @@ _LONGEST_LINE = 64 * 2**20
 
 
 class Lines:
-    """Gives them in blocks. Afterwards `damage` says why they ended early, if they did.
+    """Yields the lines in blocks. Afterwards `damage` says why they ended early, if they did.
 
     The text is UTF-8, or the UTF-16 that its byte order mark names. Any other byte becomes U+FFFD.
     """
@@ -40,5 +40,5 @@ class Lines:
 
 
 def _split(text: str) -> list[str]:
-    """Lists are often joined, and then each brings its byte order mark."""
+    """Split text into lines. Byte order marks are dropped everywhere, since lists are often concatenated."""
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")

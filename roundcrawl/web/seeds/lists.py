@@ -35,7 +35,7 @@ _NOT_UTF8 = 'has bytes that are not UTF-8: save the list as UTF-8 ("CSV UTF-8" i
 class SeedList:
     """A plain list or a table of URLs or host names, or a sitemap or feed, gzipped or not.
 
-    It can be gone through once, and gives normal URLs in the order of the file, repeats included.
+    Iterate over it once, for normalized URLs in the order of the file, repeats included.
     """
 
     def __init__(self, pieces: Iterable[bytes], objection: Callable[[str], str | None] = lambda _: None) -> None:
@@ -64,12 +64,12 @@ class SeedList:
 
     @property
     def is_whole(self) -> bool:
-        """Whether all that has been gone through could be read, be it a seed or not."""
+        """Whether everything so far could be decoded and read, even if some lines were not seeds."""
         return not (self._undecoded or self._damage)
 
     @property
     def problems(self) -> list[str]:
-        """Of what has been read: the lines that gave no seed, and what is in doubt."""
+        """Messages on what has been read so far: the lines that gave no seed, and what is doubtful."""
         found = [*self._left_out]
         if (more := self._left_out_count - _SHOWN_LINES) > 0:
             found.append(f"{more:,} more {'lines' if self._unit == 'line' else 'entries'} were left out too")
@@ -147,7 +147,7 @@ class SeedList:
 
 
 def _peek(pieces: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    """The start, and the rest. Damage within the start is raised by the rest, so that what precedes it is read."""
+    """Split off the first bytes. An error within them is raised by the rest, so that what precedes it is read."""
 
     def fail(error: InflateError) -> Iterator[bytes]:
         yield b""

@@ -65,13 +65,14 @@ def read_rows(lines: Iterable[str], separator: str | None) -> Iterator[Row]:
 
 
 def cell_url(cell: str, separator: str | None) -> str | None:
-    """In a table a URL ends with its cell, so it may hold spaces. In a plain list they may start a remark."""
+    """Read a cell as a seed URL. Spaces are allowed only in a table, since in a plain list they start a remark."""
     if separator and " " in cell and cell.count("://") == 1:
         cell = cell.replace(" ", "%20")
     return seed_url(cell)
 
 
 def find_layout(lines: list[str]) -> Layout:
+    """Work out the layout of a list from its first lines."""
     declared = _EXCEL_SEPARATOR(lines[0])
     separator = declared[1] if declared else _find_separator(lines)
     rows = _sample(lines, separator)
@@ -90,7 +91,7 @@ def find_layout(lines: list[str]) -> Layout:
 
 
 def doubtful_separator(lines: list[str], layout: Layout) -> str | None:
-    """A separator that every line of a plain list holds equally often, as the rows of a table would."""
+    """Return a separator that every line of a plain list has equally often, which suggests a table."""
     if layout.separator or layout.header_line:
         return None
     cells = [row.cells[0] for row in _sample(lines, None)]
@@ -107,7 +108,7 @@ def _sample(lines: list[str], separator: str | None) -> list[Row]:
 
 
 def _find_separator(lines: list[str]) -> str | None:
-    """The one that splits most rows with a seed. URLs hold commas too, so some row must be more than one URL."""
+    """Pick the separator that splits most rows with a seed. URLs have commas too, so a split URL is no evidence."""
     best, best_score = None, (0, 0)
     for separator in _SEPARATORS:
         rows = _sample(lines, separator)
@@ -155,7 +156,7 @@ def _without_remarks(line: str) -> str:
 
 
 def _quoted_row(line: str, following: Iterable[str], separator: str) -> tuple[list[str], int]:
-    """The row that starts with `line`, and the lines it takes. A quote that never closes costs its own line alone."""
+    """Parse the row that starts at `line`, and count its lines. An unclosed quote spoils only its own line."""
     lines = (each + "\n" for each in chain([line], following))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:

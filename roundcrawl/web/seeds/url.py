@@ -44,7 +44,7 @@ def has_credentials(text: str) -> bool:
 
 
 def about_credentials(typed: Iterable[str]) -> str | None:
-    """What there is to say of those seeds that have credentials, if any has."""
+    """Return a warning if any typed seed has a user name or password."""
     urls = [url for text in typed if has_credentials(text) and (url := seed_url(text))]
     return dropped_credentials(urls[0], len(urls)) if urls else None
 
@@ -59,7 +59,7 @@ def dropped_credentials(first_url: str, count: int) -> str:
 
 
 def without_password(text: str) -> str:
-    """The start of typed text, fit for a message."""
+    """Return the start of typed text with any password masked, for use in a message."""
     return _MAY_BE_PASSWORD.sub("***@", text[:MAX_URL_LENGTH])
 
 

@@ -71,12 +71,12 @@ def read_sitemap(body: bytes, url: str) -> Sitemap:
 
 
 def may_list(sitemap_url: str, entry_url: str, named_by_host: str | None) -> bool:
-    """A sitemap speaks for its own host, and for the host whose robots.txt named it (cross submission)."""
+    """Whether a sitemap may list a URL: one of its own host, or of the host whose robots.txt named it."""
     return host_of(entry_url) in (host_of(sitemap_url), named_by_host)
 
 
 def _decode(chunks: Iterator[bytes]) -> Iterator[str]:
-    """In the encoding that the file declares, or else UTF-8. Nothing is guessed, so a bad byte spoils one entry."""
+    """Decode as the file declares, or else as UTF-8. Nothing is guessed, so a bad byte spoils only one entry."""
     head = next(chunks, b"")
     declared = _DECLARED_ENCODING(head[:_HEAD_BYTES])
     label = declared[1].decode() if declared else _DECLARED_BY_FIRST_BYTES.get(head[:2], "")

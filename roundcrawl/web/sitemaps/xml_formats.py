@@ -47,7 +47,7 @@ class RawEntry:
     base: str | None = None  # where the format allows a relative address
 
     def url(self, file_url: str | None) -> str | None:
-        """The protocol wants absolute URLs. "/page" is plain enough, but a bare word is more often a slip."""
+        """Return the normalized URL. The protocol wants absolute ones: "/page" is accepted, but a bare word is not."""
         is_path = self.address.startswith(("/", "./", "../"))
         return normalize(self.address, self.base or (file_url if is_path else None)) if self.address else None
 
@@ -147,7 +147,7 @@ class _EntryReader:
         self.complete = self._depth == 0
 
     def _refuse_attribute_defaults(self, *_: object) -> None:
-        """A default is copied to every element, so it can blow up as an entity can."""
+        """Refuse attribute defaults, which are copied to every element and so can blow up like entities."""
         raise SitemapError("its DOCTYPE declares attributes")
 
 
