@@ -1,7 +1,7 @@
 """Checks the settings that only a crawl uses, before the store is touched."""
 
 from roundcrawl.extract.registry import Extractors
-from roundcrawl.query.exports.delta import require_deltalake
+from roundcrawl.query.followers.delta import require_deltalake
 from roundcrawl.render.chromium import find_chromium
 from roundcrawl.settings import Settings
 

@@ -16,6 +16,7 @@ from crawl_resources.names import COMMITTED_ROUND, START_JOB, Names
 from crawl_resources.partitions import ROUND_TAG, SHARDS_TAG
 from crawl_resources.seeds import require_seeds
 from roundcrawl.errors import CrawlError
+from roundcrawl.query.followers import catch_up_followers
 from roundcrawl.rounds.review import review
 from roundcrawl.store.manifests import Stage
 
@@ -56,8 +57,10 @@ def committed_round(names: Names) -> dg.AssetsDefinition:
                 return
             if head.round < 0:
                 raise CrawlError(f"no round has been committed yet: launch the {names.of(START_JOB)} job")
+            if is_news := bool(context.selected_asset_keys):  # a check alone writes nothing
+                catch_up_followers(store)  # the run that committed the round may not have got that far
             found = review(store, head)
-            if is_news := bool(context.selected_asset_keys):
+            if is_news:
                 reporter = Reporter(context.instance, names, store, context.instance.report_runless_asset_event)
                 reporter.missed_stages(head, but=head.round if ROUND_TAG in context.run.tags else None)
                 if SHARDS_TAG not in context.run.tags:  # a fleet leaves what goes through all shards to commit_sensor

@@ -21,6 +21,7 @@ from roundcrawl.fetch.progress import Progress
 from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.summary import Work
 from roundcrawl.operate.upkeep import reprocess
+from roundcrawl.query.followers import catch_up_followers
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
 
@@ -70,6 +71,8 @@ def documents(names: Names, settings: Settings) -> dg.AssetsDefinition:
             crawls = key in context.selected_asset_keys
             work = _crawl(context, reporter, crawl, config) if crawls else None
             require_seeds(names, reporter.store)
+            if context.selected_asset_keys:  # a check alone writes nothing
+                catch_up_followers(reporter.store)
             # A backfill counts an asset that is skipped as failed.
             always = not crawls or "dagster/backfill" in context.run.tags
             events = list(product_events(names, reporter.store, before, is_reprocessed=crawls, always=always))

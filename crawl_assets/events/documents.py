@@ -17,7 +17,8 @@ from crawl_resources.names import DELTA_TABLE, DOCUMENTS, Names
 from crawl_resources.seeds import require_seeds
 from roundcrawl.errors import CrawlError
 from roundcrawl.query.connection import querying
-from roundcrawl.query.exports.delta import update_table
+from roundcrawl.query.followers import delta
+from roundcrawl.query.followers.update import read_if_current
 from roundcrawl.settings import Settings
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.schema import CATALOG
@@ -83,6 +84,6 @@ def product_events(
         yield dg.AssetMaterialization(names.key(name), metadata=metadata, tags=tags)
     if location := store.settings.delta_table:
         with suppress(CrawlError):  # a check of the round says why the table is behind
-            updated = update_table(store, location)
-            metadata = {"dagster/uri": location, "version": updated.version, "round": updated.round}
-            yield dg.AssetMaterialization(names.key(DELTA_TABLE), metadata=metadata, tags=tags)
+            if table := read_if_current(store, delta.DELTA_TABLE, location):
+                metadata = {"dagster/uri": location, "version": table.version, "round": table.round}
+                yield dg.AssetMaterialization(names.key(DELTA_TABLE), metadata=metadata, tags=tags)

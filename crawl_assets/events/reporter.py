@@ -14,6 +14,7 @@ from crawl_resources import CrawlResource
 from crawl_resources.names import COMMITTED_ROUND, Names
 from crawl_resources.partitions import ROUND_TAG, STORE_TAG, partition_key, register
 from crawl_resources.seeds import has_seeds
+from roundcrawl.query.followers import is_any_updating
 from roundcrawl.rounds.review import review
 from roundcrawl.store.manifests import Commit, Stage
 from roundcrawl.store.store import Store
@@ -86,6 +87,8 @@ class Reporter:
 
     def products(self, *, is_reprocessed: bool = False) -> bool:
         """Report the documents and what is made from them, and return whether there was anything to report."""
+        if not is_reprocessed and is_any_updating(self.store):
+            return False  # a later tick reports the documents and their followers together
         if is_news := is_reprocessed or not is_reported(self.instance, self.names, self.store):
             last = last_versions(self.instance, self.names)
             for event in product_events(self.names, self.store, last, is_reprocessed=is_reprocessed):

@@ -65,7 +65,7 @@ def unseed(args: Namespace) -> None:
 
 def purge(args: Namespace) -> None:
     from crawl_assets.in_process.old_previews import erase_previews
-    from roundcrawl.query.exports.delta import purge_tables
+    from roundcrawl.query.followers import purge_followers
     from roundcrawl.rounds.runner import Runner
 
     found = opened(args)
@@ -75,22 +75,26 @@ def purge(args: Namespace) -> None:
     with querying(operator.store) as connection:
         had_content = any(covers(host, name) for (name,) in connection.execute(_HOSTS_WITH_CONTENT).fetchall())
     erase_previews(operator.store)
-    tables = purge_tables(operator.store)  # which may have hosts that a restored store has lost
+    outcomes = purge_followers(operator.store)  # which may have hosts that a restored store has lost
     if not had_content:
         raise CrawlError(
             f"nothing was deleted, since the store has never had a page of {host}. It is blocked from now on. "
             f"To see which hosts have documents: {command_for(args, _LIST_HOSTS)}"
         )
     say(f"Blocked {' and '.join(twins(host))}, and deleted its text and bodies.")
-    for table in tables.updated:
-        say(f"The Delta table {table} is up to date, and none of its versions has the text.")
-    for table in tables.missing:
-        say(f"The Delta table is no longer at {table}. If it was moved, run `roundcrawl export delta` on it.")
-    if "delta_table" in found.missing and not (tables.updated or tables.missing or tables.problems):
-        tables.problems.append("the store does not record where it is")  # only an older release has updated it
-    if tables.problems:
-        causes = "\n".join(tables.problems)
-        raise CrawlError(f"a Delta table still has the text, until `roundcrawl export delta` succeeds:\n{causes}")
+    failures = []
+    for outcome in outcomes:
+        kind, problems = outcome.kind, outcome.problems
+        for location in outcome.updated:
+            say(f"The {kind.noun} {location} is up to date, and none of its versions has the text.")
+        for location in outcome.missing:
+            say(f"The {kind.noun} is no longer at {location}. If it was moved, run `{kind.command}` on it.")
+        if kind.setting in found.missing and not (outcome.updated or outcome.missing or problems):
+            problems = ["the store does not record where it is"]  # only an older release has updated it
+        if problems:
+            failures += [f"a {kind.noun} still has the text, until `{kind.command}` succeeds:", *problems]
+    if failures:
+        raise CrawlError("\n".join(failures))
     say("Backups and exported files still have the text.")
 
 

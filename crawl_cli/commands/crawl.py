@@ -20,7 +20,7 @@ from roundcrawl.fetch.progress import Progress
 from roundcrawl.model.wording import counted
 from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.summary import Work, summarize
-from roundcrawl.query.exports.delta import catch_up_table
+from roundcrawl.query.followers import catch_up_followers
 from roundcrawl.query.views import create_store
 from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.store.store import Store
@@ -84,8 +84,8 @@ def run_crawl(
     summary = summarize(store, partial(command_for, args), work)
     query = "select url, title from documents limit 10" if summary.documents else "select url, reason, detail from urls"
     say(*summary.lines, "Try next:", *(f"  {command_for(args, words)}" for words in (f'sql "{query}"', "status", "ui")))
-    if problems := catch_up_table(store):
-        raise CrawlError(f"the crawl is saved, but its Delta table is behind: {problems[0]}")
+    if problems := catch_up_followers(store):
+        raise CrawlError(f"the crawl is saved, but {problems[0]}")
 
 
 def _in_background(work: Callable[[], None]) -> "Future[None]":

@@ -10,11 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from roundcrawl.errors import CrawlError, InputError, StoreError
+from roundcrawl.query.followers import KINDS
 from roundcrawl.query.views import publish_views, require_own_views
 from roundcrawl.store import inbox, leases
 from roundcrawl.store.backends.local import reporting_os_errors
-from roundcrawl.store.delta_tables import note_keys
 from roundcrawl.store.file_lists import LISTS
+from roundcrawl.store.follower_notes import note_keys
 from roundcrawl.store.manifests import Commit, DataFile, Manifest, Output, Stage, decode
 from roundcrawl.store.privacy import is_private, make_private
 from roundcrawl.store.rounds import MATCHED
@@ -125,9 +126,8 @@ def _catch_up(source: Store, copy: Store, copied: list[DataFile]) -> _Snapshot:
 
 
 def _snapshot(source: Store, head: Commit) -> _Snapshot:
-    manifests = _read(
-        source, [*note_keys(source.blobs), *inbox.keys(source), *head.lists.values(), commit_key(head.number)]
-    )
+    notes = [key for kind in KINDS for key in note_keys(source.blobs, kind.notes_folder)]
+    manifests = _read(source, [*notes, *inbox.keys(source), *head.lists.values(), commit_key(head.number)])
     files = set(head.files)
     if head.plan:
         if missing := set(head.plan.inbox) - manifests.keys():

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from roundcrawl.model.failures import HAS_FAILED, OUTCOME
 from roundcrawl.query.broken_rules import broken_rules
-from roundcrawl.query.exports.delta import catch_up_table
+from roundcrawl.query.followers import lagging_followers
 from roundcrawl.query.unmatched_selectors import unmatched_selectors
 from roundcrawl.rounds.breaches import breaches
 from roundcrawl.store.database import Database, database
@@ -68,7 +68,7 @@ def review(store: Store, head: Commit) -> RoundReview:
             Check.HELD: _held_hosts(db, head),
             Check.HOT_PAGES: _overdue_hot_pages(figures),
             Check.RULES: [*broken_rules(store), *unmatched_selectors(store)],
-            Check.DELTA: catch_up_table(store),
+            Check.DELTA: lagging_followers(store),
         }
         return RoundReview(head.round, figures, _worst_hosts(db, head) if figures["errors"] else [], faults)
 

@@ -10,7 +10,7 @@ from roundcrawl.errors import CrawlError, LeaseLostError
 from roundcrawl.extract.parsing import PageParser
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.frontier.intake.seeding import seeds_by_shard
-from roundcrawl.query.exports.delta import catch_up_table
+from roundcrawl.query.followers import catch_up_followers
 from roundcrawl.render.chromium import find_chromium
 from roundcrawl.rounds.commits import after_commit, commit_round, open_round
 from roundcrawl.rounds.next_step import matches_by_shard
@@ -75,7 +75,7 @@ class Runner:
                 _prepare_merge(round_)
             if stage is Stage.DOCUMENTS:
                 commit_round(self.store, number)
-                catch_up_table(self.store)  # a failure is for the round's check to report
+                catch_up_followers(self.store)  # a failure is for the round's check to report
         except CrawlError as error:
             if isinstance(error, LeaseLostError) or stage is Stage.DOCUMENTS or self.store.head().round < number:
                 raise

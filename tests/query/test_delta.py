@@ -20,8 +20,10 @@ from deltalake.table import TableMerger
 from roundcrawl.model.records import DAY
 from roundcrawl.operate.upkeep import compact
 from roundcrawl.query.connection import connect
-from roundcrawl.query.exports.delta import batching, merging, update_table
-from roundcrawl.query.exports.delta.table import storage_options
+from roundcrawl.query.followers import catch_up_followers, is_any_updating
+from roundcrawl.query.followers.delta import DELTA_TABLE, batches, merge
+from roundcrawl.query.followers.delta.table import storage_options
+from roundcrawl.query.followers.update import update
 from roundcrawl.rounds.review import Check, review
 from roundcrawl.rounds.runner import Runner
 from tests.simweb.model import Reply
@@ -29,16 +31,21 @@ from tests.support.crawling import Crawl
 from tests.support.seaweed import CREDENTIALS
 from tests.support.town import kettle, page
 
-COMMITS = [(TableMerger, "execute"), (merging, "write_deltalake")]
+COMMITS = [(TableMerger, "execute"), (merge, "write_deltalake")]
 COMMITS += [(DeltaTable, name) for name in ("create", "delete", "vacuum", "create_write_transaction")]
 KILLED_AFTER_ITS_FIRST_ROWS = """
 import os, sys
-from roundcrawl.query.exports.delta import batching, merging, update_table
+from roundcrawl.query.exports.delta import export
+from roundcrawl.query.followers.delta import batches, merge
 from roundcrawl.store.store import Store
-write, batching._BATCH_BYTES, batching.ROWS_AT_ONCE = merging.write_deltalake, 1, 5
-merging.write_deltalake = lambda *args, **options: (write(*args, **options), os.kill(os.getpid(), 9))
-update_table(Store.at(sys.argv[1]), sys.argv[2])
+write, batches._BATCH_BYTES, batches.ROWS_AT_ONCE = merge.write_deltalake, 1, 5
+merge.write_deltalake = lambda *args, **options: (write(*args, **options), os.kill(os.getpid(), 9))
+export(Store.at(sys.argv[1]), sys.argv[2], None)
 """
+
+
+def update_table(store, location):
+    return update(store, DELTA_TABLE, location)
 
 
 def ends_after_commit(step, store, table):
@@ -55,8 +62,8 @@ def ends_after_commit(step, store, table):
     with pytest.MonkeyPatch.context() as patch:
         for owner, name in COMMITS:
             patch.setattr(owner, name, ending(getattr(owner, name)))
-        patch.setattr(batching, "_BATCH_BYTES", 1)
-        patch.setattr(batching, "ROWS_AT_ONCE", 4)
+        patch.setattr(batches, "_BATCH_BYTES", 1)
+        patch.setattr(batches, "ROWS_AT_ONCE", 4)
         try:
             update_table(store, str(table))
         except SystemExit:
@@ -335,12 +342,44 @@ def test_a_folder_of_anything_else_is_left_alone(town, own, tmp_path, command, m
     assert json.loads(command(own, "status", "--json").out)["documents"] == 6
 
 
+def test_the_check_says_why_the_table_is_behind_and_writes_nothing(town, own, tmp_path, monkeypatch):
+    def faults():
+        before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*") if path.is_file()}
+        found = review(own.store, own.store.head()).faults[Check.DELTA]
+        assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*") if path.is_file()} == before
+        return "; ".join(found)
+
+    def full_disk(*_, **__):
+        during_update.append((is_any_updating(own.store), faults()))
+        raise OSError("the disk is full")
+
+    table, during_update = tmp_path / "table", []
+    own.configure(delta_table=str(table))
+    assert ("is behind the store" in faults(), table.exists()) == (True, False)
+    with monkeypatch.context() as patch:
+        patch.setattr(merge, "write_deltalake", full_disk)
+        assert "the disk is full" in catch_up_followers(own.store)[0]
+    assert (during_update, is_any_updating(own.store)) == ([(True, "")], False)
+    assert faults() == f"cannot update the Delta table {table}: the disk is full"
+    assert (catch_up_followers(own.store), faults()) == ([], "")
+
+    del own.settings["delta_table"]
+    own.configure()
+    change_the_shop(town, own, monkeypatch)
+    own.configure(delta_table=str(table))
+    assert "is behind the store" in faults()
+    update_table(own.store, str(table))
+    assert faults() == ""
+    restore(town, own)
+    assert "is behind the store" in faults()
+
+
 def test_rows_are_sorted_through_a_file(monkeypatch):
-    monkeypatch.setattr(batching, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(batches, "_BATCH_BYTES", 1)
     changed = [
         pa.record_batch({"url": list(urls), "part": [ord(url) // 3 for url in urls]}) for urls in ("gbe", "dfac")
     ]
-    assert pa.Table.from_batches(batching.in_url_order(changed)).to_pydict() == {"url": list("abcdefg")}
+    assert pa.Table.from_batches(batches.in_url_order(changed)).to_pydict() == {"url": list("abcdefg")}
 
 
 @pytest.mark.parametrize(
@@ -352,7 +391,7 @@ def test_rows_are_sorted_through_a_file(monkeypatch):
 )
 def test_merges_are_cut_where_few_files_reach_across(spans, cuts):
     files = [{"min.url": first, "max.url": last, "size_bytes": 2**23} for first, last in spans]
-    assert batching.merge_cuts(files) == cuts
+    assert batches.merge_cuts(files) == cuts
     changed = pa.record_batch({"url": list("abdg")})
-    parts = ["".join(rows["url"].to_pylist()) for rows in batching.batches([changed[:1], changed[1:]], ["d", "g"])]
+    parts = ["".join(rows["url"].to_pylist()) for rows in batches.split_at([changed[:1], changed[1:]], ["d", "g"])]
     assert parts == ["ab", "d", "g"]

@@ -16,10 +16,10 @@ _LEAST_SCANNED_BYTES = 4 * 2**20  # of files, that are worth a commit of their o
 
 
 def in_url_order(changed: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Through a file, one `part` at a time: DuckDB runs out of memory if it has to sort a corpus with its text."""
+    """Sort the rows through a file, one `part` at a time. DuckDB runs out of memory if it sorts a corpus's text."""
     places = defaultdict(list)
     with tempfile.TemporaryFile() as spilled:
-        for rows in batches(changed, []):
+        for rows in split_at(changed, []):
             rows, start = rows.sort_by("part"), 0
             for part, length in Counter(rows["part"].to_pylist()).items():
                 places[part].append(spilled.tell())
@@ -35,35 +35,35 @@ def in_url_order(changed: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 
 
 def merge_cuts(files: list[dict[str, Any]]) -> list[str]:
-    """URLs at which to start another merge, so that each reads few files, and none reads those that lie between.
+    """Return the URLs at which to start another merge, so that each reads few of the table's files.
 
     A merge holds the files that it reads in memory, and mixes the rows of those that it rewrites. There is no cut
     where much would be read on both sides of it.
     """
     spans = sorted((file.get("min.url") or "", file.get("max.url") or "~", file["size_bytes"]) for file in files)
-    reaching: list[tuple[str, int]] = []
+    overlapping: list[tuple[str, int]] = []
     cuts, since_cut = [], 0
     for first, last, size in spans:
-        reaching = [span for span in reaching if span[0] >= first]
-        if since_cut >= max(_LEAST_SCANNED_BYTES, sum(size for _, size in reaching)):
+        overlapping = [span for span in overlapping if span[0] >= first]
+        if since_cut >= max(_LEAST_SCANNED_BYTES, sum(size for _, size in overlapping)):
             cuts.append(first)
             since_cut = 0
-        reaching.append((last, size))
+        overlapping.append((last, size))
         since_cut += size
     return cuts
 
 
-def batches(changed: Iterable[pa.RecordBatch], cuts: list[str]) -> Iterator[pa.Table]:
-    """Of bounded size, and none across a cut. If there are cuts, `changed` is in the order of URL."""
-    held: list[pa.RecordBatch] = []
-    held_part, held_bytes = 0, 0
+def split_at(changed: Iterable[pa.RecordBatch], cuts: list[str]) -> Iterator[pa.Table]:
+    """Group the rows into tables of bounded size that span no cut. If there are cuts, `changed` is sorted by URL."""
+    group: list[pa.RecordBatch] = []
+    group_part, group_bytes = 0, 0
     for batch in changed:
         start = 0
         for part, length in Counter(bisect_right(cuts, url) for url in batch["url"].to_pylist()).items():
-            if held and (part != held_part or held_bytes >= _BATCH_BYTES):
-                yield pa.Table.from_batches(held)
-                held, held_bytes = [], 0
-            held.append(batch.slice(start, length))
-            held_part, held_bytes, start = part, held_bytes + held[-1].nbytes, start + length
-    if held:
-        yield pa.Table.from_batches(held)
+            if group and (part != group_part or group_bytes >= _BATCH_BYTES):
+                yield pa.Table.from_batches(group)
+                group, group_bytes = [], 0
+            group.append(batch.slice(start, length))
+            group_part, group_bytes, start = part, group_bytes + group[-1].nbytes, start + length
+    if group:
+        yield pa.Table.from_batches(group)

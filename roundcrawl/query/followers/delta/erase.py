@@ -9,28 +9,22 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from deltalake import DeltaTable, Transaction
+from deltalake import DeltaTable
 from deltalake.fs import DeltaStorageHandler
 from deltalake.transaction import AddAction, RemoveAction
 from pyarrow.fs import FileSystem, PyFileSystem
 
-from roundcrawl.query.exports.delta.table import commit_marks, storage_options
-
-_ERASED = "roundcrawl-purge"
 _KEYS = ("doc_id", "url", "host")
 _ROWS_AT_ONCE = 1_000
 
 
-def erase_text(table: DeltaTable, hosts: Collection[str], mark: int) -> None:
-    """Empty the rows of `hosts` but for their keys, and delete all older files. The next merge deletes the rows.
+def erase_text(table: DeltaTable, storage_options: dict[str, str] | None, hosts: Collection[str]) -> None:
+    """Empty the rows of `hosts` except for their keys, and delete all older files. The next merge deletes the rows.
 
     A plain delete would copy the text into the change data feed, and to vacuum that copy would hide the delete from
     those who follow the feed. So the rows are first emptied by a commit that the feed passes over.
-    `mark` stands for these purges. They are not done twice, which would vacuum the deletes of a killed update.
     """
-    if table.transaction_version(_ERASED) == mark:
-        return
-    files = PyFileSystem(DeltaStorageHandler(table.table_uri, storage_options(table.table_uri)))
+    files = PyFileSystem(DeltaStorageHandler(table.table_uri, storage_options))
     purged, now = pa.array(list(hosts), pa.string()), time.time_ns() // 10**6
     actions: list[AddAction | RemoveAction] = []
     for old in pa.table(table.get_add_actions(flatten=True)).to_pylist():
@@ -47,7 +41,6 @@ def erase_text(table: DeltaTable, hosts: Collection[str], mark: int) -> None:
         table.create_write_transaction(actions, "append", table.schema())
         table.update_incremental()
     table.vacuum(retention_hours=0, enforce_retention_duration=False, dry_run=False, full=True)
-    commit_marks(table, [Transaction(_ERASED, mark)])
 
 
 def _copy_without_text(files: FileSystem, old: str, new: str, hosts: pa.Array, table_schema: pa.Schema) -> None:
