@@ -16,7 +16,7 @@ from roundcrawl.settings import Settings
 from roundcrawl.store.store import Store
 from roundcrawl.web.seeds.lines import BLOCK_BYTES
 from roundcrawl.web.seeds.lists import SeedList
-from roundcrawl.web.seeds.url import about_credentials
+from roundcrawl.web.seeds.url import credentials_warning
 
 
 class GivenSeeds:
@@ -32,7 +32,7 @@ class GivenSeeds:
             if Path(word[:255]).is_file():
                 raise InputError(f"{word!r} is a file: for a list of seeds, write --seeds {word}")
         typed = checked_urls(words, store.settings) if words else []
-        if note := about_credentials(words):
+        if note := credentials_warning(words):
             say(note)
         return gathered(store, chain(typed, *(self._from_file(name, store.settings) for name in self._args.seeds)))
 

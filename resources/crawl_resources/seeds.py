@@ -21,7 +21,7 @@ from roundcrawl.store import inbox, leases
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.sweep import erase
-from roundcrawl.web.seeds.url import about_credentials
+from roundcrawl.web.seeds.url import credentials_warning
 
 
 def add_seeds(instance: dg.DagsterInstance, names: Names, operator: Operator, typed: Sequence[str]) -> Answer:
@@ -32,7 +32,7 @@ def add_seeds(instance: dg.DagsterInstance, names: Names, operator: Operator, ty
             _clear_demo(instance, names, store)
             notes.append(f"{store.blobs.location} held the demo, which has been cleared away.")
         register(instance, names, store, create_store(store))
-        notes += filter(None, [restore_pace_for(store, seeds), about_credentials(typed)])
+        notes += filter(None, [restore_pace_for(store, seeds), credentials_warning(typed)])
         remember(store)
         answer = ControlPanel(operator, how_to_in_ui(names)).seed(seeds)
     return Answer((*notes, *answer.lines))
@@ -46,7 +46,7 @@ def add_declared_seeds(instance: dg.DagsterInstance, names: Names, store: Store,
     given = _given(store, urls) if store.exists() else set()
     if new := [url for url in urls if url not in given]:
         add_seeds(instance, names, Operator(store, "dagster", "The crawl's definition lists them."), new)
-        if note := about_credentials(declared):
+        if note := credentials_warning(declared):
             dg.get_dagster_logger().warning(note)
 
 

@@ -51,17 +51,17 @@ class Control(BaseModel):
 
 
 class Controls:
-    """The latest word on each site or `*.domain`, and on the whole crawl. Of those for a host, the strictest counts."""
+    """The blocks, pauses and throttles in force. Where several cover a host, the strictest counts."""
 
     def __init__(self, controls: Iterable[Control] = ()) -> None:
-        """`controls` are taken as a store has them, which may be one for each name of a site."""
+        """`controls` come from a store, which may have one for each name of a site."""
         self.blocks: dict[str | None, Control] = {}  # None stands for every host: a pause
         self.throttles: dict[str | None, Control] = {}
         for control in controls:
             self._enter(control)
 
     def apply(self, control: Control) -> None:
-        """Put `control` in place of the last word on its site, under whichever name that was given."""
+        """Replace the earlier control on the same site, even if that one named its `www.` twin."""
         if control.host and control.action in STANDING:
             for name in twins(control.host):
                 (self.throttles if control.action is Action.THROTTLE else self.blocks).pop(name, None)
@@ -76,7 +76,7 @@ class Controls:
             self.throttles[control.host] = control
 
     def standing(self, now: float = -math.inf) -> list[Control]:
-        """Those that have not been lifted, and have not ended by `now`."""
+        """Return the controls that have not been lifted, and have not ended by `now`."""
         throttles = (control for control in self.throttles.values() if control.delay_seconds)
         return [control for control in (*self.blocks.values(), *throttles) if _end(control) > now]
 
@@ -96,7 +96,7 @@ class Controls:
 
 
 def covers(target: str, host: str) -> bool:
-    """`*.example.org` stands for example.org and all hosts below it. A host name also stands for its `www.` twin."""
+    """Whether `target` covers `host`. `*.example.org` covers example.org and all below, and a name its `www.` twin."""
     return f".{host}".endswith(target[1:]) if target.startswith("*.") else host in twins(target)
 
 
@@ -112,8 +112,8 @@ def _end(control: Control | None) -> float:
     return 0 if control is None else control.until_at or math.inf
 
 
-def last_words(controls: Iterable[Control]) -> tuple[set[str], set[str]]:
-    """The URLs that end up seeded, and those that end up withdrawn. `controls` are in the inbox's order."""
+def final_seed_states(controls: Iterable[Control]) -> tuple[set[str], set[str]]:
+    """Return the URLs that end up seeded, and those that end up withdrawn. `controls` are in the inbox's order."""
     last = {url: each.action for each in controls if each.action in (Action.SEED, Action.UNSEED) for url in each.urls}
     typed = {url for url, action in last.items() if action is Action.SEED}
     return typed, last.keys() - typed

@@ -1,4 +1,4 @@
-"""Which requests count as failed, in Python for a batch and in SQL on `fetches` for all that comes after.
+"""Defines a failed request twice: in Python for a running batch, and in SQL for queries on `fetches`.
 
 A missing robots.txt or /sitemap.xml is the usual thing, and a file that we do not want is no fault of the site.
 """

@@ -1,4 +1,4 @@
-"""What revisits have seen of a page or a host. recrawl.py turns that into a rate of change."""
+"""The changes that revisits have seen on a page or a host. policy/recrawl.py turns them into a rate of change."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ class History:
     unchanged_days: float = 0
 
     def after(self, days: float, changed: bool) -> "History":
-        """With one more check, made `days` after the one before."""
+        """Return the history with one more check, made `days` after the one before."""
         days = max(days, 0.0)
         return History(
             self.checks * _MEMORY + 1,

@@ -1,4 +1,4 @@
-"""A page that has turned into something that may not be its own. store/schema/ describes each field."""
+"""The record of a page whose new answer may come from a broken site. store/schema/ describes each field."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,9 +8,9 @@ from roundcrawl.model.records import Record
 
 class HoldState(StrEnum):
     NOTED = "noted"  # too few pages to mean anything yet, and the document is in no danger
-    DOUBTED = "doubted"  # other pages are being asked whether the site is well
+    DOUBTED = "doubted"  # witnesses are being fetched to see whether the site works
     HELD = "held"  # part of a mass change
-    PASSED = "passed"  # part of a mass change that has gone through, and is still probed for a while
+    PASSED = "passed"  # part of a mass change that has been accepted, and is still probed for a while
     ENDED = "ended"
 
 
@@ -31,5 +31,5 @@ class Hold(Record):
 
     @property
     def hold_id(self) -> int:
-        """One round can end the hold on a page as served, and begin one on its render."""
+        """The row's key. It differs for a page as served and as rendered, since one round can change both."""
         return self.url_id ^ self.is_rendered

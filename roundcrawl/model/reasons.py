@@ -93,7 +93,7 @@ MEANINGS = {
     Reason.WAITING: "it is waiting for its turn",
 }
 
-OUT_OF_SCOPE = "out_of_scope"  # in the feed, for a document that `prune` removed. Its URL names the rule
+OUT_OF_SCOPE = "out_of_scope"  # the feed's reason for a document that `prune` removed; its URL has the exact rule
 
 # Decided from the URL and the settings alone, so judged anew whenever either changes.
 BY_RULE = (
@@ -106,9 +106,9 @@ BY_RULE = (
     Reason.TOO_MANY_HOPS,
     Reason.SIGN_OUT,
 )
-# No HTTP request reached the server, so trying again at an operator's word costs it nothing.
+# No HTTP request reached the server, so an operator may have these tried again at once.
 UNREACHABLE = (Reason.DNS, Reason.ADDRESS_REFUSED, Reason.CONNECTION, Reason.TLS)
-# The answer bore the marks of a stand-in, so it is no document even when its change goes through.
+# The answer was recognised as a stand-in, so it never becomes a document, even if its change is accepted.
 MARKED = (Reason.BOT_CHECK, Reason.SIGN_IN, Reason.ERROR_PAGE, Reason.EMPTY)
 # Decided at the fetch, and worth another try under new settings.
 BY_SETTING = (Reason.MAX_PAGES, Reason.TRAP, Reason.ROBOTS, Reason.TOO_LARGE, Reason.UNWANTED_TYPE)

@@ -58,7 +58,7 @@ class PingState(StrEnum):
 
 class Record:
     def replace(self, **changes: Any) -> Self:
-        """A copy with `changes`. dataclasses.replace is several times slower, and this runs for each page."""
+        """Return a copy with `changes`, several times faster than dataclasses.replace."""
         values = self.__dict__ | changes
         if len(values) > len(self.__dict__):
             raise TypeError(f"no such field: {changes.keys() - self.__dict__.keys()}")
@@ -87,7 +87,7 @@ class _Observed(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Url(_Observed):
-    """`content_hash` is set exactly while the URL has a live page: clearing it removes the document."""
+    """A known URL. `content_hash` is set exactly while it has a live page: clearing it removes the document."""
 
     url_id: int
     url: str
@@ -126,14 +126,14 @@ class Url(_Observed):
 
     @property
     def redirect_target(self) -> str | None:
-        """None also for a redirect whose next visit was put off: `detail` then says why."""
+        """Where the URL redirects, or None. Also None once its next visit was put off, as `detail` then says why."""
         return self.detail if self.state == State.REDIRECTED and self.reason in _REDIRECTS else None
 
     def without_page(self) -> "Url":
         return self.replace(content_hash=None, answer_hash=None, etag=None, last_modified=None, last_checked_at=None)
 
 
-_BLANK_URL = Url(url_id=0, url="", host="", first_seen_at=0, next_due_at=None)  # to copy it is quicker than __init__
+_BLANK_URL = Url(url_id=0, url="", host="", first_seen_at=0, next_due_at=None)  # copying is faster than __init__
 
 
 @dataclass(frozen=True)

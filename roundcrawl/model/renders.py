@@ -1,4 +1,4 @@
-"""A page's way through rendering. store/schema/ describes each field."""
+"""The state of a page that is being rendered, which can take several passes. store/schema/ describes each field."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -38,7 +38,7 @@ class Render(Record):
     passes: int = 0
 
     def may_ask_for(self, needs: int) -> bool:
-        """Bounded, since a script can make up new URLs for ever."""
+        """Whether the page may request `needs` more resources. A script can make up new URLs for ever."""
         return self.passes + 1 < MOST_PASSES and len(self.needs) + needs <= MOST_RESOURCES
 
     def waiting_for(self, needs: set[str], now: float) -> "Render":
@@ -50,5 +50,5 @@ class Render(Record):
         return self.replace(state=state, detail=detail, needs=(), passes=self.passes + 1, was_rendered=was_rendered)
 
     def fresh_since(self, is_script: bool) -> float:
-        """Data is the page's content, so it has to be as new as the page's visit. Code is shared, and changes less."""
+        """Return how recent a stored resource has to be: data as new as the page's visit, a script a little older."""
         return self.queued_at - SCRIPT_FRESH_SECONDS if is_script else self.queued_at

@@ -12,7 +12,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udff
 
 
 def printable(text: str) -> str:
-    """One line, with every control character spelled out."""
+    """Return `text` as one line, with every control character escaped."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
@@ -21,6 +21,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def span(seconds: float) -> str:
+    """Put a duration into words, such as "3 hours"."""
     for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= 2 * length:
             return counted(round(seconds / length), unit)

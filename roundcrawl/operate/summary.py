@@ -14,7 +14,7 @@ from roundcrawl.fetch.progress import Progress
 from roundcrawl.model.controls import Action, Controls
 from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.model.wording import HowTo, counted, printable, when
-from roundcrawl.query.advice import about_dead_ends, about_waste
+from roundcrawl.query.advice import dead_end_advice, waste_advice
 from roundcrawl.query.broken_rules import broken_rules
 from roundcrawl.query.connection import executed, querying
 from roundcrawl.query.held import HeldHost, held_hosts, held_lines
@@ -75,8 +75,8 @@ def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
         blocked = _behind_blocks(connection, controls, now)
         left_out = list(_about_left_out(connection, documents))
         has_ended = outcome is Outcome.NOTHING_IS_DUE
-        dead_ends = list(about_dead_ends(connection, store.settings, blocked)) if has_ended else []
-        waste = list(about_waste(connection, store.settings))
+        dead_ends = list(dead_end_advice(connection, store.settings, blocked)) if has_ended else []
+        waste = list(waste_advice(connection, store.settings))
     held_pages = sum(host.pages for host in held)
     first_line = f"{store.blobs.location} holds {counted(documents, 'document')}"
     first_line += f", with {copies:,} more left out as copies." if copies else "."

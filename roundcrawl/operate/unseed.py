@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from roundcrawl.errors import InputError
-from roundcrawl.model.controls import last_words
+from roundcrawl.model.controls import final_seed_states
 from roundcrawl.query.connection import querying
 from roundcrawl.query.controls import posted_controls
 from roundcrawl.store.store import Store
@@ -31,7 +31,7 @@ def seeds_named(store: Store, words: Iterable[str]) -> list[str]:
 
 
 def _seeds_on(store: Store, hosts: set[str]) -> dict[str, list[str]]:
-    typed, named = last_words(posted_controls(store, wants_seed=lambda url: host_of(url) in hosts))
+    typed, named = final_seed_states(posted_controls(store, wants_seed=lambda url: host_of(url) in hosts))
     with querying(store) as connection:
         query = "SELECT url FROM internal.seeds WHERE withdrawn_with IS NULL AND host IN ?::VARCHAR[]"
         stored = {url for (url,) in connection.execute(query, [list(hosts)]).fetchall()}

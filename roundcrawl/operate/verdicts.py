@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from roundcrawl.frontier.addressing import addressed_to
 from roundcrawl.frontier.intake.unseeding import withdrawn_seeds
 from roundcrawl.frontier.judging import with_verdicts
-from roundcrawl.model.controls import last_words
+from roundcrawl.model.controls import final_seed_states
 from roundcrawl.model.reasons import BY_RULE
 from roundcrawl.query.controls import posted_controls
 from roundcrawl.settings.record import require_known_rules
@@ -73,7 +73,7 @@ class UrlVerdicts:
 @contextmanager
 def verdicts_on(store: Store) -> Iterator[UrlVerdicts]:
     require_known_rules(store.settings)
-    typed, named = last_words(posted_controls(store, wants_seed=bool))
+    typed, named = final_seed_states(posted_controls(store, wants_seed=bool))
     head = store.head()
     with TemporaryDirectory(prefix="roundcrawl-") as spill, database(store, Path(spill)) as db:
         seeds = live_seeds(db, head.files_of(SEEDS))

@@ -1,4 +1,4 @@
-"""The part of a crawl's summary that names a setting: for a site that gave next to nothing, or for wasted requests."""
+"""Advice for a crawl's summary: which setting would help a site that gave almost nothing, or save wasted requests."""
 
 from collections.abc import Collection, Iterator
 
@@ -12,14 +12,14 @@ from roundcrawl.settings import Settings
 _SHOWN_CAUSES = 6
 
 
-def about_dead_ends(connection: DuckDBPyConnection, settings: Settings, blocks: Collection[str] = ()) -> Iterator[str]:
-    """For a crawl that has ended. Until then, or behind one of `blocks`, a site with few pages may just be waiting."""
+def dead_end_advice(connection: DuckDBPyConnection, settings: Settings, blocks: Collection[str] = ()) -> Iterator[str]:
+    """Yield advice for a finished crawl. Hosts under `blocks` are skipped, since they may just be waiting."""
     ends = [end for end in dead_ends(connection, settings) if not any(covers(block, end.host) for block in blocks)]
     for end in ends[:_SHOWN_CAUSES]:
         yield from (f"{end.host} gave next to nothing: {end.cause}.", f"  {end.example[:300]}", f"  {end.remedy}.")
 
 
-def about_waste(connection: DuckDBPyConnection, settings: Settings) -> Iterator[str]:
+def waste_advice(connection: DuckDBPyConnection, settings: Settings) -> Iterator[str]:
     if saving := best_exclude(connection):
         more = f", and {saving.held_back:,} more were held back" if saving.held_back else ""
         kept = "".join(f"'{pattern}', " for pattern in settings.for_host(saving.host).exclude)

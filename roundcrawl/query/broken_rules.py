@@ -11,7 +11,7 @@ _RECENT_PAGES = 10  # so that one page that has sold out says nothing about a ho
 
 
 def broken_rules(store: Store, host: str | None = None) -> list[str]:
-    """A line for each. A rule that has been taken out of the settings has none."""
+    """Return a message for each rule that has stopped matching and is still in the settings."""
     if not any(site.fields or site.records for site in store.settings.site):
         return []
     with querying(store) as connection:

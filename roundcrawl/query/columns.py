@@ -1,4 +1,4 @@
-"""What each view and each of its columns means. A column that a table already describes takes those words."""
+"""Describes each view and its columns. A column that comes from a table inherits the table's description."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ _COMMITTED_AT = {"committed_at": "When the round was committed."}
 _CONTENT = """doc_id url host domain title text language description published_at canonical_url word_count json_ld
     fields details signals mime_type content_hash"""
 
-# In an order in which each needs only those before it.
+# Each view may use only those before it.
 VIEWS = {
     "documents": View(
         "One row for each live, distinct document. Copies are in `duplicates`.",

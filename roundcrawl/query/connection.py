@@ -19,7 +19,7 @@ _ROWS_AT_ONCE = 20
 
 
 def connect(store: Store) -> duckdb.DuckDBPyConnection:
-    """A connection that has the views of the last commit. It writes nothing in the store."""
+    """Open a DuckDB connection that has the views of the last commit. It writes nothing to the store."""
     head = store.head()
     connection = duckdb.connect(config={"temp_directory": f"{tempfile.gettempdir()}/roundcrawl-{uuid.uuid4().hex}"})
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL parquet_metadata_cache = true")
@@ -33,7 +33,7 @@ def connect(store: Store) -> duckdb.DuckDBPyConnection:
 
 @contextmanager
 def querying(store: Store, *, bounded: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
-    """As `connect`, with DuckDB's errors turned into ours: a fault of the store, or else of the query.
+    """Like `connect`, but raise DuckDB's errors as a StoreError if the store is at fault, or else an InputError.
 
     A `bounded` connection spills to disk what does not fit in the setting memory_megabytes. It joins in the order
     written, streaming the leftmost table: the planner counts rows, not bytes, and would hold the text in memory.
@@ -67,14 +67,14 @@ def executed(
 
 
 def first_row(connection: duckdb.DuckDBPyConnection, query: str | sql.Relation, *parameters: object) -> dict[str, Any]:
-    """Empty if there is none."""
+    """Return a query's first row by column name, or an empty dict."""
     return next(streamed(connection, query, parameters), {})
 
 
 def streamed(
     connection: duckdb.DuckDBPyConnection, query: str | sql.Relation, parameters: object = None
 ) -> Iterator[dict[str, Any]]:
-    """The rows of a query by column name, a few in memory at a time."""
+    """Yield the rows of a query by column name, with few in memory at a time."""
     result = executed(connection, query, parameters)
     names = [column[0] for column in result.description]
     while rows := result.fetchmany(_ROWS_AT_ONCE):

@@ -1,4 +1,4 @@
-"""The controls in force and in the inbox, as they are shown."""
+"""Reads the controls that are in force or in the inbox, for `status` and `explain` to show."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ _OF_OPERATORS = frozenset(Action) - {Action.PING}
 
 @dataclass(frozen=True)
 class Order:
-    """A control as it is shown."""
+    """A control as users see it, with datetimes and without its URLs."""
 
     action: Action
     host: str | None
@@ -29,9 +29,9 @@ class Order:
 def posted_controls(
     store: Store, actions: Collection[Action] = _OF_OPERATORS, wants_seed: Callable[[str], bool] | None = None
 ) -> list[Control]:
-    """What operators have posted and no round has committed. Call it before connecting, so that none is missed.
+    """Return the operators' controls that no round has committed. Call this before connecting, to miss none.
 
-    Seeds may be many millions, so an item keeps only those that are wanted.
+    There may be millions of seeds, so only those that `wants_seed` accepts are kept.
     """
     found = {}
     for key in inbox.keys(store):

@@ -36,18 +36,18 @@ def dead_ends(connection: DuckDBPyConnection, settings: Settings) -> list[DeadEn
     for row in streamed(connection, _sql("advice/dead_ends", hosts=list(found))) if found else ():
         if not _is_link_to_sign_out(row):
             found[row["host"]][row["cause"]].append(row)
-    return [DeadEnd(host, *each) for host, rows in found.items() for each in _explained(host, rows, settings)]
+    return [DeadEnd(host, *each) for host, rows in found.items() for each in _causes(host, rows, settings)]
 
 
 def _is_link_to_sign_out(row: Mapping[str, Any]) -> bool:
-    """No advice may lead the crawl to one."""
+    """Whether the row is a sign-out link, which no advice may lead the crawl to."""
     is_link = row["cause"] in ("nofollow", Reason.SCOPE)
     return is_link and (signs_out(row["url"]) or any(map(says_sign_out, (row["detail"] or "").splitlines())))
 
 
-def _explained(host: str, rows: Mapping[str, _Rows], settings: Settings) -> Iterator[tuple[str, str, str]]:
+def _causes(host: str, rows: Mapping[str, _Rows], settings: Settings) -> Iterator[tuple[str, str, str]]:
     causes = [*_login(host, rows, settings)]
-    if not causes:  # a page that turns us away often says nofollow too
+    if not causes:  # a page that demands a login often says nofollow too
         causes += _nofollow(host, rows["nofollow"])
     if rows["shell"] and settings.render_mode(host) == "never":
         remedy = 'render = "auto" runs its scripts'

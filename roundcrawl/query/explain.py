@@ -60,6 +60,7 @@ class Explanation:
 
 
 def explain(store: Store, typed: str) -> Explanation:
+    """Explain what has happened to a URL as the user typed it, or what would happen if it is not known."""
     url = seed_url(typed) or (normalize(typed) if has_scheme(typed.strip()) else None)
     if url is None:
         raise InputError(f"{typed[:200]!r} is not a URL or host name")
@@ -72,17 +73,17 @@ def explain(store: Store, typed: str) -> Explanation:
         orders = [each for each in in_force if each.host is None or covers(each.host, host_of(url))]
         if url in known:
             held = held_hosts(connection, store.settings.hold_days, url=url)
-            found = replace(_seen(connection, known[url]), held=held[0] if held else None)
+            found = replace(_explain_known(connection, known[url]), held=held[0] if held else None)
         else:
             similar = known | _urls(connection, _on_other_ports(connection, url))
-            found = replace(_unseen(connection, store, url, posted), similar_urls=sorted(similar))
+            found = replace(_explain_unknown(connection, store, url, posted), similar_urls=sorted(similar))
         fetches = list(streamed(connection, _FETCHES, [url]))
-    found = _under(orders, replace(found, fetches=fetches, controls=orders))
+    found = _apply_stops(orders, replace(found, fetches=fetches, controls=orders))
     return replace(found, meaning=found.reason and _MEANINGS[found.reason])
 
 
 def _spellings(url: str) -> set[str]:
-    """`url` with the other scheme, with and without www. and with and without a final slash."""
+    """Return `url` under both schemes, with and without www., and with and without a final slash."""
     rest = url.partition("://")[2].removeprefix("www.").removesuffix("/")
     return {url} | {f"{s}://{www}{rest}{end}" for s in ("http", "https") for www in ("", "www.") for end in ("", "/")}
 
@@ -98,7 +99,7 @@ def _urls(connection: DuckDBPyConnection, urls: set[str]) -> dict[str, dict[str,
     return {row["url"]: row for row in streamed(connection, query, keys)}
 
 
-def _seen(connection: DuckDBPyConnection, row: dict[str, Any]) -> Explanation:
+def _explain_known(connection: DuckDBPyConnection, row: dict[str, Any]) -> Explanation:
     url, reason, detail = row["url"], row["reason"], row["detail"]
     entry = first_row(connection, _ENTRY, row["url_id"])
     document = None
@@ -124,8 +125,8 @@ def _seen(connection: DuckDBPyConnection, row: dict[str, Any]) -> Explanation:
     )
 
 
-def _unseen(connection: DuckDBPyConnection, store: Store, url: str, posted: list[Control]) -> Explanation:
-    """What would happen to it, by the settings at hand and the robots rules that are stored."""
+def _explain_unknown(connection: DuckDBPyConnection, store: Store, url: str, posted: list[Control]) -> Explanation:
+    """Predict what would happen to an unknown URL, from the settings and the stored robots rules."""
     host, notes = host_of(url), []
     if any(url in control.urls for control in posted):
         return Explanation(url, UNSEEN, Reason.WAITING, notes=["It is in the inbox, for the next round."])
@@ -152,8 +153,8 @@ def _unseen(connection: DuckDBPyConnection, store: Store, url: str, posted: list
     return Explanation(url, UNSEEN, reason, detail=detail, nofollow_from=[each for (each,) in linking], notes=notes)
 
 
-def _under(orders: list[Order], found: Explanation) -> Explanation:
-    """A block or a pause puts off the next visit, and is the reason for a URL that only waits."""
+def _apply_stops(orders: list[Order], found: Explanation) -> Explanation:
+    """Apply any block or pause: it delays the next visit, and becomes the reason of a URL that is only waiting."""
     stops = sorted((order for order in orders if order.action is not Action.THROTTLE), key=lambda order: not order.host)
     if not stops:
         return found

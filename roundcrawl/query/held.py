@@ -40,7 +40,7 @@ class HeldHost:
 def held_hosts(
     connection: DuckDBPyConnection, hold_days: float, host: str | None = None, url: str | None = None
 ) -> list[HeldHost]:
-    """Those with the most pages first. Which holds end by themselves follows `Evidence.may_be_meant`."""
+    """Return the hosts with held pages, most pages first. `until_at` has to agree with `Evidence.may_be_intended`."""
     if not (rows := list(streamed(connection, _BY_HOST, [host, url]))):
         return []
     health = {row["host"]: row for row in streamed(connection, _sql("held_hosts_health"))}
@@ -49,9 +49,9 @@ def held_hosts(
     for row in rows:
         reasons, own, until_at = set(row.pop("reasons")), health[row["host"]], row["held_at"] + span
         is_plain_404 = reasons == {Reason.NOT_FOUND} and not own["is_diverted"]
-        may_be_meant = reasons.isdisjoint(MARKED) and (own["has_well_page"] or is_plain_404)
+        may_be_intended = reasons.isdisjoint(MARKED) and (own["has_well_page"] or is_plain_404)
         found.append(
-            HeldHost(**row, until_at=until_at if may_be_meant and until_at.timestamp() > time.time() else None)
+            HeldHost(**row, until_at=until_at if may_be_intended and until_at.timestamp() > time.time() else None)
         )
     return found
 

@@ -16,7 +16,7 @@ _STALE_SECONDS = 60  # an unfinished batch that has not reported for so long has
 
 @dataclass(frozen=True)
 class RoundProgress:
-    """Of the round that is open, over all hosts."""
+    """The progress of the open round, over all hosts."""
 
     round: int
     opened_at: datetime
@@ -48,6 +48,7 @@ class OpenRoundStatus:
 
 
 def running(store: Store, head: Commit, host: str | None, *, is_alive: bool) -> OpenRoundStatus | None:
+    """Return the progress of the open round, or None if there is none. `is_alive` says that a crawl is running."""
     if head.plan is None:
         return None
     round_ = OpenRound(store, head)

@@ -1,4 +1,4 @@
-"""How the crawl stands, as a whole or on one host."""
+"""Gathers what `roundcrawl status` shows, for the whole crawl or for one host."""
 
 import time
 from collections import defaultdict
@@ -90,20 +90,20 @@ def status(store: Store, typed_host: str | None = None) -> Status:
             troubled_hosts=list(streamed(connection, _TROUBLED_HOSTS, [host])),
             held=held_hosts(connection, store.settings.hold_days, host),
             broken_rules=broken_rules(store, host),
-            controls=[order for order in orders if _bears_on(order.host, host)],
-            inbox=[as_order(each, in_inbox=True) for each in posted if _bears_on(each.host, host)],
+            controls=[order for order in orders if _concerns(order.host, host)],
+            inbox=[as_order(each, in_inbox=True) for each in posted if _concerns(each.host, host)],
             inbox_pings=sum(inbox.action_of(key) is Action.PING for key in inbox.waiting(store, head)),
             **_with_open_round(first_row(connection, work), live.work if live else None),
         )
 
 
-def _bears_on(target: str | None, host: str | None) -> bool:
-    """None stands for the whole crawl."""
+def _concerns(target: str | None, host: str | None) -> bool:
+    """Whether a control on `target` concerns `host`. For either, None means the whole crawl."""
     return target is None or host is None or covers(target, host)
 
 
 def _with_open_round(work: dict[str, Any], live: Figures | None) -> dict[str, Any]:
-    """The views end at the last commit."""
+    """Add the open round's figures, since the views end at the last commit."""
     if live is None:
         return work
     last_at = datetime.fromtimestamp(live.last_request_at, UTC) if live.last_request_at else work["last_request_at"]

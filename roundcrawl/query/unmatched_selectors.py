@@ -8,7 +8,7 @@ _sql = queries_beside(__file__)
 
 
 def unmatched_selectors(store: Store) -> list[str]:
-    """A line for each. One of a table for many hosts has to match on just one of them."""
+    """Return a message for each such selector. In a table for many hosts, a match on one of them is enough."""
     sites = [site for site in store.settings.site if site.keep or site.drop]
     if not sites:
         return []

@@ -44,7 +44,7 @@ def create_store(store: Store, *, is_demo: bool = False) -> Commit:
 
 
 def publish_views(store: Store) -> None:
-    """Bring the store's views.sql up to its head. If two processes write at once, the later look mends it."""
+    """Update the store's views.sql to its head. Checking again after the write repairs a race between two writers."""
     while True:
         head = store.head()
         script = _HEADER + (views_script(head, controls_after(store, head), lambda key: key) + _comments()).encode()

@@ -27,6 +27,7 @@ class SuggestedExclusion:
 
 
 def best_exclude(connection: DuckDBPyConnection) -> SuggestedExclusion | None:
+    """Return the pattern that matches the most wasted requests and no useful URL, if one saves enough."""
     rows = executed(connection, _sql("advice/waste", least_wasted=_LEAST_WASTED, most_urls=_MOST_URLS)).fetchall()
     useful = [url for _, url, _, is_of_use in rows if is_of_use]
     requested, held_back = Counter[str](), Counter[str]()

@@ -24,11 +24,13 @@ def load_settings(config: str | Path | None = None, overrides: Iterable[str] = (
 
 
 def settings_file(config: str | Path | None) -> Path | None:
+    """Return the path of `config`, or else of ./crawl.toml if that exists."""
     path = Path(config or DEFAULT_CONFIG).expanduser()
     return path if config or path.exists() else None
 
 
 def read_settings(path: Path) -> dict[str, Any]:
+    """Read a settings file without validating it, and resolve its relative paths against its folder."""
     given = _read(path)
     for key in PATH_KEYS:
         if isinstance(given.get(key), str) and given[key] and "://" not in given[key]:
@@ -41,6 +43,7 @@ def overridden_keys(overrides: Iterable[str]) -> set[str]:
 
 
 def settings_from(given: dict[str, Any], overrides: Iterable[str] = ()) -> Settings:
+    """Validate `given` with the `key=value` overrides on top, or raise an InputError that names the mistake."""
     given = dict(given)
     for override in overrides:
         key, value = _override(override)

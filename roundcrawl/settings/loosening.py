@@ -1,4 +1,4 @@
-"""Which changes of settings make a crawl bolder, or let it keep less."""
+"""Detects changes of settings that make a crawl faster or wider, or let it keep less data."""
 
 from collections.abc import Mapping
 from typing import Any, get_args
@@ -11,7 +11,7 @@ _SCOPES = get_args(Settings.model_fields["scope"].annotation)  # from the narrow
 
 
 def loosens(old: Settings, new: Settings) -> bool:
-    """A `[[site]]` table that is dropped or rewritten counts, since patterns cannot be compared."""
+    """Whether `new` is looser in any way. Any edit of a `[[site]]` table counts, as patterns cannot be compared."""
     hosts = ["", *(site.host.removeprefix("*.") for site in new.site)]
     return (
         any(getattr(new, key) < getattr(old, key) for key in RETENTION_KEYS)
@@ -27,7 +27,7 @@ def loosens(old: Settings, new: Settings) -> bool:
 
 
 def with_pace_no_looser(values: Mapping[str, Any], than: Mapping[str, float]) -> dict[str, Any]:
-    """`values`, with each pace that is looser put back to that in `than`, or else to the default."""
+    """Return `values` with each pace setting that is looser than in `than` put back to that, or to the default."""
 
     def is_looser(key: str) -> bool:
         usual = than.get(key, Settings.model_fields[key].default)

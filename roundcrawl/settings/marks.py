@@ -1,4 +1,4 @@
-"""Marks on the settings that a store must not record. They go in a setting's `Annotated` type."""
+"""Flags for the settings that a store must not record. They go in a setting's `Annotated` type."""
 
 from enum import Enum, auto
 
@@ -9,7 +9,7 @@ class Sensitivity(Enum):
     SECRET = auto()  # may hold a password or a token, so it is not printed either
     ONE_MACHINE = auto()  # a path, a program or a size that suits one machine
     FROM_ENVIRONMENT = auto()  # names variables to send, which only the operator's own file may ask for
-    NEEDED = auto()  # beside one of those: a crawl that had the setting must not go on without it
+    NEEDED = auto()  # added to one of the above: a crawl that had the setting must not go on without it
 
 
 def marks_of(model: type[BaseModel], key: str) -> set[Sensitivity]:

@@ -25,7 +25,7 @@ _SYNTAX_CAUSES = (
 
 
 def syntax_mistake(path: Path, text: str, error: tomllib.TOMLDecodeError) -> str:
-    """The line itself is not shown, since it may hold a password."""
+    """Explain a TOML syntax error. The line itself is not shown, since it may contain a password."""
     lines = text.split("\n")
     place = re.search(r"line (\d+), column (\d+)", str(error))
     number, column = map(int, place.groups()) if place else (len(lines), len(lines[-1]) + 1)
@@ -38,6 +38,7 @@ def syntax_mistake(path: Path, text: str, error: tomllib.TOMLDecodeError) -> str
 
 
 def value_mistake(error: Mapping[str, Any]) -> str:
+    """Explain one of pydantic's validation errors in terms of the settings file."""
     path = [part for part in error["loc"] if part != "[key]"]
     name = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
     if error["type"] == "extra_forbidden":
@@ -77,7 +78,7 @@ def _text_mistake(kind: str, text: str) -> str | None:
 
 
 def _lookalike(character: str) -> str | None:
-    """What word processors and web pages put in place of a space, a quote or a hyphen, or leave unseen."""
+    """Name the fix for a typographic space, quote or hyphen, or an invisible character, as pasted text has them."""
     if character.isascii():
         return None
     kind = unicodedata.category(character)

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 
 from roundcrawl.errors import InputError
 from roundcrawl.settings import values
-from roundcrawl.settings.login import Login, short_mark
+from roundcrawl.settings.login import Login, secret_fingerprint
 from roundcrawl.settings.marks import Sensitivity, marks_of
 from roundcrawl.settings.records import RecordRule
 from roundcrawl.web.urls import domain_of, host_of, twin_url, twins
@@ -91,11 +91,11 @@ class Site(BaseModel):
         return self
 
     def applies_to(self, host: str) -> bool:
-        """Whether the table's rules count for `host`. Its secrets go only to the hosts that it `covers`."""
+        """Whether the table's rules count for `host`, as they do for a `www.` twin. Secrets need `covers`."""
         return self.covers(host) or host in twins(self.host)
 
     def matches(self, patterns: list[str], url: str) -> bool:
-        """A pattern from the table of the `www.` twin may spell out that name, so it sees the URL under both."""
+        """Whether any pattern matches `url`. Rules taken from the `www.` twin are tried under both host names."""
         urls = (url, twin_url(url)) if patterns and self._has_rules_of_twin else (url,)
         return any(re.search(pattern, each) for pattern in patterns for each in urls)
 
@@ -119,10 +119,10 @@ class Site(BaseModel):
         return self.login is not None or "cookie" in map(str.lower, self.headers_from_env)
 
     def access(self) -> dict[str, str]:
-        """Marks of what decides which pages the site shows us, and which links we take."""
+        """Return fingerprints of the settings that decide which pages the site shows us, and which links we follow."""
         marks = {
-            "login": self.login and self.login.mark_of_fields(),
-            "headers": self.headers_from_env and short_mark(repr(sorted(self.headers().items()))),
+            "login": self.login and self.login.fingerprint(),
+            "headers": self.headers_from_env and secret_fingerprint(repr(sorted(self.headers().items()))),
             "nofollow": self.follow_nofollow and "followed",
         }
         return {name: mark for name, mark in marks.items() if isinstance(mark, str)}
@@ -228,7 +228,7 @@ class Settings(BaseModel):
         return self
 
     def for_host(self, host: str) -> Site:
-        """The `[[site]]` tables that apply to `host`, as one. That of its `www.` twin brings no secret."""
+        """Merge the `[[site]]` tables that apply to `host` into one. The table of its `www.` twin gives no secrets."""
         names = twins(host)
         found = tuple(
             (index, site.host in names[1:])
@@ -261,7 +261,7 @@ class Settings(BaseModel):
         return max(first, floor), floor
 
     def sends_secrets_to(self, host: str) -> bool:
-        """Headers go to the hosts of their table, but a login's cookies may go to all of its domain."""
+        """Whether `host` may get credentials: headers go to their table's hosts, a login's cookies to its domain."""
         logins = (domain_of(host_of(site.login.url)) for site in self.site if site.login)
         return bool(self.for_host(host).headers_from_env) or domain_of(host) in logins
 

@@ -1,6 +1,6 @@
 """What a store remembers of its settings, and how that becomes settings again.
 
-A store may have come from anywhere, so what must not be recorded is also dropped when a record is read.
+A store may come from anywhere, so settings that must not be recorded are also dropped when a record is read.
 """
 
 from collections.abc import Collection, Iterator, Mapping
@@ -44,8 +44,8 @@ class SettingsFile(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    places: list[str]  # hashes, by which it is told from another project's
-    pace: dict[str, float] = {}  # as it gave it, before any --set
+    places: list[str]  # hashes of where it lies, which tell it from another project's file
+    pace: dict[str, float] = {}  # the file's own pace settings, before any --set
 
 
 class SettingsRecord(BaseModel):
@@ -57,12 +57,13 @@ class SettingsRecord(BaseModel):
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        """The extractor is recorded even if it is the default, which may change. The shard count is the store's own."""
+        """Make the record: with the extractor, whose default may change, and without the store's own shard count."""
         given = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True, exclude={"shards"})
         file = settings.file if isinstance(settings, SourcedSettings) else None
         return cls(values=given | {"extractor": settings.extractor}, file=file).safe()
 
     def safe(self) -> Self:
+        """Return a copy in which the settings that must not be recorded are only named, in `withheld`."""
         withheld = list(self.withheld)
 
         def kept(model: type[BaseModel], table: Mapping[str, Any], host: str | None) -> dict[str, Any]:
@@ -75,7 +76,7 @@ class SettingsRecord(BaseModel):
         return type(self)(values=values, withheld=list(dict.fromkeys(withheld)), file=self.file)
 
     def lacks(self, settings: Settings, given_keys: Collection[str]) -> list[Withheld]:
-        """What a crawl needs beyond `settings`, which are this record with `given_keys` on top."""
+        """Return the withheld settings that a crawl still needs. `settings` is this record plus `given_keys`."""
         lacking = [each for each in self.withheld if each.is_needed and not each.is_among(given_keys)]
         browser = Withheld(key="chromium")
         asks_to_render = ("render" in given_keys and settings.render != "never") or "site" in given_keys
@@ -104,7 +105,7 @@ class RecalledSettings(SourcedSettings):
 
 
 def require_known_rules(settings: Settings) -> None:
-    """The defaults are no guide to what belongs in a store that was crawled under other rules."""
+    """Raise InputError unless the store's own settings are known. The defaults must not stand in for them."""
     if isinstance(settings, RecalledSettings) and (file := settings.unused_file):
         raise InputError(
             f"it is not clear which settings are meant: add --config {file} to use that file, "
@@ -115,6 +116,7 @@ def require_known_rules(settings: Settings) -> None:
 
 
 def require_all_to_crawl(settings: Settings, apart_from: Collection[str] = ()) -> None:
+    """Raise InputError if recalled settings lack something that a crawl needs, or need the user's approval."""
     require_known_rules(settings)
     if isinstance(settings, RecalledSettings) and settings.unapproved:
         values = " and ".join(f"{key} = {_shown(getattr(settings, key))}" for key in settings.unapproved)
@@ -133,7 +135,7 @@ def require_all_to_crawl(settings: Settings, apart_from: Collection[str] = ()) -
 
 
 def differences_from_defaults(record: SettingsRecord) -> list[str]:
-    """Apart from `contact`, which every crawl should set."""
+    """Return a line for each setting that is not at its default, except `contact`, which every crawl should set."""
     return differences(SettingsRecord(values={}), record, ["contact"], "and by default")
 
 

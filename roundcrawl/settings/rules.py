@@ -1,4 +1,4 @@
-"""The settings that known URLs were judged by, in parts, so that a change touches only the URLs that it bears on."""
+"""Hashes of the settings that known URLs were judged by, in groups, so that a change affects as few URLs as it can."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ _ADMITTING = {"host", "include", "exclude", "max_depth"}
 
 
 class Rules(BaseModel):
-    """Hashes stand for the values, some of which must not be recorded."""
+    """One digest for each group of settings. The values are not kept, since some of them must not be recorded."""
 
     model_config = ConfigDict(frozen=True)
 

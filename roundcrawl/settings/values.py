@@ -97,7 +97,7 @@ def _host_pattern(text: str) -> str:
 
 
 def _location(text: str) -> str:
-    """A folder is made absolute, so that it is the same one for every process."""
+    """Check a folder or S3 URL. A folder is made absolute, so that it is the same for every process."""
     if not text or ("://" in text and not text.lower().startswith("s3://")):
         raise ValueError("should be a folder or s3://bucket/prefix")
     return text if "://" in text else str(Path(text).expanduser().absolute())

@@ -10,7 +10,7 @@ from roundcrawl.settings.model import Settings
 
 
 def as_toml(settings: Settings, notes: Iterable[str] = ()) -> str:
-    """Every top-level key that has a value, and each [[site]] table as it was given. Secrets are left out."""
+    """Write every top-level key that has a value, and each [[site]] table as it was given, without secrets."""
     values = settings.model_dump(mode="json", exclude_none=True, exclude={"site"})
     if "delay_seconds" not in settings.model_fields_set:  # once it is written out, it would lower a higher floor
         values["delay_seconds"] = max(settings.delay_seconds, settings.min_delay_seconds)

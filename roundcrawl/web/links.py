@@ -35,7 +35,7 @@ class Links(NamedTuple):
 _normalize_cached = lru_cache(maxsize=32_768)(normalize)
 
 
-def plainly_joined(href: str, origin: str) -> str | None:
+def join_if_normal(href: str, origin: str) -> str | None:
     """Resolve a link that is already in normal form, as most are, without the URL parser. Return None for others."""
     if _PLAIN_PATH(href):
         return origin + href if origin.startswith("http") else None
@@ -52,7 +52,7 @@ def resolve_links(links: Iterable[Link], base: str) -> Links:
     follows: list[bool] = []
     for href, text, follow in links:
         address, mark, _ = href.partition("#")
-        url = plainly_joined(address, origin)
+        url = join_if_normal(address, origin)
         if url is None:
             href = address + mark  # a table of contents names one file many times
             # These forms do not depend on the base's path, so all pages of a host share their cache entry.

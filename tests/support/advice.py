@@ -1,9 +1,9 @@
 """What a crawl's summary would advise."""
 
-from roundcrawl.query.advice import about_dead_ends, about_waste
+from roundcrawl.query.advice import dead_end_advice, waste_advice
 from roundcrawl.query.connection import querying
 
 
 def advice_on(store):
     with querying(store, bounded=True) as connection:
-        return "\n".join([*about_dead_ends(connection, store.settings), *about_waste(connection, store.settings)])
+        return "\n".join([*dead_end_advice(connection, store.settings), *waste_advice(connection, store.settings)])

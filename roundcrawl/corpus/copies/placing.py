@@ -7,7 +7,7 @@ import pyarrow as pa
 from roundcrawl.corpus.copies.drafts import stored_entries
 from roundcrawl.corpus.copies.matching import Neighbours
 from roundcrawl.corpus.copies.renames import dying_urls, renamed
-from roundcrawl.policy.copies.standing import CatalogEntry, Standing, giving_way, place
+from roundcrawl.policy.copies.standing import CatalogEntry, Standing, displaced_entries, place
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
 from roundcrawl.store.rounds import OpenRound
@@ -57,7 +57,7 @@ class DuplicateResolver:
             unplaced += self._copies_of(vacated)
             near = {entry.url_id: entry for entry in [*self._near(unplaced), *self.after.values()]}
             rivals = [entry for entry in near.values() if entry.standing == Standing.KEPT]
-            yielding = self._free_to_move(giving_way(rivals, unplaced))
+            yielding = self._free_to_move(displaced_entries(rivals, unplaced))
             moved = {entry.url_id for entry in yielding}
             staying = [entry for entry in rivals if entry.url_id not in moved]
             were_kept = {entry.url_id for entry in self.before.values() if entry.standing == Standing.KEPT}

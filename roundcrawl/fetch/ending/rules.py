@@ -54,7 +54,7 @@ class BatchDeadline:
         """Count the hosts that are making progress. All those on one crowded address count as one."""
         now, crowded = self._limiter.now(), self._limiter.crowded_addresses()
         return len(crowded) + sum(
-            not (self._limiter.silence.is_stalled(task, now) or has_address_in(host, crowded))
+            not (self._limiter.silence.is_waiting(task, now) or has_address_in(host, crowded))
             for task, host in workers.items()
         )
 
@@ -69,7 +69,7 @@ class BatchDeadline:
         crowded = crowded if len(crowded) <= _FEW_ADDRESSES else set()  # many of them make a busy crawl
         return all(
             limiter.sleepers.get(task, 0) > soon
-            or (other_work_waits and limiter.silence.is_stalled(task, now))
+            or (other_work_waits and limiter.silence.is_waiting(task, now))
             or has_address_in(host, crowded)
             for task, host in workers.items()
         )

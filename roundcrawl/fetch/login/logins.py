@@ -104,7 +104,7 @@ class Logins:
         owner = await self._hosts.state_of(host_of(session.login.url))
         asked_at = (url.next_due_at or 0) if url.hint == Hint.OPERATOR else 0
         session.is_unproved = False
-        session.problem = attempts.reason_to_wait(owner.record, session.login.mark_of_fields(), self._now(), asked_at)
+        session.problem = attempts.reason_to_wait(owner.record, session.login.fingerprint(), self._now(), asked_at)
         if session.problem:
             return
         # Start only if there is time to finish, or every batch would send the password and open no page.
@@ -142,11 +142,11 @@ class Logins:
             return
         session.is_unproved, now = False, self._now()
         record = await self._update(session, after, now, session.secrets.removed_from_text(how))
-        session.problem = attempts.reason_to_wait(record, session.login.mark_of_fields(), now)
+        session.problem = attempts.reason_to_wait(record, session.login.fingerprint(), now)
 
     async def _update(self, session: Session, change: Callable[..., Host], *details: object) -> Host:
         """Change the record of the form's host by one of the functions of `attempts`."""
         owner = await self._hosts.state_of(host_of(session.login.url))
-        owner.record = change(owner.record, session.login.mark_of_fields(), *details)
+        owner.record = change(owner.record, session.login.fingerprint(), *details)
         self._results.touched.add(owner)
         return owner.record

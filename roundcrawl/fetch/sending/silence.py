@@ -67,7 +67,7 @@ class UnresponsiveHosts:
         finally:
             self._resting.discard(task)
 
-    def is_stalled(self, task: Task, now: float) -> bool:
+    def is_waiting(self, task: Task, now: float) -> bool:
         """Whether `task` is resting, or has waited for a silent host for several seconds."""
         wait = self._waits.get(task)
         return now - wait.since > _SILENT_SECONDS if wait else task in self._resting

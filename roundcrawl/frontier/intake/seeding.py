@@ -6,7 +6,7 @@ from collections.abc import Collection
 import pyarrow as pa
 
 from roundcrawl.frontier.url_edits import UrlEdits
-from roundcrawl.model.controls import Action, last_words
+from roundcrawl.model.controls import Action, final_seed_states
 from roundcrawl.model.reasons import UNREACHABLE
 from roundcrawl.policy.addresses import is_local_host
 from roundcrawl.store import inbox
@@ -64,7 +64,7 @@ def withdrawn_urls(round_: OpenRound) -> set[str]:
     if not (named := {url for control in round_.controls(Action.UNSEED) for url in control.urls}):
         return named
     items = (inbox.read(round_.store, key) for key in round_.inbox_keys(Action.SEED, Action.UNSEED))
-    return last_words(item.model_copy(update={"urls": list(named.intersection(item.urls))}) for item in items)[1]
+    return final_seed_states(item.model_copy(update={"urls": list(named.intersection(item.urls))}) for item in items)[1]
 
 
 def seeds_by_shard(round_: OpenRound) -> Counter[int | None]:

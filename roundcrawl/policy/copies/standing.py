@@ -73,7 +73,7 @@ def bucket_keys(entries: Iterable[CatalogEntry]) -> dict[int, list[int]]:
     return keys
 
 
-def giving_way(kept: Iterable[CatalogEntry], unplaced: Sequence[CatalogEntry]) -> list[CatalogEntry]:
+def displaced_entries(kept: Iterable[CatalogEntry], unplaced: Sequence[CatalogEntry]) -> list[CatalogEntry]:
     """Return the kept pages to compare again, since their canonical page or a copy with a plainer URL has come."""
     kept, arriving = list(kept), {entry.url for entry in unplaced}
     cluttered = [entry for entry in kept if "?" in entry.url]

@@ -78,7 +78,7 @@ class HoldEvidence:
             return change.has_own_titles and self.count_survivors(change, in_section=True) >= len(change.seen)
         return change.has_own_records or (change.has_own_titles and self.count_survivors(change) > 0)
 
-    def may_be_meant(self, change: MassChange) -> bool:
+    def may_be_intended(self, change: MassChange) -> bool:
         """Whether `change` may be accepted once its time is up. That needs a site that works, or plain 404s."""
         if change.is_known_stand_in:
             return False

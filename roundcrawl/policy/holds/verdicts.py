@@ -4,7 +4,7 @@
       └──────────┴──► goes through, page by page, once other pages have vouched for the site
 
 A held change passes when an operator accepts it, when its pages prove to be still themselves, or when its time is up
-and `Evidence.may_be_meant` agrees. Otherwise it stays held, and is probed, for as long as it lasts.
+and `Evidence.may_be_intended` agrees. Otherwise it stays held, and is probed, for as long as it lasts.
 
 A held answer never becomes a document. When a change passes, its pages are fetched again and the new answers are used.
 """
@@ -116,7 +116,7 @@ class _HostJudge:
         if self._host.is_accepted or not self._host.hold_seconds:
             return True
         # New pages have no document to lose.
-        return self._is_overdue(change) and (not change.documents or self._evidence.may_be_meant(change))
+        return self._is_overdue(change) and (not change.documents or self._evidence.may_be_intended(change))
 
     def _enter(self, change: MassChange, state: HoldState) -> None:
         change.state, change.since_at = state, self._now

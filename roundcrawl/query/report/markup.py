@@ -13,7 +13,7 @@ class Html(str):
 
 
 def tag(name: str, /, *children: object, **attributes: object) -> Html:
-    """A child that is None is left out. In an attribute's name `_` stands for `-`, and is dropped at the end."""
+    """Build an element, skipping children that are None. `class_` gives `class`, and `text_anchor` `text-anchor`."""
     written = "".join(f' {key.rstrip("_").replace("_", "-")}="{_escaped(value)}"' for key, value in attributes.items())
     content = "".join(child if isinstance(child, Html) else _escaped(child) for child in children if child is not None)
     return Html(f"<{name}{written}>" + ("" if name == "meta" else f"{content}</{name}>"))

@@ -11,9 +11,9 @@ from roundcrawl.store.store import Store
 
 
 def report_page(store: Store) -> str:
-    standing = status(store)
+    current = status(store)
     with querying(store) as connection:
-        grid = tag("main", *sections(connection, standing))
+        grid = tag("main", *sections(connection, current))
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -22,18 +22,18 @@ def report_page(store: Store) -> str:
         tag("title", "Crawl report"),
         stylesheet((files("roundcrawl.query.report") / "style.css").read_text()),
     )
-    name = standing.store.rstrip("/").rpartition("/")[2]
+    name = current.store.rstrip("/").rpartition("/")[2]
     header = tag("header", tag("h1", "Crawl report"), tag("p", f"{name}, as of {datetime.now(UTC):%Y-%m-%d %H:%M} UTC"))
-    return f"<!doctype html>\n{tag('html', head, tag('body', header, _headlines(standing), grid), lang='en')}\n"
+    return f"<!doctype html>\n{tag('html', head, tag('body', header, _headlines(current), grid), lang='en')}\n"
 
 
-def _headlines(standing: Status) -> Html:
-    coverage = standing.coverage or {}
+def _headlines(current: Status) -> Html:
+    coverage = current.coverage or {}
     figures = {
-        "Documents": f"{standing.documents:,}",
-        "Requests": f"{standing.requests:,}",
-        "Rounds": f"{standing.rounds:,}",
-        "Failed requests": _share(sum(standing.errors.values()), standing.requests),
+        "Documents": f"{current.documents:,}",
+        "Requests": f"{current.requests:,}",
+        "Rounds": f"{current.rounds:,}",
+        "Failed requests": _share(sum(current.errors.values()), current.requests),
         "Coverage": _share(coverage.get("fetched"), coverage.get("known")),
         "Estimated current": _share(coverage.get("share_current"), 1),
     }

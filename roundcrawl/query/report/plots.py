@@ -14,33 +14,33 @@ _BAR_PITCH, _BAR_LEFT, _BAR_RIGHT = 24, 140, 460
 
 
 def columns(labels: Sequence[object], series: Series) -> Html:
-    """A stack of the series for each label."""
+    """Draw a stacked column chart, with one column for each label."""
     if not labels:
         return nothing("Nothing yet.")
     step = (_RIGHT - _LEFT) / len(labels)
     width = min(0.7 * step, 44)
     y, frame = _frame(labels, max(map(sum, zip(*series.values(), strict=True))))
-    marks = []
+    shapes = []
     for at, label in enumerate(labels):
         below = 0.0
         for number, (name, values) in enumerate(series.items()):
             top, bottom = y(below + values[at]), y(below)
             place = {"x": _x(at, labels) - width / 2, "y": top, "width": width, "height": bottom - top}
-            marks.append(_mark("rect", f"{label}, {name}: {_short(values[at])}", number, place))
+            shapes.append(_shape("rect", f"{label}, {name}: {_short(values[at])}", number, place))
             below += values[at]
-    return _figure([*frame, *marks], _HEIGHT, list(series))
+    return _figure([*frame, *shapes], _HEIGHT, list(series))
 
 
 def lines(labels: Sequence[object], series: Series) -> Html:
     if not labels:
         return nothing("Nothing yet.")
     y, frame = _frame(labels, max(map(max, series.values())))
-    marks = []
+    shapes = []
     for number, (name, values) in enumerate(series.items()):
         points = " ".join(f"{_x(at, labels):.1f},{y(value):.1f}" for at, value in enumerate(values))
-        marks.append(tag("polyline", points=points, class_=f"series-{number}"))
-        marks += [
-            _mark(
+        shapes.append(tag("polyline", points=points, class_=f"series-{number}"))
+        shapes += [
+            _shape(
                 "circle",
                 f"{labels[at]}, {name}: {_short(value)}",
                 number,
@@ -48,27 +48,27 @@ def lines(labels: Sequence[object], series: Series) -> Html:
             )
             for at, value in enumerate(values)
         ]
-    return _figure([*frame, *marks], _HEIGHT, list(series))
+    return _figure([*frame, *shapes], _HEIGHT, list(series))
 
 
 def bars(counts: Mapping[str, int], series_of: Callable[[str], int] = lambda _: 0) -> Html:
-    """A horizontal bar for each name."""
+    """Draw a horizontal bar for each name."""
     if not any(counts.values()):
         return nothing("None.")
-    marks = []
+    shapes = []
     for at, (name, count) in enumerate(counts.items()):
         top, length = at * _BAR_PITCH + 4, max((_BAR_RIGHT - _BAR_LEFT) * count / max(counts.values()), 1)
         place = {"x": _BAR_LEFT, "y": top, "width": length, "height": 16}
-        marks += [
+        shapes += [
             tag("text", name, x=_BAR_LEFT - 8, y=top + 12, text_anchor="end", class_="name"),
-            _mark("rect", f"{name}: {count:,}", series_of(name), place),
+            _shape("rect", f"{name}: {count:,}", series_of(name), place),
             tag("text", f"{count:,}", x=round(_BAR_LEFT + length + 6), y=top + 12),
         ]
-    return _figure(marks, len(counts) * _BAR_PITCH + 4, [])
+    return _figure(shapes, len(counts) * _BAR_PITCH + 4, [])
 
 
 def _frame(labels: Sequence[object], highest: float) -> tuple[Callable[[float], float], list[Html]]:
-    """The height of a value, and the grid, whose step is 1, 2 or 5 times a power of ten."""
+    """Return a function from value to y coordinate, and the grid, whose step is 1, 2 or 5 times a power of ten."""
     rough = max(highest / 4, 1)
     power = 10 ** math.floor(math.log10(rough))
     step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
@@ -90,14 +90,14 @@ def _x(at: int, labels: Sequence[object]) -> float:
     return _LEFT + (at + 0.5) * (_RIGHT - _LEFT) / len(labels)
 
 
-def _mark(shape: str, hover: str, number: int, place: Mapping[str, float]) -> Html:
+def _shape(shape: str, hover: str, number: int, place: Mapping[str, float]) -> Html:
     rounded = {name: f"{value:.1f}" for name, value in place.items()}
     return tag(shape, tag("title", hover), class_=f"series-{number}", **rounded)
 
 
-def _figure(marks: Sequence[Html], height: int, names: Sequence[str]) -> Html:
+def _figure(shapes: Sequence[Html], height: int, names: Sequence[str]) -> Html:
     keys = [tag("span", tag("i", class_=f"series-{number}"), name) for number, name in enumerate(names)]
-    plot = tag("svg", *marks, viewBox=f"0 0 {_WIDTH} {height}", role="img")
+    plot = tag("svg", *shapes, viewBox=f"0 0 {_WIDTH} {height}", role="img")
     return tag("figure", plot, tag("figcaption", *keys) if len(keys) > 1 else None)
 
 

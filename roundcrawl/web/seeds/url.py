@@ -43,7 +43,7 @@ def has_credentials(text: str) -> bool:
     return "@" in text and _CREDENTIALS(text) is not None
 
 
-def about_credentials(typed: Iterable[str]) -> str | None:
+def credentials_warning(typed: Iterable[str]) -> str | None:
     """Return a warning if any typed seed has a user name or password."""
     urls = [url for text in typed if has_credentials(text) and (url := seed_url(text))]
     return dropped_credentials(urls[0], len(urls)) if urls else None

@@ -9,7 +9,7 @@ from turbohtml import Element
 
 from roundcrawl.extract.blocks.outline import LINE_BREAK, Block, Span, collapse_spaces
 from roundcrawl.extract.markdown import code_span, escape
-from roundcrawl.web.links import plainly_joined
+from roundcrawl.web.links import join_if_normal
 from roundcrawl.web.urls import MAX_URL_LENGTH, origin_of
 
 _SIGNS = {"strong": "**", "emphasis": "*", "struck": "~~"}
@@ -110,7 +110,7 @@ class Inline:
         """Absolute, with its fragment. None for scripts, embedded data and what is no URL."""
         if not href or href == "#" or len(href) > MAX_URL_LENGTH:
             return None
-        if url := plainly_joined(href, self._origin):
+        if url := join_if_normal(href, self._origin):
             return url
         if href not in self._targets:
             try:
