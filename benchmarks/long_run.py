@@ -16,7 +16,7 @@ from statistics import median
 
 from benchmarks.support.trials import report
 from crawl_assets.in_process.home import FOLDER
-from crawl_assets.in_process.loop import collect_garbage_rarely
+from crawl_assets.in_process.recorder import collect_garbage_rarely
 from roundcrawl.rounds.next_step import next_step
 from roundcrawl.rounds.runner import Runner
 from tests.simweb.model import Reply, Web
@@ -62,7 +62,7 @@ def endless_web():
 @contextmanager
 def dagster_rounds(runner):
     from crawl_assets.in_process.instance import instance_of
-    from crawl_assets.in_process.rounds import run_round
+    from tests.support.recording import run_round
 
     collect_garbage_rarely()  # as the command does
     with instance_of(runner.store) as instance:

@@ -12,7 +12,7 @@ import time
 from itertools import pairwise
 
 from benchmarks.support.trials import report, spread
-from crawl_assets.in_process.loop import collect_garbage_rarely
+from crawl_assets.in_process.recorder import collect_garbage_rarely
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.rounds.runner import Runner
 from tests.simweb.model import Web
@@ -27,7 +27,7 @@ MOST_ADDED_SECONDS = 0.4
 
 def seconds_a_round(shards):
     from crawl_assets.in_process.instance import instance_of
-    from crawl_assets.in_process.rounds import run_round
+    from tests.support.recording import run_round
 
     collect_garbage_rarely()
     web, owners = Web(delay=0), {}

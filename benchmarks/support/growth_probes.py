@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from crawl_assets.in_process.loop import collect_garbage_rarely
+from crawl_assets.in_process.recorder import collect_garbage_rarely
 from roundcrawl.fetch.loop import FetchLoop
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.rounds.commits import open_round
@@ -72,7 +72,7 @@ def peak_megabytes(process):
 def one_round(store):
     """All CPU of this process counts, Dagster's too, but for start-up and the fetch loop. Workers do the parsing."""
     from crawl_assets.in_process.instance import instance_of
-    from crawl_assets.in_process.rounds import run_round
+    from tests.support.recording import run_round
 
     collect_garbage_rarely()  # as the command does
     with (

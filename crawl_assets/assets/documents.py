@@ -12,7 +12,7 @@ from crawl_assets.events.documents import last_versions, product_events, product
 from crawl_assets.events.reporter import Reporter
 from crawl_assets.events.status import STATUS_CHECK, crawl_status, status_spec
 from crawl_assets.events.versions import DATA_VERSION, extractor_version, has_stale_pages
-from crawl_assets.running.rounds import crawl_until_done, tell_outcome
+from crawl_assets.running.rounds import CrawlObserver, tell_outcome
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
 from crawl_resources.crawl import CrawlResource, crawl_of
 from crawl_resources.names import CHUNKS, DELTA_TABLE, DOCUMENTS, RECORDS, Names
@@ -22,6 +22,7 @@ from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.summary import Work
 from roundcrawl.operate.upkeep import reprocess
 from roundcrawl.query.followers import catch_up_followers
+from roundcrawl.rounds.loop import run_crawl
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
 
@@ -109,7 +110,10 @@ def _crawl(context: dg.AssetExecutionContext, reporter: Reporter, crawl: CrawlRe
             stale = reprocess(runner, Operator(store, reason=f"run {context.run.run_id}"))
         context.log.info(f"The extractor has changed. Derived {stale:,} pages again from their stored bodies.")
     with stopping_when_terminated(context, work.progress.stop):
-        crawl_until_done(context, reporter, work.progress, form.max_rounds)
+        if store.head().is_demo:
+            context.log.warning(f"The store holds the demo, whose web is gone. Launch {names.of('seed')} first.")
+        else:
+            run_crawl(store, work.progress, CrawlObserver(reporter, context.log.info), max_rounds=form.max_rounds)
         reporter.rounds()
         if work.progress.stop.is_set():
             reporter.documents()

@@ -2,28 +2,26 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
 from contextlib import suppress
 
 import dagster as dg
 
 from crawl_assets.events.reporter import Reporter
-from crawl_assets.events.stages import metadata_of, stage_names
+from crawl_assets.events.stages import metadata_of
 from crawl_assets.events.versions import extractor_version
-from crawl_assets.running.rounds import run_round
+from crawl_assets.running.rounds import RoundObserver
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
 from crawl_resources.crawl import CrawlResource, crawl_of
-from crawl_resources.names import RENDERED_PAGES, Names
+from crawl_resources.names import Names
 from crawl_resources.partitions import partition_key, partitions_of, register, round_and_shard
 from crawl_resources.seeds import add_declared_seeds, require_seeds
 from roundcrawl.errors import CrawlError
 from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.upkeep import reprocess
 from roundcrawl.rounds.commits import open_round
-from roundcrawl.rounds.runner import Runner
+from roundcrawl.rounds.runner import RENDERED_PAGES, Runner, stage_names
 from roundcrawl.settings import Settings
-from roundcrawl.store.manifests import Output, Stage
-from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.manifests import Stage
 
 _DESCRIPTIONS = {
     Stage.FRONTIER: "The URLs that the shard is to fetch in this round, once seeds, hints and controls are taken in.",
@@ -88,19 +86,9 @@ def _materialize(context: dg.AssetExecutionContext, names: Names, crawl: CrawlRe
                 reporter.catch_up()
         with stopping_when_terminated(context, runner.progress.stop):
             for number, shards in sorted(rounds.items()):
-                for shard, output in _run(runner, stage, number, shards).items():
+                for shard, output in runner.run_stage(stage, number, shards).items():
                     context.add_asset_metadata(metadata_of(output), partition_key=partition_key(number, shard))
             if runner.progress.stop.is_set() and (plan := store.head().plan) and plan.round in rounds:
                 with suppress(CrawlError):  # another run is still fetching, and the round ends after it
-                    run_round(reporter, runner)
+                    runner.run_round(RoundObserver(reporter))
                     reporter.documents()
-
-
-def _run(runner: Runner, stage: str, number: int, shards: Sequence[int]) -> dict[int, Output]:
-    if stage != RENDERED_PAGES:
-        return runner.run(Stage(stage), number, shards)
-    head = runner.store.head()
-    shards = [shard for shard in shards if shard < head.shards]
-    if not shards or not head.plan or head.plan.round != number:  # a committed round is not rendered again
-        return {}
-    return runner.render(OpenRound(runner.store, head), shards)

@@ -8,14 +8,16 @@ import dagster as dg
 
 from crawl_assets.events.documents import is_reported, last_versions, product_events
 from crawl_assets.events.rounds import round_events
-from crawl_assets.events.stages import Outputs, committed_outputs, stage_events, stage_names
+from crawl_assets.events.stages import committed_outputs, stage_events
 from crawl_assets.events.status import crawl_status, is_status_current
 from crawl_resources import CrawlResource
 from crawl_resources.names import COMMITTED_ROUND, Names
 from crawl_resources.partitions import ROUND_TAG, STORE_TAG, partition_key, register
 from crawl_resources.seeds import has_seeds
 from roundcrawl.query.followers import is_any_updating
+from roundcrawl.rounds.observer import Outputs
 from roundcrawl.rounds.review import review
+from roundcrawl.rounds.runner import stage_names
 from roundcrawl.store.manifests import Commit, Stage
 from roundcrawl.store.store import Store
 

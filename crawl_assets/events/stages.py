@@ -6,20 +6,14 @@ from typing import Any
 import dagster as dg
 
 from crawl_assets.events.versions import extractor_version, version_tags
-from crawl_resources.names import RENDERED_PAGES, Names
+from crawl_resources.names import Names
 from crawl_resources.partitions import partition_key
 from roundcrawl.query.connection import querying
+from roundcrawl.rounds.observer import Outputs
+from roundcrawl.rounds.runner import RENDERED_PAGES
 from roundcrawl.settings import Settings
 from roundcrawl.store.manifests import Output, Stage
 from roundcrawl.store.store import Store
-
-Outputs = Mapping[int, Output | None]  # by shard; None where the stage had nothing to do
-
-
-def stage_names(settings: Settings) -> list[str]:
-    """The partitioned assets, each of which depends on the one before."""
-    rendering = [RENDERED_PAGES] if settings.renders else []
-    return [Stage.FRONTIER, Stage.FETCH, *rendering, Stage.LINKS, Stage.DEDUP, Stage.DOCUMENTS]
 
 
 def stage_events(

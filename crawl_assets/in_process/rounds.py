@@ -1,50 +1,59 @@
-"""A round of `roundcrawl crawl` as a run of start_round, with the runner that the command already has.
+"""Records a round of `roundcrawl crawl` as a run of start_round, whose one step reports what the engine does.
 
 Counting the documents reads the whole store, so that is left to `roundcrawl ui` as it starts, and to commit_sensor.
 """
 
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache
+from threading import Event
 
 import dagster as dg
 
 from crawl_assets.events.reporter import Reporter
+from crawl_assets.in_process.recorder import Report
 from crawl_assets.in_process.team_instance import names_on
 from crawl_assets.jobs.rounds import ROUND_OP
-from crawl_assets.running import rounds
+from crawl_assets.running.rounds import RoundObserver
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
-from crawl_resources.names import START_JOB, Names
+from crawl_resources.names import START_JOB
 from crawl_resources.partitions import IN_PROCESS_TAG, STORE_TAG
 from roundcrawl.errors import CrawlError
-from roundcrawl.rounds.runner import Runner
+from roundcrawl.store.store import Store
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-def run_round(instance: dg.DagsterInstance, runner: Runner) -> None:
-    """The caller has the crawl lease. Terminating the run stops the crawl, as Ctrl-C does."""
+def record_round(instance: dg.DagsterInstance, store: Store, stop: Event, reports: Iterable[Report]) -> None:
+    """Pass on `reports` as they arrive. Terminating the run sets `stop`, which stops the crawl as Ctrl-C does."""
     names = names_on(instance)
+
+    def pass_on(reporter: Reporter) -> None:
+        observer = RoundObserver(reporter)
+        for report in reports:
+            report(observer)
+
+    def step(context: dg.OpExecutionContext) -> None:
+        with reporting_errors(), stopping_when_terminated(context, stop):
+            pass_on(Reporter(instance, names, store, context.log_event, run_id=context.run.run_id))
+
     if instance.run_monitoring_enabled and instance.run_launcher.supports_check_run_worker_health:
         # The launcher would find no worker for a run that it has not launched, and fail it.
-        rounds.run_round(Reporter(instance, names, runner.store, instance.report_runless_asset_event), runner)
+        pass_on(Reporter(instance, names, store, instance.report_runless_asset_event))
         return
-    tags = {IN_PROCESS_TAG: "true", STORE_TAG: runner.store.head().store_id}
+    tags = {IN_PROCESS_TAG: "true", STORE_TAG: store.head().store_id}
     try:
         with suppress(dg.DagsterExecutionInterruptedError):
-            _job(runner, names).execute_in_process(_QUIET, instance=instance, tags=tags)
+            _job_of(step).execute_in_process(_QUIET, instance=instance, tags=tags)
     except dg.Failure as failure:
         if isinstance(failure.__cause__, CrawlError):
             raise failure.__cause__ from None
         raise
 
 
-@lru_cache(maxsize=1)
-def _job(runner: Runner, names: Names) -> dg.JobDefinition:
+def _job_of(step: Callable[[dg.OpExecutionContext], None]) -> dg.JobDefinition:
     @dg.op(name=ROUND_OP)
     def op(context: dg.OpExecutionContext) -> None:
-        reporter = Reporter(context.instance, names, runner.store, context.log_event, run_id=context.run.run_id)
-        with reporting_errors(), stopping_when_terminated(context, runner.progress.stop):
-            rounds.run_round(reporter, runner)
+        step(context)
 
     @dg.job(name=START_JOB)
     def job() -> None:

@@ -6,7 +6,7 @@ import dagster as dg
 
 from crawl_assets.events.reporter import Reporter
 from crawl_assets.events.status import crawl_status
-from crawl_assets.running.rounds import run_round, sole_runner, tell_outcome
+from crawl_assets.running.rounds import RoundObserver, tell_outcome
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
 from crawl_resources.crawl import crawl_of
 from crawl_resources.names import (
@@ -21,12 +21,15 @@ from crawl_resources.names import (
 )
 from crawl_resources.partitions import ROUND_TAG, shards_of
 from crawl_resources.seeds import add_declared_seeds, require_seeds
+from crawl_sensors.dead_runs import fail_dead_runs
 from roundcrawl.corpus.copies.catalog import match_shards
 from roundcrawl.errors import CrawlError
 from roundcrawl.fetch.address_slots import share_askers
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.operate.summary import Work
 from roundcrawl.rounds.commits import open_round
+from roundcrawl.rounds.runner import Runner
+from roundcrawl.store import leases
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 
@@ -61,11 +64,13 @@ def start_round(names: Names) -> dg.JobDefinition:
                 reporter.opened(round_.head)
                 context.log.info(f"The round is open. {names.of('round_sensor')}, if it is on, launches its shards.")
                 return
-            with sole_runner(reporter, progress) as runner, stopping_when_terminated(context, progress.stop):
-                if runner is None:
-                    raise CrawlError("a crawl is already running on this store: let it finish, or stop it first")
+            if (lease := leases.take_unless_held(reporter.store, leases.CRAWL)) is None:
+                raise CrawlError("a crawl is already running on this store: let it finish, or stop it first")
+            runner = Runner(reporter.store.under(lease), progress)
+            with lease, runner, stopping_when_terminated(context, progress.stop):
+                fail_dead_runs(context.instance, names, reporter.store)
                 work = Work(progress, reporter.store.head().round)
-                run_round(reporter, runner)
+                runner.run_round(RoundObserver(reporter))
                 reporter.products()
                 status = crawl_status(names, reporter.store, work)
                 reporter.emit(status.as_event())

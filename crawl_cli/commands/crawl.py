@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import partial
 
+from crawl_assets.in_process.recorder import recording_runs
 from crawl_cli.output.progress import showing
 from crawl_cli.output.terminal import say
 from crawl_cli.preflight import check_extraction, check_fetching
@@ -22,6 +23,7 @@ from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.summary import Work, summarize
 from roundcrawl.query.followers import catch_up_followers
 from roundcrawl.query.views import create_store
+from roundcrawl.rounds.loop import run_crawl
 from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.store.store import Store
 
@@ -50,23 +52,22 @@ def crawl(args: Namespace) -> None:
         say("Site owners cannot reach you: set `contact` in crawl.toml, or add --set contact=you@example.org")
     if found.missing:
         say(f"Going on without {', '.join(found.missing)}, which a store does not record. --config FILE gives them.")
-    run_crawl(args, store, max_pages=args.max_pages, max_rounds=args.max_rounds, watch=args.watch)
+    crawl_with_progress(args, store, max_pages=args.max_pages, max_rounds=args.max_rounds, watch=args.watch)
     given.require_whole()
 
 
-def run_crawl(
+def crawl_with_progress(
     args: Namespace, store: Store, *, max_pages: int | None = None, max_rounds: int | None = None, watch: bool = False
 ) -> None:
-    """The rounds run on a thread of their own, where Dagster leaves the signals to us."""
+    """Run the rounds on another thread while this one shows progress and takes signals, and print the summary."""
     progress = Progress(pages_left=max_pages or math.inf)
     work = Work(progress, store.head().round)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: progress.stop.set())
 
     def rounds() -> None:
-        from crawl_assets.in_process.loop import run_rounds
-
-        run_rounds(store, progress, max_rounds, watch, say)
+        with recording_runs(store, progress, say) as recorder:
+            run_crawl(store, progress, recorder, max_rounds=max_rounds, watch=watch, outwaits_others=True)
 
     running, give_up_at = _in_background(rounds), math.inf
     with showing(progress) as show:

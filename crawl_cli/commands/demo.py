@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from crawl_assets.in_process.home import FOLDER
-from crawl_cli.commands.crawl import run_crawl
+from crawl_cli.commands.crawl import crawl_with_progress
 from crawl_cli.demo.servers import serve_demo_web
 from crawl_cli.output.terminal import say
 from crawl_cli.preflight import check_extraction
@@ -33,4 +33,4 @@ def demo(args: Namespace) -> None:
         create_store(store, is_demo=True)
         say(f"Crawling a small web that is served on this machine, from {', '.join(web.seeds)}")
         Operator(store, reason="demo").seed(web.seeds)
-        run_crawl(args, store)
+        crawl_with_progress(args, store)

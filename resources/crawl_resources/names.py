@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import dagster as dg
 
 from roundcrawl.errors import InputError
+from roundcrawl.rounds.runner import RENDERED_PAGES
 from roundcrawl.store.manifests import Stage
 
 START_JOB, FETCH_JOB, MERGE_JOB, CRAWL_JOB = "start_round", "fetch_round", "merge_round", "crawl_documents"
 MATCH_JOB = "match_round"
-RENDERED_PAGES, COMMITTED_ROUND = "rendered_pages", "committed_round"
+COMMITTED_ROUND = "committed_round"
 DOCUMENTS, CHUNKS, RECORDS, DELTA_TABLE = "documents", "chunks", "records", "delta_table"
 ASSETS = (*Stage, RENDERED_PAGES, COMMITTED_ROUND, DOCUMENTS, CHUNKS, RECORDS, DELTA_TABLE)
 

@@ -13,6 +13,7 @@ class Progress:
     stop: threading.Event = field(default_factory=threading.Event)
     pages_left: float = math.inf
     round: int | None = None
+    requests: int = 0  # that have ended
     pages: int = 0
     errors: int = 0
     failures: Counter[str] = field(default_factory=Counter)  # of requests, by cause

@@ -51,6 +51,7 @@ class BatchResults:
 
     def add_fetch(self, row: dict[str, Any]) -> None:
         self.rows.fetches.append(row)
+        self._progress.requests += 1
         self.requests[row["owner"]] += 1
         self.last_request_at = row["started_at"]
         if has_failed(row["purpose"], row["status"], row["error"]):

@@ -14,7 +14,9 @@ from roundcrawl.query.followers import catch_up_followers
 from roundcrawl.render.chromium import find_chromium
 from roundcrawl.rounds.commits import after_commit, commit_round, open_round
 from roundcrawl.rounds.next_step import matches_by_shard
+from roundcrawl.rounds.observer import Observer
 from roundcrawl.rounds.pinning import pinned
+from roundcrawl.settings import Settings
 from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.stages.dedup_set import dedup_set
 from roundcrawl.stages.extracted_links import extracted_links
@@ -28,6 +30,7 @@ from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import STAGES, SUFFIXES, URLS
 from roundcrawl.store.store import Store
 
+RENDERED_PAGES = "rendered_pages"  # an optional stage, whose files belong to extracted_links
 _POLL_SECONDS = 0.25
 _URLS_AT_ONCE = 1_000_000
 _OUTPUTS = (
@@ -35,8 +38,14 @@ _OUTPUTS = (
 )
 
 
+def stage_names(settings: Settings) -> list[str]:
+    """Return the stages of a round, in the order in which they run."""
+    rendering = [RENDERED_PAGES] if settings.renders else []
+    return [Stage.FRONTIER, Stage.FETCH, *rendering, Stage.LINKS, Stage.DEDUP, Stage.DOCUMENTS]
+
+
 class Runner:
-    """Holds the parser's workers from one stage and round to the next."""
+    """A runner runs stages and rounds on one store, and keeps its parser processes until it is closed."""
 
     def __init__(self, store: Store, progress: Progress | None = None) -> None:
         self.store = store
@@ -84,11 +93,29 @@ class Runner:
             return {shard: outputs[shard] for shard in shards}
         return self._committed_outputs(stage, number, shards)
 
-    def run_round(self, *, fetching: bool = True) -> None:
-        """Finish the open round, or else run a new one, without Dagster."""
-        round_ = open_round(self.store, fetching=fetching)
-        for stage in Stage:
-            self.run(stage, round_.number, round_.shards, may_fetch=fetching)
+    def run_round(self, observer: Observer | None = None, *, fetching: bool = True) -> None:
+        """Finish the open round, or else run a new one. Without `fetching`, no request is sent."""
+        observer = observer or Observer()
+        try:
+            round_ = open_round(self.store, fetching=fetching)
+            observer.round_opened(round_.head)
+            for stage in stage_names(self.store.settings):
+                outputs = self.run_stage(stage, round_.number, round_.shards, may_fetch=fetching)
+                observer.stage_finished(stage, round_.number, {shard: outputs.get(shard) for shard in round_.shards})
+        except BaseException as error:
+            observer.round_failed(error)
+            raise
+        observer.round_committed(self.store.head())
+
+    def run_stage(self, name: str, number: int, shards: Sequence[int], *, may_fetch: bool = True) -> dict[int, Output]:
+        """Run any of `stage_names` as `run` does. A committed round is not rendered again."""
+        if name != RENDERED_PAGES:
+            return self.run(Stage(name), number, shards, may_fetch=may_fetch)
+        head = self.store.head()
+        shards = [shard for shard in shards if shard < head.shards]
+        if not shards or not head.plan or head.plan.round != number:
+            return {}
+        return self.render(OpenRound(self.store, head), shards, may_render=may_fetch)
 
     def settle(self, key: str) -> None:
         """Return once the inbox item has had its effect: through the crawl that is running, or else with no request."""

@@ -12,13 +12,13 @@ from crawl_assets import crawl_definitions
 from crawl_assets.events.reporter import Reporter
 from crawl_assets.in_process.home import dagster_home
 from crawl_assets.in_process.instance import instance_of
-from crawl_assets.in_process.rounds import run_round
 from crawl_assets.in_process.team_instance import names_on, require_no_other_work
 from crawl_resources.names import Names
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store.store import Store
 from tests.support.in_process import latest
+from tests.support.recording import run_round
 
 Status = dg.DagsterRunStatus
 

@@ -12,7 +12,6 @@ import yaml
 from crawl_assets.in_process.event_log import KeptOpenEventLog
 from crawl_assets.in_process.home import dagster_home
 from crawl_assets.in_process.instance import instance_of
-from crawl_assets.in_process.rounds import run_round
 from crawl_assets.running.history import forget_old_runs
 from crawl_resources.partitions import STORE_TAG
 from roundcrawl.rounds.runner import Runner
@@ -20,6 +19,7 @@ from roundcrawl.store.store import Store
 from tests.support.in_process import latest, tick
 from tests.support.monitored_launcher import MONITORING
 from tests.support.programs import wait_until
+from tests.support.recording import run_round
 from tests.support.small_webs import catalogue
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from roundcrawl.errors import LeaseLostError, StoreError
 from roundcrawl.operate.controls import Operator
-from roundcrawl.rounds.waiting import wait_for_work
+from roundcrawl.rounds.loop import wait_for_work
 from roundcrawl.settings import Settings
 from roundcrawl.store.backends.location import open_blobs
 from roundcrawl.store.backends.s3_bucket import PART_BYTES

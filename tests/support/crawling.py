@@ -15,7 +15,9 @@ from roundcrawl.fetch.progress import Progress
 from roundcrawl.operate.controls import Operator
 from roundcrawl.query.connection import connect
 from roundcrawl.rounds.commits import open_round
-from roundcrawl.rounds.next_step import Fetch, Match, Merge, Wait, next_step
+from roundcrawl.rounds.loop import run_due_rounds
+from roundcrawl.rounds.next_step import Fetch, Match, Merge, next_step
+from roundcrawl.rounds.observer import Observer
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
 from roundcrawl.store.manifests import Stage
@@ -70,15 +72,8 @@ class Crawl:
         """Run rounds until nothing is due, as `roundcrawl crawl` does. Return the requests that the web saw."""
         logged, progress = len(self.web.log), progress or Progress()
         with Runner(self.store, progress) as runner, _sharing_parsers(runner):
-            for _ in range(rounds or _MOST_ROUNDS):
-                step = next_step(self.store, now := time.time())
-                lingers = isinstance(step, Wait) and step.until <= now + self.store.settings.linger_seconds
-                if progress.pages_left < 1 or progress.stop.is_set() or (isinstance(step, Wait) and not lingers):
-                    return self.web.log[logged:]
-                if lingers:
-                    time.sleep(step.until - now)
-                runner.run_round()
-        assert rounds, "the crawl does not end"
+            done = run_due_rounds(runner, Observer(), max_rounds=rounds or _MOST_ROUNDS)
+        assert rounds or done < _MOST_ROUNDS, "the crawl does not end"
         return self.web.log[logged:]
 
     def run_round_by_shard(self, each=lambda shard, work: work()):
