@@ -6,9 +6,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roundcrawl.extract.layout import parts_of, places_of
+from roundcrawl.extract.layout import columns_of, parts_of, places_of
 from roundcrawl.extract.page import document_hash
-from roundcrawl.extract.parts import anchors_of, markdown_of, text_of
+from roundcrawl.extract.parts import text_of
 from roundcrawl.extract.template import SAMPLE_PAGES, Template
 from roundcrawl.model.controls import Action
 from roundcrawl.policy.copies.similarity import signature, word_count
@@ -23,8 +23,8 @@ from roundcrawl.store.sql import Relation, queries_beside, query
 _sql = queries_beside(__file__)
 _OLDER = " with an older template"  # in `extractor_version`, which makes the page stale for a reprocess
 _WRITTEN = (
-    *("text", "markdown", "heading_anchors", "layout", "word_count", "content_hash", "uncut_hash", "signature"),
-    "extractor_version",
+    *("text", "markdown", "heading_anchors", "layout", "part_details", "takes_template"),
+    *("word_count", "content_hash", "uncut_hash", "signature", "extractor_version"),
 )
 _READ = ["url_id", "host", "title", "fetched_round", *_WRITTEN]
 _ROWS_AT_ONCE = 500
@@ -32,7 +32,9 @@ _ROWS_AT_ONCE = 500
 
 def cut_templates(db: Database, round_: OpenRound, shards: Sequence[int], files: Sequence[DataFile]) -> list[DataFile]:
     """The files of pages, with those replaced that had something to cut, and files of what was learned."""
-    pages = query("SELECT url_id, host, layout FROM pages WHERE layout IS NOT NULL", pages=db.all(PAGES, files))
+    pages = query(
+        "SELECT url_id, host, layout FROM pages WHERE takes_template AND layout IS NOT NULL", pages=db.all(PAGES, files)
+    )
     templates, learned = _learn(db, round_, shards, pages) if files else ({}, [])
     if not templates:
         return [*files, *learned]
@@ -109,20 +111,15 @@ class _Cutter:
 
     def _cut(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """By the newest template, unless an older one gives the published document: then nothing has changed."""
-        places = places_of(row["layout"])
-        parts = parts_of(places, row["text"], row["markdown"], row["heading_anchors"])
-        cuts = self._templates[row["host"]].cuts(places)
+        parts, cuts = parts_of(row), self._templates[row["host"]].cuts(places_of(row["layout"]))
         versions = [[part for number, part in enumerate(parts) if number not in cut] for cut in cuts]
         takes_newest = self._is_reprocess and row["fetched_round"] < self._round.number
         published = None if takes_newest else self._published[row["url_id"]]
         same = (kept for kept in versions if published and document_hash(row["title"], text_of(kept)) == published)
         kept = next(same, versions[0])
         text = text_of(kept)
-        return {
-            "text": text,
-            "markdown": markdown_of(kept),
-            "heading_anchors": anchors_of(kept),
-            "layout": None,
+        return columns_of(row["title"], kept) | {
+            "takes_template": False,
             "word_count": word_count(text),
             "content_hash": document_hash(row["title"], text),
             "uncut_hash": row["content_hash"],

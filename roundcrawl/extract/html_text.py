@@ -6,7 +6,7 @@ from turbohtml import Element
 
 from roundcrawl.extract.blocks.reading import ContentReader
 from roundcrawl.extract.markdown import as_paragraphs
-from roundcrawl.extract.parts import Dropped, LeftOut, anchors_of, markdown_of, text_of
+from roundcrawl.extract.parts import Dropped, LeftOut, Part
 from roundcrawl.extract.records import Content, Options
 from roundcrawl.extract.whole_page import WHOLE_PAGE, read_lines
 from roundcrawl.web.html import Document
@@ -24,14 +24,16 @@ def with_text(content: Content, document: Document, options: Options, has_code: 
         for css in selectors:
             elements += (found := document.tree.select(css))
             content = replace(content, rule_matches={**content.rule_matches, f"{name} {css}": len(found)})
+    content = replace(content, has_rich_markdown=options.extractor == "blocks")
     is_large = document.has_more_tags_than(_MOST_TAGS_FOR_LIBRARIES)
     if options.extractor != "blocks" and not keep:
         if not is_large:
             return _by_library(content, document, options.extractor, drop, has_code)
         content = _noting(content, "blocks", f"{options.extractor}: over {_MOST_TAGS_FOR_LIBRARIES:,} tags")
-    has_template = options.extractor == "blocks" and not keep
+    takes_template = options.extractor == "blocks" and not keep
     try:
-        return _by_blocks(content, ContentReader(document, keep, drop), options, has_code, has_template=has_template)
+        by_blocks = _by_blocks(content, ContentReader(document, keep, drop), options, has_code)
+        return replace(by_blocks, takes_template=takes_template)
     except Exception as error:
         error.__traceback__ = None  # its frames hold all that was read, and the error may be for want of memory
         failure = f"blocks: {type(error).__name__}: {error}"
@@ -41,16 +43,10 @@ def with_text(content: Content, document: Document, options: Options, has_code: 
     return replace(_noting(content, WHOLE_PAGE, failure), text=read_lines(document.tree), dropped=dropped)
 
 
-def _by_blocks(
-    content: Content, reading: ContentReader, options: Options, has_code: bool, *, has_template: bool
-) -> Content:
-    parts = reading.parts(content.base_url or "")
+def _by_blocks(content: Content, reading: ContentReader, options: Options, has_code: bool) -> Content:
     return replace(
         content,
-        text=text_of(parts),
-        markdown=markdown_of(parts),
-        heading_anchors=anchors_of(parts),
-        parts=parts if has_template else (),
+        parts=reading.parts(content.base_url or ""),
         dropped=list(reading.dropped()) if options.lists_dropped else (),
         is_boilerplate=reading.is_boilerplate(),
         is_shell=has_code and not reading.shows_at_least(_SHELL_LENGTH),
@@ -66,8 +62,7 @@ def _by_library(content: Content, document: Document, extractor: str, drop: list
     may_be_shell = has_code and (is_boilerplate or len(text) < _SHELL_LENGTH)
     return replace(
         _noting(content, substitute, failure) if substitute else content,
-        text=text,
-        markdown=as_paragraphs(text.replace("\n", "\n\n")),
+        parts=[Part(text, as_paragraphs(text.replace("\n", "\n\n")))] if text else [],
         dropped=dropped,
         is_boilerplate=is_boilerplate,
         is_shell=may_be_shell and len(visible_text(markup)) < _SHELL_LENGTH,

@@ -1,13 +1,13 @@
-"""Where each part lies in a page's text and Markdown, so that a site's template can be cut out with no second parse."""
+"""Stores a page's parts as columns of `pages` and reads them back, and says which of them a template cuts out."""
 
 import re
 import struct
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
-from roundcrawl.extract.parts import SEPARATOR, Part, PartKind
+from roundcrawl.extract.parts import SEPARATOR, Part, PartKind, markdown_of, text_of
 
 _TITLE = struct.Struct("<I")
 _PLACE = struct.Struct("<IIIBB")
@@ -18,6 +18,8 @@ _SHORTEST_RUN, _SHORTEST_RUN_AT_EDGE = 100, 30
 
 
 class Place(NamedTuple):
+    """What a layout has of one part."""
+
     key: int  # equal for parts that read the same
     text_length: int
     markdown_length: int
@@ -25,11 +27,54 @@ class Place(NamedTuple):
     level: int
 
 
+def columns_of(title: str | None, parts: Sequence[Part]) -> dict[str, Any]:
+    """Return all the columns of a page that derive from its parts. `parts_of` reads them back."""
+    return {
+        "text": text_of(parts),
+        "markdown": markdown_of(parts),
+        "heading_anchors": [part.anchor for part in parts if part.level],
+        "layout": pack_layout(title, parts),
+        "part_details": [
+            {"part": number, "page": part.page, "code_lines": part.code_lines}
+            for number, part in enumerate(parts)
+            if part.page or part.code_lines
+        ],
+    }
+
+
+def parts_of(row: Mapping[str, Any]) -> list[Part]:
+    """Return the parts of a stored page, or of `vars(page)`. What format 2 did not store is read from the Markdown."""
+    if row["layout"] is None:
+        return _parse(row["markdown"] or "", row["heading_anchors"] or ())
+    parts, anchors = [], iter(row["heading_anchors"])
+    in_text = in_markdown = 0
+    for _, text_length, markdown_length, kind, level in places_of(row["layout"]):
+        text = row["text"][in_text : in_text + text_length]
+        markdown = row["markdown"][in_markdown : in_markdown + markdown_length]
+        part = Part(text, markdown, PartKind(kind), level, next(anchors) if level else "")
+        if kind == PartKind.CODE and row["part_details"] is None:
+            part = part._replace(code_lines=_parse(markdown, ())[0].code_lines)
+        parts.append(part)
+        in_text += text_length and text_length + len(SEPARATOR)
+        in_markdown += markdown_length + len(SEPARATOR)
+    for details in row["part_details"] or ():
+        code_lines = tuple(map(tuple, details["code_lines"]))
+        parts[details["part"]] = parts[details["part"]]._replace(page=details["page"], code_lines=code_lines)
+    return parts
+
+
+def _parse(markdown: str, anchors: Sequence[str]) -> list[Part]:
+    from roundcrawl.extract.commonmark import parse_markdown  # most crawls never load the parser
+
+    return parse_markdown(markdown, anchors)
+
+
 def pack_layout(title: str | None, parts: Sequence[Part]) -> bytes:
+    """Return the column `layout`: a key of the title, and then a `Place` for each part."""
     heading = next((part.text for part in parts if part.level == 1), "")
     places = [
         _PLACE.pack(_key(text or markdown), len(text), len(markdown), kind, level)
-        for text, markdown, kind, level, _ in parts
+        for text, markdown, kind, level, _, _, _ in parts
     ]
     return _TITLE.pack(_key(_DIGITS.sub("", f"{title}\n{heading}"))) + b"".join(places)
 
@@ -40,6 +85,7 @@ def title_key(layout: bytes) -> int:
 
 
 def places_of(layout: bytes) -> list[Place]:
+    """Unpack a layout."""
     return list(map(Place._make, _PLACE.iter_unpack(layout[_TITLE.size :])))
 
 
@@ -47,17 +93,6 @@ def lengths_at_ends(layout: bytes, most: int) -> dict[int, int]:
     """The length of the text of the first and the last parts, by their keys."""
     places, size = layout[_TITLE.size :], most * _PLACE.size
     return {place[0]: place[1] for place in _PLACE.iter_unpack(places[:size] + places[-size:])}
-
-
-def parts_of(places: Sequence[Place], text: str, markdown: str, anchors: Sequence[str]) -> list[Part]:
-    parts, unused = [], iter(anchors)
-    in_text = in_markdown = 0
-    for _, text_length, markdown_length, kind, level in places:
-        own = text[in_text : in_text + text_length], markdown[in_markdown : in_markdown + markdown_length]
-        parts.append(Part(*own, PartKind(kind), level, next(unused) if level else ""))
-        in_text += text_length and text_length + len(SEPARATOR)
-        in_markdown += markdown_length + len(SEPARATOR)
-    return parts
 
 
 def template_parts(places: Sequence[Place], template: Container[int]) -> frozenset[int]:

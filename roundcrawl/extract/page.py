@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
-from roundcrawl.extract.layout import pack_layout
+from roundcrawl.extract.layout import columns_of
 from roundcrawl.extract.markdown import as_paragraphs
+from roundcrawl.extract.parts import Part
 from roundcrawl.extract.records import Content, Link, Page, Source
 from roundcrawl.policy.copies.similarity import signature, word_count
 from roundcrawl.web.directives import Refresh, read_directives, read_refresh
@@ -22,12 +23,14 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def build_page(source: Source, content: Content) -> Page:
-    base = content.base_url or source.url
-    title, text = _line(content.title), _clean(content.text.strip() if content.markdown is None else content.text)
+    """Make a page of what an extractor found: clean its strings, resolve its links, and work out its hashes."""
+    base, title = content.base_url or source.url, _line(content.title)
+    columns = columns_of(title, _parts(content))
+    text, markdown = _clean(columns.pop("text")), _clean(columns.pop("markdown"))
     directives = read_directives(content.meta, source.headers, source.options.agent)
-    refresh = (
-        None if source.is_rendered else _refresh(source, content, base) or _noscript_refresh(source, content, base)
-    )
+    refresh = None if source.is_rendered else _refresh(source, content, base)
+    if not refresh and not source.is_rendered and len(text) <= _LONGEST_EMPTY_TEXT:
+        refresh = _noscript_refresh(source, content, base)
     slow_refresh = [Link(refresh.url)] if refresh and not refresh.is_redirect else []
     links = resolve_links([*content.links, *slow_refresh], base)
     return Page(
@@ -51,16 +54,29 @@ def build_page(source: Source, content: Content) -> Page:
         links_cut=links.cut,
         content_hash=_content_hash(title, text, source),
         signature=None if content.is_boilerplate else signature(text),
-        markdown=as_paragraphs(text) if content.markdown is None else _clean(content.markdown),
-        heading_anchors=list(content.heading_anchors),
-        layout=pack_layout(title, content.parts) if content.parts else None,
+        markdown=markdown,
+        takes_template=content.takes_template and bool(content.parts),
+        has_rich_markdown=content.has_rich_markdown,
         dropped=list(content.dropped),
         records=list(content.records),
         rule_matches=dict(content.rule_matches),
+        **columns,
     )
 
 
+def _parts(content: Content) -> Sequence[Part]:
+    if content.parts:
+        return content.parts
+    if content.markdown is not None:
+        from roundcrawl.extract.commonmark import parse_markdown  # most crawls never load the parser
+
+        return parse_markdown(content.markdown)
+    text = content.text.strip()
+    return [Part(text, as_paragraphs(text))] if text else []
+
+
 def document_hash(title: str | None, text: str, body: bytes = b"") -> str:
+    """Return the `content_hash` of a page."""
     return hashlib.sha256(f"{title or ''}\0{text}\0".encode() + body).hexdigest()[:32]
 
 
@@ -81,9 +97,8 @@ def _refresh(source: Source, content: Content, base: str) -> Refresh | None:
 
 
 def _noscript_refresh(source: Source, content: Content, base: str) -> Refresh | None:
-    """On a full page it only leads to a plea for scripts. On an empty one it is the way on."""
-    found = (read_refresh(value) for name, value in content.meta if name == "noscript-refresh")
-    refresh = next(found, None) if len(content.text) <= _LONGEST_EMPTY_TEXT else None
+    """Follow it only from an empty page. On a full one it leads to a page that asks for scripts."""
+    refresh = next((read_refresh(value) for name, value in content.meta if name == "noscript-refresh"), None)
     if refresh is None or (url := normalize(refresh.url, base)) in (None, source.url):
         return None
     # An app's shell stays a page, to be rendered, unless its script goes to the same place.

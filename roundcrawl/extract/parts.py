@@ -8,19 +8,25 @@ SEPARATOR = "\n\n"
 
 
 class PartKind(IntEnum):
+    """What a part is. The numbers are stored."""
+
     TEXT = 0
     HEADING = 1
-    TERM = 2
-    CODE = 3
+    TERM = 2  # of a definition
+    CODE = 3  # also a list or a quote that has code in it
     TABLE = 4
 
 
 class Part(NamedTuple):
+    """One top-level element of a document. Its text, Markdown, chunks and template all derive from its parts."""
+
     text: str  # empty for an image
     markdown: str
     kind: PartKind = PartKind.TEXT
-    level: int = 0  # of a heading
-    anchor: str = ""
+    level: int = 0  # of a heading, from 1
+    anchor: str = ""  # the fragment that links to a heading
+    page: int | None = None  # from 1, in a file that has pages or slides
+    code_lines: tuple[tuple[int, int], ...] = ()  # each code block in `markdown`, as the bounds of a slice of its lines
 
 
 class LeftOut(StrEnum):
@@ -38,6 +44,8 @@ class LeftOut(StrEnum):
 
 
 class Dropped(NamedTuple):
+    """A block that was left out, as `try` shows it."""
+
     text: str
     reason: LeftOut
     element: str = ""  # a CSS selector for it, to start a `keep` rule from
@@ -45,12 +53,10 @@ class Dropped(NamedTuple):
 
 
 def text_of(parts: Sequence[Part]) -> str:
+    """Join the parts as plain text."""
     return SEPARATOR.join([part.text for part in parts if part.text])
 
 
 def markdown_of(parts: Sequence[Part]) -> str:
+    """Join the parts as Markdown."""
     return SEPARATOR.join([part.markdown for part in parts])
-
-
-def anchors_of(parts: Sequence[Part]) -> list[str]:
-    return [part.anchor for part in parts if part.kind is PartKind.HEADING]

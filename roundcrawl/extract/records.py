@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from roundcrawl.extract.parts import Dropped, Part
 from roundcrawl.extract.scraping.rules import PageRecord, Rule
@@ -45,7 +45,10 @@ class Source:
 
 @dataclass(frozen=True)
 class Content:
-    """What an extractor found, as the file has it. URLs may be relative, repeated or invalid."""
+    """What an extractor found, as the file has it. URLs may be relative, repeated or invalid.
+
+    The content itself is `parts`. An extractor that has none gives `markdown`, or else `text`, to make them from.
+    """
 
     title: str | None = None
     text: str = ""
@@ -61,9 +64,10 @@ class Content:
     meta: Sequence[tuple[str, str]] = ()  # <meta> names in lower case, and values: "robots", "refresh" and so on
     is_boilerplate: bool = False  # the text is menus and the like, so pages that share it are no copies
     is_shell: bool = False
-    markdown: str | None = None  # without it, the text is written as paragraphs
-    parts: Sequence[Part] = ()  # what the text and the Markdown are made of, if a site's template may take some
-    heading_anchors: Sequence[str] = ()
+    markdown: str | None = None
+    parts: Sequence[Part] = ()
+    takes_template: bool = False  # its host's template may be cut out of it
+    has_rich_markdown: bool = False  # its extractor writes Markdown that says more than the text, such as links
     dropped: Sequence[Dropped] = ()
     records: Sequence[PageRecord] = ()
     rule_matches: Mapping[str, int] = field(default_factory=dict)
@@ -115,6 +119,9 @@ class Page:
     markdown: str = ""
     heading_anchors: list[str] = field(default_factory=list)  # for each heading of the Markdown; "" if it has none
     layout: bytes | None = None
+    part_details: list[dict[str, Any]] = field(default_factory=list)
+    takes_template: bool = False
+    has_rich_markdown: bool = False
     dropped: list[Dropped] = field(default_factory=list)
     records: list[PageRecord] = field(default_factory=list)
     rule_matches: dict[str, int] = field(default_factory=dict)

@@ -12,7 +12,7 @@ from roundcrawl.extract.records import Extractor, Options
 
 ENTRY_POINT_GROUP = "roundcrawl.extractors"
 # Raise this with any change that makes the same response give another Page, signature or chunks.
-_REVISION = 3
+_REVISION = 4
 _BLOCKS_REVISION = 3  # the same for `blocks` alone, and for its model
 _BUILT_IN: dict[str, type[Extractor]] = {
     "html": HtmlExtractor,
@@ -53,11 +53,9 @@ class Extractors:
 
 @cache
 def _options_version(options: Options, is_html: bool) -> str:
-    rules = [options.keep, options.drop] if is_html and (options.keep or options.drop) else []
-    more = [options.records if is_html else (), options.chunk_characters]
-    digest = hashlib.sha256(repr((options.agent.lower(), sorted(options.fields), *rules)).encode()).hexdigest()[:8]
-    if any(more):
-        digest += hashlib.sha256(repr(more).encode()).hexdigest()[:8]
+    html_rules = (options.keep, options.drop, options.records) if is_html else ()
+    settings = (options.agent.lower(), sorted(options.fields), options.chunk_characters, *html_rules)
+    digest = hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
     if not is_html:
         return digest
     if options.extractor == "blocks":

@@ -97,16 +97,16 @@ class BatchTemplate:
 
     def own_signature(self, url_id: int, page: Page) -> bytes | None:
         """That of the page's own text, if that is long enough to have one."""
-        if not page.layout or not page.signature:
+        if not page.takes_template or not page.layout or not page.signature:
             return page.signature
         if len(self._template.sample) < SAMPLE_PAGES:
             self._layouts[url_id] = page.layout
             if len(self._layouts) >= max(_FEWEST_PAGES, len(self._template.sample) // 2):
                 self._template.learn(self._layouts)
                 self._keys, self._layouts = self._template.keys(), {}
-        if not self._keys or not (cut := template_parts(places := places_of(page.layout), self._keys)):
+        if not self._keys or not (cut := template_parts(places_of(page.layout), self._keys)):
             return page.signature
-        parts = parts_of(places, page.text, page.markdown, page.heading_anchors)
+        parts = parts_of(vars(page))
         return signature(text_of([part for number, part in enumerate(parts) if number not in cut])) or page.signature
 
 

@@ -56,7 +56,7 @@ def text_changes(db: Database, head: Commit) -> TextChanges:
     documents = db.arrow(_sql("document_texts", pages=db.all(PAGES, head.files_of(PAGES)), wanted=sample)).to_pylist()
     documents = [document for document in documents if document["url_id"] in pages]
     _cut_templates(db, head, pages, {document["url_id"]: document["host"] for document in documents})
-    diffs = ((document["url"], _diff(document, pages[document["url_id"]], parsing)) for document in documents)
+    diffs = ((document["url"], _diff(document, pages[document["url_id"]])) for document in documents)
     changes = [TextChange(url, diff) for url, diff in diffs if diff]
     changed = round(len(changes) * stale.count / sample.count)
     return TextChanges(stale.count, sample.count, changed, changes[:_EXAMPLES])
@@ -78,7 +78,7 @@ def _cut_templates(db: Database, head: Commit, pages: dict[int, Page], hosts: Ma
     """Each host's template learns from the sample, as it would from all the pages."""
     layouts: dict[str, dict[int, bytes]] = defaultdict(dict)
     for url_id, host in hosts.items():
-        if layout := pages[url_id].layout:
+        if pages[url_id].takes_template and (layout := pages[url_id].layout):
             layouts[host][url_id] = layout
     rows = db.arrow(db.current(TEMPLATES, head.files_of(TEMPLATES), db.texts("host", layouts), "host")).to_pylist()
     stored = {row["host"]: Template.from_row(row) for row in rows}
@@ -88,26 +88,22 @@ def _cut_templates(db: Database, head: Commit, pages: dict[int, Page], hosts: Ma
         for url_id, layout in own.items():
             page, places = pages[url_id], places_of(layout)
             if cut := template.cuts(places)[0]:
-                parts = parts_of(places, page.text, page.markdown, page.heading_anchors)
+                parts = parts_of(vars(page))
                 kept = [part for number, part in enumerate(parts) if number not in cut]
                 pages[url_id] = replace(page, text=text_of(kept), markdown=markdown_of(kept))
 
 
-def _diff(document: Mapping[str, Any], page: Page, parsing: PageParser) -> list[str]:
+def _diff(document: Mapping[str, Any], page: Page) -> list[str]:
     """Of the text, or else of the Markdown. Empty if the document would stay as it is."""
     old = _lines(document["title"], document["text"], dict(document["fields"] or ()), document["records"] or ())
     new = _lines(page.title, page.text, page.fields, [vars(record) for record in page.records])
-    if old == new:  # only `blocks` writes Markdown that says more than the text does
-        old = _markdown(document["extractor_version"], document["markdown"])
-        new = _markdown(parsing.version(document["host"], document["mime_type"]), page.markdown)
+    if old == new:
+        old = document["markdown"].split("\n") if document["has_rich_markdown"] else []
+        new = page.markdown.split("\n") if page.has_rich_markdown else []
     lines = [line for line in difflib.unified_diff(old, new, n=0, lineterm="") if not line.startswith("@@")][2:]
     lines = [line for line in lines if line[1:].strip()] or lines
     shown = [line[:_LINE_CHARACTERS] + "..." * (len(line) > _LINE_CHARACTERS) for line in lines[:_DIFF_LINES]]
     return shown + [f"and {len(lines) - _DIFF_LINES:,} more lines"] * (len(lines) > _DIFF_LINES)
-
-
-def _markdown(extractor_version: str, markdown: str | None) -> list[str]:
-    return (markdown or "").split("\n") if " blocks/" in extractor_version else []
 
 
 def _lines(title: str | None, text: str, fields: Mapping[str, str], records: Iterable[Mapping[str, Any]]) -> list[str]:

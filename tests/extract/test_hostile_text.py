@@ -9,6 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from roundcrawl.corpus.chunks.cutting import cut
+from roundcrawl.extract.layout import parts_of
 from tests.extract.samples import BLOCKS, FAST, URL, parse
 
 PAGES = int(os.environ.get("HOSTILE_PAGES", "150"))  # raise it for a longer search
@@ -81,11 +82,13 @@ def kinds_of(tokens):
         yield from kinds_of(token.children or ())
 
 
-def assert_has_only(tags, markdown, seed):
+def assert_has_only(tags, page, seed):
     allowed = PLAIN | {kind for kind, causes in CAUSES.items() if not causes.isdisjoint(tags)}
     limit = random.Random(seed).choice([20, 45, 100, 300])
-    chunks = [chunk.markdown for chunk in cut(URL, markdown, (), limit)]
-    for text in {markdown, *chunks}:
+    chunks = [chunk.markdown for chunk in cut(URL, parts_of(vars(page)), limit)]
+    for lacking in ("part_details", "layout"):  # as a store of format 2 has the page
+        assert [chunk.markdown for chunk in cut(URL, parts_of(vars(page) | {lacking: None}), limit)] == chunks, seed
+    for text in {page.markdown, *chunks}:
         for renderer in RENDERERS:
             assert not set(kinds_of(renderer.parse(text))) - allowed, (seed, limit, text)
 
@@ -94,16 +97,16 @@ def test_blocks_writes_only_the_elements_of_the_page():
     for seed in range(4 * PAGES):
         page = HostilePage(seed)
         found = parse(page.markup, options=replace(BLOCKS, keep=("body",) if seed % 4 else ()))
-        assert_has_only([*page.inline_tags, *page.box_tags], found.markdown, seed)
+        assert_has_only([*page.inline_tags, *page.box_tags], found, seed)
 
 
 @pytest.mark.parametrize("extractor", ["trafilatura", "fast"])
 def test_the_libraries_give_only_paragraphs(extractor):
     for seed in range(PAGES // 2):
-        assert_has_only([], parse(HostilePage(seed).markup, options=replace(FAST, extractor=extractor)).markdown, seed)
+        assert_has_only([], parse(HostilePage(seed).markup, options=replace(FAST, extractor=extractor)), seed)
 
 
 def test_plain_text_gives_only_paragraphs():
     for seed in range(2 * PAGES):
         page = HostilePage(seed)
-        assert_has_only([], parse("".join(page.text() for _ in range(12)), "text/plain").markdown, seed)
+        assert_has_only([], parse("".join(page.text() for _ in range(12)), "text/plain"), seed)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from roundcrawl.extract.layout import pack_layout, parts_of, places_of, template_parts
-from roundcrawl.extract.parts import Part, PartKind, anchors_of, markdown_of, text_of
+from roundcrawl.extract.layout import columns_of, pack_layout, parts_of, places_of, template_parts
+from roundcrawl.extract.parts import Part, PartKind
 from roundcrawl.extract.template import SAMPLE_PAGES, Template
 from tests.extract.samples import prose
 
@@ -39,7 +39,7 @@ def test_what_is_cut(parts, cut):
     page = filled(parts, 9)
     places = places_of(pack_layout("Manual", page))
     assert template_parts(places, template.keys()) == cut
-    assert parts_of(places, text_of(page), markdown_of(page), anchors_of(page)) == page
+    assert parts_of(columns_of("Manual", page)) == page
 
 
 def test_a_page_with_nothing_else_keeps_its_text():

@@ -1,4 +1,4 @@
-"""Cuts one document's Markdown into chunks. No I/O.
+"""Cuts one document into chunks. No I/O.
 
 A section that fits is a chunk. A longer one keeps those chunks of its last version that are still there word for
 word, and only the text between them is packed anew. Packing from the top would let one added sentence move every
@@ -8,38 +8,46 @@ later cut.
 import hashlib
 from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import NamedTuple
 
-from roundcrawl.corpus.chunks.pieces import pieces
-from roundcrawl.corpus.chunks.sections import Section, sections
+from roundcrawl.corpus.chunks.pieces import split_pieces
+from roundcrawl.corpus.chunks.sections import Section, split_sections
 from roundcrawl.corpus.chunks.starts import Piece
+from roundcrawl.extract.parts import Part, markdown_of
 
 _MOST_ALIKE = 100  # earlier chunks with one opening that are tried
 _SLACK = 1.2  # above the mean length, when a stretch is packed evenly
+_Run = tuple[Piece, int]  # the first piece of a chunk, and the offset at which the chunk ends
 
 
-class Chunk(NamedTuple):
+@dataclass(frozen=True)
+class Chunk:
+    """A piece of a document's Markdown, for an index. Two chunks are equal if their stored values are."""
+
     chunk_id: str
     headings: tuple[str, ...]
     anchor: str
     markdown: str
+    page: int | None = field(default=None, compare=False)  # that of the part that it starts in; not stored
 
 
-def cut(url: str, markdown: str, anchors: Sequence[str], limit: int, earlier: Iterable[str] = ()) -> list[Chunk]:
-    """`earlier` is the Markdown of the chunks that the document has had so far, if they were cut to the same limit."""
-    known = _Earlier(earlier, markdown, limit)
+def cut(url: str, parts: Sequence[Part], limit: int, earlier: Iterable[str] = ()) -> list[Chunk]:
+    """Cut a document into chunks. `earlier` is the Markdown of its last chunks, if they were cut to the same limit."""
+    known = _EarlierChunks(earlier, markdown_of(parts), limit)
     chunks, seen = [], dict[str, int]()
-    for section in sections(markdown, anchors):
-        parts = [section.markdown] if len(section.markdown) <= limit else _parts(section, limit, known)
-        for text in filter(str.strip, parts):
-            repeats = seen[text] = seen.get(text, -1) + 1
-            chunk_id = hashlib.sha256(f"{url}\0{repeats}\0{text}".encode()).hexdigest()[:32]
-            chunks.append(Chunk(chunk_id, section.headings, section.anchor, text))
+    for section in split_sections(parts):
+        markdown = section.markdown
+        runs = [(Piece(0, len(markdown)), len(markdown))] if len(markdown) <= limit else _runs(section, limit, known)
+        for (first, end), page in zip(runs, section.pages_at([first.start for first, _ in runs]), strict=True):
+            if (text := first.text_to(end, markdown)).strip():
+                repeats = seen[text] = seen.get(text, -1) + 1
+                chunk_id = hashlib.sha256(f"{url}\0{repeats}\0{text}".encode()).hexdigest()[:32]
+                chunks.append(Chunk(chunk_id, section.headings, section.anchor, text, page))
     return chunks
 
 
-class _Earlier:
+class _EarlierChunks:
     """Finds the chunks of the last version in this one."""
 
     def __init__(self, texts: Iterable[str], document: str, limit: int) -> None:
@@ -47,7 +55,10 @@ class _Earlier:
         self.texts = sorted(set(texts))
 
     def end_of_one_at(self, piece: Piece, markdown: str, ends: Container[int]) -> int | None:
-        """A short text that recurs, such as "New in version 3.8.", is no sign that a chunk was here."""
+        """Return the end of an earlier chunk that starts with this piece, if there is one.
+
+        A short text that recurs, such as "New in version 3.8.", is no sign that a chunk was here.
+        """
         for first in filter(None, (piece.marked, piece)):
             for text in sorted(self._starting_with(first.header + markdown[first.start : first.end]), key=len)[::-1]:
                 end = first.start + len(text) - len(first.header)
@@ -61,40 +72,38 @@ class _Earlier:
         return takewhile(lambda text: text.startswith(opening), self.texts[first : first + _MOST_ALIKE])
 
 
-def _parts(section: Section, limit: int, earlier: _Earlier) -> Iterator[str]:
-    markdown, all_pieces = section.markdown, pieces(section.masked, limit)
-    if not earlier.texts:
-        yield from _packed(markdown, all_pieces, limit)
-        return
-    ends = {piece.end for piece in all_pieces}
+def _runs(section: Section, limit: int, earlier: _EarlierChunks) -> list[_Run]:
+    pieces = split_pieces(section.mask_code(), limit)
+    ends = {piece.end for piece in pieces}
+    runs: list[_Run] = []
     loose: list[Piece] = []
     done = 0
-    for piece in all_pieces:
+    for piece in pieces:
         if piece.start < done:
             continue
-        if end := earlier.end_of_one_at(piece, markdown, ends):
-            yield from _packed(markdown, loose, limit)
-            yield piece.text_to(end, markdown)
+        if earlier.texts and (end := earlier.end_of_one_at(piece, section.markdown, ends)):
+            runs += [*_pack(loose, limit), (piece, end)]
             loose, done = [], end
         else:
             loose.append(piece)
-    yield from _packed(markdown, loose, limit)
+    return runs + _pack(loose, limit)
 
 
-def _packed(markdown: str, loose: Sequence[Piece], limit: int) -> list[str]:
-    """In as few chunks as can be, and of like lengths if that takes no more."""
-    fewest = _filled(markdown, loose, limit)
+def _pack(pieces: Sequence[Piece], limit: int) -> list[_Run]:
+    """Make as few chunks as possible, and of like lengths if that takes no more of them."""
+    fewest = _fill(pieces, limit)
     if len(fewest) < 2:
         return fewest
-    even = _filled(markdown, loose, min(limit, int(_SLACK * sum(map(len, fewest)) / len(fewest))))
+    total = sum(first.length_to(end) for first, end in fewest)
+    even = _fill(pieces, min(limit, int(_SLACK * total / len(fewest))))
     return even if len(even) == len(fewest) else fewest
 
 
-def _filled(markdown: str, loose: Sequence[Piece], limit: int) -> list[str]:
-    runs: list[list[Piece]] = []  # each with its first and last piece
-    for piece in loose:
+def _fill(pieces: Sequence[Piece], limit: int) -> list[_Run]:
+    runs: list[_Run] = []
+    for piece in pieces:
         if runs and runs[-1][0].length_to(piece.end) <= limit:
-            runs[-1][1] = piece
+            runs[-1] = (runs[-1][0], piece.end)
         else:
-            runs.append([piece, piece])
-    return [first.text_to(last.end, markdown) for first, last in runs]
+            runs.append((piece, piece.end))
+    return runs

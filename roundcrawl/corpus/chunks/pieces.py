@@ -24,8 +24,8 @@ _OPENING = re.compile(r"(?m:^)(?:[ >]|- |\d+\. |#{1,6} )*(?:[-+]|\*+|=+[ \t]*|\d
 _JOINERS = "\u200c\u200d"
 
 
-def pieces(masked: str, limit: int) -> list[Piece]:
-    """In order. Only code, a link, an image or a table row is longer than `limit`."""
+def split_pieces(masked: str, limit: int) -> list[Piece]:
+    """Split a section whose code is masked. Only code, a link, an image or a table row is longer than `limit`."""
     masked = mask_spans(masked, limit)
     found: list[Piece] = []
     for piece in reversed(list(with_context(_split(masked, 0, len(masked), limit, 0), masked))):

@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from roundcrawl.corpus.chunks.cutting import Chunk, cut
+from roundcrawl.extract.layout import parts_of
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import arrow_schema, to_arrow, to_batches
 from roundcrawl.store.database import Database, TempTable
@@ -79,7 +80,7 @@ def _last_chunks(db: Database, entries: TempTable, chunks: Sequence[DataFile]) -
 
 def _cut(row: dict[str, Any], limit: int) -> list[Chunk]:
     earlier = row["markdowns"] if row["chunk_characters"] == limit else ()
-    return cut(row["url"], row["markdown"] or "", row["heading_anchors"] or (), limit, earlier)
+    return cut(row["url"], parts_of(row), limit, earlier)
 
 
 def _chunks_of(row: dict[str, Any]) -> list[Chunk]:

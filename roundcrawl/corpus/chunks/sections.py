@@ -1,20 +1,17 @@
-"""Splits Markdown at its headings. It reads the Markdown that the extractors write, not every kind there is."""
+"""Groups a document's parts into sections, one for each heading."""
 
-import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 from urllib.parse import quote
 
-CODE = "\0"  # stored text never has it
+from roundcrawl.extract.parts import SEPARATOR, Part, markdown_of
+
+CODE = "\0"  # masks a character of code; stored text never has it
 _LONGEST_HEADING = 1000  # in a trail, which every chunk below it repeats
 _SAFE_IN_FRAGMENT = "!$&'()*+,;=:@/?"
-_OPENING_FENCE = re.compile(r"(?:[ >]|[-*+] |\d+[.)] )*(`{3,})[^`]*")
-_HEADING = re.compile(r"\n(#{1,6}) +([^\n]*)")
-_MARKUP = re.compile(
-    r"\\(?P<escaped>[!-/:-@\[-`{-~])|(?P<ticks>`+) ?(?P<code>.+?) ?(?P=ticks)|\]\((?:<[^>]*>|[^()\s]*)\)|!?\[|\*+|~~"
-)
-_MAY_BE_MARKUP = re.compile(r"[\\`\[\]*~]").search
+_CONTAINER_MARKERS = " >-*+0123456789.)"  # of the quotes and list items that a code block is in
 
 
 class Section(NamedTuple):
@@ -23,46 +20,40 @@ class Section(NamedTuple):
     headings: tuple[str, ...]  # its own last, as plain text
     anchor: str  # that of the nearest of them that has one, percent-encoded
     markdown: str
-    masked: str  # the same, with each character of a code block replaced by CODE
+    parts: Sequence[Part]
+
+    def mask_code(self) -> str:
+        """Return the Markdown with each character of a code block replaced by CODE."""
+        return SEPARATOR.join(map(_mask_code, self.parts)).strip("\n")
+
+    def pages_at(self, offsets: Sequence[int]) -> list[int | None]:
+        """Return the page of the part that each offset in the Markdown lies in."""
+        ends = list(accumulate(len(part.markdown) + len(SEPARATOR) for part in self.parts))
+        return [self.parts[bisect_right(ends, offset)].page for offset in offsets]
 
 
-def sections(markdown: str, anchors: Sequence[str]) -> Iterator[Section]:
-    """`anchors` has one for each heading."""
-    markdown = f"\n{markdown}"
-    masked = _mask_code(markdown)
+def split_sections(parts: Sequence[Part]) -> Iterator[Section]:
+    """Yield the sections in order, starting with what stands before the first heading."""
     levels: list[int] = []  # of the headings above
     names: tuple[str, ...] = ()
-    trail = [""]  # their anchors, after that of the top
-    start = 0
-    for number, heading in enumerate([*_HEADING.finditer(masked), None]):
-        end = heading.start() if heading else len(markdown)
-        if (text := markdown[start:end].strip("\n")) and not text.isspace():
-            yield Section(names, trail[-1], text, text if masked is markdown else masked[start:end].strip("\n"))
-        if heading:
-            above = bisect_left(levels, level := len(heading[1]))
-            own = quote(anchors[number], _SAFE_IN_FRAGMENT) if number < len(anchors) else ""
-            levels[above:], trail[above + 1 :] = [level], [own or trail[above]]
-            names, start = (*names[:above], _plain(heading[2][:_LONGEST_HEADING])), end
+    anchors = [""]  # that of the top, and then theirs
+    starts = [number for number, part in enumerate(parts) if part.level or not number]
+    for start, end in pairwise([*starts, len(parts)]):
+        if (heading := parts[start]).level:
+            above = bisect_left(levels, heading.level)
+            levels[above:] = [heading.level]
+            anchors[above + 1 :] = [quote(heading.anchor, _SAFE_IN_FRAGMENT) or anchors[above]]
+            names = (*names[:above], heading.text[:_LONGEST_HEADING].strip())
+        if (markdown := markdown_of(parts[start:end]).strip("\n")).strip():
+            yield Section(names, anchors[-1], markdown, parts[start:end])
 
 
-def _mask_code(markdown: str) -> str:
-    if "```" not in markdown:
-        return markdown
-    parts, fence = [], ""
-    for line in markdown.split("\n")[1:]:
-        if fence:
-            parts.append(CODE * (len(line) + 1))
-            if fence in line and not line.strip(" >`"):
-                fence = ""
-        elif "```" in line and (opening := _OPENING_FENCE.fullmatch(line)):
-            fence = opening[1]
-            parts.append(f"\n{line[: opening.start(1)]}{CODE * (len(line) - opening.start(1))}")
-        else:
-            parts.append(f"\n{line}")
-    return "".join(parts)
-
-
-def _plain(heading: str) -> str:
-    if not _MAY_BE_MARKUP(heading):
-        return heading.strip()
-    return _MARKUP.sub(lambda match: match["escaped"] or match["code"] or "", heading).strip()
+def _mask_code(part: Part) -> str:
+    if not part.code_lines:
+        return part.markdown
+    lines = part.markdown.split("\n")
+    for start, end in reversed(part.code_lines):
+        block = "\n".join(lines[start:end])
+        margin = block.removesuffix(block.lstrip(_CONTAINER_MARKERS))
+        lines[start:end] = [margin.ljust(len(block), CODE)]
+    return "\n".join(lines)

@@ -31,7 +31,7 @@ _MOST_CHARACTERS = 6000  # enough to tell what a page is
 _TEXTS_AT_ONCE = 500
 _TEXT_COLUMNS = (
     *("url_id", "round", "host", "title", "word_count", "is_shell", "mime_type"),
-    *("text", "layout", "markdown", "heading_anchors"),
+    *("text", "layout", "markdown", "heading_anchors", "part_details", "takes_template"),
 )
 _sql = queries_beside(__file__)
 
@@ -188,7 +188,7 @@ def _own_text(row: Mapping[str, Any]) -> Text:
     if row["layout"]:
         places = places_of(row["layout"])
         if cut := Template.from_row({**row, "sampled": []}).cuts(places)[0]:
-            parts = parts_of(places, text, row["markdown"], row["heading_anchors"])
+            parts = parts_of(row)
             text = text_of([part for number, part in enumerate(parts) if number not in cut])
             word_count = len(words(text))
     return Text(row["title"], text[:_MOST_CHARACTERS], word_count, row["is_shell"], "html" in row["mime_type"])

@@ -34,9 +34,17 @@ PAGES = Table(
         Column("text", "VARCHAR", "The main text, without menus and other boilerplate."),
         Column("markdown", "VARCHAR", "The same as Markdown. Null for a page of format 1, until `reprocess`.", since=2),
         Column("heading_anchors", "VARCHAR[]", "The fragment of each heading in `markdown`, or ''.", since=2),
+        Column("layout", "BLOB", "The hash, lengths, kind and level of each part. Format 2 may lack it.", since=2),
         Column(
-            "layout", "BLOB", "The hash and length of each part of the text, unless a template has cut it.", since=2
+            "part_details",
+            "STRUCT(part INTEGER, page INTEGER, code_lines INTEGER[][])[]",
+            "For each part that has them, its page number and the lines of its code blocks.",
+            since=3,
         ),
+        Column(
+            "takes_template", "BOOLEAN", "Its host's template may still be cut out by `layout`.", since=3, default=True
+        ),
+        Column("has_rich_markdown", "BOOLEAN", "Its extractor writes Markdown that says more than the text.", since=3),
         Column("uncut_hash", "VARCHAR", "Its `content_hash` before its host's template was cut out.", since=2),
         Column("language", "VARCHAR", "The language, as declared or else as detected."),
         Column("description", "VARCHAR", "The page's own summary."),
@@ -112,7 +120,7 @@ CATALOG = Table(
         Column("last_changed_at", TIME, "When its title, text, `fields` or records last changed."),
         CONTENT_HASH,
         Column("fields_hash", "VARCHAR", "A hash of its `fields` and records."),
-        Column("markdown_hash", "UBIGINT", "A hash of its `markdown`, if that is from `blocks`.", since=2),
+        Column("markdown_hash", "UBIGINT", "A hash of its `markdown`, if the page `has_rich_markdown`.", since=2),
         Column("copy_key", "VARCHAR", "As in `pages`."),
         SIGNATURE,
         Column("title", "VARCHAR", "As in `pages`. Near copies with titles of their own are kept apart.", since=2),

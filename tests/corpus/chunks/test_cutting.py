@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from roundcrawl.corpus.chunks.cutting import cut
+from roundcrawl.extract.commonmark import parse_markdown
 from roundcrawl.extract.html import HtmlExtractor
+from roundcrawl.extract.layout import columns_of, parts_of
 from roundcrawl.extract.page import build_page
 from roundcrawl.extract.records import Options, Source
 from tests.support.chunks import assert_adds_up
@@ -18,7 +20,7 @@ HEADER = "| Name | Size |\n| --- | --- |\n"
 
 
 def texts(markdown, limit, earlier=()):
-    return [chunk.markdown for chunk in cut(URL, markdown, (), limit, earlier)]
+    return [chunk.markdown for chunk in cut(URL, parse_markdown(markdown), limit, earlier)]
 
 
 def test_each_section_has_its_trail_and_the_nearest_anchor():
@@ -26,7 +28,8 @@ def test_each_section_has_its_trail_and_the_nearest_anchor():
         "Before.\n\n# The `*args` of [x](<https://x.example/(a)>)\n\nOne.\n\n## **Bold** \\[1\\]\n\n"
         "```sh\n# no heading\n\n```\n\n### Deep\n\nTwo.\n\n## Größe\n\n\\# nor this"
     )
-    assert [(chunk.headings, chunk.anchor) for chunk in cut(URL, markdown, ["", "bold", "", "größe 2"], 2000)] == [
+    parts = parse_markdown(markdown, ["", "bold", "", "größe 2"])
+    assert [(chunk.headings, chunk.anchor) for chunk in cut(URL, parts, 2000)] == [
         ((), ""),
         (("The *args of x",), ""),
         (("The *args of x", "Bold [1]"), "bold"),
@@ -37,12 +40,24 @@ def test_each_section_has_its_trail_and_the_nearest_anchor():
     assert texts("", 100) == []
 
 
+def test_a_chunk_has_the_page_of_the_part_that_it_starts_in():
+    pages = ["# Tides\n\nHigh at six.", "Low at noon, or near it. High again by six.", "Calm.\n\n## Winds", "West."]
+    parts = [part._replace(page=number) for number, page in enumerate(pages, 1) for part in parse_markdown(page)]
+    assert [(chunk.markdown, chunk.page) for chunk in cut(URL, parts_of(columns_of(None, parts)), 26)] == [
+        ("# Tides\n\nHigh at six.", 1),
+        ("Low at noon, or near it.", 2),
+        ("High again by six.\n\nCalm.", 2),
+        ("## Winds\n\nWest.", 3),
+    ]
+
+
 def test_an_id_follows_the_content_and_is_unique():
     parts = ["## A\n\nOne.", "## B\n\nTwo.", "## A\n\nOne."]
-    before, after = (cut(URL, "\n\n".join(order), (), 100) for order in (parts, [parts[1], parts[0], parts[2]]))
+    orders = (parts, [parts[1], parts[0], parts[2]])
+    before, after = (cut(URL, parse_markdown("\n\n".join(order)), 100) for order in orders)
     assert len({chunk.chunk_id for chunk in before}) == 3
     assert set(before) == set(after)
-    assert cut(f"{URL}2", parts[0], (), 100)[0].chunk_id != before[0].chunk_id
+    assert cut(f"{URL}2", parse_markdown(parts[0]), 100)[0].chunk_id != before[0].chunk_id
 
 
 def test_a_long_table_repeats_its_header_where_there_is_room():
@@ -92,12 +107,13 @@ def test_a_page_of_the_manual_adds_up_and_a_sentence_costs_three_upserts_at_most
     body = (PYTHON_DOCS / f"{page}.html").read_bytes()
     source = Source(URL, body, "text/html", (), Options("roundcrawl", "blocks"))
     found, rng = build_page(source, HtmlExtractor().extract(source)), random.Random(page)
-    markdown, chunks = found.markdown, cut(URL, found.markdown, found.heading_anchors, 2000)
+    markdown, chunks = found.markdown, cut(URL, parts_of(vars(found)), 2000)
     assert len(chunks) > 30
     for _ in range(20):
         at = rng.choice([stop.end() for stop in re.finditer(r"[a-z]\.(?= [A-Z]|\n\n)", markdown)])
         markdown = f"{markdown[:at]} This sentence, which is {'very ' * rng.randrange(30)}long, is new.{markdown[at:]}"
-        before, chunks = chunks, cut(URL, markdown, found.heading_anchors, 2000, [each.markdown for each in chunks])
+        parts = parse_markdown(markdown, found.heading_anchors)
+        before, chunks = chunks, cut(URL, parts, 2000, [each.markdown for each in chunks])
         assert 1 <= len(set(chunks) - set(before)) <= 3
     assert_adds_up([chunk.markdown for chunk in chunks], markdown, 2000)
 

@@ -1,7 +1,7 @@
--- Each of the round's documents with its Markdown and its last chunks, and the last chunks of each that has gone.
+-- Each of the round's documents with its parts and its last chunks, and the last chunks of each that has gone.
 -- Inputs: entries, pages, earlier.
 WITH documents AS (
-    SELECT url_id, url, host, markdown, heading_anchors
+    SELECT url_id, url, host, text, markdown, heading_anchors, layout, part_details
     FROM pages p SEMI JOIN (FROM entries WHERE is_kept) e ON p.url_id = e.url_id AND p.round = e.page_round
 )
 SELECT documents.*, chunk_characters, chunk_ids, headings, anchors, markdowns

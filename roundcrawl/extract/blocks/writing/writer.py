@@ -11,7 +11,7 @@ from roundcrawl.extract.blocks.writing.anchors import anchor_of
 from roundcrawl.extract.blocks.writing.inline import Inline
 from roundcrawl.extract.blocks.writing.tables import cells_by_column, is_data_table
 from roundcrawl.extract.markdown import HARD_BREAK, code_block, code_span, escape_start
-from roundcrawl.extract.parts import Part, PartKind
+from roundcrawl.extract.parts import Part, PartKind, text_of
 
 _LISTS = ("ul", "ol", "menu")
 _NESTING = frozenset({*_LISTS, "li", "blockquote", "table", "td", "th"})
@@ -66,13 +66,7 @@ class Writer:
             elif self._boxes[outer].tag == "table":
                 yield from self._table(outer, members, depth + 1)
             elif self._boxes[outer].tag == "blockquote":
-                quoted = list(self._flow(members, depth + 1))
-                lines_ = "\n\n".join(part.markdown for part in quoted).split("\n")
-                yield Part(
-                    _text_of(quoted, "\n\n"),
-                    "\n".join(f"> {line}" if line else ">" for line in lines_),
-                    _kind_of(quoted),
-                )
+                yield _quote(list(self._flow(members, depth + 1)))
             else:
                 yield self._list(outer, members, depth + 1)
 
@@ -93,7 +87,8 @@ class Writer:
             if boxes[role].tag in _LABELS:
                 label.append(block)
             elif boxes[role].tag == "pre":
-                yield Part(block.text, code_block(block.text, language_of(boxes[role].element)), PartKind.CODE)
+                code = code_block(block.text, language_of(boxes[role].element))
+                yield Part(block.text, code, PartKind.CODE, code_lines=((0, code.count("\n") + 1),))
             else:
                 yield Part(block.text, self._paragraph(block))
         if label:
@@ -133,19 +128,25 @@ class Writer:
                 elements.append(self._boxes[outer].element if is_item and outer else None)
             is_flat = len(members) == 1 and len(self._paths[members[0].box]) == depth + is_item
             items[-1] += self._leaves(members) if is_flat else self._flow(members, depth + is_item)
-        written = []
+        written: list[str] = []
+        code_lines: list[tuple[int, int]] = []
         signs = [f"{position}. " for position in _positions(box.element, elements)] if box.tag == "ol" else repeat("- ")
         for sign, parts in zip(signs, items, strict=False):
-            item = ""
+            lines: list[str] = []
             for part in parts:
                 # Only a list that starts with "-" or "1." can follow a line of text at once.
-                item += ("\n" if part.markdown.startswith(("- ", "1. ")) else "\n\n") + part.markdown
-            first, *rest = item.lstrip("\n").split("\n")
+                if lines and not part.markdown.startswith(("- ", "1. ")):
+                    lines.append("")
+                if part.code_lines:
+                    code_lines += _code_lines_from(len(written) + len(lines), part)
+                if lines or part.markdown:
+                    lines += part.markdown.split("\n")
+            first, *rest = lines or [""]
             written.append(sign + first)
             if rest:
                 written += [line and " " * len(sign) + line for line in rest]
-        inner = [part for parts in items for part in parts]
-        return Part(_text_of(inner, "\n"), "\n".join(written), _kind_of(inner))
+        text = "\n".join([part.text for parts in items for part in parts if part.text])
+        return _container(text, written, code_lines)
 
     def _table(self, number: int, blocks: Sequence[Block], depth: int) -> Iterator[Part]:
         cells: dict[Element, tuple[Block, ...]] = {}
@@ -186,9 +187,18 @@ def _number(element: Element, name: str, otherwise: int) -> int:
     return int(text) if text.isdecimal() and len(text) < 8 else otherwise
 
 
-def _text_of(parts: Sequence[Part], separator: str) -> str:
-    return separator.join([part.text for part in parts if part.text])
+def _quote(parts: Sequence[Part]) -> Part:
+    lines: list[str] = []
+    code_lines: list[tuple[int, int]] = []
+    for part in parts:
+        code_lines += _code_lines_from(len(lines), part)
+        lines += [*part.markdown.split("\n"), ""]
+    return _container(text_of(parts), [f"> {line}" if line else ">" for line in lines[:-1]], code_lines)
 
 
-def _kind_of(parts: Sequence[Part]) -> PartKind:
-    return PartKind.CODE if PartKind.CODE in [part.kind for part in parts] else PartKind.TEXT
+def _code_lines_from(first_line: int, part: Part) -> list[tuple[int, int]]:
+    return [(first_line + start, first_line + end) for start, end in part.code_lines]
+
+
+def _container(text: str, lines: Sequence[str], code_lines: Sequence[tuple[int, int]]) -> Part:
+    return Part(text, "\n".join(lines), PartKind.CODE if code_lines else PartKind.TEXT, code_lines=tuple(code_lines))
