@@ -1,4 +1,4 @@
-"""The figures of the last committed round, and the checks on it. Only files that hold its rows are read."""
+"""The figures of the last committed round, and the checks on it. Nothing here writes."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -9,10 +9,11 @@ from roundcrawl.model.failures import HAS_FAILED, OUTCOME
 from roundcrawl.query.broken_rules import broken_rules
 from roundcrawl.query.followers import lagging_followers
 from roundcrawl.query.unmatched_selectors import unmatched_selectors
-from roundcrawl.rounds.breaches import breaches
+from roundcrawl.rounds.breaches import pace_breaches, robots_breaches
 from roundcrawl.store.database import Database, database
-from roundcrawl.store.manifests import Commit, Stage
-from roundcrawl.store.schema import CHANGES, COVERAGE, COVERAGE_COUNTS, FETCHES, HOLDS, PAGES, STAGES, URLS, Table
+from roundcrawl.store.manifests import Commit, DataFile, Stage
+from roundcrawl.store.schema import CHANGES, COVERAGE, COVERAGE_COUNTS, FETCHES, HOLDS, HOSTS, PAGES, STAGES, URLS
+from roundcrawl.store.schema.table import Table
 from roundcrawl.store.sql import Relation, queries_beside, query
 from roundcrawl.store.store import Store
 
@@ -27,6 +28,8 @@ Counts = Counter[tuple[str, str]]  # by stage and name, over all shards
 
 
 class Check(StrEnum):
+    """The checks on a round, by their names in Dagster."""
+
     POLITENESS = "no_politeness_breach"
     COUNTS = "counts_add_up"
     ERROR_RATE = "error_rate"
@@ -38,6 +41,8 @@ class Check(StrEnum):
 
 @dataclass(frozen=True)
 class HostErrors:
+    """How many of a host's requests failed, and their commonest failure."""
+
     host: str
     errors: int
     requests: int
@@ -46,6 +51,8 @@ class HostErrors:
 
 @dataclass(frozen=True)
 class RoundReview:
+    """What a round did, and what each check found wrong with it."""
+
     round: int
     figures: dict[str, int | float]
     worst_hosts: list[HostErrors]
@@ -53,17 +60,16 @@ class RoundReview:
 
 
 def review(store: Store, head: Commit) -> RoundReview:
-    """`head` has at least one committed round."""
+    """Measure and check the last round of `head`, which must have one."""
     with database(store) as db:
         stages = db.rows("SELECT stage, counts, epoch(started_at) FROM stages", stages=_rows(db, head, STAGES))
         counts: Counts = Counter()
         for stage, own, _ in stages:
             counts.update({(stage, name): count for name, count in own.items()})
         figures = _figures(db, head, counts, min(started_at for _, _, started_at in stages))
-        fetches = _rows(db, head, FETCHES, since=_last_to_fetch_before(db, head))
         faults = {
-            Check.POLITENESS: breaches(db, fetches, head.round),
-            Check.COUNTS: _mismatches(db, head, counts),
+            Check.POLITENESS: _breaches(db, head),
+            Check.COUNTS: _count_mismatches(db, head, counts),
             Check.ERROR_RATE: _excess_errors(figures, store.settings.max_error_rate),
             Check.HELD: _held_hosts(db, head),
             Check.HOT_PAGES: _overdue_hot_pages(figures),
@@ -73,29 +79,38 @@ def review(store: Store, head: Commit) -> RoundReview:
         return RoundReview(head.round, figures, _worst_hosts(db, head) if figures["errors"] else [], faults)
 
 
+def _files(head: Commit, table: Table, since: int) -> list[DataFile]:
+    return [file for file in head.files_of(table) if file.last_round >= since]
+
+
 def _rows(db: Database, head: Commit, table: Table, since: int | None = None) -> Relation:
+    """Return the rows of the last round, or of all from `since` on. Only files that hold them are read."""
     since = head.round if since is None else since
-    files = [file for file in head.files_of(table) if file.last_round >= since]
-    return query("FROM stored WHERE round >= $since", stored=db.all(table, files), since=since)
+    return query("FROM stored WHERE round >= $since", stored=db.all(table, _files(head, table, since)), since=since)
 
 
 def _count(db: Database, head: Commit, table: Table) -> int:
-    """Of the round's rows. Only a file that has been merged with earlier ones is opened."""
-    files = [file for file in head.files_of(table) if file.last_round == head.round]
+    """Count the last round's rows. Only a file that has been merged with earlier ones is opened."""
+    files = _files(head, table, head.round)
     merged = db.all(table, [file for file in files if file.first_round < head.round])
     among_earlier = db.value("SELECT count(*) FROM merged WHERE round = $last", merged=merged, last=head.round)
     return int(among_earlier) + sum(file.rows for file in files if file.first_round == head.round)
 
 
-def _last_to_fetch_before(db: Database, head: Commit) -> int:
+def _breaches(db: Database, head: Commit) -> list[str]:
+    stored = db.current(HOSTS, _files(head, HOSTS, head.round))
+    hosts = query("FROM stored WHERE round = $last", stored=stored, last=head.round)
+    recent = _rows(db, head, FETCHES, since=_previous_fetching_round(db, head))
+    return pace_breaches(db, recent, head.round) + robots_breaches(db, _rows(db, head, FETCHES), hosts)
+
+
+def _previous_fetching_round(db: Database, head: Commit) -> int:
     earlier = [file for file in head.files_of(FETCHES) if file.first_round < head.round]
     at_least = max((file.last_round for file in earlier if file.last_round < head.round), default=0)
-    if any(file.last_round == head.round for file in earlier):  # merged, so only its rows can tell
-        rows = _rows(db, head, FETCHES, since=at_least)
-        return int(
-            db.value("SELECT coalesce(max(round), 0) FROM fetches WHERE round < $last", fetches=rows, last=head.round)
-        )
-    return at_least
+    if all(file.last_round < head.round for file in earlier):
+        return at_least
+    rows = _rows(db, head, FETCHES, since=at_least)  # of a merged file, only the rows can tell
+    return int(db.value("SELECT coalesce(max(round), 0) FROM rows WHERE round < $last", rows=rows, last=head.round))
 
 
 def _figures(db: Database, head: Commit, counts: Counts, started_at: float) -> dict[str, int | float]:
@@ -119,7 +134,7 @@ def _figures(db: Database, head: Commit, counts: Counts, started_at: float) -> d
     return figures | {name: figures[part] / figures[whole] for name, (part, whole) in shares.items() if figures[whole]}
 
 
-def _mismatches(db: Database, head: Commit, counts: Counts) -> list[str]:
+def _count_mismatches(db: Database, head: Commit, counts: Counts) -> list[str]:
     stored = {table.name: _count(db, head, table) for table in (FETCHES, PAGES, CHANGES)}
     parsed, reparsed = counts[Stage.FETCH, "parsed"], counts[Stage.LINKS, "reparsed"]
     pages, events = counts[Stage.LINKS, "pages"], counts[Stage.DOCUMENTS, "rows"]
@@ -150,13 +165,10 @@ def _excess_errors(figures: dict[str, int | float], most: float) -> list[str]:
 
 def _held_hosts(db: Database, head: Commit) -> list[str]:
     """Each fault reads the same for as long as its hold lasts, so that it makes one alert."""
-    files = head.files_of(HOLDS)
-    if (
-        not files
-        or not (held := db.materialize("FROM holds WHERE state = 'held'", holds=db.current(HOLDS, files))).count
-    ):
+    held = db.materialize("FROM holds WHERE state = 'held'", holds=db.current(HOLDS, head))
+    if not held.count:
         return []
-    rows = db.rows(_sql("held_hosts", holds=held, urls=db.current(URLS, head.files_of(URLS), only=held)))
+    rows = db.rows(_sql("held_hosts", holds=held, urls=db.current(URLS, head, only=held)))
     return [
         f"{host} has been held since {datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC ({reason})"
         for host, reason, at in rows

@@ -3,8 +3,11 @@ import random
 
 import numpy as np
 import pytest
+from xxhash import xxh32_intdigest
 
 from roundcrawl.policy.copies.similarity import (
+    _FACTORS,
+    _OFFSETS,
     BANDS,
     MIN_WORDS,
     NEAR_COPY,
@@ -98,3 +101,13 @@ def test_keys_differ_between_bands_and_between_texts():
     assert (keys.shape, keys.dtype) == ((21, BANDS), np.uint64)
     assert len(np.unique(keys)) == keys.size
     assert band_keys([]).shape == (0, BANDS)
+
+
+@pytest.mark.parametrize("length", [MIN_WORDS, 500, 2049, 5000])
+def test_a_signature_is_the_low_bits_of_datasketchs_minhash(length):
+    from datasketch import MinHash  # here, or each process that collects the tests would load SciPy
+
+    tokens = ["".join(random.Random(n).choices("abcdeé", k=4)) for n in range(length)]
+    theirs = MinHash(128, hashfunc=xxh32_intdigest, permutations=(_FACTORS, _OFFSETS), scheme="affine32")
+    theirs.update_batch([" ".join(tokens[at : at + 3]).encode() for at in range(length - 2)])
+    assert signature(" ".join(tokens)) == theirs.hashvalues.astype("<u2").tobytes()

@@ -1,17 +1,22 @@
 """The checks on a round pass on a real crawl, and each fails on a store that deserves it."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from protego import Protego
 
 from crawl_resources.names import COMMITTED_ROUND, Names
-from roundcrawl.rounds.breaches import breaches
+from roundcrawl.rounds.breaches import pace_breaches
 from roundcrawl.rounds.review import Check, review
+from roundcrawl.rounds.robots_judge import forbidden_urls
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
 from roundcrawl.store.database import database
-from roundcrawl.store.schema import CHANGES, FETCHES, PAGES, STAGES, URLS
+from roundcrawl.store.schema import CHANGES, FETCHES, HOSTS, PAGES, STAGES, URLS
 from roundcrawl.store.sql import query
 from roundcrawl.store.store import Store
-from tests.simweb.pages import publish
+from roundcrawl.web.robots.rules import Robots
+from tests.simweb.pages import publish, robots
 from tests.support.in_process import launch, review_alone
 
 
@@ -61,6 +66,52 @@ def test_a_breach_across_the_boundary_of_rounds_is_found(crawl, news):
     first = f"round = {last} AND started_at = (SELECT min(started_at) FROM {{rows}} WHERE round = {last})"
     rewrite(crawl, FETCHES, f"SELECT * REPLACE (if({first}, 3600, 0.0) AS required_gap_seconds) FROM {{rows}}")
     assert failed(crawl) == {Check.POLITENESS: "news.example: 1 sooner than its delay allows"}
+
+
+def test_a_request_that_robots_txt_forbids_is_found(crawl, news, monkeypatch):
+    robots(news, "User-agent: *\nAllow: /\nDisallow: /b")
+    monkeypatch.setattr(Robots, "forbidding_rule", lambda *_: None)  # a fault in our own matching
+    crawl.seed()
+    one_round(crawl)
+    assert "/b" in [request.target for request in crawl.web.seen(news)]
+    assert failed(crawl) == {Check.POLITENESS: f"{news.host}: 1 forbidden by its robots.txt, such as {news.url('/b')}"}
+
+    # The same request is no breach if the rules may have come after it.
+    rewrite(crawl, HOSTS, "SELECT * REPLACE (true AS robots_changed) FROM {rows}")
+    assert failed(crawl) == {}
+    later = "[struct_update(each, checked_at := each.checked_at + 3600) FOR each IN origins]"
+    rewrite(crawl, HOSTS, f"SELECT * REPLACE (false AS robots_changed, {later} AS origins) FROM {{rows}}")
+    assert failed(crawl) == {}
+
+
+@pytest.mark.parametrize(
+    ("rules", "allowed", "forbidden"),
+    [
+        ("Disallow: /*?\nAllow: /abc", "/abc?x", "/ab?x"),
+        ("Disallow: /*?", "/a%3Fb", "/a?b"),
+        ("Disallow: /*%\nDisallow: /*3\nDisallow: /x", "/a?b", "/x"),
+        ("Disallow: /a$", "/a$b", "/a"),
+        ("Disallow: /%E9", "/%E8", "/%e9"),
+        ("disalow /é\u2028x", "/%C3%A9", "/%C3%A9%E2%80%A8x"),
+        ("Disallow: /p\nAllow: /p?to=/x", "/p?to=%2Fx", "/p?to=y"),
+        ("Disallow: http://b.test/\nDisallow: /x", "/http://b.test/", "/x"),
+    ],
+)
+def test_where_protego_departs_from_the_rfc_it_raises_no_false_alarm(rules, allowed, forbidden):
+    urls = [f"http://a.test{allowed}", f"http://a.test{forbidden}"]
+    assert not any(Protego.parse(f"User-agent: *\n{rules}").can_fetch(url, "*") for url in urls)
+    assert forbidden_urls(rules, urls) == urls[1:]
+
+
+_PIECES = st.sampled_from([*"ab/?=&*$%:", "%2F", "%3f", "%24", "%2A", "%61", "%25", "%C3", "%A9", "%E9", "index.html"])
+_PATHS = st.lists(_PIECES, max_size=3).map(lambda pieces: "/" + "".join(pieces))
+
+
+@given(st.lists(st.tuples(st.sampled_from(["Allow", "Disallow"]), _PATHS), max_size=6), st.lists(_PATHS, min_size=20))
+def test_protego_forbids_nothing_that_the_gate_allows(lines, targets):
+    rules = "\n".join(map(": ".join, lines))
+    urls = [f"http://a.test{target}" for target in (*targets, *(path + "a" for _, path in lines))]
+    assert all(map(Robots(rules).forbidding_rule, forbidden_urls(rules, urls)))
 
 
 def test_rows_that_are_lost_between_stages_are_found(crawl):
@@ -116,5 +167,5 @@ def test_what_counts_as_a_breach(tmp_path, requests, expected):
         f"(FROM (VALUES {rows}) t(host, started_at, duration_ms, required_gap_seconds, connections, address, round))"
     )
     with database(Store.at(str(tmp_path), Settings(ip_requests_per_second=2))) as db:
-        assert breaches(db, fetches, 7) == expected
-        assert breaches(db, fetches, 8) == []
+        assert pace_breaches(db, fetches, 7) == expected
+        assert pace_breaches(db, fetches, 8) == []
