@@ -1,20 +1,20 @@
 """Parses stored bodies again, where the extractor or its options are no longer those that parsed them."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 
-from roundcrawl.extract.parsing import PageParser
-from roundcrawl.extract.records import Options, Page, ParseFailure, Source
+from roundcrawl.extract.parsing import PageParser, ParsedPage
+from roundcrawl.extract.records import ParseFailure, Source
+from roundcrawl.extract.workers.blocking import run_blocking
 from roundcrawl.fetch.outlinks import page_links
 from roundcrawl.model.controls import Action
-from roundcrawl.model.records import Outlinks, Url
-from roundcrawl.store import parquet
-from roundcrawl.store.arrow import to_arrow
+from roundcrawl.model.records import Url
+from roundcrawl.store.candidates import write_rows
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import Commit, DataFile, Stage, files_of_rounds
 from roundcrawl.store.rounds import OpenRound
@@ -25,12 +25,6 @@ from roundcrawl.web.urls import origin_of
 
 _FILE_PAGES = 2_000
 _sql = queries_beside(__file__)
-
-
-@dataclass
-class _Parsed:
-    pages: list[dict[str, Any]] = field(default_factory=list)
-    outlinks: list[Outlinks] = field(default_factory=list)
 
 
 def stale_in_store(db: Database, head: Commit, parsing: PageParser) -> Relation:
@@ -63,7 +57,37 @@ def reparse(
     hosts = {host for host in hosts if round_.shard_of(host) in shards}
     own = query("FROM stale SEMI JOIN own USING (host)", stale=stale, own=db.texts("host", hosts))
     bodies = stored_bodies(db, head, own, round_.files(Stage.FETCH, RESPONSES, shards))
-    return asyncio.run(_parse_all(db, round_, parsing, bodies, robots_of(db, round_, shards, hosts)))
+    robots, parsed = robots_of(db, round_, shards, hosts), parse_stored(db, parsing, bodies)
+    files: list[DataFile] = []
+    while some := list(islice(parsed, _FILE_PAGES)):
+        pages, outlinks = [], []
+        for response, page in some:
+            fetched_at = response["fetched_at"]
+            url = Url.new(response["url"], fetched_at, depth=response["depth"])
+            signals = robots(origin_of(url.url)).signals(url.url)
+            pages.append(page.as_row(url, fetched_at, signals) | {"fetched_round": response["round"]})
+            outlinks += page_links(url, page, fetched_at, db.settings.for_host(url.host))
+        files += [*write_rows(round_, PAGES, pages), *write_rows(round_, OUTLINKS, outlinks)]
+    return files
+
+
+def parse_stored(db: Database, parsing: PageParser, bodies: Relation) -> Iterator[tuple[dict[str, Any], ParsedPage]]:
+    """Yield those of `stored_bodies` that give a page fit to publish, with it. For the others, what is stored stays."""
+
+    async def make_page(row: dict[str, Any]) -> ParsedPage | ParseFailure:
+        served, html = row.pop("body"), row.pop("html")  # so that the caller does not keep them in memory
+        headers = tuple((header["name"], header["value"]) for header in row["headers"])
+        body = served if html is None else html
+        return await parsing.make_page(row["url"], body, row["mime_type"], headers, is_rendered=html is not None)
+
+    async def make_pages(rows: list[dict[str, Any]]) -> list[ParsedPage | ParseFailure]:
+        return await asyncio.gather(*map(make_page, rows))
+
+    for batch in db.batches(bodies, RESPONSES.group_rows):
+        rows = batch.to_pylist()
+        for row, page in zip(rows, run_blocking(make_pages(rows)), strict=True):
+            if isinstance(page, ParsedPage) and page.is_publishable:
+                yield row, page
 
 
 def stored_bodies(db: Database, head: Commit, wanted: Relation, fresh: Sequence[DataFile] = ()) -> Relation:
@@ -82,14 +106,6 @@ def robots_of(db: Database, round_: OpenRound, shards: Sequence[int], hosts: Ite
     return cache(lambda origin: Robots(rules.get(origin) or ""))
 
 
-def rendered_source(
-    url: str, html: bytes, mime_type: str, headers: Sequence[tuple[str, str]], options: Options
-) -> Source:
-    """The response's headers still count, but for its charset."""
-    kept = [(name, value) for name, value in headers if name.lower() != "content-type"]
-    return Source(url, html, mime_type, (("Content-Type", "text/html; charset=utf-8"), *kept), options, True)
-
-
 def _stale(db: Database, parsing: PageParser, pages: Relation) -> Relation:
     pages = query("SELECT url_id, host, mime_type, extractor_version, fetched_round, depth FROM pages", pages=pages)
     versions = db.rows("SELECT DISTINCT host, mime_type, extractor_version FROM pages", pages=pages)
@@ -103,38 +119,10 @@ def _stale(db: Database, parsing: PageParser, pages: Relation) -> Relation:
     return query("FROM pages NATURAL SEMI JOIN outdated", pages=pages, outdated=outdated)
 
 
-async def _parse_all(
-    db: Database, round_: OpenRound, parsing: PageParser, bodies: Relation, robots: Callable[[str], Robots]
-) -> list[DataFile]:
-    files: list[DataFile] = []
-    parsed = _Parsed()
-    for batch in db.batches(bodies, RESPONSES.group_rows):
-        rows = batch.to_pylist()
-        sources = [source_of(row, parsing) for row in rows]
-        pages: list[Page | ParseFailure] = await asyncio.gather(*map(parsing.pool.parse_page, sources))
-        for row, source, page in zip(rows, sources, pages, strict=True):
-            if isinstance(page, Page) and not page.noindex and not page.refresh_url:  # else what is stored stays
-                url = Url.new(row["url"], row["fetched_at"], depth=row["depth"])
-                signals = robots(origin_of(url.url)).signals(url.url)
-                page_row = parsing.page_row(url, source, page, row["fetched_at"], signals)
-                parsed.pages.append(page_row | {"fetched_round": row["round"]})
-                parsed.outlinks += page_links(url, page, row["fetched_at"], round_.store.settings.for_host(url.host))
-        if len(parsed.pages) >= _FILE_PAGES:
-            files += _write(round_, parsed)
-            parsed = _Parsed()
-    return files + _write(round_, parsed)
-
-
 def source_of(row: dict[str, Any], parsing: PageParser) -> Source:
-    headers = tuple((header["name"], header["value"]) for header in row["headers"])
-    if row["html"] is not None:
-        return rendered_source(row["url"], row["html"], row["mime_type"], headers, parsing.options(row["host"]))
-    return Source(row["url"], row["body"], row["mime_type"], headers, parsing.options(row["host"]))
-
-
-def _write(round_: OpenRound, parsed: _Parsed) -> list[DataFile]:
-    files = []
-    for table, rows in ((PAGES, parsed.pages), (OUTLINKS, list(map(vars, parsed.outlinks)))):
-        arrow = to_arrow(table, rows, shard=lambda row: round_.shard_of(row["host"]), round=round_.number)
-        files += parquet.write(round_.store, table, arrow, round_.number, by_shard=True)
-    return files
+    """Return a row of `stored_bodies` as an extractor takes it."""
+    headers, options = tuple((each["name"], each["value"]) for each in row["headers"]), parsing.options(row["host"])
+    if row["html"] is None:
+        return Source(row["url"], row["body"], row["mime_type"], headers, options)
+    headers = (("Content-Type", "text/html; charset=utf-8"), *(h for h in headers if h[0].lower() != "content-type"))
+    return Source(row["url"], row["html"], row["mime_type"], headers, options, True)

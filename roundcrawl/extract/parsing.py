@@ -1,21 +1,51 @@
-"""Parses a response by the settings of its site, and turns the result into a row of `pages`."""
+"""The one way from a response to a page, for a crawl, a render, `reprocess`, `plan` and `try`."""
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from roundcrawl.extract.records import Options, Page, Source
+from roundcrawl.extract.records import Options, Page, ParseFailure, Source
 from roundcrawl.extract.registry import Extractors
 from roundcrawl.extract.scraping.rules import Rule
 from roundcrawl.extract.workers.pool import ParserPool
 from roundcrawl.model.records import Url
+from roundcrawl.policy.stand_ins.marks import StandInMark, mark_of
 from roundcrawl.settings import Settings
 from roundcrawl.settings.model import CHUNK_CHARACTERS
-from roundcrawl.web.urls import domain_of
+from roundcrawl.web.urls import domain_of, host_of
 
 # The starts of header names.
 _DIRECTIVES = ("content-signal", "content-usage", "tdm-", "x-robots-tag")
 _BEAR_ON_PARSING = ("content-type", "content-language", "link", "refresh", *_DIRECTIVES)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParsedPage(Page):
+    """A page, with what follows from the response that it came in."""
+
+    mime_type: str
+    extractor_version: str
+    copy_key: str | None  # equal for exact copies
+    stand_in: StandInMark | None  # what shows it to be served in place of the real page
+
+    @property
+    def is_publishable(self) -> bool:
+        """Whether it may become a document: it is no stand-in, no redirect, and does not say noindex."""
+        return not (self.stand_in or self.refresh_url or self.noindex)
+
+    def as_row(self, url: Url, fetched_at: float, robots_signals: Mapping[str, str]) -> dict[str, Any]:
+        """Return its row of `pages`."""
+        return vars(self) | {
+            "url_id": url.url_id,
+            "url": url.url,
+            "host": url.host,
+            "domain": domain_of(url.host),
+            "depth": url.depth,
+            "fetched_at": fetched_at,
+            "signals": {**robots_signals, **self.signals},
+            "records": [record.as_row() for record in self.records],
+        }
 
 
 class PageParser:
@@ -26,45 +56,61 @@ class PageParser:
         self.extractors = Extractors(settings.content)
         self.pool = ParserPool(Options(settings.agent, settings.extractor), settings.content, settings.parse_workers)
 
-    def options(self, host: str) -> Options:
+    def options(self, host: str, *, lists_dropped: bool = False) -> Options:
+        """Return the settings that bear on parsing the pages of a host."""
         site = self._settings.for_host(host)
         extractor = site.extractor or self._settings.extractor
         limit = self._settings.chunk_characters
         return Options(
             *(self._settings.agent, extractor, tuple(site.fields.items()), tuple(site.keep), tuple(site.drop)),
+            lists_dropped=lists_dropped,
             records=tuple(Rule.of(rule.model_dump()) for rule in site.records),
             chunk_characters=None if limit == CHUNK_CHARACTERS else limit,
         )
 
     def version(self, host: str, mime_type: str) -> str:
+        """Return the `extractor_version` that a page of this host and type would get now."""
         return self.extractors.version(mime_type, self.options(host))
 
     def size_limit(self, mime_type: str) -> int:
+        """Return the most bytes that a body of this type may have: 0 if the type is not turned on."""
         kind = self.extractors.kind_of(mime_type)
         return self._settings.max_bytes(kind) if kind else 0
 
-    def page_row(
-        self, url: Url, source: Source, page: Page, fetched_at: float, robots_signals: Mapping[str, str]
-    ) -> dict[str, Any]:
+    async def make_page(
+        self,
+        url: str,
+        body: bytes,
+        mime_type: str,
+        headers: tuple[tuple[str, str], ...] = (),
+        *,
+        is_rendered: bool = False,
+        lists_dropped: bool = False,
+    ) -> ParsedPage | ParseFailure:
+        """Turn a response into a page. Its host's template is cut out later, once the round has learned it."""
+        if is_rendered:  # the response's headers still count, except for its charset
+            kept = [(name, value) for name, value in headers if name.lower() != "content-type"]
+            headers = (("Content-Type", "text/html; charset=utf-8"), *kept)
+        options = self.options(host_of(url), lists_dropped=lists_dropped)
+        page = await self.pool.parse_page(Source(url, body, mime_type, headers, options, is_rendered))
+        if isinstance(page, ParseFailure):
+            return page
+        is_html = "html" in mime_type
+        mark = mark_of(url, page.title, page.text, page.word_count, body, len(page.link_urls)) if is_html else None
+        if mark:
+            page.details["stand_in"] = f"{mark.reason}: {mark.detail}"
+        version = self.extractors.version(mime_type, options)
+        copy_key = self._copy_key(page, body, mime_type)
+        return ParsedPage(
+            **vars(page), mime_type=mime_type, extractor_version=version, copy_key=copy_key, stand_in=mark
+        )
+
+    def _copy_key(self, page: Page, body: bytes, mime_type: str) -> str | None:
         if page.signature:
-            copy_key = page.content_hash
-        elif page.text or self.extractors.kind_of(source.mime_type) != "html":
-            copy_key = hashlib.sha256(source.body).hexdigest()[:32]
-        else:  # the same empty shell may stand for any number of different pages
-            copy_key = None
-        return vars(page) | {
-            "url_id": url.url_id,
-            "url": url.url,
-            "host": url.host,
-            "domain": domain_of(url.host),
-            "depth": url.depth,
-            "fetched_at": fetched_at,
-            "mime_type": source.mime_type,
-            "signals": {**robots_signals, **page.signals},
-            "records": [record.as_row() for record in page.records],
-            "copy_key": copy_key,
-            "extractor_version": self.extractors.version(source.mime_type, source.options),
-        }
+            return page.content_hash
+        if page.text or self.extractors.kind_of(mime_type) != "html":
+            return hashlib.sha256(body).hexdigest()[:32]
+        return None  # the same empty shell may stand for any number of different pages
 
 
 def answer_hash(headers: tuple[tuple[str, str], ...], body: bytes) -> str:

@@ -125,7 +125,7 @@ def _loop(
         Requester(gate, limiter, logins, CookieDetour(sisters, inputs.admission), parsing),
         BodyParser(parsing, results),
         ResponseClassifier(choosing, revisits),
-        ResultWriter(results, following, parsing, progress),
+        ResultWriter(results, following, progress),
         limiter.now,
     )
     ending = BatchDeadline(settings, limiter, progress, more_is_due=inputs.more_is_due)

@@ -3,11 +3,10 @@
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import replace
 
 from roundcrawl.errors import CrawlError
 from roundcrawl.extract.parsing import PageParser
-from roundcrawl.extract.records import Page, ParseFailure, Source
+from roundcrawl.extract.records import Page, ParseFailure
 from roundcrawl.fetch.gate import location
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.hosts import Hosts
@@ -28,7 +27,6 @@ from roundcrawl.policy.addresses import AddressGuard
 from roundcrawl.policy.admission import Admission
 from roundcrawl.policy.credentials import Credentials
 from roundcrawl.policy.scheduler import AddressSlots, Scheduler
-from roundcrawl.policy.stand_ins.marks import mark_of
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
 from roundcrawl.store.leases import is_crawling
@@ -119,17 +117,15 @@ async def previewing(store: Store, parsing: PageParser, urls: Sequence[str]) -> 
 async def parse_one(
     parsing: PageParser, url: str, body: bytes, mime_type: str, headers: tuple[tuple[str, str], ...] = ()
 ) -> Page:
-    """In a worker, within a crawl's limits, and with the list of what was left out."""
+    """Make a page as a crawl would, with the list of what was left out. CrawlError says why there is none."""
     if parsing.extractors.kind_of(mime_type) is None:
         raise CrawlError(f"it is {mime_type}, which the setting `content` leaves out")
     if len(body) > parsing.size_limit(mime_type):
         raise CrawlError("it is larger than `max_megabytes` allows")
-    options = replace(parsing.options(host_of(url)), lists_dropped=True)
-    page = await parsing.pool.parse_page(Source(url, body, mime_type, headers, options))
+    page = await parsing.make_page(url, body, mime_type, headers, lists_dropped=True)
     if isinstance(page, ParseFailure):
         raise CrawlError(f"it cannot be parsed ({page.reason}: {page.detail})")
-    mark = "html" in mime_type and mark_of(url, page.title, page.text, page.word_count, body, len(page.link_urls))
-    return replace(page, details=page.details | {"stand_in": f"{mark.reason}: {mark.detail}"}) if mark else page
+    return page
 
 
 def _may_be_crawled_now(store: Store, head: Commit) -> bool:

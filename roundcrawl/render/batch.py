@@ -3,24 +3,23 @@
 What a page asks for and the store lacks, dedup_set queues with its owner, and the page has another pass later.
 """
 
-import asyncio
 import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from roundcrawl.corpus.reparse import rendered_source, robots_of
+from roundcrawl.corpus.reparse import robots_of
 from roundcrawl.extract.parsing import PageParser
 from roundcrawl.extract.records import ParseFailure
+from roundcrawl.extract.workers.blocking import run_blocking
 from roundcrawl.fetch.outlinks import page_links
 from roundcrawl.model.records import Url
 from roundcrawl.model.renders import Render, RenderState
 from roundcrawl.render.browser import Browser, Job, RenderFailure, browser_for
 from roundcrawl.render.queue import newly_queued, ready
 from roundcrawl.render.stored_resources import PageResources, Stored, StoredResponse
-from roundcrawl.store import parquet
-from roundcrawl.store.arrow import to_arrow
+from roundcrawl.store.candidates import write_rows
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import DataFile, Output, Stage
@@ -34,13 +33,13 @@ _FLUSH_BYTES = 48 * 2**20
 def rendered_pages(
     round_: OpenRound, shards: Sequence[int], parsing: PageParser, is_stopped: Callable[[], bool]
 ) -> dict[int, Output]:
-    """Once `is_stopped`, pages are only queued. A shard that has finished the stage reports what it did then."""
-    names = {shard: f"rendered_pages_{shard:03}" for shard in shards}
+    """Render the pages that are ready, or only queue them once `is_stopped`. A finished shard reports what it did."""
+    names = {shard: f"rendered_{shard:03}" for shard in shards}
     outputs = {shard: output for shard, name in names.items() if (output := round_.shared(name))}
     if unfinished := [shard for shard in shards if shard not in outputs]:
         started_at = time.time()
         with database(round_.store) as db:
-            batch = _Batch(db, round_, unfinished, parsing)
+            batch = _RenderBatch(db, round_, unfinished, parsing)
             files = batch.run(lambda: is_stopped() or time.time() > started_at + db.settings.round_seconds)
         for shard in unfinished:
             counts = {name: batch.counts[shard, name] for name in ("renders", "rendered", "render_failures")}
@@ -50,7 +49,7 @@ def rendered_pages(
     return outputs
 
 
-class _Batch:
+class _RenderBatch:
     def __init__(self, db: Database, round_: OpenRound, shards: Sequence[int], parsing: PageParser) -> None:
         self._db = db
         self._round = round_
@@ -68,7 +67,7 @@ class _Batch:
 
     def run(self, is_over: Callable[[], bool]) -> list[DataFile]:
         if not is_over() and (chosen := self._chosen()):
-            asyncio.run(self._render_all(chosen, is_over))
+            run_blocking(self._render_all(chosen, is_over))
         self._rows[RENDERS] = sorted(self._renders.values(), key=lambda render: (render.host, render.url_id))
         self._flush()
         return self._files
@@ -112,15 +111,15 @@ class _Batch:
         self, render: Render, url: Url, response: StoredResponse, html: bytes, resources: PageResources
     ) -> Render:
         lacks = resources.describe_lacks()
-        source = rendered_source(url.url, html, response.mime_type, response.headers, self._parsing.options(url.host))
-        page, now = await self._parsing.pool.parse_page(source), time.time()
+        page = await self._parsing.make_page(url.url, html, response.mime_type, response.headers, is_rendered=True)
+        now = time.time()
         if isinstance(page, ParseFailure):
             return render.ended(RenderState.FAILED, page.detail)
         if page.is_shell and render.was_rendered and resources.met_outage():  # which must not empty the document
             return render.ended(RenderState.FAILED, lacks)
         self._rows[OUTLINKS] += page_links(url, page, now, self._db.settings.for_host(url.host))
         signals = self._robots(origin_of(url.url)).signals(url.url)
-        row = self._parsing.page_row(url, source, page, now, signals) | {"fetched_round": response.round}
+        row = page.as_row(url, now, signals) | {"fetched_round": response.round}
         self._rows[PAGES].append(row)  # with noindex too, for the review that tells the owner's word from a stand-in
         if page.noindex:
             return render.ended(RenderState.NOINDEX, lacks)
@@ -128,9 +127,6 @@ class _Batch:
         return render.ended(RenderState.RENDERED, lacks)
 
     def _flush(self) -> None:
-        number = self._round.number
-        for table, records in self._rows.items():
-            rows = [row if isinstance(row, dict) else vars(row) for row in records]
-            arrow = to_arrow(table, rows, shard=lambda row: self._round.shard_of(row["host"]), round=number)
-            self._files += parquet.write(self._db.store, table, arrow, number, by_shard=True)
+        for table, rows in self._rows.items():
+            self._files += write_rows(self._round, table, rows)
         self._rows.clear()

@@ -9,7 +9,6 @@ from roundcrawl.model.reasons import MARKED, MEANINGS, Reason
 from roundcrawl.model.records import State, Url
 from roundcrawl.model.renders import Render, RenderState
 from roundcrawl.policy.holds.sightings import Visit
-from roundcrawl.policy.stand_ins.marks import SHORT_WORDS, mark_of
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
@@ -19,7 +18,6 @@ from roundcrawl.store.schema import CATALOG, HOLDS, OUTLINKS, PAGES, RENDERED, R
 from roundcrawl.store.sql import queries_beside, query
 
 _sql = queries_beside(__file__)
-_LINKS = 100  # not counted here, so no page is taken for bare
 
 
 def review_renders(db: Database, round_: OpenRound, shards: Sequence[int], files: Sequence[DataFile]) -> list[DataFile]:
@@ -63,19 +61,17 @@ def _visits(
         _sql(
             "render_visits",
             pages=pages,
-            rendered=db.all(RENDERED, files_of(RENDERED, files)),
             renders=db.current(RENDERS, round_.head.files_of(RENDERS), only=pages),
             catalog=db.current(CATALOG, round_.head.files_of(CATALOG), only=pages),
-            short_words=SHORT_WORDS,
         )
     )
     visits = {}
-    for key, old_hash, new_hash, at, title, text, word_count, html in rows:
+    for key, old_hash, new_hash, at, stand_in in rows:
         before = urls[key].replace(content_hash=old_hash)
         after = before.replace(state=State.FETCHED, reason=None, content_hash=new_hash, last_fetched_at=at)
-        if text is not None and (mark := mark_of(after.url, title, text, word_count, html or b"<", _LINKS)):
-            after = after.replace(state=State.FAILED, reason=mark.reason, content_hash=old_hash)
-            if mark.reason is Reason.NOT_FOUND:  # no second 404 is waited for, but other pages have to vouch
+        if stand_in:
+            after = after.replace(state=State.FAILED, reason=stand_in, content_hash=old_hash)
+            if stand_in == Reason.NOT_FOUND:  # no second 404 is waited for, but other pages have to vouch
                 after = after.without_page()
         elif renders[key].state == RenderState.NOINDEX:
             after = after.replace(reason=Reason.NOINDEX, content_hash=None)

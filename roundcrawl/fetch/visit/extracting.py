@@ -1,9 +1,10 @@
 """The third step of a visit: parses the body of an answer, unless it is the one that was parsed last time."""
 
 from dataclasses import dataclass
+from functools import partial
 
-from roundcrawl.extract.parsing import PageParser, answer_hash
-from roundcrawl.extract.records import Page, ParseFailure, Source
+from roundcrawl.extract.parsing import PageParser, ParsedPage, answer_hash
+from roundcrawl.extract.records import ParseFailure
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.model.records import Purpose, Url
@@ -17,12 +18,14 @@ class Extracted:
     """What a new body holds. A resource is kept as it is, and has its hash alone."""
 
     answer_hash: str
-    content: Page | Sitemap | ParseFailure | None = None
-    source: Source | None = None  # if it was parsed as a page
-    catch_all: Page | None = None  # the page that came in place of a /sitemap.xml that is not there
+    content: ParsedPage | Sitemap | ParseFailure | None = None
+    is_page: bool = False  # it was parsed as one, whether or not that succeeded
+    catch_all: ParsedPage | None = None  # the page that came in place of a /sitemap.xml that is not there
 
 
 class BodyParser:
+    """Parses a body as a page or as a sitemap, by the purpose of its URL."""
+
     def __init__(self, parsing: PageParser, results: BatchResults) -> None:
         self._parsing = parsing
         self._results = results
@@ -37,19 +40,19 @@ class BodyParser:
         if url.purpose == Purpose.RESOURCE:
             return Extracted(digest)
         with self._results.parsing(len(answer.body)):
-            options = self._parsing.options(host.name)
-            source = Source(url.url, answer.body, answer.mime_type or "", answer.headers, options)
+            make_page = partial(self._parsing.make_page, url.url, answer.body, answer.mime_type or "", answer.headers)
             if url.purpose == Purpose.SITEMAP:
                 sitemap = await self._parsing.pool.parse_sitemap(url.url, answer.body)
                 if not _is_page_in_place_of(sitemap, url, answer):
                     return Extracted(digest, sitemap)
                 if url.url == f"{origin_of(url.url)}/sitemap.xml":
-                    page = await self._parsing.pool.parse_page(source) if url.last_fetched_at is None else None
-                    return Extracted(digest, sitemap, catch_all=page if isinstance(page, Page) else None)
-            return Extracted(digest, await self._parsing.pool.parse_page(source), source)
+                    page = await make_page() if url.last_fetched_at is None else None
+                    return Extracted(digest, sitemap, catch_all=page if isinstance(page, ParsedPage) else None)
+            return Extracted(digest, await make_page(), is_page=True)
 
 
 def is_unreadable(sitemap: Sitemap) -> bool:
+    """Whether a fault has left nothing of a sitemap to use."""
     return bool(sitemap.problem) and not sitemap.pages and not sitemap.sitemaps
 
 

@@ -3,8 +3,8 @@
 from collections import ChainMap
 from collections.abc import Mapping
 
-from roundcrawl.extract.parsing import new_directives
-from roundcrawl.extract.records import Page, ParseFailure
+from roundcrawl.extract.parsing import ParsedPage, new_directives
+from roundcrawl.extract.records import ParseFailure
 from roundcrawl.extract.scraping.rules import values_hash
 from roundcrawl.fetch import outlinks
 from roundcrawl.fetch.gate import REDIRECTS, location
@@ -32,6 +32,8 @@ def refused(url: Url, refusal: Refusal, now: float) -> VisitOutcome:
 
 
 class ResponseClassifier:
+    """Decides whether an answer is a page, a redirect, a failure or a stand-in, and when its URL is next due."""
+
     def __init__(self, choosing: UrlFilter, revisits: outcomes.Revisits) -> None:
         self._choosing = choosing
         self._revisits = revisits
@@ -69,7 +71,7 @@ class ResponseClassifier:
         return outcome.replace(counts_as_page=url.purpose == Purpose.PAGE)
 
     def _sitemap(self, host: HostState, url: Url, answer: Response, extracted: Extracted, now: float) -> VisitOutcome:
-        if extracted.source:
+        if extracted.is_page:
             depth = max(url.depth, min(url.hops, 1))
             url = url.without_page().replace(
                 purpose=Purpose.PAGE, depth=depth, hops=0, named_by=None, last_fetched_at=None
@@ -91,7 +93,7 @@ class ResponseClassifier:
         if isinstance(page, ParseFailure):
             after = outcomes.failed(url, Reason(page.reason), answer.status, page.detail, now, passing=False)
             return VisitOutcome(url, after, response=answer, is_error=True)
-        assert isinstance(page, Page)
+        assert isinstance(page, ParsedPage)
         if page.refresh_url:
             return _redirected(host, url, answer, page.refresh_url, now, permanent=True)
         if marked := stand_in(host, url, answer, page, now):
@@ -103,11 +105,13 @@ class ResponseClassifier:
         outcome = outcome.replace(page=page, links=outlinks.page_links(url, page, now, host.site))
         if page.noindex:
             # If its text has changed too, the batch's review needs it, to tell the owner's word from a stand-in.
-            source = extracted.source if changed and url.content_hash else None
-            return outcome.replace(after=outcome.after.without_page().replace(reason=Reason.NOINDEX), source=source)
+            is_needed = changed and bool(url.content_hash)
+            return outcome.replace(
+                after=outcome.after.without_page().replace(reason=Reason.NOINDEX), stores_page=is_needed
+            )
         detail = "it has more links than are read" if page.links_cut else None
         after = outcome.after.replace(content_hash=page.content_hash, values_hash=values, detail=detail)
-        return outcome.replace(after=after, source=extracted.source, response=answer)
+        return outcome.replace(after=after, stores_page=True, response=answer)
 
     def _checked(
         self, host: HostState, url: Url, answer: Response, now: float, *, changed: bool, answer_hash: str | None = None

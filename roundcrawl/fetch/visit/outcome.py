@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from roundcrawl.extract.records import Page, Source
+from roundcrawl.extract.parsing import ParsedPage
 from roundcrawl.model.records import Host, Outlinks, Record, Url
 from roundcrawl.net.exchange import Response
 
@@ -13,8 +13,8 @@ class VisitOutcome(Record):
     before: Url
     after: Url
     host: Host | None = None  # its record, if the answer changes it
-    page: Page | None = None
-    source: Source | None = None  # set if `page` becomes the URL's stored page
+    page: ParsedPage | None = None
+    stores_page: bool = False  # `page` is written down, as a candidate for the URL's document
     response: Response | None = None  # set if it is to be stored
     links: Sequence[Outlinks] = ()
     is_retried: bool = False  # in this batch, at `after.next_due_at`

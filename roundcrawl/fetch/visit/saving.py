@@ -3,7 +3,6 @@
 Nothing is awaited here, so a checkpoint has all of a visit or none of it.
 """
 
-from roundcrawl.extract.parsing import PageParser
 from roundcrawl.fetch import outlinks
 from roundcrawl.fetch.following import LinkFollower
 from roundcrawl.fetch.host_state import HostState
@@ -18,18 +17,19 @@ from roundcrawl.web.urls import origin_of
 
 
 class ResultWriter:
-    def __init__(self, results: BatchResults, following: LinkFollower, parsing: PageParser, progress: Progress) -> None:
+    """Carries out the outcome of a visit."""
+
+    def __init__(self, results: BatchResults, following: LinkFollower, progress: Progress) -> None:
         self._results = results
         self._following = following
-        self._parsing = parsing
         self._progress = progress
 
     def save(self, host: HostState, outcome: VisitOutcome, now: float) -> None:
         before, after = outcome.before, outcome.after
         self._results.add_url(after)
-        if outcome.page and outcome.source:
+        if outcome.page and outcome.stores_page:
             signals = host.robots[origin_of(before.url)].signals(before.url)
-            self._results.rows.pages.append(self._parsing.page_row(before, outcome.source, outcome.page, now, signals))
+            self._results.rows.pages.append(outcome.page.as_row(before, now, signals))
         if outcome.response:
             self._keep_response(before, outcome.response, now)
         if after.last_fetched_at != before.last_fetched_at:

@@ -2,6 +2,7 @@
 
 from hashlib import sha256
 
+from roundcrawl.extract.parsing import ParsedPage
 from roundcrawl.extract.records import Page
 from roundcrawl.fetch import outlinks
 from roundcrawl.fetch.host_state import HostState
@@ -11,17 +12,17 @@ from roundcrawl.model.records import Purpose, Url
 from roundcrawl.net.exchange import Response
 from roundcrawl.policy import outcomes, pace
 from roundcrawl.policy.stand_ins.likeness import sketch
-from roundcrawl.policy.stand_ins.marks import SHORT_WORDS, StandInMark, mark_of
+from roundcrawl.policy.stand_ins.marks import SHORT_WORDS, StandInMark
 from roundcrawl.web.urls import target_of
 
 _RUN_OF_403S = 5
 
 
-def stand_in(host: HostState, url: Url, answer: Response, page: Page, now: float) -> VisitOutcome | None:
+def stand_in(host: HostState, url: Url, answer: Response, page: ParsedPage, now: float) -> VisitOutcome | None:
     """None if the page has no such marks. Else it has failed, and what the URL had before stays."""
     if "html" not in (answer.mime_type or ""):
         return None
-    mark = mark_of(url.url, page.title, page.text, page.word_count, answer.body, len(page.link_urls))
+    mark = page.stand_in
     if mark is None and _is_not_found_page(host, url, page):
         mark = StandInMark(Reason.NOT_FOUND, "it is the page that the site gave for its missing sitemap")
     if mark is None or (page.noindex and not url.content_hash and mark.reason is Reason.SIGN_IN):
@@ -50,6 +51,7 @@ def learn_not_found_page(host: HostState, outcome: VisitOutcome) -> None:
 
 
 def slow_down_if_refused(host: HostState, after: Url, now: float) -> bool:
+    """Slow the host's pace after a bot check or a run of 403s, and return whether it was slowed."""
     is_bot_check = after.reason == Reason.BOT_CHECK
     host.refusals = host.refusals + 1 if is_bot_check or after.status == 403 else 0
     in_a_row = host.refusals if is_bot_check else host.refusals - _RUN_OF_403S + 1
