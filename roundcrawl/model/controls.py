@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict
 
-from roundcrawl.web.urls import twins
+from roundcrawl.web.urls import matches_wildcard, twins
 
 
 class Action(StrEnum):
@@ -97,7 +97,7 @@ class Controls:
 
 def covers(target: str, host: str) -> bool:
     """Whether `target` covers `host`. `*.example.org` covers example.org and all below, and a name its `www.` twin."""
-    return f".{host}".endswith(target[1:]) if target.startswith("*.") else host in twins(target)
+    return matches_wildcard(target, host) or host in twins(target)
 
 
 def _covering(controls: Mapping[str | None, Control], host: str) -> list[Control]:

@@ -2,12 +2,12 @@
 
 import sys
 from collections.abc import Iterator
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 import brotli
-from zlib_ng import zlib_ng as zlib  # twice as fast as the system's
 
 from roundcrawl.net.exchange import Failure, FetchError
+from roundcrawl.web.inflate import PIECE_BYTES, InflateError, Inflater, count_stream
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -16,12 +16,9 @@ else:
 
 ACCEPTED_ENCODINGS = "gzip, deflate, br, zstd"
 
-_ZlibError = cast(type[Exception], zlib.error)  # its stubs take the class for an instance
-_PIECE_BYTES = 1 << 17
 _ZSTD_WINDOW_LOG = 25  # RFC 9659 lets a server use 23
-# These three limits bound the time spent on input that yields no output.
+# These limits, with that on streams, bound the time spent on input that yields no output.
 _MAX_LAYERS = 2
-_MAX_MEMBERS = 10_000
 _MAX_BYTES_BETWEEN_LAYERS = 1 << 26
 
 
@@ -31,51 +28,6 @@ class _Layer(Protocol):
     def inflate(self, data: bytes) -> Iterator[bytes]: ...
 
 
-class _Zlib:
-    """gzip of one or more members, or deflate with or without its zlib wrapper, told apart by the first bytes."""
-
-    def __init__(self) -> None:
-        self.complete = True
-        self._stream: Any = None
-        self._start = b""
-        self._members = 0
-
-    def inflate(self, data: bytes) -> Iterator[bytes]:
-        while data:
-            if self._stream is None:
-                data = self._start + data
-                self._start = data[:2]
-                if self._members and not b"\x1f\x8b".startswith(self._start):
-                    return  # padding after the stream, which browsers ignore
-                self.complete = False
-                if len(data) < 2:
-                    return
-                self._members = _one_more(self._members)
-                self._stream, self._start = zlib.decompressobj(_window_bits(data)), b""
-            while not self._stream.eof and (piece := self._stream.decompress(data, _PIECE_BYTES)):
-                data = self._stream.unconsumed_tail
-                yield piece
-            if not self._stream.eof:
-                return
-            data, self._stream, self.complete = self._stream.unused_data, None, True
-
-    def lacks_only_its_trailer(self) -> bool:
-        """Whether only the checksum is missing. If so, zlib reports a bad checksum when fed four more bytes."""
-        for junk in (b"\0" * 4, b"\xff" * 4) if self._stream else ():  # one of them may happen to complete the sum
-            try:
-                self._stream.copy().decompress(junk)
-            except _ZlibError as error:
-                return str(error).endswith(("incorrect data check", "incorrect length check"))
-        return False
-
-
-def _window_bits(start: bytes) -> int:
-    if start.startswith(b"\x1f\x8b"):
-        return 16 + zlib.MAX_WBITS
-    wrapped = start[0] & 0x0F == 8 and int.from_bytes(start[:2]) % 31 == 0  # RFC 1950, 2.2
-    return zlib.MAX_WBITS if wrapped else -zlib.MAX_WBITS
-
-
 class _Brotli:
     def __init__(self) -> None:
         self.complete = True
@@ -83,7 +35,7 @@ class _Brotli:
 
     def inflate(self, data: bytes) -> Iterator[bytes]:
         while not self._stream.is_finished():
-            piece, data = self._stream.process(data, output_buffer_limit=_PIECE_BYTES), b""
+            piece, data = self._stream.process(data, output_buffer_limit=PIECE_BYTES), b""
             self.complete = self._stream.is_finished()
             if piece:
                 yield piece
@@ -100,24 +52,19 @@ class _Zstd:
     def inflate(self, data: bytes) -> Iterator[bytes]:
         while data or not (self.complete or self._stream.needs_input):
             if self.complete:
-                self._frames = _one_more(self._frames)
+                self._frames = count_stream(self._frames)
                 self._stream = zstd.ZstdDecompressor(
                     options={zstd.DecompressionParameter.window_log_max: _ZSTD_WINDOW_LOG}
                 )
-            piece = self._stream.decompress(data, _PIECE_BYTES)
+            piece = self._stream.decompress(data, PIECE_BYTES)
             self.complete = self._stream.eof
             data = self._stream.unused_data
             if piece:
                 yield piece
 
 
-def _one_more(members: int) -> int:
-    if members >= _MAX_MEMBERS:
-        raise FetchError(Failure.bad_response, f"more than {_MAX_MEMBERS} compressed streams in one body")
-    return members + 1
-
-
-_LAYERS: dict[str, type[_Layer]] = {"gzip": _Zlib, "x-gzip": _Zlib, "deflate": _Zlib, "br": _Brotli, "zstd": _Zstd}
+_LAYERS: dict[str, type[_Layer]] = {"br": _Brotli, "zstd": _Zstd}
+_LAYERS |= dict.fromkeys(("gzip", "x-gzip", "deflate"), Inflater)
 
 
 class Decoder:
@@ -142,12 +89,12 @@ class Decoder:
         try:
             for piece in self._layers[depth].inflate(data):
                 yield from self.decode(piece, depth + 1)
-        except (_ZlibError, brotli.error, zstd.ZstdError) as error:
+        except (InflateError, brotli.error, zstd.ZstdError) as error:
             raise FetchError(Failure.bad_response, f"the body does not match its Content-Encoding: {error}") from error
 
     def finish(self) -> bool:
         """Raise if the body is cut off. Return False if only its checksum is missing, which browsers accept."""
         unfinished = [layer for layer in self._layers if not layer.complete]
-        if not all(isinstance(layer, _Zlib) and layer.lacks_only_its_trailer() for layer in unfinished):
+        if not all(isinstance(layer, Inflater) and layer.lacks_only_its_trailer() for layer in unfinished):
             raise FetchError(Failure.truncated, "the compressed body stops before its end")
         return not unfinished

@@ -67,11 +67,11 @@ def status(store: Store, typed_host: str | None = None) -> Status:
         orders = orders_in_force(store, posted, time.time())
         blocks = [order.host for order in orders if order.host and order.action != Action.THROTTLE]
         blocked = [name for target in blocks for name in twins(target)]
-        suffixes = [target[1:] for target in blocked if target.startswith("*.")]
+        wildcards = [target for target in blocked if target.startswith("*.")]
         counts: dict[str, dict[str, int]] = defaultdict(dict)
         for row in streamed(connection, _sql("status/counts", failures=_FAILURES, host=host)):
             counts[row["figure"]][row["name"]] = row["total"]
-        work = _sql("status/work", host=host, blocked=blocked, suffixes=suffixes)
+        work = _sql("status/work", host=host, blocked=blocked, wildcards=wildcards)
         return Status(
             store=store.blobs.location,
             host=host,

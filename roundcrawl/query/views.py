@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 
 def views_script(head: Commit, controls: Controls, uri: sql.Uri) -> str:
-    statements = ["CREATE SCHEMA IF NOT EXISTS internal"]
+    statements = [(files("roundcrawl.store") / "wildcards.sql").read_text().rstrip(";\n")]
     for table in schema.TABLES.values():
         if table.has_view:
             rows = (sql.current_rows if table.key else sql.all_rows)(table, head.files_of(table), uri)

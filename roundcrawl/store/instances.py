@@ -64,4 +64,6 @@ def _open(megabytes: int, spill_in: Path) -> duckdb.DuckDBPyConnection:
         }
     )
     connection.execute("SET GLOBAL parquet_metadata_cache = true")
-    return connection.execute(Path(__file__).with_name("macros.sql").read_text())
+    for macros in ("macros.sql", "wildcards.sql"):
+        connection.execute(Path(__file__).with_name(macros).read_text())
+    return connection

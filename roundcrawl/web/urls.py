@@ -92,6 +92,11 @@ def domain_of(host: str) -> str:
     return suffixes.installed().domain_of(host)
 
 
+def matches_wildcard(pattern: str, host: str) -> bool:
+    """Whether `pattern` is like `*.example.org`, and `host` is example.org or below it. SQL has store/wildcards.sql."""
+    return pattern.startswith("*.") and f".{host}".endswith(pattern[1:])
+
+
 def twins(host: str) -> tuple[str, ...]:
     """Return the names of one site: `host`, and the same with or without `www.`. An IP address has only one."""
     bare = host.removeprefix("www.")

@@ -7,7 +7,7 @@ WITH waiting AS (
     SELECT arg_max(target, (target[1] <> '*', length(target))) AS target, pages
     FROM waiting JOIN (SELECT unnest($targets::VARCHAR[]) AS target)
         ON host IN (target, 'www.' || target) OR target = 'www.' || host
-            OR (starts_with(target, '*.') AND ends_with('.' || host, target[2:]))
+            OR internal.matches_wildcard(target, host)
     GROUP BY host, pages
 )
 SELECT target, sum(pages)::BIGINT FROM covered GROUP BY target ORDER BY 2 DESC, 1

@@ -4,7 +4,7 @@ WITH latest AS (
     SELECT host, action, delay_seconds, until_at FROM latest
     UNION ALL
     SELECT h.host, p.action, p.delay_seconds, p.until_at
-    FROM (FROM latest WHERE starts_with(host, '*.')) p JOIN internal.hosts h ON ends_with('.' || h.host, p.host[2:])
+    FROM (FROM latest WHERE starts_with(host, '*.')) p JOIN internal.hosts h ON internal.matches_wildcard(p.host, h.host)
     UNION ALL
     SELECT h.host, p.action, p.delay_seconds, p.until_at
     FROM latest p JOIN internal.hosts h ON regexp_replace(h.host, '^www\.', '') = regexp_replace(p.host, '^www\.', '')

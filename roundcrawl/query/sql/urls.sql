@@ -4,10 +4,10 @@ SELECT
         WHEN u.state <> 'queued' OR u.reason = 'purged' THEN u.reason
         WHEN regexp_replace(u.host, '^www\.', '') IN (
             SELECT regexp_replace(host, '^www\.', '') FROM hosts WHERE state = 'blocked'
-        ) OR len([s FOR s IN b.suffixes IF ends_with('.' || u.host, s)]) > 0 THEN 'blocked'
+        ) OR len([p FOR p IN b.patterns IF internal.matches_wildcard(p, u.host)]) > 0 THEN 'blocked'
         ELSE coalesce(u.reason, if(h.state = 'parked', h.problem, NULL), 'waiting')
     END AS reason,
     u.detail, u.status, u.depth, u.priority, u.discovered_from, u.in_sitemap, u.lastmod_at, u.hint, u.first_seen_at,
     u.last_fetched_at, u.next_due_at, u.change_rate_per_day
 FROM internal.urls u LEFT JOIN hosts h USING (host)
-CROSS JOIN (SELECT list(host[2:]) AS suffixes FROM hosts WHERE state = 'blocked' AND starts_with(host, '*.')) b
+CROSS JOIN (SELECT list(host) AS patterns FROM hosts WHERE state = 'blocked' AND starts_with(host, '*.')) b

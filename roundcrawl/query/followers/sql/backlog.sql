@@ -10,4 +10,4 @@ SELECT
     coalesce(bit_xor(DISTINCT id), (SELECT max(id) FROM purges WHERE $was_cleared)) AS purge_id
 FROM (SELECT DISTINCT host FROM internal.changes) JOIN purges
     ON regexp_replace(host, '^www\.', '') = regexp_replace(target, '^www\.', '')
-        OR (starts_with(target, '*.') AND ends_with('.' || host, target[2:]))
+        OR internal.matches_wildcard(target, host)
