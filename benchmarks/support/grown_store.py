@@ -57,7 +57,7 @@ def build(store, web):
             )
             files += parquet.write(roomy, schema.CATALOG, map(_signed, entries), **rounds)
         files = with_index_rebuilt(db, files, head.shards, BASE_ROUND)
-    rules = {"rules_digest": store.settings.rules_digest, "rules": Rules.of(store.settings), "controls": []}
+    rules = {"rules": Rules.of(store.settings), "controls": []}
     due = {"due_at": now, "revisit_price": starting_price(store.settings.revisit_days)}
     store.commit(lambda _: {"round": BASE_ROUND + DELTAS, "files": files, **due, **rules})
     publish_views(store)

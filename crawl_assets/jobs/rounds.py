@@ -32,6 +32,7 @@ from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import leases
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
+from roundcrawl.upgrade import upgrade
 
 ROUND_OP = "run_next_round"
 
@@ -89,7 +90,7 @@ def match_round(names: Names) -> dg.JobDefinition:
     def match_buckets(context: dg.OpExecutionContext) -> None:
         with reporting_errors():
             store = crawl_of(context, names).store()
-            head = store.upgrade()
+            head = upgrade(store)
             if head.plan and context.run.tags.get(ROUND_TAG) in (None, str(head.plan.round)):
                 match_shards(OpenRound(store, head), shards_of(context.run, head))
 

@@ -11,6 +11,7 @@ from roundcrawl.settings.record import RecalledSettings, SettingsRecord, differe
 from roundcrawl.settings.rules import Rules
 from roundcrawl.store.sql import query
 from roundcrawl.store.store import Store
+from roundcrawl.upgrade.settings import last_rules
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,6 @@ def plan(store: Store) -> PlannedChanges:
 
 def _retried(verdicts: UrlVerdicts) -> UrlCount:
     db, head = verdicts.db, verdicts.head
-    if head.rules_digest == db.settings.rules_digest:
-        return UrlCount(0, [])
-    change = rule_change(head.rules, Rules.of(db.settings))
+    change = rule_change(last_rules(head, db.settings), Rules.of(db.settings))
     urls = to_retry(verdicts.urls, change, changed_hosts(db, verdicts.urls, change))
     return verdicts.counted(query("SELECT url, reason FROM urls WHERE refusal IS NULL", urls=urls))

@@ -12,17 +12,16 @@ from roundcrawl.settings.loading import overridden_keys, read_settings, settings
 from roundcrawl.settings.loosening import PACE_KEYS, RETENTION_KEYS, with_pace_no_looser
 from roundcrawl.settings.record import (
     EVERY_KEY,
-    FOR_GOOD_DAYS,
     RecalledSettings,
     SettingsFile,
     SettingsRecord,
     SourcedSettings,
-    Withheld,
     differences,
 )
 from roundcrawl.store.approvals import approve, unapproved_keys
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.store import Store
+from roundcrawl.upgrade.settings import assumed_record, unrecorded_settings
 from roundcrawl.web.urls import names_a_path
 
 
@@ -61,7 +60,9 @@ def open_with_file(
     given = read_settings(file) if file else {}
     store = Store.at(location, settings_from(given, overrides) if file else None, s3_client)
     head = store.head_if_any()
-    record = None if head is None or (head.is_demo and replaces_demo) else _record_of(store, head)
+    record = None
+    if head and not (head.is_demo and replaces_demo):
+        record = head.settings.safe() if head.settings else assumed_record(store, head)
     keys, differing, missing = overridden_keys(overrides), list[str](), list[str]()
     source = _source(file, given, store.blobs.location) if file else None
     unused_file = None
@@ -98,7 +99,7 @@ def remember(store: Store, *, crawls: bool = False) -> list[str]:
         approve(store.blobs.location, head.store_id, store.settings)
         old, new = head.settings, SettingsRecord.of(store.settings)
         if not crawls:
-            earlier = old.withheld if old else _unknown_settings(head, store.settings)
+            earlier = old.withheld if old else unrecorded_settings(head, store.settings)
             if not isinstance(store.settings, RecalledSettings):  # a file says what they are
                 earlier = [each for each in earlier if each.key != EVERY_KEY]
             new = SettingsRecord(values=new.values, withheld=[*earlier, *new.withheld], file=new.file).safe()
@@ -143,29 +144,3 @@ def _recall(
     slower = settings_from(with_pace_no_looser(record.values, than=record.file.pace if record.file else {}), overrides)
     for_new_hosts = None if slower == settings else RecalledSettings.of(slower, **fields)
     return RecalledSettings.of(settings, for_new_hosts=for_new_hosts, **fields)
-
-
-def _record_of(store: Store, head: Commit) -> SettingsRecord:
-    """A store of format 1 has no record. It keeps its extractor and its whole archive until it is told otherwise."""
-    if head.settings:
-        return head.settings.safe()
-    values = {"extractor": _extractor_in_catalog(store), "archive_days": FOR_GOOD_DAYS}
-    return SettingsRecord(values=values, withheld=_unknown_settings(head, Settings()))
-
-
-def _unknown_settings(head: Commit, settings: Settings) -> list[Withheld]:
-    """Whether a store with no record was crawled under other rules than those of `settings`."""
-    was_other = head.round >= 0 and not head.is_demo and head.rules_digest != settings.rules_digest
-    return [Withheld(key=EVERY_KEY)] if was_other else []
-
-
-def _extractor_in_catalog(store: Store) -> str:
-    from roundcrawl.query.connection import querying
-
-    with querying(store) as connection:
-        latest = connection.execute(
-            """SELECT arg_max(extractor_version, page_round) FROM internal.catalog
-               WHERE extractor_version LIKE '% html/%'"""
-        ).fetchall()[0][0]
-    # Of the two extractors that format 1 knew, only trafilatura, its default, is named in the version.
-    return "fast" if latest and " trafilatura/" not in latest else "trafilatura"

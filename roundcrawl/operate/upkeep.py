@@ -15,6 +15,7 @@ from roundcrawl.store.schema import BUCKETS, CATALOG
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep import compaction
 from roundcrawl.store.upkeep.sweep import sweep
+from roundcrawl.upgrade import upgrade
 
 _PAGES_A_ROUND = 50_000  # finding a round's copies takes memory for each of its pages
 
@@ -28,6 +29,7 @@ class Compacted:
 def compact(store: Store) -> Compacted:
     store.head()
     store.blobs.check_writable()
+    upgrade(store)
     with leases.wait_for(store, leases.UPKEEP) as lease:
         merged = compaction.compact(store.under(lease)) + _rebuild_buckets(store.under(lease))
         publish_views(store)

@@ -1,8 +1,7 @@
 """Which shard owns a host."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from roundcrawl.web.suffixes import SuffixList, installed
@@ -14,16 +13,15 @@ class ShardMap:
 
     shards: int
     suffixes: SuffixList
-    strays: Mapping[str, int] = field(default_factory=dict)  # hosts that an unknown older list put in another shard
 
     @cached_property
     def digest(self) -> str:
         """A hash that is equal for two shardings that give every host the same shard."""
-        text = "\n".join([str(self.shards), repr(sorted(self.strays.items())), *sorted(self.suffixes.rules)])
+        text = "\n".join([str(self.shards), *sorted(self.suffixes.rules)])
         return hashlib.sha256(text.encode()).hexdigest()[:12]
 
     def shard_of(self, host: str) -> int:
-        return self.strays[host] if host in self.strays else _jump(self.suffixes.domain_of(host), self.shards)
+        return _jump(self.suffixes.domain_of(host), self.shards)
 
 
 def shard_of(host: str, shards: int) -> int:

@@ -15,6 +15,7 @@ from roundcrawl.policy.admission import Admission
 from roundcrawl.query.connection import first_row, querying, streamed
 from roundcrawl.query.controls import Order, orders_in_force, posted_controls
 from roundcrawl.query.held import HeldHost, held_hosts
+from roundcrawl.settings.rules import Rules
 from roundcrawl.store.store import Store
 from roundcrawl.web import suffixes
 from roundcrawl.web.robots.rules import Robots
@@ -137,7 +138,7 @@ def _explain_unknown(connection: DuckDBPyConnection, store: Store, url: str, pos
     ).fetchall()
     admission = Admission(store.settings, [seed for seed, _ in seeds], dict(seeds), pinned)
     reason: str | None = admission.refusal(url, host, Purpose.PAGE, depth=1, hops=0)
-    if store.head().rules_digest not in (None, store.settings.rules_digest):
+    if (last := store.head().rules) and not last.judges_like(Rules.of(store.settings)):
         notes.append("This is judged by settings that differ from those of the last round: see --config.")
     origin = first_row(connection, f"{_ORIGINS} WHERE origin = ?", host, origin_of(url))
     detail = None

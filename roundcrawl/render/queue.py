@@ -27,7 +27,7 @@ def newly_queued(db: Database, round_: OpenRound, shards: Sequence[int]) -> list
         "FROM renders WHERE state <> 'dropped'", renders=db.current(RENDERS, head.files_of(RENDERS, shards))
     )
     rows = db.rows(_sql("batch_pages", visited=visited, pages=pages, renders=earlier, html=_HTML))
-    if round_.plan.rules_digest not in (None, head.rules_digest):  # rendering may just have been turned on
+    if round_.head.brings_new_rules:  # rendering may just have been turned on
         catalog = db.current(CATALOG, head.files_of(CATALOG, shards))
         pages = db.all(PAGES, head.files_of(PAGES, shards))
         rows += db.rows(

@@ -6,25 +6,25 @@ from itertools import accumulate, chain
 from typing import Any
 
 from roundcrawl.corpus.copies.index import with_index_rebuilt
-from roundcrawl.frontier.totals import scheduling, shard_totals, whole_coverage
-from roundcrawl.model.controls import STANDING, Action, Controls
+from roundcrawl.frontier.totals import scheduling, whole_coverage
+from roundcrawl.model.controls import STANDING, Action
 from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.query.views import publish_views
 from roundcrawl.render.queue import ready
-from roundcrawl.rounds.pinning import pinned
 from roundcrawl.settings.record import SettingsRecord, require_all_to_crawl
 from roundcrawl.settings.rules import Rules
 from roundcrawl.store import inbox, leases, parquet, schema
 from roundcrawl.store.approvals import approve
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.controls import controls_after
-from roundcrawl.store.database import Database, database
+from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Commit, DataFile, Plan, Stage, files_of
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.store import INBOX, Store
 from roundcrawl.store.suffixes import write_installed
 from roundcrawl.store.upkeep import compaction, rewrite
 from roundcrawl.store.upkeep.sweep import sweep, sweep_scratch
+from roundcrawl.upgrade import upgrade
 from roundcrawl.web import suffixes
 
 _STAMP_BITS = 48  # the 12 hexadecimal digits in a cursor
@@ -37,21 +37,22 @@ def open_round(store: Store, *, fetching: bool = True) -> OpenRound:
     settings = store.settings
     if fetching:
         require_all_to_crawl(settings)
+    upgrade(store)
 
     def change(head: Commit) -> dict[str, Any] | None:
         if head.plan:
             return None
         if not set(head.taken).isdisjoint(inbox.keys(store)):
             after_commit(store)
-        changes = pinned(store, head)
-        fetches = fetching and not changes.get("strays", head.strays)
+        changes: dict[str, Any] = {}
+        if not head.files_of(schema.SUFFIXES):  # the first round pins the list
+            changes["files"] = [*head.files, *write_installed(store, head.round + 1)]
         plan = Plan(
             round=head.round + 1,
             opened_at=time.time(),
             inbox=_next_items(store, head),
-            rules_digest=settings.rules_digest if fetches else None,
-            rules=Rules.of(settings) if fetches else None,
-            fetching=fetches,
+            rules=Rules.of(settings) if fetching else None,
+            fetching=fetching,
         )
         if not fetching:
             return changes | {"plan": plan}
@@ -126,11 +127,10 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
             files = rewrite.without_hosts(store, files, hosts, number)
         # Before hosts move, since a look-up goes by the head's shards.
         has_renders = store.settings.renders and ready(db, files_of(schema.RENDERS, files), files, controls, most=1)
-        if moves_hosts := bool(round_.controls(Action.RESHARD) or head.strays):
-            files = rewrite.resharded(db, files, sharding, head.strays, number)
-        if moves_hosts or round_.has_links_of_format_1:
+        if round_.controls(Action.RESHARD):
+            files = rewrite.resharded(db, files, sharding, number)
             files = with_index_rebuilt(db, files, sharding.shards, number)
-        coverage, fields = _totals(db, round_, controls)
+        coverage, fields = _totals(round_)
         if has_renders:
             fields["due_at"] = time.time()
     if replaced := whole.keys() - {file.key for file in files}:
@@ -139,34 +139,34 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
     fetched = [output.finished_at for output in round_.outputs(Stage.FETCH).values() if output.counts["rows"]]
     outputs = [output for stage in Stage for output in round_.outputs(stage).values()]
     clock_at = max(round_.plan.opened_at, *(max(output.started_at, output.finished_at) for output in outputs))
-    judged_by = None if has_new_list or head.strays else round_.plan.rules_digest or head.rules_digest
     return fields | {
         "round": number,
         "plan": None,
         "shards": sharding.shards,
-        "strays": {},
         "files": [*files, *coverage],
         "controls": controls.standing(),
         "taken": round_.plan.inbox,
-        # If part of the round ran under other settings, the next one judges all URLs anew.
-        "rules_digest": judged_by if judged_by == store.settings.rules_digest else None,
-        "rules": (round_.plan.rules or head.rules) if round_.plan.rules in (None, Rules.of(store.settings)) else None,
+        **_rules_after(round_, has_new_list=has_new_list),
         "last_fetch_at": max(fetched, default=head.last_fetch_at and min(head.last_fetch_at, clock_at)),
         "clock_at": clock_at,
     }
 
 
-def _totals(db: Database, round_: OpenRound, controls: Controls) -> tuple[list[DataFile], dict[str, Any]]:
-    """The whole store's row of coverage, and the commit's fields for scheduling."""
-    totals = {shard: output.totals for shard, output in round_.outputs(Stage.DOCUMENTS).items() if output.totals}
-    files: list[DataFile] = []
-    if from_format_1 := [shard for shard in round_.shards if shard not in totals]:
-        late, files = shard_totals(db, round_, from_format_1, controls)
-        totals |= late
+def _rules_after(round_: OpenRound, *, has_new_list: bool) -> dict[str, Any]:
+    """Return the rules that the known URLs now follow. A stage may have run under other settings than the plan's."""
+    head, planned, ours = round_.head, round_.plan.rules, Rules.of(round_.store.settings)
+    if planned:
+        return {"rules": ours if planned == ours else None, "has_stale_verdicts": has_new_list or planned != ours}
+    return {"has_stale_verdicts": has_new_list or not head.is_judged_by(ours)}
+
+
+def _totals(round_: OpenRound) -> tuple[list[DataFile], dict[str, Any]]:
+    """Write the whole store's row of coverage. Return its files, and the commit's fields for scheduling."""
+    totals = [output.totals for output in round_.outputs(Stage.DOCUMENTS).values() if output.totals]
     stamp = secrets.randbits(_STAMP_BITS)
-    whole = to_arrow(schema.COVERAGE, [whole_coverage(totals.values())], round=round_.number, stamp=stamp)
-    files += parquet.write(db.store, schema.COVERAGE, whole, round_.number)
-    return files, scheduling(totals.values(), db.settings.revisit_days)
+    whole = to_arrow(schema.COVERAGE, [whole_coverage(totals)], round=round_.number, stamp=stamp)
+    files = parquet.write(round_.store, schema.COVERAGE, whole, round_.number)
+    return files, scheduling(totals, round_.store.settings.revisit_days)
 
 
 def _records(round_: OpenRound) -> list[DataFile]:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from roundcrawl.model.controls import Action
+from roundcrawl.settings.rules import Rules
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.manifests import Stage
@@ -60,6 +61,8 @@ def next_step(store: Store, now: float, ignoring: Collection[Action] = ()) -> Fe
     head = store.head()
     if head.plan:
         round_ = OpenRound(store, head)
+        if head.older:  # the upgrade rewinds the round to its fetch
+            return Fetch(round_.number, list(round_.shards))
         if shards := round_.unfinished(Stage.LINKS, round_.shards):
             return Fetch(round_.number, shards)
         if not round_.shared(MATCHED) and matches_by_shard(round_):
@@ -68,7 +71,8 @@ def next_step(store: Store, now: float, ignoring: Collection[Action] = ()) -> Fe
         return Merge(round_.number, shards or [0], only_commits=not shards)
     if any(inbox.action_of(key) not in ignoring for key in inbox.waiting(store, head)):
         return Open(head.round + 1, "the inbox has new items")
-    if head.round >= 0 and not head.is_judged_by(store.settings):
+    rules = Rules.of(store.settings)
+    if head.round >= 0 and (head.rules != rules or head.has_stale_verdicts):
         return Open(head.round + 1, "the settings have changed")
     if head.is_ahead_of(now):
         return Open(head.round + 1, "the clock has been set back")
@@ -79,7 +83,7 @@ def next_step(store: Store, now: float, ignoring: Collection[Action] = ()) -> Fe
 
 def matches_by_shard(round_: OpenRound) -> bool:
     posts = sum(file.rows for file in round_.files(Stage.LINKS, BUCKET_POSTS, round_.shards))
-    if not posts or round_.has_links_of_format_1:
+    if not posts:
         return False
     if round_.head.shards > _MOST_SHARDS_AT_ONCE or posts > _MOST_POSTS_AT_ONCE:
         return True

@@ -15,7 +15,6 @@ from roundcrawl.render.chromium import find_chromium
 from roundcrawl.rounds.commits import after_commit, commit_round, open_round
 from roundcrawl.rounds.next_step import matches_by_shard
 from roundcrawl.rounds.observer import Observer
-from roundcrawl.rounds.pinning import pinned
 from roundcrawl.settings import Settings
 from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.stages.dedup_set import dedup_set
@@ -27,8 +26,9 @@ from roundcrawl.store import inbox, leases
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Output, Stage, rows_by_shard
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import STAGES, SUFFIXES, URLS
+from roundcrawl.store.schema import STAGES, URLS
 from roundcrawl.store.store import Store
+from roundcrawl.upgrade import upgrade
 
 RENDERED_PAGES = "rendered_pages"  # an optional stage, whose files belong to extracted_links
 _POLL_SECONDS = 0.25
@@ -64,15 +64,11 @@ class Runner:
 
     def run(self, stage: Stage, number: int, shards: Sequence[int], *, may_fetch: bool = True) -> dict[int, Output]:
         """Return the output of each of `shards` that the round has."""
-        head = self.store.upgrade()
+        head = upgrade(self.store)
         if number <= head.round:
             return self._committed_outputs(stage, number, shards)
         if head.plan is None or head.plan.round != number:
             raise CrawlError(f"round {number} has not been opened: launch the start_round job")
-        if not head.files_of(SUFFIXES):  # the round was opened in format 1
-            self.store.commit(lambda head: pinned(self.store, head) or None)
-            return self.run(stage, number, shards, may_fetch=may_fetch)
-        may_fetch = may_fetch and not head.strays
         round_ = OpenRound(self.store, head)
         shards = [shard for shard in shards if shard in round_.shards]
         self.progress.round = number
@@ -169,7 +165,7 @@ def _prepare_merge(round_: OpenRound) -> None:
     """By the last of a fleet's runs to have its links, or each run of merge_round would do the same."""
     round_.gather_links()
     round_ = OpenRound(round_.store, round_.head)
-    if not round_.has_links_of_format_1 and not matches_by_shard(round_):
+    if not matches_by_shard(round_):
         with database(round_.store) as db:
             finish_matching(db, round_)
 

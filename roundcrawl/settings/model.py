@@ -1,7 +1,5 @@
 """Every setting, with its default and meaning. docs/settings.md is generated from here."""
 
-import hashlib
-import json
 import os
 import re
 from functools import cached_property
@@ -274,15 +272,6 @@ class Settings(BaseModel):
 
     def max_bytes(self, kind: str) -> int:
         return int((DEFAULT_MEGABYTES | self.max_megabytes).get(kind, PLUGIN_MEGABYTES) * 2**20)
-
-    @property
-    def rules_digest(self) -> str:
-        """Changes with any setting that decides whether a known URL may or can be fetched."""
-        keys = {"agent", "scope", "schemes", "content", "max_megabytes", "site"}
-        keys |= {"allow_networks", "dns_servers", "ca_file", "proxy", "render", "hold_days"}
-        given = json.dumps(self.model_dump(include=keys, exclude_defaults=True), sort_keys=True)
-        given += " ".join(name for site in self.site for name in twins(site.host)[1:])
-        return hashlib.sha256(given.encode()).hexdigest()[:16]
 
     @cached_property
     def _sites(self) -> list[Site]:

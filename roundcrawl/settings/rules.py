@@ -11,6 +11,7 @@ from roundcrawl.settings.model import Settings
 from roundcrawl.web.urls import twins
 
 _ADMITTING = {"host", "include", "exclude", "max_depth"}
+_INTERVALS = {"revisit_days", "sitemap_seconds"}
 
 
 class Rules(BaseModel):
@@ -25,6 +26,7 @@ class Rules(BaseModel):
     sites: dict[str, str]  # by the `host` of each [[site]] table, and its `www.` twin
     revisit_days: float
     sitemap_seconds: float
+    hold_days: float = Settings.model_fields["hold_days"].default
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -44,7 +46,12 @@ class Rules(BaseModel):
             sites={host: _digest(own) for host, own in tables.items()},
             revisit_days=settings.revisit_days,
             sitemap_seconds=settings.sitemap_seconds,
+            hold_days=settings.hold_days,
         )
+
+    def judges_like(self, other: Self) -> bool:
+        """Whether both let the same URLs be fetched. They may differ in how often."""
+        return self.model_dump(exclude=_INTERVALS) == other.model_dump(exclude=_INTERVALS)
 
 
 def _digest(value: Any) -> str:

@@ -85,7 +85,7 @@ class Database:
             return {}
         most = _MOST_HOSTS_NAMED * len(large)
         hosts = self.column(f"SELECT DISTINCT host FROM wanted WHERE host IS NOT NULL LIMIT {most}", wanted=only)
-        if len(hosts) == most or (head := self.store.head()).strays:
+        if len(hosts) == most or not (head := self.store.head()).is_sharded_by_its_list:
             return {}
         sharding, owned = sharding_of(self.store, head), defaultdict(list)
         for host in hosts:

@@ -20,7 +20,7 @@ def post(store: Store, control: Control, to: str | None = None) -> str:
 
     Its key sorts after all that are in the inbox, even if their posters' clocks were ahead. Pings need no order.
     """
-    store.upgrade()
+    store.lock_out_older_releases()
     earlier = [] if control.action is Action.PING else keys(store)
     number = max([time.time_ns(), *(_number(key) + 1 for key in earlier)])
     key = f"{INBOX}{number:020}-{uuid.uuid4().hex[:12]}{to or ''}.{control.action}.json"

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from enum import StrEnum
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
 
 from roundcrawl.errors import StoreError
 from roundcrawl.model.controls import Control
 from roundcrawl.policy.clocks import is_ahead
-from roundcrawl.settings import Settings
 from roundcrawl.settings.record import SettingsRecord
 from roundcrawl.settings.rules import Rules
 
@@ -62,28 +61,34 @@ class Plan(Manifest):
     round: int
     opened_at: float
     inbox: list[str]  # the items that it takes
-    rules_digest: str | None = None  # of the settings to judge known URLs by, in a round that fetches
-    rules: Rules | None = None  # the same, in parts
+    rules: Rules | None = None  # to judge the known URLs by, in a round that fetches
     fetching: bool
+
+
+class OlderFormat(Manifest):
+    """Marks a store that `roundcrawl.upgrade` has yet to convert, and keeps the fields that only it reads."""
+
+    rules_digest: str | None = None
+    has_strays: bool = False  # hosts that lie in another shard than their owner
 
 
 class Commit(Manifest):
     """The whole store at one moment. The one with the highest number counts."""
 
     format: int = FORMAT
+    older: OlderFormat | None = None
     number: int
     store_id: str
     is_demo: bool = False
     shards: int
-    strays: dict[str, int] = {}  # hosts from format 1 that the next round moves, with the shards that they lie in
     round: int = -1  # the last that is committed
     plan: Plan | None = None
     lists: dict[int, str] = {}  # the key of each shard's FileList
     common: list[DataFile] = Field(default=[], alias="files")  # those in no list, which in format 1 are all
     taken: list[str] = []  # inbox items of the last round, which may not have been deleted yet
     settings: SettingsRecord | None = None  # None in a store that has come from format 1, until it is given some
-    rules_digest: str | None = None
-    rules: Rules | None = None
+    rules: Rules | None = None  # that the known URLs were last judged by
+    has_stale_verdicts: bool = False  # some may have been judged otherwise, so the next round that fetches judges all
     controls: list[Control] | None = None  # the blocks, throttles and pause that have not been lifted
     revisit_price: float | None = None
     due_at: float | None = None  # when anything can next be fetched
@@ -92,6 +97,16 @@ class Commit(Manifest):
     last_fetch_at: float | None = None
     clock_at: float | None = None  # the latest time that any clock showed during the last round
     _read_list: Callable[[str], list[DataFile]] = PrivateAttr()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _set_older_fields_aside(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and fields.get("format") in range(FORMAT):
+            older = {"rules_digest": fields.pop("rules_digest", None), "has_strays": bool(fields.pop("strays", None))}
+            if isinstance(plan := fields.get("plan"), dict):
+                plan.pop("rules_digest", None)
+            return fields | {"older": older}
+        return fields
 
     def reading_lists_with(self, read: Callable[[str], list[DataFile]]) -> Self:
         self._read_list = read
@@ -110,8 +125,19 @@ class Commit(Manifest):
         """Whether the last round ran under a clock that has since been set back."""
         return is_ahead(self.clock_at or self.last_fetch_at, now)
 
-    def is_judged_by(self, settings: Settings) -> bool:
-        return self.rules_digest == settings.rules_digest and self.rules in (None, Rules.of(settings))
+    def is_judged_by(self, rules: Rules) -> bool:
+        """Whether every known URL has the verdict that `rules` would give it."""
+        return self.rules is not None and self.rules.judges_like(rules) and not self.has_stale_verdicts
+
+    @property
+    def brings_new_rules(self) -> bool:
+        """Whether the open round has to judge known URLs again."""
+        return bool(self.plan and self.plan.rules and not self.is_judged_by(self.plan.rules))
+
+    @property
+    def is_sharded_by_its_list(self) -> bool:
+        """Whether the store has pinned a public suffix list, and all hosts lie in the shards that it gives."""
+        return any(file.table == "suffixes" for file in self.common) and not (self.older and self.older.has_strays)
 
     def files_of(self, table: "Table", shards: Collection[int] | None = None) -> list[DataFile]:
         if not table.written_by:

@@ -163,17 +163,12 @@ class OpenRound:
         from roundcrawl.store.exchange import gathered  # which loads Arrow
 
         outputs = self.outputs(Stage.LINKS).values()
-        if all(output.format > 1 for output in outputs):
-            self.compute_once(_ALL_LINKS, lambda: gathered(self.store, _files_in(outputs), self.number))
+        self.compute_once(_ALL_LINKS, lambda: gathered(self.store, _files_in(outputs), self.number))
 
     @property
     def has_gathered_links(self) -> bool:
         """Whether one file of extracted_links may hold the rows of several processes."""
         return self._all_links is not None
-
-    @cached_property
-    def has_links_of_format_1(self) -> bool:
-        return not self._all_links and any(output.format == 1 for output in self.outputs(Stage.LINKS).values())
 
     def series(self, stage: str, shards: Collection[int] | None = None) -> dict[int, list[Output]]:
         """Every manifest of `shards`, or of all. Only a fetch batch has more than one."""

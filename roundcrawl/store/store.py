@@ -104,7 +104,7 @@ class Store:
         """Make sure that the store exists and can be written, and return its head."""
         if self.head_if_any():
             self.blobs.check_writable()
-            return self.upgrade()
+            return self.lock_out_older_releases()
         self._refuse_headless()
         self.blobs.check_writable()
         shards, record = self.settings.shards, SettingsRecord.of(self.settings)
@@ -113,8 +113,8 @@ class Store:
         self.blobs.create(commit_key(0), first.encode())
         return self.head()
 
-    def upgrade(self) -> Commit:
-        """The head, in the current format. This precedes any write, so that older code never sees what it misreads."""
+    def lock_out_older_releases(self) -> Commit:
+        """Raise the format's number, and return the head. Call it before any write, which they could misread."""
         while (head := self.head()).format < FORMAT:
             self.commit(lambda head: {} if head.format < FORMAT else None)
         return head

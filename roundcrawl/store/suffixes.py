@@ -16,7 +16,7 @@ _read: dict[tuple[str, ...], suffixes.SuffixList] = {}  # by the checksums of th
 
 def sharding_of(store: Store, head: Commit) -> ShardMap:
     files = head.files_of(SUFFIXES)
-    return ShardMap(head.shards, _pinned(store, files) if files else suffixes.installed(), head.strays)
+    return ShardMap(head.shards, _pinned(store, files) if files else suffixes.installed())
 
 
 def write_installed(store: Store, round_: int) -> list[DataFile]:

@@ -9,6 +9,7 @@ from roundcrawl.operate.upkeep import compact
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
+from roundcrawl.settings.rules import Rules
 from roundcrawl.stages.frontier_snapshot import frontier_snapshot
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
@@ -45,7 +46,7 @@ def store_with(folder, *layers):
         for number, urls in enumerate(layers)
         for file in parquet.write(store, URLS, to_arrow(URLS, urls, shard=0, round=number), number)
     ]
-    store.commit(lambda _: {"round": len(layers) - 1, "files": files, "rules_digest": store.settings.rules_digest})
+    store.commit(lambda _: {"round": len(layers) - 1, "files": files, "rules": Rules.of(store.settings)})
     return store
 
 

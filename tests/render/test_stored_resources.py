@@ -11,6 +11,7 @@ from roundcrawl.render.stored_resources import PageResources, StoredResponse
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
+from roundcrawl.settings.rules import Rules
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.manifests import Stage
@@ -45,7 +46,7 @@ def test_a_seed_that_another_shards_render_made_known_becomes_a_page(tmp_path, r
     store.create()
     resource = Url.new(f"http://{host}/frame.html", 1, purpose="resource", depth=2)
     files = parquet.write(store, URLS, to_arrow(URLS, [resource], shard=1, round=0), 0)
-    store.commit(lambda _: {"round": 0, "files": files, "rules_digest": store.settings.rules_digest})
+    store.commit(lambda _: {"round": 0, "files": files, "rules": Rules.of(store.settings)})
     Operator(store).seed([resource.url])
     round_ = open_round(store, fetching=False)
     with Runner(store) as runner:

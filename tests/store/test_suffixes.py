@@ -10,7 +10,7 @@ from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.query.views import publish_views
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.runner import Runner
-from roundcrawl.store.manifests import Stage
+from roundcrawl.store.manifests import OlderFormat, Stage
 from roundcrawl.store.upkeep.verify import verify
 from roundcrawl.web import suffixes
 from tests.simweb.model import Web
@@ -55,8 +55,8 @@ def assert_whole_in(crawl, suffix_list):
     assert verify(crawl.store) == []
 
 
-def forget_the_list(crawl):
-    crawl.store.commit(lambda head: {"files": [file for file in head.files if file.table != "suffixes"]})
+def forget_the_list(crawl, **fields):
+    crawl.store.commit(lambda head: {"files": [file for file in head.files if file.table != "suffixes"], **fields})
     publish_views(crawl.store)
 
 
@@ -74,7 +74,7 @@ def test_a_store_without_a_list_has_its_hosts_moved(crawl, stages):
     with Runner(crawl.store) as runner:
         for stage in stages:
             runner.run(stage, open_round(crawl.store).number, [0, 1])
-    forget_the_list(crawl)
+    forget_the_list(crawl, older=OlderFormat())
     with upgraded():
         assert verify(crawl.store) == []
         crawl.run()
@@ -84,11 +84,11 @@ def test_a_store_without_a_list_has_its_hosts_moved(crawl, stages):
 def test_urls_that_an_upgrade_has_doubled_are_merged(crawl):
     forget_the_list(crawl)
     with upgraded():
-        with patch("roundcrawl.rounds.pinning._strays", lambda *_: {}), Runner(crawl.store) as runner:
+        with Runner(crawl.store) as runner:
             crawl.operator.seed([crawl.web.sites[HOST].url("/a")])
             runner.run_round(fetching=False)
         assert crawl.sql("SELECT count(DISTINCT shard) FROM internal.seeds") == [(2,)]
-        forget_the_list(crawl)
+        forget_the_list(crawl, older=OlderFormat())
         crawl.run()
     assert_whole_in(crawl, NEW)
 

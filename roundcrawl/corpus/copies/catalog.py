@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from roundcrawl.corpus.copies.drafts import as_drafts, urls_of_renders, write_drafts
+from roundcrawl.corpus.copies.drafts import as_drafts, urls_of_renders
 from roundcrawl.corpus.copies.matching import Neighbours, match
 from roundcrawl.corpus.copies.placing import DuplicateResolver
 from roundcrawl.model.renders import RenderState
@@ -14,16 +14,12 @@ from roundcrawl.store.database import Database, database
 from roundcrawl.store.exchange import gathered
 from roundcrawl.store.manifests import DataFile, Stage, files_of
 from roundcrawl.store.rounds import MATCHED, OpenRound
-from roundcrawl.store.schema import BUCKET_POSTS, BUCKETS, CATALOG, DRAFTS, MEETINGS, PAGES, RENDERS
+from roundcrawl.store.schema import BUCKET_POSTS, BUCKETS, CATALOG, DRAFTS, MEETINGS, RENDERS
 from roundcrawl.store.sql import Relation, query
-
-_FORMAT_1_CATALOG = "catalog"
 
 
 def decide_catalog(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[DataFile]:
     """The files of `shards`: of the catalog, and with the new rows of their buckets."""
-    if round_.has_links_of_format_1 or round_.head.strays:
-        return [file for file in _decided_at_once(db, round_) if file.shard in shards]
     matched = finish_matching(db, round_)
     added = [file for file in files_of(BUCKETS, matched) if file.shard in shards]
     return [*(file for shard in shards for file in _decided_alone(db, round_, shard, matched)), *added]
@@ -82,23 +78,6 @@ def _decided_alone(db: Database, round_: OpenRound, shard: int, matched: Sequenc
         placing.take(_own(db.all(DRAFTS, placed), shard), are_placed=True)
     placing.settle(_own(db.all(MEETINGS, files_of(MEETINGS, matched)), shard))
     return _write(db, round_, [shard], placing)
-
-
-def _decided_at_once(db: Database, round_: OpenRound) -> list[DataFile]:
-    """Format 1 wrote no drafts. It had one process decide for all shards, which may have happened already.
-
-    Its strays need this too: their pages lie in one shard, and their entries in another.
-    """
-
-    def decide() -> list[DataFile]:
-        shards = round_.shards
-        linked = [file for table in (PAGES, RENDERS) for file in round_.files(Stage.LINKS, table, shards)]
-        placing = DuplicateResolver(db, round_, shards, Neighbours(db, round_, ()), others=None)
-        placing.take(db.all(DRAFTS, files_of(DRAFTS, write_drafts(db, round_, shards, linked))))
-        placing.settle(None)
-        return _write(db, round_, shards, placing)
-
-    return round_.compute_once(_FORMAT_1_CATALOG, decide)
 
 
 def _write(db: Database, round_: OpenRound, shards: Sequence[int], placing: DuplicateResolver) -> list[DataFile]:

@@ -43,11 +43,10 @@ class DuplicateResolver:
             if reason and not is_stored:
                 self.why_removed[entry.url_id] = reason
 
-    def settle(self, meetings: Relation | None) -> None:
-        """`meetings` has all that the drafts were found to meet. Without it, they are looked up."""
+    def settle(self, meetings: Relation) -> None:
+        """`meetings` has all that the drafts were found to meet."""
         unplaced = [entry for entry in self.after.values() if entry.standing == Standing.UNPLACED]
-        if meetings:
-            self._neighbours.learn(unplaced, self._vacated(), meetings)
+        self._neighbours.learn(unplaced, self._vacated(), meetings)
         self._place(unplaced, self._vacated())
         self._hand_over_renamed()
 

@@ -14,12 +14,11 @@ _sql = queries_beside(__file__)
 
 def apply_new_rules(db: Database, round_: OpenRound, edits: UrlEdits) -> None:
     head, plan = round_.head, round_.plan
-    if plan.rules_digest not in (None, head.rules_digest):
+    if head.brings_new_rules:
         change = rule_change(head.rules, plan.rules)
         hosts = changed_hosts(db, edits.rows(), change)
         edits.put(_sql("retried", urls=to_retry(edits.rows(), change, hosts), now=edits.now, unreachable=UNREACHABLE))
-        # Without a digest, some URLs were judged under settings that are not known.
-        everywhere = change.is_general or head.rules_digest is None
+        everywhere = change.is_general or head.has_stale_verdicts
         edits.put_judged(edits.rows(None if everywhere else hosts, by="host"), only_if_changed=True)
     if plan.rules and plan.rules != head.rules and head.round >= 0:
         _shorten_intervals(db, edits, head.rules, plan.rules)

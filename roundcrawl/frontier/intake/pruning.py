@@ -20,5 +20,5 @@ def prune(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEd
     if not asked_under or Rules.of(db.settings).admission not in asked_under:
         return
     edits.put_judged(edits.rows(), only_if_changed=True)
-    catalog = db.current(CATALOG, round_.head.files_of(CATALOG, None if round_.head.strays else shards))
+    catalog = db.current(CATALOG, round_.head.files_of(CATALOG, shards))
     edits.put(forgotten(_sql("pages_outside", urls=edits.rows(), catalog=catalog, by_rule=BY_RULE)))

@@ -48,7 +48,7 @@ def _rules(db: Database, head: Commit) -> Iterator[Relation]:
             twice = f"SELECT $name, $fault, {table.key} FROM stored GROUP BY {table.key} HAVING count(*) > 1"
             yield query(twice, name=name, fault=f"two current rows for one {table.key}", stored=tables[name])
         is_placed = table.sharded and not table.is_derived
-        if is_placed and head.files_of(table) and head.files_of(schema.SUFFIXES) and not head.strays:
+        if is_placed and head.files_of(table) and head.is_sharded_by_its_list:
             yield _sql(
                 "misplaced",
                 name=name,

@@ -12,11 +12,9 @@ from roundcrawl.store import parquet, schema
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, files_of
 from roundcrawl.store.owners import owners_of
-from roundcrawl.store.sql import in_order, query, updated
+from roundcrawl.store.sql import in_order, query
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.integrity import require_whole
-
-_LAST_USED = {schema.URLS: "last_fetched_at", schema.HOSTS: "last_request_at"}
 
 
 def copy_without(
@@ -67,10 +65,8 @@ def without_hosts(store: Store, files: Sequence[DataFile], hosts: Collection[str
     return [each for file in files for each in cleaned(file)]
 
 
-def resharded(
-    db: Database, files: Sequence[DataFile], sharding: ShardMap, strays: Collection[str], round_: int
-) -> list[DataFile]:
-    """Return `files`, with the state of each host in the files of its new shard. A stray may have rows in several.
+def resharded(db: Database, files: Sequence[DataFile], sharding: ShardMap, round_: int) -> list[DataFile]:
+    """Return `files`, with the state of each host in the files of its new shard.
 
     The derived tables are left out, for the next round to make again.
     """
@@ -78,16 +74,9 @@ def resharded(
     for table in schema.TABLES.values():
         if table.sharded and table.key and not table.is_derived and (old := files_of(table, files)):
             require_whole(db.store, old)
-            rows, versions = db.current(table, old), updated(table, db.all(table, old), old, db.store.blobs.uri)
-            if strays:
-                order = (
-                    f"PARTITION BY {table.key} ORDER BY {_LAST_USED.get(table, 'round')} DESC NULLS LAST, round DESC"
-                )
-                text = f"""FROM stored ANTI JOIN strays USING (host) UNION ALL
-                           FROM versions SEMI JOIN strays USING (host) QUALIFY row_number() OVER ({order}) = 1"""
-                rows = query(text, stored=rows, versions=versions, strays=db.texts("host", strays))
+            rows = db.current(table, old)
             replaced = "owner AS shard, o.domain AS domain" if table is schema.SEEDS else "owner AS shard"
             moved = f"SELECT stored.* REPLACE ({replaced}) FROM stored JOIN owners o USING (host)"
-            rows = query(moved, stored=rows, owners=owners_of(db, versions, sharding))
+            rows = query(moved, stored=rows, owners=owners_of(db, db.all(table, old), sharding))
             result += db.write(table, in_order(table, rows), round_, first_round=0)
     return result

@@ -11,6 +11,7 @@ from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.upkeep import compact
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
+from roundcrawl.settings.rules import Rules
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import database
@@ -113,7 +114,7 @@ def store(tmp_path):
     store = Store.at(str(tmp_path), Settings(shards=1, scope="web"))
     store.create()
     files = parquet.write(store, URLS, to_arrow(URLS, live_pages(time.time()), shard=0, round=0), 0)
-    store.commit(lambda _: {"round": 0, "files": files, "rules_digest": store.settings.rules_digest})
+    store.commit(lambda _: {"round": 0, "files": files, "rules": Rules.of(store.settings)})
     with Runner(store) as runner:
         runner.run_round(fetching=False)
     return store
@@ -152,7 +153,7 @@ def store_of_live_pages(tmp_path):
     live = {"state": "fetched", "last_fetched_at": now, "last_checked_at": now, "change_rate_per_day": 1}
     urls = [Url.new(f"http://{host}/{number}", now, **live).replace(next_due_at=now + 30 * DAY) for number in range(5)]
     files = parquet.write(store, URLS, to_arrow(URLS, urls, shard=0, round=0), 0)
-    store.commit(lambda _: {"round": 0, "files": files, "rules_digest": store.settings.rules_digest})
+    store.commit(lambda _: {"round": 0, "files": files, "rules": Rules.of(store.settings)})
     return store
 
 
