@@ -11,7 +11,6 @@ from roundcrawl.fetch.checkpoints import Checkpoints
 from roundcrawl.fetch.ending.links import LinkWatch
 from roundcrawl.fetch.ending.rules import BatchDeadline
 from roundcrawl.fetch.following import LinkFollower
-from roundcrawl.fetch.gate import Gate
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.hosts import Hosts
 from roundcrawl.fetch.inbox import BatchInbox
@@ -42,14 +41,14 @@ from roundcrawl.store.rounds import OpenRound
 
 
 def run_batch(
-    round_: OpenRound, inputs: BatchInputs, checkpoints: Checkpoints, parsing: PageParser, progress: Progress
+    round_: OpenRound, inputs: BatchInputs, checkpoints: Checkpoints, parser: PageParser, progress: Progress
 ) -> Rows:
     """Run a batch to its end, and return the rows that no checkpoint has saved.
 
     It runs on its own thread. A signal, or Dagster ending the run, raises in the main one, so no visit is cut in two.
     """
     with ThreadPoolExecutor(1) as thread:
-        future = thread.submit(lambda: uvloop.run(_fetch(round_, inputs, checkpoints, parsing, progress)))
+        future = thread.submit(lambda: uvloop.run(_fetch(round_, inputs, checkpoints, parser, progress)))
         try:
             return future.result()
         finally:
@@ -58,7 +57,7 @@ def run_batch(
 
 
 async def _fetch(
-    round_: OpenRound, inputs: BatchInputs, checkpoints: Checkpoints, parsing: PageParser, progress: Progress
+    round_: OpenRound, inputs: BatchInputs, checkpoints: Checkpoints, parser: PageParser, progress: Progress
 ) -> Rows:
     settings = round_.store.settings
     scheduler = Scheduler(settings.ip_requests_per_second, inputs.slots)
@@ -68,9 +67,9 @@ async def _fetch(
     for url in inputs.excluded:
         results.add_url(url)
     limiter = RequestLimiter(settings, scheduler, controls_in_force(round_.store), results, checkpoints.has_leases)
-    following = LinkFollower(inputs.admission, results, inputs.known_ids)
+    follower = LinkFollower(inputs.admission, results, inputs.known_ids)
     hosts = {host.name: host for host in inputs.hosts}
-    reporting = ProgressReporter(round_, inputs.shards, hosts.values(), limiter, results, progress)
+    reporter = ProgressReporter(round_, inputs.shards, hosts.values(), limiter, results, progress)
     states = Hosts(
         inputs.hosts,
         partial(read_unchosen_host, round_, checkpoints),
@@ -78,7 +77,9 @@ async def _fetch(
         round_.sharding.suffixes.domain_of,
     )
     borrower = Borrower(round_.store, limiter, inputs.shards)
-    reports = asyncio.create_task(reporting.run())
+    price = round_.head.revisit_price or starting_price(settings.revisit_days)
+    revisits = Revisits(inputs.admission, price, settings.sitemap_seconds)
+    reports = asyncio.create_task(reporter.run())
     try:
         async with open_gate(
             settings,
@@ -90,57 +91,36 @@ async def _fetch(
             states,
             borrower,
             inputs.hosts,
-            following.record_sitemaps,
+            follower.record_sitemaps,
         ) as gate:
-            loop = _loop(
-                round_, inputs, hosts, states, checkpoints, parsing, progress, gate, limiter, results, following
+            sisters = SisterHosts(gate, limiter, states)
+            logins = Logins(settings, sisters, results, limiter)
+            url_filter = UrlFilter(inputs.admission)
+            visits = Visits(
+                url_filter,
+                Requester(gate, limiter, logins, CookieDetour(sisters, inputs.admission), parser),
+                BodyParser(parser, results),
+                ResponseClassifier(url_filter, revisits),
+                ResultWriter(results, follower, progress),
+                limiter.now,
+            )
+            ending = BatchDeadline(settings, limiter, progress, more_is_due=inputs.more_is_due)
+            loop = FetchLoop(
+                settings,
+                hosts,
+                checkpoints.save,
+                BatchInbox(round_, inputs.shards, checkpoints.pings),
+                Lender(round_, inputs.shards, limiter, states.record_of),
+                limiter,
+                results,
+                visits,
+                PingCheck(settings, gate, limiter, results, inputs.admission, inputs.pinged),
+                PingIntake(round_, checkpoints, inputs, sisters, results),
+                progress,
+                ending,
+                LinkWatch(follower, limiter, ending, checkpoints.links_wait),
             )
             return await loop.run()
     finally:
-        reporting.close()
+        reporter.close()
         await reports
-
-
-def _loop(
-    round_: OpenRound,
-    inputs: BatchInputs,
-    hosts: dict[str, HostState],
-    states: Hosts,
-    checkpoints: Checkpoints,
-    parsing: PageParser,
-    progress: Progress,
-    gate: Gate,
-    limiter: RequestLimiter,
-    results: BatchResults,
-    following: LinkFollower,
-) -> FetchLoop:
-    settings = round_.store.settings
-    price = round_.head.revisit_price or starting_price(settings.revisit_days)
-    revisits = Revisits(inputs.admission, price, settings.sitemap_seconds)
-    sisters = SisterHosts(gate, limiter, states)
-    logins = Logins(settings, sisters, results, limiter)
-    choosing = UrlFilter(inputs.admission)
-    visits = Visits(
-        choosing,
-        Requester(gate, limiter, logins, CookieDetour(sisters, inputs.admission), parsing),
-        BodyParser(parsing, results),
-        ResponseClassifier(choosing, revisits),
-        ResultWriter(results, following, progress),
-        limiter.now,
-    )
-    ending = BatchDeadline(settings, limiter, progress, more_is_due=inputs.more_is_due)
-    return FetchLoop(
-        settings,
-        hosts,
-        checkpoints.save,
-        BatchInbox(round_, inputs.shards, checkpoints.pings),
-        Lender(round_, inputs.shards, limiter, states.record_of),
-        limiter,
-        results,
-        visits,
-        PingCheck(settings, gate, limiter, results, inputs.admission, inputs.pinged),
-        PingIntake(round_, checkpoints, inputs, sisters, results),
-        progress,
-        ending,
-        LinkWatch(following, limiter, ending, checkpoints.links_wait),
-    )

@@ -44,6 +44,8 @@ def loaded_rules(host: HostState, name: str) -> Robots | None:
 
 @dataclass(eq=False)
 class Gate:
+    """Fetches, caches and applies each origin's robots.txt, and passes what it allows to the sender."""
+
     settings: Settings
     sender: Sender
     limiter: RequestLimiter
@@ -141,7 +143,7 @@ class Gate:
                 return Refusal(Reason(answer.failure), answer.detail, is_lasting=answer.failure is Failure.tls)
             if answer.failure or is_transient(answer):  # 2.3.1.4
                 return Refusal(Reason.ROBOTS_UNAVAILABLE, answer.detail or f"status {answer.status}", is_lasting=False)
-            doubt = robots_doubt.doubt_about(url, answer.status, answer.body)
+            doubt = robots_doubt.classify_answer(url, answer.status, answer.body)
             if 200 <= (answer.status or 0) < 300:
                 return answer.body, doubt
             url = location(url, answer)

@@ -99,6 +99,7 @@ class HostState:
         return self.saved
 
     def may_try_again(self, origin: Origin, now: float, asked_at: float) -> bool:
+        """Whether a failed origin's backoff is over, or an operator has since asked for one that was unreachable."""
         return now >= origin.retry_at or (asked_at > origin.checked_at and origin.problem in UNREACHABLE)
 
     def _unsaved_backoffs(self) -> list[Origin]:

@@ -12,6 +12,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.sending.limiter import RequestLimiter
@@ -31,31 +32,27 @@ from roundcrawl.store.suffixes import sharding_of
 _POLL_SECONDS = 0.2
 
 
+@dataclass(eq=False)
 class Lender:
     """Grants other processes a turn at the hosts of a running batch."""
 
-    def __init__(
-        self,
-        round_: OpenRound,
-        shards: Collection[int],
-        limiter: RequestLimiter,
-        record_of: Callable[[str], Host],
-    ) -> None:
-        self._notes = LoanNotes(round_.store)
-        self._shard_of = round_.shard_of
-        self._shards = shards
-        self._limiter = limiter
-        self._record_of = record_of
+    round_: OpenRound
+    shards: Collection[int]
+    limiter: RequestLimiter
+    record_of: Callable[[str], Host]
+
+    def __post_init__(self) -> None:
+        self._notes = LoanNotes(self.round_.store)
 
     async def answer_notes(self) -> None:
         """Read the loan notes, and grant each request for one of our hosts that has no request in flight."""
         notes = await asyncio.to_thread(self._notes.current, tidies=True)
-        self._limiter.apply_loan_notes(notes)
+        self.limiter.apply_loan_notes(notes)
         granted = {note.loan for note in notes if note.step is Step.GRANTED}
         for asked in open_loans(notes):
-            is_ours = self._shard_of(asked.host) in self._shards
-            if is_ours and asked.loan not in granted and not self._limiter.has_request_in_flight(asked.host):
-                await asyncio.to_thread(self._notes.write, asked.answer(Step.GRANTED, self._record_of(asked.host)))
+            is_ours = self.round_.shard_of(asked.host) in self.shards
+            if is_ours and asked.loan not in granted and not self.limiter.has_request_in_flight(asked.host):
+                await asyncio.to_thread(self._notes.write, asked.answer(Step.GRANTED, self.record_of(asked.host)))
 
 
 class Borrower:

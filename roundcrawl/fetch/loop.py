@@ -58,7 +58,7 @@ class FetchLoop:
         try:
             for host in self.hosts.values():
                 self._start_worker(host)
-            while (grace := 0 if self._failure else self.ending.grace(self._workers)) is None:
+            while (grace := 0 if self._failure else self.ending.grace_if_over(self._workers)) is None:
                 self.limiter.silence.free_connections(self.limiter.wanted_connections)
                 await asyncio.sleep(_TICK_SECONDS)
             await self._wind_down(grace)
@@ -132,7 +132,7 @@ class FetchLoop:
             await asyncio.sleep(0)  # refusals await nothing, and there may be thousands
 
     async def _wind_down(self, grace: float) -> None:
-        cuts_work_short = not self.ending.would_end_for_links(self._workers)
+        cuts_work_short = not self.ending.would_end_if_links_waited(self._workers)
         self.limiter.deadline = now = self.limiter.now()
         end = now + grace
         while self._workers and (now := self.limiter.now()) < end and not self._failure:

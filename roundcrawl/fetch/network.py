@@ -10,7 +10,7 @@ from roundcrawl.fetch.hosts import Hosts
 from roundcrawl.fetch.loans import Borrower
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.sending.limiter import RequestLimiter
-from roundcrawl.fetch.sending.reaching import HostReachability
+from roundcrawl.fetch.sending.reachability import HostReachability
 from roundcrawl.fetch.sending.sender import Sender
 from roundcrawl.net.exchange import FetcherOptions
 from roundcrawl.net.fetchers import Fetchers

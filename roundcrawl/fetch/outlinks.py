@@ -38,6 +38,7 @@ def redirect_link(url: Url, target: str, fetched_at: float) -> list[Outlinks]:
 
 
 def sitemap_links(url: Url, sitemap: Sitemap, fetched_at: float) -> list[Outlinks]:
+    """Return the pages and the nested sitemaps that a sitemap is allowed to list."""
     pages, parts = (
         [entry for entry in entries if may_list(url.url, entry.url, url.named_by)]
         for entries in (sitemap.pages, sitemap.sitemaps)

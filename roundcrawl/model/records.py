@@ -34,6 +34,8 @@ class State(StrEnum):
 
 
 class Hint(StrEnum):
+    """Why a URL goes ahead of others."""
+
     OPERATOR = "operator"
     PING = "ping"
     SITEMAP = "sitemap"
@@ -156,6 +158,8 @@ class Origin:
 
 @dataclass(frozen=True, kw_only=True)
 class Host(_Observed):
+    """A row of the table of hosts: its pace, addresses, robots rules, URL patterns and login."""
+
     host: str
     delay_seconds: float | None = None
     crawl_delay_seconds: float = 0

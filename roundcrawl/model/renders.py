@@ -45,6 +45,7 @@ class Render(Record):
         return self.replace(needs=tuple(sorted({*self.needs, *needs})), asked_at=now, passes=self.passes + 1)
 
     def ended(self, state: RenderState, detail: str | None = None) -> "Render":
+        """Return the record after its last pass. A failure keeps an earlier render in use."""
         has_result = state in (RenderState.RENDERED, RenderState.NOINDEX)
         was_rendered = has_result or (self.was_rendered and state is RenderState.FAILED)
         return self.replace(state=state, detail=detail, needs=(), passes=self.passes + 1, was_rendered=was_rendered)

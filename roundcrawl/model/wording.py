@@ -17,6 +17,7 @@ def printable(text: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Write a number with its noun, such as "1 page" or "1,200 pages"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

@@ -33,6 +33,7 @@ class Cookies:
         self._count = 0
 
     def header(self, url: str) -> str:
+        """Return the value of the Cookie header for a request to `url`, or ""."""
         jar = self._jars.get(domain_of(host_of(url))) if self._jars else None
         due = jar.filter_cookies(URL(url, encoded=True)).values() if jar else ()
         return "; ".join(f"{cookie.key}={cookie.value}" for cookie in due).replace(_QUOTE, '"')

@@ -54,6 +54,7 @@ class Pool:
         return connection
 
     def keep(self, host: str, connection: Connection, seconds: float) -> None:
+        """Keep a connection idle for up to `seconds`, in place of any other for the same host."""
         loop = asyncio.get_running_loop()
         if (other := self._idle.pop(host, None)) is not None:
             other.abort()

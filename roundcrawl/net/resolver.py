@@ -56,6 +56,7 @@ class Resolver:
         self._slots = asyncio.Semaphore(_MAX_QUERIES)
 
     async def resolve(self, host: str) -> DnsAnswer:
+        """Look up a host. Concurrent callers share one query, and a failure is an answer with no addresses."""
         now = time.time()
         if (cached := self._cache.get(host)) and cached.expires_at > now:
             return cached

@@ -20,6 +20,7 @@ _NO_ISSUER = (2, 20, 21)  # OpenSSL's X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT, ..._
 
 @cache
 def tls_context(ca_file: str | None) -> ssl.SSLContext:
+    """Return a context that trusts the usual certificate authorities, and those in `ca_file`."""
     context = ssl.create_default_context(cafile=None if _has_system_bundle() else certifi.where())
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # on from Python 3.13, and stricter than browsers
     # Like browsers, read a server that lacks RFC 5746. Its certificate is checked as ever.

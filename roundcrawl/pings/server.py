@@ -71,7 +71,7 @@ class _Receiver:
             status = await asyncio.get_running_loop().run_in_executor(self.thread, self._submit, read)
             return _response(status, _STORED[status])
         except PingError as error:
-            return _response(error.status, error.message)
+            return _response(error.status, str(error))
         except CrawlError as error:
             self.on_trouble(str(error))
             return _response(HTTPStatus.SERVICE_UNAVAILABLE, "the ping could not be stored")

@@ -85,6 +85,7 @@ class Admission:
         self._hosts.clear()
 
     def covers(self, host: str) -> bool:
+        """Whether any of the host's URLs are in scope."""
         return self._rules(host).in_scope
 
     def kind_of(self, host: str) -> tuple[int, bool] | None:

@@ -25,6 +25,7 @@ class Revisits:
     sitemap_seconds: float
 
     def schedule(self, url: Url, host: Host, now: float) -> Url:
+        """Return `url` with the time of its next visit."""
         if url.purpose == Purpose.SITEMAP:
             return url.replace(next_due_at=now + self.sitemap_seconds)
         if url.purpose == Purpose.RESOURCE:  # due again when a render finds it stale

@@ -34,6 +34,7 @@ def delay(host: Host, limits: PaceLimits) -> float:
 
 
 def ready_at(host: Host, limits: PaceLimits) -> float:
+    """Return when the host's delay and any backoff or Retry-After have passed."""
     paced = 0 if host.last_request_at is None else host.last_request_at + delay(host, limits)
     return max(paced, host.held_until_at or 0)
 

@@ -15,7 +15,7 @@ _SCRIPT = re.compile(rb"<script\b.*?(?:</script|\Z)", re.IGNORECASE | re.DOTALL)
 _NOT_A_COMMENT = re.compile(rb"^[ \t]*[^#\s]", re.MULTILINE)
 
 
-def doubt_about(url: str, status: int | None, body: bytes) -> str | None:
+def classify_answer(url: str, status: int | None, body: bytes) -> str | None:
     """Return MISSING or BROKEN for the final answer to a robots.txt request, or None if it is a real robots.txt."""
     is_in_place = url.endswith("/robots.txt")
     if not 200 <= (status or 0) < 300:
@@ -42,6 +42,6 @@ def is_missing(origin: Origin, since: float) -> bool:
     return origin.doubt == MISSING and origin.checked_at >= since and not origin.problem
 
 
-def lapsed(origin: Origin, since: float) -> Origin:
+def without_lapsed_rules(origin: Origin, since: float) -> Origin:
     """Return the origin without its kept rules, if its robots.txt has been found missing since `since`."""
     return replace(origin, rules="", doubt=None, doubted_at=None) if is_missing(origin, since) else origin

@@ -58,6 +58,7 @@ class Scheduler:
         return math.inf
 
     def earliest(self, host: Host, limits: pace.PaceLimits, address: str, now: float) -> float:
+        """Return the first time at which the pace of both the host and the address allows a request."""
         at = max(now, self.host_ready_at(host, limits))
         return at if at == math.inf else self.address_ready_at(address, at)
 
@@ -73,4 +74,5 @@ class Scheduler:
         self._in_flight[host] -= 1
 
     def remember(self, address: str, contacted_at: float) -> None:
+        """Count a request to `address`, which may be one of an earlier batch."""
         self._address_started_at[address] = max(contacted_at, self._address_started_at.get(address, 0))

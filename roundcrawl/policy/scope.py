@@ -35,6 +35,7 @@ def reach_of(seed: str, scope: str, added_by: Mapping[str, str | None]) -> Reach
 
 
 def as_directory(url: str) -> str:
+    """Return the URL's path with a final slash."""
     return target_of(url).partition("?")[0].removesuffix("/") + "/"
 
 

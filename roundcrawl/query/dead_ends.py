@@ -31,6 +31,7 @@ class DeadEnd:
 
 
 def dead_ends(connection: DuckDBPyConnection, settings: Settings) -> list[DeadEnd]:
+    """Return each likely cause, with its remedy, for the seeds' hosts that gave almost no pages."""
     lean = executed(connection, _sql("advice/lean_hosts", most_pages=_MOST_PAGES, most_hosts=_MOST_HOSTS)).fetchall()
     found: dict[str, dict[str, list[dict[str, Any]]]] = {host: defaultdict(list) for (host,) in lean}
     for row in streamed(connection, _sql("advice/dead_ends", hosts=list(found))) if found else ():

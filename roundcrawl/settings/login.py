@@ -3,25 +3,17 @@
 import hashlib
 import os
 from functools import cache
-from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from roundcrawl.errors import InputError
 from roundcrawl.settings import values
-from roundcrawl.web.urls import normalize
-
-
-def _normal_url(text: str) -> str:
-    if (url := normalize(text)) is None:
-        raise ValueError("is not a URL")
-    return url
 
 
 class Login(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True, use_attribute_docstrings=True)
 
-    url: Annotated[values.HttpUrl, AfterValidator(_normal_url)]
+    url: values.NormalUrl
     """The page that has the form."""
     fields_from_env: dict[str, str] = Field(min_length=1)
     """The names of the form's fields, each with the environment variable that holds its value."""

@@ -58,10 +58,10 @@ def _http_url(text: str) -> str:
     raise ValueError(f"should be an http:// or https:// URL{advice}")
 
 
-def _origin(text: str) -> str:
+def _normal_url(text: str) -> str:
     if (url := normalize(text)) is None:
         raise ValueError("is not a URL")
-    return origin_of(url)
+    return url
 
 
 def _pattern(text: str) -> str:
@@ -110,7 +110,8 @@ HeaderName = Annotated[str, AfterValidator(_header_name)]
 Network = Annotated[str, AfterValidator(_network)]
 DnsServer = Annotated[str, AfterValidator(_dns_server)]
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
-Origin = Annotated[HttpUrl, AfterValidator(_origin)]
+NormalUrl = Annotated[HttpUrl, AfterValidator(_normal_url)]
+Origin = Annotated[NormalUrl, AfterValidator(origin_of)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
 ValueSelector = Annotated[str, AfterValidator(_value_selector)]
 ElementSelector = Annotated[str, AfterValidator(_element_selector)]

@@ -23,12 +23,8 @@ class PingError(Exception):
     """A submission that is refused, with the HTTP status to answer."""
 
     def __init__(self, status: int, message: str) -> None:
-        super().__init__(status, message)
+        super().__init__(message)
         self.status = status
-        self.message = message
-
-    def __str__(self) -> str:
-        return self.message
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ def split_selector(selector: str) -> Selector:
 
 
 def check_value_selector(selector: str) -> None:
+    """Raise InputError unless `selector` is valid CSS with at most one of the two endings."""
     from roundcrawl.web.html import check_selector
 
     css = split_selector(selector).css

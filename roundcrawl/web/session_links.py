@@ -24,6 +24,7 @@ def says_sign_out(text: str) -> bool:
 
 
 def signs_out(url: str, text: str = "") -> bool:
+    """Whether a link ends a session, to judge by its URL or its text."""
     return bool(_SIGN_OUT_URL.search(unquote(target_of(url)))) or says_sign_out(text)
 
 

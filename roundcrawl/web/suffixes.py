@@ -37,6 +37,7 @@ class SuffixList:
 
 @cache
 def installed() -> SuffixList:
+    """Return the list that comes with the `publicsuffixlist` package."""
     from publicsuffixlist import PSLFILE
 
     lines = Path(PSLFILE).read_text(encoding="utf-8").splitlines()

@@ -63,16 +63,16 @@ def test_what_counts_as_a_secret_in_a_header():
     secrets.add_headers({"X-Api-Key": "k/9-42x", "Accept": "application/json", "X-Tenant": "acme-corp"})
     kept = "Basic ada en-GB application/json acme-corp"
     text = rf"{basic} open-sesame 0123456789abcdef k%2F9-42x k\/9-42x {kept}"
-    assert secrets.removed_from_text(text) == "removed " * 5 + kept
+    assert secrets.redact_text(text) == "removed " * 5 + kept
 
 
 def test_a_password_that_is_a_word_goes_where_it_is_given_as_one():
     secrets = Secrets()
     secrets.add_fields({"pw": "harbour"}, ["pw"])
     page = '<input type=password value="{0}"> ?pass={0}&a {{"Password": "{0}"}} <p>Pass the harbour. Key: harbours'
-    assert secrets.removed_from_text(page.format("harbour")) == page.format("removed")
+    assert secrets.redact_text(page.format("harbour")) == page.format("removed")
     answer = Response(status=200, body=page.format("harbour").encode())
-    assert secrets.removed_from(answer).body == page.format("removed").encode()
+    assert secrets.redact(answer).body == page.format("removed").encode()
 
 
 def test_a_token_that_the_site_repeats_is_not_stored(web, start):

@@ -1,7 +1,7 @@
 import pytest
 
 from roundcrawl.policy.copies.similarity import words
-from roundcrawl.policy.robots_doubt import BROKEN, MISSING, doubt_about
+from roundcrawl.policy.robots_doubt import BROKEN, MISSING, classify_answer
 from roundcrawl.policy.stand_ins.likeness import are_same, share_kept, sketch
 from roundcrawl.policy.stand_ins.marks import mark_of
 
@@ -113,4 +113,4 @@ def test_a_stand_in_is_the_same_whatever_it_quotes():
     ],
 )
 def test_what_is_no_robots_file(path, status, body, expected):
-    assert doubt_about(f"https://a.test{path}", status, body) == expected
+    assert classify_answer(f"https://a.test{path}", status, body) == expected

@@ -31,7 +31,7 @@ def settle_missing_robots(
         well, whole = were_well[name], sections[name].get(WHOLE_HOST)
         # The first page was asked for right after robots.txt. The site may have been mended since.
         if not whole or (sum(well) >= max(min(_WITNESSES, whole.live), len(well) / 3) and well[0]):
-            rows = tuple(vars(robots_doubt.lapsed(origin, since)) for origin in origins[name])
+            rows = tuple(vars(robots_doubt.without_lapsed_rules(origin, since)) for origin in origins[name])
             lapsed[name] = hosts[name].replace(origins=rows, robots_changed=True)
         elif all(well) and any((origin.doubted_at or 0) >= since for origin in origins[name]):
             witnesses |= dict.fromkeys(whole.witnesses[:_WITNESSES], name)

@@ -27,10 +27,10 @@ class LinkWatch:
         ending, looked_at = self.ending, self.limiter.now()
         while not ending.links_wait:
             await asyncio.sleep(_SOONEST_SECONDS)
-            is_urgent = self.following.foreign and ending.would_end_for_links(workers)
+            is_urgent = self.following.foreign and ending.would_end_if_links_waited(workers)
             if is_urgent or self.limiter.now() > looked_at + _USUAL_SECONDS:
                 looked_at = self.limiter.now()
-                if ending.busy(workers) < self.limiter.connections / 2:
+                if ending.count_busy(workers) < self.limiter.connections / 2:
                     ending.links_wait = await asyncio.to_thread(self.any_is_new, self._take_links(hosts, workers))
 
     def _take_links(self, hosts: Mapping[str, HostState], workers: Workers) -> dict[str, Outlinks]:

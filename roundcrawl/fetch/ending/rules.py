@@ -32,7 +32,7 @@ class BatchDeadline:
     def other_work_waits(self) -> bool:
         return self.links_wait or self.more_is_due or self.inbox_waits
 
-    def grace(self, workers: Workers) -> float | None:
+    def grace_if_over(self, workers: Workers) -> float | None:
         """Return None if the batch goes on, or else the seconds that requests in flight may still take."""
         now, limiter, settings = self._limiter.now(), self._limiter, self._settings
         elapsed, whole = now - self._started_at, settings.timeout_seconds + _EARLY_GRACE_SECONDS
@@ -50,7 +50,7 @@ class BatchDeadline:
             return whole
         return None
 
-    def busy(self, workers: Workers) -> int:
+    def count_busy(self, workers: Workers) -> int:
         """Count the hosts that are making progress. All those on one crowded address count as one."""
         now, crowded = self._limiter.now(), self._limiter.crowded_addresses()
         return len(crowded) + sum(
@@ -58,7 +58,7 @@ class BatchDeadline:
             for task, host in workers.items()
         )
 
-    def would_end_for_links(self, workers: Workers) -> bool:
+    def would_end_if_links_waited(self, workers: Workers) -> bool:
         return self._all_wait(workers, self._limiter.now(), links_wait=True, other_work_waits=True)
 
     def _all_wait(self, workers: Workers, now: float, *, links_wait: bool, other_work_waits: bool) -> bool:

@@ -55,13 +55,13 @@ class Logins:
         # Cookies reach every host of a domain, and any of them may show one.
         if isinstance(answer, Response) and self._private_domains and domain_of(host.name) in self._private_domains:
             for session in self._sessions.values():
-                answer = session.secrets.removed_from(answer)
+                answer = session.secrets.redact(answer)
             answer = without_cookies(answer)
         return answer
 
     def without_secrets(self, text: str) -> str:
         for session in self._sessions.values():
-            text = session.secrets.removed_from_text(text)
+            text = session.secrets.redact_text(text)
         return text
 
     async def _ask_signed_in(
@@ -126,7 +126,7 @@ class Logins:
         except SignInFailed as failure:
             session.failures += 1
             if not failure.is_transient or session.failures >= _MOST_FAILURES:
-                detail = session.secrets.removed_from_text(str(failure))
+                detail = session.secrets.redact_text(str(failure))
                 session.problem = Refusal(Reason.LOGIN, detail, retry_at=self._now() + HOUR)
         else:
             session.sign_ins += 1
@@ -141,7 +141,7 @@ class Logins:
         if session.problem:  # several requests in flight may show one failure
             return
         session.is_unproved, now = False, self._now()
-        record = await self._update(session, after, now, session.secrets.removed_from_text(how))
+        record = await self._update(session, after, now, session.secrets.redact_text(how))
         session.problem = attempts.reason_to_wait(record, session.login.fingerprint(), now)
 
     async def _update(self, session: Session, change: Callable[..., Host], *details: object) -> Host:

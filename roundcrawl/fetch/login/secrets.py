@@ -50,27 +50,26 @@ class Secrets:
             if name in self._cookie_names and unquote(value).casefold() not in self._user_names:
                 self._add_tokens(value)
 
-    def removed_from_text(self, text: str) -> str:
+    def redact_text(self, text: str) -> str:
         for spelling in sorted(self._spellings, key=len, reverse=True):
             text = text.replace(spelling, REMOVED)
         for pattern in self._labelled:
             text = re.sub(pattern, rf"\1{REMOVED}", text)
         return text
 
-    def removed_from(self, answer: Response) -> Response:
+    def redact(self, answer: Response) -> Response:
+        """Return the answer without any known secret, and without the values of the cookies that it sets."""
         self.add_cookies(answer, is_login=False)
-        return self.removed_keeping_cookies(without_cookies(answer))
+        return self.redact_keeping_cookies(without_cookies(answer))
 
-    def removed_keeping_cookies(self, answer: Response) -> Response:
+    def redact_keeping_cookies(self, answer: Response) -> Response:
         body = answer.body
         for spelling in sorted(self._spellings, key=len, reverse=True):
             body = body.replace(spelling.encode(errors="replace"), REMOVED.encode())
         for pattern in self._labelled:
             body = re.sub(pattern.encode(errors="replace"), rf"\1{REMOVED}".encode(), body)
-        headers = tuple((name, self.removed_from_text(value)) for name, value in answer.headers)
-        return replace(
-            answer, headers=headers, body=body, detail=answer.detail and self.removed_from_text(answer.detail)
-        )
+        headers = tuple((name, self.redact_text(value)) for name, value in answer.headers)
+        return replace(answer, headers=headers, body=body, detail=answer.detail and self.redact_text(answer.detail))
 
     def _add_password(self, password: str) -> None:
         """Add a password. One that could be an ordinary word is removed only after a label, to spare other text."""

@@ -38,6 +38,8 @@ class _Lapse(Enum):
 
 @dataclass
 class Session:
+    """What a batch knows of one login: its secrets, its sign-ins, and which pages they have opened."""
+
     login: Login
     secrets: Secrets = field(default_factory=Secrets)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)

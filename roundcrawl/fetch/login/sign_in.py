@@ -116,7 +116,7 @@ class SignIn:
         self, url: str, method: str = "GET", headers: dict[str, str] | None = None, body: bytes | None = None
     ) -> Response | Refusal:
         pending = PendingRequest(url, Purpose.LOGIN, lambda _: _MOST_BYTES, method, headers or {}, body=body)
-        logged_url = self._session.secrets.removed_from_text(url)
+        logged_url = self._session.secrets.redact_text(url)
         is_first = url == self._login.url and body is None
         answer = await self._hosts.fetch(self._host, replace(pending, follows_up=not is_first, logged_url=logged_url))
         if isinstance(answer, Response):

@@ -11,7 +11,7 @@ from typing import Any
 
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.results import BatchResults
-from roundcrawl.fetch.sending.silence import UnresponsiveHosts, was_silent
+from roundcrawl.fetch.sending.unresponsive_hosts import UnresponsiveHosts, was_silent
 from roundcrawl.model.controls import Controls
 from roundcrawl.model.failures import INTERRUPTED
 from roundcrawl.net.open_files import fit_connections
@@ -154,6 +154,7 @@ class RequestLimiter:
         return max(self.controls.blocked_until(host.name), self.controls.paused_until()) <= now < self.deadline
 
     async def wait_for_host(self, host: HostState, *, follows_up: bool = False) -> None:
+        """Wait until the host's pace allows a request, or raise HostClosed if it will not in this batch."""
         while True:
             self.require_open(host)
             now = self.now()

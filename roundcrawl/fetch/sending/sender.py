@@ -14,7 +14,7 @@ from roundcrawl.fetch.loans import Borrower
 from roundcrawl.fetch.login.secrets import Secrets
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.sending.limiter import RequestLimiter
-from roundcrawl.fetch.sending.reaching import HostReachability
+from roundcrawl.fetch.sending.reachability import HostReachability
 from roundcrawl.model.failures import INTERRUPTED
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Purpose
@@ -134,7 +134,7 @@ class Sender:
                 with self.limiter.silence.timed(host, uses_connection=True):
                     response = await self.fetchers.fetch(request)
                 if self._tokens and (tokens := self._tokens.get(domain_of(host.name))):
-                    response = tokens.removed_keeping_cookies(response)
+                    response = tokens.redact_keeping_cookies(response)
                 fails_over = not (response.was_sent or is_last or response.is_our_fault)
                 is_excused = self.reaching.note(host, request, response, evidence, started_at, fails_over=fails_over)
                 # A server may give up on a reader that our own lack of memory has held back.

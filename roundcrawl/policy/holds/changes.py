@@ -36,6 +36,7 @@ class MassChange:
 
     @property
     def newly_affected(self) -> int:
+        """The number of pages with a document that have joined in this round."""
         return sum(bool(each.hold.document) and each.hold.url_id not in self.earlier for each in self.seen)
 
     @property

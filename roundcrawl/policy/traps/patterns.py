@@ -38,6 +38,7 @@ class Shape:
 
 @lru_cache(maxsize=4096)
 def shape_of(url: str) -> Shape:
+    """Reduce a URL to its pattern, by replacing the parts that vary with `*`."""
     target = target_of(url)
     path, _, query = target.partition("?")
     segments = [segment for segment in path.split("/") if segment]

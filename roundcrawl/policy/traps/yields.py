@@ -25,6 +25,8 @@ _MOST_PATTERNS_OF_A_LEAD = 6  # two for each of three steps, as in listing -> re
 
 
 class Yield(Enum):
+    """What the first fetch of a URL gave."""
+
     DOCUMENT = auto()
     WITHHELD = auto()  # noindex, or 401 or 403
     ELSEWHERE = auto()  # a redirect, or a copy

@@ -26,7 +26,7 @@ def stylesheet(css: str) -> Html:
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, if_empty: str) -> Html:
     rows = list(rows)
     if not rows:
-        return nothing(if_empty)
+        return empty_note(if_empty)
     kinds = ["number" if isinstance(value, int | float) else "text" for value in rows[0]]
 
     def line(cell: str, values: Sequence[object]) -> Html:
@@ -35,7 +35,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, if_empty
     return tag("table", line("th", headings), *(line("td", row) for row in rows))
 
 
-def nothing(text: str) -> Html:
+def empty_note(text: str) -> Html:
     return tag("p", text, class_="nothing")
 
 

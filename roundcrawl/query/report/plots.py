@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 
-from roundcrawl.query.report.markup import Html, nothing, tag
+from roundcrawl.query.report.markup import Html, empty_note, tag
 
 Series = Mapping[str, Sequence[float]]
 
@@ -13,10 +13,10 @@ _MOST_LABELS = 10
 _BAR_PITCH, _BAR_LEFT, _BAR_RIGHT = 24, 140, 460
 
 
-def columns(labels: Sequence[object], series: Series) -> Html:
+def column_chart(labels: Sequence[object], series: Series) -> Html:
     """Draw a stacked column chart, with one column for each label."""
     if not labels:
-        return nothing("Nothing yet.")
+        return empty_note("Nothing yet.")
     step = (_RIGHT - _LEFT) / len(labels)
     width = min(0.7 * step, 44)
     y, frame = _frame(labels, max(map(sum, zip(*series.values(), strict=True))))
@@ -31,9 +31,9 @@ def columns(labels: Sequence[object], series: Series) -> Html:
     return _figure([*frame, *shapes], _HEIGHT, list(series))
 
 
-def lines(labels: Sequence[object], series: Series) -> Html:
+def line_chart(labels: Sequence[object], series: Series) -> Html:
     if not labels:
-        return nothing("Nothing yet.")
+        return empty_note("Nothing yet.")
     y, frame = _frame(labels, max(map(max, series.values())))
     shapes = []
     for number, (name, values) in enumerate(series.items()):
@@ -51,10 +51,10 @@ def lines(labels: Sequence[object], series: Series) -> Html:
     return _figure([*frame, *shapes], _HEIGHT, list(series))
 
 
-def bars(counts: Mapping[str, int], series_of: Callable[[str], int] = lambda _: 0) -> Html:
+def bar_chart(counts: Mapping[str, int], series_of: Callable[[str], int] = lambda _: 0) -> Html:
     """Draw a horizontal bar for each name."""
     if not any(counts.values()):
-        return nothing("None.")
+        return empty_note("None.")
     shapes = []
     for at, (name, count) in enumerate(counts.items()):
         top, length = at * _BAR_PITCH + 4, max((_BAR_RIGHT - _BAR_LEFT) * count / max(counts.values()), 1)

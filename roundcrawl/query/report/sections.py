@@ -5,7 +5,7 @@ from duckdb import DuckDBPyConnection
 from roundcrawl.model.failures import OUTCOME
 from roundcrawl.query.connection import executed, streamed
 from roundcrawl.query.report import plots
-from roundcrawl.query.report.markup import Html, nothing, table, tag
+from roundcrawl.query.report.markup import Html, empty_note, table, tag
 from roundcrawl.query.status import Status
 from roundcrawl.store.sql import Relation, queries_beside, query
 
@@ -34,10 +34,10 @@ def sections(connection: DuckDBPyConnection, status: Status) -> list[Html]:
     requests, feed = by_round("answered", "failed"), by_round("new_or_changed", "removed")
     rate, coverage = by_round("pages_a_second"), by_round("requested", "known")
     answers = dict(executed(connection, query(_OUTCOMES, most=_MOST_ROWS)).fetchall())
-    outcomes = plots.bars(answers, lambda outcome: int(not outcome.startswith(("HTTP 2", "HTTP 3"))))
-    reasons = plots.bars(dict(list(status.reasons.items())[:_MOST_ROWS]), lambda _: 2)
+    outcomes = plots.bar_chart(answers, lambda outcome: int(not outcome.startswith(("HTTP 2", "HTTP 3"))))
+    reasons = plots.bar_chart(dict(list(status.reasons.items())[:_MOST_ROWS]), lambda _: 2)
     ages = dict(executed(connection, _sql("ages", hours=list(_AGES.values()))).fetchall())
-    freshness = plots.columns([*_AGES, "older"], {"pages": [ages.get(bin_, 0) for bin_ in range(len(_AGES) + 1)]})
+    freshness = plots.column_chart([*_AGES, "older"], {"pages": [ages.get(bin_, 0) for bin_ in range(len(_AGES) + 1)]})
     hosts = listing(
         ("Host", "State", "Documents", "Requests", "Median ms"), _sql("top_hosts", most=_MOST_ROWS), "No host yet."
     )
@@ -49,14 +49,14 @@ def sections(connection: DuckDBPyConnection, status: Status) -> list[Html]:
     )
     broken = _broken_links(connection)
     return [
-        _section("Requests", "By round, robots.txt and sitemaps included.", plots.columns(*requests)),
-        _section("Throughput", "Pages a second, from the start of a round to its commit.", plots.lines(*rate)),
-        _section("Coverage", "Pages in scope at the end of each round.", plots.lines(*coverage)),
-        _section("Changes", "Documents that each round sent to the feed.", plots.columns(*feed)),
+        _section("Requests", "By round, robots.txt and sitemaps included.", plots.column_chart(*requests)),
+        _section("Throughput", "Pages a second, from the start of a round to its commit.", plots.line_chart(*rate)),
+        _section("Coverage", "Pages in scope at the end of each round.", plots.line_chart(*coverage)),
+        _section("Changes", "Documents that each round sent to the feed.", plots.column_chart(*feed)),
         _section("Outcomes", "What requests for pages came to.", outcomes),
         _section("Left out", "Why URLs have no page.", reasons),
         _section(
-            "Freshness", "Live pages, by the time since their last check.", freshness if ages else nothing("None.")
+            "Freshness", "Live pages, by the time since their last check.", freshness if ages else empty_note("None.")
         ),
         _section("Top hosts", "By their documents.", hosts),
         _section("Copies", "The documents that have the most.", copies, is_wide=True),
@@ -78,6 +78,6 @@ def _broken_links(connection: DuckDBPyConnection) -> Html:
 def _carriers(urls: list[str], pages: int) -> Html:
     lines = [tag("div", url) for url in urls]
     if pages > len(urls):
-        lines.append(nothing(f"The first query in docs/queries.md lists these and the other {pages - len(urls):,}."))
+        lines.append(empty_note(f"The first query in docs/queries.md lists these and the other {pages - len(urls):,}."))
     rest = tag("details", tag("summary", f"{pages - _UNFOLDED:,} more"), *lines[_UNFOLDED:])
     return tag("div", *lines[:_UNFOLDED], rest if pages > _UNFOLDED else None)

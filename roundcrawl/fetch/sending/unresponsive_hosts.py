@@ -77,6 +77,7 @@ class UnresponsiveHosts:
             task.cancel()
 
     def abandon_all(self) -> None:
+        """Cancel every wait that has lasted several seconds, so that the batch can end."""
         self._abandon(list(self._waits), _SILENT_SECONDS, math.inf)
 
     def free_connections(self, wanted: int) -> None:
