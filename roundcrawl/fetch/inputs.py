@@ -31,6 +31,8 @@ from roundcrawl.web.urls import host_of, port_of
 
 @dataclass(frozen=True)
 class BatchInputs:
+    """All that a batch reads from the store before its first request."""
+
     shards: Sequence[int]
     hosts: list[HostState]
     admission: Admission
@@ -47,17 +49,17 @@ class BatchInputs:
 
 
 def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoints) -> BatchInputs | None:
-    """None if there is nothing to fetch."""
+    """Read the inputs of the batch of `shards`, or return None if there is nothing to fetch."""
     store, head = round_.store, round_.head
-    frontier = parquet.read(store, FRONTIER, round_.files(Stage.FRONTIER, FRONTIER, shards))
-    if not round_.plan.fetching or not (frontier.num_rows or checkpoints.pings or head.files_of(PINGS, shards)):
+    frontier = parquet.read(store, FRONTIER, round_.written(Stage.FRONTIER, shards))
+    if not round_.plan.fetching or not (frontier.num_rows or checkpoints.pings or round_.committed(shards).has(PINGS)):
         return None
     urls = to_records(Url, frontier)
     partly_chosen = {url.host for url, whole in zip(urls, frontier["is_whole"].to_pylist(), strict=True) if not whole}
     with database(store) as db:
         pings = _due_pings(db, round_, shards, checkpoints)
         names = dict.fromkeys([*(url.host for url in urls), *(ping.host for ping in pings)])
-        stored = db.arrow(db.current(HOSTS, head.files_of(HOSTS, shards), only=db.texts("host", names)))
+        stored = db.arrow(db.current(HOSTS, round_.committed(shards), only=db.texts("host", names)))
         records = {record.host: record for record in to_records(Host, stored)}
         left_out = beyond_allowance(db, head, urls, records, time.time())
         urls = [url for url in urls if url.host not in left_out.hosts]
@@ -94,18 +96,18 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
 
 
 def read_hosts(round_: OpenRound, checkpoints: Checkpoints, names: Collection[str]) -> list[HostState]:
-    """Hosts of the batch's shards that have nothing due themselves."""
+    """Read the state of hosts that belong to the batch's shards but have nothing due themselves."""
     if not names:
         return []
     with database(round_.store) as db:
-        files = round_.head.files_of(HOSTS, set(map(round_.shard_of, names)))
-        rows = db.arrow(db.current(HOSTS, files, only=db.texts("host", names)))
+        committed = round_.committed(set(map(round_.shard_of, names)))
+        rows = db.arrow(db.current(HOSTS, committed, only=db.texts("host", names)))
     stored = {record.host: record for record in to_records(Host, rows)}
     return [_host_state(round_, checkpoints, stored.get(name) or Host(host=name)) for name in names]
 
 
 def read_unchosen_host(round_: OpenRound, checkpoints: Checkpoints, name: str) -> HostState:
-    """One that the running batch turns out to need. If it is slow, a checkpoint names it for `hosts_of_a_crash`."""
+    """Read a host that the running batch turns out to need. A slow one is checkpointed, for `hosts_of_a_crash`."""
     [host] = read_hosts(round_, checkpoints, [name])
     if pace.delay(host.record, host.limits) > UNSAVED_WAIT_SECONDS:
         checkpoints.save(Rows(hosts={name: host.saved}))
@@ -113,7 +115,7 @@ def read_unchosen_host(round_: OpenRound, checkpoints: Checkpoints, name: str) -
 
 
 def hosts_of_a_crash(round_: OpenRound, checkpoints: Checkpoints) -> set[str]:
-    """Those that a crashed batch may have been asking, though nothing of theirs was chosen for it."""
+    """Return the hosts that a crashed batch may have been contacting, though none of their URLs was chosen."""
     if not checkpoints.crashed:
         return set()
     keys = [key for key in inbox.waiting(round_.store, round_.head) if inbox.action_of(key) is Action.PING]
@@ -134,9 +136,7 @@ def _host_state(round_: OpenRound, checkpoints: Checkpoints, stored: Host) -> Ho
 
 
 def _due_pings(db: Database, round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoints) -> list[StoredPing]:
-    stored = db.arrow(
-        "FROM pings WHERE state = 'pending'", pings=db.current(PINGS, round_.head.files_of(PINGS, shards))
-    )
+    stored = db.arrow("FROM pings WHERE state = 'pending'", pings=db.current(PINGS, round_.committed(shards)))
     pings = {ping.ping_id: ping for ping in to_records(StoredPing, stored)} | checkpoints.pings
     purged, now = round_.purged_hosts, time.time()
     return [
@@ -147,15 +147,18 @@ def _due_pings(db: Database, round_: OpenRound, shards: Sequence[int], checkpoin
 
 
 def _known_ids(db: Database, round_: OpenRound, shards: Sequence[int], hosts: Sequence[str]) -> "array[int]":
-    files = [*round_.head.files_of(URLS, shards), *round_.files(Stage.FRONTIER, URLS, shards)]
-    urls = db.current(URLS, files, only=db.texts("host", hosts), by="host")
+    urls = db.current(URLS, round_.as_of(Stage.FRONTIER, shards), only=db.texts("host", hosts), by="host")
     ids = db.arrow("SELECT url_id FROM urls ORDER BY url_id", urls=urls)
     return array("Q", ids["url_id"].to_numpy().tobytes())
 
 
 def pinged_urls(db: Database, round_: OpenRound, shards: Sequence[int], pings: Sequence[StoredPing]) -> dict[str, Url]:
+    """Return the known URLs among those that `pings` name."""
     if not pings:
         return {}
-    files = [*round_.head.files_of(URLS, shards), *round_.files(Stage.FRONTIER, URLS, shards)]
-    rows = db.arrow(db.current(URLS, files, only=db.url_ids(url for ping in pings for url in ping.urls)))
+    rows = db.arrow(
+        db.current(
+            URLS, round_.as_of(Stage.FRONTIER, shards), only=db.url_ids(url for ping in pings for url in ping.urls)
+        )
+    )
     return {url.url: url for url in to_records(Url, rows)}

@@ -13,13 +13,14 @@ _sql = queries_beside(__file__)
 
 
 def addressed_to(db: Database, rows: Relation, own: Collection[int], sharding: ShardMap) -> TempTable:
-    """Those of `rows` whose `url` belongs to the shards `own`. They gain url_id, host, domain and shard."""
+    """Return those of `rows` whose `url` belongs to the shards `own`, with url_id, host, domain and shard added."""
     rows = query("SELECT *, md5_number_lower(url) AS url_id, host_of(url) AS host FROM given", given=rows)
     owned = "SELECT given.*, domain, owner AS shard FROM given JOIN owners USING (host) WHERE owner IN $own"
     return db.materialize(owned, given=rows, owners=owners_of(db, rows, sharding), own=own)
 
 
 def write_discoveries(db: Database, outlinks: Sequence[DataFile], sharding: ShardMap, round_: int) -> list[DataFile]:
+    """Write the distinct targets of the links that are followed, each addressed to the shard that owns it."""
     if not outlinks:
         return []
     # Where a resource redirects to is queued with the other resources, in resources.py.

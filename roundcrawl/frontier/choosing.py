@@ -36,8 +36,8 @@ class _Share:
     is_whole: bool  # in every lane
 
 
-def due_by_lane(db: Database, head: Commit, shards: Collection[int], edits: UrlEdits) -> TempTable:
-    """For each host and lane in which any URLs are due: their count, and their best priority."""
+def count_due_by_lane(db: Database, head: Commit, shards: Collection[int], edits: UrlEdits) -> TempTable:
+    """Count the due URLs of each host and lane, and find their best priority."""
     totals = HostTotals(db, head, shards, time.time())
     changed = totals.changed(lambda hosts: edits.rows(hosts, by="host"), edits.edited)
     if totals.kept:
@@ -46,11 +46,11 @@ def due_by_lane(db: Database, head: Commit, shards: Collection[int], edits: UrlE
 
 
 def choose_batch(db: Database, edits: UrlEdits, due: TempTable, hosts: Relation, controls: Controls) -> Relation | None:
-    """The rows of the table frontier, if there are any."""
+    """Return the rows of the table `frontier`, or None if nothing can be fetched."""
     now = time.time()
     if not due.count or controls.paused_until() > now:
         return None
-    shares = _share_out(db, due, paces(db, hosts, controls, due), controls, now)
+    shares = _share_out(db, due, host_paces(db, hosts, controls, due), controls, now)
     if not shares:
         return None
     loaded = db.load(pa.Table.from_pylist(list(map(vars, shares))))
@@ -65,16 +65,19 @@ def choose_batch(db: Database, edits: UrlEdits, due: TempTable, hosts: Relation,
     )
 
 
-def left_waiting(db: Database, due: Relation, frontier: Relation) -> dict[int, dict[str, int]]:
-    """For the running batch's estimate of the time left."""
+def count_left_waiting(db: Database, due: Relation, frontier: Relation) -> dict[int, dict[str, int]]:
+    """Count the due URLs that were not chosen, by shard and host, so that the batch can estimate the time left."""
     waiting: dict[int, dict[str, int]] = defaultdict(dict)
     for shard, host, urls in db.rows(_sql("left_waiting", due=due, frontier=frontier, most_hosts=_MOST_WAITING_HOSTS)):
         waiting[shard][host] = urls
     return waiting
 
 
-def paces(db: Database, hosts: Relation, controls: Controls, work: Relation) -> Relation:
-    """When each host of `work` is free, by its pace and the controls. Those are kept apart, so they can be lifted."""
+def host_paces(db: Database, hosts: Relation, controls: Controls, work: Relation) -> Relation:
+    """Return when each host of `work` may next be contacted, by its pace and the controls.
+
+    Controls are not stored with the hosts, so that they can be lifted.
+    """
     now = time.time()
     rows = [
         {"host": host, "blocked_until": controls.blocked_until(host)}

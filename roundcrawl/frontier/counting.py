@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from roundcrawl.store.database import Database
-from roundcrawl.store.derived.host_totals import HostTotals, coming, with_freshness
-from roundcrawl.store.derived.url_index import indexed_shards, unpacked
-from roundcrawl.store.manifests import DataFile, files_of
+from roundcrawl.store.derived.host_totals import HostTotals, future_due_times, with_freshness
+from roundcrawl.store.derived.url_index import indexed_shards, unpack_entries
+from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import DUE_TIMES, HOST_TOTALS, LINK_UPDATES, URL_INDEX, URLS, Table
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import Relation, in_order, queries_beside, query, union
 
 _sql = queries_beside(__file__)
@@ -17,6 +18,8 @@ _sql = queries_beside(__file__)
 
 @dataclass(frozen=True)
 class CountedTotals:
+    """The totals of some shards at the end of a round, and the files that were written for them."""
+
     by_host: Relation  # every host's totals, with their freshness
     touched: Relation  # the hosts whose URLs the round has changed
     now: datetime
@@ -24,30 +27,32 @@ class CountedTotals:
 
 
 def count_urls(db: Database, round_: OpenRound, shards: Collection[int], now: float) -> CountedTotals:
-    """Comes after dedup_set."""
-    head, number = round_.head, round_.number
-    stored, added, index = head.files_of(URLS, shards), round_.kept(URLS, shards), round_.kept(URL_INDEX, shards)
-    written, updates = db.all(URLS, added), db.all(LINK_UPDATES, files_of(LINK_UPDATES, added))
-    totals = HostTotals(db, head, shards, now)
+    """Count each host's URLs after dedup_set: by a scan in a small shard, and by the changes in a large one."""
+    number, before, after = round_.number, round_.committed(shards), round_.as_of(Stage.DEDUP, shards)
+    added = round_.written(Stage.DEDUP, shards)
+    written, updates = db.all(URLS, added), db.all(LINK_UPDATES, added)
+    totals = HostTotals(db, round_.head, shards, now)
 
     def urls_of(hosts: Relation | None) -> Relation:
-        return db.current(URLS, [*stored, *added], hosts, by="host")
+        return db.current(URLS, after, hosts, by="host")
 
     rewritten, gains, due_times = written, [], []
     if totals.kept:
-        entries = unpacked(db.all(URL_INDEX, [file for file in index if file.shard in totals.kept]))
+        entries = unpack_entries(db.all(URL_INDEX, Snapshot.of(added, totals.kept)))
         own = "FROM written SEMI JOIN (FROM entries WHERE is_new = $is_new) USING (url_id)"
         new, old = (query(own, written=written, entries=entries, is_new=is_new) for is_new in (True, False))
         rewritten = db.materialize("SELECT url_id, host, shard FROM old", old=old)
         raised = db.materialize(_sql("raised_urls", updates=updates, entries=entries, written=written))
         gains = [totals.gain_by_new(new), totals.gain_by_links(raised)]
-        later, earlier = (coming(urls, totals.now) for urls in (union(new, old), db.current(URLS, stored, rewritten)))
+        later, earlier = (
+            future_due_times(urls, totals.now) for urls in (union(new, old), db.current(URLS, before, rewritten))
+        )
         due_times.append(_sql("changed_due_times", coming=later, earlier=earlier, raised=raised, now=totals.now))
     changed = db.materialize(totals.changed(urls_of, union(rewritten, totals.with_overdue_hot_pages()), *gains))
 
-    if starting := indexed_shards([*head.files_of(URL_INDEX, shards), *index]) - set(totals.kept):
-        urls = db.current(URLS, [file for file in (*stored, *added) if file.shard in starting])
-        due_times.append(coming(urls, totals.now))
+    if starting := indexed_shards(after) - set(totals.kept):
+        urls = db.current(URLS, Snapshot.of(after, starting))
+        due_times.append(future_due_times(urls, totals.now))
     files = []
     if keeping := {*totals.kept, *starting}:
         text = "SELECT *, $now AS counted_at FROM changed WHERE shard IN $shards"

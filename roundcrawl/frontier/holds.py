@@ -1,27 +1,28 @@
 """What holds do to the known URLs outside a batch's own review (corpus/holds)."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from roundcrawl.frontier.intake.seeding import posted_seeds
 from roundcrawl.frontier.url_edits import UrlEdits, forgotten
 from roundcrawl.model.controls import Action
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile, Stage
+from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, HOLDS
+from roundcrawl.store.snapshot import Source
 from roundcrawl.store.sql import queries_beside, query
 
 _sql = queries_beside(__file__)
 
 
 def make_held_pages_due(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> None:
-    """Those whose change has been accepted, and those that have been seeded again. With no `hold_days`, all."""
-    if not (files := round_.head.files_of(HOLDS, shards)):
+    """Make held pages due whose change was accepted or that were seeded again, or all if `hold_days` is 0."""
+    if not round_.committed(shards).has(HOLDS):
         return
     due = db.materialize(
         _sql(
             "held_pages_due",
-            holds=db.current(HOLDS, files),
+            holds=db.current(HOLDS, round_.committed(shards)),
             accepted=db.texts("host", {control.host for control in round_.controls(Action.ACCEPT) if control.host}),
             seeded=query("SELECT url FROM seeds", seeds=posted_seeds(db, round_, shards)),
             holds_nothing=not db.settings.hold_days,
@@ -34,10 +35,10 @@ def make_held_pages_due(db: Database, round_: OpenRound, shards: Collection[int]
 
 
 def forget_renamed_pages(
-    db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits, catalog: Sequence[DataFile]
+    db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits, catalog: Source
 ) -> None:
-    """The dead URLs whose documents the round's `catalog` has given to their new names."""
-    if not (round_.head.files_of(HOLDS, shards) or round_.files(Stage.FETCH, HOLDS, shards)):
+    """Take the pages from the dead URLs whose documents the round's `catalog` has given to their new names."""
+    if not round_.as_of(Stage.FETCH, shards).has(HOLDS):
         return
     removed = db.materialize(
         "SELECT url_id, host FROM entries WHERE standing = 'removed'", entries=db.all(CATALOG, catalog)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.store.database import Database
-from roundcrawl.store.derived.url_index import entries_of, indexed_shards, large_shards, look_up, packed
+from roundcrawl.store.derived.url_index import entries_of, indexed_shards, large_shards, look_up, pack_entries
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import URL_INDEX, URLS
@@ -13,13 +13,15 @@ from roundcrawl.store.sql import Relation, in_order, queries_beside, query, unio
 _sql = queries_beside(__file__)
 
 
-def entries(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits, wanted: Relation) -> Relation:
-    """The index entries of at least those of `wanted` that are known, as they now stand, with `is_edited`."""
-    files = round_.head.files_of(URL_INDEX, shards)
-    indexed = indexed_shards(files)
-    stored = [look_up(db, files, wanted, indexed)] if indexed else []
+def read_entries(
+    db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits, wanted: Relation
+) -> Relation:
+    """Return the current index entries, with `is_edited`, of at least the known URLs among `wanted`."""
+    committed = round_.committed(shards)
+    indexed = indexed_shards(committed)
+    stored = [look_up(db, committed, wanted, indexed)] if indexed else []
     if others := set(shards) - indexed:
-        stored.append(entries_of(db.current(URLS, round_.head.files_of(URLS, others)), edits.now))
+        stored.append(entries_of(db.current(URLS, round_.committed(others)), edits.now))
     text = """SELECT *, false AS is_edited FROM stored ANTI JOIN edited USING (url_id)
               UNION ALL BY NAME SELECT *, true AS is_edited FROM edited"""
     return query(text, stored=union(*stored), edited=entries_of(edits.edited, edits.now))
@@ -28,16 +30,19 @@ def entries(db: Database, round_: OpenRound, shards: Collection[int], edits: Url
 def write_index(
     db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits, news: Relation
 ) -> list[DataFile]:
-    """The entries that the round has changed, and all those of a large shard that has none. `news` is from merging."""
-    head, number = round_.head, round_.number
-    indexed = indexed_shards(head.files_of(URL_INDEX, shards))
+    """Write the entries that the round has changed, and the whole index of a large shard that has none.
+
+    `news` is what `merge_links` returned.
+    """
+    committed, number = round_.committed(shards), round_.number
+    indexed = indexed_shards(committed)
     files = []
     if indexed:
         edited = entries_of(edits.edited, edits.now)
         rows = _sql("changed_entries", edited=edited, news=news, shards=indexed, round=number)
-        files += db.write(URL_INDEX, in_order(URL_INDEX, packed(rows)), number)
-    for shard in large_shards(head.files_of(URLS, shards)) - indexed:
+        files += db.write(URL_INDEX, in_order(URL_INDEX, pack_entries(rows)), number)
+    for shard in large_shards(committed) - indexed:
         text = "SELECT *, false AS is_new, $round AS round FROM entries WHERE shard = $shard"
         rows = query(text, entries=entries_of(edits.rows(), edits.now), shard=shard, round=number)
-        files += db.write(URL_INDEX, in_order(URL_INDEX, packed(rows)), number, first_round=0)
+        files += db.write(URL_INDEX, in_order(URL_INDEX, pack_entries(rows)), number, first_round=0)
     return files

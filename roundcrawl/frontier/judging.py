@@ -1,4 +1,4 @@
-"""Holds URLs against the scope and the sites' rules.
+"""Checks URLs against the scope and the sites' rules.
 
 Most URLs differ in nothing that admission looks at. DuckDB sorts them into cases, and one URL of each case is judged.
 """
@@ -23,7 +23,7 @@ _NO_KIND = -1  # of a host on which each URL is a case of its own
 
 
 def with_verdicts(db: Database, urls: Relation, admission_for: Callable[[Iterable[str]], Admission]) -> Relation:
-    """`urls` with the columns refusal, importance, fixed and hot. They are read three times."""
+    """Return `urls` with the columns refusal, importance, fixed and hot added. They are read three times."""
     numbers: dict[Hashable, int] = {None: _NO_KIND}
 
     def kind(admission: Admission, host: str) -> int:

@@ -20,7 +20,10 @@ _sql = queries_beside(__file__)
 
 
 def links_to(db: Database, round_: OpenRound, shards: Sequence[int]) -> Relation:
-    """Each link addressed to `shards`, once. The file of a single process has no link twice, and is read in place."""
+    """Return each link addressed to `shards` once.
+
+    A single process writes no link twice, so its file is read in place.
+    """
     discoveries = round_.files(Stage.LINKS, DISCOVERIES, round_.shards)
     links = _sql("addressed_links", discoveries=db.all(DISCOVERIES, discoveries), shards=shards)
     return (
@@ -31,7 +34,7 @@ def links_to(db: Database, round_: OpenRound, shards: Sequence[int]) -> Relation
 
 
 def without_withdrawn_seeds(db: Database, edits: UrlEdits, links: Relation, round_: int) -> Relation:
-    """A redirect to a seed that an operator has withdrawn by name, or in this round, counts as an ordinary link."""
+    """Make an ordinary link of each redirect to a seed that was withdrawn by name, or in this round."""
     named = db.materialize(_sql("barred_seeds", seeds=db.current(SEEDS, edits.seeds), round=round_))
     if not named.count:
         return links
@@ -40,7 +43,7 @@ def without_withdrawn_seeds(db: Database, edits: UrlEdits, links: Relation, roun
 
 
 def add_redirected_seeds(db: Database, edits: UrlEdits, links: Relation, sharding: ShardMap) -> list[DataFile]:
-    """Where a seed redirects to is in scope too. It opens no local address, since nobody typed it."""
+    """Add the targets of the seeds' redirects as seeds. They open no local address, since nobody typed them."""
     seeds = live_seeds(db, edits.seeds)
     new = db.materialize(
         "FROM links ANTI JOIN seeds USING (url) WHERE depth = 0 AND purpose = 'page'", links=links, seeds=seeds
@@ -53,9 +56,10 @@ def add_redirected_seeds(db: Database, edits: UrlEdits, links: Relation, shardin
 
 
 def merge_links(db: Database, edits: UrlEdits, links: Relation, entries: Relation, hosts: Relation) -> Relation:
-    """Return the links that may have told something, with their `effect`. `entries` are those of the known URLs.
+    """Add new link targets to the known URLs, and update those that a link tells something about.
 
-    Most links bring nothing, and few need the row of their URL.
+    Return the links that may have done either, with their `effect`. `entries` are the index entries of the known URLs,
+    which spare most links a read of their URL's row.
     """
     options = {"limits_depth": any(site.max_depth is not None for site in db.settings.site), "most_hops": MAX_HOPS}
     ids = db.materialize(_sql("link_news", links=links, entries=entries, **options))

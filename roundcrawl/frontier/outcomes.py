@@ -15,13 +15,14 @@ _sql = queries_beside(__file__)
 
 
 def take_outcomes(db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEdits) -> None:
+    """Put into `edits` what the round's earlier stages have learned of the known URLs."""
     for stage in (Stage.FRONTIER, Stage.FETCH, Stage.LINKS):
         if files := round_.files(stage, URLS, shards):
             edits.put(db.all(URLS, files))
     if any(output.counts["reparsed"] for output in round_.outputs(Stage.LINKS, shards).values()):
-        pages = db.all(PAGES, round_.files(Stage.LINKS, PAGES, shards))
+        pages = db.all(PAGES, round_.written(Stage.LINKS, shards))
         edits.put(_sql("reparsed", urls=edits.rows(pages), pages=pages))
-    _follow_new_robots_rules(db, edits, db.all(HOSTS, round_.files(Stage.FETCH, HOSTS, shards)))
+    _follow_new_robots_rules(db, edits, db.all(HOSTS, round_.written(Stage.FETCH, shards)))
 
 
 def _follow_new_robots_rules(db: Database, edits: UrlEdits, hosts: Relation) -> None:

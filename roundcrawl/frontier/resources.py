@@ -22,19 +22,19 @@ _sql = queries_beside(__file__)
 
 
 def take_renders(db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEdits, links: Relation) -> None:
-    """`links` are those that merging has returned."""
-    files = round_.files(Stage.LINKS, RENDERS, round_.shards)
+    """Queue the resources that renders asked for, and drop rendered noindex pages. `links` is from `merge_links`."""
+    linked = round_.written(Stage.LINKS, round_.shards)
     # A shard with no renders of its own may know resources that another's have asked for.
-    if not (files or db.settings.renders or round_.head.files_of(RENDERS, shards)):
+    if not (linked.has(RENDERS) or db.settings.renders or round_.committed(shards).has(RENDERS)):
         resources = "SELECT count(*) FROM edited WHERE purpose = 'resource'"  # from before rendering was turned off
         if round_.inbox_keys(Action.SEED) and db.value(resources, edited=edits.edited):
             _make_pages_of_linked_resources(db, round_, shards, edits, links)
         return
-    renders = db.all(RENDERS, files)
+    renders = db.all(RENDERS, linked)
     if (noindex := db.materialize("SELECT url_id, host FROM renders WHERE state = 'noindex'", renders=renders)).count:
         edits.put(query("SELECT * REPLACE ('noindex' AS reason) FROM urls", urls=forgotten(edits.rows(noindex))))
     _make_pages_of_linked_resources(db, round_, shards, edits, links)
-    outlinks = db.all(OUTLINKS, round_.files(Stage.LINKS, OUTLINKS, round_.shards))
+    outlinks = db.all(OUTLINKS, linked)
     asked = db.materialize(_sql("asked_resources", renders=renders, outlinks=outlinks))
     if asked.count:
         _queue_resources(db, edits, addressed_to(db, asked, shards, round_.sharding))
@@ -51,15 +51,15 @@ def _queue_resources(db: Database, edits: UrlEdits, asked: TempTable) -> None:
 def _make_pages_of_linked_resources(
     db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEdits, links: Relation
 ) -> None:
-    """Unless it is out of scope, or has proved to be of a type that is not turned on."""
+    """Queue a linked resource as a page, unless it is out of scope or of a type that is not turned on."""
     seeds = posted_seeds(db, round_, shards)
     linked = db.materialize(_sql("linked_pages", links=links, seeds=seeds))
     placed = "SELECT u.* REPLACE (l.depth AS depth, 0 AS hops) FROM urls u JOIN linked l USING (url_id)"
     urls = db.materialize(f"{placed} WHERE purpose = 'resource'", urls=edits.rows(linked), linked=linked)
     if not urls.count:
         return
-    responses = [*round_.head.files_of(RESPONSES, shards), *round_.files(Stage.FETCH, RESPONSES, shards)]
-    rows = db.rows(_sql("resource_types", urls=urls, responses=db.all(RESPONSES, responses)))
+    responses = db.all(RESPONSES, round_.as_of(Stage.FETCH, shards))
+    rows = db.rows(_sql("resource_types", urls=urls, responses=responses))
     admission = admission_for(db, edits.seeds, {host for _, host, *_ in rows})
     extractors = Extractors(db.settings.content)
     pages = [

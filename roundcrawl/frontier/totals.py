@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
-from roundcrawl.frontier.choosing import paces
+from roundcrawl.frontier.choosing import host_paces
 from roundcrawl.frontier.counting import count_urls
 from roundcrawl.model.controls import Controls
 from roundcrawl.model.history import History
@@ -17,7 +17,7 @@ from roundcrawl.model.records import HOUR
 from roundcrawl.policy.clocks import is_ahead
 from roundcrawl.policy.recrawl import solve_price
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile, Totals
+from roundcrawl.store.manifests import DataFile, Stage, Totals
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import COVERAGE, COVERAGE_COUNTS, HOSTS, PINGS, URLS
 from roundcrawl.store.sql import queries_beside, query
@@ -31,12 +31,9 @@ _PRICE_SCAN_URLS = 1_000_000  # of a shard, in that many rounds
 def shard_totals(
     db: Database, round_: OpenRound, shards: Collection[int], controls: Controls
 ) -> tuple[dict[int, Totals], list[DataFile]]:
-    """With the files of the running totals, and of coverage for the hosts that the round touched."""
+    """Return each shard's totals, and the new files of the running totals and of the touched hosts' coverage."""
     number, counted = round_.number, count_urls(db, round_, shards, time.time())
-    urls, hosts, pings = (
-        db.current(table, [*round_.head.files_of(table, shards), *round_.kept(table, shards)])
-        for table in (URLS, HOSTS, PINGS)
-    )
+    urls, hosts, pings = (db.current(table, round_.as_of(Stage.DEDUP, shards)) for table in (URLS, HOSTS, PINGS))
     summed = (*COVERAGE_COUNTS, "ages", "current")
     columns = ["host", "shard", *summed, "due_at", "hinted_at", "sitemap_at", "ping_at"]
     by_host = db.materialize(f"SELECT {', '.join(columns)} FROM totals", totals=counted.by_host)
@@ -47,7 +44,7 @@ def shard_totals(
     due = {
         row.pop("shard"): {name: at for name, at in row.items() if at not in (None, math.inf)}
         for row in db.arrow(
-            _sql("next_due", by_host=by_host, pings=pings, paces=paces(db, hosts, controls, work))
+            _sql("next_due", by_host=by_host, pings=pings, paces=host_paces(db, hosts, controls, work))
         ).to_pylist()
     }
     sample = None
@@ -66,7 +63,7 @@ def shard_totals(
 
 
 def whole_coverage(totals: Collection[Totals]) -> dict[str, Any]:
-    """The row of coverage for the whole store."""
+    """Add up the shards' totals into the row of `coverage` for the whole store."""
     sums: Counter[str] = Counter()
     for each in totals:
         sums.update(each.sums)
@@ -80,7 +77,7 @@ def whole_coverage(totals: Collection[Totals]) -> dict[str, Any]:
 
 
 def scheduling(totals: Collection[Totals], revisit_days: float) -> dict[str, float | None]:
-    """The commit's fields for what is due, and the revisit price if all shards have sent samples."""
+    """Return the commit's fields for what is due, and the revisit price if all shards have sent samples."""
     fields = {
         name: min((each.due[name] for each in totals if name in each.due), default=None)
         for name in ("due_at", "sitemap_due_at", "ping_due_at")
@@ -94,7 +91,10 @@ def scheduling(totals: Collection[Totals], revisit_days: float) -> dict[str, flo
 
 
 def _takes_sample(round_: OpenRound, known: float) -> bool:
-    """That is a scan, so it is the rarer the larger the shard. By powers of two, all shards meet in some rounds."""
+    """A sample costs a scan, so a larger shard takes it less often.
+
+    Powers of two make all shards meet in some rounds.
+    """
     doublings = int(known // _PRICE_SCAN_URLS).bit_length()
     is_early = round_.number < _PRICE_EVERY_ROUNDS and not doublings
     return is_early or round_.head.revisit_price is None or round_.number % (_PRICE_EVERY_ROUNDS << doublings) == 0

@@ -1,7 +1,7 @@
 """A stage's changes to the known URLs, laid over those in the store."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import MISSING, fields
 from datetime import UTC, datetime
 from functools import partial
@@ -14,6 +14,7 @@ from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import LINK_UPDATES, SEEDS, URLS
 from roundcrawl.store.seeds import admission_for
+from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import Relation, in_order, literal, queries_beside, query
 
 _sql = queries_beside(__file__)
@@ -21,14 +22,16 @@ _DEFAULTS = {field.name: field.default for field in fields(Url) if field.default
 
 
 class UrlEdits:
-    def __init__(self, db: Database, round_: OpenRound, shards: Collection[int], seeds: Sequence[DataFile]) -> None:
+    """The only way to change known URLs, from which the index and the totals follow. Reads see earlier edits."""
+
+    def __init__(self, db: Database, round_: OpenRound, shards: Collection[int], seeds: Source) -> None:
         self._db = db
         self._round = round_.number
-        self._files = round_.head.files_of(URLS, shards)
+        self._committed = round_.committed(shards)
         self._edited = db.materialize(db.all(URLS, []))
         self._has_edits = False
         self._updates: list[DataFile] = []
-        self.seeds = list(seeds)
+        self.seeds = Snapshot.of(seeds)
         self.now = datetime.fromtimestamp(time.time(), UTC)
 
     @property
@@ -37,14 +40,14 @@ class UrlEdits:
         return self._edited
 
     def rows(self, only: Relation | None = None, by: str = "url_id") -> Relation:
-        """The URLs as they now stand: all, or those that `only` has in the column `by`, which is url_id or host.
+        """Return the URLs as they now stand: all, or those that `only` has in the column `by`, url_id or host.
 
         Give `only` a column `host` in either case, or a large shard is scanned.
         """
         edited = query(f"FROM edited SEMI JOIN wanted USING ({by})", edited=self._edited, wanted=only) if only else None
         if only and by == "url_id":
             only = query("FROM wanted ANTI JOIN edited USING (url_id)", wanted=only, edited=self._edited)
-        stored = self._db.current(URLS, [*self._files, *self._updates], only, by)
+        stored = self._db.current(URLS, self._committed.plus(self._updates), only, by)
         return query(
             "FROM stored ANTI JOIN edited USING (url_id) UNION ALL FROM edited",
             stored=stored,
@@ -52,7 +55,7 @@ class UrlEdits:
         )
 
     def new_rows(self, given: Relation) -> Relation:
-        """Whole rows of URLs that are due now, from at least their url_id, url, host and shard."""
+        """Make whole rows of URLs that are due now, from at least their url_id, url, host and shard."""
         values = {name: literal(default) for name, default in _DEFAULTS.items()}
         values |= {name: name for name in self._db.column_names(given)}
         values |= {"first_seen_at": "$now", "next_due_at": "$now", "round": "0"}
@@ -60,6 +63,7 @@ class UrlEdits:
         return query(f"SELECT {columns} FROM given", given=given, now=self.now)
 
     def put(self, rows: Relation) -> None:
+        """Add whole rows, or replace those with the same url_id."""
         rows = query("SELECT * REPLACE ($round AS round) FROM given", given=rows, round=self._round)
         if not self._has_edits:  # so there is nothing to replace, and a long list of rows is copied only once
             self._has_edits = bool(self._db.insert(self._edited, rows))
@@ -67,16 +71,16 @@ class UrlEdits:
             self._db.upsert(self._edited, incoming, "url_id")
 
     def put_judged(self, rows: Relation, *, only_if_changed: bool = False) -> None:
-        """Put `rows`, held against the scope and the sites' rules."""
+        """Put `rows` after checking them against the scope and the sites' rules."""
         db = self._db
-        held = [] if only_if_changed else [db.materialize(rows)]  # all known URLs are better read again than held
-        if only_if_changed or held[0].count:
-            judged = with_verdicts(db, held[0] if held else rows, partial(admission_for, db, self.seeds))
+        copied = [] if only_if_changed else [db.materialize(rows)]  # all known URLs are better read again than copied
+        if only_if_changed or copied[0].count:
+            judged = with_verdicts(db, copied[0] if copied else rows, partial(admission_for, db, self.seeds))
             self.put(_sql("judged", urls=judged, now=self.now, by_rule=BY_RULE, only_if_changed=only_if_changed))
-        db.release(*held)
+        db.release(*copied)
 
     def put_updates(self, updates: Relation) -> None:
-        """Rows of link_updates, for URLs that have not been put. A stage can do this once."""
+        """Write rows of `link_updates` for URLs that have not been put. A stage can do this once."""
         rows = query("SELECT *, $round AS round FROM given", given=updates, round=self._round)
         self._updates = self._db.write(LINK_UPDATES, in_order(LINK_UPDATES, rows), self._round)
 
@@ -85,7 +89,7 @@ class UrlEdits:
         db = self._db
         rows = query("SELECT *, $round AS round FROM seeds ORDER BY domain", seeds=seeds, round=self._round)
         files = db.write(SEEDS, rows, self._round)
-        self.seeds += files
+        self.seeds = self.seeds.plus(files)
         if files and (hosts := db.column("SELECT DISTINCT host FROM urls WHERE reason = 'scope'", urls=self.rows())):
             outside = db.load({"host": hosts, "domain": list(map(db.suffixes.domain_of, hosts))})
             widened = db.materialize(
@@ -97,7 +101,7 @@ class UrlEdits:
         return files
 
     def relink(self, depths: Relation) -> None:
-        """Before pages move up to `depths`: under max_depth, have their links read again, to move up with them."""
+        """Make pages due that are about to move up to `depths`, so that under `max_depth` their links move up too."""
         db = self._db
         if all(site.max_depth is None for site in db.settings.site):
             return
@@ -107,8 +111,10 @@ class UrlEdits:
         self.put(query("FROM nearer SEMI JOIN limited USING (host)", nearer=nearer, limited=limited))
 
     def write(self) -> list[DataFile]:
+        """Write the edited rows, and return their files with those of the updates."""
         return [*self._db.write(URLS, in_order(URLS, self._edited), self._round), *self._updates]
 
 
 def forgotten(urls: Relation) -> Relation:
+    """Return the rows of `urls` without their pages, so that their documents go and their next visit starts afresh."""
     return _sql("forgotten", urls=urls)

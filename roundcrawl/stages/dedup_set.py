@@ -5,36 +5,35 @@ from collections.abc import Sequence
 
 from roundcrawl.corpus.copies.catalog import decide_catalog
 from roundcrawl.frontier.holds import forget_renamed_pages
-from roundcrawl.frontier.indexing import entries, write_index
+from roundcrawl.frontier.indexing import read_entries, write_index
 from roundcrawl.frontier.merging import add_redirected_seeds, links_to, merge_links, without_withdrawn_seeds
 from roundcrawl.frontier.outcomes import take_outcomes
 from roundcrawl.frontier.resources import take_renders
 from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.store.database import database
-from roundcrawl.store.manifests import Stage, files_of, rows_by_shard
+from roundcrawl.store.manifests import Stage, rows_by_shard
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, HOSTS, URLS
 from roundcrawl.store.seeds import seed_files
 
 
 def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
-    started_at, head = time.time(), round_.head
+    started_at = time.time()
     with database(round_.store) as db:
         decided = decide_catalog(db, round_, shards)
-        catalog = files_of(CATALOG, decided)
         edits = UrlEdits(db, round_, shards, seed_files(round_, shards))
         take_outcomes(db, round_, shards, edits)
-        forget_renamed_pages(db, round_, shards, edits, catalog)
+        forget_renamed_pages(db, round_, shards, edits, decided)
         links = without_withdrawn_seeds(db, edits, links_to(db, round_, shards), round_.number)
         seeds = add_redirected_seeds(db, edits, links, round_.sharding)
-        hosts = db.current(HOSTS, [*head.files_of(HOSTS, shards), *round_.files(Stage.FETCH, HOSTS, shards)])
-        news = merge_links(db, edits, links, entries(db, round_, shards, edits, links), hosts)
+        hosts = db.current(HOSTS, round_.as_of(Stage.FETCH, shards))
+        news = merge_links(db, edits, links, read_entries(db, round_, shards, edits, links), hosts)
         take_renders(db, round_, shards, edits, news)
         urls, index = edits.write(), write_index(db, round_, shards, edits, news)
         told = db.counts(news, shards, new_urls="count_if(effect = 'new')", updated_urls="count_if(effect = 'update')")
         counts = db.counts(links, shards, links="count(*)")
         judged = db.counts(
-            db.all(CATALOG, catalog), shards, pages="count_if(page_round = round)", copies="count_if(standing = 'copy')"
+            db.all(CATALOG, decided), shards, pages="count_if(page_round = round)", copies="count_if(standing = 'copy')"
         )
     written = rows_by_shard(file for file in urls if file.table == URLS.name)
     for shard in shards:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from roundcrawl.frontier.choosing import choose_batch, due_by_lane, left_waiting
+from roundcrawl.frontier.choosing import choose_batch, count_due_by_lane, count_left_waiting
 from roundcrawl.frontier.holds import make_held_pages_due
 from roundcrawl.frontier.intake.clocks import set_urls_back
 from roundcrawl.frontier.intake.steps import take_in
@@ -13,7 +13,7 @@ from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage, files_of, rows_by_shard
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import FRONTIER, HOSTS, SEEDS
+from roundcrawl.store.schema import FRONTIER, HOSTS
 
 
 def frontier_snapshot(round_: OpenRound, shards: Sequence[int]) -> None:
@@ -24,17 +24,17 @@ def frontier_snapshot(round_: OpenRound, shards: Sequence[int]) -> None:
     ):  # even if it has been lifted since, as the commit takes the host's pages
         controls.apply(purge)
     with database(round_.store) as db:
-        edits = UrlEdits(db, round_, shards, head.files_of(SEEDS, shards))
+        edits = UrlEdits(db, round_, shards, round_.committed(shards))
         set_urls_back(db, head, edits)
         files = take_in(db, round_, shards, edits)
         make_held_pages_due(db, round_, shards, edits)
-        hosts = db.current(HOSTS, head.files_of(HOSTS, shards))
+        hosts = db.current(HOSTS, round_.committed(shards))
         waiting = {}
         if round_.plan.fetching:
-            due = due_by_lane(db, head, shards, edits)
+            due = count_due_by_lane(db, head, shards, edits)
             if batch := choose_batch(db, edits, due, hosts, controls):
                 files += db.write(FRONTIER, batch, round_.number)
-            waiting = left_waiting(db, due, db.all(FRONTIER, files_of(FRONTIER, files)))
+            waiting = count_left_waiting(db, due, db.all(FRONTIER, files))
         files += edits.write()
     chosen = rows_by_shard(files_of(FRONTIER, files))
     round_.publish(

@@ -11,7 +11,7 @@ _MOST_GATHERED_BYTES = 16 * 2**20  # of a table, since one process does it
 
 
 def gathered(store: Store, files: Sequence[DataFile], round_: int) -> list[DataFile]:
-    """`files`, with the small ones of each such table made into one, or every shard would open every other's."""
+    """Return `files` with the small ones of each exchanged table merged, so that no shard opens one from each other."""
     result = list(files)
     for table in TABLES.values():
         own = sorted(files_of(table, files), key=lambda file: file.size) if table.is_exchanged else []

@@ -10,7 +10,7 @@ from roundcrawl.web.urls import twins, url_id
 
 
 def owners_of(db: Database, rows: Relation, sharding: ShardMap) -> TempTable:
-    """Each host in `rows` with its shard as `owner`, its `domain`, and the `domain_bit` among a page's linkers."""
+    """Return each host in `rows` with its shard as `owner`, its `domain`, and its `domain_bit` for `linker_bits`."""
     hosts = db.column("SELECT DISTINCT host FROM given", given=rows)
     domains = [sharding.suffixes.domain_of(host) for host in hosts]
     return db.load(
@@ -24,7 +24,7 @@ def owners_of(db: Database, rows: Relation, sharding: ShardMap) -> TempTable:
 
 
 def controlled_hosts(db: Database, controls: Controls, rows: Relation) -> set[str]:
-    """The hosts that a block or throttle names with their twins, and those of `rows` that one for `*.domain` covers."""
+    """Return the hosts that a block or throttle names, their `www.` twins, and those of `rows` under a `*.domain`."""
     targets = {name for target in (*controls.blocks, *controls.throttles) if target for name in twins(target)}
     patterns = {target for target in targets if target.startswith("*.")}
     if not patterns:

@@ -7,12 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from roundcrawl.errors import StoreError
 from roundcrawl.store.arrow import arrow_schema, conformed
@@ -34,6 +35,14 @@ _REPETITIVE = {
 }
 
 Rows: TypeAlias = "pa.Table | Iterable[pa.RecordBatch]"
+
+
+class Match(NamedTuple):
+    """The rows of one row group that a look-up has found."""
+
+    group: int
+    places: NDArray[np.intp]  # for each row, the place of its value among those wanted
+    rows: NDArray[np.intp]  # their numbers in the group
 
 
 def write(
@@ -77,8 +86,32 @@ def batches(
                 yield from (conformed(table, batch, schema) for batch in rows.to_batches())
 
 
+def find(
+    parquet: pq.ParquetFile, column: str, wanted: NDArray[np.uint64], *, is_sorted: bool = False
+) -> Iterator[Match]:
+    """Find the rows that have one of the sorted values `wanted` in a column, which `is_sorted` itself or not.
+
+    Only that column is read, and only in the row groups whose ranges include a wanted value.
+    """
+    metadata = parquet.metadata
+    number = [metadata.schema.column(each).path for each in range(metadata.num_columns)].index(column)
+    for group in range(metadata.num_row_groups):
+        span = metadata.row_group(group).column(number).statistics
+        first, end = wanted.searchsorted(np.uint64(span.min)), wanted.searchsorted(np.uint64(span.max), "right")
+        if first == end:
+            continue
+        stored = parquet.read_row_group(group, [column], use_threads=False)[column].to_numpy()
+        order = None if is_sorted else stored.argsort()
+        starts, ends = (stored.searchsorted(wanted[first:end], side, order) for side in ("left", "right"))
+        counts = ends - starts
+        if total := counts.sum():
+            rows = (ends - counts.cumsum()).repeat(counts) + np.arange(total)  # each range from a start to its end
+            yield Match(group, np.arange(first, end).repeat(counts), rows if order is None else order[rows])
+
+
 @contextmanager
 def opened(store: Store, file: DataFile) -> Iterator[pq.ParquetFile]:
+    """Open a file for reading, and report any damage with its name."""
     with store.blobs.open(file.key) as source:
         try:
             yield pq.ParquetFile(source, page_checksum_verification=True, pre_buffer=False)
@@ -87,10 +120,12 @@ def opened(store: Store, file: DataFile) -> Iterator[pq.ParquetFile]:
 
 
 def is_sorted_by_host(table: Table) -> bool:
+    """Return whether a look-up by host can skip most of the table's files and row groups."""
     return table.sharded and "host" in (table.order or "")
 
 
 def by_shard(files: Iterable[DataFile]) -> dict[int | None, list[DataFile]]:
+    """Group files by their shard, which is None for those that may hold rows of several."""
     grouped: dict[int | None, list[DataFile]] = defaultdict(list)
     for file in files:
         grouped[file.shard].append(file)
@@ -101,18 +136,11 @@ def _schema_of(table: Table, columns: Sequence[str] | None) -> pa.Schema:
     return pa.schema(map(arrow_schema(table).field, table.names if columns is None else columns))
 
 
-def _row_groups(parquet: pq.ParquetFile, url_ids: "pa.Array | None") -> Iterator[tuple[int, Any]]:
-    """The number of each that is to be read, with the places of the rows that are wanted, unless all are."""
-    groups = range(parquet.num_row_groups)
+def _row_groups(parquet: pq.ParquetFile, url_ids: "pa.Array | None") -> Iterator[tuple[int, NDArray[np.intp] | None]]:
+    """Yield each row group that is to be read, with the numbers of the rows that are wanted, unless all are."""
     if url_ids is None:
-        yield from ((group, None) for group in groups)
-        return
-    ids = parquet.read(["url_id"], use_threads=False)["url_id"]
-    found = np.flatnonzero(pc.is_in(ids, url_ids).to_numpy())
-    starts = np.cumsum([0, *(parquet.metadata.row_group(group).num_rows for group in groups)])
-    for group, places in enumerate(np.split(found, np.searchsorted(found, starts[1:-1]))):
-        if len(places):
-            yield group, places - starts[group]
+        return ((group, None) for group in range(parquet.num_row_groups))
+    return ((match.group, np.sort(match.rows)) for match in find(parquet, "url_id", np.unique(url_ids.to_numpy())))
 
 
 def _split(batch: pa.RecordBatch) -> Iterator[tuple[int | None, pa.RecordBatch]]:
@@ -123,6 +151,8 @@ def _split(batch: pa.RecordBatch) -> Iterator[tuple[int | None, pa.RecordBatch]]
 
 
 class _Writer:
+    """Writes one shard's rows, and starts a new file whenever one is full."""
+
     def __init__(self, store: Store, table: Table, shard: int | None, rounds: tuple[int, int]) -> None:
         self._store, self._table, self._shard, self._rounds = store, table, shard, rounds
         self._pending: list[pa.RecordBatch] = []

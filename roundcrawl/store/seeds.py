@@ -1,12 +1,13 @@
 """The stored seeds, from which the scope follows."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 
 from roundcrawl.policy.admission import Admission
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile, Stage, files_of
+from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import SEEDS
+from roundcrawl.store.schema import SEEDS, Table
+from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import Relation, query
 
 _DISTINCT_SEEDS = r"""
@@ -21,19 +22,26 @@ _SEEDS_BY_ORIGIN = """
     FROM seeds SEMI JOIN domains USING (domain)"""
 
 
-def seed_files(round_: OpenRound, shards: Collection[int]) -> list[DataFile]:
-    """Those of `shards`, with what they have added in this round."""
-    outputs = round_.outputs(Stage.FRONTIER, shards) if round_.plan.inbox else {}
-    added = (file for output in outputs.values() for file in output.files)
-    return [*round_.head.files_of(SEEDS, shards), *files_of(SEEDS, added)]
+def seed_files(round_: OpenRound, shards: Collection[int]) -> Snapshot:
+    """Return the seeds of `shards`, with those that the shards that have begun the round have added in it."""
+
+    def added(table: Table) -> list[DataFile]:
+        begun = round_.outputs(Stage.FRONTIER, shards) if round_.plan.inbox else {}
+        return round_.files(Stage.FRONTIER, table, begun) if begun else []
+
+    return round_.committed(shards).plus(Snapshot(added))
 
 
-def live_seeds(db: Database, files: Sequence[DataFile]) -> Relation:
-    return query("FROM seeds WHERE withdrawn_with IS NULL", seeds=db.current(SEEDS, files))
+def live_seeds(db: Database, seeds: Source) -> Relation:
+    """Return the seeds that have not been withdrawn."""
+    return query("FROM seeds WHERE withdrawn_with IS NULL", seeds=db.current(SEEDS, seeds))
 
 
-def admission_for(db: Database, seeds: Sequence[DataFile] | Relation, hosts: Iterable[str]) -> Admission:
-    """Good for `hosts`. It has only the seeds of their domains, and one of those that bring the same into scope."""
+def admission_for(db: Database, seeds: Source | Relation, hosts: Iterable[str]) -> Admission:
+    """Build an Admission that is valid for `hosts` only.
+
+    It has the seeds of their domains, and just one of those that bring the same into scope.
+    """
     if db.settings.scope == "web":
         return Admission(db.settings, ())
     domains = db.texts("domain", {db.suffixes.domain_of(host) for host in hosts})
@@ -42,8 +50,8 @@ def admission_for(db: Database, seeds: Sequence[DataFile] | Relation, hosts: Ite
     return Admission(db.settings, added_by.keys(), added_by, db.suffixes)
 
 
-def private_seeds(db: Database, files: Callable[[], Sequence[DataFile]]) -> dict[str, str | None]:
-    """A seed for each origin in the domains that have `headers_from_env`, with the URL whose redirect added it."""
+def private_seeds(db: Database, files: Callable[[], Source]) -> dict[str, str | None]:
+    """Return a seed for each origin in the domains with `headers_from_env`, and the URL whose redirect added it."""
     hosts = {site.host.removeprefix("*.") for site in db.settings.site if site.headers_from_env}
     if not hosts:
         return {}
@@ -51,8 +59,11 @@ def private_seeds(db: Database, files: Callable[[], Sequence[DataFile]]) -> dict
     return dict(db.rows(_SEEDS_BY_ORIGIN, seeds=live_seeds(db, files()), domains=domains))
 
 
-def seeded_hosts(db: Database, seeds: Sequence[DataFile], hosts: Iterable[str]) -> set[str]:
-    """In the domains of `hosts`. Only the system's DNS tells them from others, by its search domains."""
+def seeded_hosts(db: Database, seeds: Source, hosts: Iterable[str]) -> set[str]:
+    """Return the seeds' hosts in the domains of `hosts`.
+
+    Only the system's DNS treats them differently, by trying its search domains.
+    """
     if db.settings.dns_servers:
         return set()
     domains = db.texts("domain", {db.suffixes.domain_of(host) for host in hosts})

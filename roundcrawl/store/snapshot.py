@@ -13,8 +13,6 @@ from typing import TypeAlias
 from roundcrawl.store.manifests import Commit, DataFile, files_of
 from roundcrawl.store.schema import Table
 
-Source: TypeAlias = "Snapshot | Commit | Sequence[DataFile]"
-
 
 class Snapshot:
     """Says which files hold each table. No list or manifest is read until a table is asked for."""
@@ -23,7 +21,7 @@ class Snapshot:
         self.files = files
 
     @staticmethod
-    def of(source: Source, shards: Collection[int] | None = None) -> "Snapshot":
+    def of(source: "Source", shards: Collection[int] | None = None) -> "Snapshot":
         """Return the tables of `source`, or their parts in `shards`. No other shard's list of files is read."""
         if isinstance(source, Commit):
             return Snapshot(lambda table: source.files_of(table, shards))
@@ -38,7 +36,7 @@ class Snapshot:
         """Return the number of stored rows, superseded ones included."""
         return sum(file.rows for file in self.files(table))
 
-    def plus(self, newer: Source) -> "Snapshot":
+    def plus(self, newer: "Source") -> "Snapshot":
         """Return these tables with the rows of `newer` added."""
         return Snapshot(lambda table: [*self.files(table), *Snapshot.of(newer).files(table)])
 
@@ -49,3 +47,6 @@ class Snapshot:
     def where(self, is_wanted: Callable[[DataFile], bool]) -> "Snapshot":
         """Leave out the files that are not wanted."""
         return Snapshot(lambda table: list(filter(is_wanted, self.files(table))))
+
+
+Source: TypeAlias = Snapshot | Commit | Sequence[DataFile]  # wherever tables can be read from

@@ -13,26 +13,27 @@ from roundcrawl.policy.copies.standing import CatalogEntry, Standing
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow, to_records
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile, Stage, files_of
+from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import BUCKET_POSTS, CATALOG, DRAFTS, PAGES, RENDERS, URLS
+from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import Relation, queries_beside
 
 _sql = queries_beside(__file__)
 
 
-def write_drafts(db: Database, round_: OpenRound, shards: Sequence[int], files: Sequence[DataFile]) -> list[DataFile]:
-    """Files of `drafts` and `bucket_posts`, given the `files` that extracted_links publishes for `shards`."""
-    fresh = to_records(CatalogEntry, db.arrow(_sql("round_entries", pages=db.all(PAGES, files_of(PAGES, files)))))
-    pageless = _pageless(db, round_, shards, files_of(RENDERS, files))
+def write_drafts(db: Database, round_: OpenRound, shards: Sequence[int], files: Source) -> list[DataFile]:
+    """Write `drafts` and `bucket_posts`, given the `files` that extracted_links publishes for `shards`."""
+    fresh = to_records(CatalogEntry, db.arrow(_sql("round_entries", pages=db.all(PAGES, files))))
+    pageless = _pageless(db, round_, shards, files)
     dying = dying_urls(db, round_, shards, ())
     if not (fresh or pageless or dying):
         return []
     wanted = db.url_ids({*(entry.url for entry in fresh), *pageless, *dying})
-    before = stored_entries(db, round_.head.files_of(CATALOG, shards), wanted)
+    before = stored_entries(db, round_.committed(shards), wanted)
     after = {key: entry.removed() for key, entry in before.items() if entry.url in pageless}
     why_removed = {key: pageless[entry.url] for key, entry in after.items()}
-    after |= {entry.url_id: _following(before.get(entry.url_id), entry) for entry in fresh}
+    after |= {entry.url_id: _carried_over(before.get(entry.url_id), entry) for entry in fresh}
     drafts = as_drafts(round_, before.values(), after.values(), why_removed)
 
     # A kept page that may lose its place asks its old buckets too, for they hold its copies.
@@ -53,6 +54,7 @@ def write_drafts(db: Database, round_: OpenRound, shards: Sequence[int], files: 
 def as_drafts(
     round_: OpenRound, before: Collection[CatalogEntry], after: Collection[CatalogEntry], why_removed: Mapping[int, str]
 ) -> pa.Table:
+    """Return the rows of `drafts` for some entries as they were before the round, and as they are after it."""
     return pa.concat_tables(
         to_arrow(
             DRAFTS,
@@ -67,33 +69,43 @@ def as_drafts(
     )
 
 
-def stored_entries(db: Database, catalog: Sequence[DataFile], wanted: Relation) -> dict[int, CatalogEntry]:
-    entries = to_records(CatalogEntry, db.arrow(db.current(CATALOG, catalog, only=wanted))) if catalog else []
+def stored_entries(db: Database, catalog: Source, wanted: Relation) -> dict[int, CatalogEntry]:
+    """Return the committed entries of the URLs in `wanted`, by url_id."""
+    entries = (
+        to_records(CatalogEntry, db.arrow(db.current(CATALOG, catalog, only=wanted)))
+        if Snapshot.of(catalog).has(CATALOG)
+        else []
+    )
     return {entry.url_id: entry for entry in entries}
 
 
-def urls_of_renders(db: Database, renders: Sequence[DataFile], state: RenderState) -> set[str]:
+def urls_of_renders(db: Database, renders: Source, state: RenderState) -> set[str]:
+    """Return the URLs of the renders that are in `state`."""
     with_state = "SELECT url FROM renders WHERE state = $state"
-    return set(db.column(with_state, renders=db.all(RENDERS, renders), state=state) if renders else ())
+    return set(
+        db.column(with_state, renders=db.all(RENDERS, renders), state=state)
+        if Snapshot.of(renders).has(RENDERS)
+        else ()
+    )
 
 
-def _pageless(db: Database, round_: OpenRound, shards: Sequence[int], renders: Sequence[DataFile]) -> dict[str, str]:
+def _pageless(db: Database, round_: OpenRound, shards: Sequence[int], renders: Source) -> dict[str, str]:
     """The URLs that the round leaves without a page, and why."""
-    visited = db.all(URLS, round_.files(Stage.FETCH, URLS, shards))
+    visited = db.all(URLS, round_.written(Stage.FETCH, shards))
     pageless = dict(db.rows("SELECT url, reason FROM visited WHERE content_hash IS NULL", visited=visited))
     pageless |= dict.fromkeys(urls_of_renders(db, renders, RenderState.NOINDEX), Reason.NOINDEX)
     if round_.controls(Action.PRUNE):
-        urls = db.all(URLS, round_.files(Stage.FRONTIER, URLS, shards))
+        urls = db.all(URLS, round_.written(Stage.FRONTIER, shards))
         pruned = "SELECT url FROM urls WHERE content_hash IS NULL AND reason IN $by_rule"
         pageless |= dict.fromkeys(db.column(pruned, urls=urls, by_rule=BY_RULE), OUT_OF_SCOPE)
     if hosts := round_.purged_hosts:
-        catalog, purged = db.all(CATALOG, round_.head.files_of(CATALOG, shards)), db.texts("host", hosts)
+        catalog, purged = db.all(CATALOG, round_.committed(shards)), db.texts("host", hosts)
         of_hosts = db.column("SELECT url FROM catalog SEMI JOIN purged USING (host)", catalog=catalog, purged=purged)
         pageless |= dict.fromkeys(of_hosts, Reason.PURGED)
     return pageless
 
 
-def _following(before: CatalogEntry | None, entry: CatalogEntry) -> CatalogEntry:
+def _carried_over(before: CatalogEntry | None, entry: CatalogEntry) -> CatalogEntry:
     """A page keeps its standing unless it has changed in a way that bears on its copies."""
     if before is None:
         return entry

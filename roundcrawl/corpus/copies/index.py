@@ -17,8 +17,9 @@ from roundcrawl.policy.copies.similarity import band_keys, exact_key
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import arrow_schema
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile, files_of
+from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import BUCKETS, CATALOG
+from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import query
 from roundcrawl.store.store import Store
 
@@ -28,7 +29,7 @@ _LIVE = "SELECT url_id, copy_key, signature, shard FROM catalog WHERE standing <
 
 
 def in_buckets(entries: pa.Table | pa.RecordBatch, shards: int, round_: int) -> pa.Table:
-    """The rows of `buckets` for some entries of the catalog."""
+    """Return the rows of `buckets` for some entries of the catalog."""
     exact = entries.filter(entries["copy_key"].is_valid())
     signed = entries.filter(entries["signature"].is_valid())
     bands = band_keys(signed["signature"].to_pylist())
@@ -42,16 +43,18 @@ def in_buckets(entries: pa.Table | pa.RecordBatch, shards: int, round_: int) -> 
 
 
 def prefix_of(keys: Keys) -> Keys:
+    """Return the top bits of each key, which a look-up reads first."""
     return keys >> np.uint64(SUFFIX_BITS)
 
 
 def owner_of(keys: Keys, shards: int) -> Keys:
+    """Return the shard that owns each bucket."""
     return keys % np.uint64(shards)
 
 
 def with_index_rebuilt(db: Database, files: Sequence[DataFile], shards: int, round_: int) -> list[DataFile]:
-    """`files`, with those of `buckets` made anew from the catalog among them."""
-    live = db.batches(query(_LIVE, catalog=db.current(CATALOG, files_of(CATALOG, files))), CATALOG.group_rows)
+    """Return `files`, with those of `buckets` made anew from the catalog among them."""
+    live = db.batches(query(_LIVE, catalog=db.current(CATALOG, files)), CATALOG.group_rows)
     rows = (batch for entries in live for batch in in_buckets(entries, shards, round_).to_batches())
     unsorted = parquet.write(db.store, BUCKETS, rows, round_, by_shard=True)
     result = [file for file in files if file.table != BUCKETS.name]
@@ -62,14 +65,14 @@ def with_index_rebuilt(db: Database, files: Sequence[DataFile], shards: int, rou
     return result
 
 
-def stored_members(store: Store, files: Sequence[DataFile], keys: Keys, known: Keys, shards: int) -> pa.Table:
-    """The rows with one of `keys`.
+def stored_members(store: Store, source: Source, keys: Keys, known: Keys, shards: int) -> pa.Table:
+    """Return the rows of `buckets` that have one of `keys`.
 
-    `known` has a key once for each of its rows that the caller has. A bucket with no others may be left out, which
-    most often spares reading anything but the prefixes.
+    `known` has a key once for each of its rows that the caller has. A bucket with no others may be left out, which most
+    often spares reading anything but the prefixes.
     """
     found = [arrow_schema(BUCKETS).empty_table()]
-    for shard, own in parquet.by_shard(files).items():
+    for shard, own in parquet.by_shard(Snapshot.of(source).files(BUCKETS)).items():
         wanted, had = (prefix_of(each[owner_of(each, shards) == shard]) for each in (keys, known))
         if len(wanted):
             with ExitStack() as stack:
@@ -80,26 +83,11 @@ def stored_members(store: Store, files: Sequence[DataFile], keys: Keys, known: K
 
 
 def _rows(files: Sequence[pq.ParquetFile], prefixes: Keys, known: Keys) -> Iterator[pa.Table]:
-    hits = [(file, *hit) for file in files for hit in _hits(file, prefixes)]
+    """Yield the rows of those `prefixes` that have more rows in `files` than in `known`."""
+    found = [(file, match) for file in files for match in parquet.find(file, "prefix", prefixes, is_sorted=True)]
     others = np.searchsorted(known, prefixes) - np.searchsorted(known, prefixes, "right")
-    for *_, which, starts, ends in hits:
-        others[which] += ends - starts
-    for file, group, which, starts, ends in hits:
-        if (is_shared := others[which] > 0).any():
-            rows = np.concatenate(list(map(np.arange, starts[is_shared], ends[is_shared])))
-            yield file.read_row_group(group, use_threads=False).take(rows).cast(arrow_schema(BUCKETS))
-
-
-def _hits(
-    file: pq.ParquetFile, prefixes: Keys
-) -> Iterator[tuple[int, NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]]:
-    """For each row group that may have some of `prefixes`: their places there, and the spans of their rows."""
-    metadata = file.metadata
-    for group in range(metadata.num_row_groups):
-        bounds = metadata.row_group(group).column(0).statistics
-        first, end = prefixes.searchsorted(np.uint64(bounds.min)), prefixes.searchsorted(np.uint64(bounds.max), "right")
-        if first < end:
-            stored = file.read_row_group(group, ["prefix"], use_threads=False)["prefix"].to_numpy()
-            starts, ends = (np.searchsorted(stored, prefixes[first:end], side) for side in ("left", "right"))
-            is_there = starts < ends
-            yield group, np.arange(first, end)[is_there], starts[is_there], ends[is_there]
+    for _, match in found:
+        np.add.at(others, match.places, 1)
+    for file, match in found:
+        if len(rows := match.rows[others[match.places] > 0]):
+            yield file.read_row_group(match.group, use_threads=False).take(rows).cast(arrow_schema(BUCKETS))

@@ -9,23 +9,24 @@ import numpy as np
 from roundcrawl.corpus.copies.index import SUFFIX_BITS, owner_of, stored_members
 from roundcrawl.policy.copies.standing import MOST_IN_BUCKET, CatalogEntry, bucket_keys
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile, Stage, files_of
+from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import BUCKET_POSTS, BUCKETS, MEETINGS
+from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import Relation, queries_beside, query
 
 _sql = queries_beside(__file__)
 
 
 def match(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[DataFile]:
-    """Files of `meetings`, and of the new rows of `buckets`, for the buckets of `shards`."""
+    """Write `meetings`, and the new rows of `buckets`, for the buckets that `shards` own."""
     head, number = round_.head, round_.number
-    posted = db.all(BUCKET_POSTS, round_.files(Stage.LINKS, BUCKET_POSTS, round_.shards))
+    posted = db.all(BUCKET_POSTS, round_.written(Stage.LINKS, round_.shards))
     # A file has the posts of all shards of its process, so those of a shard that was run again are there twice.
     posts = db.materialize("SELECT DISTINCT * FROM posted WHERE is_among(shard, $shards)", posted=posted, shards=shards)
     asked = db.arrow("SELECT key, is_stored FROM posts", posts=posts)
     keys, known = asked["key"].to_numpy(), asked["key"].filter(asked["is_stored"]).to_numpy()
-    stored = db.load(stored_members(db.store, head.files_of(BUCKETS, shards), keys, known, head.shards))
+    stored = db.load(stored_members(db.store, round_.committed(shards), keys, known, head.shards))
     meetings = _sql("meetings", posts=posts, stored=stored, most=MOST_IN_BUCKET, round=number)
     # Even where the page has left a row behind, since `compact` may drop that before this round is committed.
     new = query(
@@ -38,25 +39,30 @@ def match(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[DataFi
 
 
 class Member(NamedTuple):
+    """A page in a bucket, with the shard that owns the page."""
+
     url_id: int
     shard: int
 
 
 class Neighbours:
-    """Who shares a bucket with a page: from the round's meetings if it was posted, and else from the index."""
+    """Finds the pages that share a bucket with a page: in the round's meetings if it was posted, else in the index."""
 
-    def __init__(self, db: Database, round_: OpenRound, matched: Sequence[DataFile]) -> None:
-        self._db, self._head, self._added = db, round_.head, files_of(BUCKETS, matched)
+    def __init__(self, db: Database, round_: OpenRound, matched: Source) -> None:
+        self._db, self._head, self._matched = db, round_.head, matched
         self._members: dict[int, list[Member]] = defaultdict(list)
         self._answered: set[int] = set()
 
     def learn(self, arriving: Iterable[CatalogEntry], leaving: Iterable[CatalogEntry], meetings: Relation) -> None:
-        """`meetings` has all that those have met. A changed page is among both, with other buckets in each."""
+        """Take `meetings` as all that these pages have met.
+
+        A changed page both arrives and leaves, in other buckets.
+        """
         self._answered.update(_keys(arriving), _keys(leaving))
         self._take(query("SELECT key, url_id, page_shard FROM meetings", meetings=meetings))
 
     def of(self, entries: Collection[CatalogEntry]) -> dict[int, set[Member]]:
-        """By url_id."""
+        """Return the other pages in the buckets of each entry, by its url_id."""
         keys = bucket_keys(entries)
         if unknown := {key for own in keys.values() for key in own} - self._answered:
             self._look_up(unknown)
@@ -67,8 +73,8 @@ class Neighbours:
 
     def _look_up(self, unknown: Collection[int]) -> None:
         keys, shards = np.fromiter(unknown, np.uint64), self._head.shards
-        files = [*self._head.files_of(BUCKETS, set(owner_of(keys, shards).tolist())), *self._added]
-        stored = self._db.load(stored_members(self._db.store, files, keys, keys[:0], shards))
+        index = Snapshot.of(self._head, set(owner_of(keys, shards).tolist())).plus(self._matched)
+        stored = self._db.load(stored_members(self._db.store, index, keys, keys[:0], shards))
         self._take(_sql("newest_members", stored=stored, most=MOST_IN_BUCKET))
         self._answered.update(unknown)
 

@@ -13,19 +13,21 @@ _sql = queries_beside(__file__)
 
 
 def dying_urls(db: Database, round_: OpenRound, shards: Sequence[int], originals: Collection[str]) -> set[str]:
-    """Those that have just given a 404 or a redirect that has not cost them their page, and such among `originals`."""
-    fresh = round_.files(Stage.FETCH, HOLDS, shards)
-    stored = round_.head.files_of(HOLDS, shards)
-    if not fresh and not (stored and originals):
+    """Return the URLs that have just given a 404 or a redirect but keep their page, and such among `originals`."""
+    tables = round_.as_of(Stage.FETCH, shards)
+    if not (round_.written(Stage.FETCH, shards).has(HOLDS) or (originals and tables.has(HOLDS))):
         return set()
-    holds, named = db.current(HOLDS, [*stored, *fresh]), db.texts("url", originals)
+    holds, named = db.current(HOLDS, tables), db.texts("url", originals)
     return set(db.column(_sql("dying_urls", holds=holds, originals=named, round=round_.number)))
 
 
 def renamed(
     db: Database, round_: OpenRound, shards: Sequence[int], pairs: Sequence[tuple[CatalogEntry, CatalogEntry]]
 ) -> dict[int, str]:
-    """Of some (dying original, copy): by id, why each original is gone whose copy is a new name for it."""
+    """Of some (dying original, copy), find the originals whose copy is their new name.
+
+    Return why each is gone, by id.
+    """
     pairs = [
         (original, copy)
         for original, copy in pairs
@@ -36,7 +38,7 @@ def renamed(
     if not pairs:
         return {}
     ids = db.url_ids(entry.url for pair in pairs for entry in pair)
-    urls = db.current(URLS, [*round_.head.files_of(URLS, shards), *round_.files(Stage.FETCH, URLS, shards)], only=ids)
+    urls = db.current(URLS, round_.as_of(Stage.FETCH, shards), only=ids)
     rows = db.rows("SELECT url_id, reason, status, epoch(last_checked_at) FROM urls", urls=urls)
     known = {url_id: rest for url_id, *rest in rows}
     found = {}

@@ -24,6 +24,7 @@ _REFUSALS = (
 
 
 def apply_new_access(db: Database, hosts: Relation, edits: UrlEdits) -> None:
+    """Make the pages due that a changed login, header or `follow_nofollow` may open."""
     changed = _hosts_with_new_access(db, hosts)
     for reads_all in (False, True):
         if names := [host for host, needs_all in changed.items() if needs_all is reads_all]:
@@ -32,11 +33,11 @@ def apply_new_access(db: Database, hosts: Relation, edits: UrlEdits) -> None:
 
 
 def access_has_changed(store: Store) -> bool:
-    """Only a process that has the variables can tell."""
+    """Return whether any host's access has changed. Only a process that has the variables can tell."""
     if not _tables(store.settings):
         return False
     with database(store) as db:
-        return bool(_hosts_with_new_access(db, db.current(HOSTS, store.head().files_of(HOSTS))))
+        return bool(_hosts_with_new_access(db, db.current(HOSTS, store.head())))
 
 
 def _tables(settings: Settings) -> list[str]:
@@ -44,7 +45,7 @@ def _tables(settings: Settings) -> list[str]:
 
 
 def _hosts_with_new_access(db: Database, hosts: Relation) -> dict[str, bool]:
-    """Each with whether its documents have to be read again too, for links that we did not see or take."""
+    """Return each such host, with whether its documents have to be read again for links that we missed."""
     if not (tables := _tables(db.settings)):
         return {}
     changed = {}

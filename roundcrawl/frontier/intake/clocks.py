@@ -13,6 +13,7 @@ _sql = queries_beside(__file__)
 
 
 def set_urls_back(db: Database, head: Commit, edits: UrlEdits) -> None:
+    """Move back the times that were written while the clock was ahead."""
     if head.is_ahead_of(edits.now.timestamp()):
-        stages, ahead = db.all(STAGES, head.files_of(STAGES)), edits.now + timedelta(seconds=MOST_SECONDS_AHEAD)
+        stages, ahead = db.all(STAGES, head), edits.now + timedelta(seconds=MOST_SECONDS_AHEAD)
         edits.put(_sql("set_back", urls=edits.rows(), stages=stages, now=edits.now, ahead=ahead))

@@ -13,7 +13,7 @@ from roundcrawl.store import inbox
 from roundcrawl.store.database import Database, TempTable
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import HOSTS, SEEDS
+from roundcrawl.store.schema import HOSTS
 from roundcrawl.store.seeds import live_seeds
 from roundcrawl.store.sql import queries_beside, query, union
 from roundcrawl.store.store import INBOX
@@ -26,17 +26,18 @@ _POSTED = pa.schema({"url": "string", "host": "string", "domain": "string", "ope
 
 
 def add_seeds(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> list[DataFile]:
+    """Store the round's new seeds, make their URLs due, and return the files of the seeds."""
     if not _items_for(round_, shards):
         return []
-    head, typed = round_.head, posted_seeds(db, round_, shards)
+    committed, typed = round_.committed(shards), posted_seeds(db, round_, shards)
     if withdrawn := withdrawn_urls(round_):
         typed = db.materialize("FROM typed ANTI JOIN gone USING (url)", typed=typed, gone=db.texts("url", withdrawn))
-    new = db.materialize(_sql("new_seeds", typed=typed, seeds=live_seeds(db, head.files_of(SEEDS, shards))))
+    new = db.materialize(_sql("new_seeds", typed=typed, seeds=live_seeds(db, committed)))
     files = edits.add_seeds(new)
     db.release(new)
 
     edits.relink(query("SELECT url_id, host, 0 AS depth FROM typed", typed=typed))
-    known, hosts = db.materialize(edits.rows(typed)), db.current(HOSTS, head.files_of(HOSTS, shards))
+    known, hosts = db.materialize(edits.rows(typed)), db.current(HOSTS, committed)
     first = _sql("seeded_first", typed=typed, known=known, hosts=hosts, names_a_sitemap=NAMES_A_SITEMAP)
     edits.put_judged(edits.new_rows(first))
     edits.put_judged(_sql("seeded_again", known=known, now=edits.now, unreachable=UNREACHABLE))
@@ -45,7 +46,7 @@ def add_seeds(db: Database, round_: OpenRound, shards: Collection[int], edits: U
 
 
 def posted_seeds(db: Database, round_: OpenRound, shards: Collection[int]) -> TempTable:
-    """Those of the round that belong to `shards`, each once, with url_id, host, domain, opens and shard."""
+    """Return the round's seeds that belong to `shards`, each once, with url_id, host, domain, opens and shard."""
     sharding, items = round_.sharding, [db.load(_POSTED.empty_table())]
     for key, shard in _items_for(round_, shards).items():
         urls = inbox.read(round_.store, key).urls
@@ -60,7 +61,7 @@ def posted_seeds(db: Database, round_: OpenRound, shards: Collection[int]) -> Te
 
 
 def withdrawn_urls(round_: OpenRound) -> set[str]:
-    """Those that the round withdraws, and does not seed again afterwards."""
+    """Return the seeds that the round withdraws and does not add again afterwards."""
     if not (named := {url for control in round_.controls(Action.UNSEED) for url in control.urls}):
         return named
     items = (inbox.read(round_.store, key) for key in round_.inbox_keys(Action.SEED, Action.UNSEED))
@@ -68,7 +69,7 @@ def withdrawn_urls(round_: OpenRound) -> set[str]:
 
 
 def seeds_by_shard(round_: OpenRound) -> Counter[int | None]:
-    """An estimate for the round's long lists, from the sizes of their items."""
+    """Estimate how many seeds the round's long lists bring each shard, from the sizes of their inbox items."""
     owners = {key: shard for key, shard in _items_for(round_, round_.shards).items() if shard is not None}
     counts: Counter[int | None] = Counter()
     for blob in round_.store.blobs.list(INBOX) if owners else ():

@@ -25,11 +25,11 @@ _sql = queries_beside(__file__)
 
 
 def take_in(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> list[DataFile]:
-    """Return the files of new seeds and pings."""
+    """Apply the round's seeds, controls and settings to `edits`. Return the files of new seeds and pings."""
     seeds = [*unseed(db, round_, shards, edits), *add_seeds(db, round_, shards, edits)]
     apply_new_rules(db, round_, edits)
     if round_.plan.fetching:
-        apply_new_access(db, db.current(HOSTS, round_.head.files_of(HOSTS, shards)), edits)
+        apply_new_access(db, db.current(HOSTS, round_.committed(shards)), edits)
     prune(db, round_, shards, edits)
     _recrawl(db, round_, shards, edits)
     if round_.purged_hosts:
@@ -57,14 +57,14 @@ def _recrawl(db: Database, round_: OpenRound, shards: Collection[int], edits: Ur
 
 
 def _add_pings(db: Database, round_: OpenRound, shards: Collection[int]) -> list[DataFile]:
-    """But for those that a running batch has taken in already."""
+    """Write the round's pings, except those that a running batch has already taken in."""
 
     def shard(ping: StoredPing) -> int:
         return round_.shard_of(ping.host)
 
     if not (keys := round_.inbox_keys(Action.PING)):
         return []
-    known = db.all(PINGS, round_.head.files_of(PINGS, shards))
+    known = db.all(PINGS, round_.committed(shards))
     new = db.column("FROM posted ANTI JOIN known USING (ping_id)", posted=db.texts("ping_id", keys), known=known)
     posted = (inbox.as_ping(key, inbox.read(round_.store, key)) for key in new)
     pings = [ping for ping in posted if ping and shard(ping) in shards]

@@ -15,11 +15,9 @@ _sql = queries_beside(__file__)
 
 
 def withdrawn_seeds(db: Database, head: Commit, named: Collection[str], typed: Relation) -> TempTable:
-    """The rows of the seeds `named` and of all that they added, in any shard. What has been `typed` stays."""
-    seeds = live_seeds(db, head.files_of(SEEDS))
-    urls = db.current(
-        URLS, head.files_of(URLS), query("SELECT md5_number_lower(url) AS url_id, host FROM seeds", seeds=seeds)
-    )
+    """Return the seeds `named` and all that their redirects added, in any shard, except those in `typed`."""
+    seeds = live_seeds(db, head)
+    urls = db.current(URLS, head, query("SELECT md5_number_lower(url) AS url_id, host FROM seeds", seeds=seeds))
     staying = query("SELECT url FROM typed ANTI JOIN named USING (url)", typed=typed, named=db.texts("url", named))
     added = db.materialize(_sql("added_seeds", seeds=seeds, urls=urls, typed=staying))
     going = dict(zip(named, named, strict=True))
@@ -38,6 +36,7 @@ def withdrawn_seeds(db: Database, head: Commit, named: Collection[str], typed: R
 
 
 def unseed(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> list[DataFile]:
+    """Withdraw the seeds that the round names, judge their domains' URLs again, and return the seeds' files."""
     if not (named := withdrawn_urls(round_)):
         return []
     withdrawn = withdrawn_seeds(db, round_.head, named, posted_seeds(db, round_, round_.shards))
@@ -48,7 +47,7 @@ def unseed(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlE
         round=round_.number,
     )
     files = db.write(SEEDS, query("FROM seeds ORDER BY domain", seeds=own), round_.number)
-    edits.seeds += files
+    edits.seeds = edits.seeds.plus(files)
     if domains := set(db.column("SELECT domain FROM seeds", seeds=own)):
         edits.put(_sql("unseeded", urls=edits.rows(own, by="host"), seeds=own))
         hosts = db.column("SELECT DISTINCT host FROM urls", urls=edits.rows())

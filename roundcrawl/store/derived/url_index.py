@@ -1,6 +1,6 @@
 """The index of a shard's known URLs by id. A look-up reads only the row groups in whose ranges its ids fall."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from itertools import groupby
 from operator import attrgetter
@@ -12,8 +12,9 @@ import pyarrow as pa
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import arrow_schema
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile, files_of, rows_by_shard
+from roundcrawl.store.manifests import DataFile, rows_by_shard
 from roundcrawl.store.schema import URL_INDEX, URLS
+from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import Relation, queries_beside
 from roundcrawl.store.store import Store
 
@@ -23,37 +24,40 @@ _LOOKED_UP = ("url_id", "place", "linker_bits", "due_at")
 Ids = npt.NDArray[np.uint64]
 
 
-def indexed_shards(files: Sequence[DataFile]) -> set[int]:
-    return {file.shard for file in files_of(URL_INDEX, files) if file.shard is not None}
+def indexed_shards(source: Source) -> set[int]:
+    """Return the shards that have an index."""
+    return {file.shard for file in Snapshot.of(source).files(URL_INDEX) if file.shard is not None}
 
 
-def large_shards(files: Sequence[DataFile]) -> set[int]:
-    counts = rows_by_shard(files_of(URLS, files))
+def large_shards(source: Source) -> set[int]:
+    """Return the shards that have enough URLs to be worth an index."""
+    counts = rows_by_shard(Snapshot.of(source).files(URLS))
     return {shard for shard, rows in counts.items() if shard is not None and rows >= LEAST_URLS}
 
 
 def entries_of(urls: Relation, now: datetime) -> Relation:
-    """What the index says of these rows of `urls`, but for `is_new` and `round`."""
+    """Return the index entries of these rows of `urls`, without `is_new` and `round`."""
     return _sql("index_entries", urls=urls, now=now)
 
 
-def packed(entries: Relation) -> Relation:
-    """Entries as the index stores them."""
+def pack_entries(entries: Relation) -> Relation:
+    """Pack the small columns of entries into `place`, as the index stores them."""
     return _sql("packed", entries=entries)
 
 
-def unpacked(stored: Relation) -> Relation:
+def unpack_entries(stored: Relation) -> Relation:
+    """Split the `place` of stored entries into its columns."""
     return _sql("unpacked", stored=stored)
 
 
-def look_up(db: Database, files: Sequence[DataFile], wanted: Relation, shards: Collection[int]) -> Relation:
-    """The current entries of the `url_id` in `wanted` that its `shard` knows. `files` has the index of `shards`."""
+def look_up(db: Database, source: Source, wanted: Relation, shards: Collection[int]) -> Relation:
+    """Return the current entries of those `url_id` in `wanted` that their `shard` knows, for the indexed `shards`."""
     schema = pa.schema(map(arrow_schema(URL_INDEX).field, _LOOKED_UP))
     found = [schema.empty_table()]
     asked = db.arrow("SELECT url_id, shard FROM wanted", wanted=wanted)
     for shard in shards:
         ids = np.sort(asked["url_id"].to_numpy()[asked["shard"].to_numpy() == shard])
-        own = sorted((file for file in files if file.shard == shard), key=attrgetter("last_round"), reverse=True)
+        own = sorted(Snapshot.of(source, [shard]).files(URL_INDEX), key=attrgetter("last_round"), reverse=True)
         for _, layer in groupby(own, attrgetter("last_round")):
             is_found = np.zeros(len(ids), bool)
             for file in layer if len(ids) else ():
@@ -61,18 +65,12 @@ def look_up(db: Database, files: Sequence[DataFile], wanted: Relation, shards: C
                     is_found[places] = True
                     found.append(rows)
             ids = ids[~is_found]
-    return unpacked(db.load(pa.concat_tables(found).combine_chunks()))
+    return unpack_entries(db.load(pa.concat_tables(found).combine_chunks()))
 
 
 def _matches(store: Store, file: DataFile, ids: Ids) -> Iterator[tuple[npt.NDArray[np.intp], pa.Table]]:
-    """For each row group that may have some of the sorted `ids`: the places of those that it has, and their rows."""
-    with parquet.opened(store, file) as source:
-        for group in range(source.num_row_groups):
-            span = source.metadata.row_group(group).column(0).statistics
-            start, end = ids.searchsorted(np.uint64(span.min)), ids.searchsorted(np.uint64(span.max), "right")
-            if start < end:
-                rows = source.read_row_group(group, _LOOKED_UP, use_threads=False)
-                stored = rows["url_id"].to_numpy()
-                at = stored.searchsorted(ids[start:end])
-                hits = np.flatnonzero(stored[at] == ids[start:end])
-                yield start + hits, rows.take(at[hits])
+    """Yield, a row group at a time, the places in the sorted `ids` of those that the file has, and their rows."""
+    with parquet.opened(store, file) as opened:
+        for group, places, rows in parquet.find(opened, "url_id", ids, is_sorted=True):
+            others = opened.read_row_group(group, _LOOKED_UP[1:], use_threads=False).take(rows)
+            yield places, others.add_column(0, "url_id", pa.array(ids[places]))
