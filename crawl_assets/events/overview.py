@@ -10,7 +10,7 @@ from crawl_assets.events.stages import table
 from crawl_resources.names import CHUNKS, DOCUMENTS, RECORDS
 from roundcrawl.model.controls import STANDING
 from roundcrawl.query.columns import VIEWS
-from roundcrawl.query.connection import streamed
+from roundcrawl.query.connection import stream_rows
 from roundcrawl.query.controls import Order, orders_in_force, posted_controls
 from roundcrawl.store.store import Store
 
@@ -31,7 +31,7 @@ _TOTALS = """
 
 def totals_and_controls(store: Store, connection: DuckDBPyConnection) -> dict[str, Any]:
     """The controls in force and the crawl's totals, which change even while the documents do not."""
-    (totals,) = streamed(connection, _TOTALS)
+    (totals,) = stream_rows(connection, _TOTALS)
     orders = orders_in_force(store, posted_controls(store, STANDING), time.time())
     known = {name: total for name, total in totals.items() if total is not None}
     return {"controls_in_force": _controls(orders)} | known
@@ -45,7 +45,7 @@ def view_metadata(connection: DuckDBPyConnection, name: str, *, with_rows: bool)
 
 def _rows(connection: DuckDBPyConnection, name: str) -> dict[str, Any]:
     shown = ", ".join(f'"{each}"::VARCHAR AS "{each}"' for each in PREVIEWED[name])
-    preview = list(streamed(connection, f"SELECT {shown} FROM {name} LIMIT {_PREVIEW_ROWS}"))
+    preview = list(stream_rows(connection, f"SELECT {shown} FROM {name} LIMIT {_PREVIEW_ROWS}"))
     return {
         "dagster/row_count": connection.execute(f"SELECT count(*) FROM {name}").fetchall()[0][0],
         "preview": table(preview, dict.fromkeys(PREVIEWED[name], "string")),

@@ -11,7 +11,7 @@ from roundcrawl.fetch.progress import Progress
 from roundcrawl.model.wording import counted, span
 
 if TYPE_CHECKING:
-    from roundcrawl.query.running import CrawlProgress
+    from roundcrawl.query.open_round import CrawlProgress
 
 _PLAIN_SECONDS = 5
 

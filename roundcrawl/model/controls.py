@@ -87,6 +87,7 @@ class Controls:
         return _end(self.blocks.get(None))
 
     def throttle(self, host: str, now: float) -> Control | None:
+        """Return the slowest throttle in force on `host`, if any."""
         in_force = (control for control in _covering(self.throttles, host) if _end(control) > now)
         return max(in_force, key=lambda control: control.delay_seconds or 0, default=None)
 

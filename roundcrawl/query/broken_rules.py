@@ -1,7 +1,7 @@
 """Finds the site rules that used to match on a host and no longer do, which is how a scraper learns of a redesign."""
 
 from roundcrawl.extract.scraping.rules import match_key
-from roundcrawl.query.connection import querying, streamed
+from roundcrawl.query.connection import querying, stream_rows
 from roundcrawl.settings import Site
 from roundcrawl.store.sql import queries_beside
 from roundcrawl.store.store import Store
@@ -18,7 +18,7 @@ def broken_rules(store: Store, host: str | None = None) -> list[str]:
         return [
             f"{row['host']}: {row['rule']} has stopped matching on {row['lost']} of the last {row['pages']} pages "
             f"that had it, such as {row['example']}"
-            for row in streamed(connection, _sql("status/broken_rules", recent=_RECENT_PAGES))
+            for row in stream_rows(connection, _sql("status/broken_rules", recent=_RECENT_PAGES))
             if host in (None, row["host"]) and row["rule"] in _keys(store.settings.for_host(row["host"]))
         ]
 

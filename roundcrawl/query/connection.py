@@ -68,10 +68,10 @@ def executed(
 
 def first_row(connection: duckdb.DuckDBPyConnection, query: str | sql.Relation, *parameters: object) -> dict[str, Any]:
     """Return a query's first row by column name, or an empty dict."""
-    return next(streamed(connection, query, parameters), {})
+    return next(stream_rows(connection, query, parameters), {})
 
 
-def streamed(
+def stream_rows(
     connection: duckdb.DuckDBPyConnection, query: str | sql.Relation, parameters: object = None
 ) -> Iterator[dict[str, Any]]:
     """Yield the rows of a query by column name, with few in memory at a time."""

@@ -12,7 +12,7 @@ from roundcrawl.model.controls import Action, Control, covers
 from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.model.records import Purpose, State
 from roundcrawl.policy.admission import Admission
-from roundcrawl.query.connection import first_row, querying, streamed
+from roundcrawl.query.connection import first_row, querying, stream_rows
 from roundcrawl.query.controls import Order, orders_in_force, posted_controls
 from roundcrawl.query.held import HeldHost, held_hosts
 from roundcrawl.settings.rules import Rules
@@ -78,7 +78,7 @@ def explain(store: Store, typed: str) -> Explanation:
         else:
             similar = known | _urls(connection, _on_other_ports(connection, url))
             found = replace(_explain_unknown(connection, store, url, posted), similar_urls=sorted(similar))
-        fetches = list(streamed(connection, _FETCHES, [url]))
+        fetches = list(stream_rows(connection, _FETCHES, [url]))
     found = _apply_stops(orders, replace(found, fetches=fetches, controls=orders))
     return replace(found, meaning=found.reason and _MEANINGS[found.reason])
 
@@ -91,13 +91,13 @@ def _spellings(url: str) -> set[str]:
 
 def _on_other_ports(connection: DuckDBPyConnection, url: str) -> set[str]:
     """`url` on each scheme and port at which its host has been tried."""
-    return {url} | {row["origin"] + target_of(url) for row in streamed(connection, _ORIGINS, [host_of(url)])}
+    return {url} | {row["origin"] + target_of(url) for row in stream_rows(connection, _ORIGINS, [host_of(url)])}
 
 
 def _urls(connection: DuckDBPyConnection, urls: set[str]) -> dict[str, dict[str, Any]]:
     query = "FROM internal.urls WHERE host IN ? AND url_id IN ?::UBIGINT[]"
     keys = [list(set(map(host_of, urls))), list(map(url_id, urls))]
-    return {row["url"]: row for row in streamed(connection, query, keys)}
+    return {row["url"]: row for row in stream_rows(connection, query, keys)}
 
 
 def _explain_known(connection: DuckDBPyConnection, row: dict[str, Any]) -> Explanation:

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 
 from roundcrawl.model.reasons import MARKED, MEANINGS, Reason
 from roundcrawl.model.wording import counted, when
-from roundcrawl.query.connection import streamed
+from roundcrawl.query.connection import stream_rows
 from roundcrawl.store.sql import queries_beside
 
 _BY_HOST = """SELECT host, mode(reason) AS reason, list(DISTINCT reason) AS reasons, count(*) AS pages,
@@ -41,9 +41,9 @@ def held_hosts(
     connection: DuckDBPyConnection, hold_days: float, host: str | None = None, url: str | None = None
 ) -> list[HeldHost]:
     """Return the hosts with held pages, most pages first. `until_at` has to agree with `Evidence.may_be_intended`."""
-    if not (rows := list(streamed(connection, _BY_HOST, [host, url]))):
+    if not (rows := list(stream_rows(connection, _BY_HOST, [host, url]))):
         return []
-    health = {row["host"]: row for row in streamed(connection, _sql("held_hosts_health"))}
+    health = {row["host"]: row for row in stream_rows(connection, _sql("held_hosts_health"))}
     span = timedelta(days=min(hold_days, _LONGEST_DAYS))
     found = []
     for row in rows:

@@ -10,10 +10,10 @@ from roundcrawl.errors import InputError
 from roundcrawl.model.controls import Action, covers
 from roundcrawl.model.failures import HAS_FAILED, OUTCOME
 from roundcrawl.query.broken_rules import broken_rules
-from roundcrawl.query.connection import first_row, querying, streamed
+from roundcrawl.query.connection import first_row, querying, stream_rows
 from roundcrawl.query.controls import Order, as_order, orders_in_force, posted_controls
 from roundcrawl.query.held import HeldHost, held_hosts
-from roundcrawl.query.running import CrawlProgress, RoundProgress, running
+from roundcrawl.query.open_round import CrawlProgress, RoundProgress, read_open_round
 from roundcrawl.store import inbox, leases
 from roundcrawl.store.progress import Figures
 from roundcrawl.store.sql import Relation, queries_beside
@@ -62,14 +62,14 @@ def status(store: Store, typed_host: str | None = None) -> Status:
         raise InputError(f"{typed_host!r} is not a host name")
     posted, head = posted_controls(store), store.head()
     is_running = leases.is_crawling(store, head.shards)
-    live = running(store, head, host, is_alive=is_running)
+    live = read_open_round(store, head, host, is_alive=is_running)
     with querying(store) as connection:
         orders = orders_in_force(store, posted, time.time())
         blocks = [order.host for order in orders if order.host and order.action != Action.THROTTLE]
         blocked = [name for target in blocks for name in twins(target)]
         wildcards = [target for target in blocked if target.startswith("*.")]
         counts: dict[str, dict[str, int]] = defaultdict(dict)
-        for row in streamed(connection, _sql("status/counts", failures=_FAILURES, host=host)):
+        for row in stream_rows(connection, _sql("status/counts", failures=_FAILURES, host=host)):
             counts[row["figure"]][row["name"]] = row["total"]
         work = _sql("status/work", host=host, blocked=blocked, wildcards=wildcards)
         return Status(
@@ -87,7 +87,7 @@ def status(store: Store, typed_host: str | None = None) -> Status:
             errors=counts["errors"],
             coverage=first_row(connection, _COVERAGE, host) or None,
             hosts=counts["hosts"],
-            troubled_hosts=list(streamed(connection, _TROUBLED_HOSTS, [host])),
+            troubled_hosts=list(stream_rows(connection, _TROUBLED_HOSTS, [host])),
             held=held_hosts(connection, store.settings.hold_days, host),
             broken_rules=broken_rules(store, host),
             controls=[order for order in orders if _concerns(order.host, host)],

@@ -1,6 +1,6 @@
 """Finds the selectors of `keep` and `drop` that match on no page, as one with a typing error does."""
 
-from roundcrawl.query.connection import querying, streamed
+from roundcrawl.query.connection import querying, stream_rows
 from roundcrawl.store.sql import queries_beside
 from roundcrawl.store.store import Store
 
@@ -13,7 +13,7 @@ def unmatched_selectors(store: Store) -> list[str]:
     if not sites:
         return []
     with querying(store) as connection:
-        rows = list(streamed(connection, _sql("status/selector_matches")))
+        rows = list(stream_rows(connection, _sql("status/selector_matches")))
     lines = []
     for site in sites:
         for name, selector in [*(("keep", css) for css in site.keep), *(("drop", css) for css in site.drop)]:

@@ -21,6 +21,7 @@ _log = logging.getLogger(__name__)
 
 
 def views_script(head: Commit, controls: Controls, uri: sql.Uri) -> str:
+    """Return the SQL that creates every view. `uri` turns a file's key into the path that DuckDB reads."""
     statements = [(files("roundcrawl.store") / "wildcards.sql").read_text().rstrip(";\n")]
     for table in schema.TABLES.values():
         if table.has_view:

@@ -12,7 +12,7 @@ from crawl_cli.stores import store_of
 from roundcrawl.model.wording import counted, when
 from roundcrawl.query import status as query
 from roundcrawl.query.held import held_lines
-from roundcrawl.query.running import RoundProgress
+from roundcrawl.query.open_round import RoundProgress
 
 _SHOWN_CONTROLS = 20
 

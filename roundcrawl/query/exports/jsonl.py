@@ -5,7 +5,7 @@ from datetime import datetime
 
 from duckdb import DuckDBPyConnection
 
-from roundcrawl.query.connection import streamed
+from roundcrawl.query.connection import stream_rows
 from roundcrawl.query.exports.files import DOCUMENT_COLUMNS, FileFormat, PathOf
 
 _NAME = "documents.jsonl"
@@ -15,7 +15,7 @@ def _write(connection: DuckDBPyConnection, source: str, path_of: PathOf) -> int:
     """Row by row: DuckDB's own JSON writer takes many times the size of a batch of long texts."""
     rows = 0
     with path_of(_NAME).open("w", encoding="utf-8") as file:
-        for row in streamed(connection, f"SELECT {DOCUMENT_COLUMNS} FROM {source}"):
+        for row in stream_rows(connection, f"SELECT {DOCUMENT_COLUMNS} FROM {source}"):
             print(json.dumps(row, ensure_ascii=False, default=datetime.isoformat), file=file)
             rows += 1
     return rows

@@ -16,7 +16,7 @@ from urllib.parse import quote_from_bytes, unquote_to_bytes
 from duckdb import DuckDBPyConnection
 from warcio import StatusAndHeaders, WARCWriter
 
-from roundcrawl.query.connection import streamed
+from roundcrawl.query.connection import stream_rows
 from roundcrawl.query.exports.files import FileFormat, PathOf
 from roundcrawl.web.urls import host_of, origin_of, target_of
 
@@ -35,13 +35,13 @@ def write_warcs(connection: DuckDBPyConnection, source: str, path_of: PathOf, fi
     with tempfile.TemporaryDirectory(prefix="roundcrawl-") as scratch:
         unsorted, records = Path(scratch, "index"), 0
         with unsorted.open("w", encoding="ascii") as lines:
-            for line in _write_records(streamed(connection, f"FROM {source}"), path_of, file_bytes):
+            for line in _write_records(stream_rows(connection, f"FROM {source}"), path_of, file_bytes):
                 records += 1
                 print(line, file=lines)
         query = """SELECT line FROM read_csv(?, columns = {line: 'VARCHAR'}, auto_detect = false, header = false,
                        delim = '\t', quote = '', escape = '') ORDER BY line"""
         with path_of(INDEX).open("w", encoding="ascii") as index:
-            index.writelines(f"{row['line']}\n" for row in streamed(connection, query, [str(unsorted)]))
+            index.writelines(f"{row['line']}\n" for row in stream_rows(connection, query, [str(unsorted)]))
     return records
 
 

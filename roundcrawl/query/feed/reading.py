@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal
 
 from roundcrawl.errors import InputError
-from roundcrawl.query.connection import querying, streamed
+from roundcrawl.query.connection import querying, stream_rows
 from roundcrawl.query.feed.positions import Position, is_in_history, read_position
 from roundcrawl.store.sql import Relation, queries_beside, query
 from roundcrawl.store.store import Store
@@ -69,10 +69,10 @@ def _rows(
             raise InputError(f"{store.blobs.location} was replaced while its feed was read: ask again with your cursor")
         offsets = defaultdict(list)  # the texts wait in a file, since sorting them with events takes too much memory
         for name in details:
-            for row in streamed(connection, sql(name, events=events)):
+            for row in stream_rows(connection, sql(name, events=events)):
                 offsets[row.pop("cursor")].append((name, texts.tell()))
                 marshal.dump(row, texts)
-        for row in streamed(connection, query("FROM events ORDER BY cursor", events=events)):
+        for row in stream_rows(connection, query("FROM events ORDER BY cursor", events=events)):
             found = defaultdict(list)
             for name, offset in offsets.get(row["cursor"], ()):
                 texts.seek(offset)

@@ -3,7 +3,7 @@
 from duckdb import DuckDBPyConnection
 
 from roundcrawl.model.failures import OUTCOME
-from roundcrawl.query.connection import executed, streamed
+from roundcrawl.query.connection import executed, stream_rows
 from roundcrawl.query.report import plots
 from roundcrawl.query.report.markup import Html, empty_note, table, tag
 from roundcrawl.query.status import Status
@@ -22,7 +22,7 @@ _TRAPS = """SELECT host, count(*), max(detail) FROM urls WHERE reason = 'trap'
 
 
 def sections(connection: DuckDBPyConnection, status: Status) -> list[Html]:
-    rounds = list(streamed(connection, _sql("by_round", most=_MOST_POINTS)))
+    rounds = list(stream_rows(connection, _sql("by_round", most=_MOST_POINTS)))
 
     def by_round(*names: str) -> tuple[list[object], plots.Series]:
         series = {name.replace("_", " "): [row[name] or 0 for row in rounds] for name in names}

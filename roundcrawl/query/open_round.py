@@ -47,7 +47,7 @@ class OpenRoundStatus:
     work: Figures | None  # of the host that was asked about, or of all
 
 
-def running(store: Store, head: Commit, host: str | None, *, is_alive: bool) -> OpenRoundStatus | None:
+def read_open_round(store: Store, head: Commit, host: str | None, *, is_alive: bool) -> OpenRoundStatus | None:
     """Return the progress of the open round, or None if there is none. `is_alive` says that a crawl is running."""
     if head.plan is None:
         return None
