@@ -17,7 +17,6 @@ from roundcrawl.web.xhtml import is_xhtml, xhtml_to_html
 
 _PAGING = frozenset({"next", "prev", "previous"})
 _META_KEYS = ("name", "property", "http-equiv", "itemprop")
-_VALUE_KEYS = ("content", "datetime", "value", "href", "src")
 _FRAMES = {"area": ("href", "alt"), "frame": ("src", "title"), "iframe": ("src", "title")}
 _CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([\w.:-]+)""", re.IGNORECASE | re.ASCII)
 _XML_DECLARATION = re.compile(rb"""<\?xml\s[^>]{0,200}?encoding\s*=\s*["']([\w.:-]+)["']""")
@@ -131,13 +130,6 @@ class Document:
         if self.encoding == "utf-8":
             return links
         return [Link(self.encode_query(href), text, follow) for href, text, follow in links]
-
-    def select(self, css: str) -> str | None:
-        """The text of the first match. For an element without text, such as <meta>, the value it carries."""
-        element = self.tree.select_one(css)
-        if element is None:
-            return None
-        return " ".join(element.text.split()) or next(filter(None, map(element.attr, _VALUE_KEYS)), "")
 
     def encode_query(self, href: str) -> str:
         """Escape the query of a link in the encoding of its page (URL standard, query state)."""

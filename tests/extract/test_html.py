@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from roundcrawl.errors import InputError
 from roundcrawl.extract import main_text
+from roundcrawl.extract.scraping.rules import FieldRule, Rule
 from roundcrawl.web.html import check_selector
 from roundcrawl.web.links import MAX_ANCHOR_LENGTH
 from tests.extract.samples import BLOCKS, FAST, parse, prose
@@ -109,6 +110,15 @@ def test_fields_see_the_whole_page():
     fields = (("price", "aside .price"), ("author", "meta[name=author]"), ("absent", "#none"))
     markup = "<meta name=author content=Ann><p>Hat</p><aside><b class=price> 5\n<i>EUR</i></b></aside>"
     assert parse(markup, options=replace(FAST, fields=fields)).fields == {"price": "5 EUR", "author": "Ann"}
+
+
+def test_fields_and_records_read_a_selector_alike():
+    markup = "<h1>Red<br>Shoe<script>var x=1</script><style>b{}</style></h1><img src=a.png><script id=s>[1]</script>"
+    fields = (("name", "h1"), ("picture", "img"), ("data", "#s"))
+    rule = Rule("shoe", tuple(FieldRule(*each) for each in fields))
+    page = parse(markup, options=replace(FAST, fields=fields, records=(rule,)))
+    expected = {"name": "Red Shoe", "picture": "http://site.test/dir/a.png", "data": "[1]"}
+    assert page.fields == page.records[0].data == expected
 
 
 @pytest.mark.parametrize("css", ["", "p >", "a[", "p::text", "//div"])

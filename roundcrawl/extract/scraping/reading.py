@@ -38,9 +38,9 @@ def scrape(document: Document, url: str, options: Options) -> Scraped:
         return scraped
     reader = _RuleReader(document, url)
     for name, css in options.fields:
-        if (value := reader.site_field(css)) is not None:
-            scraped.fields[name] = value
-        scraped.rule_matches[match_key(None, name)] = int(value is not None)
+        if values := reader.texts(document.tree, FieldRule(name, css)):
+            scraped.fields[name] = values[0]
+        scraped.rule_matches[match_key(None, name)] = len(values)
     for rule in options.records:
         if rule.url is None or re.search(rule.url, url) or re.search(rule.url, twin_url(url)):
             records = reader.records(rule, first=sum(record.name == rule.name for record in scraped.records))
@@ -57,18 +57,11 @@ class _RuleReader:
         self._document, self._base_url = document, document.base_url(url)
         self._language = re.split("[-_,; ]", (document.language() or "").strip().lower())[0][:3]
 
-    def site_field(self, selector: str) -> str | None:
-        css, attribute = split_selector(selector)
-        if attribute is None:
-            return self._document.select(css or "html")
-        values = self._written(self._document.tree, FieldRule("", selector))
-        return values[0] if values else None
-
     def records(self, rule: Rule, first: int) -> list[PageRecord]:
         """An element in which no field matches, such as the header row of a table, is no record."""
         records: list[PageRecord] = []
         for element in self._document.tree.select(rule.each) if rule.each else [self._document.tree]:
-            written = [self._written(element, each) for each in rule.fields]
+            written = [self.texts(element, each) for each in rule.fields]
             if any(written):
                 record = PageRecord(rule.name, first + len(records), {})
                 for each, texts in zip(rule.fields, written, strict=True):
@@ -79,8 +72,8 @@ class _RuleReader:
                 records.append(record)
         return records
 
-    def _written(self, within: Node, rule: FieldRule) -> list[str]:
-        """The value of each match, or of the first, as text."""
+    def texts(self, within: Node, rule: FieldRule) -> list[str]:
+        """Return the value of the first match as text, or of each match if the rule takes many."""
         css, attribute = split_selector(rule.css)
         found: list[str] = []
         for element in [within] if not css and isinstance(within, Element) else within.select(css or "html"):
