@@ -11,7 +11,7 @@ from collections import Counter
 from itertools import combinations
 from pathlib import Path
 
-from selectolax.lexbor import LexborHTMLParser
+import turbohtml
 
 from roundcrawl.extract.html import HtmlExtractor
 from roundcrawl.extract.page import build_page
@@ -31,18 +31,17 @@ def with_date(markup: str, date: str) -> str:
 
 
 def with_other_words(markup: str, rng: random.Random) -> str:
-    tree = LexborHTMLParser(markup)
-    content = tree.css_first("[role=main]") or tree.body
-    assert content is not None
-    nodes = [node for node in content.traverse(include_text=True) if node.is_text_node]
-    parts = [(node.text_content or "").split(" ") for node in nodes]
+    tree = turbohtml.parse(markup)
+    content = tree.select_one("[role=main]") or tree.select("body")[0]
+    nodes = [node for node in content.descendants if isinstance(node, turbohtml.Text)]
+    parts = [node.data.split(" ") for node in nodes]
     places = [(n, k) for n, words in enumerate(parts) for k, word in enumerate(words) if word.isalpha()]
-    chosen = rng.sample(places, min(len(places), len(content.text().split()) // 100))
+    chosen = rng.sample(places, min(len(places), len(content.text.split()) // 100))
     for n, k in chosen:
         parts[n][k] = f"word{rng.randrange(10**6)}"
     for n in {n for n, _ in chosen}:
-        nodes[n].replace_with(" ".join(parts[n]))
-    return tree.html or ""
+        nodes[n].data = " ".join(parts[n])
+    return tree.html
 
 
 def are_copies(a: Page, b: Page) -> bool:

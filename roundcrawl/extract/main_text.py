@@ -8,8 +8,9 @@ index pages where resiliparse finds next to none.
 from functools import cache
 from typing import Any, NamedTuple
 
+import turbohtml
 from resiliparse.extract.html2text import extract_plain_text
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from turbohtml import Document
 
 from roundcrawl.extract.cpu_limit import OutOfTime, within_cpu_seconds
 from roundcrawl.extract.whole_page import WHOLE_PAGE
@@ -19,6 +20,7 @@ _MOST_TAGS_FOR_TRAFILATURA = 60_000
 _TRAFILATURA_CPU_SECONDS = 4
 # A library that finds less than this looks again at what it threw away, so then it needs the whole page.
 _SHORT_TEXT_LENGTH = 250
+_CODE = 'style, script:not([type*="ld+json" i])'  # trafilatura looks for the text in JSON-LD too
 _CONTENT_MARKS = "main, article, h1, [role=main]"
 # resiliparse judges deeper elements by their share of links, which pruning inside them would change.
 _UNREAD_BY_RESILIPARSE = "body > :is(nav, aside, footer), body > :is(header, div, main) > :is(nav, aside)"
@@ -36,9 +38,9 @@ class MainText(NamedTuple):
 
 
 def main_text(markup: str, extractor: str) -> MainText:
-    tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
+    tree = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
     tags = markup.count("<")
-    _drop_code(tree)
+    tree.remove(_CODE)
     if extractor == "trafilatura":
         found = _careful_text_in_time(tree, markup, tags)
         if isinstance(found, MainText):
@@ -52,7 +54,7 @@ def main_text(markup: str, extractor: str) -> MainText:
     return MainText(text, True, WHOLE_PAGE, fallback.failure or "fast: found no text")
 
 
-def _careful_text_in_time(tree: LexborHTMLParser, markup: str, tags: int) -> MainText | str:
+def _careful_text_in_time(tree: Document, markup: str, tags: int) -> MainText | str:
     """The text, or why there is none."""
     if tags > _MOST_TAGS_FOR_TRAFILATURA:
         return f"over {_MOST_TAGS_FOR_TRAFILATURA:,} tags"
@@ -70,20 +72,19 @@ def visible_text(markup: str) -> str:
     return _by_resiliparse(markup, main_content=False)
 
 
-def _quick_text(tree: LexborHTMLParser) -> str:
+def _quick_text(tree: Document) -> str:
     """resiliparse drops every list of links, but on an index page the list in <main> is the content."""
-    text = _by_resiliparse(tree.html or "")
-    if len(text) >= _SHORT_TEXT_LENGTH or (region := tree.css_first("main, [role=main]")) is None:
+    text = _by_resiliparse(tree.html)
+    if len(text) >= _SHORT_TEXT_LENGTH or (region := tree.select_one("main, [role=main]")) is None:
         return text
-    for menu in region.css(_MENUS):
-        menu.decompose(recursive=False)
-    declared = visible_text(region.html or "")
+    region.remove(_MENUS)
+    declared = visible_text(region.html)
     return declared if len(declared) > 2 * len(text) else text
 
 
-def _careful_text(tree: LexborHTMLParser, markup: str) -> MainText:
+def _careful_text(tree: Document, markup: str) -> MainText:
     is_pruned = _empty(tree, _UNREAD_BY_TRAFILATURA)
-    text = _by_trafilatura(tree.html or "")
+    text = _by_trafilatura(tree.html)
     if is_pruned and len(text) < _SHORT_TEXT_LENGTH:
         text = _by_trafilatura(markup)
     elif len(text) >= _SHORT_TEXT_LENGTH and not _looks_like_a_menu(text, tree):
@@ -92,26 +93,18 @@ def _careful_text(tree: LexborHTMLParser, markup: str) -> MainText:
     return MainText(text, is_boilerplate=len(text) > 2 * len(_quick_text(tree)))
 
 
-def _looks_like_a_menu(text: str, tree: LexborHTMLParser) -> bool:
+def _looks_like_a_menu(text: str, tree: Document) -> bool:
     """Whether most of it is bare link text. A list that trafilatura takes for content gets bullets."""
-    linked = {word for anchor in tree.tags("a") for word in anchor.text().split()} | {"|"}
+    linked = {word for anchor in tree.select("a") for word in anchor.text.split()} | {"|"}
     return 2 * sum(len(line) for line in text.splitlines() if linked.issuperset(line.split())) > len(text)
 
 
-def _drop_code(tree: LexborHTMLParser) -> None:
-    for style in tree.tags("style"):
-        style.decompose(recursive=False)
-    for script in tree.tags("script"):
-        if "ld+json" not in (script.attributes.get("type") or "").lower():  # trafilatura looks there for the text
-            script.decompose(recursive=False)
-
-
-def _empty(tree: LexborHTMLParser, selector: str) -> bool:
+def _empty(tree: Document, selector: str) -> bool:
     """The elements stay, as they break lines. One that was never closed may hold the content, and is spared."""
-    elements = [element for element in tree.css(selector) if element.css_first(_CONTENT_MARKS) is None]
+    elements = [each for each in tree.select(selector) if not each.select_one(_CONTENT_MARKS)]
+    elements = [each for each in elements if not each.matches(_CONTENT_MARKS)]
     for element in elements:
-        for child in list(element.iter(include_text=True)):
-            child.decompose(recursive=False)
+        element.clear()
     return bool(elements)
 
 

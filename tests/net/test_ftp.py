@@ -3,11 +3,11 @@ import threading
 from types import SimpleNamespace
 
 import pytest
+import turbohtml
 from pyftpdlib.authorizers import DummyAuthorizer
 from pyftpdlib.handlers import FTPHandler
 from pyftpdlib.ioloop import IOLoop
 from pyftpdlib.servers import FTPServer
-from selectolax.lexbor import LexborHTMLParser
 
 from roundcrawl.net.exchange import Failure
 from tests.net.wire import LIMIT, PAGE, fetching, request
@@ -60,9 +60,9 @@ def test_a_listing_links_to_files_that_can_be_fetched(ftp, unknown):
     ftp.replies = dict.fromkeys(unknown, "502 Not implemented")
     moved = ftp.fetch("/pub")
     assert (moved.status, moved.header("Location")) == (301, ftp.origin + "/pub/")
-    links = LexborHTMLParser(ftp.fetch("/pub/").body).css("a")
-    assert [link.text() for link in links] == [ODD_NAME, "old files/"]
-    file, folder = (ftp.fetch("/pub" + link.attributes["href"][1:]) for link in links)
+    links = turbohtml.parse(ftp.fetch("/pub/").body).select("a")
+    assert [link.text for link in links] == [ODD_NAME, "old files/"]
+    file, folder = (ftp.fetch("/pub" + link.attr("href")[1:]) for link in links)
     assert (file.status, file.body, file.mime_type, folder.status) == (200, PAGE, "text/html", 200)
     assert ftp.fetch("/page").mime_type == "text/html"
     assert ftp.fetch("/big.html").failure == Failure.too_large

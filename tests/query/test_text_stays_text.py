@@ -4,7 +4,7 @@ import json
 import unicodedata
 
 import pytest
-from selectolax.lexbor import LexborHTMLParser
+import turbohtml
 
 from roundcrawl.operate.controls import Operator
 from roundcrawl.query.report import report_page
@@ -54,22 +54,22 @@ def test_a_formula_after_a_semicolon_stays_in_its_cell(town, command):
 def test_markup_in_a_value_is_shown_and_not_obeyed():
     value = '"></td></title></svg><script>alert(1)</script>'
     built = tag("div", table(["a", "b"], [[value, tag("div", value)]], if_empty=""), bars({value: 1}), title=value)
-    tree = LexborHTMLParser(built)
-    assert tree.css("script") == []
-    assert [cell.text() for cell in tree.css("td, text.name")] == [value] * 3
-    assert tree.css_first("div").attributes == {"title": value}
+    tree = turbohtml.parse(built)
+    assert tree.select("script") == []
+    assert [cell.text for cell in tree.select("td, text.name")] == [value] * 3
+    assert tree.select_one("div").attrs == {"title": value}
     assert is_harmless(tag("p", HOSTILE))
 
 
 def test_the_report_has_its_plots_and_asks_for_nothing(town):
-    tree = LexborHTMLParser(report_page(town.crawl.store))
-    sections = {section.css_first("h2").text(): section for section in tree.css("section")}
+    tree = turbohtml.parse(report_page(town.crawl.store))
+    sections = {section.select_one("h2").text: section for section in tree.select("section")}
     assert all(
-        sections[name].css("svg rect, svg circle") for name in ("Throughput", "Outcomes", "Coverage", "Freshness")
+        sections[name].select("svg rect, svg circle") for name in ("Throughput", "Outcomes", "Coverage", "Freshness")
     )
-    link, problem, pages, carriers = sections["Broken links"].css("td")[:4]
-    assert (link.text(), problem.text(), pages.text()) == (town.shop.url("/missing"), "HTTP 404", "2")
-    assert [each.text() for each in carriers.css("div > div")] == [town.shop.url(), town.shop.url("/teapot")]
-    assert tree.css_first("dd").text() == str(len(town.crawl.documents()))
-    assert tree.css("script, link, [src], [href]") == []
-    assert "url(" not in tree.css_first("style").text()
+    link, problem, pages, carriers = sections["Broken links"].select("td")[:4]
+    assert (link.text, problem.text, pages.text) == (town.shop.url("/missing"), "HTTP 404", "2")
+    assert [each.text for each in carriers.select("div > div")] == [town.shop.url(), town.shop.url("/teapot")]
+    assert tree.select_one("dd").text == str(len(town.crawl.documents()))
+    assert tree.select("script, link, [src], [href]") == []
+    assert "url(" not in tree.select_one("style").text
