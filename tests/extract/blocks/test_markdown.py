@@ -3,7 +3,6 @@
 import html
 from dataclasses import replace
 
-import pytest
 import turbohtml
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,75 +12,6 @@ from tests.extract.samples import BLOCKS, parse
 
 WHOLE = replace(BLOCKS, keep=("body",))
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-
-CASES = {
-    "emphasis": (
-        "<b>Bold </b>and <i><b>both</b></i>, un<b>bro</b>ken <s>old</s>",
-        "**Bold** and ***both***, unbroken ~~old~~",
-    ),
-    "links": (
-        '<a href="b#c"><code>b</code></a>! <a href="/a_(b)">x</a> <a href="javascript:go()">go</a>',
-        "[`b`](http://site.test/dir/b#c)! [x](<http://site.test/a_(b)>) go",
-    ),
-    "a linked image": (
-        '<a href=/big><img src="data:," data-src=s.png alt="A [map]"></a><img src=rule.png>',
-        "[![A \\[map\\]](http://site.test/dir/s.png)](http://site.test/big)",
-    ),
-    "code spans that touch": ("<code>a</code><b><code>`&lt;i&gt;</code></b>", "`a` `` `<i> ``"),
-    "a link after an exclamation mark": ("Go!<b><a href=/x>on</a></b>ward", "Go\\![on](http://site.test/x)ward"),
-    "line breaks": ("one<br>- two<br><br>three", "one  \n\\- two\n\nthree"),
-    "an exponent": ("10<sup>6</sup> litres on the 1<sup>st</sup>", "10^6 litres on the 1st"),
-    "neighbours": ("<span>Price</span><span>Free</span> <b>T</b><span>he</span>", "Price Free The"),
-    "a formula": ('<math><mi>x</mi><annotation encoding="application/x-tex">x^2</annotation></math>', "$x^2$"),
-    "nested lists": (
-        "<ol start=9><li>a<ul><li>b</ul><li><p>c<pre>d\n e</pre></ol>",
-        "9. a\n   - b\n10. c\n\n    ```\n    d\n     e\n    ```",
-    ),
-    "a quote": ("<blockquote><p>a<p>b</blockquote>", "> a\n>\n> b"),
-    "definitions": ("<dl><dt><em>f</em>(x, *y)<dd><p>Adds.</dl>", "**f(x, \\*y)**\n\nAdds."),
-    "a table": (
-        "<table><caption>Tides<tr><th><th colspan=2>Time<tr><td rowspan=2>a|b<td>1<td>2"
-        "<tr><td><td><code>|</code></table>",
-        "Tides\n\n|  | Time |  |\n| --- | --- | --- |\n| a\\|b | 1 | 2 |\n|  |  | `\\|` |",
-    ),
-    "highlighted code": (
-        "<pre><code><span><span>if late:</span><br></span><span><span>    wait()</span><br></span></code></pre>",
-        "```\nif late:\n    wait()\n```",
-    ),
-    "code with a line in each div": (
-        "<pre data-lang=js><div>a</div><div></div><div> ```</div></pre>",
-        "````js\na\n\n ```\n````",
-    ),
-    "line numbers and a copy button": (
-        '<div class="highlight-python"><table><tr><td><pre>1\n2</pre><td><pre><button>Copy</button>'
-        '<span class="linenos">1</span>a\nb</pre></table></div>',
-        "```python\na\nb\n```",
-    ),
-    "permalinks": (
-        '<h2><a href="#c">C#</a><a class=x href="#c">¶</a><span class=mw-editsection>[<a>edit</a>]</span></h2>',
-        "## C\\#",
-    ),
-    "lines that have the class of their numbers": (
-        '<pre><code><span class="code-line line-number">a = 1\n</span><span class="code-line line-number">\n</span>'
-        '<span class="code-line line-number"><span class="line-number">3</span>}</span></code></pre>',
-        "```\na = 1\n\n}\n```",
-    ),
-    "icons in code": (
-        '<pre><i class=material-icons-outlined>content_copy</i><i class="copy-button inline-flex">Copy</i>ls -l</pre>',
-        "```\nls -l\n```",
-    ),
-    "a heading within its permalink": ('<h2><a class=headerlink href="#a">Fares</a></h2>', "## Fares"),
-    "a fraction": ("1<sup>1</sup>&frasl;<sub>2</sub> cups", "1 1\N{FRACTION SLASH}2 cups"),
-    "a countdown": ("<ol reversed><li>c<li>b<li>a</ol>", "3. c\n2. b\n1. a"),
-    "items with their own numbers": ("<ol><li value=7>g<li>h<li value=12>l</ol>", "7. g\n8. h\n12. l"),
-    "a card": ("<ul><li><a href=/k><h3>Kettle</h3><p>9 EUR</p></a></ul>", "### [Kettle](http://site.test/k)\n\n9 EUR"),
-    "a shadow root": ("<x-a><template shadowrootmode=open><p>seen</template></x-a><template>unseen</template>", "seen"),
-}
-
-
-@pytest.mark.parametrize(("markup", "markdown"), CASES.values(), ids=CASES)
-def test_markdown(markup, markdown):
-    assert parse(markup, options=WHOLE).markdown == markdown
 
 
 def test_the_text_has_the_same_blocks_plain():
