@@ -14,11 +14,11 @@ _REPEAT_SECONDS = 0.001
 
 
 class OutOfTime(BaseException):
-    """No Exception, which a library would catch."""
+    """The work ran out of CPU time. It is no Exception, which a library would catch."""
 
 
 def within_cpu_seconds(seconds: float, work: Callable[[], T]) -> T:
-    """Only the main thread gets signals. In any other, the work has no limit."""
+    """Run `work`, or raise OutOfTime. Only the main thread gets signals, so in any other there is no limit."""
     if threading.current_thread() is not threading.main_thread():
         return work()
     previous = signal.signal(signal.SIGVTALRM, _interrupt)

@@ -27,6 +27,8 @@ _IMAGE_FORMATS = {
 
 
 class TextExtractor:
+    """Reads a text file as it is, Markdown included."""
+
     mime_types = ("text/plain", "text/markdown")
     version = "1"
 
@@ -38,6 +40,8 @@ class TextExtractor:
 
 
 class PdfExtractor:
+    """Reads a PDF's text, metadata and links."""
+
     mime_types = ("application/pdf",)
 
     @property
@@ -82,6 +86,8 @@ class PdfExtractor:
 
 
 class ImageExtractor:
+    """Reads an image's format and size from its header."""
+
     mime_types = tuple(_IMAGE_FORMATS)
 
     @property
@@ -98,6 +104,8 @@ class ImageExtractor:
 
 
 class MediaExtractor:
+    """Reads the format, duration and size of audio or video."""
+
     mime_types = ("audio/*", "video/*", "application/ogg")
 
     @property

@@ -22,6 +22,8 @@ _WRAPPING = re.compile(r"\A(?:/[/*]\s*)?(?:<!\[CDATA\[|<!--)(?:\s*\*/)?|(?:/[/*]
 
 
 class HtmlExtractor:
+    """Reads a page's metadata, links, records and content from one parse."""
+
     mime_types = ("text/html", "application/xhtml+xml")
 
     @property
@@ -29,7 +31,7 @@ class HtmlExtractor:
         return metadata.version("turbohtml")
 
     def extract(self, source: Source) -> Content:
-        from roundcrawl.extract.html_text import with_text
+        from roundcrawl.extract.html_text import add_main_content
         from roundcrawl.extract.scraping.reading import scrape
         from roundcrawl.web.html import Document, script_type
 
@@ -52,7 +54,7 @@ class HtmlExtractor:
             rule_matches=scraped.rule_matches,
             meta=document.meta,
         )
-        return with_text(content, document, source.options, has_code)
+        return add_main_content(content, document, source.options, has_code)
 
 
 def _valid_json(scripts: Iterable[str]) -> Iterator[str]:

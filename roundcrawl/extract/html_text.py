@@ -16,8 +16,8 @@ _MOST_TAGS_FOR_LIBRARIES = 200_000  # their time grows faster than the page
 _LONGEST_FAILURE = 300
 
 
-def with_text(content: Content, document: Document, options: Options, has_code: bool) -> Content:
-    """This may change the document's tree, so read everything else first."""
+def add_main_content(content: Content, document: Document, options: Options, has_code: bool) -> Content:
+    """Return `content` with the page's parts. This may change the document's tree, so read everything else first."""
     keep: list[Element] = []
     drop: list[Element] = []
     for name, selectors, elements in (("keep", options.keep, keep), ("drop", options.drop, drop)):
@@ -29,7 +29,7 @@ def with_text(content: Content, document: Document, options: Options, has_code: 
     if options.extractor != "blocks" and not keep:
         if not is_large:
             return _by_library(content, document, options.extractor, drop, has_code)
-        content = _noting(content, "blocks", f"{options.extractor}: over {_MOST_TAGS_FOR_LIBRARIES:,} tags")
+        content = _note_substitute(content, "blocks", f"{options.extractor}: over {_MOST_TAGS_FOR_LIBRARIES:,} tags")
     takes_template = options.extractor == "blocks" and not keep
     try:
         by_blocks = _by_blocks(content, ContentReader(document, keep, drop), options, has_code)
@@ -38,18 +38,18 @@ def with_text(content: Content, document: Document, options: Options, has_code: 
         error.__traceback__ = None  # its frames hold all that was read, and the error may be for want of memory
         failure = f"blocks: {type(error).__name__}: {error}"
     if not is_large:
-        return _by_library(_noting(content, "fast", failure), document, "fast", drop, has_code)
+        return _by_library(_note_substitute(content, "fast", failure), document, "fast", drop, has_code)
     dropped = _remove(drop)
-    return replace(_noting(content, WHOLE_PAGE, failure), text=read_lines(document.tree), dropped=dropped)
+    return replace(_note_substitute(content, WHOLE_PAGE, failure), text=read_lines(document.tree), dropped=dropped)
 
 
-def _by_blocks(content: Content, reading: ContentReader, options: Options, has_code: bool) -> Content:
+def _by_blocks(content: Content, reader: ContentReader, options: Options, has_code: bool) -> Content:
     return replace(
         content,
-        parts=reading.parts(content.base_url or ""),
-        dropped=list(reading.dropped()) if options.lists_dropped else (),
-        is_boilerplate=reading.is_boilerplate(),
-        is_shell=has_code and not reading.shows_at_least(_SHELL_LENGTH),
+        parts=reader.parts(content.base_url or ""),
+        dropped=list(reader.dropped()) if options.lists_dropped else (),
+        is_boilerplate=reader.is_boilerplate(),
+        is_shell=has_code and not reader.shows_at_least(_SHELL_LENGTH),
     )
 
 
@@ -61,7 +61,7 @@ def _by_library(content: Content, document: Document, extractor: str, drop: list
     text, is_boilerplate, substitute, failure = main_text(markup, extractor)
     may_be_shell = has_code and (is_boilerplate or len(text) < _SHELL_LENGTH)
     return replace(
-        _noting(content, substitute, failure) if substitute else content,
+        _note_substitute(content, substitute, failure) if substitute else content,
         parts=[Part(text, as_paragraphs(text.replace("\n", "\n\n")))] if text else [],
         dropped=dropped,
         is_boilerplate=is_boilerplate,
@@ -76,6 +76,6 @@ def _remove(drop: list[Element]) -> list[Dropped]:
     return dropped
 
 
-def _noting(content: Content, substitute: str, failure: str) -> Content:
+def _note_substitute(content: Content, substitute: str, failure: str) -> Content:
     first_failure = content.details.get("extractor_failure", failure[:_LONGEST_FAILURE])
     return replace(content, details={**content.details, "extractor": substitute, "extractor_failure": first_failure})

@@ -80,7 +80,7 @@ def pack_layout(title: str | None, parts: Sequence[Part]) -> bytes:
 
 
 def title_key(layout: bytes) -> int:
-    """Equal for pages whose title and headline differ in their numbers at most."""
+    """Return a key that is equal for pages whose title and headline differ in their numbers at most."""
     return int(_TITLE.unpack_from(layout)[0])
 
 

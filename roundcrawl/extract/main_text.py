@@ -1,7 +1,7 @@
 """The extractors `trafilatura` and `fast`: the chosen library, or a cheaper one where that would lose the page.
 
 Each library parses for itself, and spends most of its time on parts that it then throws away. So it is handed the
-page without those parts. The text comes out the same, but for menu lines that trafilatura would fall back on, and
+page without those parts. The text comes out the same, except for menu lines that trafilatura would fall back on, and
 index pages where resiliparse finds next to none.
 """
 
@@ -31,6 +31,8 @@ _MENUS = "nav, aside, footer, [role=navigation], " + ", ".join(
 
 
 class MainText(NamedTuple):
+    """What a library found in a page."""
+
     text: str
     is_boilerplate: bool = False  # for want of main text it took in menus, which other pages share
     substitute: str | None = None  # what found the text, if not the extractor that was asked
@@ -38,28 +40,29 @@ class MainText(NamedTuple):
 
 
 def main_text(markup: str, extractor: str) -> MainText:
+    """Find a page's text with `extractor`, or with the next cheaper one that finds any."""
     tree = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
     tags = markup.count("<")
     tree.remove(_CODE)
     if extractor == "trafilatura":
-        found = _careful_text_in_time(tree, markup, tags)
+        found = _limited_trafilatura_text(tree, markup, tags)
         if isinstance(found, MainText):
             return found
         fallback = MainText(_by_resiliparse(markup), False, "fast", f"trafilatura: {found}")
     else:
         _empty(tree, _UNREAD_BY_RESILIPARSE)
-        fallback = MainText(_quick_text(tree))
+        fallback = MainText(_fast_text(tree))
     if fallback.text or not (text := visible_text(markup)):
         return fallback
     return MainText(text, True, WHOLE_PAGE, fallback.failure or "fast: found no text")
 
 
-def _careful_text_in_time(tree: Document, markup: str, tags: int) -> MainText | str:
-    """The text, or why there is none."""
+def _limited_trafilatura_text(tree: Document, markup: str, tags: int) -> MainText | str:
+    """Return what trafilatura finds within its limits, or why it found nothing."""
     if tags > _MOST_TAGS_FOR_TRAFILATURA:
         return f"over {_MOST_TAGS_FOR_TRAFILATURA:,} tags"
     try:
-        found = within_cpu_seconds(_TRAFILATURA_CPU_SECONDS, lambda: _careful_text(tree, markup))
+        found = within_cpu_seconds(_TRAFILATURA_CPU_SECONDS, lambda: _trafilatura_text(tree, markup))
     except OutOfTime:
         return f"over {_TRAFILATURA_CPU_SECONDS} CPU seconds"
     except Exception as error:
@@ -72,7 +75,7 @@ def visible_text(markup: str) -> str:
     return _by_resiliparse(markup, main_content=False)
 
 
-def _quick_text(tree: Document) -> str:
+def _fast_text(tree: Document) -> str:
     """resiliparse drops every list of links, but on an index page the list in <main> is the content."""
     text = _by_resiliparse(tree.html)
     if len(text) >= _SHORT_TEXT_LENGTH or (region := tree.select_one("main, [role=main]")) is None:
@@ -82,7 +85,7 @@ def _quick_text(tree: Document) -> str:
     return declared if len(declared) > 2 * len(text) else text
 
 
-def _careful_text(tree: Document, markup: str) -> MainText:
+def _trafilatura_text(tree: Document, markup: str) -> MainText:
     is_pruned = _empty(tree, _UNREAD_BY_TRAFILATURA)
     text = _by_trafilatura(tree.html)
     if is_pruned and len(text) < _SHORT_TEXT_LENGTH:
@@ -90,7 +93,7 @@ def _careful_text(tree: Document, markup: str) -> MainText:
     elif len(text) >= _SHORT_TEXT_LENGTH and not _looks_like_a_menu(text, tree):
         return MainText(text)
     # trafilatura's last resort is the whole page. A second opinion tells that from an article.
-    return MainText(text, is_boilerplate=len(text) > 2 * len(_quick_text(tree)))
+    return MainText(text, is_boilerplate=len(text) > 2 * len(_fast_text(tree)))
 
 
 def _looks_like_a_menu(text: str, tree: Document) -> bool:

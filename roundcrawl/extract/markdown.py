@@ -11,7 +11,7 @@ _BACKTICKS = re.compile("`+")
 
 
 def escape(text: str) -> str:
-    """For text within a line."""
+    """Escape what would be read as markup within a line."""
     # Most text has none of them, and looking for each in turn is several times quicker than the pattern's scan.
     if "_" in text or "&" in text or "[" in text or "]" in text or "*" in text or "<" in text:
         return _INLINE.sub(_with_backslash, text)
@@ -19,7 +19,7 @@ def escape(text: str) -> str:
 
 
 def escape_start(line: str) -> str:
-    """For what only means something at the start of a line, such as "#" or "1."."""
+    """Escape what is markup only at the start of a line, such as "#" or "1."."""
     match = _LINE_START.match(line)
     if match is None:
         return line
@@ -34,6 +34,7 @@ def as_paragraphs(text: str) -> str:
 
 
 def code_span(code: str) -> str:
+    """Write inline code, between more backticks than it has in a row."""
     if "`" not in code:
         return f"`{code}`"
     ticks = _more_ticks(code, 1)
@@ -41,6 +42,7 @@ def code_span(code: str) -> str:
 
 
 def code_block(code: str, language: str) -> str:
+    """Write fenced code, between more backticks than it has in a row."""
     fence = _more_ticks(code, 3)
     return f"{fence}{language}\n{code}\n{fence}"
 

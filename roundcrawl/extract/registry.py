@@ -44,7 +44,7 @@ class Extractors:
         return self._extractors.get(self.kind_of(mime_type) or "")
 
     def version(self, mime_type: str, options: Options) -> str:
-        """Differs whenever parsing a stored body again could give another result."""
+        """Return a string that differs whenever parsing a stored body again could give another result."""
         kind = self.kind_of(mime_type)
         if kind is None:
             return f"{_REVISION} none"

@@ -25,6 +25,8 @@ _OWN_SHARE, _OWN_LENGTH = 0.2, 300
 
 
 class SampledPage(NamedTuple):
+    """The keys and lengths of the parts at both ends of a page."""
+
     url_id: int
     title: int
     keys: "array[int]"  # arrays, as a batch holds a sample for each of its hosts
@@ -32,6 +34,8 @@ class SampledPage(NamedTuple):
 
 
 class TemplateEntry(NamedTuple):
+    """A part that is or was in a template."""
+
     key: int
     since: int  # the first version that has it
     until: int | None  # the first that no longer does
@@ -39,6 +43,8 @@ class TemplateEntry(NamedTuple):
 
 @dataclass
 class Template:
+    """Every version of one host's template, and the sample of pages that it learns from."""
+
     version: int = 0
     entries: list[TemplateEntry] = field(default_factory=list)
     sample: list[SampledPage] = field(default_factory=list)  # the oldest first
@@ -56,11 +62,12 @@ class Template:
         return {"version": self.version, "entries": [entry._asdict() for entry in self.entries], "sampled": sample}
 
     def keys(self, version: int | None = None) -> frozenset[int]:
+        """Return the keys of the parts in a version, by default the newest."""
         at = self.version if version is None else version
         return frozenset(key for key, since, until in self.entries if since <= at and (until is None or at < until))
 
     def learn(self, layouts: Mapping[int, bytes]) -> None:
-        """From pages by their ids. They replace half of a full sample at most, as a batch may be all of one section."""
+        """Learn from layouts by URL id. They replace half of a full sample at most, as a batch may be all alike."""
         fresh = {url_id: _sampled(url_id, layout) for url_id, layout in layouts.items()}
         sample = [fresh.pop(page.url_id, page) for page in self.sample]
         room = max(SAMPLE_PAGES - len(sample), SAMPLE_PAGES // 2)
@@ -81,7 +88,7 @@ class Template:
             self.entries = sorted(entries, key=lambda entry: entry.until or self.version + 1)[-_MOST_ENTRIES:]
 
     def cuts(self, places: Sequence[Place]) -> list[frozenset[int]]:
-        """The ways in which any version cuts a page, that of the newest first."""
+        """Return each set of part numbers that some version cuts from a page, that of the newest first."""
         present = {place.key for place in places}
         steps = {0} | {version for e in self.entries if e.key in present for version in (e.since, e.until or 0)}
         return list(dict.fromkeys(template_parts(places, self.keys(step)) for step in sorted(steps, reverse=True)))
@@ -96,7 +103,7 @@ class BatchTemplate:
         self._layouts: dict[int, bytes] = {}
 
     def own_signature(self, url_id: int, page: Page) -> bytes | None:
-        """That of the page's own text, if that is long enough to have one."""
+        """Learn from a page, and return its signature without the template, if enough text is left for one."""
         if not page.takes_template or not page.layout or not page.signature:
             return page.signature
         if len(self._template.sample) < SAMPLE_PAGES:

@@ -26,6 +26,8 @@ _PAGES_AT_ONCE = 100
 
 @dataclass
 class SavedChunks:
+    """The files that were written, and the number of upserts and deletes in them."""
+
     files: list[DataFile] = field(default_factory=list)
     counts: dict[int, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))  # by shard
 
@@ -33,7 +35,10 @@ class SavedChunks:
 def save_chunks(
     db: Database, catalog: Relation, pages: Sequence[DataFile], chunks: Sequence[DataFile], round_: int
 ) -> SavedChunks:
-    """`catalog` has the round's entries. `pages` are all files of pages, the round's too, and `chunks` the store's."""
+    """Cut the round's documents into chunks, and write the chunks and their events.
+
+    `catalog` has the round's entries. `pages` are all files of pages, the round's too, and `chunks` the store's.
+    """
     saved, entries = SavedChunks(), db.materialize(_ENTRIES, catalog=catalog)
     if not entries.count:
         return saved
@@ -69,7 +74,7 @@ def _versions(db: Database, entries: TempTable, pages: Sequence[DataFile], chunk
 
 
 def _last_chunks(db: Database, entries: TempTable, chunks: Sequence[DataFile]) -> TempTable:
-    """Of other documents only the ids are read, but for those in the same row groups."""
+    """Of other documents only the ids are read, except those in the same row groups."""
     latest = db.materialize(_LATEST, chunks=db.all(CHUNKS, chunks), entries=entries)
     wanted = db.arrow(latest)
     files = files_of_rounds(wanted["round"].unique().to_pylist(), chunks)

@@ -12,7 +12,7 @@ _MARKUP_IN_TARGET = re.compile(r"[<*~\[]|\b_|_\b")
 
 
 def mask_spans(markdown: str, limit: int) -> str:
-    """Replace each character of an escape, a code span, an image or a link by JOINED, but for its first.
+    """Replace all but the first character of each escape, code span, image and link by JOINED.
 
     A link that is longer than `limit` is left to be cut, unless its target would then be read as markup.
     """

@@ -31,10 +31,12 @@ class Piece(NamedTuple):
         return self.marked if self.marked and end > self.reach else self
 
     def length_to(self, end: int) -> int:
+        """Return the length of a chunk from this piece up to `end`."""
         first = self.opening(end)
         return len(first.header) + end - first.start
 
     def text_to(self, end: int, markdown: str) -> str:
+        """Return the Markdown of a chunk from this piece up to `end`."""
         first = self.opening(end)
         return first.header + markdown[first.start : end]
 
@@ -100,7 +102,9 @@ def _escaped(piece: Piece, masked: str) -> Piece:
 
 
 def _lines(masked: str) -> Iterator[_Line]:
-    """CommonMark 5.3: "2." cannot interrupt a paragraph. After an item that lacks its marker, the next ones are read as
+    """Yield each line with the quotes and list items that it is in.
+
+    CommonMark 5.3: "2." cannot interrupt a paragraph. After an item that lacks its marker, the next ones are read as
     text, which does harm from the first line that opens with code or is indented like it.
     """
     last, ended = _Line(0, 0, [], 0), list[_Container]()

@@ -21,7 +21,7 @@ _NUMBERS_ALONE = re.compile(r" *|\s*\d[\d\s.:|]*").fullmatch
 
 
 def code_text(pre: Element, marked: Mapping[Element, int]) -> str:
-    """Highlighters end a line with a newline, a <br> or an element of its own."""
+    """Return the code in a <pre>. Highlighters end a line with a newline, a <br> or an element of its own."""
     pieces: list[str] = []
 
     def read(parent: Element) -> None:
@@ -72,7 +72,7 @@ def is_line_numbers(pre: Element, text: str) -> bool:
 
 
 def language_of(pre: Element) -> str:
-    """As the markup of the common highlighters names it, on the code or on a wrapper. Empty if it does not."""
+    """Return the language that a highlighter's markup names on the code or on a wrapper, or else ""."""
     for element in (pre.select_one("code"), pre, *islice(pre.ancestors, _LANGUAGE_LEVELS)):
         if not isinstance(element, Element) or element.tag in ("body", "html", "main", "article"):
             continue

@@ -80,10 +80,12 @@ _BITS = {name: 1 << n for n, name in enumerate((*_LEARNED, "ornament", "spoken",
 
 
 def mark(*names: str) -> int:
+    """Return the bits of the named marks. A name in angle brackets is that of a tag."""
     return sum(_BITS[name] for name in names)
 
 
 def mark_number(name: str) -> int:
+    """Return the position of a mark's bit."""
     return _LEARNED.index(name)
 
 

@@ -55,7 +55,7 @@ class Block:
 
 @dataclass(slots=True)
 class Outline:
-    """Boxes and blocks are in the order of the page."""
+    """The boxes and blocks of a page, each in the page's order."""
 
     boxes: list[Box] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
@@ -64,4 +64,5 @@ class Outline:
     cut_out: list[str] = field(default_factory=list)  # what `drop` took from within a line
 
     def tag_of(self, block: Block) -> str:
+        """Return the tag that says what a block is: that of a heading or term around it, or else of its own box."""
         return self.boxes[self.boxes[block.box].role].tag

@@ -18,8 +18,8 @@ from roundcrawl.extract.blocks.choosing.summary import summarize
 from roundcrawl.extract.blocks.cutting.walk import read_outline
 from roundcrawl.extract.blocks.marks import mark
 from roundcrawl.extract.blocks.outline import Block
-from roundcrawl.extract.blocks.writing.inline import Inline
-from roundcrawl.extract.blocks.writing.writer import Writer
+from roundcrawl.extract.blocks.writing.inline import InlineWriter
+from roundcrawl.extract.blocks.writing.writer import PartWriter
 from roundcrawl.extract.parts import Dropped, LeftOut, Part
 from roundcrawl.web.html import Document
 
@@ -31,7 +31,7 @@ _MOST_BLOCKS_FOR_MODEL = 200_000  # its features take over a kilobyte for each
 
 
 class ContentReader:
-    """`keep` and `drop` are the elements that a site's rules name."""
+    """Finds the content of one page. `keep` and `drop` are the elements that a site's rules name."""
 
     def __init__(
         self, document: Document, keep: Sequence[Element] = (), drop: Sequence[Element] = (), model: Model | None = None
@@ -53,10 +53,11 @@ class ContentReader:
             self._reasons = Selection(self._outline, page, self._scores, is_article=summary.is_article).reasons
 
     def parts(self, base_url: str) -> list[Part]:
+        """Write the blocks that are kept, and the images among them, as parts."""
         kept: Iterator[tuple[int, Block]] = compress(enumerate(self._outline.blocks), map(not_, self._reasons))
         if pictures := [(at, picture) for at, picture in self._outline.pictures if self._shows(picture, at)]:
             kept = merge(pictures, kept, key=itemgetter(0))
-        writer = Writer(self._outline, Inline(base_url, self._document.encode_query))
+        writer = PartWriter(self._outline, InlineWriter(base_url, self._document.encode_query))
         return writer.parts([block for _, block in kept])
 
     def is_boilerplate(self) -> bool:
@@ -70,11 +71,12 @@ class ContentReader:
         return not self._is_ruled and 2 * in_menus > in_all
 
     def shows_at_least(self, characters: int) -> bool:
-        """Of all that a browser with scripts shows before they run, menus included."""
+        """Whether a browser shows this much text, menus included, before the page's scripts run."""
         lengths = (len(block.text) + 1 for block in self._outline.blocks if not self._marks(block) & _UNSEEN)
         return any(length > characters for length in accumulate(lengths))
 
     def dropped(self) -> Iterator[Dropped]:
+        """Yield each block that was left out, with its reason."""
         for number, (block, reason) in enumerate(zip(self._outline.blocks, self._reasons, strict=True)):
             if reason:
                 score = None if self._scores is None else round(float(self._scores[number]), 2)

@@ -21,13 +21,13 @@ _COMMON_LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "fi",
 
 
 def read_date(text: str, language: str | None = None, order: str | None = None) -> str | None:
-    """The day as it is written, in ISO 8601."""
+    """Return the day in ISO 8601, or None. `order`, such as "dmy", settles a date that is all numbers."""
     day = _day(_TIME.sub(" ", text), language, order)
     return day.isoformat() if day else None
 
 
 def read_datetime(text: str, language: str | None = None, order: str | None = None) -> str | None:
-    """In ISO 8601, with the offset if the page gives one. A day alone stays a day."""
+    """Return the moment in ISO 8601, with the offset if the page gives one, or None. A day alone stays a day."""
     day, times = _day(_TIME.sub(" ", text), language, order), list(_TIME.finditer(text))
     if day is None or len(times) > 1:
         return None

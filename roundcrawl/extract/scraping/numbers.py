@@ -18,7 +18,7 @@ _MOST_DIGITS = 18
 
 
 def read_number(text: str, decimal: str | None = None) -> int | float | None:
-    """None unless `text` has exactly one number, with exactly one reading."""
+    """Return the number in `text`, or None unless it has exactly one, with exactly one reading."""
     found = list(_NUMBER.finditer(text))
     if len(found) != 1:
         return None

@@ -27,12 +27,15 @@ _LONGEST_TYPED = 200
 
 @dataclass
 class Scraped:
+    """What a site's rules gave on one page."""
+
     fields: dict[str, str] = field(default_factory=dict)
     records: list[PageRecord] = field(default_factory=list)
     rule_matches: dict[str, int] = field(default_factory=dict)  # by match_key, for each rule that applies
 
 
 def scrape(document: Document, url: str, options: Options) -> Scraped:
+    """Read the site's `fields`, and the records of each rule that applies to `url`."""
     scraped = Scraped()
     if not options.fields and not options.records:
         return scraped

@@ -9,6 +9,8 @@ from typing import Any
 
 @dataclass(frozen=True)
 class FieldRule:
+    """How to read one value: its selector, its type, and what settles a doubtful number or date."""
+
     name: str
     css: str
     type: str = "text"
@@ -19,6 +21,8 @@ class FieldRule:
 
 @dataclass(frozen=True)
 class Rule:
+    """How to read records: on the URLs that match `url`, one from each element that matches `each`."""
+
     name: str
     fields: tuple[FieldRule, ...]
     url: str | None = None
@@ -26,24 +30,28 @@ class Rule:
 
     @classmethod
     def of(cls, table: dict[str, Any]) -> "Rule":
-        """From a checked `[[site.records]]` table."""
+        """Make a rule of a checked `[[site.records]]` table."""
         fields = tuple(FieldRule(name, **options) for name, options in table["fields"].items())
         return cls(table["name"], fields, table["url"], table["each"])
 
 
 @dataclass(frozen=True)
 class PageRecord:
+    """One row that a rule has read from a page."""
+
     name: str
     position: int
     data: dict[str, Any]
     unreadable: dict[str, list[str]] = field(default_factory=dict)  # by field, what the page has where data has null
 
     def as_row(self) -> dict[str, Any]:
+        """Return the record as it is stored, with its values in JSON."""
         unreadable = json.dumps(self.unreadable, ensure_ascii=False) if self.unreadable else None
         return vars(self) | {"data": json.dumps(self.data, ensure_ascii=False), "unreadable": unreadable}
 
 
 def values_hash(fields: Mapping[str, str], records: Sequence[PageRecord]) -> str | None:
+    """Return a hash of a page's fields and records, or None if it has neither."""
     if not fields and not records:
         return None
     values = json.dumps([dict(fields), [(record.name, record.data) for record in records]], sort_keys=True)

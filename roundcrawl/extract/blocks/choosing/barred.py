@@ -15,11 +15,12 @@ _LIKELY = 0.6
 
 
 def barred_blocks(outline: Outline, page: Measures, scores: Numbers) -> list[LeftOut | None]:
+    """Return for each block why it is left out whatever its score, or None."""
     reasons: list[LeftOut | None] = [None] * len(scores)
-    judge = _BlockFilter(outline, page, scores)
+    classifier = _BlockFilter(outline, page, scores)
     for number in reversed(page.marked(_ANY).nonzero()[0].tolist()):  # so that the outermost reason is the one given
         box = outline.boxes[number]
-        if box.end > box.start and (reason := judge.reason(box)):
+        if box.end > box.start and (reason := classifier.reason(box)):
             reasons[box.start : box.end] = [reason] * (box.end - box.start)
     return reasons
 

@@ -10,7 +10,7 @@ _FARTHEST = 100
 
 
 class FeatureTable:
-    """Each array that it is given is one row, or several rows end to end."""
+    """The features of a page's blocks. Each array that is added is one row, or several rows end to end."""
 
     def __init__(self, columns: int) -> None:
         self._columns = columns
@@ -22,30 +22,31 @@ class FeatureTable:
         self._ready: list[Numbers] = []
 
     def shares(self, *rows: Numbers) -> None:
-        """From 0 to 1."""
+        """Add rows of values from 0 to 1."""
         self._shares += rows
 
     def sizes(self, *rows: Numbers) -> None:
-        """From 0 up."""
+        """Add rows of values from 0 up."""
         self._sizes += rows
 
     def distances(self, *rows: Numbers) -> None:
-        """Either side of 0."""
+        """Add rows of values on either side of 0."""
         self._distances += rows
 
     def codes(self, *rows: Numbers) -> None:
-        """Small whole numbers."""
+        """Add rows of small whole numbers."""
         self._codes += rows
 
     def of_page(self, *values: float) -> None:
-        """From 0 to 255, and the same in every column."""
+        """Add values from 0 to 255 that are the same for every block."""
         self._of_page += values
 
     def add(self, rows: Numbers) -> None:
-        """Bytes."""
+        """Add rows that are bytes already."""
         self._ready.append(rows)
 
     def rows(self) -> Numbers:
+        """Return all rows, scaled to bytes."""
         kinds = (self._shares, self._sizes, self._distances, self._codes)
         first, second, third, fourth = accumulate(sum(map(len, rows)) // self._columns for rows in kinds)
         table = np.empty((fourth + len(self._of_page), self._columns), np.float32)

@@ -34,6 +34,8 @@ _SCORE_WINDOWS = np.array([[[-4], [1], [-15], [1]], [[0], [5], [0], [16]]])
 
 
 class Features:
+    """Works out the features of one page's blocks."""
+
     def __init__(self, outline: Outline, page: Measures, summary: DeclaredSummary) -> None:
         self._outline, self._page, self._summary = outline, page, summary
         style = page.box_style[page.box] * 31 + page.box_style[page.box_parent[page.box]]
@@ -42,6 +44,7 @@ class Features:
         self._groups = [numbered(style), numbered(page.box_style[page.ancestors[0]]), page.heading]
 
     def of_markup(self) -> Numbers:
+        """Return the features of the markup and the shape of the text, for both forests."""
         page, table = self._page, FeatureTable(len(self._page.at))
         in_title, in_description = self._likeness(self._summary.title), self._likeness(self._summary.description)
         table.shares(in_title, in_description)
@@ -57,7 +60,7 @@ class Features:
         return table.rows()
 
     def of_scores(self, score: Numbers) -> Numbers:
-        """From the first forest's scores, which run from 0 to 1."""
+        """Return the second forest's further features, from the first one's scores."""
         page, table = self._page, FeatureTable(len(score))
         at, kept = page.at, score * page.length
         sums = running(np.array([kept, page.length]))

@@ -19,7 +19,7 @@ _BLOCKS_AT_ONCE = 192  # keeps the tables in the processor's cache
 
 @dataclass(frozen=True)
 class Forest:
-    """The first three have a row for each test and a column for each tree."""
+    """A set of trees. The first three arrays have a row for each test and a column for each tree."""
 
     features: NDArray[np.uint16]
     thresholds: NDArray[np.uint8]
@@ -27,7 +27,7 @@ class Forest:
     leaves: NDArray[np.float32]  # a row for each tree
 
     def score(self, table: NDArray[np.uint8]) -> NDArray[np.float32]:
-        """From 0 to 1 for each column of `table`."""
+        """Score each column of `table`, which is a block, from 0 to 1."""
         sums = [self._sum(table[:, at : at + _BLOCKS_AT_ONCE]) for at in range(0, table.shape[1], _BLOCKS_AT_ONCE)]
         return np.asarray(1 / (1 + np.exp(-np.concatenate(sums))), np.float32)
 
@@ -48,6 +48,8 @@ class Forest:
 
 @dataclass(frozen=True)
 class Model:
+    """Two forests. The second scores each block again, knowing the first one's scores around it."""
+
     first: Forest
     second: Forest
 

@@ -27,11 +27,12 @@ _SUBDIVISIONS = _WHOLE | {"p", "pre"}
 
 
 def is_furniture(box: Box) -> bool:
+    """Whether the box is marked as boilerplate, such as a menu or a sidebar, and not as the author's own."""
     return bool(box.marks & FURNITURE) and not box.marks & _AUTHORS_OWN and box.tag != "pre"
 
 
 def manual_text(outline: Outline, page: Measures, kept: Numbers) -> Numbers | None:
-    """In a manual or a wiki, all that is in the content's box was put there by the author. None for other pages."""
+    """Return all blocks in the content's box if the page is a manual or a wiki, and else None."""
     inside = page.in_boxes(page.length * kept)
     core = int(np.flatnonzero(inside >= _CORE_SHARE * inside[0])[-1])
     box = outline.boxes[core]
@@ -48,7 +49,7 @@ def manual_text(outline: Outline, page: Measures, kept: Numbers) -> Numbers | No
 
 
 def unmarked_blocks(outline: Outline, page: Measures, kept: Numbers, outer: int, furniture: int) -> Numbers:
-    """The blocks in a box, but for those in furniture that nothing is kept of."""
+    """The blocks in a box, except those in boilerplate that nothing is kept of."""
     within = (page.box_start[outer] <= page.at) & (page.at < page.box_end[outer])
     for number in np.flatnonzero(page.marked(furniture) & (page.in_boxes(kept) == 0)).tolist():
         box = outline.boxes[number]
@@ -67,7 +68,7 @@ def _is_in_titled_contents(outline: Outline, box: Box) -> bool:
 
 
 def other_posts(page: Measures, kept: Numbers) -> Numbers:
-    """An answer of three words looks like nothing by itself, but it stands in the same kind of box as the others."""
+    """Find the posts of a thread that stand in the same kind of box as the kept ones, however short they are."""
     taken, whole = page.in_boxes(np.array([page.free * kept, page.free]))
     alike = numbered(page.box_style * 31 + page.box_depth)
     count, with_text, taken, whole = (np.bincount(alike, amounts)[alike] for amounts in (None, taken > 0, taken, whole))
@@ -82,7 +83,7 @@ def other_posts(page: Measures, kept: Numbers) -> Numbers:
 
 
 def tables_of_facts(outline: Outline, page: Measures, kept: Numbers) -> Numbers:
-    """Rows of a name and its value, right beside the content, are facts about it: a commit's author, a bug's status."""
+    """Find rows of a name and its value right beside the content, such as a commit's author or a bug's status."""
     found, is_name = np.zeros(len(kept), bool), page.tag == TAG_NUMBERS["th"]
     if not is_name.any():
         return found
@@ -97,7 +98,7 @@ def tables_of_facts(outline: Outline, page: Measures, kept: Numbers) -> Numbers:
 
 
 def recurring_notes(page: Measures, kept: Numbers) -> Numbers:
-    """What follows the content and is kept in the same words and the same kind of box elsewhere, such as a warning."""
+    """Find blocks that follow content and are kept elsewhere in the same words and kind of box, such as a warning."""
     styles, may_recur = page.box_style[page.box].tolist(), (page.free > _SHORTEST_NOTE) & ~page.is_heading
     notes = {(page.texts[number], styles[number]) for number in np.flatnonzero(kept & may_recur).tolist()}
     found = np.zeros(len(kept), bool)
@@ -107,7 +108,7 @@ def recurring_notes(page: Measures, kept: Numbers) -> Numbers:
 
 
 def gaps(page: Measures, kept: Numbers, allowed: Numbers, scores: Numbers) -> Numbers:
-    """Within content, what nothing marks as furniture is content too, however little it looks like prose."""
+    """Find the blocks within content that nothing marks as boilerplate, however little they look like prose."""
     size = (page.free + page.length / 5) * allowed
     taken, whole, headings = page.in_boxes(np.array([size * kept, size, page.is_heading]))
     is_whole = _IS_WHOLE[page.box_tag] & (headings == 0)  # a list or table with headings only lays the page out

@@ -18,7 +18,7 @@ _REPEATS_FOR_ONE_NEW = 6  # so many long repeats outweigh one new block among th
 
 
 def teasers(page: Measures, kept: Numbers) -> Numbers:
-    """In an article of plain prose, a paragraph that is a linked headline advertises another one: "Read more: ..."."""
+    """Find paragraphs that are only a linked headline, such as "Read more: ...", in an article of plain prose."""
     paragraphs = kept & (page.tag == TAG_NUMBERS["p"])
     found = paragraphs & (page.link_share > _MOSTLY) & (page.length > _SHORTEST_HEADLINE)
     if not found.any() or page.prose @ paragraphs <= _MOSTLY * (page.length @ kept):

@@ -20,7 +20,7 @@ _MAY_REPEAT = mark("<blockquote>", "<table>", "<pre>", "<dl>", "quote")
 
 
 class Selection:
-    """`reasons` has None for each block that is kept."""
+    """Decides which blocks are content. `reasons` has None for each that is kept, and else why it is not."""
 
     def __init__(self, outline: Outline, page: Measures, scores: Numbers, *, is_article: bool) -> None:
         self._outline, self._page, self._scores = outline, page, scores

@@ -11,6 +11,8 @@ _LONGEST_LINE = 400
 
 @dataclass(frozen=True)
 class DeclaredSummary:
+    """The title, description and types that a page declares."""
+
     title: str
     description: str
     kinds: str  # its types in Open Graph and schema.org, and the classes of its body, in lower case

@@ -13,7 +13,7 @@ _HIDING = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)"
 
 
 def marks_of_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[Element, int]:
-    """Few elements have these attributes, and the parser finds them faster than the walk could ask."""
+    """Return `chosen` with these marks added. The parser finds the few elements faster than the walk could ask."""
     found = dict(chosen)
 
     def add(element: Element, marks: int) -> None:

@@ -24,11 +24,13 @@ _FILE_NAMES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg")
 
 
 def is_within_sentence(control: Element) -> bool:
+    """Whether text goes on right after this button or label."""
     following = control.next_sibling
     return type(following) is Text and bool(following.data.strip())
 
 
 def is_numerator(raised: Element) -> bool:
+    """Whether this <sup> is the top of a fraction, and so no exponent."""
     slash = raised.next_sibling
     if type(slash) is not Text or slash.data not in ("/", "\N{FRACTION SLASH}"):
         return False
@@ -36,13 +38,14 @@ def is_numerator(raised: Element) -> bool:
 
 
 def is_described(image: Element) -> bool:
-    """Not by its file's name, and not an icon."""
+    """Whether an image has a description other than its file's name, and is no icon."""
     description, width = (image.attr("alt") or "").strip(), image.attr("width") or ""
     is_icon = len(width) < 3 and width.isdecimal() and int(width) <= _WIDEST_ICON
     return bool(description) and not is_icon and not description.lower().endswith(_FILE_NAMES)
 
 
 def is_titled(element: Element, tag: str, names: str | None) -> bool:
+    """Whether this is a section that opens with a heading."""
     if tag != "section" and "section" not in (names or ""):
         return False
     return any(type(child) is Element and child.tag in HEADING_LEVELS for child in element.children[:6])

@@ -14,7 +14,7 @@ _NO_BULLETS = PlainText(bullet="")
 
 
 def menu_text(box: Box, parent: Box) -> str | None:
-    """None if it is no menu. An element that was never closed may hold the content."""
+    """Return the box's text if it is a menu. One that was never closed may hold the content, and is none."""
     if box.marks & _CONTENTS or box.marks & parent.inherited & MAY_BE_MENU:  # or it has been asked further out
         return None
     if box.marks & _LANDMARKS or (box.tag == "ul" and (box.marks | parent.marks) & _NAMED):

@@ -45,7 +45,7 @@ _ANY_BOX = "div, p, li, h1, h2, h3, h4, pre, table, tr"
 
 
 def read_outline(tree: Document, chosen: Mapping[Element, int]) -> Outline:
-    """`chosen` has the marks `keep` and `drop`, for the elements that a site's rules name."""
+    """Cut a page into blocks. `chosen` has the marks `keep` and `drop` for the elements that a site's rules name."""
     body = tree.select_one("body")
     if body is None:
         return Outline()
@@ -136,7 +136,7 @@ class _Walk:
                         self._spans.append((start, len(pieces), kind, node))
 
     def end_block(self) -> None:
-        """Call it only when there are pieces."""
+        """Make a block of the pieces that have been read. There has to be at least one."""
         pieces, spans = self._pieces.copy(), self._spans
         self._pieces.clear()
         self._spans = []

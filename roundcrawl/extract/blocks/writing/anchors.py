@@ -8,7 +8,7 @@ from roundcrawl.extract.blocks.outline import Box, Outline
 
 
 def anchor_of(outline: Outline, heading: Box) -> str:
-    """Without "#", and empty if there is none. Of several, the one that the heading's own permalink names."""
+    """Return a heading's fragment without "#", or "". Of several, the one that its own permalink names wins."""
     element, parent = heading.element, outline.boxes[heading.parent]
     inner, names = list(element.iter_elements()), [element.attr("id")]
     if names[0] and not inner:

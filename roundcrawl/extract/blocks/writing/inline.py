@@ -20,8 +20,8 @@ _ENTITY = re.compile(r"&(?=#?\w+;)")
 _IMAGE_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
 
 
-class Inline:
-    """Writes the blocks of one page."""
+class InlineWriter:
+    """Writes the lines of one page's blocks as Markdown."""
 
     def __init__(self, base_url: str, encode_query: Callable[[str], str]) -> None:
         self._base_url, self._encode_query = base_url, encode_query
@@ -31,7 +31,7 @@ class Inline:
         self._linked: set[Element] = set()
 
     def lines(self, block: Block, without: Collection[str] = ()) -> list[str]:
-        """`without` names kinds of span to write as plain text; "local" is a link to a place on this page."""
+        """Return a block's lines. The kinds of span in `without` stay plain; "local" is a link within the page."""
         if not block.spans:
             return escape(block.text).split("\n")
         spans = [span for span in block.spans if span[2] in _WRITTEN and not (without and _is_among(span, without))]

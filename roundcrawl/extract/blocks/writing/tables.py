@@ -12,7 +12,7 @@ _LONGEST_CELL = 1000
 
 
 def is_data_table(outline: Outline, number: int) -> bool:
-    """A row of Markdown is one line, so a table is given up for its code, its headings or a table within it."""
+    """Whether box `number` can be a Markdown table. A row is one line, which rules out code, headings and tables."""
     boxes, table = outline.boxes, outline.boxes[number]
     if table.element.attr("role") in ("presentation", "none") or table.element.select_one("table"):
         return False

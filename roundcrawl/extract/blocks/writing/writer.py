@@ -8,7 +8,7 @@ from turbohtml import Element
 from roundcrawl.extract.blocks.code import language_of
 from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Block, Outline
 from roundcrawl.extract.blocks.writing.anchors import anchor_of
-from roundcrawl.extract.blocks.writing.inline import Inline
+from roundcrawl.extract.blocks.writing.inline import InlineWriter
 from roundcrawl.extract.blocks.writing.tables import cells_by_column, is_data_table
 from roundcrawl.extract.markdown import HARD_BREAK, code_block, code_span, escape_start
 from roundcrawl.extract.parts import Part, PartKind, text_of
@@ -20,14 +20,17 @@ _LABELS = frozenset({*HEADING_LEVELS, "dt", "summary"})
 _NOT_IN_HEADING, _NOT_IN_TERM = ("strong", "emphasis", "local", "image"), ("strong", "emphasis", "local", "struck")
 
 
-class Writer:
-    def __init__(self, outline: Outline, inline: Inline) -> None:
+class PartWriter:
+    """Turns the blocks of one page into parts, nested in lists, quotes and tables as on the page."""
+
+    def __init__(self, outline: Outline, inline: InlineWriter) -> None:
         self._outline, self._boxes, self._inline = outline, outline.boxes, inline
         # For each box in use, the lists, items, quotes, tables and cells that it is written in, from the outside in.
         self._paths: dict[int, tuple[int, ...]] = {0: ()}
         self._with_heading: set[int] = set()
 
     def parts(self, blocks: Sequence[Block]) -> list[Part]:
+        """Return the top-level parts that these blocks make."""
         boxes, paths = self._boxes, self._paths
         for block in blocks:
             if block.text and boxes[boxes[block.box].role].tag in HEADING_LEVELS:
