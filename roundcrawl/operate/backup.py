@@ -30,7 +30,9 @@ _WRITING_ORDER = (Stage.FRONTIER, Stage.FETCH, Stage.LINKS, MATCHED, "", Stage.D
 
 
 @dataclass(frozen=True)
-class BackedUp:
+class BackupResult:
+    """The commit that a backup has reached, and how much it had to copy."""
+
     head: Commit
     copied_files: int
     copied_bytes: int
@@ -45,12 +47,14 @@ class _Receipt(Manifest):
 
 @dataclass(frozen=True)
 class _Snapshot:
+    """Everything that makes up the store at one moment."""
+
     head: Commit
     manifests: dict[str, bytes]  # in the order to write them in
     files: set[DataFile]
 
 
-def backup(source: Store, copy: Store) -> BackedUp:
+def backup(source: Store, copy: Store) -> BackupResult:
     """Make `copy` the same as `source`, writing only what it lacks."""
     store_id = source.head().store_id
     here, there = f"{source.blobs.location}/", f"{copy.blobs.location}/"
@@ -81,11 +85,11 @@ def backup(source: Store, copy: Store) -> BackedUp:
         copy.blobs.delete(sorted(earlier.keys() - manifests.keys()))
         publish_views(copy)
         sweep(copy, grace_seconds=0)
-    return BackedUp(snapshot.head, len(copied), sum(file.size for file in copied))
+    return BackupResult(snapshot.head, len(copied), sum(file.size for file in copied))
 
 
 def _own_manifests(copy: Store, store_id: str) -> dict[str, str]:
-    """The copy's manifests with their checksums, provided that backups of this store have written them all."""
+    """Return the checksums of the copy's manifests. Raise if a backup of this store did not write them all."""
     data = copy.blobs.read(RECEIPT)
     receipt = None if data is None else decode(_Receipt, data, copy.where(RECEIPT))
     held = copy.head_if_any()

@@ -11,7 +11,7 @@ from roundcrawl.web.urls import host_of, twins
 
 
 def restore_pace_for(store: Store, seeds: Seeds) -> str | None:
-    """Put the pace in `store.settings` back if `seeds` bring a new host, and return what there is to say of it."""
+    """Put back the slower pace in `store.settings` if `seeds` bring a new host. Return a note for the user if so."""
     settings = store.settings
     if not isinstance(settings, RecalledSettings) or not settings.for_new_hosts or not _has_new_host(store, seeds):
         return None

@@ -1,4 +1,4 @@
-"""What the settings at hand would change in a store. It sends no request, and writes nothing."""
+"""The command `plan`: what the given settings would change in a store. It sends no request, and writes nothing."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -16,6 +16,8 @@ from roundcrawl.upgrade.settings import last_rules
 
 @dataclass(frozen=True)
 class PlannedChanges:
+    """What the next crawl would do differently under the given settings."""
+
     settings: list[str]  # what differs from the record
     urls_admitted: UrlCount
     urls_excluded: UrlCount
@@ -37,6 +39,7 @@ class PlannedChanges:
 
 
 def plan(store: Store) -> PlannedChanges:
+    """Compare `store.settings` with what the store holds."""
     with verdicts_on(store) as verdicts:
         recorded, given = verdicts.head.settings, SettingsRecord.of(store.settings)
         # Without a file, what is not recorded is missing here, and has not been dropped: a crawl would ask for it.

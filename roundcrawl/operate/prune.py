@@ -15,12 +15,13 @@ _OTHER_RULES = "a crawl with another scope or other [[site]] rules is running on
 
 
 def documents_outside(store: Store) -> UrlCount:
+    """Count the documents that `prune` would remove."""
     with verdicts_on(store) as verdicts:
         return verdicts.documents_outside()
 
 
 def prune(runner: Runner, operator: Operator) -> int:
-    """Return how many documents were removed. The settings are recorded, or the next crawl would fetch them again."""
+    """Remove them, and return how many. The settings are recorded, or the next crawl would fetch them again."""
     store = runner.store
     head, ours = store.head(), Rules.of(store.settings).admission
     theirs = (head.plan and head.plan.rules) or head.rules

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from roundcrawl.errors import InputError
-from roundcrawl.operate.settings_files import is_own_file, places_of
+from roundcrawl.operate.settings_files import is_own_file, path_hashes
 from roundcrawl.settings import Settings
 from roundcrawl.settings.loading import overridden_keys, read_settings, settings_file, settings_from
 from roundcrawl.settings.loosening import PACE_KEYS, RETENTION_KEYS, with_pace_no_looser
@@ -27,6 +27,8 @@ from roundcrawl.web.urls import names_a_path
 
 @dataclass(frozen=True)
 class Opened:
+    """A store with the settings in force, and what the user should be told about where they came from."""
+
     store: Store
     file: Path | None
     record: SettingsRecord | None = None  # None for a new store
@@ -43,7 +45,7 @@ def open_store(
     *,
     replaces_demo: bool = False,
 ) -> Opened:
-    """Writes nothing. With `replaces_demo`, a store that holds the demo counts as new."""
+    """Open a store without writing to it. With `replaces_demo`, a store that holds the demo counts as new."""
     file = settings_file(config)
     return open_with_file(location, file, overrides, s3_client, replaces_demo=replaces_demo, is_named=bool(config))
 
@@ -57,6 +59,7 @@ def open_with_file(
     replaces_demo: bool = False,
     is_named: bool = True,
 ) -> Opened:
+    """Like `open_store`, for a settings file that has been found. `is_named` says that the user chose it."""
     given = read_settings(file) if file else {}
     store = Store.at(location, settings_from(given, overrides) if file else None, s3_client)
     head = store.head_if_any()
@@ -92,7 +95,10 @@ def open_with_file(
 
 
 def remember(store: Store, *, crawls: bool = False) -> list[str]:
-    """Record the store's settings, and return what that changed. Only a crawl shows what a crawl no longer needs."""
+    """Record the store's settings, and describe what that changed.
+
+    Only a crawl (`crawls`) clears the list of settings that were in use but could not be recorded.
+    """
     changed: list[str] = []
 
     def change(head: Commit) -> dict[str, Any] | None:
@@ -112,11 +118,11 @@ def remember(store: Store, *, crawls: bool = False) -> list[str]:
 
 def _source(file: Path, given: dict[str, Any], location: str) -> SettingsFile:
     pace = {key: given[key] for key in PACE_KEYS if isinstance(given.get(key), int | float)}
-    return SettingsFile(places=places_of(file, location), pace=pace)
+    return SettingsFile(places=path_hashes(file, location), pace=pace)
 
 
 def _kept_from(record: SettingsRecord, *, is_named: bool) -> dict[str, Any]:
-    """What stays as recorded if a file leaves it out.
+    """Return the recorded values that stay in force if a file leaves them out.
 
     Another extractor changes every document, and a shorter retention deletes, so neither may happen by omission.
     """
@@ -130,6 +136,7 @@ def _kept_from(record: SettingsRecord, *, is_named: bool) -> dict[str, Any]:
 def _recall(
     record: SettingsRecord, overrides: Sequence[str], location: str, store_id: str, unused_file: Path | None
 ) -> Settings:
+    """Build the settings from the record, with a note of what a crawl would still have to be given."""
     try:
         recorded = settings_from(record.values)
     except InputError as error:

@@ -1,4 +1,4 @@
-"""Gathers seeds before any is posted, so that a bad list leaves the store as it was, and parts them by shard."""
+"""Gathers seeds before any is posted, so that a bad list leaves the store as it was, and splits them by shard."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,7 +19,7 @@ _PART_BYTES = 16 * 2**20
 
 @dataclass(frozen=True)
 class Seeds:
-    """Normal URLs, each once, in the order in which they were given."""
+    """Normalized URLs, each once, in the order in which they were given."""
 
     count: int
     parts: Iterable[Sequence[str]]
@@ -32,7 +32,7 @@ class Seeds:
 
 @contextmanager
 def gathered(store: Store, urls: Iterable[str]) -> Iterator[Seeds]:
-    """A long list is kept by DuckDB, which spills it to a temporary folder. The store need not exist yet."""
+    """Read all of `urls` and drop repeats. A long list spills to a temporary folder. The store need not exist yet."""
     urls = iter(urls)
     first = list(islice(urls, _MOST_IN_A_SHORT_LIST + 1))
     if len(first) <= _MOST_IN_A_SHORT_LIST:
@@ -56,8 +56,8 @@ def gathered(store: Store, urls: Iterable[str]) -> Iterator[Seeds]:
         yield Seeds(held.count, (batch["url"].to_pylist() for batch in batches))
 
 
-def by_shard(store: Store, seeds: Seeds) -> Iterator[tuple[str | None, Sequence[str]]]:
-    """What each item of the inbox is to hold, with its addressee. A short list goes to all shards."""
+def inbox_items(store: Store, seeds: Seeds) -> Iterator[tuple[str | None, Sequence[str]]]:
+    """Yield the addressee and the URLs of each inbox item. A short list has no addressee, so all shards read it."""
     if seeds.is_short:
         yield from ((None, part) for part in seeds.parts)
         return

@@ -12,7 +12,10 @@ from roundcrawl.web.urls import host_of, target_of, twins
 
 
 def seeds_named(store: Store, words: Iterable[str]) -> list[str]:
-    """A host name, or a site's front page that is no seed itself, stands for every seed on it and its `www.` twin."""
+    """Return the seeds that `words` name.
+
+    A host name, or a front page that is no seed itself, stands for every seed on that host and its `www.` twin.
+    """
     wanted = {word: seed_url(word) for word in words}
     if not wanted:
         raise InputError("no URL was given")

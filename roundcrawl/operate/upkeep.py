@@ -21,23 +21,26 @@ _PAGES_A_ROUND = 50_000  # finding a round's copies takes memory for each of its
 
 
 @dataclass(frozen=True)
-class Compacted:
+class CompactionResult:
+    """How many files a compaction replaced, and how many it deleted."""
+
     merged_files: int
     deleted_files: int
 
 
-def compact(store: Store) -> Compacted:
+def compact(store: Store) -> CompactionResult:
+    """Merge small files, expire old rows, and delete the files that are past their grace period."""
     store.head()
     store.blobs.check_writable()
     upgrade(store)
     with leases.wait_for(store, leases.UPKEEP) as lease:
         merged = compaction.compact(store.under(lease)) + _rebuild_buckets(store.under(lease))
         publish_views(store)
-        return Compacted(merged, sweep(store, store.settings.grace_seconds))
+        return CompactionResult(merged, sweep(store, store.settings.grace_seconds))
 
 
 def _rebuild_buckets(store: Store) -> int:
-    """Without the rows of pages that have changed or gone. Return how many files were replaced."""
+    """Drop the rows of pages that have changed or gone from `buckets`. Return how many files were replaced."""
     head = store.head()
     old = head.files_of(BUCKETS)
     if len({file.last_round for file in old}) < 2:

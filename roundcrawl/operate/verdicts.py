@@ -1,4 +1,4 @@
-"""What the settings at hand, and the seeds in the inbox, make of the known URLs. Nothing here writes to the store."""
+"""Judges the known URLs by the given settings and the seeds in the inbox, without writing to the store."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,15 +34,20 @@ class Example:
 
 @dataclass(frozen=True)
 class UrlCount:
+    """A number of URLs, with the first few as examples."""
+
     count: int
     examples: list[Example]
 
     @property
     def is_cut(self) -> bool:
+        """Whether there are more URLs than examples."""
         return self.count > len(self.examples)
 
 
 class UrlVerdicts:
+    """The known URLs, each with the reason for which it would now be refused, if there is one."""
+
     def __init__(self, db: Database, head: Commit, refused: Relation) -> None:
         self.db = db
         self.head = head
@@ -53,25 +58,30 @@ class UrlVerdicts:
         self._refused = refused
 
     def admitted(self) -> UrlCount:
+        """Count the URLs that a rule left out, and that would now be fetched."""
         rows = "SELECT url, reason FROM urls WHERE reason IN $by_rule AND refusal IS NULL"
         return self.counted(query(rows, urls=self.urls, by_rule=BY_RULE))
 
     def excluded(self) -> UrlCount:
+        """Count the URLs that would newly be left out."""
         rows = "SELECT url, refusal AS reason FROM urls WHERE state <> 'excluded' AND refusal IS NOT NULL"
         return self.counted(query(rows, urls=self.urls))
 
     def documents_outside(self) -> UrlCount:
+        """Count the documents whose URLs would be left out."""
         catalog = self.db.current(CATALOG, self.head.files_of(CATALOG))
         rows = "SELECT url, refusal AS reason FROM catalog JOIN refused USING (url_id) WHERE standing = 'kept'"
         return self.counted(query(rows, catalog=catalog, refused=self._refused))
 
     def counted(self, rows: Relation) -> UrlCount:
+        """Count `rows`, which have a `url` and a `reason`."""
         ((count, first),) = self.db.rows(f"SELECT count(*), min((url, reason), {_EXAMPLES}) FROM given", given=rows)
         return UrlCount(count, [Example(*row) for row in first or ()])
 
 
 @contextmanager
 def verdicts_on(store: Store) -> Iterator[UrlVerdicts]:
+    """Judge every known URL, as the next round would."""
     require_known_rules(store.settings)
     typed, named = final_seed_states(posted_controls(store, wants_seed=bool))
     head = store.head()

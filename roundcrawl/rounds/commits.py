@@ -33,7 +33,7 @@ _MOST_INBOX_BYTES = 128 * 2**20  # a few million seeds, so that the first are fe
 
 
 def open_round(store: Store, *, fetching: bool = True) -> OpenRound:
-    """The round that is open, or else a new one that takes what is in the inbox. To fetch, it records the settings."""
+    """Return the open round, or else open one that takes the inbox. A round that fetches records the settings."""
     settings = store.settings
     if fetching:
         require_all_to_crawl(settings)
@@ -67,6 +67,7 @@ def open_round(store: Store, *, fetching: bool = True) -> OpenRound:
 
 
 def _next_items(store: Store, head: Commit) -> list[str]:
+    """Return the oldest waiting items of the inbox, as many as one round takes."""
     sizes = {blob.key: blob.size for blob in store.blobs.list(INBOX)}
     keys = inbox.waiting(store, head)[:_MOST_INBOX_ITEMS]
     before = accumulate((sizes.get(key, 0) for key in keys), initial=0)
@@ -80,7 +81,7 @@ def commit_round(store: Store, number: int) -> None:
         if head.plan is None or head.plan.round != number:
             return None
         round_ = OpenRound(store, head)
-        return None if round_.unfinished(Stage.DOCUMENTS, round_.shards) else _committed(round_)
+        return None if round_.unfinished(Stage.DOCUMENTS, round_.shards) else _commit_fields(round_)
 
     before = store.head()
     if made := store.commit(change):
@@ -92,7 +93,10 @@ def commit_round(store: Store, number: int) -> None:
 
 
 def after_commit(store: Store) -> None:
-    """The inbox is emptied last: an item that is still there tells the next process to do this again."""
+    """Publish the views, finish a purge, and delete the inbox items that the last round took.
+
+    The items go last: one that is still there tells the next process to do all this again.
+    """
     head = store.head()
     publish_views(store)
     left = set(head.taken).intersection(inbox.keys(store))
@@ -103,10 +107,11 @@ def after_commit(store: Store) -> None:
     store.blobs.delete(sorted(left))
 
 
-def _committed(round_: OpenRound) -> dict[str, Any]:
+def _commit_fields(round_: OpenRound) -> dict[str, Any]:
+    """Write what ends the round, and return the fields of its commit."""
     store, head, number = round_.store, round_.head, round_.number
     added = [file for table in schema.TABLES.values() for file in round_.kept(table, round_.shards)]
-    files = [*head.files, *added, *_records(round_)]
+    files = [*head.files, *added, *_write_round_log(round_)]
     whole = {file.key: file for file in files}
     files = compaction.with_merges(
         files, (each.merge for each in round_.outputs(Stage.DOCUMENTS).values() if each.merge)
@@ -130,7 +135,7 @@ def _committed(round_: OpenRound) -> dict[str, Any]:
         if round_.controls(Action.RESHARD):
             files = rewrite.resharded(db, files, sharding, number)
             files = with_index_rebuilt(db, files, sharding.shards, number)
-        coverage, fields = _totals(round_)
+        coverage, fields = _write_totals(round_)
         if has_renders:
             fields["due_at"] = time.time()
     if replaced := whole.keys() - {file.key for file in files}:
@@ -160,7 +165,7 @@ def _rules_after(round_: OpenRound, *, has_new_list: bool) -> dict[str, Any]:
     return {"has_stale_verdicts": has_new_list or not head.is_judged_by(ours)}
 
 
-def _totals(round_: OpenRound) -> tuple[list[DataFile], dict[str, Any]]:
+def _write_totals(round_: OpenRound) -> tuple[list[DataFile], dict[str, Any]]:
     """Write the whole store's row of coverage. Return its files, and the commit's fields for scheduling."""
     totals = [output.totals for output in round_.outputs(Stage.DOCUMENTS).values() if output.totals]
     stamp = secrets.randbits(_STAMP_BITS)
@@ -169,7 +174,8 @@ def _totals(round_: OpenRound) -> tuple[list[DataFile], dict[str, Any]]:
     return files, scheduling(totals, round_.store.settings.revisit_days)
 
 
-def _records(round_: OpenRound) -> list[DataFile]:
+def _write_round_log(round_: OpenRound) -> list[DataFile]:
+    """Write the round's rows of the tables `controls` and `stages`."""
     store, number = round_.store, round_.number
     others = list(map(dict, round_.controls(*set(Action) - {Action.PING, Action.SEED})))
     seeds = ([dict(inbox.read(store, key))] for key in round_.inbox_keys(Action.SEED))  # one list at a time

@@ -29,7 +29,7 @@ class Fetch:
 
 @dataclass(frozen=True)
 class Match:
-    """All shards have fetched, and the round is large. These have yet to tell which pages meet in their buckets."""
+    """All shards of a large round have fetched. These have yet to look for copies in their buckets."""
 
     round: int
     shards: list[int]
@@ -46,18 +46,22 @@ class Merge:
 
 @dataclass(frozen=True)
 class Open:
+    """No round is open, and there is a reason to open this one."""
+
     round: int
     why: str
 
 
 @dataclass(frozen=True)
 class Wait:
+    """There is nothing to do for now."""
+
     until: float  # infinite if nothing will ever fall due by itself
     is_paused: bool
 
 
 def next_step(store: Store, now: float, ignoring: Collection[Action] = ()) -> Fetch | Match | Merge | Open | Wait:
-    """Items of the inbox with an action in `ignoring` are no cause for a round."""
+    """Return what has to run next. Inbox items with an action in `ignoring` do not open a round."""
     head = store.head()
     if head.plan:
         round_ = OpenRound(store, head)
@@ -82,6 +86,7 @@ def next_step(store: Store, now: float, ignoring: Collection[Action] = ()) -> Fe
 
 
 def matches_by_shard(round_: OpenRound) -> bool:
+    """Whether the round is so large that each shard should look for copies in a run of its own."""
     posts = sum(file.rows for file in round_.files(Stage.LINKS, BUCKET_POSTS, round_.shards))
     if not posts:
         return False

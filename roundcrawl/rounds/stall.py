@@ -16,12 +16,14 @@ _MAKE_WORK = (Action.SEED, Action.RECRAWL, Action.PING)
 
 @dataclass(frozen=True)
 class Stall:
+    """A stretch of time in which URLs were due and none was fetched."""
+
     since: float
     last_fetch_at: float  # the same for as long as this stall lasts; 0 if nothing was ever fetched
 
 
 def find_stall(store: Store, now: float) -> Stall | None:
-    """Time counts only while something is due and no pause is in force."""
+    """Return the stall, if one has lasted `stall_seconds`. Time counts while URLs are due and no pause is in force."""
     keys, head = inbox.keys(store), store.head()
     asked_at = [inbox.posted_at(key) for key in keys if inbox.action_of(key) in _MAKE_WORK and key not in head.taken]
     due_at = min([math.inf if head.due_at is None else head.due_at, *asked_at])

@@ -12,13 +12,13 @@ from roundcrawl.store.sql import query, union
 from roundcrawl.store.store import ROUNDS
 
 # What follows the fetch, last first, as the beginnings of keys in the round's folder. Format 1 had `catalog.json`.
-_DERIVED = (Stage.DOCUMENTS, Stage.DEDUP, "catalog", MATCHED, "all_links", Stage.LINKS)
-_BY_OLD_SHARDS = ("rendered_pages", Stage.FETCH, "address_askers", Stage.FRONTIER)
+_DERIVED = (Stage.DOCUMENTS, Stage.DEDUP, "catalog", MATCHED, "all_links", Stage.LINKS, "rendered")
+_BY_OLD_SHARDS = (Stage.FETCH, "address_askers", Stage.FRONTIER)
 _MOVED = "moved_checkpoints"
 
 
 def discard_derived_stages(round_: OpenRound) -> None:
-    """Delete the manifests of the stages that send no request and follow the fetch."""
+    """Delete the manifests of the stages that follow the fetch."""
     _delete_manifests(round_, _DERIVED)
 
 

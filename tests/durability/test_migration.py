@@ -5,8 +5,6 @@ A run tries one write for each point at which the release stopped. With EVERY_WR
 
 import os
 import random
-import shutil
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -25,7 +23,7 @@ from roundcrawl.store.upkeep.verify import verify
 from tests.durability.open_round import ROUND, changed_web, store_after
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
-from tests.support.failing_blobs import WRITES
+from tests.support.failing_blobs import Snapshots
 
 STOPS = {
     "mid-fetch": "fetch_batch/001-000002.json",
@@ -37,28 +35,6 @@ STOPS = {
 }
 EVERY_WRITE = bool(os.environ.get("EVERY_WRITE"))
 LANES = 2  # a batch that follows a crash waits for seconds, in which another case can run
-
-
-class Snapshots:
-    """Blobs that keep the store as each write leaves it, which is what a process leaves that is killed there."""
-
-    def __init__(self, blobs, folder):
-        self._blobs, self._folder, self._lock = blobs, folder, threading.Lock()
-        self.taken = []
-
-    def __getattr__(self, name):
-        method = getattr(self._blobs, name)
-
-        def write(key, *rest):
-            with self._lock:
-                result = method(key, *rest)
-                if name != "write" or "/progress/" not in key:
-                    copy = self._folder / f"{len(self.taken)}-{name}-{str(key).replace('/', '_')[:50]}"
-                    unfinished = shutil.ignore_patterns("tmp", "leases")
-                    self.taken.append(shutil.copytree(self.location, copy, ignore=unfinished, copy_function=os.link))
-                return result
-
-        return write if name in WRITES else method
 
 
 @pytest.fixture(scope="module")

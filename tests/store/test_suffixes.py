@@ -10,13 +10,18 @@ from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.query.views import publish_views
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.runner import Runner
-from roundcrawl.store.manifests import OlderFormat, Stage
+from roundcrawl.store.manifests import OlderFormat, Stage, files_of
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import PAGES
+from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.verify import verify
+from roundcrawl.upgrade import upgrade
 from roundcrawl.web import suffixes
 from tests.simweb.model import Web
 from tests.simweb.pages import publish
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
+from tests.support.failing_blobs import Snapshots
 
 OLD = suffixes.installed()
 NEW = suffixes.SuffixList([*OLD.rules, "blogs.test"])
@@ -79,6 +84,24 @@ def test_a_store_without_a_list_has_its_hosts_moved(crawl, stages):
         assert verify(crawl.store) == []
         crawl.run()
     assert_whole_in(crawl, NEW)
+
+
+def test_a_kill_at_any_write_of_the_move_keeps_what_the_open_round_fetched(crawl, tmp_path):
+    with Runner(crawl.store) as runner:
+        for stage in (Stage.FRONTIER, Stage.FETCH, Stage.LINKS):
+            runner.run(stage, open_round(crawl.store).number, [0, 1])
+    forget_the_list(crawl, older=OlderFormat())
+    snapshots = Snapshots(crawl.store.blobs, tmp_path)
+    with upgraded():
+        upgrade(Store(snapshots, crawl.store.settings))
+        assert any("moved" in folder.name for folder in snapshots.taken)
+        # Until a manifest is written or deleted, Parquet files change nothing.
+        for folder in (folder for folder in snapshots.taken if "data_" not in folder.name):
+            store = Store.at(str(folder), crawl.store.settings)
+            series = OpenRound(store, upgrade(store)).series(Stage.FETCH)
+            pages = {shard: sum(file.rows for file in files_of(PAGES, only.files)) for shard, [only] in series.items()}
+            owner = ShardMap(2, NEW).shard_of(HOST)
+            assert pages == {owner: 2, 1 - owner: 0}, folder.name
 
 
 def test_urls_that_an_upgrade_has_doubled_are_merged(crawl):

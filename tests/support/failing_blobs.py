@@ -1,11 +1,35 @@
-"""A store in which one chosen write fails."""
+"""A store in which one chosen write fails, and one that is copied after each write."""
 
+import os
+import shutil
 import threading
 
 from roundcrawl.errors import StoreError
 from roundcrawl.store.store import Store
 
 WRITES = ("write", "create", "upload", "delete")
+
+
+class Snapshots:
+    """Blobs that keep the store as each write leaves it, which is what a process leaves that is killed there."""
+
+    def __init__(self, blobs, folder):
+        self._blobs, self._folder, self._lock = blobs, folder, threading.Lock()
+        self.taken = []
+
+    def __getattr__(self, name):
+        method = getattr(self._blobs, name)
+
+        def write(key, *rest):
+            with self._lock:
+                result = method(key, *rest)
+                if name != "write" or "/progress/" not in key:
+                    copy = self._folder / f"{len(self.taken)}-{name}-{str(key).replace('/', '_')[:50]}"
+                    unfinished = shutil.ignore_patterns("tmp", "leases")
+                    self.taken.append(shutil.copytree(self.location, copy, ignore=unfinished, copy_function=os.link))
+                return result
+
+        return write if name in WRITES else method
 
 
 class FailingBlobs:
