@@ -22,6 +22,7 @@ from roundcrawl.query.followers.update import read_if_current
 from roundcrawl.settings import Settings
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.schema import CATALOG
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.store import Store
 
 _STATE_TAG = "roundcrawl/state"
@@ -68,7 +69,7 @@ def product_events(
         changed_in = figures.get("last_changed_round")
         data = f"{head.store_id[:8]}-{changed_in}"
         is_news = head.round >= 0 and (always or AssetVersions(data, code) != last)
-        is_small = sum(file.rows for file in head.files_of(CATALOG)) <= _MOST_COUNTED_UNASKED
+        is_small = Snapshot.of(head).count(CATALOG) <= _MOST_COUNTED_UNASKED
         counts = is_small or always or is_reprocessed
         views = {name: view_metadata(connection, name, with_rows=counts) for name in PREVIEWED if is_news}
     lasting: dict[str, Any] = {"dagster/uri": store.blobs.location}

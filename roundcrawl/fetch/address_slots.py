@@ -9,6 +9,7 @@ from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import ADDRESS_ASKERS, HOSTS
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import queries_beside
 
 _sql = queries_beside(__file__)
@@ -27,7 +28,7 @@ def share_askers(round_: OpenRound) -> list[DataFile]:
 
     def write() -> list[DataFile]:
         head = round_.head
-        latest = [file for file in head.files_of(HOSTS) if file.last_round == head.round]
+        latest = Snapshot.of(head).of_rounds([head.round])
         with database(round_.store) as db:
             rows = _sql("address_askers", hosts=db.all(HOSTS, latest), last=head.round)
             return db.write(ADDRESS_ASKERS, rows, round_.number)
@@ -40,4 +41,4 @@ def contacted_at(db: Database, round_: OpenRound) -> dict[str, float]:
     head, since = round_.head, time.time() - 1 / db.settings.ip_requests_per_second
     if head.last_fetch_at is not None and head.last_fetch_at < since:
         return {}
-    return dict(db.rows(_sql("contacted_addresses", hosts=db.all(HOSTS, head.files_of(HOSTS)), since=since)))
+    return dict(db.rows(_sql("contacted_addresses", hosts=db.all(HOSTS, head), since=since)))

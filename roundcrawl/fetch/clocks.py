@@ -19,7 +19,7 @@ def set_waits_back(round_: OpenRound, shards: Sequence[int], checkpoints: Checkp
     if not head.is_ahead_of(now):
         return
     with database(round_.store) as db:
-        hosts, pings = (db.arrow(db.current(table, head.files_of(table, shards))) for table in (HOSTS, PINGS))
+        hosts, pings = (db.arrow(db.current(table, round_.committed(shards))) for table in (HOSTS, PINGS))
     for host in to_records(Host, hosts):
         if host.host not in checkpoints.hosts and (moved := set_back(host, now)) is not host:
             rows.hosts.setdefault(host.host, moved.replace(asked_addresses=(), robots_changed=False))

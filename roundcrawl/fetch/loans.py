@@ -23,7 +23,7 @@ from roundcrawl.store import leases, parquet
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import database
 from roundcrawl.store.loans import LoanNotes, Note, Step, open_loans
-from roundcrawl.store.manifests import Stage, files_of
+from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import HOSTS
 from roundcrawl.store.store import Store
@@ -122,11 +122,11 @@ def latest_record(store: Store, name: str) -> Host:
         return Host(host=name)
     shard = _shard_of(store, name)
     with database(store) as db:
-        rows = db.arrow(db.current(HOSTS, head.files_of(HOSTS), only=db.texts("host", [name]), by="host"))
+        rows = db.arrow(db.current(HOSTS, head, only=db.texts("host", [name]), by="host"))
     records = [Host(host=name), *to_records(Host, rows)]
     series = OpenRound(store, head).series(Stage.FETCH, [shard]).get(shard, []) if head.plan else []
-    if files := files_of(HOSTS, (file for output in series for file in output.files)):
-        records += (record for record in to_records(Host, parquet.read(store, HOSTS, files)) if record.host == name)
+    files = [file for output in series for file in output.files]
+    records += (record for record in to_records(Host, parquet.read(store, HOSTS, files)) if record.host == name)
     record = set_back(records[-1], now := time.time())
     has_crashed = series and not series[-1].is_final and not store.blobs.is_leased(leases.shard_lease(shard))
     return record.replace(last_request_at=now) if has_crashed else record

@@ -15,6 +15,7 @@ from roundcrawl.settings import Settings
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.schema import CATALOG, HOSTS
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import Relation, queries_beside, query
 from roundcrawl.store.suffixes import sharding_of
 from roundcrawl.web.urls import domain_of
@@ -43,10 +44,10 @@ def beyond_allowance(
         return left_out
     sharding = sharding_of(db.store, head)
     shards = {sharding.shard_of(host) for hosts in new.values() for host in hosts}
-    files = head.files_of(HOSTS, shards)
-    spent = _count(db, query("SELECT host FROM hosts WHERE pages > 0", hosts=db.all(HOSTS, files)), list(new))
+    committed = Snapshot.of(head, shards)
+    spent = _count(db, query("SELECT host FROM hosts WHERE pages > 0", hosts=db.all(HOSTS, committed)), list(new))
     large = [domain for domain, hosts in new.items() if spent.get(domain, 0) + len(hosts) > FIRST_ALLOWANCE]
-    catalog = db.current(CATALOG, head.files_of(CATALOG, shards))
+    catalog = db.current(CATALOG, committed)
     earning = _count(db, query("SELECT host FROM pages WHERE standing = 'kept'", pages=catalog), large) if large else {}
     for domain in large:
         left = FIRST_ALLOWANCE + _EARNED_BY_A_HOST * earning.get(domain, 0) - spent.get(domain, 0)

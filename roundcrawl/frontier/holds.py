@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from roundcrawl.frontier.intake.seeding import posted_seeds
-from roundcrawl.frontier.url_edits import UrlEdits, forgotten
+from roundcrawl.frontier.url_edits import UrlEdits, without_pages
 from roundcrawl.model.controls import Action
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import Stage
@@ -44,4 +44,4 @@ def forget_renamed_pages(
         "SELECT url_id, host FROM entries WHERE standing = 'removed'", entries=db.all(CATALOG, catalog)
     )
     if removed.count:
-        edits.put(forgotten(query("FROM urls WHERE content_hash IS NOT NULL", urls=edits.rows(removed))))
+        edits.put(without_pages(query("FROM urls WHERE content_hash IS NOT NULL", urls=edits.rows(removed))))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from roundcrawl.extract.registry import Extractors
 from roundcrawl.frontier.addressing import addressed_to
 from roundcrawl.frontier.intake.seeding import posted_seeds
-from roundcrawl.frontier.url_edits import UrlEdits, forgotten
+from roundcrawl.frontier.url_edits import UrlEdits, without_pages
 from roundcrawl.model.controls import Action
 from roundcrawl.model.renders import NO_PAGE
 from roundcrawl.store.database import Database, TempTable
@@ -32,7 +32,7 @@ def take_renders(db: Database, round_: OpenRound, shards: Sequence[int], edits: 
         return
     renders = db.all(RENDERS, linked)
     if (noindex := db.materialize("SELECT url_id, host FROM renders WHERE state = 'noindex'", renders=renders)).count:
-        edits.put(query("SELECT * REPLACE ('noindex' AS reason) FROM urls", urls=forgotten(edits.rows(noindex))))
+        edits.put(query("SELECT * REPLACE ('noindex' AS reason) FROM urls", urls=without_pages(edits.rows(noindex))))
     _make_pages_of_linked_resources(db, round_, shards, edits, links)
     outlinks = db.all(OUTLINKS, linked)
     asked = db.materialize(_sql("asked_resources", renders=renders, outlinks=outlinks))
@@ -71,4 +71,4 @@ def _make_pages_of_linked_resources(
 
 
 def _requeue(edits: UrlEdits, urls: Relation, purpose: str) -> None:
-    edits.put_judged(_sql("requeued", urls=forgotten(urls), purpose=purpose, now=edits.now))
+    edits.put_judged(_sql("requeued", urls=without_pages(urls), purpose=purpose, now=edits.now))

@@ -115,6 +115,6 @@ class UrlEdits:
         return [*self._db.write(URLS, in_order(URLS, self._edited), self._round), *self._updates]
 
 
-def forgotten(urls: Relation) -> Relation:
+def without_pages(urls: Relation) -> Relation:
     """Return the rows of `urls` without their pages, so that their documents go and their next visit starts afresh."""
     return _sql("forgotten", urls=urls)

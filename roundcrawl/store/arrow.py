@@ -44,7 +44,7 @@ def arrow_schema(table: Table) -> pa.Schema:
 
 
 def conformed(table: Table, rows: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
-    """`rows` in `schema`, which is all or part of the table's. A column of a later format gets its default."""
+    """Cast `rows` to `schema`, which is all or part of the table's. A column of a later format gets its default."""
     for column in table.columns:
         if column.since > 1 and column.name in schema.names and column.name not in rows.schema.names:
             default = pa.scalar(column.default, schema.field(column.name).type)
@@ -53,7 +53,7 @@ def conformed(table: Table, rows: pa.RecordBatch, schema: pa.Schema) -> pa.Recor
 
 
 def to_arrow(table: Table, rows: Sequence[Any], **columns: Any) -> pa.Table:
-    """`rows` are records or dictionaries. Each of `columns` is a value for all rows, or a function of the row."""
+    """Make a table of records or dictionaries. Each of `columns` is a value for all rows, or a function of the row."""
     dicts: list[Mapping[str, Any]] = [row if isinstance(row, dict) else vars(row) for row in rows]
     are_records = bool(rows) and not any(isinstance(row, dict) for row in rows)
     ready = _columns_of_records(table, dicts) if are_records else {}
@@ -97,7 +97,7 @@ def to_batches(table: Table, rows: Sequence[Any], **columns: Any) -> Iterator[pa
 
 
 def to_records(kind: Callable[..., RecordT], rows: pa.Table | pa.RecordBatch) -> list[RecordT]:
-    """One `kind`, a dataclass, for each row. Columns that it has no field for are left out."""
+    """Make one `kind`, a dataclass, of each row. Columns that it has no field for are left out."""
     names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
     columns = []
     for name in names:

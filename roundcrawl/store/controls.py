@@ -15,6 +15,7 @@ _STANDING_ROWS = """
 
 
 def controls_in_force(store: Store) -> Controls:
+    """Return the committed controls, with those in the inbox applied on top."""
     # The inbox is read first: an item leaves it only once it is in a commit.
     posted = {key: inbox.find(store, key) for key in inbox.keys(store) if inbox.action_of(key) in STANDING}
     head = store.head()
@@ -22,7 +23,7 @@ def controls_in_force(store: Store) -> Controls:
 
 
 def controls_after(store: Store, head: Commit, later: Iterable[Control] = ()) -> Controls:
-    """Those of `head`, with `later` on top in the inbox's order. No poster's clock has a say in it."""
+    """Return the controls of `head` with `later` applied in the inbox's order, whatever their posters' clocks said."""
     controls = Controls(_from_the_table(store, head) if head.controls is None else head.controls)
     for control in later:
         controls.apply(control)

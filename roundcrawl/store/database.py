@@ -37,16 +37,17 @@ class TempTable(Relation):
 
 
 class Database:
-    """A method that gives results takes a relation, or else what `query` takes."""
+    """Runs a stage's queries. A method that gives results takes a relation, or else what `query` takes."""
 
     def __init__(self, store: Store, connection: duckdb.DuckDBPyConnection) -> None:
         self.store = store
         self.settings = store.settings
         self._connection = connection
-        self._names = (f"work.held_{number}" for number in itertools.count())
+        self._names = (f"work.temp_{number}" for number in itertools.count())
 
     @cached_property
     def suffixes(self) -> SuffixList:
+        """The store's own public suffix list."""
         return sharding_of(self.store, self.store.head()).suffixes
 
     def all(self, table: Table, source: Source) -> Relation:
@@ -54,12 +55,12 @@ class Database:
         return sql.all_rows(table, Snapshot.of(source).files(table), self.store.blobs.uri)
 
     def file(self, file: DataFile) -> Relation:
-        """One file as it was written, with the column file_row_number."""
+        """Return the rows of one file as they were written, with the column file_row_number."""
         path = sql.literal(self.store.blobs.uri(file.key))
         return Relation(f"SELECT *, file_row_number FROM read_parquet({path}, hive_partitioning = false)")
 
     def current(self, table: Table, source: Source, only: Relation | None = None, by: str | None = None) -> Relation:
-        """The latest row of each key, or of those that `only` has in the column `by`, which is fixed for a key.
+        """Return the latest row of each key, or of those that `only` has in the column `by`, which is fixed for a key.
 
         If `only` has a column `host`, a table that is sorted by host is read only where those hosts lie.
         """
@@ -93,11 +94,13 @@ class Database:
         return {shard: sorted(owned[shard]) for shard in large if shard is not None}
 
     def materialize(self, rows: Relation | str, /, **arguments: Any) -> TempTable:
+        """Run a query once, and keep its rows in a temporary table."""
         name, rows = next(self._names), _relation(rows, arguments)
         count = self.value(Relation(f"CREATE TABLE {name} AS {rows.text}", rows.parameters))
         return TempTable(f"FROM {name}", name=name, count=count)
 
     def load(self, rows: pa.Table | pa.RecordBatch | pa.RecordBatchReader | Mapping[str, Any]) -> TempTable:
+        """Copy Arrow data, or a mapping of columns, into a temporary table."""
         self._connection.register("loaded", rows if isinstance(rows, pa.RecordBatchReader) else pa.table(rows))
         try:
             return self.materialize("FROM loaded")
@@ -105,16 +108,17 @@ class Database:
             self._connection.unregister("loaded")
 
     def texts(self, column: str, values: Iterable[str]) -> TempTable:
+        """Load strings as a table with one column."""
         return self.load({column: pa.array(list(values), pa.string())})
 
     def url_ids(self, urls: Iterable[str]) -> TempTable:
-        """With their hosts, by which `current` finds them."""
+        """Load the ids of `urls` with their hosts, by which `current` finds them."""
         urls = list(urls)
         ids, hosts = pa.array(map(url_id, urls), pa.uint64()), pa.array(map(host_of, urls), pa.string())
         return self.load({"url_id": ids, "host": hosts})
 
     def insert(self, into: TempTable, rows: Relation) -> int:
-        """Return how many there were. The `count` of the table does not follow."""
+        """Add rows to a temporary table, and return how many. The table's `count` is not updated."""
         return int(self.value(Relation(f"INSERT INTO {into.name} BY NAME ({rows.text}\n)", rows.parameters)))
 
     def upsert(self, into: TempTable, rows: TempTable, key: str) -> None:
@@ -136,14 +140,16 @@ class Database:
         return self._connection.execute(rows.text, rows.parameters).fetchall()
 
     def column(self, rows: Relation | str, /, **arguments: Any) -> list[Any]:
+        """Return the values of a query's first column."""
         values: list[Any] = self.arrow(rows, **arguments).column(0).to_pylist()
         return values
 
     def value(self, rows: Relation | str, /, **arguments: Any) -> Any:
+        """Return the first value of a query's first row."""
         return self.rows(rows, **arguments)[0][0]
 
     def counts(self, rows: Relation, shards: Iterable[int], /, **aggregates: str) -> dict[int, dict[str, int]]:
-        """For each shard, the value of each of `aggregates` over its rows, or else 0."""
+        """Return for each shard the value of each of `aggregates` over its rows, or 0 if it has none."""
         found = self.rows(f"SELECT shard, [{', '.join(aggregates.values())}] FROM given GROUP BY shard", given=rows)
         counts = {shard: dict(zip(aggregates, values, strict=True)) for shard, values in found}
         return {shard: counts.get(shard, dict.fromkeys(aggregates, 0)) for shard in shards}
@@ -153,19 +159,20 @@ class Database:
         return self._connection.sql(rows.text, params=rows.parameters).to_arrow_table()
 
     def batches(self, rows: Relation, size: int) -> Iterator[pa.RecordBatch]:
-        """Streamed on a cursor of its own, so that other queries may run meanwhile."""
+        """Stream rows on a cursor of their own, so that other queries may run meanwhile."""
         with self._connection.cursor() as cursor:
             yield from cursor.sql(rows.text, params=rows.parameters).to_arrow_reader(size)
 
     def write(
         self, table: Table, rows: Relation, round_: int, *, first_round: int | None = None, by_shard: bool = False
     ) -> list[DataFile]:
+        """Write a query's rows as new files of a table, as `parquet.write` does."""
         batches = self.batches(rows, table.group_rows)
         return parquet.write(self.store, table, batches, round_, first_round=first_round, by_shard=by_shard)
 
 
 def _may_have(file: DataFile, shard: int | None, hosts: Sequence[str]) -> bool:
-    """Any of the sorted `hosts`."""
+    """Return whether the file may hold rows of any of the shard's sorted `hosts`."""
     if file.shard != shard or not file.hosts:
         return file.shard == shard
     return bisect_left(hosts, file.hosts[0]) < bisect_right(hosts, file.hosts[1])
@@ -177,6 +184,7 @@ def _relation(rows: Relation | str, arguments: Mapping[str, Any]) -> Relation:
 
 @contextmanager
 def database(store: Store, spill_in: Path | None = None) -> Iterator[Database]:
+    """Borrow a DuckDB that can read the store, and report its I/O and memory errors as a StoreError."""
     try:
         with instances.borrowed(store.settings.memory_megabytes, spill_in or store.blobs.scratch()) as connection:
             store.blobs.attach(connection)

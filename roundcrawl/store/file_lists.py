@@ -15,6 +15,8 @@ _NAME = re.compile(rf"{LISTS}(?P<commit>\d{{10}})-(?P<shard>\d{{3}})-\w+\.json")
 
 
 class FileLists:
+    """Reads and writes the shards' lists of files, and caches them, since they never change."""
+
     def __init__(self, blobs: Blobs) -> None:
         self._blobs = blobs
         self._read: dict[str, list[DataFile]] = {}
@@ -31,7 +33,7 @@ class FileLists:
         self._read = {key: files for key in keys if (files := self._read.get(key)) is not None}
 
     def write(self, head: Commit, files: Iterable[DataFile]) -> dict[str, Any]:
-        """The fields by which the commit after `head` names `files`."""
+        """Write the lists that have changed, and return the fields by which the commit after `head` names `files`."""
         owned: dict[int | None, list[DataFile]] = defaultdict(list)
         for file in files:
             owned[file.shard].append(file)

@@ -29,22 +29,23 @@ def post(store: Store, control: Control, to: str | None = None) -> str:
 
 
 def addressee(shard: int, sharding: ShardMap) -> str:
-    """For an item that concerns one shard alone."""
+    """Return the part of a key that says that the item concerns one shard alone."""
     return f"_{sharding.digest}_{shard:03}"
 
 
 def shard_of(key: str, sharding: ShardMap) -> int | None:
-    """None if the item may concern any shard, as it does when hosts have moved since it was posted."""
+    """Return the shard that an item is for, or None if it may concern any, as when hosts have moved since."""
     found = _ADDRESSEE(key)
     return int(found[2]) if found and found[1] == sharding.digest else None
 
 
 def keys(store: Store) -> list[str]:
+    """List the items in the inbox, oldest first."""
     return [blob.key for blob in store.blobs.list(INBOX) if _KEY.fullmatch(blob.key)]
 
 
 def waiting(store: Store, head: Commit) -> list[str]:
-    """The items that no round has taken."""
+    """List the items that no round has taken."""
     taken = {*head.taken, *(head.plan.inbox if head.plan else ())}
     return [key for key in keys(store) if key not in taken]
 
@@ -54,6 +55,7 @@ def action_of(key: str) -> Action:
 
 
 def as_ping(key: str, item: Control) -> StoredPing | None:
+    """Return the row of `pings` for an item, or None if it is no ping."""
     if item.action is not Action.PING or not (item.host and item.key and item.key_url):
         return None
     return StoredPing(key, item.host, item.key, item.key_url, item.urls, item.created_at, next_due_at=item.created_at)
@@ -68,12 +70,13 @@ def _number(key: str) -> int:
 
 
 def find(store: Store, key: str) -> Control | None:
-    """The item, unless a round has committed and deleted it meanwhile."""
+    """Read an item, or return None if a round has committed and deleted it meanwhile."""
     data = store.blobs.read(key)
     return None if data is None else decode(Control, data, store.where(key))
 
 
 def read(store: Store, key: str) -> Control:
+    """Read an item that has to be there."""
     control = find(store, key)
     if control is None:
         raise StoreError(f"{store.where(key)} is missing")

@@ -17,6 +17,8 @@ _FOLDER = f"{ROUNDS}loans/"
 
 
 class Step(StrEnum):
+    """How far a loan has come."""
+
     ASKED = "asked"  # by the borrower
     GRANTED = "granted"  # by the owner, once it has no request to the host in flight
     RETURNED = "returned"  # by the borrower
@@ -49,6 +51,8 @@ class Note(BaseModel):
 
 
 class LoanNotes:
+    """Reads and writes the notes of all loans in a store."""
+
     def __init__(self, store: Store) -> None:
         self._blobs = store.blobs
         self._read: dict[str, Note] = {}

@@ -20,6 +20,8 @@ FORMAT = 3
 
 
 class Stage(StrEnum):
+    """The five stages of a round, in their order. The values are the names of their assets."""
+
     FRONTIER = "frontier_snapshot"
     FETCH = "fetch_batch"
     LINKS = "extracted_links"
@@ -28,6 +30,8 @@ class Stage(StrEnum):
 
 
 class Manifest(BaseModel):
+    """A JSON file of the store, or a part of one."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     def encode(self) -> bytes:
@@ -114,10 +118,11 @@ class Commit(Manifest):
 
     @property
     def files(self) -> list[DataFile]:
+        """All files of the store. This reads the list of every shard."""
         return self.files_for(self.lists.keys() | range(self.shards))
 
     def files_for(self, shards: Collection[int]) -> list[DataFile]:
-        """All that may hold rows of `shards`. No other shard's list is read."""
+        """Return all files that may hold rows of `shards`. No other shard's list is read."""
         listed = (file for shard, key in self.lists.items() if shard in shards for file in self._read_list(key))
         return [*(file for file in self.common if file.shard is None or file.shard in shards), *listed]
 
@@ -140,6 +145,7 @@ class Commit(Manifest):
         return any(file.table == "suffixes" for file in self.common) and not (self.older and self.older.has_strays)
 
     def files_of(self, table: "Table", shards: Collection[int] | None = None) -> list[DataFile]:
+        """Return the files of one table. To read its rows, give the commit or a `Snapshot` to the `Database`."""
         if not table.written_by:
             return files_of(table, self.common)
         return files_of(table, self.files if shards is None else self.files_for(shards))
@@ -177,10 +183,12 @@ class Output(Manifest):
 
     @property
     def written(self) -> list[DataFile]:
+        """Its files, with those that its merge made."""
         return [*self.files, *(self.merge.new if self.merge else ())]
 
 
 def files_of(table: "Table", files: Iterable[DataFile]) -> list[DataFile]:
+    """Return those of `files` that belong to the table, its updates included."""
     names = (table.name, table.updates.name) if table.updates else (table.name,)
     return [file for file in files if file.table in names]
 
@@ -201,6 +209,7 @@ ManifestT = TypeVar("ManifestT", bound=BaseModel)
 
 
 def decode(kind: type[ManifestT], data: bytes, where: str) -> ManifestT:
+    """Parse a manifest, or raise a StoreError that names `where` it is damaged."""
     try:
         return kind.model_validate_json(data)
     except ValidationError as error:

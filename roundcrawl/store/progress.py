@@ -12,6 +12,8 @@ from roundcrawl.store.store import ROUNDS, Store
 
 
 class Figures(BaseModel):
+    """The progress of a batch, or of one of its hosts."""
+
     requests: int = 0  # in this batch
     queued: int = 0  # due now, whether in the batch or not
     seconds_left: float = 0
@@ -19,6 +21,8 @@ class Figures(BaseModel):
 
 
 class BatchProgress(Figures):
+    """What a running batch last reported."""
+
     written_at: float
     shards: list[int]
     pages: int  # as the progress line has them: since its crawl was started
@@ -33,7 +37,7 @@ def write_progress(store: Store, round_: int, progress: BatchProgress) -> None:
 
 
 def read_progress(store: Store, round_: int) -> list[BatchProgress]:
-    """Where a batch has taken over the shards of another, only the later one counts."""
+    """Read the progress of the round's batches. Where one has taken over another's shards, only the later counts."""
     found = []
     for blob in store.blobs.list(_folder(round_)):
         with suppress(ValidationError):

@@ -21,6 +21,8 @@ _ALL_LINKS = "all_links"  # names the files of extracted_links, so that a shard 
 
 
 class OpenRound:
+    """The round that is under way: its controls, what its stages have written, and the tables as of each stage."""
+
     def __init__(self, store: Store, head: Commit) -> None:
         if head.plan is None:
             raise CrawlError("no round is open")
@@ -44,7 +46,7 @@ class OpenRound:
         return self.sharding.shard_of(host)
 
     def controls(self, *actions: Action) -> list[Control]:
-        """Not for seeds, which may be too many to hold: frontier/intake/seeding.py reads those."""
+        """Return the round's controls of these kinds. Seeds may be too many: frontier/intake/seeding.py reads those."""
         keys = self.inbox_keys(*actions)
         self._asked |= {key: inbox.read(self.store, key) for key in keys if key not in self._asked}
         return [self._asked[key] for key in keys]
@@ -54,10 +56,12 @@ class OpenRound:
         return {name for control in self.controls(action) if control.host for name in twins(control.host)}
 
     def inbox_keys(self, *actions: Action) -> list[str]:
+        """Return the keys of the inbox items of these kinds that the round took."""
         return [key for key in self.plan.inbox if inbox.action_of(key) in actions]
 
     @cached_property
     def purged_hosts(self) -> frozenset[str]:
+        """The hosts that the round purges, with each `*.domain` spelled out as the known hosts that it covers."""
         from roundcrawl.store import parquet  # it loads Arrow, which commands that only read do without
 
         targets = self.hosts_named(Action.PURGE)
@@ -67,7 +71,7 @@ class OpenRound:
         return frozenset({*targets - patterns, *covered})
 
     def outputs(self, stage: str, shards: Collection[int] | None = None) -> dict[int, Output]:
-        """Of those of `shards`, or of all, that have finished the stage."""
+        """Return the outputs of those of `shards`, or of all, that have finished the stage."""
         shards, final = self.shards if shards is None else shards, self._final[stage]
         if missing := {shard for shard in shards if shard not in final}:
             latest = {shard: self.manifest(keys[-1]) for shard, keys in self._keys(stage).items() if shard in missing}
@@ -75,6 +79,7 @@ class OpenRound:
         return {shard: final[shard] for shard in shards if shard in final}
 
     def unfinished(self, stage: str, shards: Collection[int]) -> list[int]:
+        """Return those of `shards` that have not finished the stage."""
         done = self.outputs(stage, shards) if stage is Stage.FETCH else self._keys(stage)
         return [shard for shard in shards if shard not in done]
 
@@ -101,7 +106,7 @@ class OpenRound:
         return self.committed(shards).plus(Snapshot(added))
 
     def files(self, stage: Stage, table: Table, shards: Collection[int]) -> list[DataFile]:
-        """What an earlier stage wrote, with a check that it has run."""
+        """Return the files of a table that a stage wrote. It is an error if the stage has not run."""
         if stage is Stage.LINKS and len(shards) == len(self.shards) and self._all_links:
             return files_of(table, self._all_links.files)
         outputs = self.outputs(stage, shards)
@@ -113,7 +118,7 @@ class OpenRound:
         return files_of(table, _files_in(outputs.values()))
 
     def kept(self, table: Table, shards: Collection[int]) -> list[DataFile]:
-        """What the round's commit will add to a table."""
+        """Return the files that the round's commit will add to a table."""
         stages = table.written_by if _is_committed(table) else ()
         return [file for stage in stages for file in self.files(stage, table, shards)]
 
@@ -171,7 +176,7 @@ class OpenRound:
         return self._all_links is not None
 
     def series(self, stage: str, shards: Collection[int] | None = None) -> dict[int, list[Output]]:
-        """Every manifest of `shards`, or of all. Only a fetch batch has more than one."""
+        """Return every manifest of a stage, for `shards` or for all. Only a fetch batch has more than one."""
         listed = self._keys(stage).items()
         return {shard: list(map(self.manifest, keys)) for shard, keys in listed if shards is None or shard in shards}
 
@@ -181,11 +186,12 @@ class OpenRound:
             raise LeaseLostError(f"another process has taken over shard {shard} of round {self.number}")
 
     def shared(self, name: str) -> Output | None:
-        """An output that all shards have to agree on."""
+        """Read an output that all shards have to agree on, or return None if nobody has shared it yet."""
         data = self.store.blobs.read(f"{self._folder}{name}.json")
         return None if data is None else decode(Output, data, self.store.where(f"{self._folder}{name}.json"))
 
     def shared_keys(self) -> list[str]:
+        """List the manifests of all shared outputs."""
         keys = (blob.key for blob in self.store.blobs.list(self._folder))
         return [key for key in keys if re.fullmatch(r"\w+\.json", key.removeprefix(self._folder))]
 
@@ -195,7 +201,7 @@ class OpenRound:
         return output if self.store.blobs.create(key, output.encode()) else self.manifest(key)
 
     def compute_once(self, name: str, make: Callable[[], list[DataFile]]) -> list[DataFile]:
-        """The files that are shared as `name`. They are made if nobody has."""
+        """Return the files that are shared as `name`, and make them first if nobody has."""
         started_at = time.time()
         output = self.shared(name) or self.share(
             name, Output(files=make(), started_at=started_at, finished_at=time.time())
@@ -220,6 +226,7 @@ class OpenRound:
         return keys
 
     def manifest(self, key: str) -> Output:
+        """Read one of the round's manifests."""
         if key not in self._read:
             data = self.store.blobs.read(key)
             if data is None:

@@ -27,7 +27,10 @@ class Relation:
 
 
 def query(text: str, /, **arguments: Any) -> Relation:
-    """`text` reads each argument that is a Relation as a table of that name, and any other as `$name`."""
+    """Compose a query.
+
+    `text` reads each argument that is a Relation as a table of that name, and any other as `$name`.
+    """
     inputs: list[str] = []
     parameters: dict[str, Any] = {}
     for name, value in arguments.items():
@@ -46,7 +49,7 @@ def query(text: str, /, **arguments: Any) -> Relation:
 
 
 def queries_beside(module_file: str) -> Callable[..., Relation]:
-    """As `query`, for the name of a file in the folder `sql` beside the module."""
+    """Return a function like `query` that takes the name of a file in the folder `sql` beside the module."""
     read = cache(lambda name: (Path(module_file).parent / "sql" / f"{name}.sql").read_text())
     return lambda name, /, **arguments: query(read(name), **arguments)
 
@@ -58,11 +61,12 @@ def union(*relations: Relation) -> Relation:
 
 
 def in_order(table: Table, rows: Relation) -> Relation:
-    """`rows` as the files of a table with a key have them."""
+    """Sort `rows` as the table's files have them."""
     return query(f"FROM unsorted ORDER BY shard, {table.order}", unsorted=rows) if table.order else rows
 
 
 def literal(value: str | float | None) -> str:
+    """Write a value as SQL."""
     if isinstance(value, str):
         return "'" + value.replace("'", "''") + "'"
     return "NULL" if value is None else str(value)
@@ -104,6 +108,7 @@ def updated(table: Table, rows: Relation, files: Sequence[DataFile], uri: Uri, w
 
 
 def latest_updates(updates: Relation) -> Relation:
+    """Combine the rows of `link_updates` into one for each URL."""
     return query(_LATEST_UPDATES, all_updates=updates)
 
 

@@ -59,6 +59,7 @@ class Store:
         return self._sharing_reads(settings, self._leases)
 
     def check_leases(self) -> None:
+        """Wait until the leases of this work are certain, or raise LeaseLostError."""
         for lease in self._leases:
             lease.check()
 
@@ -68,16 +69,18 @@ class Store:
 
     @contextmanager
     def idle(self) -> Iterator[None]:
+        """Let the leases be kept at less cost while their holder only waits for work."""
         with ExitStack() as stack:
             for lease in self._leases:
                 stack.enter_context(lease.idle())
             yield
 
     def where(self, key: str) -> str:
+        """Return a file's full path or URL, for a message."""
         return f"{self.blobs.location}/{key}"
 
     def own_files(self, folder: str) -> list[Blob]:
-        """Those with a name that a store gives. The folder may have been the user's first, as with `--store .`."""
+        """List the files in a folder that have a store's names. Others may be the user's, as with `--store .`."""
         is_own = re.compile(folder + _OWN_NAMES[folder]).fullmatch
         return [blob for blob in self.blobs.list(folder) if is_own(blob.key)]
 
@@ -85,12 +88,14 @@ class Store:
         return self._newest() is not None
 
     def head(self) -> Commit:
+        """Return the newest commit. It is an error if there is no store."""
         if head := self.head_if_any():
             return head
         self._refuse_headless()
         raise InputError(f"there is no store at {self.blobs.location}: start one with `roundcrawl crawl URL`")
 
     def head_if_any(self) -> Commit | None:
+        """Return the newest commit, or None if there is no store."""
         while blob := self._newest():
             if (known := self._last_read) and known[0] == blob:
                 return known[1]

@@ -15,11 +15,13 @@ _read: dict[tuple[str, ...], suffixes.SuffixList] = {}  # by the checksums of th
 
 
 def sharding_of(store: Store, head: Commit) -> ShardMap:
+    """Return the map from hosts to shards that holds for a commit."""
     files = head.files_of(SUFFIXES)
     return ShardMap(head.shards, _pinned(store, files) if files else suffixes.installed())
 
 
 def write_installed(store: Store, round_: int) -> list[DataFile]:
+    """Write the installed public suffix list as the table `suffixes`."""
     rules = suffixes.installed().rules
     return parquet.write(store, SUFFIXES, pa.table({"rule": rules, "round": pa.repeat(round_, len(rules))}), round_)
 

@@ -10,6 +10,7 @@ from tests.support.crawling import Crawl
 HOUR = 3600
 
 
+@pytest.mark.usefixtures("both_shard_sizes")
 def test_a_change_fetches_again_only_what_it_can_help_and_a_shorter_interval_applies_at_once(tmp_path):
     web = Web(delay=0, settings={"shards": 1})
     limited, other, fixed = (web.site(name) for name in ("limited", "other", "fixed"))

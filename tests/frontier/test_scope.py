@@ -53,6 +53,7 @@ def test_where_a_seed_redirects_to_is_in_scope_but_not_where_a_link_does(web, st
     assert outside.url() in crawl.documents()
 
 
+@pytest.mark.usefixtures("both_shard_sizes")
 def test_a_change_of_patterns_applies_to_known_urls_both_ways(web, start):
     site = web.site("shop")
     home(site, ["/news/1", "/news/print/1", "/shop/1"])
@@ -204,6 +205,7 @@ def test_a_sitemap_can_be_a_seed_and_speaks_only_for_hosts_that_name_it(web, sta
     assert web.seen(stranger) == []
 
 
+@pytest.mark.usefixtures("both_shard_sizes")
 def test_a_page_that_moves_up_takes_its_links_along(web, start):
     site = web.site("deep")
     for n, target in enumerate(["/", "/1", "/2"]):

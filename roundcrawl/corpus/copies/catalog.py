@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from roundcrawl.corpus.copies.drafts import as_drafts, urls_of_renders
-from roundcrawl.corpus.copies.matching import Neighbours, match
+from roundcrawl.corpus.copies.matching import Neighbours, match_buckets
 from roundcrawl.corpus.copies.placing import DuplicateResolver
 from roundcrawl.model.renders import RenderState
 from roundcrawl.policy.copies.standing import event
@@ -12,81 +12,82 @@ from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.exchange import gathered
-from roundcrawl.store.manifests import DataFile, Stage, files_of
+from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import MATCHED, OpenRound
-from roundcrawl.store.schema import BUCKET_POSTS, BUCKETS, CATALOG, DRAFTS, MEETINGS, RENDERS
+from roundcrawl.store.schema import BUCKET_POSTS, BUCKETS, CATALOG, DRAFTS, MEETINGS
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import Relation, query
 
 
 def decide_catalog(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[DataFile]:
-    """The files of `shards`: of the catalog, and with the new rows of their buckets."""
+    """Write the round's rows of the catalog for `shards`. Return those files, and the new ones of their buckets."""
     matched = finish_matching(db, round_)
-    added = [file for file in files_of(BUCKETS, matched) if file.shard in shards]
+    added = Snapshot.of(matched, shards).files(BUCKETS)
     return [*(file for shard in shards for file in _decided_alone(db, round_, shard, matched)), *added]
 
 
 def match_shards(round_: OpenRound, shards: Sequence[int]) -> None:
-    """The part of `shards` in a round that is too large for one process to match. The last goes on to finish it."""
+    """Match the buckets of `shards`, in a round too large for one process. The last to do so finishes the matching."""
     started_at = time.time()
     with database(round_.store) as db:
         if shards := round_.unfinished(MATCHED, shards):
-            round_.publish(MATCHED, match(db, round_, shards), {shard: {} for shard in shards}, started_at)
+            round_.publish(MATCHED, match_buckets(db, round_, shards), {shard: {} for shard in shards}, started_at)
         if not round_.unfinished(MATCHED, round_.shards):
             finish_matching(db, round_)
 
 
 def finish_matching(db: Database, round_: OpenRound) -> list[DataFile]:
     """Match the buckets that nobody has, and place the pages that have met across shards."""
-    if not round_.files(Stage.LINKS, BUCKET_POSTS, round_.shards):
+    if not round_.written(Stage.LINKS, round_.shards).has(BUCKET_POSTS):
         return []
 
     def finish() -> list[DataFile]:
         done = round_.outputs(MATCHED)
         files = list({file: None for output in done.values() for file in output.files})
         if rest := [shard for shard in round_.shards if shard not in done]:
-            files += match(db, round_, rest)
+            files += match_buckets(db, round_, rest)
         return gathered(db.store, [*files, *_place_across_shards(db, round_, files)], round_.number)
 
     return round_.compute_once(MATCHED, finish)
 
 
 def _place_across_shards(db: Database, round_: OpenRound, matched: Sequence[DataFile]) -> list[DataFile]:
-    if not (files := files_of(MEETINGS, matched)):
+    if not Snapshot.of(matched).has(MEETINGS):
         return []
-    meetings = db.all(MEETINGS, files)
+    meetings = db.all(MEETINGS, matched)
     pages = db.materialize("SELECT DISTINCT url_id FROM meetings WHERE shard IS NULL AND is_posted", meetings=meetings)
     if not pages.count:
         return []
-    drafts = db.all(DRAFTS, round_.files(Stage.LINKS, DRAFTS, round_.shards))
-    placing = DuplicateResolver(db, round_, round_.shards, Neighbours(db, round_, matched), others=drafts)
-    placing.take(query("FROM drafts SEMI JOIN pages USING (url_id)", drafts=drafts, pages=pages))
+    drafts = db.all(DRAFTS, round_.written(Stage.LINKS, round_.shards))
+    resolver = DuplicateResolver(db, round_, round_.shards, Neighbours(db, round_, matched), others=drafts)
+    resolver.take(query("FROM drafts SEMI JOIN pages USING (url_id)", drafts=drafts, pages=pages))
     theirs = "FROM meetings WHERE key IN (SELECT key FROM meetings SEMI JOIN pages USING (url_id))"
-    placing.settle(query(theirs, meetings=meetings, pages=pages))
-    before = [placing.before[key] for key in placing.after if key in placing.before]
-    rows = as_drafts(round_, before, placing.after.values(), placing.why_removed)
+    resolver.settle(query(theirs, meetings=meetings, pages=pages))
+    before = [resolver.before[key] for key in resolver.after if key in resolver.before]
+    rows = as_drafts(round_, before, resolver.after.values(), resolver.why_removed)
     return parquet.write(db.store, DRAFTS, rows.sort_by("shard"), round_.number)
 
 
 def _decided_alone(db: Database, round_: OpenRound, shard: int, matched: Sequence[DataFile]) -> list[DataFile]:
-    """Even if this process has other shards: it may die between their manifests, and another decide for them anew."""
-    drafts, placed = round_.files(Stage.LINKS, DRAFTS, [shard]), files_of(DRAFTS, matched)
-    if not (drafts or placed):
+    """Decide each shard separately, so that a retry with other shards gives the same result."""
+    drafts, placed = round_.written(Stage.LINKS, [shard]), Snapshot.of(matched)
+    if not drafts.plus(placed).has(DRAFTS):
         return []
-    placing = DuplicateResolver(db, round_, [shard], Neighbours(db, round_, matched), others=None)
-    placing.take(db.all(DRAFTS, drafts))
-    if placed:
-        placing.take(_own(db.all(DRAFTS, placed), shard), are_placed=True)
-    placing.settle(_own(db.all(MEETINGS, files_of(MEETINGS, matched)), shard))
-    return _write(db, round_, [shard], placing)
+    resolver = DuplicateResolver(db, round_, [shard], Neighbours(db, round_, matched), others=None)
+    resolver.take(db.all(DRAFTS, drafts))
+    if placed.has(DRAFTS):
+        resolver.take(_own(db.all(DRAFTS, placed), shard), are_placed=True)
+    resolver.settle(_own(db.all(MEETINGS, matched), shard))
+    return _write(db, round_, [shard], resolver)
 
 
-def _write(db: Database, round_: OpenRound, shards: Sequence[int], placing: DuplicateResolver) -> list[DataFile]:
-    changed = [entry for entry in placing.after.values() if entry != placing.before.get(entry.url_id)]
+def _write(db: Database, round_: OpenRound, shards: Sequence[int], resolver: DuplicateResolver) -> list[DataFile]:
+    changed = [entry for entry in resolver.after.values() if entry != resolver.before.get(entry.url_id)]
     changed.sort(key=lambda entry: (entry.host, entry.url_id))
-    rendered = urls_of_renders(db, round_.files(Stage.LINKS, RENDERS, shards), RenderState.RENDERED)
+    rendered = urls_of_renders(db, round_.written(Stage.LINKS, shards), RenderState.RENDERED)
     events = {
-        key: event(placing.before.get(key), entry, placing.why_removed.get(key), entry.url in rendered)
-        for key, entry in placing.after.items()
+        key: event(resolver.before.get(key), entry, resolver.why_removed.get(key), entry.url in rendered)
+        for key, entry in resolver.after.items()
     }
     rows = to_arrow(
         CATALOG,

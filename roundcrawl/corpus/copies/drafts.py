@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 import pyarrow as pa
 
 from roundcrawl.corpus.copies.index import in_buckets
-from roundcrawl.corpus.copies.renames import dying_urls
+from roundcrawl.corpus.copies.renames import find_dying_urls
 from roundcrawl.model.controls import Action
 from roundcrawl.model.reasons import BY_RULE, OUT_OF_SCOPE, Reason
 from roundcrawl.model.renders import RenderState
@@ -26,7 +26,7 @@ def write_drafts(db: Database, round_: OpenRound, shards: Sequence[int], files: 
     """Write `drafts` and `bucket_posts`, given the `files` that extracted_links publishes for `shards`."""
     fresh = to_records(CatalogEntry, db.arrow(_sql("round_entries", pages=db.all(PAGES, files))))
     pageless = _pageless(db, round_, shards, files)
-    dying = dying_urls(db, round_, shards, ())
+    dying = find_dying_urls(db, round_, shards, ())
     if not (fresh or pageless or dying):
         return []
     wanted = db.url_ids({*(entry.url for entry in fresh), *pageless, *dying})

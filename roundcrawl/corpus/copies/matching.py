@@ -18,7 +18,7 @@ from roundcrawl.store.sql import Relation, queries_beside, query
 _sql = queries_beside(__file__)
 
 
-def match(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[DataFile]:
+def match_buckets(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[DataFile]:
     """Write `meetings`, and the new rows of `buckets`, for the buckets that `shards` own."""
     head, number = round_.head, round_.number
     posted = db.all(BUCKET_POSTS, round_.written(Stage.LINKS, round_.shards))

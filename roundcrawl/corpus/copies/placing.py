@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from roundcrawl.corpus.copies.drafts import stored_entries
 from roundcrawl.corpus.copies.matching import Neighbours
-from roundcrawl.corpus.copies.renames import dying_urls, renamed
+from roundcrawl.corpus.copies.renames import find_dying_urls, find_renamed
 from roundcrawl.policy.copies.standing import CatalogEntry, Standing, displaced_entries, place
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
@@ -17,7 +17,10 @@ from roundcrawl.web.urls import url_id as id_of
 
 
 class DuplicateResolver:
-    """Sees only the pages of `shards`, and so moves no kept page that may have a copy elsewhere."""
+    """Decides which drafts are kept and which are copies.
+
+    It sees only the pages of `shards`, and so moves no kept page that may have a copy elsewhere.
+    """
 
     def __init__(
         self, db: Database, round_: OpenRound, shards: Sequence[int], neighbours: Neighbours, others: Relation | None
@@ -25,7 +28,7 @@ class DuplicateResolver:
         """`others` are the drafts that are placed later, by someone else."""
         self._db, self._round, self._shards = db, round_, shards
         self._neighbours, self._others = neighbours, others
-        self._catalog = round_.head.files_of(CATALOG, shards)
+        self._catalog = round_.committed(shards)
         self._left_to_others: set[int] = set()
         self._placed: set[int] = set()
         self.before: dict[int, CatalogEntry] = {}
@@ -33,7 +36,7 @@ class DuplicateResolver:
         self.why_removed: dict[int, str] = {}
 
     def take(self, drafts: Relation, *, are_placed: bool = False) -> None:
-        """A later draft of a page takes the place of an earlier one. If they `are_placed`, so are their copies."""
+        """Add drafts, each in place of an earlier one of its page. If they `are_placed`, so are their copies."""
         rows = self._db.arrow(drafts)
         if are_placed:
             self._placed.update(rows["url_id"].to_pylist())
@@ -44,7 +47,7 @@ class DuplicateResolver:
                 self.why_removed[entry.url_id] = reason
 
     def settle(self, meetings: Relation) -> None:
-        """`meetings` has all that the drafts were found to meet."""
+        """Give each draft its standing. `meetings` has all that the drafts were found to meet."""
         unplaced = [entry for entry in self.after.values() if entry.standing == Standing.UNPLACED]
         self._neighbours.learn(unplaced, self._vacated(), meetings)
         self._place(unplaced, self._vacated())
@@ -56,7 +59,7 @@ class DuplicateResolver:
             unplaced += self._copies_of(vacated)
             near = {entry.url_id: entry for entry in [*self._near(unplaced), *self.after.values()]}
             rivals = [entry for entry in near.values() if entry.standing == Standing.KEPT]
-            yielding = self._free_to_move(displaced_entries(rivals, unplaced))
+            yielding = self._movable(displaced_entries(rivals, unplaced))
             moved = {entry.url_id for entry in yielding}
             staying = [entry for entry in rivals if entry.url_id not in moved]
             were_kept = {entry.url_id for entry in self.before.values() if entry.standing == Standing.KEPT}
@@ -66,12 +69,12 @@ class DuplicateResolver:
     def _hand_over_renamed(self) -> None:
         """A page under a new name does not wait for its old URL's second 404, or for a hold to end."""
         named = {entry.copy_of for entry in self.after.values() if entry.copy_of}
-        dying = dying_urls(self._db, self._round, self._shards, named)
+        dying = find_dying_urls(self._db, self._round, self._shards, named)
         ids = [id_of(url) for url in dying if url in named or id_of(url) in self.before]
         kept = [entry for entry in self._load(ids) if entry.standing == Standing.KEPT]
-        originals = {entry.url: entry for entry in self._free_to_move(kept)}
+        originals = {entry.url: entry for entry in self._movable(kept)}
         pairs = [(originals[copy.copy_of or ""], copy) for copy in self._copies_of(originals.values())]
-        if gone := renamed(self._db, self._round, self._shards, pairs):
+        if gone := find_renamed(self._db, self._round, self._shards, pairs):
             vacated = self._load(gone)
             self.why_removed |= gone
             self.after |= {entry.url_id: entry.removed() for entry in vacated}
@@ -84,14 +87,14 @@ class DuplicateResolver:
             entry for entry in left if entry and entry.standing == Standing.KEPT and entry.url_id not in self._placed
         ]
 
-    def _free_to_move(self, kept: list[CatalogEntry]) -> list[CatalogEntry]:
+    def _movable(self, kept: list[CatalogEntry]) -> list[CatalogEntry]:
         if len(self._shards) == len(self._round.shards):
             return kept
         near = self._neighbours.of(kept)
         return [entry for entry in kept if all(member.shard in self._shards for member in near[entry.url_id])]
 
     def _near(self, entries: Collection[CatalogEntry]) -> list[CatalogEntry]:
-        """With the pages that they are copies of, as a bucket may be crowded with those."""
+        """Return the pages in the same buckets, and their originals, since copies may have crowded those out."""
         members = {member for own in self._neighbours.of(entries).values() for member in own}
         near = self._load([member.url_id for member in members if member.shard in self._shards])
         return [*near, *self._load([id_of(entry.copy_of) for entry in near if entry.copy_of])]
@@ -103,7 +106,7 @@ class DuplicateResolver:
         shards.update(member.shard for members in near.values() for member in members)
         ids = []
         if shards := shards.intersection(self._shards):
-            catalog = self._db.all(CATALOG, self._round.head.files_of(CATALOG, shards))
+            catalog = self._db.all(CATALOG, self._round.committed(shards))
             naming = "SELECT url_id FROM catalog SEMI JOIN originals USING (copy_of)"
             ids = self._db.column(naming, catalog=catalog, originals=self._db.texts("copy_of", urls))
         entries = {entry.url_id: entry for entry in [*self._load(ids), *self.after.values()]}

@@ -12,7 +12,7 @@ from roundcrawl.store.sql import queries_beside
 _sql = queries_beside(__file__)
 
 
-def dying_urls(db: Database, round_: OpenRound, shards: Sequence[int], originals: Collection[str]) -> set[str]:
+def find_dying_urls(db: Database, round_: OpenRound, shards: Sequence[int], originals: Collection[str]) -> set[str]:
     """Return the URLs that have just given a 404 or a redirect but keep their page, and such among `originals`."""
     tables = round_.as_of(Stage.FETCH, shards)
     if not (round_.written(Stage.FETCH, shards).has(HOLDS) or (originals and tables.has(HOLDS))):
@@ -21,7 +21,7 @@ def dying_urls(db: Database, round_: OpenRound, shards: Sequence[int], originals
     return set(db.column(_sql("dying_urls", holds=holds, originals=named, round=round_.number)))
 
 
-def renamed(
+def find_renamed(
     db: Database, round_: OpenRound, shards: Sequence[int], pairs: Sequence[tuple[CatalogEntry, CatalogEntry]]
 ) -> dict[int, str]:
     """Of some (dying original, copy), find the originals whose copy is their new name.

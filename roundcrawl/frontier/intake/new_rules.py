@@ -13,6 +13,7 @@ _sql = queries_beside(__file__)
 
 
 def apply_new_rules(db: Database, round_: OpenRound, edits: UrlEdits) -> None:
+    """If the settings have changed, judge the known URLs again, retry those it may help, and bring visits forward."""
     head, plan = round_.head, round_.plan
     if head.brings_new_rules:
         change = rule_change(head.rules, plan.rules)
@@ -25,11 +26,13 @@ def apply_new_rules(db: Database, round_: OpenRound, edits: UrlEdits) -> None:
 
 
 def changed_hosts(db: Database, urls: Relation, change: RuleChange) -> Relation:
+    """Return the hosts among `urls` whose `[[site]]` rules the change affects."""
     hosts = db.column("SELECT DISTINCT host FROM urls", urls=urls) if change.sites else []
     return db.texts("host", change.hosts_among(hosts))
 
 
 def to_retry(urls: Relation, change: RuleChange, hosts: Relation) -> Relation:
+    """Return the URLs that failed or were left out for a reason that the change may have removed."""
     return query(
         "FROM urls WHERE reason IN $anywhere::VARCHAR[] OR (reason IN $by_site AND host IN (FROM hosts))",
         urls=urls,

@@ -8,7 +8,7 @@ from roundcrawl.frontier.intake.new_rules import apply_new_rules
 from roundcrawl.frontier.intake.pruning import prune
 from roundcrawl.frontier.intake.seeding import add_seeds
 from roundcrawl.frontier.intake.unseeding import unseed
-from roundcrawl.frontier.url_edits import UrlEdits, forgotten
+from roundcrawl.frontier.url_edits import UrlEdits, without_pages
 from roundcrawl.model.controls import Action
 from roundcrawl.model.reasons import BY_RULE, UNREACHABLE
 from roundcrawl.model.records import StoredPing
@@ -34,7 +34,7 @@ def take_in(db: Database, round_: OpenRound, shards: Collection[int], edits: Url
     _recrawl(db, round_, shards, edits)
     if round_.purged_hosts:
         purged = edits.rows(db.texts("host", round_.purged_hosts), by="host")
-        edits.put(_sql("purged", urls=forgotten(purged), now=edits.now))
+        edits.put(_sql("purged", urls=without_pages(purged), now=edits.now))
     return [*seeds, *_add_pings(db, round_, shards)]
 
 

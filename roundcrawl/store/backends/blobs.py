@@ -58,6 +58,8 @@ class Lease(Protocol):
 
 
 class Blobs(Protocol):
+    """The files of a store, by key. `LocalBlobs` and `S3Blobs` implement it."""
+
     location: str
     poll_seconds: float  # between the looks of a process that has nothing to do
 
@@ -102,11 +104,12 @@ class Blobs(Protocol):
 
 
 def checked_key(key: str) -> str:
-    """Keys are read from manifests, so a damaged one must not reach files outside the store."""
+    """Return `key`, unless it could reach a file outside the store, as one from a damaged manifest might."""
     if "\0" in key or not {"", ".", ".."}.isdisjoint(key.split("/")):
         raise StoreError(f"{key!r} is not the name of a file in a store")
     return key
 
 
 def checked_folder(prefix: str) -> str:
+    """Check a folder's name as `checked_key` does, and return it with a closing slash."""
     return checked_key(prefix.removesuffix("/")) + "/" if prefix else ""

@@ -28,6 +28,7 @@ _TEMPORARY = re.compile(r"[0-9a-f]{32}\.(part|link)|spill-[0-9a-f]{32}")  # tmp/
 
 @contextmanager
 def reporting_os_errors(action: str, path: Path | str) -> Iterator[None]:
+    """Turn an OSError into a StoreError that says what could not be done, where and why."""
     try:
         yield
     except OSError as error:
@@ -36,6 +37,8 @@ def reporting_os_errors(action: str, path: Path | str) -> Iterator[None]:
 
 
 class LocalBlobs:
+    """Implements `Blobs`, which documents the methods, for a local folder."""
+
     poll_seconds = 0.5
 
     def __init__(self, folder: Path) -> None:

@@ -36,6 +36,7 @@ class _LockedFile(Lease):
 
 
 def try_lease(path: Path) -> Lease | None:
+    """Lock the file at `path`, or return None if another process holds it."""
     with ExitStack() as closing:
         file = closing.enter_context(path.open("ab", buffering=0))
         for _ in range(_ATTEMPTS):

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 
 class S3Blobs:
+    """Implements `Blobs`, which documents the methods, for a prefix in an S3 bucket."""
+
     poll_seconds = 7.0  # every request is paid for
 
     def __init__(self, bucket: Bucket, lease_seconds: float) -> None:

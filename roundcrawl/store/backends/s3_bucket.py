@@ -37,6 +37,8 @@ class Download:
 
 
 class Bucket:
+    """Sends the requests for one store's keys, and reports each failure as a StoreError."""
+
     def __init__(self, name: str, prefix: str, client: Any = None, outage_seconds: float = 0) -> None:
         self._name, self._prefix = name, checked_folder(prefix)
         self.location = f"s3://{name}/{prefix}".removesuffix("/")
@@ -44,16 +46,18 @@ class Bucket:
         self.outages = Outages(outage_seconds)
 
     def impatient(self) -> "Bucket":
+        """Return the same bucket, but one that does not wait out an outage."""
         return Bucket(self._name, self._prefix.removesuffix("/"), self._client)
 
     def url(self, key: str) -> str:
         return f"{self.location}/{key}"
 
     def get(self, key: str, **options: str) -> Download | None:
-        """None if there is no such file."""
+        """Download a file, or return None if there is none."""
         return self._ask("read", key, lambda: self._get(key, options))
 
     def get_tail(self, key: str, size: int) -> Download | None:
+        """Download the last `size` bytes of a file, or return None if there is none."""
         try:
             return self.get(key, Range=f"bytes=-{size}")
         except StoreError as error:
@@ -69,9 +73,11 @@ class Bucket:
         return self._ask("write", key, partial(self._put_if, key, data, etag, _new_mark()))
 
     def put_file(self, key: str, path: Path) -> None:
+        """Upload a local file, in parts if it is large."""
         self._ask("write", key, partial(self._put_file, key, path, _new_mark()))
 
     def walk(self, folder: str) -> list[Blob]:
+        """List every file below a folder."""
         pages = self._client.get_paginator("list_objects_v2")
         listing = pages.paginate(Bucket=self._name, Prefix=self._prefix + checked_folder(folder))
         return [

@@ -12,11 +12,12 @@ _READ_AHEAD = 128 << 10
 
 
 def read_tail(bucket: Bucket, key: str) -> Download:
-    """One request gives a file's size and version, a Parquet footer, and the whole of a small file."""
+    """Read the end of a file, which gives its size and version, a Parquet footer, and all of a small file."""
     return _present(bucket.get_tail(key, _TAIL_BYTES), bucket, key)
 
 
 def open_ranged(bucket: Bucket, key: str, tail: Download) -> BinaryIO:
+    """Open a file of which `read_tail` has already read the end."""
     return cast(BinaryIO, _RangedFile(bucket, key, tail))
 
 

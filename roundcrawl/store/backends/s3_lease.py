@@ -35,12 +35,15 @@ class _Record:
 
 
 class S3Leases:
+    """Takes the leases of one store, and remembers since when each has been unchanged."""
+
     def __init__(self, bucket: Bucket, term_seconds: float) -> None:
         self._bucket, self._term_seconds = bucket, term_seconds
         self._first_seen: dict[str, tuple[str, float]] = {}
         self._lock = threading.Lock()
 
     def try_lease(self, name: str) -> Lease | None:
+        """Take the lease if it is free or has not been renewed for a whole term. Otherwise return None."""
         record = _read(self._bucket, LEASES + name)
         if record and self._is_held(name, record):
             return None

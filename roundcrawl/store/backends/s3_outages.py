@@ -17,14 +17,17 @@ _log = logging.getLogger(__name__)
 
 
 class Outages:
-    """A service that has never answered gets no patience, so that a wrong endpoint is reported at once."""
+    """Retries requests during an outage.
+
+    If the service has never answered it does not, so that a wrong endpoint is reported at once.
+    """
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self._has_answered = self._is_down = False
 
     def retry(self, request: Callable[[], ResultT]) -> ResultT:
-        """`request` has to be safe to repeat."""
+        """Send `request`, which has to be safe to repeat, until it succeeds or the outage has lasted too long."""
         started = time.monotonic()
         while True:
             try:

@@ -36,7 +36,7 @@ class HostTotals:
     def changed(self, urls_of: UrlsOf, rewritten: Relation, *gains: Relation) -> Relation:
         """Return the totals that differ from those stored. `rewritten` has the host and shard of each rewritten URL."""
         if not self.kept:
-            return scanned(urls_of(None), self.now)
+            return scan_totals(urls_of(None), self.now)
         db = self._db
         stale = db.materialize("SELECT DISTINCT host FROM urls WHERE shard IN $kept", urls=rewritten, kept=self.kept)
         gained = db.materialize(
@@ -45,10 +45,10 @@ class HostTotals:
         before = query("FROM stored SEMI JOIN gained USING (host)", stored=self.stored, gained=gained)
         parts = [_sql("added_totals", parts=union(before, gained))]
         if stale.count:
-            parts.append(scanned(urls_of(stale), self.now))
+            parts.append(scan_totals(urls_of(stale), self.now))
         if self._others:
             urls = query("FROM urls WHERE is_among(shard, $shards)", urls=urls_of(None), shards=self._others)
-            parts.append(scanned(urls, self.now))
+            parts.append(scan_totals(urls, self.now))
         return union(*parts)
 
     def with_unchanged(self, changed: Relation) -> Relation:
@@ -64,7 +64,7 @@ class HostTotals:
 
     def gain_by_new(self, urls: Relation) -> Relation:
         """Return what new URLs add to their hosts' totals."""
-        return query("SELECT * EXCLUDE (scanned_at, ages, unchanged) FROM totals", totals=scanned(urls, self.now))
+        return query("SELECT * EXCLUDE (scanned_at, ages, unchanged) FROM totals", totals=scan_totals(urls, self.now))
 
     def gain_by_links(self, raised: Relation) -> Relation:
         """Return what the URLs that links have given a higher priority add to their hosts' totals."""
@@ -89,7 +89,7 @@ def counted_at(db: Database, source: Source) -> dict[int, datetime]:
     return {row["shard"]: row["counted_at"].astimezone(UTC) for row in times.to_pylist()}
 
 
-def scanned(urls: Relation, now: datetime) -> Relation:
+def scan_totals(urls: Relation, now: datetime) -> Relation:
     """Count the totals of each host from all its rows in `urls`."""
     return _sql("scanned_totals", urls=urls, now=now)
 

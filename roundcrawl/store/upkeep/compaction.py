@@ -83,9 +83,9 @@ def retire(store: Store, files: Sequence[DataFile]) -> None:
 def _groups(files: Sequence[DataFile], *, joins_small_tables: bool = False) -> Iterator[tuple[Table, list[DataFile]]]:
     """The files that may be merged with each other: those of one shard, or all of a small table of history."""
     for table in schema.TABLES.values():
-        own = (
-            [] if table.retention is Retention.UNTIL_MERGED else files_of(table, files)
-        )  # updates come with their table
+        if table.retention is Retention.UNTIL_MERGED:
+            continue  # its files come with those of the table that it updates
+        own = files_of(table, files)
         is_joined = own and joins_small_tables and not table.sharded and _size(own) < _CHEAP_BYTES
         yield from ((table, group) for group in ([own] if is_joined else parquet.by_shard(own).values()))
 

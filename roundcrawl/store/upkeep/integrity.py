@@ -9,7 +9,7 @@ from roundcrawl.store.store import Store
 
 
 def damage(store: Store, file: DataFile) -> str | None:
-    """What is wrong with the file, in words that name it."""
+    """Return what is wrong with the file in words that name it, or None if it is whole."""
     digest, size = hashlib.sha256(), 0
     try:
         with store.blobs.open(file.key) as source:
@@ -26,6 +26,7 @@ def damage(store: Store, file: DataFile) -> str | None:
 
 
 def require_whole(store: Store, files: Iterable[DataFile]) -> None:
+    """Raise a StoreError if any of `files` is missing or damaged."""
     for file in files:
         if problem := damage(store, file):
             raise StoreError(problem)

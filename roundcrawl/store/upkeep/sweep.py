@@ -58,6 +58,7 @@ def erase(store: Store) -> None:
 
 
 def retired_keys(store: Store, key: str) -> list[str]:
+    """Return the keys of the replaced files that a note in `retired/` lists."""
     try:
         keys: list[str] = json.loads(store.blobs.read(key) or b"[]")
     except ValueError:

@@ -16,8 +16,9 @@ from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import database
 from roundcrawl.store.derived.faults import derived_faults
-from roundcrawl.store.derived.host_totals import scanned, with_freshness
+from roundcrawl.store.derived.host_totals import scan_totals, with_freshness
 from roundcrawl.store.schema import DUE_TIMES, HOST_TOTALS, LINK_UPDATES, URL_INDEX, URLS
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import query
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.verify import verify
@@ -36,10 +37,7 @@ SCANNED = """
     FROM internal.urls WHERE purpose = 'page'"""
 
 
-@pytest.fixture(autouse=True)
-def _every_shard_is_large(monkeypatch):
-    monkeypatch.setattr("roundcrawl.store.derived.url_index.LEAST_URLS", 1)
-    monkeypatch.setattr("roundcrawl.store.database._LEAST_GROUPS", 0)
+pytestmark = pytest.mark.usefixtures("large_shards")
 
 
 def faults(store):
@@ -74,7 +72,7 @@ def test_they_follow_a_crawl(web, start, monkeypatch):
 
     head, place = crawl.store.head(), "SELECT depth, priority, discovered_from FROM urls WHERE url = ?"
     assert all(head.files_of(table, [0]) for table in (URL_INDEX, HOST_TOTALS, DUE_TIMES))
-    assert sum(file.rows for file in head.files_of(LINK_UPDATES)) == 2
+    assert Snapshot.of(head).count(LINK_UPDATES) == 2
     assert crawl.sql("SELECT round FROM internal.urls WHERE url = ?", news.url("/b")) == [(0,)]
     raised = [(1, 1 + math.log1p(1), blog.url("/"))]
     assert crawl.sql(place, news.url("/b")) == raised
@@ -92,6 +90,8 @@ def test_they_follow_a_crawl(web, start, monkeypatch):
     assert not crawl.store.head().files_of(LINK_UPDATES)
     assert crawl.sql(place, news.url("/b")) == raised
     assert verify(crawl.store) == []
+    crawl.operator.purge(news.host)
+    checked_round(crawl, fetching=False)
     crawl.operator.reshard(3)
     checked_round(crawl, fetching=False)
     checked_round(crawl, fetching=False)
@@ -122,12 +122,12 @@ def store(tmp_path):
 
 def test_the_estimate_of_unchanged_pages_stays_close_between_scans(store):
     with database(store) as db:
-        urls, totals = (db.current(table, store.head().files_of(table)) for table in (URLS, HOST_TOTALS))
+        urls, totals = (db.current(table, store.head()) for table in (URLS, HOST_TOTALS))
         for days in (0.005, 0.03, 0.4, 3, 30, 300):
             then = datetime.fromtimestamp(time.time() + days * DAY, UTC)
             kept, fresh = (
                 db.rows("SELECT ages, current FROM totals", totals=with_freshness(each, then))[0]
-                for each in (totals, scanned(urls, then))
+                for each in (totals, scan_totals(urls, then))
             )
             assert kept == (pytest.approx(fresh[0]), pytest.approx(fresh[1], abs=0.05))
 
@@ -140,7 +140,7 @@ def test_the_estimate_of_unchanged_pages_stays_close_between_scans(store):
 def test_verify_finds_one_that_is_wrong(store, table, change):
     head = store.head()
     with database(store) as db:
-        rows = query(f"SELECT * REPLACE ({change}) FROM stored", stored=db.current(table, head.files_of(table)))
+        rows = query(f"SELECT * REPLACE ({change}) FROM stored", stored=db.current(table, head))
         files = db.write(table, rows, head.round)
     store.commit(lambda head: {"files": [*(file for file in head.files if file.table != table.name), *files]})
     assert [problem for problem in verify(store) if f"data/{table.name}/" in problem and "`urls`" in problem]
@@ -169,7 +169,7 @@ def test_they_are_made_again_when_a_clock_has_been_put_back(tmp_path, monkeypatc
         clock.advance(seconds)
         idle_rounds(store)
     with database(store) as db:
-        totals = db.current(HOST_TOTALS, store.head().files_of(HOST_TOTALS))
+        totals = db.current(HOST_TOTALS, store.head())
         assert db.rows("SELECT live, overdue FROM totals", totals=totals) == [(5, 0)]
     assert faults(store) == []
 
@@ -177,7 +177,7 @@ def test_they_are_made_again_when_a_clock_has_been_put_back(tmp_path, monkeypatc
 def test_a_reshard_to_the_same_count_mends_them(tmp_path):
     idle_rounds(store := store_of_live_pages(tmp_path))
     with database(store) as db:
-        index = db.current(URL_INDEX, store.head().files_of(URL_INDEX))
+        index = db.current(URL_INDEX, store.head())
         wrong = db.write(URL_INDEX, query("SELECT * REPLACE (place + 4096 AS place) FROM stored", stored=index), 1)
     store.commit(lambda head: {"files": [*(file for file in head.files if file.table != URL_INDEX.name), *wrong]})
     assert faults(store)
