@@ -5,10 +5,8 @@ import errno
 import os
 import ssl
 from base64 import b64encode
-from contextlib import suppress
 from urllib.parse import unquote_to_bytes, urlsplit
 
-from roundcrawl.errors import InputError
 from roundcrawl.net.connection import Connection
 from roundcrawl.net.exchange import Failure, FetcherOptions, FetchError, Request
 from roundcrawl.net.open_files import fit_connections
@@ -131,10 +129,7 @@ def _is_usable(connection: Connection, now: float) -> bool:
 
 def _parse_proxy(proxy: str) -> tuple[tuple[str, int], bytes]:
     """The proxy's host and port, and the header line that carries its credentials, if any."""
-    with suppress(ValueError):
-        parts = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
-        if parts.scheme == "http" and parts.hostname:
-            token = b64encode(unquote_to_bytes(f"{parts.username}:{parts.password or ''}"))
-            credentials = b"Proxy-Authorization: Basic %s\r\n" % token if parts.username else b""
-            return (parts.hostname, parts.port or 80), credentials
-    raise InputError("proxy has to be of the form http://[user:password@]host:port")
+    parts = urlsplit(proxy)  # the settings have checked it
+    token = b64encode(unquote_to_bytes(f"{parts.username}:{parts.password or ''}"))
+    credentials = b"Proxy-Authorization: Basic %s\r\n" % token if parts.username else b""
+    return (parts.hostname or "", parts.port or 80), credentials

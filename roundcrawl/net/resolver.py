@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from socket import SOCK_STREAM
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
-from roundcrawl.errors import InputError
 from roundcrawl.policy.addresses import literal_address
+from roundcrawl.settings.values import dns_endpoint
 
 if TYPE_CHECKING:
     import aiodns
@@ -49,7 +48,7 @@ class Resolver:
     def __init__(self, dns_servers: Sequence[str], seeded: Container[str] = ()) -> None:
         """The system's search domains apply only to the `seeded` hosts, and to names with no dot."""
         self._seeded = seeded
-        self._servers = [_Server(_checked(server)) for server in dns_servers] or [_Server(None)]
+        self._servers = [_Server(dns_endpoint(server)) for server in dns_servers] or [_Server(None)]
         self._turn = 0
         self._cache: dict[str, DnsAnswer] = {}
         self._pending: dict[str, asyncio.Task[DnsAnswer]] = {}
@@ -163,13 +162,3 @@ def _open_channel(address: str | None, searches: bool) -> "aiodns.DNSResolver":
     # pycares 5.2 frees the string of `lookups` before c-ares has read it, and then every query may fail.
     flags = pycares.ARES_FLAG_NOSEARCH | pycares.ARES_FLAG_NOALIASES | pycares.ARES_FLAG_NOCHECKRESP
     return aiodns.DNSResolver([address], flags=flags, timeout=1.0, tries=5)
-
-
-def _checked(server: str) -> str:
-    try:
-        bare_ipv6 = server.count(":") > 1 and not server.startswith("[")
-        parts = urlsplit(f"//[{server}]" if bare_ipv6 else f"//{server}")
-        address, port = ipaddress.ip_address(parts.hostname or ""), parts.port or 53
-    except ValueError as error:
-        raise InputError(f"dns_servers: {server!r} is not an IP address with an optional port") from error
-    return f"[{address}]:{port}" if address.version == 6 else f"{address}:{port}"

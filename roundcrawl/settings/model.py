@@ -154,7 +154,7 @@ class Settings(BaseModel):
     """`["ip:port", ...]`, used in rotation. Empty means the system's."""
     ca_file: Annotated[str | None, Sensitivity.ONE_MACHINE, Sensitivity.NEEDED] = None
     """A PEM file of certificate authorities to trust beside the usual ones."""
-    proxy: Annotated[values.HttpUrl | None, Sensitivity.SECRET, Sensitivity.NEEDED] = None
+    proxy: Annotated[values.Proxy | None, Sensitivity.SECRET, Sensitivity.NEEDED] = None
     """An HTTP proxy. Names are still resolved and checked here, but the proxy makes the last hop."""
     timeout_seconds: values.Positive = 30
     """For a whole request."""

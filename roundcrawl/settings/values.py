@@ -38,15 +38,26 @@ def _network(text: str) -> str:
     return str(ipaddress.ip_network(text, strict=False))
 
 
+def dns_endpoint(server: str) -> str:
+    """Return a DNS server as `address:port`. Raise ValueError unless it is an IP address, with or without a port."""
+    is_bare_ipv6 = server.count(":") > 1 and not server.startswith("[")
+    with suppress(ValueError):
+        parts = urlsplit(f"//[{server}]" if is_bare_ipv6 else f"//{server}")
+        address, port = ipaddress.ip_address(parts.hostname or ""), parts.port or 53
+        if parts.port != 0 and not re.search(r"[/?#@\s]", server):
+            return f"[{address}]:{port}" if address.version == 6 else f"{address}:{port}"
+    raise ValueError("should be an IP address, with or without a port")
+
+
 def _dns_server(text: str) -> str:
-    try:
-        ipaddress.ip_address(text)
-    except ValueError:
-        address, _, port = text.rpartition(":")
-        if not port.isdecimal() or not 0 < int(port) < 65536:
-            raise ValueError("should be an IP address, with or without a port") from None
-        ipaddress.ip_address(address.strip("[]"))
+    dns_endpoint(text)
     return text
+
+
+def _proxy(url: str) -> str:
+    if urlsplit(url).scheme != "http":
+        raise ValueError("should be of the form http://[user:password@]host:port")
+    return url
 
 
 def _http_url(text: str) -> str:
@@ -111,6 +122,7 @@ Network = Annotated[str, AfterValidator(_network)]
 DnsServer = Annotated[str, AfterValidator(_dns_server)]
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
 NormalUrl = Annotated[HttpUrl, AfterValidator(_normal_url)]
+Proxy = Annotated[HttpUrl, AfterValidator(_proxy)]
 Origin = Annotated[NormalUrl, AfterValidator(origin_of)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
 ValueSelector = Annotated[str, AfterValidator(_value_selector)]

@@ -8,8 +8,9 @@ import trustme
 import uvloop
 
 from roundcrawl.errors import InputError
-from roundcrawl.net.exchange import Failure, FetcherOptions
-from roundcrawl.net.fetchers import Fetchers
+from roundcrawl.fetch.network import fetchers_for
+from roundcrawl.net.exchange import Failure
+from roundcrawl.settings.loading import settings_from
 from tests.net.wire import PAGE, fetching, reply, request, serving, then_close, until
 
 on_both_loops = pytest.mark.parametrize("run", [asyncio.run, uvloop.run], ids=["asyncio", "uvloop"])
@@ -140,4 +141,4 @@ def test_the_environments_proxy_is_ignored(monkeypatch):
 @pytest.mark.parametrize("options", [{"proxy": "socks5://p.test:1"}, {"proxy": "http://p.test:x"}, {"ca_file": "none"}])
 def test_a_bad_option_is_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
-        Fetchers(["http"], FetcherOptions("x", **options))
+        fetchers_for(settings_from(options))

@@ -11,6 +11,7 @@ import pytest
 from roundcrawl.errors import InputError
 from roundcrawl.net import resolver as module
 from roundcrawl.net.resolver import Resolver
+from roundcrawl.settings.loading import settings_from
 from tests.net.wire import until
 
 ADDRESSES = ("::1", "127.0.0.10", "127.0.0.9")
@@ -156,7 +157,7 @@ def test_queries_are_bounded_and_outlive_a_caller_that_gives_up(monkeypatch):
     asyncio.run(scenario())
 
 
-@pytest.mark.parametrize("server", ["dns.test:53", "127.0.0.1:port", ""])
+@pytest.mark.parametrize("server", ["dns.test:53", "127.0.0.1:port", "127.0.0.1:0", "127.0.0.1/8", ""])
 def test_a_bad_server_is_named(server):
     with pytest.raises(InputError, match="dns_servers"):
-        Resolver([server])
+        settings_from({"dns_servers": [server]})

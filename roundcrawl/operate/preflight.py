@@ -1,0 +1,24 @@
+"""Checks the settings that only a crawl uses, before the store is touched."""
+
+from roundcrawl.extract.registry import Extractors
+from roundcrawl.query.followers.delta import require_deltalake
+from roundcrawl.render.chromium import find_chromium
+from roundcrawl.settings import Settings
+
+
+def check_extraction(settings: Settings) -> None:
+    """Raise InputError unless an extractor is installed for each kind of content."""
+    Extractors(settings.content)
+
+
+def check_fetching(settings: Settings) -> None:
+    """Raise InputError if a library, program, file or variable that the crawl needs is missing."""
+    from roundcrawl.fetch.network import fetchers_for
+
+    fetchers_for(settings)
+    if settings.delta_table:
+        require_deltalake()
+    if settings.renders:
+        find_chromium(settings)
+    for site in settings.site:
+        site.access()
