@@ -15,8 +15,8 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.support.trials import report
-from crawl_assets.in_process.home import FOLDER
 from crawl_assets.in_process.recorder import collect_garbage_rarely
+from roundcrawl.operate.startup import DAGSTER_FOLDER
 from roundcrawl.rounds.next_step import next_step
 from roundcrawl.rounds.runner import Runner
 from tests.simweb.model import Reply, Web
@@ -83,7 +83,9 @@ def sample(runner, run_round):
     run_round()
     wall, cpu = time.monotonic() - wall, time.process_time() - cpu
     folder = Path(store.blobs.location)
-    files, history = ([path for path in each.rglob("*") if path.is_file()] for each in (folder, folder / FOLDER))
+    files, history = (
+        [path for path in each.rglob("*") if path.is_file()] for each in (folder, folder / DAGSTER_FOLDER)
+    )
     megabytes = sum(path.stat().st_size for path in history) / 1e6
     return Sample(
         wall, cpu, progress.pages - before, len(store.head().files), len(files) - len(history), len(history), megabytes

@@ -8,7 +8,6 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import dagster as dg
-import tomlkit
 
 from crawl_assets.assets.committed_round import committed_round
 from crawl_assets.assets.documents import documents
@@ -27,6 +26,7 @@ from crawl_sensors.queued_controls import control_sensor
 from crawl_sensors.round_sensor import round_sensor
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.settings import Settings
+from roundcrawl.settings.overrides import as_overrides
 
 # The crawls that this process has defined and still holds, by their store, their name and their resource's id.
 _CRAWLS: WeakValueDictionary[tuple[str, str, int], CrawlResource] = WeakValueDictionary()
@@ -52,7 +52,7 @@ def crawl_definitions(
         os.fspath(store or f"crawl-stores/{name}"),
         # Settings that are given here count as a file does: one that is taken out is back at its default.
         config_file=os.fspath(config) if config else os.devnull if settings else None,
-        overrides=[f"{key}={_as_toml(value)}" for key, value in (settings or {}).items() if value is not None],
+        overrides=as_overrides(settings),
         seeds=list(seeds),
         report_partitions=report_partitions,
     )
@@ -93,12 +93,6 @@ def _claim_store(name: str, crawl: CrawlResource) -> None:
     if others := other_names():
         raise InputError(f"the crawls {others[0]} and {name} both have the store {place}: give each its own")
     _CRAWLS[place, name, id(crawl)] = crawl
-
-
-def _as_toml(value: Any) -> str:
-    holder = tomlkit.array()  # in which tables are written inline
-    holder.append(value)
-    return holder.as_string()[1:-1]
 
 
 def _settings_at_load(crawl: CrawlResource) -> Settings:

@@ -1,4 +1,4 @@
-"""The crawl engine, and the calls that read a store from Python. It never imports Dagster."""
+"""The crawl engine, and the calls that crawl and read a store from Python. It never imports Dagster."""
 
 from __future__ import annotations
 
@@ -6,13 +6,33 @@ import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator, Mapping
 
     from duckdb import DuckDBPyConnection
 
+    from roundcrawl.operate.summary import Summary
     from roundcrawl.query.feed import Change, ChunkChange
 
-__all__ = ["changes", "chunk_changes", "connect"]
+__all__ = ["changes", "chunk_changes", "connect", "crawl"]
+
+
+def crawl(
+    seeds: str | Iterable[str] | None = None,
+    store: str | os.PathLike[str] | None = None,
+    config: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    max_pages: int | None = None,
+    *,
+    s3_client: Any = None,
+) -> Summary:
+    """Crawl from `seeds` until nothing is due, or for `max_pages` pages, and return the summary.
+
+    `seeds` is one URL or host name, or many. With none, the crawl in `store`, a folder or an S3 URL, resumes.
+    `config` and `settings` are the command's --config and --set. KeyboardInterrupt is raised once the work is saved.
+    """
+    from roundcrawl.operate import python_crawl
+
+    return python_crawl.crawl(seeds, store, config, settings, max_pages, s3_client)
 
 
 def connect(location: str | os.PathLike[str], *, s3_client: Any = None) -> DuckDBPyConnection:

@@ -17,9 +17,8 @@ from crawl_assets.running.steps import reporting_errors, stopping_when_terminate
 from crawl_resources.crawl import CrawlResource, crawl_of
 from crawl_resources.names import CHUNKS, DELTA_TABLE, DOCUMENTS, RECORDS, Names
 from crawl_resources.seeds import add_declared_seeds, add_seeds, require_seeds
-from roundcrawl.fetch.progress import Progress
+from roundcrawl.fetch.progress import Progress, Work
 from roundcrawl.operate.controls import Operator
-from roundcrawl.operate.summary import Work
 from roundcrawl.operate.upkeep import reprocess
 from roundcrawl.query.followers import catch_up_followers
 from roundcrawl.rounds.loop import run_crawl

@@ -15,8 +15,9 @@ from crawl_assets.events.overview import totals_and_controls
 from crawl_assets.events.stages import table
 from crawl_resources.names import DOCUMENTS, Names
 from crawl_resources.next_steps import how_to_in_ui
+from roundcrawl.fetch.progress import Work
 from roundcrawl.model.controls import Action
-from roundcrawl.operate.summary import Outcome, Work, summarize, what_is_due
+from roundcrawl.operate.summary import Outcome, summarize, what_is_due
 from roundcrawl.query.connection import querying
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force

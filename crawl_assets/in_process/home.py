@@ -6,11 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from crawl_assets.in_process.adoption import adopt
+from roundcrawl.operate.startup import DAGSTER_FOLDER
 from roundcrawl.store.approvals import state_folder
 from roundcrawl.store.backends.local import reporting_os_errors
 from roundcrawl.store.store import Store
 
-FOLDER = "dagster"
 # A dagster.yaml can name any program to run, so these settings are used and a store's file is never loaded.
 SETTINGS = """\
 telemetry:
@@ -43,7 +43,7 @@ def given_home() -> Path | None:
 def own_home(store: Store) -> Path:
     """The folder of the store's own instance, which may not exist yet."""
     if not store.blobs.location.startswith("s3://"):
-        return Path(store.blobs.location) / FOLDER
+        return Path(store.blobs.location) / DAGSTER_FOLDER
     return state_folder() / re.sub(r"\W", "_", store.head().store_id)  # the id must not lead to another folder
 
 

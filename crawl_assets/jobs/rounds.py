@@ -25,8 +25,7 @@ from crawl_sensors.dead_runs import fail_dead_runs
 from roundcrawl.corpus.copies.catalog import match_shards
 from roundcrawl.errors import CrawlError
 from roundcrawl.fetch.address_slots import share_askers
-from roundcrawl.fetch.progress import Progress
-from roundcrawl.operate.summary import Work
+from roundcrawl.fetch.progress import Progress, Work
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import leases

@@ -5,11 +5,12 @@ from functools import partial
 
 from crawl_cli.output.terminal import say
 from crawl_cli.seeds import GivenSeeds
-from crawl_cli.stores import command_for, create_for_seeds, location_of, opened, record_settings, store_of
+from crawl_cli.stores import command_for, location_of, opened, store_of
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.model.controls import covers
 from roundcrawl.operate.answers import ControlPanel
 from roundcrawl.operate.controls import Operator, checked_target
+from roundcrawl.operate.startup import add_seeds, report_recorded
 from roundcrawl.query.connection import querying
 from roundcrawl.store.store import Store
 from roundcrawl.web.urls import twins
@@ -25,9 +26,9 @@ def seed(args: Namespace) -> None:
     with given.gather(found.store) as seeds:
         if not seeds.count:
             raise InputError("give a URL, or a list of them with --seeds")
-        create_for_seeds(found.store)
-        record_settings(found, seeds)
-        say(*_panel(args, found.store).seed(seeds).lines)
+        panel = _panel(args, found.store)
+        report_recorded(found, add_seeds(panel.operator, seeds, say), say)
+    say(*panel.seeds_added(seeds.count).lines)
     given.require_whole()
 
 

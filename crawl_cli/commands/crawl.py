@@ -3,28 +3,20 @@
 import math
 import os
 import signal
-import threading
 import time
 from argparse import Namespace
-from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 
 from crawl_assets.in_process.recorder import recording_runs
 from crawl_cli.output.progress import showing
 from crawl_cli.output.terminal import say
-from crawl_cli.preflight import check_extraction, check_fetching
 from crawl_cli.seeds import GivenSeeds
-from crawl_cli.stores import command_for, create_for_seeds, opened, record_settings
-from roundcrawl.errors import CrawlError, InputError
-from roundcrawl.fetch.progress import Progress
+from crawl_cli.stores import command_for, opened
+from roundcrawl.fetch.progress import Progress, Work
 from roundcrawl.model.wording import counted
-from roundcrawl.operate.controls import Operator
-from roundcrawl.operate.summary import Work, summarize
-from roundcrawl.query.followers import catch_up_followers
-from roundcrawl.query.views import create_store
+from roundcrawl.operate.crawling import finish_crawl, prepare_crawl
 from roundcrawl.rounds.loop import run_crawl
-from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.store.store import Store
 
 _STOP_SECONDS = 4.2  # to commit the round after Ctrl-C; what is not done by then is resumed from its checkpoint
@@ -33,25 +25,11 @@ _TICK_SECONDS = 0.1
 
 def crawl(args: Namespace) -> None:
     found = opened(args, replaces_demo=True)
-    store = found.store
-    require_all_to_crawl(store.settings)
-    given = GivenSeeds(args)
+    store, given = found.store, GivenSeeds(args)
     with given.gather(store) as seeds:
-        check_extraction(store.settings)
-        check_fetching(store.settings)
-        if seeds.count or (args.watch and not store.exists()):
-            create_for_seeds(store)
-        elif not store.exists():
-            raise InputError(f"there is no crawl to resume at {store.blobs.location}: give a URL, or --seeds FILE")
-        elif create_store(store).is_demo:
-            raise InputError(f"{store.blobs.location} holds the demo, whose web is gone: give a URL, or --seeds FILE")
-        record_settings(found, seeds, crawls=True)
-        if seeds.count:
-            Operator(store).post_seeds(seeds)
+        prepare_crawl(found, seeds, info=say, warn=say, watch=args.watch)
     if store.settings.contact is None:
         say("Site owners cannot reach you: set `contact` in crawl.toml, or add --set contact=you@example.org")
-    if found.missing:
-        say(f"Going on without {', '.join(found.missing)}, which a store does not record. --config FILE gives them.")
     crawl_with_progress(args, store, max_pages=args.max_pages, max_rounds=args.max_rounds, watch=args.watch)
     given.require_whole()
 
@@ -69,12 +47,16 @@ def crawl_with_progress(
         with recording_runs(store, progress, say) as recorder:
             run_crawl(store, progress, recorder, max_rounds=max_rounds, watch=watch, outwaits_others=True)
 
-    running, give_up_at = _in_background(rounds), math.inf
-    with showing(progress) as show:
-        while not wait([running], _TICK_SECONDS).done and time.monotonic() < give_up_at:
-            if progress.stop.is_set():
-                give_up_at = min(give_up_at, time.monotonic() + _STOP_SECONDS)
-            show()
+    running, give_up_at = ThreadPoolExecutor(1).submit(rounds), math.inf
+    try:
+        with showing(progress) as show:
+            while not wait([running], _TICK_SECONDS).done and time.monotonic() < give_up_at:
+                if progress.stop.is_set():
+                    give_up_at = min(give_up_at, time.monotonic() + _STOP_SECONDS)
+                show()
+    except OSError:  # the terminal or the pipe has gone, and the process cannot end before its rounds do
+        progress.stop.set()
+        raise
     if running.done():
         running.result()
     if progress.stop.is_set():
@@ -82,22 +64,9 @@ def crawl_with_progress(
         say(f"Stopped after {counted(progress.pages, 'page')}, with the work saved. To resume: {resume}")
         # Every stage is safe to kill, and there may be no time left to wind one up. Only a watch is meant to end so.
         os._exit(0 if watch else 1)
+    from roundcrawl.operate.summary import summarize  # which the first request does not need
+
     summary = summarize(store, partial(command_for, args), work)
     query = "select url, title from documents limit 10" if summary.documents else "select url, reason, detail from urls"
     say(*summary.lines, "Try next:", *(f"  {command_for(args, words)}" for words in (f'sql "{query}"', "status", "ui")))
-    if problems := catch_up_followers(store):
-        raise CrawlError(f"the crawl is saved, but {problems[0]}")
-
-
-def _in_background(work: Callable[[], None]) -> "Future[None]":
-    future: Future[None] = Future()
-
-    def run() -> None:
-        try:
-            work()
-            future.set_result(None)
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
+    finish_crawl(store)

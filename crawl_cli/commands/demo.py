@@ -3,14 +3,14 @@
 from argparse import Namespace
 from pathlib import Path
 
-from crawl_assets.in_process.home import FOLDER
 from crawl_cli.commands.crawl import crawl_with_progress
 from crawl_cli.demo.servers import serve_demo_web
 from crawl_cli.output.terminal import say
-from crawl_cli.preflight import check_extraction
-from crawl_cli.stores import clear_demo, opened
+from crawl_cli.stores import opened
 from roundcrawl.errors import InputError
 from roundcrawl.operate.controls import Operator
+from roundcrawl.operate.preflight import check_extraction
+from roundcrawl.operate.startup import DAGSTER_FOLDER, clear_demo
 from roundcrawl.query.views import create_store
 from roundcrawl.settings import load_settings
 
@@ -22,7 +22,7 @@ def demo(args: Namespace) -> None:
     check_extraction(given.settings)
     if given.exists() and not given.head().is_demo:
         raise InputError(f"{given.blobs.location} holds a real crawl: give the demo a --store of its own")
-    if not given.exists() and (folder := Path(given.blobs.location, FOLDER)).exists():
+    if not given.exists() and (folder := Path(given.blobs.location, DAGSTER_FOLDER)).exists():
         raise InputError(f"{folder} would be cleared away with the demo: give the demo a --store of its own")
     with serve_demo_web() as web:
         on_loopback = ("scope=web", "allow_networks=['127.0.0.1/32']", f"dns_servers=['{web.dns_server}']")

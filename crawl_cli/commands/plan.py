@@ -4,10 +4,10 @@ from argparse import Namespace
 
 from crawl_cli.output.facts import Fact, write_facts, write_json
 from crawl_cli.output.terminal import say
-from crawl_cli.preflight import check_extraction
 from crawl_cli.stores import command_for, location_of
 from roundcrawl.model.wording import counted
 from roundcrawl.operate import plan as planning
+from roundcrawl.operate.preflight import check_extraction
 from roundcrawl.operate.recorded_settings import open_store
 from roundcrawl.operate.text_changes import TextChanges
 from roundcrawl.operate.verdicts import UrlCount

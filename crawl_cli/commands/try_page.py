@@ -11,13 +11,13 @@ from typing import Any
 
 from crawl_cli.output.formats import to_json
 from crawl_cli.output.terminal import say
-from crawl_cli.preflight import check_extraction
 from crawl_cli.stores import store_of
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.extract.parsing import PageParser
 from roundcrawl.extract.records import Page
 from roundcrawl.fetch.preview import parse_one, previewing
 from roundcrawl.model.wording import counted, printable
+from roundcrawl.operate.preflight import check_extraction
 from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.store.store import Store
 from roundcrawl.web.mime import sniff

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from crawl_assets.in_process.home import dagster_home, given_home
 from crawl_cli.output.terminal import say
-from crawl_cli.preflight import check_extraction, check_fetching
 from crawl_cli.stores import opened, record_settings
 from roundcrawl.errors import InputError
+from roundcrawl.operate.preflight import check_extraction, check_fetching
 from roundcrawl.query.views import create_store
 from roundcrawl.settings.record import require_all_to_crawl
 

@@ -3,11 +3,11 @@
 from argparse import Namespace
 
 from crawl_cli.output.terminal import say
-from crawl_cli.preflight import check_extraction
 from crawl_cli.stores import location_of, opened, record_settings, store_of
 from roundcrawl.model.wording import counted
 from roundcrawl.operate import upkeep
 from roundcrawl.operate.controls import Operator
+from roundcrawl.operate.preflight import check_extraction
 from roundcrawl.operate.recorded_settings import open_store, remember
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings.record import FOR_GOOD_DAYS

@@ -9,33 +9,32 @@ from crawl_resources.next_steps import how_to_in_ui
 from crawl_resources.partitions import register
 from roundcrawl.errors import CrawlError
 from roundcrawl.model.controls import Action
+from roundcrawl.operate import startup
 from roundcrawl.operate.answers import Answer, ControlPanel
 from roundcrawl.operate.controls import Operator, checked_urls, each_checked
-from roundcrawl.operate.new_hosts import restore_pace_for
-from roundcrawl.operate.recorded_settings import remember
 from roundcrawl.operate.seeding import gathered
 from roundcrawl.query.connection import querying
 from roundcrawl.query.controls import posted_controls
-from roundcrawl.query.views import create_store
-from roundcrawl.store import inbox, leases
+from roundcrawl.store import inbox
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.store import Store
-from roundcrawl.store.upkeep.sweep import erase
 from roundcrawl.web.seeds.url import credentials_warning
 
 
 def add_seeds(instance: dg.DagsterInstance, names: Names, operator: Operator, typed: Sequence[str]) -> Answer:
-    """Makes the store if there is none, and clears the demo away."""
-    store, notes = operator.store, []
+    """Add seeds as `roundcrawl seed` does, and list the store's partitions."""
+    store, notes = operator.store, list[str]()
+
+    def forget_demo(_: Store) -> None:
+        """The instance is in use, so it stays. It only forgets that the demo's assets were materialized."""
+        instance.wipe_assets([key for key in map(names.key, ASSETS) if instance.has_asset_key(key)])
+
     with gathered(store, each_checked(typed, store.settings)) as seeds:
-        if (head := store.head_if_any()) and head.is_demo:
-            _clear_demo(instance, names, store)
-            notes.append(f"{store.blobs.location} held the demo, which has been cleared away.")
-        register(instance, names, store, create_store(store))
-        notes += filter(None, [restore_pace_for(store, seeds), credentials_warning(typed)])
-        remember(store)
-        answer = ControlPanel(operator, how_to_in_ui(names)).seed(seeds)
-    return Answer((*notes, *answer.lines))
+        startup.add_seeds(operator, seeds, notes.append, forget_runs=forget_demo)
+    register(instance, names, store, store.head())
+    if note := credentials_warning(typed):
+        notes.append(note)
+    return Answer((*notes, *ControlPanel(operator, how_to_in_ui(names)).seeds_added(seeds.count).lines))
 
 
 def add_declared_seeds(instance: dg.DagsterInstance, names: Names, store: Store, declared: Sequence[str]) -> None:
@@ -72,13 +71,3 @@ def _given(store: Store, urls: list[str]) -> set[str]:
         seeded = "SELECT unnest(urls) AS url FROM controls WHERE action = 'seed'"
         rows = connection.execute(f"FROM ({seeded}) WHERE url IN (SELECT unnest(?))", [urls]).fetchall()
     return posted | {url for (url,) in rows}
-
-
-def _clear_demo(instance: dg.DagsterInstance, names: Names, store: Store) -> None:
-    """The instance is in use, so it stays. It only forgets that the demo's assets were materialized."""
-    lease = leases.take_unless_held(store, leases.CRAWL)
-    if lease is None:
-        raise CrawlError(f"a round of the demo is running on {store.blobs.location}: let it end, and launch this again")
-    with lease:
-        instance.wipe_assets([key for key in map(names.key, ASSETS) if instance.has_asset_key(key)])
-        erase(store)

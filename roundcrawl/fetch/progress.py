@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -20,3 +21,12 @@ class Progress:
     queued: int = 0
     pages_per_second: float = 0
     seconds_left: float = 0  # for the URLs that are known and due
+
+
+@dataclass(frozen=True)
+class Work:
+    """The part of a crawl that one command, call or run does, for its summary. Make it before the first round."""
+
+    progress: Progress
+    after_round: int
+    started_at: float = field(default_factory=time.monotonic)

@@ -12,8 +12,7 @@ from roundcrawl.web.urls import domain_of, host_of
 _MAX_COOKIES = 20_000  # a jar counts as one more
 _QUOTE = "\u201c"  # the jar would strip a value's quotes, where browsers send them back; Latin-1 has no such character
 _DOMAIN = re.compile(r";\s*domain\s*=[^;]*", re.IGNORECASE)  # which the jar matches in lower case alone
-
-logging.getLogger("aiohttp.internal").setLevel(logging.ERROR)  # it warns of each cookie with an odd name
+_JAR_LOG = logging.getLogger("aiohttp.internal")
 
 
 class _Jar(CookieJar):
@@ -42,7 +41,11 @@ class Cookies:
         domain = domain_of(host_of(url))
         jar = self._jars.get(domain) or _Jar(unsafe=True, quote_cookie=False)  # "unsafe" admits addresses
         lines = [_DOMAIN.sub(lambda found: found[0].lower(), line).replace('"', _QUOTE) for line in set_cookies]
-        jar.update_cookies_from_headers(lines, URL(url, encoded=True))
+        _JAR_LOG.addFilter(silence := lambda _: False)  # it warns of each cookie with an odd name
+        try:
+            jar.update_cookies_from_headers(lines, URL(url, encoded=True))
+        finally:
+            _JAR_LOG.removeFilter(silence)
         jar.clear(lambda cookie: 0 < len(cookie["domain"]) < len(domain.strip("[]")))
         self._count += len(jar) + 1 - self._sizes.pop(domain, 0)
         self._jars[domain], self._sizes[domain] = jar, len(jar) + 1

@@ -1,11 +1,30 @@
 """Fits the number of connections to the process's limit on open files."""
 
 import resource
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 _MOST_IDLE = 500  # an idle TLS connection holds up to 300 kB
 _OTHER_FILES = 200  # the store, Dagster's databases, the parsers' pipes, DNS
 _WANTED_FILES = 16_384  # shards that share a process share its limit
+
+_restoring = threading.Lock()
+_limits_found: list[tuple[int, int]] = []  # one for each block of `restoring_limit` that is running, oldest first
+
+
+@contextmanager
+def restoring_limit() -> Iterator[None]:
+    """Put the limit back as it was when the last of these blocks ends, since crawls on other threads may need it."""
+    with _restoring:
+        _limits_found.append(resource.getrlimit(resource.RLIMIT_NOFILE))
+    try:
+        yield
+    finally:
+        with _restoring:
+            found = _limits_found.pop()
+            if not _limits_found:
+                resource.setrlimit(resource.RLIMIT_NOFILE, found)
 
 
 def fit_connections(wanted: int) -> tuple[int, int]:

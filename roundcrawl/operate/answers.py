@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from roundcrawl.model.wording import HowTo, counted
 from roundcrawl.operate.controls import Operator, checked_host, checked_target, whole_host
-from roundcrawl.operate.seeding import Seeds
 from roundcrawl.query.connection import querying
 from roundcrawl.query.held import held_hosts
 from roundcrawl.settings.record import require_known_rules
@@ -29,9 +28,9 @@ class ControlPanel:
     operator: Operator
     how_to: HowTo
 
-    def seed(self, seeds: Seeds) -> Answer:
-        self.operator.post_seeds(seeds)
-        return self._needs_a_round(f"Added {counted(seeds.count, 'seed')}.")
+    def seeds_added(self, count: int) -> Answer:
+        """Answer for seeds that `startup.add_seeds` has posted."""
+        return self._needs_a_round(f"Added {counted(count, 'seed')}.")
 
     def unseed(self, words: Iterable[str]) -> Answer:
         from roundcrawl.operate.verdicts import verdicts_on  # loads Arrow, which the other controls do without

@@ -4,13 +4,13 @@ import math
 import shlex
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 
 from duckdb import DuckDBPyConnection
 
-from roundcrawl.fetch.progress import Progress
+from roundcrawl.fetch.progress import Progress, Work
 from roundcrawl.model.controls import Action, Controls
 from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.model.wording import HowTo, counted, printable, when
@@ -45,16 +45,9 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True)
-class Work:
-    """The part of a crawl that one command or run does. Make it before the first of its rounds."""
-
-    progress: Progress
-    after_round: int
-    started_at: float = field(default_factory=time.monotonic)
-
-
-@dataclass(frozen=True)
 class Summary:
+    """How a crawl stands, in figures and in words. `roundcrawl.crawl` returns one."""
+
     outcome: Outcome
     documents: int
     copies: int
@@ -62,6 +55,9 @@ class Summary:
     held_pages: int
     blocked_pages: int  # that would be fetched now, but for a block
     lines: tuple[str, ...]  # plain text, which quotes crawled URLs as they are
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines)
 
 
 def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:

@@ -115,6 +115,7 @@ def test_ctrl_c_saves_the_work_and_the_same_command_resumes(tmp_path):
         (["crawl", "a.test", "--set", "content=['epub']"], "epub"),
         (["crawl", "a.test", "--set", "site=[{host='a.test', fields={price='a[['}}]"], "fields.price"),
         (["crawl", "a.test", "--set", "site=[{host='a.test', headers_from_env={A='UNSET_TOKEN'}}]"], "UNSET_TOKEN"),
+        (["crawl", "a.test", "--set", "proxy=https://127.0.0.1:9"], "proxy"),
         (["seed"], "give a URL"),
         (["sql", "select titel from documents"], "titel"),
         (["sql", "selec 1"], "selec"),
@@ -154,3 +155,11 @@ def test_commands_that_read_do_not_import_the_slow_libraries(crawl, words):
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "crawl_cli.main" in imported
     assert [name for name in ("dagster.", "numpy.", "pyarrow.") if name in imported] == []
+
+
+def test_a_crawl_with_nothing_due_loads_no_dagster(crawl):
+    command = [sys.executable, "-X", "importtime", *crawl.command("crawl")]
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "roundcrawl.rounds.loop" in said
+    assert "Nothing is due" in said
+    assert "dagster" not in said
