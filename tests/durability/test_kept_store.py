@@ -13,6 +13,7 @@ import pytest
 from roundcrawl.operate import upkeep
 from roundcrawl.operate.backup import backup
 from roundcrawl.query.connection import connect
+from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import parquet
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
@@ -124,3 +125,15 @@ def test_the_kept_store_opens_whole_and_is_crawled_on(folder, tmp_path):
     assert "blocked.test" in controls_in_force(crawl.store).blocks
     assert crawl.sql("SELECT count(*) FROM archive") == [(0,)]
     assert verify(crawl.store) == []
+
+
+def test_parsing_the_pages_of_format_2_again_makes_no_event(tmp_path):
+    shutil.copytree(DATA / "store-format-2", tmp_path / "store")
+    crawl = Crawl(kept_web(), tmp_path)
+    with serving(crawl.web):
+        crawl.run()
+    cursor, chunk_events = crawl.cursor(), crawl.sql("SELECT count(*) FROM chunk_changes")
+    with Runner(crawl.store) as runner:
+        assert upkeep.reprocess(runner, crawl.operator)
+    assert not crawl.feed(cursor)
+    assert crawl.sql("SELECT count(*) FROM chunk_changes") == chunk_events
