@@ -23,6 +23,8 @@ DOCUMENT_COLUMNS = """doc_id AS id, coalesce(text, '') AS text, * EXCLUDE (doc_i
 
 @dataclass(frozen=True)
 class Exported:
+    """What an export wrote: so many `rows`, each a `noun`, in these places."""
+
     rows: int
     noun: str
     paths: Sequence[str | Path]
@@ -30,12 +32,15 @@ class Exported:
 
 @dataclass(frozen=True)
 class FileFormat:
+    """An export format that writes new files in a local folder."""
+
     write: Writer
     patterns: tuple[str, ...]  # that match the names of its files
-    source: str = "documents"
+    source: str = "documents"  # the view or subquery that it exports
     noun: str = "document"
 
     def export(self, store: Store, destination: str, where: str | None) -> Exported:
+        """Write the rows that match `where` under hidden names, and rename the files once all are whole."""
         if not destination or "://" in destination:
             raise InputError(f"an export goes to a local folder, not to {destination!r}")
         folder, drafts = Path(destination), dict[Path, Path]()
@@ -48,7 +53,7 @@ class FileFormat:
         try:
             self._refuse_overwriting(folder)
             with querying(store, bounded=True) as connection:
-                rows = self._write_drafts(connection, _chosen(connection, self.source, where), folder, draft)
+                rows = self._write_drafts(connection, _filter_rows(connection, self.source, where), folder, draft)
             for path in drafts.values():
                 with path.open("rb") as file:
                     os.fsync(file.fileno())
@@ -78,7 +83,8 @@ class FileFormat:
             raise CrawlError(f"cannot write in {folder}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def _chosen(connection: DuckDBPyConnection, source: str, where: str | None) -> str:
+def _filter_rows(connection: DuckDBPyConnection, source: str, where: str | None) -> str:
+    """Return a subquery for the rows of `source` that match the user's condition."""
     if where is None:
         return source
     query = f"FROM {source} WHERE (\n{where.encode(errors='replace').decode()}\n)"

@@ -12,7 +12,7 @@ _NAME = "documents.jsonl"
 
 
 def _write(connection: DuckDBPyConnection, source: str, path_of: PathOf) -> int:
-    """Row by row: DuckDB's own JSON writer takes many times the size of a batch of long texts."""
+    """Write row by row, since DuckDB's own JSON writer needs many times the memory of a batch of long texts."""
     rows = 0
     with path_of(_NAME).open("w", encoding="utf-8") as file:
         for row in stream_rows(connection, f"SELECT {DOCUMENT_COLUMNS} FROM {source}"):

@@ -25,8 +25,8 @@ FILE_BYTES = 10**9  # the size that the standard recommends
 _RESPONSES = "(SELECT url, host, fetched_at, status, mime_type, headers, body, round FROM internal.responses) responses"
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 # These describe the bytes on the wire, while the stored body is decoded.
-_OF_THE_WIRE = {"content-encoding", "transfer-encoding", "content-length"}
-_OF_ENCODED_BYTES = {"content-md5", "digest", "content-digest", "repr-digest"}
+_WIRE_HEADERS = {"content-encoding", "transfer-encoding", "content-length"}
+_DIGEST_HEADERS = {"content-md5", "digest", "content-digest", "repr-digest"}
 _LEFT_UNESCAPED = "".join(set(string.punctuation) - set("#%"))
 
 
@@ -46,17 +46,17 @@ def write_warcs(connection: DuckDBPyConnection, source: str, path_of: PathOf, fi
 
 
 def surt(url: str) -> str:
-    """The key by which replay tools look a URL up: its host reversed, with spellings that seldom matter folded."""
+    """Return the key by which replay tools look a URL up: its host is reversed, and its spelling is normalized."""
     host = host_of(url)
     port = origin_of(url).partition(f"://{host}")[2]
-    path, _, query = (_folded(part) for part in target_of(url).partition("?"))
+    path, _, query = (_normalize_escapes(part) for part in target_of(url).partition("?"))
     path = re.sub("/+", "/", path).removesuffix("/") or "/"
     query = "&".join(sorted(query.split("&"), key=lambda parameter: parameter.split("=", 1)))
     labels = re.sub(r"^www\d*\.", "", host).strip("[]").split(".")
     return f"{','.join(reversed(labels))}{port}){path}{'?' * bool(query)}{query}"
 
 
-def _folded(text: str) -> str:
+def _normalize_escapes(text: str) -> str:
     data = text.encode()
     while (plainer := unquote_to_bytes(data)) != data:
         data = plainer
@@ -64,7 +64,7 @@ def _folded(text: str) -> str:
 
 
 def _write_records(rows: Iterator[dict[str, Any]], path_of: PathOf, file_bytes: int) -> Iterator[str]:
-    """Yield the index line of each record."""
+    """Write the rows to files of about `file_bytes`, and yield the index line of each record."""
     about = {"software": f"roundcrawl/{version('roundcrawl')}", "format": "WARC File Format 1.1", "robots": "obey"}
     upcoming = next(rows, None)
     for number in count():
@@ -73,7 +73,7 @@ def _write_records(rows: Iterator[dict[str, Any]], path_of: PathOf, file_bytes: 
             writer = WARCWriter(file, warc_version="1.1")
             writer.write_record(writer.create_warcinfo_record(name, about))
             for row in chain([upcoming] if upcoming else [], rows):
-                record, offset = _record(writer, row), file.tell()
+                record, offset = _make_record(writer, row), file.tell()
                 writer.write_record(record)
                 digest = record.rec_headers["WARC-Payload-Digest"]
                 entry = {"url": row["url"], "mime": row["mime_type"], "status": row["status"], "digest": digest}
@@ -86,7 +86,7 @@ def _write_records(rows: Iterator[dict[str, Any]], path_of: PathOf, file_bytes: 
             return
 
 
-def _record(writer: WARCWriter, row: dict[str, Any]) -> Any:
+def _make_record(writer: WARCWriter, row: dict[str, Any]) -> Any:
     is_http = row["url"].startswith(("http://", "https://"))  # what came over FTP had no HTTP message around it
     return writer.create_warc_record(
         row["url"].replace(" ", "%20"),
@@ -102,8 +102,8 @@ def _record(writer: WARCWriter, row: dict[str, Any]) -> Any:
 def _http_headers(row: dict[str, Any]) -> StatusAndHeaders:
     headers = [(header["name"], re.sub("[\r\n]+", " ", header["value"])) for header in row["headers"]]
     was_encoded = any(name.lower() == "content-encoding" for name, _ in headers)
-    untrue = _OF_THE_WIRE | (_OF_ENCODED_BYTES if was_encoded else set())
-    headers = [(f"X-Crawler-{name}" if name.lower() in untrue else name, value) for name, value in headers]
+    outdated = _WIRE_HEADERS | (_DIGEST_HEADERS if was_encoded else set())
+    headers = [(f"X-Crawler-{name}" if name.lower() in outdated else name, value) for name, value in headers]
     headers.append(("Content-Length", str(len(row["body"]))))
     head = StatusAndHeaders(f"{row['status']} {_PHRASES.get(row['status'], '')}", headers, "HTTP/1.1")
     head.to_ascii_bytes = head.to_bytes  # or warcio would rewrite, or fail on, a header that is not ASCII

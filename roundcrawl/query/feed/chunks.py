@@ -27,13 +27,15 @@ class ChunkChange:
 
 
 def chunk_changes(store: Store, after: str | None = None) -> Iterator[ChunkChange]:
+    """Yield the chunks' events in order, from the start or from after a cursor."""
     events = partial(sql, "chunk_events", after=str(after or "").rpartition("-")[0])
     rows = read_feed(store, "chunk_changes", after, events, ["chunk_texts"])
-    changes = (change for row, found in rows for change in _of_document(row, found["chunk_texts"]))
+    changes = (change for row, found in rows for change in _expand(row, found["chunk_texts"]))
     return (change for change in changes if change.cursor > (after or ""))
 
 
-def _of_document(row: Row, versions: list[Row]) -> Iterator[ChunkChange]:
+def _expand(row: Row, versions: list[Row]) -> Iterator[ChunkChange]:
+    """Turn a document's row, which lists the ids of its chunks, into one event for each chunk."""
     start, deletes, upserts = row.pop("cursor"), row.pop("deletes"), row.pop("upserts")
     contents = {
         chunk_id: {"headings": headings, "link": f"{row['url']}#{anchor}" if anchor else row["url"], "markdown": text}

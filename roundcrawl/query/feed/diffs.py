@@ -6,10 +6,13 @@ from itertools import islice
 from roundcrawl.query.feed.reading import Row
 
 
-def difference(before: Row, after: Row) -> str:
-    """Of the title, the Markdown, the `fields` and the records. A version of format 1 has only text to compare."""
-    body = "text" if before["markdown"] is None or after["markdown"] is None else "markdown"
-    lines = unified_diff(_lines(before, body), _lines(after, body), n=1, lineterm="")
+def diff_versions(versions: list[Row]) -> str | None:
+    """Compare the title, Markdown, `fields` and records of both versions. Return None unless both are stored."""
+    sides = {version["side"]: version for version in versions}
+    if len(sides) < 2:
+        return None
+    body = "text" if any(side["markdown"] is None for side in sides.values()) else "markdown"  # older pages have none
+    lines = unified_diff(_lines(sides["before"], body), _lines(sides["after"], body), n=1, lineterm="")
     return "\n".join(islice(lines, 2, None))  # without the two that would name files
 
 

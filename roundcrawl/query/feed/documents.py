@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from roundcrawl.query.feed.diffs import difference
-from roundcrawl.query.feed.reading import Row, read_feed
+from roundcrawl.query.feed.diffs import diff_versions
+from roundcrawl.query.feed.reading import read_feed
 from roundcrawl.store.sql import query
 from roundcrawl.store.store import Store
 
@@ -33,11 +33,9 @@ class Change:
 
 
 def changes(store: Store, after: str | None = None, *, text: bool = False, diff: bool = False) -> Iterator[Change]:
+    """Yield the documents' events in order, from the start or from after a cursor."""
     events = partial(query, _EVENTS, after=after or "")
     rows = read_feed(store, "changes", after, events, ["texts"] * text + ["compared"] * diff)
-    return (Change(**row, **next(iter(found["texts"]), {}), diff=_diff(found["compared"])) for row, found in rows)
-
-
-def _diff(versions: list[Row]) -> str | None:
-    sides = {version["side"]: version for version in versions}
-    return difference(sides["before"], sides["after"]) if len(sides) == 2 else None
+    return (
+        Change(**row, **next(iter(found["texts"]), {}), diff=diff_versions(found["compared"])) for row, found in rows
+    )

@@ -25,20 +25,24 @@ _CURSORS = {"changes": _CURSOR, "chunk_changes": _CURSOR + "-[0-9a-f]{6}"}
 def read_feed(
     store: Store, view: View, after: str | None, events: Callable[..., Relation], details: Sequence[str]
 ) -> Iterator[tuple[Row, dict[str, list[Row]]]]:
-    """Each row of `events(first, last)`, with the rows that each query named in `details` has for its cursor.
+    """Yield each row of `events(first, last)`, with the rows that each query named in `details` has for its cursor.
 
     A missing store or a bad cursor is refused by the call, not by the first step of the iterator.
     """
-    spans, end = _spans(store, view, after)
-    return (row for first, last in spans for row in _rows(store, end, events(first=first, last=last), details))
+    _require_cursor_of(view, after)
+    spans, end = _plan_spans(store, view, after)
+    return (row for first, last in spans for row in _read_span(store, end, events(first=first, last=last), details))
 
 
-def _spans(store: Store, view: View, after: str | None) -> tuple[list[tuple[int, int]], Position]:
-    """The ranges of rounds to read at once, and the position at which the feed ends."""
+def _require_cursor_of(view: View, after: str | None) -> None:
     if after is not None and not (isinstance(after, str) and re.fullmatch(_CURSORS[view], after)):
         if any(re.fullmatch(pattern, str(after)) for pattern in _CURSORS.values()):
             raise InputError(f"{after} is a cursor of the other feed: documents and chunks each have their own")
         raise InputError(f"{after!r:.80} is not a cursor: give the `cursor` of the last event that you handled")
+
+
+def _plan_spans(store: Store, view: View, after: str | None) -> tuple[list[tuple[int, int]], Position]:
+    """Return the ranges of rounds to read at once, and the position at which the feed ends."""
     start = int(after[:8]) if after else 0
     with querying(store) as connection:
         if after and not connection.execute(f"FROM {view} WHERE round = ? AND cursor = ?", [start, after]).fetchall():
@@ -60,10 +64,10 @@ def _spans(store: Store, view: View, after: str | None) -> tuple[list[tuple[int,
     return spans, end
 
 
-def _rows(
+def _read_span(
     store: Store, end: Position, events: Relation, details: Sequence[str]
 ) -> Iterator[tuple[Row, dict[str, list[Row]]]]:
-    # Connected anew each time, so that a slow consumer is not left with files that compaction has replaced.
+    # Each span has a new connection, or a slow consumer would be left with files that compaction has replaced.
     with querying(store, bounded=True) as connection, tempfile.TemporaryFile() as texts:
         if not is_in_history(connection, end):
             raise InputError(f"{store.blobs.location} was replaced while its feed was read: ask again with your cursor")
