@@ -5,6 +5,7 @@ import os
 import pkgutil
 import shutil
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -43,9 +44,9 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(items):
-    # Each file runs whole in one process, so the long ones have to start early.
-    longest = ("test_write_faults.py", "test_fleet.py", "test_ui.py", "test_render_upkeep.py", "test_faults.py")
-    items.sort(key=lambda item: item.path.name not in longest)
+    # Each file runs whole in one process, so those with the most slow tests have to start first.
+    slow_tests = Counter(item.path for item in items if item.get_closest_marker("slow"))
+    items.sort(key=lambda item: -slow_tests[item.path])
 
 
 def pytest_collection_finish():

@@ -16,6 +16,8 @@ from tests.simweb.model import Reply
 from tests.simweb.pages import article
 from tests.support.programs import require
 
+pytestmark = pytest.mark.slow
+
 OWN_DEFINITIONS = """
 import dagster as dg
 

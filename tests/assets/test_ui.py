@@ -32,6 +32,8 @@ from tests.support.monitored_launcher import CHECKED_TAG, MONITORING
 from tests.support.pinging import busy_site, pinging_site
 from tests.support.programs import require
 
+pytestmark = pytest.mark.slow
+
 CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",

@@ -12,6 +12,8 @@ import trustme
 from tests.support.crawling import PROGRAM
 from tests.support.programs import free_port, require, running
 
+pytestmark = pytest.mark.slow
+
 DOCS = Path("/usr/share/doc/python3.11/html")
 NGINX = """
 daemon off; master_process off; pid {folder}/nginx.pid; error_log stderr;

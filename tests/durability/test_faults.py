@@ -29,6 +29,8 @@ from tests.support.fault_proxy import Fault, proxying
 from tests.support.programs import running, wait_until
 from tests.support.small_webs import assert_whole, catalogue, gaps, two_sites
 
+pytestmark = pytest.mark.slow
+
 
 def assert_clear(stderr, cause):
     assert "Traceback" not in stderr, stderr

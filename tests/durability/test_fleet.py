@@ -11,6 +11,7 @@ from pathlib import Path
 
 import dagster as dg
 import psutil
+import pytest
 
 from crawl_resources.partitions import SHARDS_TAG
 from tests.simweb.judge import GAP_TOLERANCE
@@ -21,6 +22,8 @@ from tests.support.crawling import Crawl
 from tests.support.programs import running, wait_until
 from tests.support.services import serving_postgres, serving_redis
 from tests.support.small_webs import assert_whole, catalogue, gaps, names_in_shards
+
+pytestmark = pytest.mark.slow
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 DELAY, ADDRESS_RATE, PAGES = 0.2, 8, 24

@@ -1,5 +1,6 @@
 """Each write of a round, a compaction and a reshard fails in turn, before and after it takes effect."""
 
+import os
 import random
 import re
 import shutil
@@ -26,6 +27,8 @@ from tests.simweb.server import serving
 from tests.support.crawling import Crawl
 from tests.support.failing_blobs import failing
 from tests.support.small_webs import revise, two_sites
+
+pytestmark = pytest.mark.slow
 
 SEED = 5
 FETCH_LANES = 3  # a batch that follows a crash waits for seconds, in which other cases can run
@@ -81,6 +84,12 @@ def outcome(store):
         return [store.head().shards, *(connection.execute(f"{query} ORDER BY ALL").fetchall() for query in _OUTCOME)]
 
 
+@pytest.fixture(autouse=True)
+def _no_waiting_for_the_disk(monkeypatch):
+    """The cases make thousands of files, and only a power cut could tell whether they were synced."""
+    monkeypatch.setattr(os, "fsync", os.fstat)
+
+
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("undisturbed")
@@ -124,7 +133,7 @@ def failed_at(undisturbed, step, runner, folder, number, after):
 def shape(store):
     """Its files, but for the random parts of their names, and whether views.sql is up to date."""
     keys = (blob.key for blob in store.blobs.list("") if "/progress/" not in blob.key)  # a quick batch writes none
-    names = sorted(re.sub(r"[0-9a-f]{32}|\d{20}-\w+", "", key) for key in keys)
+    names = sorted(re.sub(r"[0-9a-f]{32}|\d{20}-\w+|-[0-9a-f]{12}\b", "", key) for key in keys)
     return *names, shows_head(store)
 
 

@@ -1,6 +1,10 @@
 """Pages built to hurt a crawler cost at most themselves."""
 
+import pytest
+
 from tests.simweb.webs.awkward import REASONS, add_awkward_pages
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_pages_beside_awkward_ones_are_stored(web, start):

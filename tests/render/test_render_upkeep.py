@@ -20,6 +20,8 @@ from tests.simweb.pages import article, publish
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
 
+pytestmark = pytest.mark.slow
+
 
 def files_with(crawl, words):
     files = Path(crawl.location).rglob("*.parquet")

@@ -13,6 +13,8 @@ from tests.simweb.pages import publish, redirect, robots
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
 
+pytestmark = pytest.mark.slow
+
 MOST_PASSES = 4  # fewer than in use, since each costs a round
 ESCAPES = """
     const attempt = code => { try { code() } catch {} };

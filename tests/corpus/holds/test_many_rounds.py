@@ -14,6 +14,8 @@ from tests.simweb.model import Reply
 from tests.simweb.pages import article, prose
 from tests.support.failing_blobs import failing
 
+pytestmark = pytest.mark.slow
+
 STEPS = 8
 KINDS = sorted(OUTAGES.keys() - {"challenge"})  # which slows the crawl down
 

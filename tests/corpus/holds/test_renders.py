@@ -2,9 +2,13 @@
 
 import json
 
+import pytest
+
 from tests.corpus.holds.outages import DAY, HOUR, UNKNOWN_WORDING, held, recrawled
 from tests.render.apps import loading, shell, story
 from tests.simweb.model import Reply
+
+pytestmark = pytest.mark.slow
 
 
 def test_renders_that_all_turn_into_one_text_are_held(web, start, clock):
