@@ -30,9 +30,9 @@ def with_verdicts(db: Database, urls: Relation, admission_for: Callable[[Iterabl
         return numbers.setdefault(admission.kind_of(host), len(numbers))
 
     named = [name for site in db.settings.site for name in twins(site.host)]
-    endings = [pattern[1:] for pattern in named if pattern.startswith("*.")]
+    wildcards = [pattern for pattern in named if pattern.startswith("*.")]
     kinds = [db.load(_KINDS.empty_table())]
-    distinct = _sql("hosts_to_judge", urls=urls, scope=db.settings.scope, named=named, endings=endings)
+    distinct = _sql("hosts_to_judge", urls=urls, scope=db.settings.scope, named=named, wildcards=wildcards)
     for batch in db.batches(distinct, _AT_ONCE):
         admission = admission_for(hosts := batch["host"].to_pylist())
         kinds.append(db.load(pa.table([hosts, [kind(admission, host) for host in hosts]], schema=_KINDS)))

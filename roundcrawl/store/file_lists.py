@@ -1,9 +1,8 @@
 """The lists that a commit names, one for each shard: a shard reads only its own, and a quiet shard's is reused."""
 
-import re
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from roundcrawl.errors import StoreError
@@ -11,7 +10,6 @@ from roundcrawl.store.backends.blobs import Blobs
 from roundcrawl.store.manifests import Commit, DataFile, FileList, decode
 
 LISTS = "lists/"
-_NAME = re.compile(rf"{LISTS}(?P<commit>\d{{10}})-(?P<shard>\d{{3}})-\w+\.json")
 
 
 class FileLists:
@@ -47,15 +45,3 @@ class FileLists:
         self._blobs.create(key, FileList(files=files).encode())
         self._read[key] = files
         return key
-
-
-def outdated_lists(blobs: Blobs, head: Commit, horizon: float) -> Iterator[str]:
-    """Those that had been replaced by the time `horizon`. The lists of a commit that is being made are not."""
-    old = defaultdict(list)
-    for blob in blobs.list(LISTS):
-        if (name := _NAME.fullmatch(blob.key)) and int(name["commit"]) <= head.number and blob.modified_at <= horizon:
-            old[int(name["shard"])].append(blob.key)
-    for shard, keys in old.items():
-        current = head.lists.get(shard)
-        in_use = current if current is None or current in keys else keys[-1]
-        yield from (key for key in keys if key != in_use)

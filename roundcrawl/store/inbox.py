@@ -9,10 +9,9 @@ from roundcrawl.model.controls import Action, Control
 from roundcrawl.model.records import StoredPing
 from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.store.manifests import Commit, decode
-from roundcrawl.store.store import INBOX, Store
+from roundcrawl.store.store import INBOX, Store, number_in
 
 _ADDRESSEE = re.compile(r"_(\w+)_(\d+)\.").search
-_KEY = re.compile(rf"{INBOX}(\d+)-\w+\.({'|'.join(Action)})\.json")
 
 
 def post(store: Store, control: Control, to: str | None = None) -> str:
@@ -22,7 +21,7 @@ def post(store: Store, control: Control, to: str | None = None) -> str:
     """
     store.lock_out_older_releases()
     earlier = [] if control.action is Action.PING else keys(store)
-    number = max([time.time_ns(), *(_number(key) + 1 for key in earlier)])
+    number = max([time.time_ns(), *(number_in(key, "posted_ns") + 1 for key in earlier)])
     key = f"{INBOX}{number:020}-{uuid.uuid4().hex[:12]}{to or ''}.{control.action}.json"
     store.blobs.create(key, control.model_dump_json(exclude_defaults=True).encode())
     return key
@@ -41,7 +40,7 @@ def shard_of(key: str, sharding: ShardMap) -> int | None:
 
 def keys(store: Store) -> list[str]:
     """List the items in the inbox, oldest first."""
-    return [blob.key for blob in store.blobs.list(INBOX) if _KEY.fullmatch(blob.key)]
+    return [blob.key for blob in store.own_files(INBOX)]
 
 
 def waiting(store: Store, head: Commit) -> list[str]:
@@ -62,11 +61,7 @@ def as_ping(key: str, item: Control) -> StoredPing | None:
 
 
 def posted_at(key: str) -> float:
-    return _number(key) / 1e9
-
-
-def _number(key: str) -> int:
-    return int(key.removeprefix(INBOX).partition("-")[0])
+    return number_in(key, "posted_ns") / 1e9
 
 
 def find(store: Store, key: str) -> Control | None:

@@ -29,5 +29,5 @@ def controlled_hosts(db: Database, controls: Controls, rows: Relation) -> set[st
     patterns = {target for target in targets if target.startswith("*.")}
     if not patterns:
         return targets
-    covered = "FROM (SELECT DISTINCT host FROM rows) SEMI JOIN patterns ON ends_with('.' || host, pattern[2:])"
+    covered = "FROM (SELECT DISTINCT host FROM rows) SEMI JOIN patterns ON internal.matches_wildcard(pattern, host)"
     return targets - patterns | set(db.column(covered, rows=rows, patterns=db.texts("pattern", patterns)))

@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from roundcrawl.errors import InputError, StoreError
+from roundcrawl.model.controls import Action
 from roundcrawl.settings import Settings
 from roundcrawl.settings.record import SettingsRecord
 from roundcrawl.store.approvals import approve
@@ -21,14 +22,23 @@ from roundcrawl.store.manifests import FORMAT, Commit, decode
 
 DEFAULT_STORE = "crawl-store"
 COMMITS, DATA, ROUNDS, INBOX, RETIRED, VIEWS = "commits/", "data/", "rounds/", "inbox/", "retired/", "views.sql"
+# The names that a store gives to its files, by folder. The groups are the numbers that `number_in` reads.
 _OWN_NAMES = {
     COMMITS: r"\d{10}\.json",
-    DATA: r"\w+/\d{8}-[0-9a-f]{32}\.parquet",
-    ROUNDS: r"\d{8}/.+\.json",
-    INBOX: r"\d{20}-\w+\.\w+\.json",
+    DATA: r"\w+/(?P<round>\d{8})-[0-9a-f]{32}\.parquet",
+    ROUNDS: r"(?P<round>\d{8})/.+\.json",
+    INBOX: rf"(?P<posted_ns>\d{{20}})-\w+\.(?:{'|'.join(Action)})\.json",
     RETIRED: r"\d{20}-\w+\.json",
-    LISTS: r"\d{10}-\d{3}-\w+\.json",
+    LISTS: r"(?P<commit>\d{10})-(?P<shard>\d{3})-\w+\.json",
 }
+
+
+def number_in(key: str, group: str) -> int:
+    """Read a number from the name of one of the store's own files, such as the `round` of a data file."""
+    folder, _, name = key.partition("/")
+    found = re.fullmatch(_OWN_NAMES[f"{folder}/"], name)
+    assert found, key
+    return int(found[group])
 
 
 def commit_key(number: int) -> str:

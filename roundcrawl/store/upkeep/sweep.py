@@ -1,15 +1,16 @@
 """Deletes the files that nothing needs any more. The caller holds the upkeep lease, so no merge is under way."""
 
 import json
-import re
 import time
+from collections import defaultdict
+from collections.abc import Iterator
 
 from roundcrawl.errors import StoreError
 from roundcrawl.store.backends.local import LocalBlobs, sweep_abandoned
-from roundcrawl.store.file_lists import LISTS, outdated_lists
-from roundcrawl.store.store import COMMITS, DATA, INBOX, RETIRED, ROUNDS, VIEWS, Store, commit_key
+from roundcrawl.store.file_lists import LISTS
+from roundcrawl.store.manifests import Commit
+from roundcrawl.store.store import COMMITS, DATA, INBOX, RETIRED, ROUNDS, VIEWS, Store, commit_key, number_in
 
-_ROUND_OF = re.compile(r"(?:data/\w+|rounds)/(\d{8})[-/]")
 _COMMIT_KEPT_SECONDS = 600
 _LIST_KEPT_SECONDS = 60  # at least, even after a purge: whoever has just read a commit reads its lists next
 
@@ -30,17 +31,28 @@ def sweep(store: Store, grace_seconds: float) -> int:
     unused = [
         blob.key
         for blob in candidates
-        if (name := _ROUND_OF.match(blob.key)) and int(name[1]) <= head.round
-        if blob.key not in needed and blob.modified_at <= horizon
+        if number_in(blob.key, "round") <= head.round and blob.key not in needed and blob.modified_at <= horizon
     ]
     unused += [note.key for note in notes if note.modified_at <= horizon]
-    unused += outdated_lists(store.blobs, head, min(horizon, time.time() - _LIST_KEPT_SECONDS))
+    unused += _outdated_lists(store, head, min(horizon, time.time() - _LIST_KEPT_SECONDS))
     commit_horizon = max(horizon, time.time() - _COMMIT_KEPT_SECONDS)
     unused += [
         blob.key for blob in commits if blob.key < commit_key(head.number) and blob.modified_at <= commit_horizon
     ]
     store.blobs.delete(unused)
     return len(unused)
+
+
+def _outdated_lists(store: Store, head: Commit, horizon: float) -> Iterator[str]:
+    """Yield the lists that had been replaced by the time `horizon`, but none of a commit that is being made."""
+    old = defaultdict(list)
+    for blob in store.own_files(LISTS):
+        if number_in(blob.key, "commit") <= head.number and blob.modified_at <= horizon:
+            old[number_in(blob.key, "shard")].append(blob.key)
+    for shard, keys in old.items():
+        current = head.lists.get(shard)
+        in_use = current if current is None or current in keys else keys[-1]
+        yield from (key for key in keys if key != in_use)
 
 
 def sweep_scratch(store: Store, round_: int) -> None:
