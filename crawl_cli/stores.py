@@ -7,8 +7,8 @@ from crawl_cli.output.terminal import say
 from roundcrawl.operate.recorded_settings import Opened, open_store, remember
 from roundcrawl.operate.startup import report_recorded, report_settings_file
 from roundcrawl.settings.loading import overridden_keys
-from roundcrawl.settings.marks import Sensitivity, marks_of
 from roundcrawl.settings.model import Settings
+from roundcrawl.settings.sensitivity import Sensitivity, flags_of
 from roundcrawl.store.store import DEFAULT_STORE, Store
 
 
@@ -40,7 +40,7 @@ def command_for(args: Namespace, words: str) -> str:
     name = words.split()[0]
     for override in args.set:
         (key,) = overridden_keys([override])
-        marks = marks_of(Settings, key)
-        if name in ("crawl", "prune", "reprocess") or (name == "ui" and marks):  # `ui` finds the rest recorded
-            line += f" --set {key}=..." if Sensitivity.SECRET in marks else f" --set {shlex.quote(override)}"
+        secrecy = flags_of(Settings, key)
+        if name in ("crawl", "prune", "reprocess") or (name == "ui" and secrecy):  # `ui` finds the rest recorded
+            line += f" --set {key}=..." if Sensitivity.SECRET in secrecy else f" --set {shlex.quote(override)}"
     return line

@@ -10,8 +10,8 @@ from roundcrawl.model.reasons import MEANINGS
 from roundcrawl.query.columns import DOCUMENTS_AT, VIEWS
 from roundcrawl.query.views import views_script
 from roundcrawl.settings import Settings, Site
-from roundcrawl.settings.marks import marks_of
 from roundcrawl.settings.records import RecordField, RecordRule
+from roundcrawl.settings.sensitivity import flags_of
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.schema import TABLES, TIME
 
@@ -69,7 +69,7 @@ def _keys(model):
         )
 
     rows = [
-        (f"`{name}`", default(field), field.description + " Not recorded." * bool(marks_of(model, name)))
+        (f"`{name}`", default(field), field.description + " Not recorded." * bool(flags_of(model, name)))
         for name, field in model.model_fields.items()
     ]
     return _table(("Key", "Default", "Meaning"), rows)

@@ -24,7 +24,7 @@ from crawl_resources.seeds import add_declared_seeds, require_seeds
 from crawl_sensors.dead_runs import fail_dead_runs
 from roundcrawl.corpus.copies.catalog import match_shards
 from roundcrawl.errors import CrawlError
-from roundcrawl.fetch.address_slots import share_askers
+from roundcrawl.fetch.address_slots import write_address_askers
 from roundcrawl.fetch.progress import Progress, Work
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.runner import Runner
@@ -60,7 +60,7 @@ def start_round(names: Names) -> dg.JobDefinition:
             require_seeds(names, reporter.store)
             if reporter.store.settings.shards_per_run:
                 round_ = open_round(reporter.store)
-                share_askers(round_)
+                write_address_askers(round_)
                 reporter.opened(round_.head)
                 context.log.info(f"The round is open. {names.of('round_sensor')}, if it is on, launches its shards.")
                 return

@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Iterable
 
 from roundcrawl.settings import Settings
-from roundcrawl.settings.marks import Sensitivity, marks_of
+from roundcrawl.settings.sensitivity import Sensitivity, flags_of
 
 _NOWHERE = "http://hidden.invalid/"  # secret settings are URLs, and this name never resolves
 _HIDDEN: dict[str, str] = {}  # overrides by their placeholders
@@ -19,7 +19,7 @@ def hide_secrets(overrides: Iterable[str], location: str) -> list[str]:
     store, shown = hashlib.sha256(location.encode(errors="replace")).hexdigest()[:8], []
     for override in overrides:
         key, _, value = (part.strip() for part in override.partition("="))
-        if Sensitivity.SECRET in marks_of(Settings, key) and not value.startswith(_NOWHERE):
+        if Sensitivity.SECRET in flags_of(Settings, key) and not value.startswith(_NOWHERE):
             placeholder = f"{key}={_NOWHERE}{store}"
             _HIDDEN[placeholder] = override
             shown.append(placeholder)

@@ -19,11 +19,11 @@ def address_slots(round_: OpenRound, shards: Sequence[int]) -> AddressSlots:
     """Return which shards share the time slots of each address in this round."""
     if len(shards) == round_.head.shards:
         return AddressSlots(round_.head.shards, shards, {})
-    rows = parquet.read(round_.store, ADDRESS_ASKERS, share_askers(round_)).to_pydict()
+    rows = parquet.read(round_.store, ADDRESS_ASKERS, write_address_askers(round_)).to_pydict()
     return AddressSlots(round_.head.shards, set(shards), dict(zip(rows["address"], rows["shards"], strict=True)))
 
 
-def share_askers(round_: OpenRound) -> list[DataFile]:
+def write_address_askers(round_: OpenRound) -> list[DataFile]:
     """Write which shards contacted each address in the last round. This is done once for all shards."""
 
     def write() -> list[DataFile]:

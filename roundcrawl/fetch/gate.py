@@ -197,7 +197,7 @@ class Gate:
         now = self.limiter.now()
         earlier = host.origins.get(name) or Origin(name, self._agent, now)
         quick_tries = 0 if refusal.is_lasting else 2 if refusal.reason in UNREACHABLE else 4
-        if host.record.problem == Failure.timeout:  # each try holds a connection for a whole timeout
+        if host.record.problem == Failure.timeout:  # each try occupies a connection for a whole timeout
             quick_tries = min(quick_tries, 1)
         if earlier.failures < quick_tries:
             wait = pace.first_backoff(host.record, host.limits) * 2**earlier.failures

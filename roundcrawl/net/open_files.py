@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-_MOST_IDLE = 500  # an idle TLS connection holds up to 300 kB
+_MOST_IDLE = 500  # an idle TLS connection uses up to 300 kB
 _OTHER_FILES = 200  # the store, Dagster's databases, the parsers' pipes, DNS
 _WANTED_FILES = 16_384  # shards that share a process share its limit
 

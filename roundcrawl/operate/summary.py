@@ -16,7 +16,7 @@ from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.model.wording import HowTo, counted, printable, when
 from roundcrawl.query.advice import dead_end_advice, waste_advice
 from roundcrawl.query.broken_rules import broken_rules
-from roundcrawl.query.connection import executed, querying
+from roundcrawl.query.connection import execute_query, querying
 from roundcrawl.query.held import HeldHost, held_hosts, held_lines
 from roundcrawl.query.unmatched_selectors import unmatched_selectors
 from roundcrawl.rounds.next_step import Wait, next_step
@@ -128,7 +128,7 @@ def why_waiting(step: Wait) -> str:
 def _behind_blocks(connection: DuckDBPyConnection, controls: Controls, now: float) -> dict[str, int]:
     """How many pages wait behind each block, most first. A purged host is meant to stay away."""
     targets = [control.host for control in controls.standing(now) if control.action is Action.BLOCK]
-    return dict(executed(connection, _sql("behind_blocks", targets=targets)).fetchall()) if targets else {}
+    return dict(execute_query(connection, _sql("behind_blocks", targets=targets)).fetchall()) if targets else {}
 
 
 def _about_failures(progress: Progress) -> Iterator[str]:
@@ -138,7 +138,7 @@ def _about_failures(progress: Progress) -> Iterator[str]:
 
 
 def _about_left_out(connection: DuckDBPyConnection, documents: int) -> Iterator[str]:
-    if left_out := executed(connection, _sql("left_out", most=_SHOWN)).fetchall():
+    if left_out := execute_query(connection, _sql("left_out", most=_SHOWN)).fetchall():
         yield "URLs without a page:" if documents else "Nothing was stored, because:"
     for reason, count, example in left_out:
         yield from (f"  {count:>6,}  {MEANINGS[Reason(reason)]}", f"          {example[:300]}")

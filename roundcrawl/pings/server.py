@@ -20,7 +20,7 @@ from roundcrawl.web.indexnow import Ping, PingError, read_get, read_post
 PATH = "/indexnow"
 _BODY_SECONDS = 60
 _RETRY_SECONDS = 60
-_LINE_BYTES = 32_768  # a GET holds two URLs, escaped
+_LINE_BYTES = 32_768  # a GET carries two URLs, escaped
 _STORED = {HTTPStatus.OK: "stored", HTTPStatus.ACCEPTED: "stored; the key has yet to be checked"}
 
 

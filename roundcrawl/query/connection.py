@@ -58,7 +58,7 @@ def querying(store: Store, *, bounded: bool = False) -> Iterator[duckdb.DuckDBPy
             raise InputError(f"bad query: {sql.cause(error)}") from None
 
 
-def executed(
+def execute_query(
     connection: duckdb.DuckDBPyConnection, query: str | sql.Relation, parameters: object = None
 ) -> duckdb.DuckDBPyConnection:
     if isinstance(query, sql.Relation):
@@ -75,7 +75,7 @@ def stream_rows(
     connection: duckdb.DuckDBPyConnection, query: str | sql.Relation, parameters: object = None
 ) -> Iterator[dict[str, Any]]:
     """Yield the rows of a query by column name, with few in memory at a time."""
-    result = executed(connection, query, parameters)
+    result = execute_query(connection, query, parameters)
     names = [column[0] for column in result.description]
     while rows := result.fetchmany(_ROWS_AT_ONCE):
         yield from (dict(zip(names, row, strict=True)) for row in rows)

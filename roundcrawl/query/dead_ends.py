@@ -9,7 +9,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from roundcrawl.model.reasons import Reason
-from roundcrawl.query.connection import executed, stream_rows
+from roundcrawl.query.connection import execute_query, stream_rows
 from roundcrawl.settings import Settings
 from roundcrawl.store.sql import queries_beside
 from roundcrawl.web.session_links import says_sign_out, signs_in, signs_out
@@ -32,7 +32,8 @@ class DeadEnd:
 
 def dead_ends(connection: DuckDBPyConnection, settings: Settings) -> list[DeadEnd]:
     """Return each likely cause, with its remedy, for the seeds' hosts that gave almost no pages."""
-    lean = executed(connection, _sql("advice/lean_hosts", most_pages=_MOST_PAGES, most_hosts=_MOST_HOSTS)).fetchall()
+    lean_hosts = _sql("advice/lean_hosts", most_pages=_MOST_PAGES, most_hosts=_MOST_HOSTS)
+    lean = execute_query(connection, lean_hosts).fetchall()
     found: dict[str, dict[str, list[dict[str, Any]]]] = {host: defaultdict(list) for (host,) in lean}
     for row in stream_rows(connection, _sql("advice/dead_ends", hosts=list(found))) if found else ():
         if not _is_link_to_sign_out(row):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from duckdb import DuckDBPyConnection
 
-from roundcrawl.query.connection import executed
+from roundcrawl.query.connection import execute_query
 from roundcrawl.store.sql import queries_beside
 from roundcrawl.web.urls import target_of
 
@@ -23,12 +23,12 @@ class SuggestedExclusion:
     host: str
     pattern: str
     requested: int  # URLs that gave no document
-    held_back: int  # more that match, and were held as traps
+    held_back: int  # more that match, and were excluded as traps
 
 
 def best_exclude(connection: DuckDBPyConnection) -> SuggestedExclusion | None:
     """Return the pattern that matches the most wasted requests and no useful URL, if one saves enough."""
-    rows = executed(connection, _sql("advice/waste", least_wasted=_LEAST_WASTED, most_urls=_MOST_URLS)).fetchall()
+    rows = execute_query(connection, _sql("advice/waste", least_wasted=_LEAST_WASTED, most_urls=_MOST_URLS)).fetchall()
     useful = [url for _, url, _, is_of_use in rows if is_of_use]
     requested, held_back = Counter[str](), Counter[str]()
     for _, url, was_requested, is_of_use in rows:

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from roundcrawl.settings.marks import Sensitivity, marks_of
 from roundcrawl.settings.model import Settings, Site
+from roundcrawl.settings.sensitivity import Sensitivity, flags_of
 
 SAVE_AS_UTF8 = "save the file as UTF-8"
 _NO_COMMA = "write a number with a decimal point, and with no separator of thousands"
@@ -49,7 +49,7 @@ def value_mistake(error: Mapping[str, Any]) -> str:
         problem = "write [[site]], with two brackets"
     elif isinstance(value, str):
         problem = _text_mistake(error["type"], value) or problem
-    shown = "" if isinstance(value, dict) or Sensitivity.SECRET in marks_of(Settings, name) else f" = {value!r}"
+    shown = "" if isinstance(value, dict) or Sensitivity.SECRET in flags_of(Settings, name) else f" = {value!r}"
     return f"bad setting {name}{shown}: {problem}" if name else f"bad setting: {problem}"
 
 

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 from roundcrawl.errors import InputError
 from roundcrawl.settings import values
 from roundcrawl.settings.login import Login, secret_fingerprint
-from roundcrawl.settings.marks import Sensitivity, marks_of
 from roundcrawl.settings.records import RecordRule
+from roundcrawl.settings.sensitivity import Sensitivity, flags_of
 from roundcrawl.web.urls import domain_of, host_of, twin_url, twins
 
 MAX_SHARDS = 999  # partition keys have three digits
@@ -118,15 +118,15 @@ class Site(BaseModel):
 
     def access(self) -> dict[str, str]:
         """Return fingerprints of the settings that decide which pages the site shows us, and which links we follow."""
-        marks = {
+        parts = {
             "login": self.login and self.login.fingerprint(),
             "headers": self.headers_from_env and secret_fingerprint(repr(sorted(self.headers().items()))),
             "nofollow": self.follow_nofollow and "followed",
         }
-        return {name: mark for name, mark in marks.items() if isinstance(mark, str)}
+        return {name: part for name, part in parts.items() if isinstance(part, str)}
 
 
-_OWN_HOST_ONLY = {"host", *(key for key in Site.model_fields if Sensitivity.FROM_ENVIRONMENT in marks_of(Site, key))}
+_OWN_HOST_ONLY = {"host", *(key for key in Site.model_fields if Sensitivity.FROM_ENVIRONMENT in flags_of(Site, key))}
 
 
 class Settings(BaseModel):

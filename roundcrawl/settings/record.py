@@ -10,8 +10,8 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from roundcrawl.errors import InputError
-from roundcrawl.settings.marks import Sensitivity, marks_of
 from roundcrawl.settings.model import Settings, Site
+from roundcrawl.settings.sensitivity import Sensitivity, flags_of
 
 FOR_GOOD_DAYS = 1_000_000  # the archive_days of a store whose owner's choice is not known
 EVERY_KEY = "*"
@@ -28,7 +28,7 @@ class Withheld(BaseModel):
 
     @property
     def is_needed(self) -> bool:
-        return self.key == EVERY_KEY or Sensitivity.NEEDED in marks_of(Site if self.host else Settings, self.key)
+        return self.key == EVERY_KEY or Sensitivity.NEEDED in flags_of(Site if self.host else Settings, self.key)
 
     def is_among(self, keys: Collection[str]) -> bool:
         return bool(keys) if self.key == EVERY_KEY else ("site" if self.host else self.key) in keys
@@ -67,8 +67,8 @@ class SettingsRecord(BaseModel):
         withheld = list(self.withheld)
 
         def kept(model: type[BaseModel], table: Mapping[str, Any], host: str | None) -> dict[str, Any]:
-            withheld.extend(Withheld(key=key, host=host) for key in table if marks_of(model, key) and table[key])
-            return {key: value for key, value in table.items() if not marks_of(model, key)}
+            withheld.extend(Withheld(key=key, host=host) for key in table if flags_of(model, key) and table[key])
+            return {key: value for key, value in table.items() if not flags_of(model, key)}
 
         values = kept(Settings, self.values, None)
         if isinstance(sites := values.get("site"), list):

@@ -5,8 +5,8 @@ from typing import Any
 
 import tomlkit
 
-from roundcrawl.settings.marks import Sensitivity, marks_of
 from roundcrawl.settings.model import Settings
+from roundcrawl.settings.sensitivity import Sensitivity, flags_of
 
 
 def as_toml(settings: Settings, notes: Iterable[str] = ()) -> str:
@@ -14,7 +14,7 @@ def as_toml(settings: Settings, notes: Iterable[str] = ()) -> str:
     values = settings.model_dump(mode="json", exclude_none=True, exclude={"site"})
     if "delay_seconds" not in settings.model_fields_set:  # once it is written out, it would lower a higher floor
         values["delay_seconds"] = max(settings.delay_seconds, settings.min_delay_seconds)
-    secrets = [key for key in values if Sensitivity.SECRET in marks_of(Settings, key)]
+    secrets = [key for key in values if Sensitivity.SECRET in flags_of(Settings, key)]
     document = tomlkit.document()
     for note in (*notes, *(f"{key} is set, and is not shown since it may hold a secret." for key in secrets)):
         document.add(tomlkit.comment(note))

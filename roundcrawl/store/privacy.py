@@ -6,8 +6,8 @@ A store stays private once it has been, since its archive outlives the setting. 
 import stat
 from pathlib import Path
 
-from roundcrawl.settings.marks import Sensitivity, marks_of
 from roundcrawl.settings.model import Site
+from roundcrawl.settings.sensitivity import Sensitivity, flags_of
 from roundcrawl.store.backends.blobs import SCRATCH
 from roundcrawl.store.backends.local import LocalBlobs, reporting_os_errors
 from roundcrawl.store.file_lists import LISTS
@@ -26,7 +26,7 @@ def is_private(store: Store) -> bool:
     """Whether the store is, or ever was, crawled with credentials."""
     head = store.head_if_any()
     withheld = head.settings.withheld if head and head.settings else []
-    has_recorded_some = any(Sensitivity.FROM_ENVIRONMENT in marks_of(Site, setting.key) for setting in withheld)
+    has_recorded_some = any(Sensitivity.FROM_ENVIRONMENT in flags_of(Site, setting.key) for setting in withheld)
     return has_credentials(store) or has_recorded_some or store.blobs.read(_MARKER) is not None
 
 

@@ -16,7 +16,7 @@ from roundcrawl.errors import InputError
 from roundcrawl.operate.recorded_settings import open_store, remember
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.settings import Settings, Site, load_settings
-from roundcrawl.settings.marks import Sensitivity, marks_of
+from roundcrawl.settings.sensitivity import Sensitivity, flags_of
 from roundcrawl.store.store import Store, commit_key
 from tests.durability.kept_store import DATA
 from tests.simweb.model import Web
@@ -121,7 +121,7 @@ def test_each_setting_that_names_variables_is_marked():
     for model in (Settings, Site):
         for key, field in model.model_fields.items():
             if "from_env" in key + (field.description or ""):
-                assert Sensitivity.FROM_ENVIRONMENT in marks_of(model, key)
+                assert Sensitivity.FROM_ENVIRONMENT in flags_of(model, key)
 
 
 def test_a_record_that_was_tampered_with_is_not_obeyed():

@@ -4,7 +4,7 @@ from collections import defaultdict
 from contextlib import ExitStack
 from unittest.mock import patch
 
-from roundcrawl.fetch.address_slots import share_askers
+from roundcrawl.fetch.address_slots import write_address_askers
 from roundcrawl.rounds.commits import commit_round, open_round
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store.manifests import Stage
@@ -48,7 +48,7 @@ def test_a_shard_opens_no_file_of_another_unless_it_is_the_last_to_finish(tmp_pa
         crawl.run()
         head, blobs, opened = crawl.store.head(), crawl.store.blobs, defaultdict(set)
         crawl.seed(*(site.url("/later") for site in sites))
-        share_askers(open_round(crawl.store))
+        write_address_askers(open_round(crawl.store))
 
         def watched(shard, work):
             with ExitStack() as stack:

@@ -56,7 +56,7 @@ class SignIn:
         form = page.form_with(self._login.fields_from_env)
         if form is None:
             if self._session.sign_ins or page.offers_sign_out():
-                return  # the session still holds
+                return  # the session is still valid
             found = ", ".join(page.login_fields())
             raise SignInFailed(
                 f"{form_url} has no form with the fields {', '.join(self._login.fields_from_env)}"

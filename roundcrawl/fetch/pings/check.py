@@ -1,4 +1,4 @@
-"""Reads a ping's key file through the gate. Its URLs count only once that file holds the key."""
+"""Reads a ping's key file through the gate. Its URLs count only once that file contains the key."""
 
 from collections import Counter
 from collections.abc import Mapping

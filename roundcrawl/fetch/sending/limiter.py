@@ -6,7 +6,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from roundcrawl.fetch.host_state import HostState
@@ -29,20 +29,16 @@ class HostClosed(Exception):
     """The host gets no further request in this batch. What it has queued carries over."""
 
 
+@dataclass(eq=False)
 class RequestLimiter:
-    def __init__(
-        self,
-        settings: Settings,
-        scheduler: Scheduler,
-        controls: Controls,
-        results: BatchResults,
-        has_leases: Callable[[], bool],
-    ) -> None:
-        self._scheduler = scheduler
-        self._results = results
-        self._has_leases = has_leases
-        self._settings = settings
-        self.connections, _ = fit_connections(settings.max_connections)
+    settings: Settings
+    scheduler: Scheduler
+    controls: Controls
+    results: BatchResults
+    has_leases: Callable[[], bool]
+
+    def __post_init__(self) -> None:
+        self.connections, _ = fit_connections(self.settings.max_connections)
         self._connections = asyncio.Semaphore(self.connections)
         self._for_silent_hosts = asyncio.Semaphore(math.ceil(self.connections / 2))
         self._address_queues: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -52,10 +48,9 @@ class RequestLimiter:
         self._lent: set[str] = set()  # hosts whose turn somebody has borrowed
         self._returned: dict[str, list[Note]] = {}  # by host
         self.wanted_connections = 0
-        self.silence = UnresponsiveHosts(results, self.now)
+        self.silence = UnresponsiveHosts(self.results, self.now)
         self._clock_offset = time.time() - time.monotonic()
-        self.controls = controls
-        self.deadline = self.now() + settings.round_seconds
+        self.deadline = self.now() + self.settings.round_seconds
         self.sleepers: dict[asyncio.Task[Any] | None, float] = {}  # sleeping tasks, with the time at which each wakes
 
     def now(self) -> float:
@@ -78,7 +73,7 @@ class RequestLimiter:
             try:
                 yield started_at
             finally:
-                self._scheduler.finish(host.name)
+                self.scheduler.finish(host.name)
                 self._connections.release()
         finally:
             if is_silent:
@@ -93,21 +88,21 @@ class RequestLimiter:
                 self._returned[note.host].append(note)
 
     def has_request_in_flight(self, host: str) -> bool:
-        return self._scheduler.is_in_flight(host)
+        return self.scheduler.is_in_flight(host)
 
     def crowded_addresses(self) -> set[str]:
-        most = max(2, _CROWDED_SECONDS * self._settings.ip_requests_per_second)
+        most = max(2, _CROWDED_SECONDS * self.settings.ip_requests_per_second)
         return {address for address, count in self._queued.items() if count > most}
 
     async def wait_out_abandoned(self, host: HostState) -> None:
         """Wait until an abandoned request would have timed out. If this wait were stored, a crawl could end on it."""
         if host.record.problem == INTERRUPTED:
             with self.silence.resting():
-                await asyncio.sleep((host.record.last_request_at or 0) + self._settings.timeout_seconds - self.now())
+                await asyncio.sleep((host.record.last_request_at or 0) + self.settings.timeout_seconds - self.now())
 
     async def _acquire(self, host: HostState, address: str, follows_up: bool, is_opening: bool) -> float:
         while True:
-            while not self._has_leases():  # the store is out of reach
+            while not self.has_leases():  # the store is out of reach
                 await self.sleep_until(self.now() + _LEASE_POLL_SECONDS)
             await self.wait_for_host(host, follows_up=follows_up)
             self._queued[address] += 1
@@ -123,13 +118,13 @@ class RequestLimiter:
                 return started_at
 
     async def _start_at_address(self, host: HostState, address: str) -> float | None:
-        # Hosts queue for their address, and hold no connection until they are at the front.
+        # Hosts queue for their address, and take no connection until they are at the front.
         async with self._address_queues[address]:
-            while (at := self._scheduler.address_ready_at(address, now := self.now())) > now:
+            while (at := self.scheduler.address_ready_at(address, now := self.now())) > now:
                 await self.sleep_until(at)
             await self._take_connection()
             if self._is_clear(host, address, now := self.now()):
-                self._scheduler.start(host.name, address, now)
+                self.scheduler.start(host.name, address, now)
                 return now
             self._connections.release()
             return None
@@ -159,7 +154,7 @@ class RequestLimiter:
             self.require_open(host)
             now = self.now()
             self._update_pace(host, now)
-            at = math.inf if self._is_lent(host) else self._scheduler.host_ready_at(host.record, host.limits)
+            at = math.inf if self._is_lent(host) else self.scheduler.host_ready_at(host.record, host.limits)
             if at <= now:
                 return
             await self.sleep_until(now + _BUSY_POLL_SECONDS if at == math.inf else at, keeps_open=follows_up)
@@ -171,18 +166,18 @@ class RequestLimiter:
         finally:
             self.wanted_connections -= 1
         try:
-            while not self._results.has_room.is_set():
-                await self._results.has_room.wait()
+            while not self.results.has_room.is_set():
+                await self.results.has_room.wait()
         except asyncio.CancelledError:
             self._connections.release()
             raise
 
     def _is_clear(self, host: HostState, address: str, now: float) -> bool:
         """Check every condition once more, since any may have changed during the wait."""
-        if not self._has_leases() or self._is_lent(host):
+        if not self.has_leases() or self._is_lent(host):
             return False
         self._update_pace(host, now)
-        return self._is_open(host, now) and self._scheduler.earliest(host.record, host.limits, address, now) <= now
+        return self._is_open(host, now) and self.scheduler.earliest(host.record, host.limits, address, now) <= now
 
     def _is_lent(self, host: HostState) -> bool:
         return host.name in self._lent and not host.is_borrowed
@@ -190,7 +185,7 @@ class RequestLimiter:
     def _update_pace(self, host: HostState, now: float) -> None:
         for note in self._returned.get(host.name, ()):
             host.adopt_waits(note)
-            self._results.touched.add(host)
+            self.results.touched.add(host)
         if self.controls.throttles:
             throttle = self.controls.throttle_seconds(host.name, now)
             usual = host.usual_limits

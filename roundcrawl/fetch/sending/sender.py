@@ -44,7 +44,7 @@ class PendingRequest:
     is_retry: bool = False
     follows_up: bool = False
     is_anonymous: bool = False  # it goes without the site's headers and cookies
-    logged_url: str | None = None  # where `url` may hold a secret
+    logged_url: str | None = None  # where `url` may contain a secret
     body: bytes | None = field(default=None, repr=False)
 
 
@@ -137,7 +137,7 @@ class Sender:
                     response = tokens.redact_keeping_cookies(response)
                 fails_over = not (response.was_sent or is_last or response.is_our_fault)
                 is_excused = self.reaching.note(host, request, response, evidence, started_at, fails_over=fails_over)
-                # A server may give up on a reader that our own lack of memory has held back.
+                # A server may give up on a reader that our own lack of memory has slowed.
                 is_blameless = is_excused or fails_over or (claim.waited_seconds > 1 and is_transient(response))
             finally:
                 claim.release()
@@ -222,5 +222,5 @@ def _health(pending: PendingRequest, response: Response) -> Health:
     if not is_transient(response):
         return Health.GOOD
     if pending.purpose == Purpose.ROBOTS and response.failure in (Failure.connection, Failure.tls):
-        return Health.UNKNOWN  # that origin backs off by itself, and the host's other ports may be well
+        return Health.UNKNOWN  # that origin backs off by itself, and the host's other ports may work
     return Health.BAD_AGAIN if pending.is_retry and response.status not in (429, 503) else Health.BAD

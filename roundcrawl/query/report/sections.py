@@ -3,7 +3,7 @@
 from duckdb import DuckDBPyConnection
 
 from roundcrawl.model.failures import OUTCOME
-from roundcrawl.query.connection import executed, stream_rows
+from roundcrawl.query.connection import execute_query, stream_rows
 from roundcrawl.query.report import plots
 from roundcrawl.query.report.markup import Html, empty_note, table, tag
 from roundcrawl.query.status import Status
@@ -29,14 +29,14 @@ def sections(connection: DuckDBPyConnection, status: Status) -> list[Html]:
         return [row["round"] for row in rounds], series
 
     def listing(headings: tuple[str, ...], rows: Relation, if_empty: str) -> Html:
-        return table(headings, executed(connection, rows).fetchall(), if_empty=if_empty)
+        return table(headings, execute_query(connection, rows).fetchall(), if_empty=if_empty)
 
     requests, feed = by_round("answered", "failed"), by_round("new_or_changed", "removed")
     rate, coverage = by_round("pages_a_second"), by_round("requested", "known")
-    answers = dict(executed(connection, query(_OUTCOMES, most=_MOST_ROWS)).fetchall())
+    answers = dict(execute_query(connection, query(_OUTCOMES, most=_MOST_ROWS)).fetchall())
     outcomes = plots.bar_chart(answers, lambda outcome: int(not outcome.startswith(("HTTP 2", "HTTP 3"))))
     reasons = plots.bar_chart(dict(list(status.reasons.items())[:_MOST_ROWS]), lambda _: 2)
-    ages = dict(executed(connection, _sql("ages", hours=list(_AGES.values()))).fetchall())
+    ages = dict(execute_query(connection, _sql("ages", hours=list(_AGES.values()))).fetchall())
     freshness = plots.column_chart([*_AGES, "older"], {"pages": [ages.get(bin_, 0) for bin_ in range(len(_AGES) + 1)]})
     hosts = listing(
         ("Host", "State", "Documents", "Requests", "Median ms"), _sql("top_hosts", most=_MOST_ROWS), "No host yet."
@@ -70,7 +70,7 @@ def _section(title: str, about: str, content: Html, *, is_wide: bool = False) ->
 
 
 def _broken_links(connection: DuckDBPyConnection) -> Html:
-    rows = executed(connection, _sql("broken_links", most=_MOST_BROKEN, most_pages=_MOST_CARRIERS)).fetchall()
+    rows = execute_query(connection, _sql("broken_links", most=_MOST_BROKEN, most_pages=_MOST_CARRIERS)).fetchall()
     shown = [(link, problem, pages, _carriers(urls, pages)) for link, problem, pages, urls in rows]
     return table(("Link", "Problem", "Pages", "Carried by"), shown, if_empty="No link is known to be broken.")
 

@@ -147,7 +147,7 @@ codecs.register_error(_PERCENT_ESCAPES, _percent_escapes)
 
 
 def _decode(body: bytes) -> str:
-    """The text within the size limit. Bytes that are not UTF-8 become the escapes that a URL would hold."""
+    """The text within the size limit. Bytes that are not UTF-8 become the escapes that a URL would have."""
     text: str = webencodings.decode(body[: MAX_ROBOTS_BYTES + 1], "utf-8", _PERCENT_ESCAPES)[0]
     if len(body) >= MAX_ROBOTS_BYTES:
         # Half a rule says something else: "Allow: /public" could become "Allow: /".

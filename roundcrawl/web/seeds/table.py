@@ -1,4 +1,4 @@
-"""The layout of a seed list: its separator, its header, and the column that holds the seeds."""
+"""The layout of a seed list: its separator, its header, and the column with the seeds."""
 
 import csv
 import re

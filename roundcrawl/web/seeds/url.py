@@ -16,7 +16,7 @@ _SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufffd]").search
 _PADDING = " \t\r\n\xa0\u3000\ufeff\u200b\u200e\u200f\u2060"
 _WRAPPERS = ('""', "''", "<>", "\u201c\u201d", "\u2018\u2019")
 _CREDENTIALS = re.compile(r"[^/]*+//[^/?#\\]+@").match
-# Also in text that is no URL, perhaps because of what its password holds.
+# Also in text that is no URL, perhaps because of what its password contains.
 _MAY_BE_PASSWORD = re.compile(r"(?<=://)[^/]*@|(?<=:)(?!//).*@")
 # A seed that matches is read as a sitemap. DuckDB reads this pattern too.
 NAMES_A_SITEMAP = r"(?i)://[^/]+/[^?]*\.(xml|xml\.gz|rss|atom)(\?|$)"
