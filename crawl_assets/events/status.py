@@ -22,6 +22,7 @@ from roundcrawl.query.connection import querying
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.schema import URLS
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.store import Store
 
 STATUS_CHECK = "crawl_status"
@@ -66,7 +67,7 @@ class CrawlStatus:
 def crawl_status(names: Names, store: Store, work: Work | None = None, *, in_full: bool = False) -> CrawlStatus:
     """A large store gets only the summary's last line, unless `in_full`."""
     state, how_to, counts = fingerprint(store), how_to_in_ui(names), {}
-    if in_full or sum(file.rows for file in store.head().files_of(URLS)) <= _MOST_SUMMARIZED_UNASKED:
+    if in_full or Snapshot.of(store.head()).count(URLS) <= _MOST_SUMMARIZED_UNASKED:
         summary = summarize(store, how_to, work)
         outcome, lines = summary.outcome, summary.lines
         counts = {"held_pages": summary.held_pages, "blocked_pages": summary.blocked_pages}

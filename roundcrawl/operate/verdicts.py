@@ -51,7 +51,7 @@ class UrlVerdicts:
     def __init__(self, db: Database, head: Commit, refused: Relation) -> None:
         self.db = db
         self.head = head
-        urls = db.current(URLS, head.files_of(URLS))
+        urls = db.current(URLS, head)
         self.urls = query(
             "FROM urls LEFT JOIN refused USING (url_id) WHERE purpose = 'page'", urls=urls, refused=refused
         )
@@ -69,7 +69,7 @@ class UrlVerdicts:
 
     def documents_outside(self) -> UrlCount:
         """Count the documents whose URLs would be left out."""
-        catalog = self.db.current(CATALOG, self.head.files_of(CATALOG))
+        catalog = self.db.current(CATALOG, self.head)
         rows = "SELECT url, refusal AS reason FROM catalog JOIN refused USING (url_id) WHERE standing = 'kept'"
         return self.counted(query(rows, catalog=catalog, refused=self._refused))
 
@@ -86,11 +86,11 @@ def verdicts_on(store: Store) -> Iterator[UrlVerdicts]:
     typed, named = final_seed_states(posted_controls(store, wants_seed=bool))
     head = store.head()
     with TemporaryDirectory(prefix="roundcrawl-") as spill, database(store, Path(spill)) as db:
-        seeds = live_seeds(db, head.files_of(SEEDS))
+        seeds = live_seeds(db, head)
         posted = addressed_to(db, db.texts("url", typed), range(head.shards), sharding_of(store, head))
         withdrawn = withdrawn_seeds(db, head, named, posted) if named else db.all(SEEDS, [])
         staying = query("FROM seeds ANTI JOIN gone USING (url)", seeds=seeds, gone=union(withdrawn, posted))
-        urls = db.current(URLS, head.files_of(URLS))
+        urls = db.current(URLS, head)
         placed = _sql("placed_urls", urls=urls, typed=posted, withdrawn=withdrawn)
         judged = with_verdicts(db, placed, partial(admission_for, db, union(staying, posted)))
         yield UrlVerdicts(

@@ -20,6 +20,7 @@ from roundcrawl.store.database import database
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import PINGS, SEEDS
 from roundcrawl.store.seeds import admission_for
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.store import Store
 from roundcrawl.store.suffixes import sharding_of
 from roundcrawl.web.indexnow import Ping, PingError
@@ -93,7 +94,7 @@ class Submissions:
     def _look_up_scope(self, host: str) -> bool:
         shard = self._sharding.shard_of(host)
         with database(self._store) as db:
-            return admission_for(db, [file for file in self._seed_files if file.shard == shard], [host]).covers(host)
+            return admission_for(db, Snapshot.of(self._seed_files, [shard]), [host]).covers(host)
 
     def _refresh(self) -> None:
         self._controls = controls_in_force(self._store)

@@ -1,6 +1,5 @@
 """Answers a browser's requests from the store, and notes what the store lacks."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,8 +12,8 @@ from roundcrawl.render.browser import BrowserResponse
 from roundcrawl.settings import Settings
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile, files_of
 from roundcrawl.store.schema import RESPONSES, URLS
+from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import Relation, query
 from roundcrawl.web.urls import MAX_URL_LENGTH, host_of, normalize, origin_of, url_id
 
@@ -43,30 +42,27 @@ class StoredResponse:
 
 
 class Stored:
-    """The URLs and bodies in `files`."""
+    """The URLs and bodies in `tables`."""
 
-    def __init__(self, db: Database, files: Sequence[DataFile], sharding: ShardMap) -> None:
+    def __init__(self, db: Database, tables: Source, sharding: ShardMap) -> None:
         self._db = db
-        self._files = files
+        self._tables = Snapshot.of(tables)
         self._sharding = sharding
         self.url = lru_cache(maxsize=10_000)(self._url)
         self.response = lru_cache(maxsize=_CACHED_BODIES)(self._response)
 
     def _url(self, url: str) -> Url | None:
         shard = self._sharding.shard_of(host_of(url))
-        files = [file for file in files_of(URLS, self._files) if file.shard == shard]
-        of_host = query("FROM urls WHERE host = $host", urls=self._db.all(URLS, files), host=host_of(url))
+        urls = self._db.all(URLS, Snapshot.of(self._tables, [shard]))
+        of_host = query("FROM urls WHERE host = $host", urls=urls, host=host_of(url))
         found = self._db.arrow(_of(url, of_host, "*"))
         return next(iter(to_records(Url, found)), None)
 
     def _response(self, url: str) -> StoredResponse | None:
-        files = files_of(RESPONSES, self._files)
-        if not (found := self._db.column(_of(url, self._db.all(RESPONSES, files), "round"))):
+        if not (found := self._db.column(_of(url, self._db.all(RESPONSES, self._tables), "round"))):
             return None
-        files = [file for file in files if file.first_round <= found[0] <= file.last_round]
-        [(number, mime_type, headers, body)] = self._db.rows(
-            _of(url, self._db.all(RESPONSES, files), "round, mime_type, headers, body")
-        )
+        responses = self._db.all(RESPONSES, self._tables.of_rounds(found))
+        [(number, mime_type, headers, body)] = self._db.rows(_of(url, responses, "round, mime_type, headers, body"))
         return StoredResponse(number, mime_type or "", tuple((each["name"], each["value"]) for each in headers), body)
 
 

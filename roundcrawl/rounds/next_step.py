@@ -11,6 +11,7 @@ from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import MATCHED, OpenRound
 from roundcrawl.store.schema import BUCKET_POSTS, BUCKETS
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.store import Store
 
 # Less than this is about a second's work, and no cause for a run of each shard.
@@ -87,10 +88,10 @@ def next_step(store: Store, now: float, ignoring: Collection[Action] = ()) -> Fe
 
 def matches_by_shard(round_: OpenRound) -> bool:
     """Whether the round is so large that each shard should look for copies in a run of its own."""
-    posts = sum(file.rows for file in round_.files(Stage.LINKS, BUCKET_POSTS, round_.shards))
+    posts = round_.written(Stage.LINKS, round_.shards).count(BUCKET_POSTS)
     if not posts:
         return False
     if round_.head.shards > _MOST_SHARDS_AT_ONCE or posts > _MOST_POSTS_AT_ONCE:
         return True
-    stored = sum(file.rows for file in round_.head.files_of(BUCKETS))
+    stored = Snapshot.of(round_.head).count(BUCKETS)
     return min(stored, posts * BUCKETS.group_rows) > _MOST_KEYS_READ_AT_ONCE

@@ -11,9 +11,10 @@ from roundcrawl.query.followers import lagging_followers
 from roundcrawl.query.unmatched_selectors import unmatched_selectors
 from roundcrawl.rounds.breaches import pace_breaches, robots_breaches
 from roundcrawl.store.database import Database, database
-from roundcrawl.store.manifests import Commit, DataFile, Stage
+from roundcrawl.store.manifests import Commit, Stage
 from roundcrawl.store.schema import CHANGES, COVERAGE, COVERAGE_COUNTS, FETCHES, HOLDS, HOSTS, PAGES, STAGES, URLS
 from roundcrawl.store.schema.table import Table
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import Relation, queries_beside, query
 from roundcrawl.store.store import Store
 
@@ -79,26 +80,26 @@ def review(store: Store, head: Commit) -> RoundReview:
         return RoundReview(head.round, figures, _worst_hosts(db, head) if figures["errors"] else [], faults)
 
 
-def _files(head: Commit, table: Table, since: int) -> list[DataFile]:
-    return [file for file in head.files_of(table) if file.last_round >= since]
+def _recent(head: Commit, since: int) -> Snapshot:
+    return Snapshot.of(head).where(lambda file: file.last_round >= since)
 
 
 def _rows(db: Database, head: Commit, table: Table, since: int | None = None) -> Relation:
     """Return the rows of the last round, or of all from `since` on. Only files that hold them are read."""
     since = head.round if since is None else since
-    return query("FROM stored WHERE round >= $since", stored=db.all(table, _files(head, table, since)), since=since)
+    return query("FROM stored WHERE round >= $since", stored=db.all(table, _recent(head, since)), since=since)
 
 
 def _count(db: Database, head: Commit, table: Table) -> int:
     """Count the last round's rows. Only a file that has been merged with earlier ones is opened."""
-    files = _files(head, table, head.round)
+    files = _recent(head, head.round).files(table)
     merged = db.all(table, [file for file in files if file.first_round < head.round])
     among_earlier = db.value("SELECT count(*) FROM merged WHERE round = $last", merged=merged, last=head.round)
     return int(among_earlier) + sum(file.rows for file in files if file.first_round == head.round)
 
 
 def _breaches(db: Database, head: Commit) -> list[str]:
-    stored = db.current(HOSTS, _files(head, HOSTS, head.round))
+    stored = db.current(HOSTS, _recent(head, head.round))
     hosts = query("FROM stored WHERE round = $last", stored=stored, last=head.round)
     recent = _rows(db, head, FETCHES, since=_previous_fetching_round(db, head))
     return pace_breaches(db, recent, head.round) + robots_breaches(db, _rows(db, head, FETCHES), hosts)
@@ -114,7 +115,7 @@ def _previous_fetching_round(db: Database, head: Commit) -> int:
 
 
 def _figures(db: Database, head: Commit, counts: Counts, started_at: float) -> dict[str, int | float]:
-    coverage = db.all(COVERAGE, [file for file in head.files_of(COVERAGE, ()) if file.last_round == head.round])
+    coverage = db.all(COVERAGE, Snapshot.of(head, shards=()).of_rounds([head.round]))
     whole = "FROM coverage WHERE host IS NULL AND round = $last"
     row = db.arrow(whole, coverage=coverage, last=head.round).to_pylist()[0]
     has_records = any(site.records for site in db.settings.site)

@@ -152,7 +152,7 @@ class Runner:
 
     def _committed_outputs(self, stage: Stage, number: int, shards: Sequence[int]) -> dict[int, Output]:
         with database(self.store) as db:
-            stages = db.all(STAGES, self.store.head().files_of(STAGES))
+            stages = db.all(STAGES, self.store.head())
             rows = db.rows(_OUTPUTS, stages=stages, round=number, stage=stage)
         return {
             shard: Output(counts=counts, started_at=started_at, finished_at=finished_at)

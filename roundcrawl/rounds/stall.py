@@ -41,7 +41,7 @@ def _last_fetch_at(store: Store, head: Commit) -> float:
 
 
 def _resumed_at(store: Store, head: Commit, inbox_keys: list[str]) -> float:
-    rows = parquet.read(store, CONTROLS, head.files_of(CONTROLS), ["action", "created_at"]).to_pylist()
+    rows = parquet.read(store, CONTROLS, head, ["action", "created_at"]).to_pylist()
     committed = [row["created_at"].timestamp() for row in rows if row["action"] == Action.RESUME]
     posted = [inbox.posted_at(key) for key in inbox_keys if inbox.action_of(key) is Action.RESUME]
     return max([0, *committed, *posted])

@@ -10,7 +10,7 @@ from roundcrawl.store.controls import controls_after
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage, files_of, rows_by_shard
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import CATALOG, CHANGES, CHUNKS, COVERAGE, PAGES
+from roundcrawl.store.schema import CATALOG, CHANGES, COVERAGE
 from roundcrawl.store.sql import query
 from roundcrawl.store.upkeep.compaction import merge_piled_up
 
@@ -18,7 +18,7 @@ from roundcrawl.store.upkeep.compaction import merge_piled_up
 def stored_documents(round_: OpenRound, shards: Sequence[int]) -> None:
     started_at = time.time()
     with database(round_.store) as db:
-        entries = db.all(CATALOG, round_.files(Stage.DEDUP, CATALOG, shards))
+        entries = db.all(CATALOG, round_.written(Stage.DEDUP, shards))
         events = query("FROM entries WHERE op IS NOT NULL ORDER BY url_id", entries=entries)
         files = db.write(CHANGES, events, round_.number, by_shard=True)
         counts = db.counts(
@@ -28,8 +28,7 @@ def stored_documents(round_: OpenRound, shards: Sequence[int]) -> None:
             upserts="count(*) FILTER (op = 'upsert')",
             deletes="count(*) FILTER (op = 'delete')",
         )
-        pages = [*round_.head.files_of(PAGES, shards), *round_.files(Stage.LINKS, PAGES, shards)]
-        chunks = save_chunks(db, entries, pages, round_.head.files_of(CHUNKS, shards), round_.number)
+        chunks = save_chunks(db, entries, round_.as_of(Stage.LINKS, shards), round_.number)
         controls = controls_after(round_.store, round_.head, round_.controls(*STANDING))
         totals, counted = shard_totals(db, round_, shards, controls)
         files += [*chunks.files, *counted]

@@ -1,5 +1,7 @@
 """Which copy is kept, over hosts, shards and rounds."""
 
+import pytest
+
 from tests.simweb.model import Reply
 from tests.simweb.pages import article, home, publish
 
@@ -61,6 +63,7 @@ def test_pages_with_little_text_are_copies_only_if_their_bytes_are(web, start):
     assert crawl.sql("SELECT url, copy_of FROM duplicates") == [(site.url("/2-again"), site.url("/2"))]
 
 
+@pytest.mark.usefixtures("both_shard_sizes")
 def test_titles_keep_things_apart_and_the_plain_url_takes_over_from_a_cluttered_one(web, start):
     def page(title, lead):
         return Reply(story(lead).body.replace("<title>Story", f"<title>{title}"))

@@ -71,6 +71,7 @@ def test_what_removes_a_document_and_what_does_not(web, start):
     assert sorted(events) == [("delete", site.url("/missing"), "not_found"), ("upsert", site.url("/forbidden"), "new")]
 
 
+@pytest.mark.usefixtures("both_shard_sizes")
 def test_a_new_robots_rule_removes_pages_that_are_not_due(web, start):
     site = web.site("news")
     home(site, ["/a", "/private/b"])
@@ -106,6 +107,7 @@ def reread_sitemap(crawl, site):
     return sorted(request.target for request in crawl.run() if request.target not in ("/robots.txt", "/sitemap.xml"))
 
 
+@pytest.mark.usefixtures("both_shard_sizes")
 def test_new_entries_and_newer_lastmods_are_hints(web, start):
     site = web.site("news")
     for target in ("/", "/old", "/newer", "/added"):

@@ -13,8 +13,9 @@ from roundcrawl.extract.layout import parts_of
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import arrow_schema, to_arrow, to_batches
 from roundcrawl.store.database import Database, TempTable
-from roundcrawl.store.manifests import DataFile, files_of_rounds
+from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import CHUNK_CHANGES, CHUNKS, PAGES
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import Relation, queries_beside
 
 _sql = queries_beside(__file__)
@@ -32,12 +33,10 @@ class SavedChunks:
     counts: dict[int, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))  # by shard
 
 
-def save_chunks(
-    db: Database, catalog: Relation, pages: Sequence[DataFile], chunks: Sequence[DataFile], round_: int
-) -> SavedChunks:
+def save_chunks(db: Database, catalog: Relation, tables: Snapshot, round_: int) -> SavedChunks:
     """Cut the round's documents into chunks, and write the chunks and their events.
 
-    `catalog` has the round's entries. `pages` are all files of pages, the round's too, and `chunks` the store's.
+    `catalog` has the round's entries. `tables` has all pages, the round's too, and the committed chunks.
     """
     saved, entries = SavedChunks(), db.materialize(_ENTRIES, catalog=catalog)
     if not entries.count:
@@ -46,7 +45,7 @@ def save_chunks(
     shards = dict(db.rows("SELECT url_id, shard FROM entries", entries=entries))
 
     def versions() -> Iterator[pa.RecordBatch]:
-        for batch in db.batches(_versions(db, entries, pages, chunks), _PAGES_AT_ONCE):
+        for batch in db.batches(_versions(db, entries, tables), _PAGES_AT_ONCE):
             rows = []
             for row in batch.to_pylist():
                 row["shard"] = shards[row["url_id"]]
@@ -65,20 +64,20 @@ def save_chunks(
     return saved
 
 
-def _versions(db: Database, entries: TempTable, pages: Sequence[DataFile], chunks: Sequence[DataFile]) -> Relation:
+def _versions(db: Database, entries: TempTable, tables: Snapshot) -> Relation:
     """Opens no file that it can do without: a new document has no chunks yet, and most pages are the round's own."""
     rounds = db.column("SELECT DISTINCT page_round FROM entries WHERE is_kept", entries=entries)
     are_new = db.value("SELECT bool_and(reason IS NOT DISTINCT FROM 'new') FROM entries", entries=entries)
-    earlier = db.all(CHUNKS, []) if are_new else _last_chunks(db, entries, chunks)
-    return _sql("versions", entries=entries, pages=db.all(PAGES, files_of_rounds(rounds, pages)), earlier=earlier)
+    earlier = db.all(CHUNKS, []) if are_new else _last_chunks(db, entries, tables)
+    return _sql("versions", entries=entries, pages=db.all(PAGES, tables.of_rounds(rounds)), earlier=earlier)
 
 
-def _last_chunks(db: Database, entries: TempTable, chunks: Sequence[DataFile]) -> TempTable:
+def _last_chunks(db: Database, entries: TempTable, tables: Snapshot) -> TempTable:
     """Of other documents only the ids are read, except those in the same row groups."""
-    latest = db.materialize(_LATEST, chunks=db.all(CHUNKS, chunks), entries=entries)
+    latest = db.materialize(_LATEST, chunks=db.all(CHUNKS, tables), entries=entries)
     wanted = db.arrow(latest)
-    files = files_of_rounds(wanted["round"].unique().to_pylist(), chunks)
-    batches = parquet.batches(db.store, CHUNKS, files, url_ids=wanted["url_id"].combine_chunks())
+    needed = tables.of_rounds(wanted["round"].unique().to_pylist())
+    batches = parquet.batches(db.store, CHUNKS, needed, url_ids=wanted["url_id"].combine_chunks())
     stored = db.load(pa.RecordBatchReader.from_batches(arrow_schema(CHUNKS), batches))
     return db.materialize("FROM stored SEMI JOIN latest USING (url_id, round)", stored=stored, latest=latest)
 
