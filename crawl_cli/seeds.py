@@ -11,7 +11,7 @@ from pathlib import Path
 from crawl_cli.output.terminal import say
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.operate.controls import checked_urls, seed_problem
-from roundcrawl.operate.seeding import Seeds, gathered
+from roundcrawl.operate.seeding import Seeds, gather_seeds
 from roundcrawl.settings import Settings
 from roundcrawl.store.store import Store
 from roundcrawl.web.seeds.lines import BLOCK_BYTES
@@ -34,7 +34,7 @@ class GivenSeeds:
         typed = checked_urls(words, store.settings) if words else []
         if note := credentials_warning(words):
             say(note)
-        return gathered(store, chain(typed, *(self._from_file(name, store.settings) for name in self._args.seeds)))
+        return gather_seeds(store, chain(typed, *(self._from_file(name, store.settings) for name in self._args.seeds)))
 
     def require_whole(self) -> None:
         if names := ", ".join(self._partly_read):

@@ -4,7 +4,7 @@ import shlex
 from argparse import Namespace
 
 from crawl_cli.output.terminal import say
-from roundcrawl.operate.recorded_settings import Opened, open_store, remember
+from roundcrawl.operate.recorded_settings import OpenedStore, open_store, save_settings
 from roundcrawl.operate.startup import report_recorded, report_settings_file
 from roundcrawl.settings.loading import overridden_keys
 from roundcrawl.settings.model import Settings
@@ -16,7 +16,7 @@ def location_of(args: Namespace) -> str:
     return DEFAULT_STORE if args.store is None else str(args.store)
 
 
-def opened(args: Namespace, *, replaces_demo: bool = False) -> Opened:
+def opened(args: Namespace, *, replaces_demo: bool = False) -> OpenedStore:
     """Open the store with the settings in force, and say what is surprising about the settings file."""
     found = open_store(location_of(args), args.config, args.set, replaces_demo=replaces_demo)
     report_settings_file(found, say)
@@ -27,9 +27,9 @@ def store_of(args: Namespace) -> Store:
     return opened(args).store
 
 
-def record_settings(found: Opened) -> None:
+def record_settings(found: OpenedStore) -> None:
     """Record the settings in the store, and say what --set leaves behind for later commands."""
-    report_recorded(found, remember(found.store), say)
+    report_recorded(found, save_settings(found.store), say)
 
 
 def command_for(args: Namespace, words: str) -> str:

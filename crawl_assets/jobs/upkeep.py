@@ -11,7 +11,7 @@ from crawl_resources.names import Names
 from crawl_resources.partitions import register
 from roundcrawl.operate import prune as pruning
 from roundcrawl.operate import upkeep
-from roundcrawl.operate.recorded_settings import remember
+from roundcrawl.operate.recorded_settings import save_settings
 from roundcrawl.rounds.runner import Runner
 
 
@@ -22,7 +22,7 @@ def reprocess(names: Names) -> dg.JobDefinition:
         with reporting_errors():
             reporter = Reporter.in_run(context, names, crawl_of(context, names))
             operator = operator_for(names, reporter.store, config)
-            remember(reporter.store)
+            save_settings(reporter.store)
             with Runner(reporter.store) as runner:
                 stale = upkeep.reprocess(runner, operator)
             reporter.rounds()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from crawl_cli.stores import location_of, opened
 from roundcrawl.model.wording import printable
-from roundcrawl.operate.recorded_settings import Opened, open_with_file
+from roundcrawl.operate.recorded_settings import OpenedStore, open_with_file
 from roundcrawl.settings.loading import settings_file
 from roundcrawl.settings.record import FOR_GOOD_DAYS, RecalledSettings, SettingsRecord, differences_from_defaults
 from roundcrawl.settings.writing import as_toml
@@ -32,7 +32,7 @@ def _is_stdout(file: Path | None) -> bool:
     return False
 
 
-def _notes(found: Opened, has_overrides: bool) -> Iterator[str]:
+def _notes(found: OpenedStore, has_overrides: bool) -> Iterator[str]:
     on_top = ", with --set on top." if has_overrides else "."
     if found.file:
         yield f"From {found.file}{on_top}"

@@ -8,7 +8,7 @@ from roundcrawl.model.wording import counted
 from roundcrawl.operate import upkeep
 from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.preflight import check_extraction
-from roundcrawl.operate.recorded_settings import open_store, remember
+from roundcrawl.operate.recorded_settings import open_store, save_settings
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings.record import FOR_GOOD_DAYS
 
@@ -27,7 +27,7 @@ def compact(args: Namespace) -> None:
     """What --set gives, such as a grace period of 0, counts for this once."""
     found = opened(args)
     if found.file:
-        remember(open_store(location_of(args), args.config).store)
+        save_settings(open_store(location_of(args), args.config).store)
     done = upkeep.compact(found.store)
     if found.store.settings.archive_days == FOR_GOOD_DAYS:
         say("The store has not recorded its archive_days, so nothing has expired. Give the crawl's --config FILE.")

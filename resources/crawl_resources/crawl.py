@@ -11,7 +11,7 @@ from crawl_resources.hidden_settings import hide_secrets, reveal_secrets
 from crawl_resources.names import Names
 from crawl_resources.run_leases import holding_run_lease
 from roundcrawl.errors import CrawlError
-from roundcrawl.operate.recorded_settings import Opened, open_store
+from roundcrawl.operate.recorded_settings import OpenedStore, open_store
 from roundcrawl.store import inbox
 from roundcrawl.store.store import DEFAULT_STORE, Store
 
@@ -41,7 +41,7 @@ class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
         """With one request, where `store` takes several."""
         return inbox.keys(self.store_without_settings())
 
-    def _opened(self) -> Opened:
+    def _opened(self) -> OpenedStore:
         """The first seed clears a demo away, and the real crawl must not inherit its settings."""
         overrides = reveal_secrets(self.overrides)
         return open_store(self.location, self.config_file, overrides, self._s3_client(), replaces_demo=True)

@@ -12,7 +12,7 @@ from roundcrawl.model.controls import Action
 from roundcrawl.operate import startup
 from roundcrawl.operate.answers import Answer, ControlPanel
 from roundcrawl.operate.controls import Operator, checked_urls, each_checked
-from roundcrawl.operate.seeding import gathered
+from roundcrawl.operate.seeding import gather_seeds
 from roundcrawl.query.connection import querying
 from roundcrawl.query.controls import posted_controls
 from roundcrawl.store import inbox
@@ -29,7 +29,7 @@ def add_seeds(instance: dg.DagsterInstance, names: Names, operator: Operator, ty
         """The instance is in use, so it stays. It only forgets that the demo's assets were materialized."""
         instance.wipe_assets([key for key in map(names.key, ASSETS) if instance.has_asset_key(key)])
 
-    with gathered(store, each_checked(typed, store.settings)) as seeds:
+    with gather_seeds(store, each_checked(typed, store.settings)) as seeds:
         startup.add_seeds(operator, seeds, notes.append, forget_runs=forget_demo)
     register(instance, names, store, store.head())
     if note := credentials_warning(typed):

@@ -17,6 +17,8 @@ _SHOWN_HOSTS = 10
 
 @dataclass(frozen=True)
 class Answer:
+    """What the operator is told after a control has been posted."""
+
     lines: tuple[str, ...]
     took_effect: bool = True  # False if the crawl will do just what it would have done without the control
 
@@ -33,6 +35,7 @@ class ControlPanel:
         return self._needs_a_round(f"Added {counted(count, 'seed')}.")
 
     def unseed(self, words: Iterable[str]) -> Answer:
+        """Withdraw the seeds that `words` name, and say how many URLs and documents leave the scope."""
         from roundcrawl.operate.verdicts import verdicts_on  # loads Arrow, which the other controls do without
 
         store = self.operator.store
@@ -64,6 +67,7 @@ class ControlPanel:
         return self._needs_a_round(f"Queued.{whole}")
 
     def accept(self, typed_host: str) -> Answer:
+        """Let a host's held changes through, or say that it has none."""
         store, host = self.operator.store, whole_host(typed_host, "accept")
         with querying(store) as connection:
             held = held_hosts(connection, store.settings.hold_days)

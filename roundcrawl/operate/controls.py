@@ -9,7 +9,7 @@ from typing import Any
 
 from roundcrawl.errors import InputError
 from roundcrawl.model.controls import Action, Control, Controls
-from roundcrawl.operate.seeding import Seeds, gathered, inbox_items
+from roundcrawl.operate.seeding import Seeds, gather_seeds, inbox_items
 from roundcrawl.operate.unseed import seeds_named
 from roundcrawl.policy.pace import LONGEST_WAIT_SECONDS
 from roundcrawl.settings import Settings
@@ -40,7 +40,7 @@ class Operator:
     reason: str | None = None
 
     def seed(self, urls: Iterable[str]) -> str:
-        with gathered(self.store, each_checked(urls, self.store.settings)) as seeds:
+        with gather_seeds(self.store, each_checked(urls, self.store.settings)) as seeds:
             return self.post_seeds(seeds)
 
     def post_seeds(self, seeds: Seeds) -> str:

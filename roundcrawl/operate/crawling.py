@@ -5,7 +5,7 @@ from collections.abc import Callable
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.preflight import check_extraction, check_fetching
-from roundcrawl.operate.recorded_settings import Opened
+from roundcrawl.operate.recorded_settings import OpenedStore
 from roundcrawl.operate.seeding import Seeds
 from roundcrawl.operate.startup import add_seeds, report_recorded
 from roundcrawl.query.followers import catch_up_followers
@@ -16,7 +16,7 @@ _GIVE_SEEDS = "give a URL to start from"
 
 
 def prepare_crawl(
-    found: Opened, seeds: Seeds, info: Callable[[str], None], warn: Callable[[str], None], *, watch: bool = False
+    found: OpenedStore, seeds: Seeds, info: Callable[[str], None], warn: Callable[[str], None], *, watch: bool = False
 ) -> None:
     """Check everything that could stop the crawl, and only then make the store and post `seeds`."""
     store = found.store

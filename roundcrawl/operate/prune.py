@@ -3,7 +3,7 @@
 from roundcrawl.errors import CrawlError
 from roundcrawl.model.reasons import OUT_OF_SCOPE
 from roundcrawl.operate.controls import Operator
-from roundcrawl.operate.recorded_settings import remember
+from roundcrawl.operate.recorded_settings import save_settings
 from roundcrawl.operate.verdicts import UrlCount, verdicts_on
 from roundcrawl.query.connection import querying
 from roundcrawl.rounds.runner import Runner
@@ -27,7 +27,7 @@ def prune(runner: Runner, operator: Operator) -> int:
     theirs = (head.plan and head.plan.rules) or head.rules
     if theirs and theirs.admission != ours and store.blobs.is_leased(leases.CRAWL):
         raise CrawlError(f"{_OTHER_RULES} with these settings, and then prune")
-    remember(store)
+    save_settings(store)
     runner.settle(operator.prune())
     with querying(store) as connection:
         query = "SELECT count(*) FROM changes WHERE reason = ? AND round > ?"

@@ -18,7 +18,7 @@ from roundcrawl.net.open_files import restoring_limit
 from roundcrawl.operate.controls import each_checked
 from roundcrawl.operate.crawling import finish_crawl, prepare_crawl
 from roundcrawl.operate.recorded_settings import open_store
-from roundcrawl.operate.seeding import gathered
+from roundcrawl.operate.seeding import gather_seeds
 from roundcrawl.operate.startup import report_settings_file
 from roundcrawl.rounds.loop import run_crawl
 from roundcrawl.rounds.observer import Observer
@@ -51,7 +51,7 @@ def crawl(
     store = found.store
     report_settings_file(found, _warn)
     with restoring_limit():
-        with gathered(store, each_checked(typed, store.settings) if typed else ()) as checked:
+        with gather_seeds(store, each_checked(typed, store.settings) if typed else ()) as checked:
             prepare_crawl(found, checked, _info, _warn)
         if note := credentials_warning(typed):
             _warn(note)

@@ -26,7 +26,7 @@ from roundcrawl.web.urls import names_a_path
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenedStore:
     """A store with the settings in force, and what the user should be told about where they came from."""
 
     store: Store
@@ -44,7 +44,7 @@ def open_store(
     s3_client: Any = None,
     *,
     replaces_demo: bool = False,
-) -> Opened:
+) -> OpenedStore:
     """Open a store without writing to it. With `replaces_demo`, a store that holds the demo counts as new."""
     file = settings_file(config)
     return open_with_file(location, file, overrides, s3_client, replaces_demo=replaces_demo, is_named=bool(config))
@@ -58,7 +58,7 @@ def open_with_file(
     *,
     replaces_demo: bool = False,
     is_named: bool = True,
-) -> Opened:
+) -> OpenedStore:
     """Like `open_store`, for a settings file that has been found. `is_named` says that the user chose it."""
     given = read_settings(file) if file else {}
     store = Store.at(location, settings_from(given, overrides) if file else None, s3_client)
@@ -91,10 +91,10 @@ def open_with_file(
     with_paths = (
         [site["host"] for site in given.get("site", ()) if names_a_path(site["host"])] if "site" not in keys else []
     )
-    return Opened(store.with_settings(settings), file, record, differing, missing, with_paths)
+    return OpenedStore(store.with_settings(settings), file, record, differing, missing, with_paths)
 
 
-def remember(store: Store, *, crawls: bool = False) -> list[str]:
+def save_settings(store: Store, *, crawls: bool = False) -> list[str]:
     """Record the store's settings, and describe what that changed.
 
     Only a crawl (`crawls`) clears the list of settings that were in use but could not be recorded.

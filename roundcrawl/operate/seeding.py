@@ -31,7 +31,7 @@ class Seeds:
 
 
 @contextmanager
-def gathered(store: Store, urls: Iterable[str]) -> Iterator[Seeds]:
+def gather_seeds(store: Store, urls: Iterable[str]) -> Iterator[Seeds]:
     """Read all of `urls` and drop repeats. A long list spills to a temporary folder. The store need not exist yet."""
     urls = iter(urls)
     first = list(islice(urls, _MOST_IN_A_SHORT_LIST + 1))

@@ -7,7 +7,7 @@ from pathlib import Path
 from roundcrawl.errors import CrawlError
 from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.new_hosts import restore_pace_for
-from roundcrawl.operate.recorded_settings import Opened, remember
+from roundcrawl.operate.recorded_settings import OpenedStore, save_settings
 from roundcrawl.operate.seeding import Seeds
 from roundcrawl.query.views import create_store
 from roundcrawl.settings.record import RecalledSettings, SettingsRecord, differences_from_defaults
@@ -55,13 +55,13 @@ def add_seeds(
         warn(f"This store has {shards} shards, whatever the setting says. `roundcrawl reshard N` changes that.")
     if pace_note := restore_pace_for(store, seeds):
         warn(pace_note)
-    changes = remember(store, crawls=crawls)
+    changes = save_settings(store, crawls=crawls)
     if seeds.count:
         operator.post_seeds(seeds)
     return [line for line in changes if line not in (pace_note or "")]
 
 
-def report_settings_file(found: Opened, warn: Callable[[str], None]) -> None:
+def report_settings_file(found: OpenedStore, warn: Callable[[str], None]) -> None:
     """Say where the settings file differs from what the store has recorded, or may not do what its author expects."""
     _report_list(warn, f"{found.file} differs from the settings that the store has recorded:", found.differences)
     if isinstance(settings := found.store.settings, RecalledSettings) and (file := settings.unused_file):
@@ -70,7 +70,9 @@ def report_settings_file(found: Opened, warn: Callable[[str], None]) -> None:
         warn(f"The [[site]] table for {host!r} covers that whole host. To match a path, use include or exclude.")
 
 
-def report_recorded(found: Opened, changes: list[str], info: Callable[[str], None], *, crawls: bool = False) -> None:
+def report_recorded(
+    found: OpenedStore, changes: list[str], info: Callable[[str], None], *, crawls: bool = False
+) -> None:
     """Say which `changes` did not come from the file, and which settings a crawl with no file runs under."""
     _report_list(info, "Recorded for later commands too:", [line for line in changes if line not in found.differences])
     if not found.file and (crawls or found.record is None):

@@ -46,7 +46,7 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class Summary:
-    """How a crawl stands, in figures and in words. `roundcrawl.crawl` returns one."""
+    """How a crawl stands, in figures and in sentences."""
 
     outcome: Outcome
     documents: int
@@ -106,7 +106,7 @@ def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
 
 
 def what_is_due(store: Store, how_to: HowTo) -> tuple[Outcome, str]:
-    """The last line of a summary, which takes no query."""
+    """Return the outcome as far as the schedule tells it, and the last line of a summary. This runs no query."""
     now = time.time()
     if (until := controls_in_force(store).paused_until()) > now:
         return Outcome.PAUSED, f"{why_waiting(Wait(until, is_paused=True))} To go on: {how_to('resume')}"
@@ -119,6 +119,7 @@ def what_is_due(store: Store, how_to: HowTo) -> tuple[Outcome, str]:
 
 
 def why_waiting(step: Wait) -> str:
+    """Say in a sentence why no round starts, and until when."""
     if step.until == math.inf:
         return "The crawl is paused." if step.is_paused else "Nothing is due, and nothing will be."
     until = when(datetime.fromtimestamp(step.until, UTC))
@@ -126,7 +127,7 @@ def why_waiting(step: Wait) -> str:
 
 
 def _behind_blocks(connection: DuckDBPyConnection, controls: Controls, now: float) -> dict[str, int]:
-    """How many pages wait behind each block, most first. A purged host is meant to stay away."""
+    """Count the pages that wait behind each block, most first. Purged hosts are not counted."""
     targets = [control.host for control in controls.standing(now) if control.action is Action.BLOCK]
     return dict(execute_query(connection, _sql("behind_blocks", targets=targets)).fetchall()) if targets else {}
 

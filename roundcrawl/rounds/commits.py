@@ -43,7 +43,7 @@ def open_round(store: Store, *, fetching: bool = True) -> OpenRound:
         if head.plan:
             return None
         if not set(head.taken).isdisjoint(inbox.keys(store)):
-            after_commit(store)
+            finish_commit(store)
         changes: dict[str, Any] = {}
         if not head.files_of(schema.SUFFIXES):  # the first round pins the list
             changes["files"] = [*head.files, *write_installed(store, head.round + 1)]
@@ -86,13 +86,13 @@ def commit_round(store: Store, number: int) -> None:
     before = store.head()
     if made := store.commit(change):
         replaced = set(before.files) - set(made.files)  # before a purge waits for `compact`, which sweeps their lists
-        after_commit(store)
+        finish_commit(store)
         if replaced and (lease := leases.take_unless_held(store, leases.UPKEEP)):
             with lease:
                 sweep(store, store.settings.grace_seconds)
 
 
-def after_commit(store: Store) -> None:
+def finish_commit(store: Store) -> None:
     """Publish the views, finish a purge, and delete the inbox items that the last round took.
 
     The items go last: one that is still there tells the next process to do all this again.

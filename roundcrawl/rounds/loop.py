@@ -6,7 +6,7 @@ import time
 
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.frontier.intake.access import access_has_changed
-from roundcrawl.rounds.commits import after_commit
+from roundcrawl.rounds.commits import finish_commit
 from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.rounds.observer import Observer
 from roundcrawl.rounds.runner import Runner
@@ -42,7 +42,7 @@ def run_crawl(
     with lease, Runner(store.under(lease), progress) as runner:
         if watch or not _is_idle(store):
             runner.parsing.pool.start()  # the parsers load their libraries while the batch is chosen
-        after_commit(store)
+        finish_commit(store)
         run_due_rounds(runner, observer, max_rounds=max_rounds, watch=watch)
 
 

@@ -12,7 +12,7 @@ from roundcrawl.fetch.progress import Progress
 from roundcrawl.frontier.intake.seeding import seeds_by_shard
 from roundcrawl.query.followers import catch_up_followers
 from roundcrawl.render.chromium import find_chromium
-from roundcrawl.rounds.commits import after_commit, commit_round, open_round
+from roundcrawl.rounds.commits import commit_round, finish_commit, open_round
 from roundcrawl.rounds.next_step import matches_by_shard
 from roundcrawl.rounds.observer import Observer
 from roundcrawl.settings import Settings
@@ -118,7 +118,7 @@ class Runner:
         while key in inbox.keys(self.store):
             if lease := self.store.blobs.try_lease(leases.CRAWL):
                 with lease:
-                    after_commit(self.store)
+                    finish_commit(self.store)
                     if key in inbox.keys(self.store):
                         self.run_round(fetching=False)
             else:

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from roundcrawl.operate.recorded_settings import remember
+from roundcrawl.operate.recorded_settings import save_settings
 from roundcrawl.query.connection import connect
 from roundcrawl.query.views import create_store
-from roundcrawl.rounds.commits import after_commit
+from roundcrawl.rounds.commits import finish_commit
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
@@ -47,8 +47,8 @@ def crawl_on(runner, store):
     """As `roundcrawl crawl` does, to the end of the round after the open one."""
     runner.store = store
     create_store(store)
-    remember(store, crawls=True)
-    after_commit(store)
+    save_settings(store, crawls=True)
+    finish_commit(store)
     while store.head().round <= ROUND:
         runner.run_round()
 

@@ -16,7 +16,7 @@ from roundcrawl.operate import upkeep
 from roundcrawl.operate.controls import Operator
 from roundcrawl.query.connection import connect
 from roundcrawl.query.views import views_script
-from roundcrawl.rounds.commits import after_commit, open_round
+from roundcrawl.rounds.commits import finish_commit, open_round
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_after
@@ -70,11 +70,11 @@ def resume(step, runner):
     if step == "compact":
         upkeep.compact(store)
     elif step == "reshard":
-        after_commit(store)
+        finish_commit(store)
         for key in inbox.keys(store):
             runner.settle(key)
     else:
-        after_commit(store)
+        finish_commit(store)
         if store.head().round < ROUND:
             runner.run_round()
 

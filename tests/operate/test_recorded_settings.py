@@ -13,7 +13,7 @@ from crawl_assets.definitions import defs
 from crawl_cli.main import main
 from crawl_resources import CrawlResource
 from roundcrawl.errors import InputError
-from roundcrawl.operate.recorded_settings import open_store, remember
+from roundcrawl.operate.recorded_settings import open_store, save_settings
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.settings import Settings, Site, load_settings
 from roundcrawl.settings.sensitivity import Sensitivity, flags_of
@@ -147,7 +147,7 @@ def test_a_record_that_was_tampered_with_is_not_obeyed():
 )
 def test_a_crawl_without_the_file_asks_for_what_the_last_one_needed(capsys, settings, named, override):
     store = created(**settings)
-    remember(open_store("crawl-store").store)  # as `seed` does
+    save_settings(open_store("crawl-store").store)  # as `seed` does
     before = store.head()
     assert main(["crawl"]) == 2
     assert named in (said := capsys.readouterr().err)
