@@ -51,7 +51,7 @@ class Lender:
         granted = {note.loan for note in notes if note.step is Step.GRANTED}
         for asked in open_loans(notes):
             is_ours = self.round_.shard_of(asked.host) in self.shards
-            if is_ours and asked.loan not in granted and not self.limiter.has_request_in_flight(asked.host):
+            if is_ours and asked.loan not in granted and not self.limiter.scheduler.is_in_flight(asked.host):
                 await asyncio.to_thread(self._notes.write, asked.answer(Step.GRANTED, self.record_of(asked.host)))
 
 

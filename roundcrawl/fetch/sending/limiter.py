@@ -87,9 +87,6 @@ class RequestLimiter:
             if note.step is Step.RETURNED:
                 self._returned[note.host].append(note)
 
-    def has_request_in_flight(self, host: str) -> bool:
-        return self.scheduler.is_in_flight(host)
-
     def crowded_addresses(self) -> set[str]:
         most = max(2, _CROWDED_SECONDS * self.settings.ip_requests_per_second)
         return {address for address, count in self._queued.items() if count > most}

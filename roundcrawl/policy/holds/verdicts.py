@@ -84,7 +84,8 @@ class _HostJudge:
             visit = self._host.visits.get(url_id)
             if visit is None or url_id in staying or not (visit.gave_page or url_id in self._evidence.sighted):
                 continue
-            if _has_passed(hold) and visit.gave_page and visit.after.content_hash == visit.before.content_hash:
+            has_passed = hold.state == HoldState.PASSED and hold.seen_at >= hold.since_at
+            if has_passed and visit.gave_page and visit.after.content_hash == visit.before.content_hash:
                 continue
             mended += visit.gave_page and hold.document is not None
             self._end(change.earlier.pop(url_id))
@@ -162,7 +163,9 @@ class _HostJudge:
         """Accept a change of a few pages if other pages show that the site works, or else schedule witnesses."""
         evidence, was_doubted = self._evidence, change.state == HoldState.DOUBTED
         if any(map(_is_short_and_new, change.seen)) and evidence.lacks_witness(change):
-            change.seen = [_doubted(each) if _is_short_and_new(each) else each for each in change.seen]
+            change.seen = [
+                replace(each, doubt=Doubt.SECOND_LOOK) if _is_short_and_new(each) else each for each in change.seen
+            ]
         waiting = [each for each in change.seen if each.doubt is not Doubt.NONE and not evidence.vouches(change, each)]
         may_be_many = bool(change.newly_affected) and change.documents >= MANY and not evidence.is_healthy_since(change)
         asks = (waiting or may_be_many) and not is_over and change.example.reason not in OWNER_REQUESTED
@@ -246,11 +249,3 @@ class _HostJudge:
 
 def _is_short_and_new(sighting: Sighting) -> bool:
     return sighting.is_short and sighting.hold.document is None
-
-
-def _doubted(sighting: Sighting) -> Sighting:
-    return replace(sighting, doubt=Doubt.SECOND_LOOK)
-
-
-def _has_passed(hold: Hold) -> bool:
-    return hold.state == HoldState.PASSED and hold.seen_at >= hold.since_at
