@@ -4,7 +4,7 @@ import pytest
 
 from roundcrawl.errors import InputError
 from roundcrawl.fetch import subdomains
-from roundcrawl.fetch.sending import silence
+from roundcrawl.fetch.sending import unresponsive_hosts
 from tests.simweb.model import Reply
 from tests.simweb.pages import article, home, publish
 
@@ -21,7 +21,7 @@ def first_page(web, site):
 
 
 def test_silent_hosts_hold_up_no_chain_and_a_slow_one_gets_its_whole_timeout_in_the_end(web, start, monkeypatch):
-    monkeypatch.setattr(silence, "_SILENT_SECONDS", 0.5)
+    monkeypatch.setattr(unresponsive_hosts, "_SILENT_SECONDS", 0.5)
     chain, slow = chain_of(web, 2), web.site("slow")
 
     def slow_once(_):

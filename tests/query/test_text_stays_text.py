@@ -9,7 +9,7 @@ import turbohtml
 from roundcrawl.operate.controls import Operator
 from roundcrawl.query.report import report_page
 from roundcrawl.query.report.markup import table, tag
-from roundcrawl.query.report.plots import bars
+from roundcrawl.query.report.plots import bar_chart
 from tests.support.town import HOSTILE, HOSTILE_PATH
 
 TITLE = "SELECT title FROM documents WHERE url LIKE '%brien%'"
@@ -53,7 +53,7 @@ def test_a_formula_after_a_semicolon_stays_in_its_cell(town, command):
 
 def test_markup_in_a_value_is_shown_and_not_obeyed():
     value = '"></td></title></svg><script>alert(1)</script>'
-    built = tag("div", table(["a", "b"], [[value, tag("div", value)]], if_empty=""), bars({value: 1}), title=value)
+    built = tag("div", table(["a", "b"], [[value, tag("div", value)]], if_empty=""), bar_chart({value: 1}), title=value)
     tree = turbohtml.parse(built)
     assert tree.select("script") == []
     assert [cell.text for cell in tree.select("td, text.name")] == [value] * 3
