@@ -24,7 +24,10 @@ MARKER = "quince marmalade affidavit"
 
 def marked(key, links=()):
     lead = f'<p>It speaks of the {MARKER}, <a href="/">{MARKER}</a>.</p>'
-    return Reply(article(key, links, lead=lead).replace("<title>", f"<title>{MARKER} "), headers={"X-About": MARKER})
+    return Reply(
+        article(key, links, lead=lead).replace("<title>", f"<title>{MARKER} "),
+        headers={"X-About": MARKER, "ETag": f'"{MARKER} {key}"'},
+    )
 
 
 def holders(location):

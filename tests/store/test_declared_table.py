@@ -16,7 +16,7 @@ from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import FETCHED_AT, HOST, ROUND, SHARD, TABLES, URL_ID, Column, Retention, Table
+from roundcrawl.store.schema import FETCHED_AT, HOST, ROUND, SHARD, TABLES, URL_ID, Column, Expiry, Retention, Table
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.verify import verify
 
@@ -102,6 +102,21 @@ def test_a_purge_reaches_the_replaced_rows_of_a_table_with_a_key(tmp_path):
 
     assert on_disk(store) == ["kept, first", "kept, second"]
     assert queried(store) == ["kept, second"]
+
+
+def test_a_key_that_has_expired_goes_with_all_its_rows(tmp_path):
+    lifecycle = {"written_by": (Stage.LINKS,), "retention": Retention.LATEST, "page_text": True}
+    expiry = Expiry("summary = 'ended' AND epoch(fetched_at) <= $now")
+    table = Table("summaries", "", COLUMNS, **lifecycle, key="url_id", sharded=True, expiry=expiry)
+    store = Store.at(str(tmp_path), Settings(shards=1, grace_seconds=0))
+    store.create()
+    run_round(store, table, {1: "ended", 2: "first"})
+    compact(store)
+    assert on_disk(store) == ["first"]
+
+    run_round(store, table, {1: "begun again", 2: "ended"})
+    compact(store)
+    assert queried(store) == on_disk(store) == ["begun again"]
 
 
 def test_a_declaration_that_could_not_be_purged_is_refused():

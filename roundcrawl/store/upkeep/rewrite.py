@@ -53,7 +53,8 @@ def without_hosts(store: Store, files: Sequence[DataFile], hosts: Collection[str
 
     def cleaned(file: DataFile) -> list[DataFile]:
         table = schema.TABLES[file.table]
-        if not table.page_text:
+        may_have_host = not file.hosts or any(file.hosts[0] <= host <= file.hosts[1] for host in hosts)
+        if not (table.page_text and may_have_host):
             return [file]
         rows = np.flatnonzero(pc.is_in(parquet.read(store, table, [file], ["host"])["host"], purged).to_numpy())
         if not len(rows):
