@@ -62,6 +62,7 @@ def crawl_definitions(
 
 
 def definitions_of(names: Names, crawl: CrawlResource) -> dg.Definitions:
+    """Define all the assets, jobs, sensors and schedules of one crawl."""
     settings = _settings_at_load(crawl)
     start, parts, compacting = start_round(names), [*round_halves(names), match_round(names)], compact(names)
     return dg.Definitions(
@@ -81,7 +82,7 @@ def definitions_of(names: Names, crawl: CrawlResource) -> dg.Definitions:
 
 
 def _claim_store(name: str, crawl: CrawlResource) -> None:
-    """Two crawls on one store would each have the other's pages, and fetch them under their own rules."""
+    """Refuse a second crawl on one store: each would fetch the other's pages under its own rules."""
     is_remote = "://" in crawl.location
     place = crawl.location.rstrip("/") if is_remote else str(Path(crawl.location).expanduser().resolve())
 
@@ -96,7 +97,7 @@ def _claim_store(name: str, crawl: CrawlResource) -> None:
 
 
 def _settings_at_load(crawl: CrawlResource) -> Settings:
-    """They decide which assets exist. Bad ones are left to the runs to report, so that the code location loads."""
+    """Return the settings that decide which assets exist. Bad ones are left for the runs to report."""
     try:
         return crawl.store().settings
     except CrawlError:

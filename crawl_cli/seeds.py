@@ -20,13 +20,14 @@ from roundcrawl.web.seeds.url import credentials_warning
 
 
 class GivenSeeds:
-    """A list that can be read only in part gives the seeds that it can, and fails the command when its work is done."""
+    """The seeds on a command line. Of a damaged list the readable seeds are used, and the command then fails."""
 
     def __init__(self, args: Namespace) -> None:
         self._args = args
         self._partly_read: list[str] = []
 
     def gather(self, store: Store) -> AbstractContextManager[Seeds]:
+        """Read and check all the seeds, before any of them is posted."""
         words = self._args.urls
         for word in words:
             if Path(word[:255]).is_file():
@@ -37,6 +38,7 @@ class GivenSeeds:
         return gather_seeds(store, chain(typed, *(self._from_file(name, store.settings) for name in self._args.seeds)))
 
     def require_whole(self) -> None:
+        """Raise CrawlError if a list could be read only in part. Call it when the command's work is done."""
         if names := ", ".join(self._partly_read):
             raise CrawlError(
                 f"some seeds of {names} could not be read, and only the others were added: "

@@ -16,7 +16,7 @@ def location_of(args: Namespace) -> str:
     return DEFAULT_STORE if args.store is None else str(args.store)
 
 
-def opened(args: Namespace, *, replaces_demo: bool = False) -> OpenedStore:
+def open_from_flags(args: Namespace, *, replaces_demo: bool = False) -> OpenedStore:
     """Open the store with the settings in force, and say what is surprising about the settings file."""
     found = open_store(location_of(args), args.config, args.set, replaces_demo=replaces_demo)
     report_settings_file(found, say)
@@ -24,7 +24,8 @@ def opened(args: Namespace, *, replaces_demo: bool = False) -> OpenedStore:
 
 
 def store_of(args: Namespace) -> Store:
-    return opened(args).store
+    """Return the store that the flags name, with the settings in force."""
+    return open_from_flags(args).store
 
 
 def record_settings(found: OpenedStore) -> None:
@@ -33,7 +34,7 @@ def record_settings(found: OpenedStore) -> None:
 
 
 def command_for(args: Namespace, words: str) -> str:
-    """A command that the user can paste, on the same store and with the same settings. Secrets are not repeated."""
+    """Return a command that the user can paste, with the same store and settings. Secrets are left out."""
     flags = [] if args.store is None else ["--store", args.store]
     flags += ["--config", args.config] if args.config else []
     line = f"roundcrawl {words} {shlex.join(flags)}".strip()

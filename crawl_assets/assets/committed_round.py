@@ -22,11 +22,12 @@ from roundcrawl.store.manifests import Stage
 
 
 def after_stages(names: Names) -> dg.AssetDep:
-    """The default, every partition, has Dagster look each one up in every run."""
+    """Return a dependency on the last stage's last partition. By default, each run would look up every one."""
     return dg.AssetDep(names.key(Stage.DOCUMENTS), partition_mapping=dg.LastPartitionMapping())
 
 
 def committed_round(names: Names) -> dg.AssetsDefinition:
+    """Define the asset that shows the last round's figures, and carries its checks."""
     key = names.key(COMMITTED_ROUND)
 
     @dg.multi_asset(
@@ -61,10 +62,10 @@ def committed_round(names: Names) -> dg.AssetsDefinition:
                 catch_up_followers(store)  # the run that committed the round may not have got that far
             found = review(store, head)
             if is_news:
-                reporter = Reporter(context.instance, names, store, context.instance.report_runless_asset_event)
-                reporter.missed_stages(head, but=head.round if ROUND_TAG in context.run.tags else None)
+                reporter = Reporter.outside_runs(context.instance, names, store)
+                reporter.report_missed_stages(head, except_round=head.round if ROUND_TAG in context.run.tags else None)
                 if SHARDS_TAG not in context.run.tags:  # a fleet leaves what goes through all shards to commit_sensor
-                    reporter.documents()
+                    reporter.report_documents()
         if is_news:
             yield dg.MaterializeResult(asset_key=key, metadata=round_metadata(found, head))
         selected = {check.name for check in context.selected_asset_check_keys}

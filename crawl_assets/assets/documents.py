@@ -12,7 +12,7 @@ from crawl_assets.events.documents import last_versions, product_events, product
 from crawl_assets.events.reporter import Reporter
 from crawl_assets.events.status import STATUS_CHECK, crawl_status, status_spec
 from crawl_assets.events.versions import DATA_VERSION, extractor_version, has_stale_pages
-from crawl_assets.running.rounds import CrawlObserver, tell_outcome
+from crawl_assets.running.rounds import CrawlObserver, log_outcome
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
 from crawl_resources.crawl import CrawlResource, crawl_of
 from crawl_resources.names import CHUNKS, DELTA_TABLE, DOCUMENTS, RECORDS, Names
@@ -36,12 +36,15 @@ _DESCRIPTIONS = {
 
 
 class CrawlForm(dg.Config):
+    """The Launchpad's form for the asset `documents`."""
+
     seeds: list[str] = Field(default=[], description="URLs or host names to add before crawling.")
     max_pages: int | None = Field(default=None, ge=1, description="Stop after so many pages.")
     max_rounds: int | None = Field(default=None, ge=1, description="Stop after so many rounds.")
 
 
 def documents(names: Names, settings: Settings) -> dg.AssetsDefinition:
+    """Define `documents`, which crawls when it is materialized, together with the assets that are made from it."""
     key = names.key(DOCUMENTS)
     specs = [
         dg.AssetSpec(
@@ -87,7 +90,7 @@ def documents(names: Names, settings: Settings) -> dg.AssetsDefinition:
             elif crawls:
                 context.log_event(event)
         if status:
-            tell_outcome(context, status)
+            log_outcome(context, status)
             if is_checked:
                 yield status.as_result()
             else:
@@ -97,6 +100,7 @@ def documents(names: Names, settings: Settings) -> dg.AssetsDefinition:
 
 
 def _crawl(context: dg.AssetExecutionContext, reporter: Reporter, crawl: CrawlResource, form: CrawlForm) -> Work:
+    """Add the seeds, derive stale pages again if the extractor has changed, and crawl until nothing is due."""
     instance, names, store = reporter.instance, reporter.names, reporter.store
     add_declared_seeds(instance, names, store, crawl.seeds)
     if form.seeds:
@@ -113,7 +117,7 @@ def _crawl(context: dg.AssetExecutionContext, reporter: Reporter, crawl: CrawlRe
             context.log.warning(f"The store holds the demo, whose web is gone. Launch {names.of('seed')} first.")
         else:
             run_crawl(store, work.progress, CrawlObserver(reporter, context.log.info), max_rounds=form.max_rounds)
-        reporter.rounds()
+        reporter.report_rounds()
         if work.progress.stop.is_set():
-            reporter.documents()
+            reporter.report_documents()
     return work

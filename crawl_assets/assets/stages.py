@@ -41,6 +41,7 @@ with warnings.catch_warnings():
 
 
 def stage_assets(names: Names, settings: Settings) -> list[dg.AssetsDefinition]:
+    """Define one partitioned asset for each stage of a round, each depending on the one before."""
     stages = stage_names(settings)
     return [_asset(names, settings, stage, before) for before, stage in zip([None, *stages], stages, strict=False)]
 
@@ -71,7 +72,7 @@ def _materialize(context: dg.AssetExecutionContext, names: Names, crawl: CrawlRe
         rounds[number].append(shard)
     store = crawl.store()
     # Outside the run, which a backfill would otherwise credit with partitions that it never asked for.
-    reporter = Reporter(context.instance, names, store, context.instance.report_runless_asset_event)
+    reporter = Reporter.outside_runs(context.instance, names, store)
     if stage == Stage.FRONTIER and 0 in rounds:
         add_declared_seeds(context.instance, names, store, crawl.seeds)
     require_seeds(names, store)
@@ -91,4 +92,4 @@ def _materialize(context: dg.AssetExecutionContext, names: Names, crawl: CrawlRe
             if runner.progress.stop.is_set() and (plan := store.head().plan) and plan.round in rounds:
                 with suppress(CrawlError):  # another run is still fetching, and the round ends after it
                     runner.run_round(RoundObserver(reporter))
-                    reporter.documents()
+                    reporter.report_documents()

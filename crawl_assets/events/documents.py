@@ -30,15 +30,19 @@ _MOST_COUNTED_UNASKED = 500_000  # pages; counting and previewing read them all,
 
 
 class AssetVersions(NamedTuple):
+    """The data version and the code version that Dagster has recorded for an asset."""
+
     data: str | None = None
     code: str | None = None
 
 
 def product_names(settings: Settings) -> list[str]:
+    """Return the names of `documents` and of the assets that are made from it."""
     return [*PREVIEWED, *([DELTA_TABLE] if settings.delta_table else [])]
 
 
 def last_versions(instance: dg.DagsterInstance, names: Names) -> AssetVersions:
+    """Return the versions with which `documents` was last materialized."""
     event = instance.get_latest_materialization_event(names.key(DOCUMENTS))
     tags = (event.tags if event else None) or {}
     return AssetVersions(tags.get(DATA_VERSION), tags.get(CODE_VERSION))
@@ -55,6 +59,7 @@ def is_reported(instance: dg.DagsterInstance, names: Names, store: Store) -> boo
 def product_events(
     names: Names, store: Store, last: AssetVersions, *, is_reprocessed: bool = False, always: bool = False
 ) -> Iterator[dg.AssetMaterialization | dg.AssetObservation]:
+    """Yield a materialization of each product if the documents differ from `last`, or else one observation."""
     state, head, key = {_STATE_TAG: fingerprint(store)}, store.head(), names.key(DOCUMENTS)
     try:
         require_seeds(names, store)

@@ -30,7 +30,7 @@ _TOTALS = """
 
 
 def totals_and_controls(store: Store, connection: DuckDBPyConnection) -> dict[str, Any]:
-    """The controls in force and the crawl's totals, which change even while the documents do not."""
+    """Return the crawl's totals and the controls in force, which change even while the documents do not."""
     (totals,) = stream_rows(connection, _TOTALS)
     orders = orders_in_force(store, posted_controls(store, STANDING), time.time())
     known = {name: total for name, total in totals.items() if total is not None}
@@ -38,6 +38,7 @@ def totals_and_controls(store: Store, connection: DuckDBPyConnection) -> dict[st
 
 
 def view_metadata(connection: DuckDBPyConnection, name: str, *, with_rows: bool) -> dict[str, Any]:
+    """Return a view's columns as asset metadata. `with_rows` adds its row count and a preview."""
     meanings, described = VIEWS[name].columns, connection.execute(f"DESCRIBE {name}").fetchall()
     columns = [dg.TableColumn(each, kind, meanings[each]) for each, kind, *_ in described]
     return {"dagster/column_schema": dg.TableSchema(columns)} | (_rows(connection, name) if with_rows else {})

@@ -26,6 +26,8 @@ _MOST_MISSED_PARTITIONS = 100  # of each stage at a time, since Dagster ends a t
 
 @dataclass(frozen=True)
 class Reporter:
+    """A reporter turns the state of a store into Dagster's events, and hands each to `emit`."""
+
     instance: dg.DagsterInstance
     names: Names
     store: Store
@@ -35,42 +37,52 @@ class Reporter:
 
     @classmethod
     def in_run(cls, context: Any, names: Names, crawl: CrawlResource) -> Self:
+        """Return a reporter whose events belong to the run of `context`."""
         # A backfill would credit its run with partitions that it never asked for.
         in_backfill = "dagster/backfill" in context.run.tags
         emit = context.instance.report_runless_asset_event if in_backfill else context.log_event
         return cls(context.instance, names, crawl.store(), emit, crawl.report_partitions, context.run.run_id)
 
-    def opened(self, head: Commit) -> None:
+    @classmethod
+    def outside_runs(cls, instance: dg.DagsterInstance, names: Names, store: Store) -> Self:
+        """Return a reporter whose events belong to no run."""
+        return cls(instance, names, store, instance.report_runless_asset_event)
+
+    def register_round(self, head: Commit) -> None:
+        """List the open round's partitions, and tag the run with the round."""
         register(self.instance, self.names, self.store, head)
         if self.run_id and head.plan:
             self.instance.add_run_tags(self.run_id, {STORE_TAG: head.store_id, ROUND_TAG: str(head.plan.round)})
 
-    def stage(self, stage: str, number: int, outputs: Outputs) -> None:
+    def report_stage(self, stage: str, number: int, outputs: Outputs) -> None:
+        """Materialize a stage's partition for each shard in `outputs`."""
         if self.reports_partitions:
             for event in stage_events(self.names, self.store.settings, stage, number, outputs):
                 self.emit(event)
 
     def catch_up(self) -> None:
-        self.rounds()
-        self.documents()
+        """Report all that has happened since the last report."""
+        self.report_rounds()
+        self.report_documents()
 
-    def rounds(self) -> None:
-        """The rounds since the last that was reported. The latest of them gets its figures and checks."""
+    def report_rounds(self) -> None:
+        """Report the rounds since the last that was reported. Only the latest gets its figures and checks."""
         head = self.store.head()
         register(self.instance, self.names, self.store, head)
         if self._last_round(head) < head.round:
-            self.missed_stages(head)
-            self.committed(head)
+            self.report_missed_stages(head)
+            self.report_commit(head)
 
-    def committed(self, head: Commit) -> None:
+    def report_commit(self, head: Commit) -> None:
+        """Report the figures and checks of the round that `head` has committed."""
         for event in round_events(self.names, review(self.store, head), head):
             self.emit(event)
 
-    def missed_stages(self, head: Commit, *, after: int | None = None, but: int | None = None) -> None:
-        """The partitions of rounds that were committed with no run of theirs: by a reprocess, or by a command."""
+    def report_missed_stages(self, head: Commit, *, after: int | None = None, except_round: int | None = None) -> None:
+        """Report the partitions of rounds that no run has reported, such as those of `reprocess`."""
         after = self._last_round(head) if after is None else after
         first = max(after, head.round - max(1, _MOST_MISSED_PARTITIONS // head.shards)) + 1
-        numbers = [number for number in range(first, head.round + 1) if number != but]
+        numbers = [number for number in range(first, head.round + 1) if number != except_round]
         if not numbers or not self.reports_partitions:
             return
         outputs = committed_outputs(self.store, numbers)
@@ -81,13 +93,13 @@ class Reporter:
                 shards = [
                     each for each in outputs.get((number, Stage.FETCH), ()) if partition_key(number, each) not in done
                 ]
-                self.stage(stage, number, {shard: own.get(shard) for shard in shards})
+                self.report_stage(stage, number, {shard: own.get(shard) for shard in shards})
 
-    def documents(self, *, is_reprocessed: bool = False) -> None:
-        """The documents and then the crawl's status, since a check counts for the materialization before it."""
-        self.status(always=self.products(is_reprocessed=is_reprocessed))
+    def report_documents(self, *, is_reprocessed: bool = False) -> None:
+        """Report the documents and then the crawl's status, as a check belongs to the event before it."""
+        self.report_status(always=self.report_products(is_reprocessed=is_reprocessed))
 
-    def products(self, *, is_reprocessed: bool = False) -> bool:
+    def report_products(self, *, is_reprocessed: bool = False) -> bool:
         """Report the documents and what is made from them, and return whether there was anything to report."""
         if not is_reprocessed and is_any_updating(self.store):
             return False  # a later tick reports the documents and their followers together
@@ -97,12 +109,13 @@ class Reporter:
                 self.emit(event)
         return is_news
 
-    def status(self, *, always: bool = False) -> None:
+    def report_status(self, *, always: bool = False) -> None:
+        """Report the check crawl_status if the store has changed since its last result, or if `always`."""
         if has_seeds(self.store) and (always or not is_status_current(self.instance, self.names, self.store)):
             self.emit(crawl_status(self.names, self.store).as_event())
 
     def _last_round(self, head: Commit) -> int:
-        """The latest round of this store that was reported."""
+        """Return the number of this store's latest round that was reported, or -1."""
         event = self.instance.get_latest_materialization_event(self.names.key(COMMITTED_ROUND))
         metadata = event.asset_materialization.metadata if event and event.asset_materialization else {}
         figures: dict[str, Any] = {name: each.value for name, each in metadata.items()}

@@ -28,6 +28,7 @@ CHECKS = {
 
 
 def round_events(names: Names, found: RoundReview, head: Commit) -> Iterator[Any]:
+    """Yield the materialization of committed_round, and the result of each of its checks."""
     key = names.key(COMMITTED_ROUND)
     # A version of its own, as a run would give it, so that what depends on it is stale after each round.
     tags = version_tags(code=None, data=f"{head.store_id[:8]}-{found.round}", upstream=names.key(Stage.DOCUMENTS))
@@ -36,6 +37,7 @@ def round_events(names: Names, found: RoundReview, head: Commit) -> Iterator[Any
 
 
 def round_metadata(found: RoundReview, head: Commit) -> dict[str, Any]:
+    """Return a round's figures, worst hosts and failed checks as asset metadata."""
     metadata: dict[str, Any] = {"round": found.round, "store": head.store_id}
     metadata |= {name: round(figure, 4) for name, figure in found.figures.items()}
     if found.worst_hosts:
@@ -47,6 +49,7 @@ def round_metadata(found: RoundReview, head: Commit) -> dict[str, Any]:
 
 
 def check_results(found: RoundReview) -> Iterator[dict[str, Any]]:
+    """Yield, for each check of a round, the arguments of its Dagster result."""
     for check, (severity, _) in CHECKS.items():
         faults = found.faults[check]
         metadata = {"round": found.round} | ({"faults": _text(faults)} if faults else {})

@@ -41,16 +41,16 @@ def commit_sensor(names: Names) -> dg.SensorDefinition:
             store_id, _, number = (context.cursor or "").partition(" ")
             filled = int(number) if store_id == head.store_id else -1
             register(context.instance, names, store, head)
-            replace(reporter, reports_partitions=True).missed_stages(head, after=filled)
+            replace(reporter, reports_partitions=True).report_missed_stages(head, after=filled)
             context.update_cursor(f"{head.store_id} {head.round}")
         runs = runs_in_flight(context.instance, names, store)
         if not runs:
-            reporter.rounds()
+            reporter.report_rounds()
         # `roundcrawl crawl` and a fleet's runs leave them to this sensor.
         if all(is_in_process(run) or SHARDS_TAG in run.tags for run in runs):
-            reporter.documents()
+            reporter.report_documents()
         else:  # the run reports its documents, but a block must show before its round ends
-            reporter.status()
+            reporter.report_status()
         return dg.SensorResult(asset_events=events) if events else dg.SkipReason("There is nothing to report.")
 
     return sensor

@@ -19,7 +19,7 @@ from roundcrawl.store.store import Store
 def stage_events(
     names: Names, settings: Settings, stage: str, number: int, outputs: Outputs
 ) -> Iterator[dg.AssetMaterialization]:
-    """The busiest shard comes last, as an asset's page shows the latest event."""
+    """Yield a materialization for each shard. The busiest comes last, as an asset's page shows the latest."""
     tags = {}
     if stage == Stage.LINKS:
         before = RENDERED_PAGES if settings.renders else Stage.FETCH
@@ -32,6 +32,7 @@ def stage_events(
 
 
 def metadata_of(output: Output) -> dict[str, Any]:
+    """Return a stage's counts, duration and worst hosts as the metadata of a partition."""
     # Not dagster/row_count, which the UI would show as the size of the whole asset.
     figures = {"dagster/partition_row_count" if name == "rows" else name: n for name, n in output.counts.items()}
     metadata: dict[str, Any] = {name: dg.MetadataValue.int(count) for name, count in figures.items()}
@@ -43,12 +44,12 @@ def metadata_of(output: Output) -> dict[str, Any]:
 
 
 def table(rows: Sequence[Mapping[str, Any]], types: Mapping[str, str]) -> dg.MetadataValue[Any]:
-    """A table, unlike Markdown, shows crawled text as the text that it is."""
+    """Return `rows` as table metadata, which shows crawled text as plain text where Markdown would not."""
     return dg.MetadataValue.table([dg.TableRecord(row) for row in rows], dg.TableSchema.from_name_type_dict(types))
 
 
 def committed_outputs(store: Store, rounds: Sequence[int]) -> dict[tuple[int, str], dict[int, Output]]:
-    """By round and stage, and then by shard."""
+    """Return what the stages of committed rounds did, by round and stage, and then by shard."""
     found: dict[tuple[int, str], dict[int, Output]] = {}
     query = """SELECT round, stage, shard, counts, epoch(started_at), epoch(finished_at) FROM internal.stages
                WHERE round BETWEEN ? AND ?"""

@@ -15,7 +15,7 @@ CODE_VERSION, DATA_VERSION = "dagster/code_version", "dagster/data_version"
 
 
 def extractor_version(settings: Settings) -> str | None:
-    """Differs whenever the stored pages could parse differently. None if the extractors cannot be loaded."""
+    """Return a version that changes whenever pages could parse differently, or None if extractors are missing."""
     try:
         parsing = PageParser(settings)
     except CrawlError:
@@ -27,7 +27,7 @@ def extractor_version(settings: Settings) -> str | None:
 
 
 def has_stale_pages(store: Store) -> bool:
-    """Only another extractor counts: not a host's newer template, nor a body that has never parsed."""
+    """Whether any page was derived by another extractor. A newer template or a failed parse does not count."""
     with database(store) as db:
         stale = stale_in_store(db, store.head(), PageParser(store.settings))
         return bool(db.value("SELECT count(*) FROM stale WHERE extractor_version <> ''", stale=stale))

@@ -35,7 +35,7 @@ run_launcher:
 
 
 def given_home() -> Path | None:
-    """The instance that the user has named in $DAGSTER_HOME, which has settings of its own."""
+    """Return the folder that $DAGSTER_HOME names, if any. That instance has settings of its own."""
     given = os.environ.get("DAGSTER_HOME")
     return Path(given).expanduser().absolute() if given else None
 
@@ -48,7 +48,7 @@ def own_home(store: Store) -> Path:
 
 
 def dagster_home(store: Store, say: Callable[[str], None] = lambda _: None) -> Path:
-    """$DAGSTER_HOME as it is, or else the store's own folder, made safe to use."""
+    """Return the instance's folder: $DAGSTER_HOME as it is, or else the store's own, made safe to use."""
     home = given_home() or own_home(store)
     with reporting_os_errors("write in", home):
         home.mkdir(parents=True, exist_ok=True)

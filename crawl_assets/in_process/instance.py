@@ -22,7 +22,7 @@ _OWN_STORAGE = ("storage", "event_log_storage", "instance_class")
 
 
 def open_instance(home: Path, overrides: dict[str, object] | None = None) -> dg.DagsterInstance:
-    """Only the instance in $DAGSTER_HOME has its dagster.yaml loaded."""
+    """Open the instance in `home`. Its dagster.yaml is loaded only if $DAGSTER_HOME names that folder."""
     if home == given_home():
         reference = InstanceRef.from_dir(str(home), overrides=overrides)
     else:
@@ -33,7 +33,7 @@ def open_instance(home: Path, overrides: dict[str, object] | None = None) -> dg.
 
 @contextmanager
 def instance_of(store: Store, say: Callable[[str], None] = lambda _: None) -> Iterator[dg.DagsterInstance]:
-    """The instance for the store's runs, with the quick event log where it is on SQLite."""
+    """Open the instance for the store's runs, and turn its failures into errors that say what to do."""
     home = dagster_home(store, say)
     try:
         with open_instance(home, _overrides(home)) as instance:
@@ -57,7 +57,7 @@ def _is_disk_full(home: Path, error: Exception) -> bool:
 
 
 def _overrides(home: Path) -> dict[str, object]:
-    """Not in dagster.yaml, which would then name a folder that may be moved, and a class that may be renamed."""
+    """Choose the quick event log. In dagster.yaml, that would break when the folder or the class is renamed."""
     file = home / "dagster.yaml"
     config = yaml.safe_load(file.read_bytes()) if home == given_home() and file.exists() else None
     if isinstance(config, dict) and any(config.get(key) for key in _OWN_STORAGE):

@@ -38,7 +38,7 @@ def record_round(instance: dg.DagsterInstance, store: Store, stop: Event, report
 
     if instance.run_monitoring_enabled and instance.run_launcher.supports_check_run_worker_health:
         # The launcher would find no worker for a run that it has not launched, and fail it.
-        pass_on(Reporter(instance, names, store, instance.report_runless_asset_event))
+        pass_on(Reporter.outside_runs(instance, names, store))
         return
     tags = {IN_PROCESS_TAG: "true", STORE_TAG: store.head().store_id}
     try:

@@ -15,7 +15,7 @@ _HEARTBEAT_SECONDS = 90  # a daemon sends one every 30
 
 
 def names_on(instance: dg.DagsterInstance) -> Names:
-    """A key gets the prefix if others have reported on it. So does `documents`, unless a crawl already has it."""
+    """Return names that avoid a team's assets. A key that others use gets the prefix, as does a new `documents`."""
     if not given_home():
         return Names()
     prefixed = set()
@@ -35,7 +35,7 @@ def names_on(instance: dg.DagsterInstance) -> Names:
 
 
 def require_no_other_work(instance: dg.DagsterInstance, location: str) -> None:
-    """A daemon that knows only `location` would take the runs of other code locations from the queue, and fail them."""
+    """Refuse an instance that serves other code locations, since our daemon would fail their queued runs."""
     if not given_home():
         return
 

@@ -20,6 +20,8 @@ from roundcrawl.operate.answers import Answer, ControlPanel
 
 @dataclass(frozen=True)
 class ControlJob:
+    """The parts of one control's job: its description, its form, and how it posts the filled form."""
+
     description: str
     form: type[forms.ControlForm]
     post: Callable[[ControlPanel, Any], Answer] | None  # None for seeds, which may have to make the store first
@@ -74,6 +76,7 @@ def control_jobs(names: Names) -> list[dg.JobDefinition]:
 
 
 def control_posts(names: Names) -> dict[str, Post]:
+    """Return the function that posts each control, by the name of its job, for control_sensor."""
     return {names.of(name): partial(_post, names, control) for name, control in CONTROLS.items()}
 
 

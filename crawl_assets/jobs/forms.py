@@ -14,6 +14,8 @@ _UNTIL = "When it ends by itself: a span such as 90m or 7d, or an ISO 8601 time 
 
 
 class ControlForm(dg.Config):
+    """The fields that every control has: who asks, and why."""
+
     who: str | None = Field(default=None, description="Your name. Default: the user that Dagster runs as.")
     reason: str | None = Field(default=None, description=_REASON)
 
@@ -57,7 +59,7 @@ class ThrottleForm(BlockForm):
 
 
 def form_job(name: str, op: dg.OpDefinition, tags: dict[str, str] | None = None) -> dg.JobDefinition:
-    """A job of one op, whose run config is the op's form and nothing else."""
+    """Define a job of one op, whose run config is the op's form and nothing else."""
 
     def as_run_config(filled: object) -> dict[str, object]:
         return {"ops": {op.name: {"config": filled}}}
@@ -76,6 +78,7 @@ def form_job(name: str, op: dg.OpDefinition, tags: dict[str, str] | None = None)
 
 
 def operator_for(names: Names, store: Store, form: ControlForm) -> Operator:
+    """Return the operator who filled in `form`. Only seeds may be posted where there is no store yet."""
     if not store.exists() and not isinstance(form, SeedForm):
         raise CrawlError(f"there is no store at {store.blobs.location}: launch the {names.of('seed')} job first")
     return Operator(store, form.who, form.reason)

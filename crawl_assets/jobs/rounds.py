@@ -6,7 +6,7 @@ import dagster as dg
 
 from crawl_assets.events.reporter import Reporter
 from crawl_assets.events.status import crawl_status
-from crawl_assets.running.rounds import RoundObserver, tell_outcome
+from crawl_assets.running.rounds import RoundObserver, log_outcome
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
 from crawl_resources.crawl import crawl_of
 from crawl_resources.names import (
@@ -37,11 +37,12 @@ ROUND_OP = "run_next_round"
 
 
 def crawl_documents(names: Names) -> Any:
+    """Define the job that materializes `documents`, and so crawls until nothing is due."""
     return _asset_job(names, CRAWL_JOB, dg.AssetSelection.assets(names.key(DOCUMENTS)), "Crawls until nothing is due.")
 
 
 def round_halves(names: Names) -> list[Any]:
-    """Within a run of some shards Dagster does not hold dedup_set back until all have their links, hence two jobs."""
+    """Define fetch_round and merge_round. In a single job, dedup_set would not wait for other runs' links."""
     first = dg.AssetSelection.assets(names.key(Stage.LINKS)).upstream()
     second = dg.AssetSelection.assets(*map(names.key, (Stage.DEDUP, Stage.DOCUMENTS, COMMITTED_ROUND)))
     return [
@@ -51,6 +52,8 @@ def round_halves(names: Names) -> list[Any]:
 
 
 def start_round(names: Names) -> dg.JobDefinition:
+    """Define the job that runs one round. In a fleet it only opens the round, and round_sensor does the rest."""
+
     @dg.op(name=names.of(ROUND_OP), required_resource_keys={names.resource})
     def run_next_round(context: dg.OpExecutionContext) -> None:
         crawl, progress = crawl_of(context, names), Progress()
@@ -61,7 +64,7 @@ def start_round(names: Names) -> dg.JobDefinition:
             if reporter.store.settings.shards_per_run:
                 round_ = open_round(reporter.store)
                 write_address_askers(round_)
-                reporter.opened(round_.head)
+                reporter.register_round(round_.head)
                 context.log.info(f"The round is open. {names.of('round_sensor')}, if it is on, launches its shards.")
                 return
             if (lease := leases.take_unless_held(reporter.store, leases.CRAWL)) is None:
@@ -71,10 +74,10 @@ def start_round(names: Names) -> dg.JobDefinition:
                 fail_dead_runs(context.instance, names, reporter.store)
                 work = Work(progress, reporter.store.head().round)
                 runner.run_round(RoundObserver(reporter))
-                reporter.products()
+                reporter.report_products()
                 status = crawl_status(names, reporter.store, work)
                 reporter.emit(status.as_event())
-                tell_outcome(context, status)
+                log_outcome(context, status)
 
     @dg.job(name=names.of(START_JOB), executor_def=dg.in_process_executor)
     def job() -> None:

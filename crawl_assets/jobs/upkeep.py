@@ -25,8 +25,8 @@ def reprocess(names: Names) -> dg.JobDefinition:
             save_settings(reporter.store)
             with Runner(reporter.store) as runner:
                 stale = upkeep.reprocess(runner, operator)
-            reporter.rounds()
-            reporter.documents(is_reprocessed=True)
+            reporter.report_rounds()
+            reporter.report_documents(is_reprocessed=True)
         context.add_output_metadata({"pages": stale})
 
     return form_job(names.of("reprocess"), op)
@@ -43,8 +43,7 @@ def prune(names: Names) -> dg.JobDefinition:
             if config.remove and outside.count:
                 with Runner(reporter.store) as runner:
                     removed = pruning.prune(runner, operator)
-                reporter.rounds()
-                reporter.documents()
+                reporter.catch_up()
         examples = [f"{example.url} ({example.reason})" for example in outside.examples]
         context.log.info(f"Documents outside: {outside.count:,}. Removed: {removed:,}.")
         context.add_output_metadata({"documents_outside": outside.count, "removed": removed, "examples": examples})

@@ -21,15 +21,15 @@ class RoundObserver(Observer):
     reporter: Reporter
 
     def round_opened(self, head: Commit) -> None:
-        self.reporter.opened(head)
-        self.reporter.missed_stages(head)
+        self.reporter.register_round(head)
+        self.reporter.report_missed_stages(head)
         forget_old_runs(self.reporter.instance, head.store_id)
 
     def stage_finished(self, stage: str, number: int, outputs: Outputs) -> None:
-        self.reporter.stage(stage, number, outputs)
+        self.reporter.report_stage(stage, number, outputs)
 
     def round_committed(self, head: Commit) -> None:
-        self.reporter.committed(head)
+        self.reporter.report_commit(head)
 
 
 @dataclass
@@ -46,12 +46,12 @@ class CrawlObserver(RoundObserver):
         if self.is_first_round:
             fail_dead_runs(self.reporter.instance, self.reporter.names, self.reporter.store)
         else:
-            self.reporter.documents()
+            self.reporter.report_documents()
         self.is_first_round = False
         super().round_opened(head)
 
 
-def tell_outcome(context: Context, status: CrawlStatus) -> None:
+def log_outcome(context: Context, status: CrawlStatus) -> None:
     """Put the summary into the run's log, and its outcome into a tag that the list of runs shows."""
     log = context.log.info if status.passed else context.log.warning
     log("\n".join(status.lines))

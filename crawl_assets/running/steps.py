@@ -20,6 +20,7 @@ _CANCELED = (dg.DagsterRunStatus.CANCELING, dg.DagsterRunStatus.CANCELED)
 
 @contextmanager
 def reporting_errors() -> Iterator[None]:
+    """Turn a CrawlError into a Dagster failure that shows its message."""
     try:
         yield
     except CrawlError as error:

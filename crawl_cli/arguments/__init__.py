@@ -22,6 +22,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """Parse the command line, and raise InputError for a mistake in it."""
     parser = _Parser(prog="roundcrawl", description="A polite web crawler: rounds in Dagster, Parquet out.")
     commands = Commands(parser)
     names = [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]

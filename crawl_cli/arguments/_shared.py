@@ -6,6 +6,8 @@ from typing import Any
 
 
 class Commands:
+    """The table of subcommands, each of which takes --store, --config and --set."""
+
     def __init__(self, parser: argparse.ArgumentParser) -> None:
         self._commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
@@ -14,7 +16,7 @@ class Commands:
         return list(self._commands.choices)
 
     def add(self, name: str, run: str, does: str) -> Any:
-        """`run` is the `module:function` in `crawl_cli.commands` that runs it."""
+        """Add a command. `run` is the `module:function` in `crawl_cli.commands` that runs it."""
         command = self._commands.add_parser(name, help=does, description=does, allow_abbrev=False)
         command.set_defaults(run=run)
         common = command.add_argument_group("for every command")
@@ -27,6 +29,7 @@ class Commands:
         return command
 
     def add_control(self, name: str, does: str, *, host: bool = False, until: bool = False, why: bool = False) -> Any:
+        """Add a command that posts a control. `why` makes its --reason required."""
         command = self.add(name, f"controls:{name}", does)
         if host:
             command.add_argument(
@@ -38,17 +41,19 @@ class Commands:
         return command
 
 
-def add_seeds(command: Any) -> None:
+def add_seed_flags(command: Any) -> None:
     command.add_argument("urls", nargs="*", metavar="URL", help="a URL or a host name")
     command.add_argument("--seeds", action="append", default=[], metavar="FILE", help="a list of them; - reads stdin")
 
 
-def add_listening(command: Any, **port: Any) -> None:
+def add_address_flags(command: Any, **port: Any) -> None:
+    """Add --host and --port. `port` holds argparse's options for the latter."""
     command.add_argument("--host", default="127.0.0.1", metavar="H", help="where to listen (default: %(default)s)")
     command.add_argument("--port", type=_port, metavar="N", **port)
 
 
-def positive(text: str) -> int:
+def positive_int(text: str) -> int:
+    """Parse a whole number above 0, as an argparse type."""
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)

@@ -1,12 +1,12 @@
 """The commands that steer a crawl."""
 
-from crawl_cli.arguments._shared import Commands, add_seeds
+from crawl_cli.arguments._shared import Commands, add_seed_flags
 
 POSITION = 30
 
 
 def declare(commands: Commands) -> None:
-    add_seeds(commands.add_control("seed", "add seeds, for the running crawl or the next"))
+    add_seed_flags(commands.add_control("seed", "add seeds, for the running crawl or the next"))
     recrawl = commands.add_control("recrawl", "fetch pages again, ahead of other work")
     recrawl.add_argument("urls", nargs="*", metavar="URL")
     recrawl.add_argument("--host", metavar="HOST", help="every page of this host")

@@ -1,6 +1,6 @@
 """The commands that crawl, or serve a crawl."""
 
-from crawl_cli.arguments._shared import Commands, add_listening, add_seeds, positive
+from crawl_cli.arguments._shared import Commands, add_address_flags, add_seed_flags, positive_int
 
 POSITION = 10
 
@@ -8,13 +8,13 @@ POSITION = 10
 def declare(commands: Commands) -> None:
     commands.add("demo", "demo:demo", "crawl a small built-in web on loopback")
     crawl = commands.add("crawl", "crawl:crawl", "run rounds until nothing is due; running it again resumes")
-    add_seeds(crawl)
-    crawl.add_argument("--max-pages", type=positive, metavar="N", help="stop after N pages in this run")
-    crawl.add_argument("--max-rounds", type=positive, metavar="N", help="stop after N rounds in this run")
+    add_seed_flags(crawl)
+    crawl.add_argument("--max-pages", type=positive_int, metavar="N", help="stop after N pages in this run")
+    crawl.add_argument("--max-rounds", type=positive_int, metavar="N", help="stop after N rounds in this run")
     crawl.add_argument("--watch", action="store_true", help="stay up, and crawl whatever falls due")
     ui = commands.add("ui", "ui:ui", "serve the Dagster UI, with its daemon, on this store")
-    add_listening(ui, default=3000)
+    add_address_flags(ui, default=3000)
     ui.add_argument(
         "--allow-host", action="append", default=[], metavar="NAME", help="also answer to this name, such as a proxy's"
     )
-    add_listening(commands.add("pings", "pings:pings", "receive IndexNow pings at /indexnow"), required=True)
+    add_address_flags(commands.add("pings", "pings:pings", "receive IndexNow pings at /indexnow"), required=True)

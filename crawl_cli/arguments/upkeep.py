@@ -1,6 +1,6 @@
 """The commands that rework or copy a store, with no request."""
 
-from crawl_cli.arguments._shared import Commands, positive
+from crawl_cli.arguments._shared import Commands, positive_int
 
 POSITION = 40
 
@@ -12,4 +12,4 @@ def declare(commands: Commands) -> None:
     backup = commands.add("backup", "backup:backup", "copy the store, even while it is being crawled")
     backup.add_argument("destination", metavar="DESTINATION", help="a folder or s3://...")
     reshard = commands.add("reshard", "upkeep:reshard", "change the number of shards")
-    reshard.add_argument("shards", type=positive, metavar="N")
+    reshard.add_argument("shards", type=positive_int, metavar="N")

@@ -5,7 +5,7 @@ from functools import partial
 
 from crawl_cli.output.terminal import say
 from crawl_cli.seeds import GivenSeeds
-from crawl_cli.stores import command_for, location_of, opened, store_of
+from crawl_cli.stores import command_for, location_of, open_from_flags, store_of
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.model.controls import covers
 from roundcrawl.operate.answers import ControlPanel
@@ -21,7 +21,7 @@ _LIST_HOSTS = 'sql "select distinct host from documents"'
 
 
 def seed(args: Namespace) -> None:
-    found = opened(args, replaces_demo=True)
+    found = open_from_flags(args, replaces_demo=True)
     given = GivenSeeds(args)
     with given.gather(found.store) as seeds:
         if not seeds.count:
@@ -69,7 +69,7 @@ def purge(args: Namespace) -> None:
     from roundcrawl.query.followers import purge_followers
     from roundcrawl.rounds.runner import Runner
 
-    found = opened(args)
+    found = open_from_flags(args)
     operator, host = Operator(found.store, reason=args.reason), checked_target(args.host)
     with Runner(operator.store) as runner:
         runner.settle(operator.purge(args.host))

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 
 from crawl_assets.in_process.recorder import recording_runs
-from crawl_cli.output.progress import showing
+from crawl_cli.output.progress import progress_line
 from crawl_cli.output.terminal import say
 from crawl_cli.seeds import GivenSeeds
-from crawl_cli.stores import command_for, opened
+from crawl_cli.stores import command_for, open_from_flags
 from roundcrawl.fetch.progress import Progress, Work
 from roundcrawl.model.wording import counted
 from roundcrawl.operate.crawling import finish_crawl, prepare_crawl
@@ -24,7 +24,8 @@ _TICK_SECONDS = 0.1
 
 
 def crawl(args: Namespace) -> None:
-    found = opened(args, replaces_demo=True)
+    """Check the settings, post any seeds, and crawl."""
+    found = open_from_flags(args, replaces_demo=True)
     store, given = found.store, GivenSeeds(args)
     with given.gather(store) as seeds:
         prepare_crawl(found, seeds, info=say, warn=say, watch=args.watch)
@@ -49,7 +50,7 @@ def crawl_with_progress(
 
     running, give_up_at = ThreadPoolExecutor(1).submit(rounds), math.inf
     try:
-        with showing(progress) as show:
+        with progress_line(progress) as show:
             while not wait([running], _TICK_SECONDS).done and time.monotonic() < give_up_at:
                 if progress.stop.is_set():
                     give_up_at = min(give_up_at, time.monotonic() + _STOP_SECONDS)

@@ -6,7 +6,7 @@ from pathlib import Path
 from crawl_cli.commands.crawl import crawl_with_progress
 from crawl_cli.demo.servers import serve_demo_web
 from crawl_cli.output.terminal import say
-from crawl_cli.stores import opened
+from crawl_cli.stores import open_from_flags
 from roundcrawl.errors import InputError
 from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.preflight import check_extraction
@@ -18,7 +18,7 @@ _QUICK = ("delay_seconds=0.2", "ip_requests_per_second=50", "linger_seconds=2")
 
 
 def demo(args: Namespace) -> None:
-    given = opened(args, replaces_demo=True).store
+    given = open_from_flags(args, replaces_demo=True).store
     check_extraction(given.settings)
     if given.exists() and not given.head().is_demo:
         raise InputError(f"{given.blobs.location} holds a real crawl: give the demo a --store of its own")

@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from crawl_cli.output.terminal import say
-from crawl_cli.stores import command_for, opened
+from crawl_cli.stores import command_for, open_from_flags
 from roundcrawl.model.wording import counted
 from roundcrawl.operate import prune as pruning
 from roundcrawl.operate.controls import Operator
@@ -12,7 +12,7 @@ from roundcrawl.rounds.runner import Runner
 
 
 def prune(args: Namespace) -> None:
-    store = opened(args).store
+    store = open_from_flags(args).store
     outside = pruning.documents_outside(store)
     if not outside.count:
         say("No document is outside the scope or the [[site]] rules.")

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from crawl_cli.stores import location_of, opened
+from crawl_cli.output.terminal import use_utf8
+from crawl_cli.stores import location_of, open_from_flags
 from roundcrawl.model.wording import printable
 from roundcrawl.operate.recorded_settings import OpenedStore, open_with_file
 from roundcrawl.settings.loading import settings_file
@@ -17,11 +18,11 @@ from roundcrawl.settings.writing import as_toml
 
 def settings(args: Namespace) -> None:
     is_own_output = _is_stdout(settings_file(args.config))
-    found = open_with_file(location_of(args), None, args.set) if is_own_output else opened(args)
+    found = open_with_file(location_of(args), None, args.set) if is_own_output else open_from_flags(args)
     in_force = found.store.settings
     if found.record:
         in_force = in_force.model_copy(update={"shards": found.store.head().shards})
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    use_utf8()
     print(as_toml(in_force, map(printable, _notes(found, bool(args.set)))), end="")
 
 

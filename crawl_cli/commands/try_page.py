@@ -3,14 +3,13 @@
 import asyncio
 import mimetypes
 import os
-import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from crawl_cli.output.formats import to_json
-from crawl_cli.output.terminal import say
+from crawl_cli.output.terminal import say, use_utf8
 from crawl_cli.stores import store_of
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.extract.parsing import PageParser
@@ -30,6 +29,7 @@ _AS_THEY_ARE = ("title", "text", "markdown", "language", "description", "publish
 
 
 def try_pages(args: Namespace) -> int:
+    """Print what a crawl would store of each URL or file, and return the exit status."""
     store = store_of(args)
     check_extraction(store.settings)
     saved_from = args.url and seed_url(args.url)
@@ -38,7 +38,7 @@ def try_pages(args: Namespace) -> int:
     pages = [_file_or_url(name) for name in args.pages]
     if any(isinstance(page, str) for page in pages):  # or the request would go round the crawl's proxy
         require_all_to_crawl(store.settings, apart_from=("chromium", "delta_table"))
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    use_utf8()
     parsing = PageParser(store.settings)
     with parsing.pool:
         return asyncio.run(_show_all(store, parsing, pages, saved_from, as_json=args.json))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from crawl_assets.in_process.home import dagster_home, given_home
 from crawl_cli.output.terminal import say
-from crawl_cli.stores import opened, record_settings
+from crawl_cli.stores import open_from_flags, record_settings
 from roundcrawl.errors import InputError
 from roundcrawl.operate.preflight import check_extraction, check_fetching
 from roundcrawl.query.views import create_store
@@ -22,7 +22,7 @@ _NOISE = "ignore:Function `dev_command`,ignore:Parameter `owners`"
 
 
 def ui(args: Namespace) -> None:
-    found = opened(args)
+    found = open_from_flags(args)
     store = found.store
     check_extraction(store.settings)
     try:
@@ -50,7 +50,7 @@ def ui(args: Namespace) -> None:
     with open_instance(home) as instance:
         require_no_other_work(instance, _LOCATION)
         names = names_on(instance)
-        Reporter(instance, names, store, instance.report_runless_asset_event).catch_up()
+        Reporter.outside_runs(instance, names, store).catch_up()
     environment = os.environ | {
         "PYTHONSAFEPATH": "1",  # the working folder may be a store from elsewhere, so nothing is imported from it
         "DAGSTER_DISABLE_TELEMETRY": "1",  # also where $DAGSTER_HOME has a dagster.yaml that is not ours

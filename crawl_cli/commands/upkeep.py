@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from crawl_cli.output.terminal import say
-from crawl_cli.stores import location_of, opened, record_settings, store_of
+from crawl_cli.stores import location_of, open_from_flags, record_settings, store_of
 from roundcrawl.model.wording import counted
 from roundcrawl.operate import upkeep
 from roundcrawl.operate.controls import Operator
@@ -14,7 +14,7 @@ from roundcrawl.settings.record import FOR_GOOD_DAYS
 
 
 def reprocess(args: Namespace) -> None:
-    found = opened(args)
+    found = open_from_flags(args)
     store = found.store
     check_extraction(store.settings)
     record_settings(found)
@@ -25,7 +25,7 @@ def reprocess(args: Namespace) -> None:
 
 def compact(args: Namespace) -> None:
     """What --set gives, such as a grace period of 0, counts for this once."""
-    found = opened(args)
+    found = open_from_flags(args)
     if found.file:
         save_settings(open_store(location_of(args), args.config).store)
     done = upkeep.compact(found.store)

@@ -18,13 +18,15 @@ _DNS_HEADER_BYTES = 12
 
 @dataclass(frozen=True)
 class DemoWeb:
+    """What a crawl needs to reach the demo's web."""
+
     seeds: list[str]
     dns_server: str
 
 
 @contextmanager
 def serve_demo_web() -> Iterator[DemoWeb]:
-    """The seeds are the hosts' front pages. To reach them, a crawl needs `dns_server` and leave to use 127.0.0.1."""
+    """Serve the demo's sites. A crawl of them has to use `dns_server`, and to allow the address 127.0.0.1."""
     with _WebServer() as web, _DnsServer(web.hosts) as dns, _serving(web), _serving(dns):
         yield DemoWeb([url(host, web.port) for host in web.hosts], f"{_LOOPBACK}:{dns.server_address[1]}")
 

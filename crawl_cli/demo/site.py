@@ -27,12 +27,13 @@ NOT_FOUND = Reply("<!doctype html><title>Not found</title><h1>Not found</h1>", H
 
 
 def url(address: str, port: int) -> str:
+    """Return the URL of an address, which is a host and a path."""
     host, _, path = address.partition("/")
     return f"http://{host}:{port}/{path}"
 
 
 def replies(port: int) -> dict[str, Reply]:
-    """By address, which is a host and a path. The front page's link to coast.example/shipwrecks is left dead."""
+    """Return the reply for each address. The link to coast.example/shipwrecks is broken on purpose."""
     source = tomllib.loads(files("crawl_cli.demo").joinpath("pages.toml").read_text(encoding="utf-8"))
     pages = {address: _Page(**fields) for address, fields in source.items()}
     pages["garden.example/reprints/moon"] = _Page(pages["sky.example/moon"].title, pages["sky.example/moon"].text)

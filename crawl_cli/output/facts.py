@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from crawl_cli.output.formats import to_json
+from crawl_cli.output.terminal import use_utf8
 from roundcrawl.model.wording import printable, when
 from roundcrawl.query.controls import Order
 
@@ -12,7 +13,7 @@ Fact = tuple[str, Sequence[str | None]]
 
 
 def write_facts(facts: Sequence[Fact]) -> None:
-    """A fact with no lines is left out."""
+    """Print each label with its lines beside it. A fact with no lines is left out."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     width = max(len(label) for label, lines in facts if any(lines))
     for label, lines in facts:
@@ -21,11 +22,12 @@ def write_facts(facts: Sequence[Fact]) -> None:
 
 
 def write_json(value: Any) -> None:
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    use_utf8()
     print(to_json(value))
 
 
-def order_text(order: Order) -> str:
+def describe_control(order: Order) -> str:
+    """Describe a control in one line."""
     parts = (
         order.action,
         order.host,

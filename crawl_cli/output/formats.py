@@ -26,18 +26,20 @@ _NARROWEST_CUT = 12
 
 
 def to_json(value: Any) -> str:
+    """Return `value` as one line of JSON, with every character that a terminal would obey escaped."""
     text = json.dumps(_plain(value), ensure_ascii=False)
     return _LEFT_RAW_BY_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def write_jsonl(names: Sequence[str], rows: Rows) -> None:
+    """Print one JSON object for each row. A repeated column name gets a number."""
     keys = [name + (f"_{count}" if (count := names[:at].count(name)) else "") for at, name in enumerate(names)]
     for row in rows:
         print(to_json(dict(zip(keys, row, strict=True))))
 
 
 def write_csv(names: Sequence[str], rows: Rows, *, raw: bool) -> None:
-    """A pipe or a file may end up on a terminal too, so only tabs and line breaks are left as they are there."""
+    """Print CSV. Unless `raw`, formulas are defused, and control characters are spelled out."""
     on_terminal = sys.stdout.isatty()
 
     def cell(value: Any) -> str:

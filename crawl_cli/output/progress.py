@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 _PLAIN_SECONDS = 5
 
 
-def figures(progress: "Progress | CrawlProgress") -> str:
-    """The same words for the progress line and for `status`."""
+def describe_progress(progress: "Progress | CrawlProgress") -> str:
+    """Word a crawl's progress, for the progress line and for `status`."""
     left = f", about {span(progress.seconds_left)} left" if progress.queued and progress.seconds_left else ""
     return (
         f"{counted(progress.pages, 'page')}, {progress.pages_per_second:.1f}/s, {progress.queued:,} queued, "
@@ -26,12 +26,12 @@ def figures(progress: "Progress | CrawlProgress") -> str:
 
 
 @contextmanager
-def showing(progress: Progress) -> Iterator[Callable[[], None]]:
+def progress_line(progress: Progress) -> Iterator[Callable[[], None]]:
     """Yield a function to call several times a second."""
 
     def line() -> str:
         doing = "starting" if progress.round is None else f"round {progress.round}"
-        return f"{'stopping' if progress.stop.is_set() else doing}: {figures(progress)}"
+        return f"{'stopping' if progress.stop.is_set() else doing}: {describe_progress(progress)}"
 
     if sys.stderr.isatty():
         from rich.console import Console

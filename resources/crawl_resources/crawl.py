@@ -31,14 +31,15 @@ class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
         super().__init__(**fields)
 
     def store(self) -> Store:
+        """Open the store, with the settings that are in force now."""
         return self._opened().store
 
     def store_without_settings(self) -> Store:
-        """For what needs none, and has to work while they have a mistake."""
+        """Open the store for work that needs no settings, and must go on while they have a mistake."""
         return Store.at(self.location, s3_client=self._s3_client())
 
     def inbox_keys(self) -> list[str]:
-        """With one request, where `store` takes several."""
+        """List the inbox with one request, where `store` would take several."""
         return inbox.keys(self.store_without_settings())
 
     def _opened(self) -> OpenedStore:
@@ -48,6 +49,7 @@ class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
+        """Hold the run's lease while it executes, and log any settings that differ from the recorded ones."""
         with ExitStack() as stack:
             if context.run and context.instance and context.instance.has_run(context.run.run_id):
                 with suppress(CrawlError):  # the run's own steps report a store that cannot be used

@@ -9,6 +9,7 @@ from roundcrawl.store.store import DEFAULT_STORE
 
 
 def resource_for(location: str, **fields: Any) -> CrawlResource:
+    """Return the resource for a folder or for an S3 URL, with its other `fields`."""
     if not location.lower().startswith("s3://"):
         return CrawlResource(location=location, **fields)
     from dagster_aws.s3 import S3Resource  # slow to import

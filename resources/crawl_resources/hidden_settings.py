@@ -29,4 +29,5 @@ def hide_secrets(overrides: Iterable[str], location: str) -> list[str]:
 
 
 def reveal_secrets(overrides: Iterable[str]) -> list[str]:
+    """Undo `hide_secrets`."""
     return [_HIDDEN.get(override, override) for override in overrides]

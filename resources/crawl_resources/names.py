@@ -28,7 +28,7 @@ class Names:
             raise InputError(f"a crawl's name is a letter and then letters, digits or '_', not {self.crawl!r}")
 
     def of(self, name: str) -> str:
-        """For a job, op, sensor, schedule, resource or set of partitions."""
+        """Return the full name of a job, op, sensor, schedule, resource or set of partitions."""
         return f"{self.crawl}_{name}" if self.crawl else str(name)
 
     def key(self, asset: str) -> dg.AssetKey:
@@ -46,4 +46,5 @@ class Names:
 
     @property
     def round_jobs(self) -> set[str]:
+        """The names of the jobs that run a round, or a part of one."""
         return {self.of(job) for job in (START_JOB, FETCH_JOB, MATCH_JOB, MERGE_JOB, CRAWL_JOB)}

@@ -7,6 +7,7 @@ from roundcrawl.model.wording import HowTo
 
 
 def how_to_in_ui(names: Names) -> HowTo:
+    """Return a function that turns a command, such as `resume`, into directions for the UI."""
     documents, sensor = names.key(DOCUMENTS).to_user_string(), names.of("round_sensor")
     without_a_job = {
         "crawl": f"materialize {documents}, or turn on {sensor}.",

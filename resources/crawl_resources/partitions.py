@@ -28,6 +28,7 @@ class _Grid(NamedTuple):
 
 
 def partitions_of(names: Names) -> dg.MultiPartitionsDefinition:
+    """Define the grid of rounds and shards on which the stages are partitioned."""
     rounds, shards = (dg.DynamicPartitionsDefinition(name=names.of(name)) for name in (_ROUNDS, _SHARDS))
     return dg.MultiPartitionsDefinition({"round": rounds, "shard": shards})
 
@@ -37,12 +38,13 @@ def partition_key(round_: int, shard: int) -> dg.MultiPartitionKey:
 
 
 def round_and_shard(key: str) -> tuple[int, int]:
+    """Parse a partition's key."""
     round_, shard = key.split("|")
     return int(round_), int(shard)
 
 
 def run_tags(head: Commit, round_: int, shards: Sequence[int]) -> dict[str, str]:
-    """For one run over the shards from the first of `shards` to the last. It skips those that have finished."""
+    """Return the tags of one run over a range of shards. The run skips those that have finished."""
     return shard_tags(head, round_, shards) | {
         "dagster/asset_partition_range_start": str(partition_key(round_, min(shards))),
         "dagster/asset_partition_range_end": str(partition_key(round_, max(shards))),
@@ -50,18 +52,18 @@ def run_tags(head: Commit, round_: int, shards: Sequence[int]) -> dict[str, str]
 
 
 def shard_tags(head: Commit, round_: int, shards: Sequence[int]) -> dict[str, str]:
-    """The same, for a job that has no partitions."""
+    """Return the tags that name a store, a round and a range of shards, for a job with no partitions."""
     return {STORE_TAG: head.store_id, ROUND_TAG: str(round_), SHARDS_TAG: f"{min(shards)}-{max(shards)}"}
 
 
 def shards_of(run: dg.DagsterRun, head: Commit) -> range:
-    """Those that its tag names, or else all."""
+    """Return the shards that a run's tag names, or else all."""
     first, _, last = run.tags.get(SHARDS_TAG, f"0-{head.shards - 1}").partition("-")
     return range(int(first), min(int(last) + 1, head.shards))
 
 
 def is_in_process(run: dg.DagsterRun) -> bool:
-    """A run that the UI has executed again has the tag too, but it has come through a launcher."""
+    """Whether `roundcrawl crawl` made this run. One that the UI has executed again has only copied its tag."""
     return IN_PROCESS_TAG in run.tags and run.remote_job_origin is None
 
 

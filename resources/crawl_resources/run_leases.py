@@ -17,6 +17,7 @@ RELEASED = "released"
 
 @contextmanager
 def holding_run_lease(instance: dg.DagsterInstance, run_id: str, store: Store) -> Iterator[None]:
+    """Hold a new lease for as long as the block runs, and name it in a tag of the run."""
     store_id, name = store.head().store_id, f"run-{uuid.uuid4().hex}"
     lease = store.blobs.try_lease(name)
     if lease is None:

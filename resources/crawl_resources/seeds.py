@@ -38,7 +38,7 @@ def add_seeds(instance: dg.DagsterInstance, names: Names, operator: Operator, ty
 
 
 def add_declared_seeds(instance: dg.DagsterInstance, names: Names, store: Store, declared: Sequence[str]) -> None:
-    """Those that the store has never been given, so one that an operator has withdrawn stays withdrawn."""
+    """Add those of a definition's seeds that the store has never had, so that a withdrawn one stays withdrawn."""
     if not declared:
         return
     urls = checked_urls(declared, store.settings)
@@ -50,6 +50,8 @@ def add_declared_seeds(instance: dg.DagsterInstance, names: Names, store: Store,
 
 
 def has_seeds(store: Store) -> bool:
+    """Whether the store has begun a round, or has something in its inbox to begin one with."""
+
     def has_begun(head: Commit) -> bool:
         return bool(head.plan) or head.round >= 0
 
@@ -64,7 +66,7 @@ def require_seeds(names: Names, store: Store) -> None:
 
 
 def _given(store: Store, urls: list[str]) -> set[str]:
-    """Those of `urls` that have ever been posted as seeds."""
+    """Return those of `urls` that have ever been posted as seeds."""
     wanted = set(urls)
     posted = {url for control in posted_controls(store, [Action.SEED], wanted.__contains__) for url in control.urls}
     with querying(store) as connection:

@@ -80,7 +80,7 @@ def _send(context: dg.SensorEvaluationContext, names: Names, store: Store) -> dg
 
 
 def _alerts(instance: dg.DagsterInstance, names: Names, store: Store, cursor: _AlertCursor) -> Iterator[_Alert]:
-    """Moves `cursor` past an alert when the next one is asked for."""
+    """Yield the alerts after `cursor`, and move it past each one when the next is asked for."""
     store_id = store.head().store_id
     if (stall := _stall(names, store, store_id)) and stall.id != cursor.sent_stall:
         cursor.unsent_stall = cursor.unsent_stall or stall
@@ -140,7 +140,7 @@ def _stall(names: Names, store: Store, store_id: str) -> _Alert | None:
 
 
 def _at_present(instance: dg.DagsterInstance, names: Names) -> _AlertCursor:
-    """So that a webhook that is set later does not hear of the past."""
+    """Return a cursor at the latest events, so that a webhook that is set later does not hear of the past."""
     failures = instance.fetch_run_status_changes(dg.DagsterEventType.RUN_FAILURE, 1).records
     rounds = instance.fetch_materializations(names.key(COMMITTED_ROUND), 1).records
     return _AlertCursor(

@@ -17,7 +17,7 @@ _LEASELESS_SECONDS = 600  # for a launched run to get a worker and its lease, or
 
 
 def fail_dead_runs(instance: dg.DagsterInstance, names: Names, store: Store) -> None:
-    """For whoever has just taken the crawl lease. Runs in process need it, so any that are unfinished have died."""
+    """Fail the command's unfinished runs. The caller has just taken the crawl lease, so they must have died."""
     for run in runs_in_flight(instance, names, store):
         if is_in_process(run):
             _end(instance, run)
@@ -43,7 +43,7 @@ def runs_in_flight(instance: dg.DagsterInstance, names: Names, store: Store) -> 
 
 
 def runs_a_round(names: Names, run: dg.DagsterRun) -> bool:
-    """Any job can crawl, by materializing `documents`. Its run is then tagged with the round."""
+    """Whether a run is one of a round's jobs, or has crawled by materializing `documents`."""
     return run.job_name in names.round_jobs or ROUND_TAG in run.tags
 
 

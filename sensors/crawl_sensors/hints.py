@@ -66,6 +66,7 @@ def _ping_work(store: Store) -> str | dg.SkipReason:
 
 
 def reason_to_idle(names: Names, store: Store) -> dg.SkipReason | None:
+    """Say why no round should start, if the store is missing, holds the demo or is paused."""
     seed = names.of("seed")
     if not (head := store.head_if_any()):
         return dg.SkipReason(f"There is no store at {store.blobs.location} yet. The {seed} job makes it.")

@@ -26,7 +26,7 @@ _UNLAUNCHED_SECONDS = 60  # after which a claim without a run counts as failed: 
 
 
 def request_round(context: Context, names: Names, store: Store, why: str) -> dg.RunRequest | dg.SkipReason:
-    """A run of start_round, unless a round is under way or has been asked for. That job has to be the target."""
+    """Request a run of start_round, which has to be the caller's target, unless a round is under way or requested."""
     if not (head := store.head_if_any()):
         return dg.SkipReason(f"There is no store at {store.blobs.location} yet.")
     number = head.round + 1
@@ -44,7 +44,7 @@ def request_round(context: Context, names: Names, store: Store, why: str) -> dg.
 def request_once(
     context: Context, store: Store, head: Commit, job: str, tags: Mapping[str, str], part: str = "all"
 ) -> dg.RunRequest | dg.SkipReason:
-    """The next attempt at one part of a job, in the round that follows `head`."""
+    """Request the next attempt at one part of a job in the round after `head`, or say why it is not due."""
     work = f"{job} ({part}) of round {head.round + 1}"
     folder = f"{ROUNDS}{head.round + 1:08}/launches/{job}-{part}/"
 

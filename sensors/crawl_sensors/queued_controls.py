@@ -46,7 +46,7 @@ def _post_while_waiting(instance: dg.DagsterInstance, crawl: CrawlResource, run:
 
 
 def _lease_of(run: dg.DagsterRun) -> str:
-    """One for each job, so that a block never waits for a long list of seeds."""
+    """Name a lease for the run's job alone, so that a block never waits for a long list of seeds."""
     return f"control-{run.job_name}"
 
 
@@ -59,7 +59,7 @@ def _logged_answer(instance: dg.DagsterInstance, run: dg.DagsterRun) -> Answer |
 
 
 def control_sensor(names: Names, posts: Mapping[str, Post]) -> dg.SensorDefinition:
-    """`posts` has an entry for each control job, by the job's name."""
+    """Define the sensor that posts waiting controls. `posts` has a function for each control job's name."""
 
     @dg.sensor(
         name=names.of("control_sensor"),

@@ -32,7 +32,7 @@ class _RoundCursor(BaseModel):
 
 
 def round_sensor(names: Names, jobs: Sequence[Any]) -> dg.SensorDefinition:
-    """`jobs` are start_round, fetch_round, match_round and merge_round."""
+    """Define the sensor that launches `jobs`: start_round, fetch_round, match_round and merge_round."""
 
     @dg.sensor(
         name=names.of("round_sensor"), jobs=jobs, minimum_interval_seconds=5, required_resource_keys={names.resource}
@@ -67,7 +67,7 @@ def round_sensor(names: Names, jobs: Sequence[Any]) -> dg.SensorDefinition:
 
 
 def _seeded_mark(store: Store, seeds: Sequence[str]) -> str:
-    """Spares later ticks the query for which of these seeds the store has."""
+    """Return a digest of the store and its declared seeds. While it stays the same, a tick adds no seeds."""
     head = store.head_if_any()
     return _digest((head.store_id if head else None, seeds))
 
@@ -99,6 +99,7 @@ def _ranges(
     size: int,
     runs: Sequence[dg.DagsterRun],
 ) -> list[Decision]:
+    """Request a run for each range of `size` shards that has this step to do, and has no run yet."""
     head = store.head()
     if head.plan is None or head.plan.round != step.round:
         return [dg.SkipReason(f"Round {step.round} has just ended.")]

@@ -24,6 +24,7 @@ class _NoRedirect(urllib.request.HTTPRedirectHandler):
 
 
 def post(url: str, alert: Mapping[str, object]) -> None:
+    """Post `alert` as JSON, and raise WebhookError unless the webhook takes it."""
     parts, headers = urlsplit(url), {"Content-Type": "application/json"}
     if parts.username is not None:  # which urllib would take for a part of the host's name
         credentials = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")

@@ -4,7 +4,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from crawl_cli.output.progress import figures
+from crawl_cli.output.progress import describe_progress
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.query.status import status
 from tests.support.small_webs import catalogue
@@ -23,7 +23,7 @@ def test_status_agrees_with_the_progress_line(web, start, command):
                 (found := status(crawl.store)).progress and web.log[-1].target == fourth and found.progress.pages == 4
             ):
                 time.sleep(0.2)
-            shown, line = command(crawl, "status").out, figures(progress)
+            shown, line = command(crawl, "status").out, describe_progress(progress)
             on_host = status(crawl.store, site.host)
         finally:
             answered = len(web.log) - 1

@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from crawl_cli.output.formats import to_json
-from crawl_cli.output.terminal import say
+from crawl_cli.output.terminal import say, use_utf8
 from crawl_cli.stores import command_for, store_of
 from roundcrawl.errors import InputError
 from roundcrawl.model.wording import counted, printable
@@ -16,7 +16,7 @@ _UNCUT = "SELECT count(*) AS documents FROM documents WHERE markdown IS NULL"
 
 
 def changes(args: Namespace) -> None:
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    use_utf8()
     if args.chunks:
         _print_chunks(args, store_of(args))
         return

@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
 
-from crawl_cli.output.facts import Fact, order_text, write_facts, write_json
+from crawl_cli.output.facts import Fact, describe_control, write_facts, write_json
 from crawl_cli.stores import store_of
 from roundcrawl.model.wording import counted, when
 from roundcrawl.query import explain as query
@@ -34,7 +34,7 @@ def _facts(found: query.Explanation) -> list[Fact]:
         ("Nofollow on", found.nofollow_from),
         ("Fetches", [_fetch(fetch) for fetch in found.fetches]),
         ("Next visit", [when(found.next_due_at) if found.next_due_at else "none planned"]),
-        ("Controls", [order_text(order) for order in found.controls]),
+        ("Controls", [describe_control(order) for order in found.controls]),
         ("Known as", found.similar_urls),
         ("Note", found.notes),
     ]

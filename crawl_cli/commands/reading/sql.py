@@ -1,10 +1,10 @@
 """`roundcrawl sql`."""
 
-import sys
 from argparse import Namespace
 from itertools import chain
 
 from crawl_cli.output.formats import write_csv, write_jsonl, write_table
+from crawl_cli.output.terminal import use_utf8
 from crawl_cli.stores import store_of
 from roundcrawl.errors import InputError
 from roundcrawl.query.connection import querying
@@ -25,7 +25,7 @@ def sql(args: Namespace) -> None:
         if args.format == "table":
             write_table(names, rows)
             return
-        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        use_utf8()
         if args.format == "csv":
             write_csv(names, rows, raw=args.raw)
         else:

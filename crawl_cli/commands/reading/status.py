@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from crawl_cli.output.facts import Fact, order_text, write_facts, write_json
-from crawl_cli.output.progress import figures
+from crawl_cli.output.facts import Fact, describe_control, write_facts, write_json
+from crawl_cli.output.progress import describe_progress
 from crawl_cli.stores import store_of
 from roundcrawl.model.wording import counted, when
 from roundcrawl.query import status as query
@@ -37,7 +37,7 @@ def _facts(found: query.Status) -> list[Fact]:
         ("Store", [found.store]),
         ("Host", [found.host and found.host + ("" if found.urls or found.hosts else " (no URL of it is known)")]),
         ("Crawl", [f"{crawl}; {counted(found.rounds, 'round')} committed"]),
-        ("Progress", [f"round {found.progress.round}: {figures(found.progress)}"] if found.progress else []),
+        ("Progress", [f"round {found.progress.round}: {describe_progress(found.progress)}"] if found.progress else []),
         ("Open round", _progress(found.open_round) if found.open_round else []),
         ("Documents", [f"{found.documents:,}{copies}"]),
         ("URLs", [_tally(found.urls) or "none"]),
@@ -49,7 +49,7 @@ def _facts(found: query.Status) -> list[Fact]:
         ("Hosts", [_tally(found.hosts), *(_host(row, found) for row in found.troubled_hosts)]),
         ("Held", held_lines(found.held)),
         ("Rules", found.broken_rules),
-        ("Controls", [*map(order_text, found.controls[:_SHOWN_CONTROLS]), f"and {hidden:,} more" * (hidden > 0)]),
+        ("Controls", [*map(describe_control, found.controls[:_SHOWN_CONTROLS]), f"and {hidden:,} more" * (hidden > 0)]),
         ("Inbox", [_tally(waiting)]),
     ]
 
