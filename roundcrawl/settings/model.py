@@ -12,7 +12,7 @@ from roundcrawl.settings import values
 from roundcrawl.settings.login import Login, secret_fingerprint
 from roundcrawl.settings.records import RecordRule
 from roundcrawl.settings.sensitivity import Sensitivity, flags_of
-from roundcrawl.web.urls import domain_of, host_of, twin_url, twins
+from roundcrawl.web.urls import domain_of, host_of, matches_wildcard, twin_url, twins
 
 MAX_SHARDS = 999  # partition keys have three digits
 DEFAULT_MEGABYTES = {"html": 10, "text": 10, "pdf": 50, "images": 20, "media": 100}
@@ -98,9 +98,7 @@ class Site(BaseModel):
         return any(re.search(pattern, each) for pattern in patterns for each in urls)
 
     def covers(self, host: str) -> bool:
-        if self.host.startswith("*"):
-            return self.host == "*" or f".{host}".endswith(self.host[1:])
-        return host == self.host
+        return self.host in ("*", host) or matches_wildcard(self.host, host)
 
     def headers(self) -> dict[str, str]:
         found = {name: os.environ.get(variable, "").strip() for name, variable in self.headers_from_env.items()}
