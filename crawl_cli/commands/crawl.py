@@ -28,7 +28,7 @@ def crawl(args: Namespace) -> None:
     found = open_from_flags(args, replaces_demo=True)
     store, given = found.store, GivenSeeds(args)
     with given.gather(store) as seeds:
-        prepare_crawl(found, seeds, info=say, warn=say, watch=args.watch)
+        prepare_crawl(found, seeds, info=say, warn=say, how_to_seed="give a URL, or --seeds FILE", watch=args.watch)
     if store.settings.contact is None:
         say("Site owners cannot reach you: set `contact` in crawl.toml, or add --set contact=you@example.org")
     crawl_with_progress(args, store, max_pages=args.max_pages, max_rounds=args.max_rounds, watch=args.watch)
@@ -41,19 +41,23 @@ def crawl_with_progress(
     """Run the rounds on another thread while this one shows progress and takes signals, and print the summary."""
     progress = Progress(pages_left=max_pages or math.inf)
     work = Work(progress, store.head().round)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: progress.stop.set())
+    give_up_at = math.inf  # only a signal sets a deadline, which could otherwise hide the error that stopped the crawl
+
+    def stop(*_: object) -> None:
+        nonlocal give_up_at
+        give_up_at = min(give_up_at, time.monotonic() + _STOP_SECONDS)
+        progress.stop.set()
 
     def rounds() -> None:
         with recording_runs(store, progress, say) as recorder:
             run_crawl(store, progress, recorder, max_rounds=max_rounds, watch=watch, outwaits_others=True)
 
-    running, give_up_at = ThreadPoolExecutor(1).submit(rounds), math.inf
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    running = ThreadPoolExecutor(1).submit(rounds)
     try:
         with progress_line(progress) as show:
             while not wait([running], _TICK_SECONDS).done and time.monotonic() < give_up_at:
-                if progress.stop.is_set():
-                    give_up_at = min(give_up_at, time.monotonic() + _STOP_SECONDS)
                 show()
     except OSError:  # the terminal or the pipe has gone, and the process cannot end before its rounds do
         progress.stop.set()

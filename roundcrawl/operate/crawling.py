@@ -12,11 +12,15 @@ from roundcrawl.query.followers import catch_up_followers
 from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.store.store import Store
 
-_GIVE_SEEDS = "give a URL to start from"
-
 
 def prepare_crawl(
-    found: OpenedStore, seeds: Seeds, info: Callable[[str], None], warn: Callable[[str], None], *, watch: bool = False
+    found: OpenedStore,
+    seeds: Seeds,
+    info: Callable[[str], None],
+    warn: Callable[[str], None],
+    *,
+    how_to_seed: str,
+    watch: bool = False,
 ) -> None:
     """Check everything that could stop the crawl, and only then make the store and post `seeds`."""
     store = found.store
@@ -26,9 +30,9 @@ def prepare_crawl(
     if not seeds.count:
         head = store.head_if_any()
         if head is None and not watch:
-            raise InputError(f"there is no crawl to resume at {store.blobs.location}: {_GIVE_SEEDS}")
+            raise InputError(f"there is no crawl to resume at {store.blobs.location}: {how_to_seed}")
         if head and head.is_demo:
-            raise InputError(f"{store.blobs.location} holds the demo, whose web is gone: {_GIVE_SEEDS}")
+            raise InputError(f"{store.blobs.location} holds the demo, whose web is gone: {how_to_seed}")
     report_recorded(found, add_seeds(Operator(store), seeds, warn, crawls=True), info, crawls=True)
     if found.missing:
         warn(f"Going on without {', '.join(found.missing)}, which a store does not record. --config FILE gives them.")

@@ -52,7 +52,7 @@ def crawl(
     report_settings_file(found, _warn)
     with restoring_limit():
         with gather_seeds(store, each_checked(typed, store.settings) if typed else ()) as checked:
-            prepare_crawl(found, checked, _info, _warn)
+            prepare_crawl(found, checked, _info, _warn, how_to_seed="pass a URL as `seeds`")
         if note := credentials_warning(typed):
             _warn(note)
         if store.settings.contact is None:

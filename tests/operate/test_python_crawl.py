@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import shutil
 import signal
 import subprocess
 import sys
@@ -78,6 +79,10 @@ def test_it_crawls_inside_an_event_loop_and_resumes_with_the_recorded_settings(c
 
     with crawl.store.blobs.try_lease(leases.CRAWL):  # as `crawl --watch` holds it, for ever
         assert roundcrawl.crawl(store=crawl.location).documents == 5
+
+    copy = shutil.copytree(crawl.location, crawl.folder / "copy")
+    with pytest.raises(InputError, match="allow_networks"):  # which nobody has approved for the copy
+        roundcrawl.crawl(store=copy)
 
 
 @pytest.mark.parametrize(
