@@ -9,16 +9,17 @@ from typing import Any
 import pyarrow as pa
 
 from roundcrawl.extract.parsing import PageParser, ParsedPage
-from roundcrawl.extract.records import ParseFailure, Source
+from roundcrawl.extract.records import ParseFailure
 from roundcrawl.extract.workers.blocking import run_blocking
 from roundcrawl.fetch.outlinks import page_links
 from roundcrawl.model.controls import Action
 from roundcrawl.model.records import Url
 from roundcrawl.store.candidates import write_rows
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import Commit, DataFile, Stage, files_of_rounds
+from roundcrawl.store.manifests import Commit, DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, HOSTS, OUTLINKS, PAGES, RENDERED, RESPONSES, TEMPLATES, URLS
+from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import Relation, queries_beside, query
 from roundcrawl.web.robots.rules import Robots
 from roundcrawl.web.urls import origin_of
@@ -29,24 +30,23 @@ _sql = queries_beside(__file__)
 
 def stale_in_store(db: Database, head: Commit, parsing: PageParser) -> Relation:
     """The latest bodies that would parse differently now, or that have never parsed."""
-    urls, catalog, templates = (db.current(table, head.files_of(table)) for table in (URLS, CATALOG, TEMPLATES))
-    responses = db.all(RESPONSES, head.files_of(RESPONSES))
+    urls, catalog, templates = (db.current(table, head) for table in (URLS, CATALOG, TEMPLATES))
+    responses = db.all(RESPONSES, head)
     latest = _sql("latest_bodies", urls=urls, catalog=catalog, responses=responses, templates=templates)
     return _stale(db, parsing, db.materialize(latest))
 
 
 def reparse(
-    db: Database, round_: OpenRound, shards: Sequence[int], parsing: PageParser, skipped: Relation
+    db: Database, round_: OpenRound, shards: Sequence[int], parsing: PageParser, fetched: Relation, skipped: Relation
 ) -> list[DataFile]:
-    """Files of pages and links for what is stale in this batch, and in the rounds that a reprocess names.
+    """Write new pages and links for what is stale among the `fetched` pages, and in the rounds that a reprocess names.
 
     `skipped` has the ids of the pages that rendering takes care of in this round.
     """
-    head = round_.head
-    fetched = db.all(PAGES, round_.files(Stage.FETCH, PAGES, shards))
+    head, batch = round_.head, round_.written(Stage.FETCH, shards)
     stale = _stale(db, parsing, fetched)
     if rounds := {number for control in round_.controls(Action.REPROCESS) for number in control.of_rounds}:
-        visited = db.all(URLS, round_.files(Stage.FETCH, URLS, shards))
+        visited = db.all(URLS, batch)
         stored = stale_in_store(db, head, parsing)
         named = _sql("to_reprocess", stale=stored, fetched=fetched, visited=visited, rounds=rounds)
         stale = query("FROM in_batch UNION ALL FROM named", in_batch=stale, named=named)
@@ -56,7 +56,7 @@ def reparse(
     hosts = set(db.column("SELECT DISTINCT host FROM stale", stale=stale)) - round_.purged_hosts
     hosts = {host for host in hosts if round_.shard_of(host) in shards}
     own = query("FROM stale SEMI JOIN own USING (host)", stale=stale, own=db.texts("host", hosts))
-    bodies = stored_bodies(db, head, own, round_.files(Stage.FETCH, RESPONSES, shards))
+    bodies = stored_bodies(db, head, own, batch)
     robots, parsed = robots_of(db, round_, shards, hosts), parse_stored(db, parsing, bodies)
     files: list[DataFile] = []
     while some := list(islice(parsed, _FILE_PAGES)):
@@ -90,18 +90,16 @@ def parse_stored(db: Database, parsing: PageParser, bodies: Relation) -> Iterato
                 yield row, page
 
 
-def stored_bodies(db: Database, head: Commit, wanted: Relation, fresh: Sequence[DataFile] = ()) -> Relation:
+def stored_bodies(db: Database, head: Commit, wanted: Relation, fresh: Source = ()) -> Relation:
     """The responses of `wanted`, from the store and from the open round's `fresh` files."""
     needed = db.column("SELECT DISTINCT fetched_round FROM wanted", wanted=wanted)
-    files = files_of_rounds(needed, [*head.files_of(RESPONSES), *fresh])
-    rendered = db.all(RENDERED, head.files_of(RENDERED))
-    return _sql("stored_bodies", wanted=wanted, responses=db.all(RESPONSES, files), rendered=rendered)
+    responses = db.all(RESPONSES, Snapshot.of(head).plus(fresh).of_rounds(needed))
+    return _sql("stored_bodies", wanted=wanted, responses=responses, rendered=db.all(RENDERED, head))
 
 
 def robots_of(db: Database, round_: OpenRound, shards: Sequence[int], hosts: Iterable[str]) -> Callable[[str], Robots]:
     """The stored rules of `hosts`, by origin."""
-    files = [*round_.head.files_of(HOSTS, shards), *round_.files(Stage.FETCH, HOSTS, shards)]
-    records = db.current(HOSTS, files, only=db.texts("host", hosts))
+    records = db.current(HOSTS, round_.as_of(Stage.FETCH, shards), only=db.texts("host", hosts))
     rules = dict(db.rows("SELECT o.origin, o.rules FROM (SELECT unnest(origins) AS o FROM hosts)", hosts=records))
     return cache(lambda origin: Robots(rules.get(origin) or ""))
 
@@ -117,12 +115,3 @@ def _stale(db: Database, parsing: PageParser, pages: Relation) -> Relation:
     names = ("host", "mime_type", "extractor_version")
     outdated = db.load(pa.Table.from_pylist(old, pa.schema(dict.fromkeys(names, pa.string()))))
     return query("FROM pages NATURAL SEMI JOIN outdated", pages=pages, outdated=outdated)
-
-
-def source_of(row: dict[str, Any], parsing: PageParser) -> Source:
-    """Return a row of `stored_bodies` as an extractor takes it."""
-    headers, options = tuple((each["name"], each["value"]) for each in row["headers"]), parsing.options(row["host"])
-    if row["html"] is None:
-        return Source(row["url"], row["body"], row["mime_type"], headers, options)
-    headers = (("Content-Type", "text/html; charset=utf-8"), *(h for h in headers if h[0].lower() != "content-type"))
-    return Source(row["url"], row["html"], row["mime_type"], headers, options, True)

@@ -6,13 +6,13 @@ it was before, which tells whether the page has changed or only what is known of
 
 from array import array
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
 
 from roundcrawl.extract.layout import Place, lengths_at_ends, parts_of, places_of, template_parts, title_key
-from roundcrawl.extract.parts import text_of
+from roundcrawl.extract.parts import Part, text_of
 from roundcrawl.extract.records import Page
 from roundcrawl.policy.copies.similarity import signature
 
@@ -87,11 +87,24 @@ class Template:
             entries += [TemplateEntry(key, self.version, None) for key in learned]
             self.entries = sorted(entries, key=lambda entry: entry.until or self.version + 1)[-_MOST_ENTRIES:]
 
-    def cuts(self, places: Sequence[Place]) -> list[frozenset[int]]:
-        """Return each set of part numbers that some version cuts from a page, that of the newest first."""
+    def versions_for(self, places: Sequence[Place]) -> list[frozenset[int]]:
+        """Return the keys of each version that may cut a page in a way of its own, the newest first."""
         present = {place.key for place in places}
         steps = {0} | {version for e in self.entries if e.key in present for version in (e.since, e.until or 0)}
-        return list(dict.fromkeys(template_parts(places, self.keys(step)) for step in sorted(steps, reverse=True)))
+        return [self.keys(step) for step in sorted(steps, reverse=True)]
+
+    def cuts(self, places: Sequence[Place]) -> list[frozenset[int]]:
+        """Return the numbers of the parts that any version cuts from a page, those of the newest first."""
+        return list(dict.fromkeys(template_parts(places, keys) for keys in self.versions_for(places)))
+
+
+def without_template(page: Mapping[str, Any], keys: Collection[int]) -> list[Part] | None:
+    """Return the parts that are left of a page once the template `keys` is cut out, or None if that cuts nothing.
+
+    `page` is a row of `pages` or the fields of a Page.
+    """
+    cut = template_parts(places_of(page["layout"]), keys) if keys and page["layout"] else None
+    return [part for number, part in enumerate(parts_of(page)) if number not in cut] if cut else None
 
 
 class BatchTemplate:
@@ -111,10 +124,8 @@ class BatchTemplate:
             if len(self._layouts) >= max(_FEWEST_PAGES, len(self._template.sample) // 2):
                 self._template.learn(self._layouts)
                 self._keys, self._layouts = self._template.keys(), {}
-        if not self._keys or not (cut := template_parts(places_of(page.layout), self._keys)):
-            return page.signature
-        parts = parts_of(vars(page))
-        return signature(text_of([part for number, part in enumerate(parts) if number not in cut])) or page.signature
+        own = without_template(vars(page), self._keys)
+        return (signature(text_of(own)) if own else None) or page.signature
 
 
 def _sampled(url_id: int, layout: bytes) -> SampledPage:

@@ -32,6 +32,7 @@ from roundcrawl.fetch.visit.cookie_detour import CookieDetour
 from roundcrawl.fetch.visit.extracting import BodyParser
 from roundcrawl.fetch.visit.judging import ResponseClassifier
 from roundcrawl.fetch.visit.saving import ResultWriter
+from roundcrawl.fetch.visit.slow_files import SlowFiles
 from roundcrawl.fetch.visit.steps import Visits
 from roundcrawl.policy.outcomes import Revisits
 from roundcrawl.policy.recrawl import starting_price
@@ -102,8 +103,12 @@ async def _fetch(
                 BodyParser(parser, results),
                 ResponseClassifier(url_filter, revisits),
                 ResultWriter(results, follower, progress),
+                SlowFiles(results),
                 limiter.now,
             )
+            for url, answer, fetched_at in checkpoints.unparsed_files():
+                if url.host in hosts:
+                    visits.parse_file(hosts[url.host], url, answer, fetched_at)
             ending = BatchDeadline(settings, limiter, progress, more_is_due=inputs.more_is_due)
             loop = FetchLoop(
                 settings,

@@ -7,19 +7,23 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from roundcrawl.fetch.pings.versions import last_versions, pinged_ids
+import pyarrow as pa
+
 from roundcrawl.fetch.results import Rows
+from roundcrawl.fetch.versions import keep_last_versions, keep_used_bodies
 from roundcrawl.model.failures import has_failed
-from roundcrawl.model.reasons import Reason
-from roundcrawl.model.records import Host, Outlinks, Purpose, StoredPing, Url
+from roundcrawl.model.records import Host, Outlinks, PingState, Purpose, StoredPing, Url
+from roundcrawl.net.exchange import Response
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.arrow import to_batches, to_records
+from roundcrawl.store.candidates import Candidates
 from roundcrawl.store.database import database
-from roundcrawl.store.manifests import DataFile, Output, Stage, files_of
+from roundcrawl.store.manifests import DataFile, Output, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.seeds import admission_for, seed_files
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.store import Store
-from roundcrawl.web.urls import host_of
+from roundcrawl.web.urls import host_of, url_id
 
 _WORST_HOSTS = 10
 _MOST_OTHER_SHARDS = 3  # whose URLs one look for new links reads; a sample will do
@@ -33,8 +37,9 @@ class BatchEnd:
 
     urls: Mapping[int, Url]
     hosts: Mapping[str, Host]
-    files: Sequence[DataFile]  # of the other tables
+    candidates: Candidates  # its bodies, pages and links, of which a review may reject some
     pinged: Collection[int]  # the ids of URLs, which need not have been chosen for the batch
+    holds: Sequence[DataFile] = ()  # written by the review
 
 
 class Checkpoints:
@@ -53,6 +58,7 @@ class Checkpoints:
         self.urls: dict[int, Url] = {}
         self.hosts: dict[str, Host] = {}
         self.pings: dict[str, StoredPing] = {}
+        self._files: set[int] = set()  # the URLs whose bodies may have been stored before they were parsed
         self._recall(round_.files(Stage.FRONTIER, schema.PINGS, shards))
         for shard in shards:
             self._recall([file for output in self._series[shard] for file in output.files])
@@ -63,22 +69,46 @@ class Checkpoints:
             self._add(shard, Output(started_at=self._started_at, finished_at=time.time(), is_final=False))
 
     def save(self, rows: Rows) -> None:
+        """Write a checkpoint with what the batch has gathered since the last one."""
         files = [*self._take(rows), *self._write_state(rows.urls, rows.hosts, rows.pings)]
         self._add_outputs(rows, files, is_final=False)
 
     def finish(self, rows: Rows, review: Callable[[BatchEnd], BatchEnd]) -> None:
-        """The final checkpoint, with what `review` leaves of the whole batch."""
-        outputs = (output for series in self._series.values() for output in series)
-        earlier = [file for output in outputs for file in output.files if not schema.TABLES[file.table].key]
-        files = [*earlier, *self._take(rows)]
-        pinged = pinged_ids(self.pings.values()) & self.urls.keys()
-        # The review needs the text of a page that says noindex, to tell the owner's word from a stand-in.
-        judged = {key for key in pinged if self.urls[key].content_hash or self.urls[key].reason == Reason.NOINDEX}
-        end = review(BatchEnd(self.urls, self.hosts, last_versions(self._round, files, pinged, judged), pinged))
-        files = last_versions(self._round, end.files, {key for key in judged if not end.urls[key].content_hash}, ())
-        self._add_outputs(rows, [*files, *self._write_state(end.urls, end.hosts, self.pings)], is_final=True)
+        """Write the final checkpoint, with the verdicts of `review` on the whole batch.
+
+        The round commits this stage's bodies, so they are published here. Pages and links stay candidates.
+        """
+        files = [*(file for file in self._saved_files() if not schema.TABLES[file.table].key), *self._take(rows)]
+        batch = Candidates(self._round, files)
+        accepted = (ping for ping in self.pings.values() if ping.state == PingState.ACCEPTED)
+        pinged = {url_id(url) for ping in accepted for url in ping.urls} & self.urls.keys()
+        keep_last_versions(batch, self.urls, pinged)
+        keep_used_bodies(batch, self.urls, pinged | self._files)
+        end = review(BatchEnd(self.urls, self.hosts, batch, pinged))
+        batch.reject(schema.PAGES, [key for key in pinged if not end.urls[key].content_hash])
+        files = [file for file in files if file.table != schema.RESPONSES.name]
+        files += [*batch.publish(schema.RESPONSES), *batch.record_rejections(schema.PAGES, schema.OUTLINKS)]
+        files += [*end.holds, *self._write_state(end.urls, end.hosts, self.pings)]
+        self._add_outputs(rows, files, is_final=True, rejected_pages=batch.count_rejected(schema.PAGES))
+
+    def unparsed_files(self) -> list[tuple[Url, Response, float]]:
+        """Return the files that a crashed batch had stored but not parsed, each with the time of its request."""
+        found = {}
+        waiting = [key for key in self._files if self.urls[key].purpose == Purpose.PAGE]
+        ids = pa.array([key for key in waiting if (self.urls[key].next_due_at or 0) <= time.time()], pa.uint64())
+        for batch in parquet.batches(self._store, schema.RESPONSES, self._saved_files(), url_ids=ids) if ids else ():
+            for row, microseconds in zip(batch.to_pylist(), batch["fetched_at"].cast(pa.int64()), strict=True):
+                url, at = self.urls[row["url_id"]], microseconds.as_py() / 1e6
+                if at > (url.last_fetched_at or 0) and at >= (url.next_due_at or 0):  # a later ping outdates it
+                    headers = tuple((header["name"], header["value"]) for header in row["headers"])
+                    found[url.url_id] = url, Response(row["status"], headers, row["body"], row["mime_type"]), at
+        return list(found.values())
+
+    def _saved_files(self) -> list[DataFile]:
+        return [file for series in self._series.values() for output in series for file in output.files]
 
     def links_wait(self, foreign: Mapping[str, Outlinks]) -> bool:
+        """Return whether this batch or another has found new links that only the next round can follow."""
         is_alone = len(self._series) == self._round.head.shards
         if not is_alone and self._round.shared(_LINKS_WAIT):
             return True
@@ -99,9 +129,8 @@ class Checkpoints:
                 for url, links in foreign.items()
                 if not admission.refusal(url, host_of(url), links.target_purpose, links.target_depth, links.target_hops)
             ]
-            files = self._round.head.files_of(schema.URLS, shards)
             for some in filter(None, (admitted[:_FIRST_LOOK], admitted[_FIRST_LOOK:])):
-                known = db.current(schema.URLS, files, only=db.url_ids(some))
+                known = db.current(schema.URLS, self._round.committed(shards), only=db.url_ids(some))
                 if db.value("SELECT count(url_id) FROM known", known=known) < len(some):
                     return True
             return False
@@ -111,6 +140,7 @@ class Checkpoints:
         self.urls |= rows.urls
         self.hosts |= rows.hosts
         self.pings |= rows.pings
+        self._note_files(rows.responses)
         return [
             *self._write(schema.FETCHES, rows.fetches, owner=lambda row: row["owner"]),
             *self._write(schema.RESPONSES, rows.responses),
@@ -127,22 +157,28 @@ class Checkpoints:
             *self._write(schema.PINGS, list(pings.values())),
         ]
 
-    def _add_outputs(self, rows: Rows, written: Sequence[DataFile], *, is_final: bool) -> None:
+    def _add_outputs(
+        self, rows: Rows, written: Sequence[DataFile], *, is_final: bool, rejected_pages: Counter[int] | None = None
+    ) -> None:
         files, fetches = parquet.by_shard(written), defaultdict(list)
         for fetch in rows.fetches:
             fetches[self._shard(fetch["owner"])].append(fetch)
         for shard in self._series:
             if files[shard] or is_final:
-                self._add(shard, self._output(shard, files[shard], fetches[shard], is_final))
+                parsed = Snapshot.of(files[shard]).count(schema.PAGES) - (rejected_pages or Counter())[shard]
+                self._add(shard, self._output(shard, files[shard], fetches[shard], parsed, is_final))
 
     def _recall(self, files: Sequence[DataFile]) -> None:
         def read(table: schema.Table, kind: Any) -> list[Any]:
-            own = files_of(table, files)
-            return to_records(kind, parquet.read(self._store, table, own)) if own else []
+            return to_records(kind, parquet.read(self._store, table, files))
 
         self.urls |= {url.url_id: url for url in read(schema.URLS, Url)}
         self.hosts |= {host.host: host for host in read(schema.HOSTS, Host)}
         self.pings |= {ping.ping_id: ping for ping in read(schema.PINGS, StoredPing)}
+        self._note_files(parquet.read(self._store, schema.RESPONSES, files, ["url_id", "mime_type"]).to_pylist())
+
+    def _note_files(self, responses: Iterable[Mapping[str, Any]]) -> None:
+        self._files |= {row["url_id"] for row in responses if "html" not in (row["mime_type"] or "")}
 
     def _shard(self, host: str) -> int:
         return self._round.shard_of(host)
@@ -160,7 +196,9 @@ class Checkpoints:
             files += parquet.write(self._store, table, batches, number, by_shard=True)
         return files
 
-    def _output(self, shard: int, files: list[DataFile], fetches: Sequence[dict[str, Any]], is_final: bool) -> Output:
+    def _output(
+        self, shard: int, files: list[DataFile], fetches: Sequence[dict[str, Any]], parsed: int, is_final: bool
+    ) -> Output:
         failed = [fetch["host"] for fetch in fetches if has_failed(fetch["purpose"], fetch["status"], fetch["error"])]
         pages = [fetch for fetch in fetches if fetch["purpose"] == Purpose.PAGE and fetch["method"] == "GET"]
         counts = Counter(
@@ -174,7 +212,7 @@ class Checkpoints:
             counts.update(earlier.counts)
             worst.update(earlier.worst_hosts)
             started_at = earlier.started_at
-        counts["parsed"] = sum(file.rows for file in files_of(schema.PAGES, files))
+        counts["parsed"] = parsed
         return Output(
             files=files,
             counts=counts,

@@ -51,6 +51,7 @@ class FetchLoop:
     async def run(self) -> Rows:
         """Return the rows that no checkpoint has saved yet."""
         await self.lender.answer_notes()
+        files = self.visits.slow_files
         watch_links = self.links.run(self.hosts, self._workers)
         chores = [asyncio.create_task(chore) for chore in (self._save(), self._read_inbox(), watch_links)]
         for chore in chores:
@@ -58,15 +59,19 @@ class FetchLoop:
         try:
             for host in self.hosts.values():
                 self._start_worker(host)
-            while (grace := 0 if self._failure else self.ending.grace_if_over(self._workers)) is None:
+            while (grace := 0 if self._failure else self.ending.grace_if_over(self._workers | files.tasks)) is None:
                 self.limiter.silence.free_connections(self.limiter.wanted_connections)
                 await asyncio.sleep(_TICK_SECONDS)
+                for host in files.take_finished():
+                    if host.queue:  # with the file's links
+                        self._wake(host)
             await self._wind_down(grace)
+            await self._finish_files()
         finally:
-            for task in (*self._workers, *chores[1:]):
+            for task in (*self._workers, *files.tasks, *chores[1:]):
                 task.cancel()
             self._closing.set()
-            await asyncio.gather(*self._workers, *chores, return_exceptions=True)
+            await asyncio.gather(*self._workers, *files.tasks, *chores, return_exceptions=True)
         if self._failure:
             raise self._failure
         return self.results.take()
@@ -145,6 +150,15 @@ class FetchLoop:
             if self.progress.stop.is_set():
                 end = min(end, now + STOP_GRACE_SECONDS)
             await asyncio.wait(self._workers, timeout=_TICK_SECONDS)
+
+    async def _finish_files(self) -> None:
+        """Wait for the stored files to be parsed. If the crawl is stopped first, their URLs stay due."""
+        files = self.visits.slow_files
+        for worker in self._workers:
+            worker.cancel()
+        while files.tasks and not (self._failure or self.progress.stop.is_set()):
+            await asyncio.wait(files.tasks, timeout=_TICK_SECONDS)
+            files.take_finished()
 
     async def _save(self) -> None:
         """Write checkpoints, one at a time. This is never cancelled, so it is always known whether one was written."""

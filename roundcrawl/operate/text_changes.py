@@ -1,27 +1,24 @@
 """What parsing the stored bodies again would do to the documents, judged by a sample of them."""
 
-import asyncio
 import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from roundcrawl.corpus.reparse import source_of, stale_in_store, stored_bodies
-from roundcrawl.extract.layout import parts_of, places_of
+from roundcrawl.corpus.reparse import parse_stored, stale_in_store, stored_bodies
 from roundcrawl.extract.parsing import PageParser
 from roundcrawl.extract.parts import markdown_of, text_of
 from roundcrawl.extract.records import Page
-from roundcrawl.extract.template import Template
+from roundcrawl.extract.template import Template, without_template
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.schema import CATALOG, PAGES, TEMPLATES
-from roundcrawl.store.sql import Relation, queries_beside
+from roundcrawl.store.sql import queries_beside
 
 SAMPLE_DOCUMENTS = 300
 _EXAMPLES = 3
 _DIFF_LINES, _LINE_CHARACTERS = 16, 160
-_BODIES_AT_ONCE = 20
 _sql = queries_beside(__file__)
 
 
@@ -44,16 +41,17 @@ class TextChanges:
 
 
 def text_changes(db: Database, head: Commit) -> TextChanges:
-    parsing, catalog = PageParser(db.settings), db.current(CATALOG, head.files_of(CATALOG))
+    """Parse a sample of the stale documents again, and compare the result with what is stored."""
+    parsing, catalog = PageParser(db.settings), db.current(CATALOG, head)
     stale = db.materialize(_sql("stale_documents", stale=stale_in_store(db, head, parsing), catalog=catalog))
     if not stale.count:
         return TextChanges()
-    sample = db.materialize(
-        "FROM stale ORDER BY url_id LIMIT $most", stale=stale, most=SAMPLE_DOCUMENTS
-    )  # an id is a hash
+    # An id is a hash, so the first ids are as good as a random sample.
+    sample = db.materialize("FROM stale ORDER BY url_id LIMIT $most", stale=stale, most=SAMPLE_DOCUMENTS)
     with parsing.pool:
-        pages = asyncio.run(_parse(db, parsing, stored_bodies(db, head, sample)))
-    documents = db.arrow(_sql("document_texts", pages=db.all(PAGES, head.files_of(PAGES)), wanted=sample)).to_pylist()
+        parsed = parse_stored(db, parsing, stored_bodies(db, head, sample))
+        pages: dict[int, Page] = {row["url_id"]: page for row, page in parsed}
+    documents = db.arrow(_sql("document_texts", pages=db.all(PAGES, head), wanted=sample)).to_pylist()
     documents = [document for document in documents if document["url_id"] in pages]
     _cut_templates(db, head, pages, {document["url_id"]: document["host"] for document in documents})
     diffs = ((document["url"], _diff(document, pages[document["url_id"]])) for document in documents)
@@ -62,34 +60,19 @@ def text_changes(db: Database, head: Commit) -> TextChanges:
     return TextChanges(stale.count, sample.count, changed, changes[:_EXAMPLES])
 
 
-async def _parse(db: Database, parsing: PageParser, bodies: Relation) -> dict[int, Page]:
-    """As in `reprocess`, a document stays as it is where its body now gives no page."""
-    parsed = {}
-    for batch in db.batches(bodies, _BODIES_AT_ONCE):
-        rows = batch.to_pylist()
-        pages = await asyncio.gather(*(parsing.pool.parse_page(source_of(row, parsing)) for row in rows))
-        for row, page in zip(rows, pages, strict=True):
-            if isinstance(page, Page) and not page.noindex and not page.refresh_url:
-                parsed[row["url_id"]] = page
-    return parsed
-
-
 def _cut_templates(db: Database, head: Commit, pages: dict[int, Page], hosts: Mapping[int, str]) -> None:
     """Each host's template learns from the sample, as it would from all the pages."""
     layouts: dict[str, dict[int, bytes]] = defaultdict(dict)
     for url_id, host in hosts.items():
         if pages[url_id].takes_template and (layout := pages[url_id].layout):
             layouts[host][url_id] = layout
-    rows = db.arrow(db.current(TEMPLATES, head.files_of(TEMPLATES), db.texts("host", layouts), "host")).to_pylist()
+    rows = db.arrow(db.current(TEMPLATES, head, db.texts("host", layouts), "host")).to_pylist()
     stored = {row["host"]: Template.from_row(row) for row in rows}
     for host, own in layouts.items():
         template = stored.get(host, Template())
         template.learn(own)
-        for url_id, layout in own.items():
-            page, places = pages[url_id], places_of(layout)
-            if cut := template.cuts(places)[0]:
-                parts = parts_of(vars(page))
-                kept = [part for number, part in enumerate(parts) if number not in cut]
+        for url_id in own:
+            if kept := without_template(vars(page := pages[url_id]), template.keys()):
                 pages[url_id] = replace(page, text=text_of(kept), markdown=markdown_of(kept))
 
 

@@ -7,8 +7,9 @@ from roundcrawl.extract.html import HtmlExtractor
 from roundcrawl.model.controls import Controls
 from roundcrawl.model.renders import LONGEST_WAIT_SECONDS, PATIENCE_SECONDS, Render, RenderState
 from roundcrawl.store.arrow import to_records
+from roundcrawl.store.candidates import Candidates
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile, Stage, files_of
+from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.owners import controlled_hosts
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, HOSTS, PAGES, RENDERS, URLS
@@ -20,16 +21,15 @@ _HTML = HtmlExtractor.mime_types
 
 def newly_queued(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[Render]:
     """A render for each page of the batch that calls for one, and the end of those that no longer do."""
-    head, settings = round_.head, db.settings
-    urls, pages = (db.all(table, round_.files(Stage.FETCH, table, shards)) for table in (URLS, PAGES))
+    committed, settings = round_.committed(shards), db.settings
+    batch = round_.written(Stage.FETCH, shards)
+    urls, pages = db.all(URLS, batch), Candidates(round_, batch).rows(db, PAGES)
     visited = db.materialize(_sql("visited", urls=urls, since=round_.plan.opened_at))
-    earlier = query(
-        "FROM renders WHERE state <> 'dropped'", renders=db.current(RENDERS, head.files_of(RENDERS, shards))
-    )
+    earlier = query("FROM renders WHERE state <> 'dropped'", renders=db.current(RENDERS, committed))
     rows = db.rows(_sql("batch_pages", visited=visited, pages=pages, renders=earlier, html=_HTML))
     if round_.head.brings_new_rules:  # rendering may just have been turned on
-        catalog = db.current(CATALOG, head.files_of(CATALOG, shards))
-        pages = db.all(PAGES, head.files_of(PAGES, shards))
+        catalog = db.current(CATALOG, committed)
+        pages = db.all(PAGES, committed)
         rows += db.rows(
             _sql("stored_pages", catalog=catalog, pages=pages, renders=earlier, visited=visited, html=_HTML)
         )
@@ -56,7 +56,7 @@ def ready(
            FROM (SELECT url_id AS needed_by, unnest(needs) AS url FROM waiting)""",
         waiting=waiting,
     )
-    urls, hosts = db.current(URLS, files_of(URLS, state), only=needs), db.current(HOSTS, files_of(HOSTS, state))
+    urls, hosts = db.current(URLS, state, only=needs), db.current(HOSTS, state)
     soon = now + PATIENCE_SECONDS
     blocked = [host for host in controlled_hosts(db, controls, urls) if controls.blocked_until(host) > soon]
     expected = _sql("expected", urls=urls, hosts=hosts, blocked=db.texts("host", blocked), now=now, soon=soon)

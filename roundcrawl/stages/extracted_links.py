@@ -6,51 +6,48 @@ from collections.abc import Mapping, Sequence
 from roundcrawl.corpus.copies.drafts import write_drafts
 from roundcrawl.corpus.holds.rendered import review_renders
 from roundcrawl.corpus.reparse import reparse
-from roundcrawl.corpus.templates import cut_templates
+from roundcrawl.corpus.templates import learn_templates
 from roundcrawl.extract.parsing import PageParser
 from roundcrawl.frontier.addressing import write_discoveries
-from roundcrawl.store.database import Database, TempTable, database
-from roundcrawl.store.manifests import DataFile, Output, Stage, files_of, rows_by_shard
+from roundcrawl.store.candidates import Candidates
+from roundcrawl.store.database import database
+from roundcrawl.store.manifests import Output, Stage, rows_by_shard
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import HOLDS, OUTLINKS, PAGES, RENDERED, RENDERS, URLS, Table
-from roundcrawl.store.sql import query
+from roundcrawl.store.schema import OUTLINKS, PAGES, RENDERED, RENDERS
+from roundcrawl.store.sql import union
 
 
 def extracted_links(
     round_: OpenRound, shards: Sequence[int], parsing: PageParser, rendering: Mapping[int, Output]
 ) -> None:
-    """`rendering` has the outputs of rendered_pages, if that is turned on."""
+    """Publish the winner for each URL: a render beats a new parse, which beats what the batch parsed.
+
+    `rendering` has the outputs of rendered_pages, if that is turned on.
+    """
     started_at = time.time()
     with database(round_.store) as db:
-        rendered = review_renders(db, round_, shards, [file for output in rendering.values() for file in output.files])
-        renders = files_of(RENDERS, rendered)
+        served = Candidates(round_, round_.written(Stage.FETCH, shards))
+        rendered = Candidates(round_, [file for output in rendering.values() for file in output.files])
+        reviewed = review_renders(db, round_, shards, rendered)
         # The body as served never takes the place of a render, or the document would flap between the two.
-        held = db.materialize("SELECT url_id FROM renders WHERE was_rendered", renders=db.all(RENDERS, renders))
-        reparsed = reparse(db, round_, shards, parsing, held)
-        pages, outlinks = (
-            [*_served(db, round_, shards, table, reparsed, held), *files_of(table, [*reparsed, *rendered])]
-            for table in (PAGES, OUTLINKS)
+        by_render = db.materialize("SELECT url_id FROM renders WHERE was_rendered", renders=db.all(RENDERS, reviewed))
+        reparsed = Candidates(round_, reparse(db, round_, shards, parsing, served.rows(db, PAGES), by_render))
+        beaten = db.column(
+            "FROM by_render UNION SELECT url_id FROM new", by_render=by_render, new=reparsed.rows(db, PAGES)
         )
-        pages = cut_templates(db, round_, shards, pages)
+        served.reject(PAGES, beaten)
+        served.reject(OUTLINKS, beaten)
+
+        sources = (served, reparsed, rendered)
+        cutter, templates = learn_templates(db, round_, shards, union(*(each.rows(db, PAGES) for each in sources)))
+        pages = [file for each in sources for file in each.publish(PAGES, cutter)]
+        outlinks = [file for each in sources for file in each.publish(OUTLINKS)]
         discoveries = write_discoveries(db, outlinks, round_.sharding, round_.number)
-        drafts = write_drafts(db, round_, shards, [*pages, *renders])
+        drafts = write_drafts(db, round_, shards, [*pages, *reviewed])
         counts = db.counts(db.all(OUTLINKS, outlinks), shards, rows="sum(len(targets))")
-    published, again = rows_by_shard(files_of(PAGES, pages)), rows_by_shard(files_of(PAGES, reparsed))
+    published, again = rows_by_shard(pages), rows_by_shard(reparsed.tables.files(PAGES))
     for shard in shards:
         counts[shard] |= {"pages": published[shard], "reparsed": again[shard]}
         counts[shard] |= rendering[shard].counts if rendering else {}
-    files = [*pages, *outlinks, *discoveries, *drafts, *renders]
-    files += [file for table in (RENDERED, HOLDS, URLS) for file in files_of(table, rendered)]
+    files = [*pages, *outlinks, *rendered.publish(RENDERED), *templates, *reviewed, *discoveries, *drafts]
     round_.publish(Stage.LINKS, files, counts, started_at)
-
-
-def _served(
-    db: Database, round_: OpenRound, shards: Sequence[int], table: Table, reparsed: Sequence[DataFile], held: TempTable
-) -> list[DataFile]:
-    """The batch's own files, unless pages in them have been parsed again or are held back for a render."""
-    files, newer = round_.files(Stage.FETCH, table, shards), files_of(table, reparsed)
-    if not files or not (newer or held.count):
-        return files
-    rest = "FROM served ANTI JOIN newer USING (url_id) ANTI JOIN held USING (url_id)"
-    rows = query(rest, served=db.all(table, files), newer=db.all(table, newer), held=held)
-    return db.write(table, rows, round_.number, by_shard=True)

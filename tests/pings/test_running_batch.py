@@ -10,7 +10,7 @@ import pytest
 
 from roundcrawl.fetch.checkpoints import Checkpoints
 from roundcrawl.fetch.progress import Progress
-from roundcrawl.fetch.visit.extracting import BodyParser
+from roundcrawl.fetch.visit.asking import Requester
 from roundcrawl.pings.limits import PingLimits
 from roundcrawl.pings.submissions import Submissions
 from roundcrawl.store.upkeep.verify import verify
@@ -210,9 +210,10 @@ def test_a_ping_that_overtakes_an_answer_has_the_page_fetched_again(tmp_path, mo
     web = Web(delay=0.01)
     site = pinging_site(web)
     home(site, [*PAGES, *(f"/{word}{number}" for word in ("oak", "elm") for number in range(20))])
-    site.latency, extract, is_pinged = 0.05, BodyParser.extract, threading.Event()
+    site.latency, ask, is_pinged = 0.05, Requester.ask, threading.Event()
 
-    async def overtaken(extracting, host, url, answer):
+    async def overtaken(requester, host, url):
+        answer = await ask(requester, host, url)
         if url.url == site.url("/f") and not is_pinged.is_set():
             is_pinged.set()
             site.pages["/f"] = Reply(article("second edition") + "<p>Corrected at noon.</p>")
@@ -220,9 +221,9 @@ def test_a_ping_that_overtakes_an_answer_has_the_page_fetched_again(tmp_path, mo
             await asyncio.to_thread(wait_until, lambda: targets(web, site).count("/a") == 2, "the other worker")
         elif is_pinged.is_set() and f"/{KEY}.txt" not in targets(web, site):  # which must not run out of pages first
             await asyncio.to_thread(wait_until, lambda: host.pings, "the ping")
-        return await extract(extracting, host, url, answer)
+        return answer
 
-    monkeypatch.setattr(BodyParser, "extract", overtaken)
+    monkeypatch.setattr(Requester, "ask", overtaken)
     with serving(web):
         crawl = Crawl(web, tmp_path, scope="host", site=[{"host": site.host, "connections": 2}]).seed(site.url())
         crawl.run()

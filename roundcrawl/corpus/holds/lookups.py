@@ -8,9 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from roundcrawl.extract.layout import parts_of, places_of
 from roundcrawl.extract.parts import text_of
-from roundcrawl.extract.template import Template
+from roundcrawl.extract.template import Template, without_template
 from roundcrawl.model.holds import Hold
 from roundcrawl.model.records import DAY, Host, Url
 from roundcrawl.policy.copies.similarity import words
@@ -20,7 +19,7 @@ from roundcrawl.policy.holds.sightings import Text
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile, Stage, files_of_rounds
+from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, FRONTIER, HOLDS, HOSTS, PAGES, TEMPLATES, URLS
 from roundcrawl.store.sql import Relation, queries_beside, query
@@ -38,6 +37,8 @@ _sql = queries_beside(__file__)
 
 @dataclass(frozen=True)
 class OpenHold(Hold):
+    """A stored hold, with what the known URLs say of it: see sql/open_holds.sql."""
+
     is_probe: bool = False
     is_void: bool = False
 
@@ -56,44 +57,47 @@ class PageVersions:
 
 
 class Lookups:
-    def __init__(self, db: Database, round_: OpenRound, shards: Sequence[int], pages: Sequence[DataFile]) -> None:
-        """`pages` are the files of the batch that is under review."""
+    """Reads the URLs, hosts, holds and texts that a review compares a batch with."""
+
+    def __init__(self, db: Database, round_: OpenRound, shards: Sequence[int], pages: Relation) -> None:
+        """`pages` are the rows of the batch that is under review."""
         self._db = db
         self._round = round_
         self._shards = shards
-        self._pages = db.all(PAGES, pages)
-        self._url_files = [*round_.head.files_of(URLS, shards), *round_.files(Stage.FRONTIER, URLS, shards)]
+        self._pages = pages
+        self._committed = round_.committed(shards)
+        self._before_batch = round_.as_of(Stage.FRONTIER, shards)
 
     def revisited(self) -> dict[int, Url]:
         """The URLs that were chosen for the batch and had been fetched before, as they were then."""
-        frontier = self._db.all(FRONTIER, self._round.files(Stage.FRONTIER, FRONTIER, self._shards))
+        frontier = self._db.all(FRONTIER, self._round.written(Stage.FRONTIER, self._shards))
         return self._urls(query("FROM frontier WHERE last_fetched_at IS NOT NULL", frontier=frontier))
 
     def urls(self, hosts: Mapping[int, str]) -> dict[int, Url]:
         """As they were before the batch. `hosts` has that of each id."""
-        return self._urls(self._db.current(URLS, self._url_files, only=self._placed(hosts))) if hosts else {}
+        return self._urls(self._db.current(URLS, self._before_batch, only=self._placed(hosts))) if hosts else {}
 
     def urls_of_any_shard(self, urls: Collection[str]) -> dict[int, Url]:
-        files = self._round.head.files_of(URLS, {self._round.shard_of(host_of(url)) for url in urls})
-        return self._urls(self._db.current(URLS, files, only=self._db.url_ids(urls))) if urls else {}
+        """Return the known URLs among `urls`, as committed."""
+        owners = self._round.committed({self._round.shard_of(host_of(url)) for url in urls})
+        return self._urls(self._db.current(URLS, owners, only=self._db.url_ids(urls))) if urls else {}
 
     def hosts(self, names: Collection[str]) -> dict[str, Host]:
         """As they were before the batch."""
         if not names:
             return {}
-        files = self._round.head.files_of(HOSTS, self._shards)
-        rows = self._db.arrow(self._db.current(HOSTS, files, only=self._db.texts("host", names)))
+        rows = self._db.arrow(self._db.current(HOSTS, self._committed, only=self._db.texts("host", names)))
         return {host.host: host for host in to_records(Host, rows)}
 
     def holds(self, hosts: Collection[str], visited: Collection[int], *, is_rendered: bool) -> list[OpenHold]:
         """The open holds of `hosts`, and of any host that has one in force or on a page that was `visited`."""
-        db, files = self._db, self._round.head.files_of(HOLDS, self._shards)
-        if not files:
+        db = self._db
+        if not self._committed.has(HOLDS):
             return []
         holds = db.materialize(
             _sql(
                 "holds_to_review",
-                holds=db.current(HOLDS, files),
+                holds=db.current(HOLDS, self._committed),
                 hosts=db.texts("host", hosts),
                 visited=self._ids(visited),
                 is_rendered=is_rendered,
@@ -102,25 +106,27 @@ class Lookups:
         )
         if not holds.count:
             return []
-        urls = db.current(URLS, self._url_files, only=holds)
+        urls = db.current(URLS, self._before_batch, only=holds)
         return to_records(OpenHold, db.arrow(_sql("open_holds", holds=holds, urls=urls)))
 
     def versions(self, hosts: Mapping[int, str]) -> list[PageVersions]:
+        """Return the stored and the new version of each live page. `hosts` has the host of each id."""
         if not hosts:
             return []
-        catalog = self._db.current(CATALOG, self._round.head.files_of(CATALOG, self._shards), only=self._placed(hosts))
+        catalog = self._db.current(CATALOG, self._committed, only=self._placed(hosts))
         return to_records(PageVersions, self._db.arrow(_sql("versions", catalog=catalog, pages=self._pages)))
 
     def new_texts(self, ids: Collection[int]) -> dict[int, Text]:
+        """Return the texts that the batch has parsed, without their templates."""
         if not ids:
             return {}
         return self._texts(query("FROM pages SEMI JOIN ids USING (url_id)", pages=self._pages, ids=self._ids(ids)))
 
     def old_texts(self, versions: Sequence[PageVersions]) -> dict[int, Text]:
+        """Return the stored texts, without their templates."""
         if not versions:
             return {}
-        stored = self._round.head.files_of(PAGES, self._shards)
-        files = files_of_rounds({each.page_round for each in versions}, stored)
+        files = self._committed.of_rounds({each.page_round for each in versions})
         ids = pa.array([each.url_id for each in versions], pa.uint64())
         wanted = self._db.load({"url_id": ids, "round": [each.page_round for each in versions]})
         batches = parquet.batches(self._round.store, PAGES, files, _TEXT_COLUMNS, ids)
@@ -142,13 +148,14 @@ class Lookups:
         return list(map(PageSignature._make, found))
 
     def hosts_ending_in_short_pages(self, few: int, short_words: int) -> list[str]:
+        """Return the hosts whose last `few` pages in the batch were all short."""
         return self._db.column(_sql("ending_in_short_pages", pages=self._pages, few=few, short_words=short_words))
 
     def sections(
         self, hosts: Iterable[str], doubted: Collection[int], among: Relation | None = None
     ) -> dict[str, dict[str, HostSection]]:
         """By host and folder. `among` has the ids of the pages that count, if not all do."""
-        urls = self._db.current(URLS, self._url_files, only=self._db.texts("host", hosts), by="host")
+        urls = self._db.current(URLS, self._before_batch, only=self._db.texts("host", hosts), by="host")
         if among:
             urls = query("FROM known SEMI JOIN chosen USING (url_id)", known=urls, chosen=among)
         found: dict[str, dict[str, HostSection]] = defaultdict(dict)
@@ -159,15 +166,16 @@ class Lookups:
         return found
 
     def failed_like(self, recovered: Sequence[Url]) -> dict[int, Url]:
+        """Return the URLs that wait after a failure which another URL of their host has got over."""
         if not recovered:
             return {}
         names = ("host", "reason", "attempts")
         failures = self._db.load({name: [getattr(url, name) for url in recovered] for name in names})
-        urls = self._db.current(URLS, self._url_files, only=failures, by="host")
+        urls = self._db.current(URLS, self._before_batch, only=failures, by="host")
         return self._urls(_sql("failed_alike", urls=urls, recovered=failures))
 
     def _texts(self, pages: Relation) -> dict[int, Text]:
-        templates = self._db.current(TEMPLATES, self._round.head.files_of(TEMPLATES, self._shards))
+        templates = self._db.current(TEMPLATES, self._committed)
         rows = _sql("texts", pages=pages, templates=templates, most_characters=_MOST_CHARACTERS)
         batches = self._db.batches(rows, _TEXTS_AT_ONCE)
         return {row["url_id"]: _own_text(row) for batch in batches for row in batch.to_pylist()}
@@ -185,10 +193,7 @@ class Lookups:
 def _own_text(row: Mapping[str, Any]) -> Text:
     """Without its host's template, which would make different pages alike."""
     text, word_count = row["text"], row["word_count"]
-    if row["layout"]:
-        places = places_of(row["layout"])
-        if cut := Template.from_row({**row, "sampled": []}).cuts(places)[0]:
-            parts = parts_of(row)
-            text = text_of([part for number, part in enumerate(parts) if number not in cut])
-            word_count = len(words(text))
+    if row["layout"] and (own := without_template(row, Template.from_row({**row, "sampled": []}).keys())):
+        text = text_of(own)
+        word_count = len(words(text))
     return Text(row["title"], text[:_MOST_CHARACTERS], word_count, row["is_shell"], "html" in row["mime_type"])

@@ -18,13 +18,18 @@ from roundcrawl.policy.holds.evidence import HostSection
 from roundcrawl.policy.holds.rewrites import is_plainly_well, long_and_unique
 from roundcrawl.policy.holds.sightings import Sighting, Visit, is_still_its_own, sighting_of, targets_of
 from roundcrawl.policy.holds.verdicts import HostRound, HostVerdicts, judge
+from roundcrawl.store.candidates import write_rows
+from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import HOLDS
 from roundcrawl.store.sql import Relation
 from roundcrawl.web.urls import url_id
 
 
 @dataclass
 class HoldReview:
+    """What a review has decided."""
+
     urls: dict[int, Url] = field(default_factory=dict)  # the rows that it has changed
     holds: list[Hold] = field(default_factory=list)
     withheld: dict[int, Visit] = field(default_factory=dict)  # the visits of which nothing is to be stored
@@ -33,6 +38,8 @@ class HoldReview:
 
 
 class Reviewer:
+    """Decides which answers are believed, and which are withheld because their site seems to be broken."""
+
     def __init__(
         self, lookups: Lookups, round_: OpenRound, latest: Mapping[int, Url], rendered: Relation | None
     ) -> None:
@@ -44,7 +51,7 @@ class Reviewer:
         self._now = time.time()
 
     def review(self, visits: Mapping[int, Visit], also: Collection[str] = ()) -> HoldReview:
-        """`also` names hosts to look at though none of their documents has changed."""
+        """Judge each host whose documents have changed or are held, and each host in `also`."""
         visits, rewritten = self._with_documents(visits)
         hosts = {visit.after.host for key, visit in visits.items() if key in rewritten or _has_lost_page(visit)}
         holds = _by_host(self._lookups.holds({*hosts, *also}, visits, is_rendered=self._rendered is not None))
@@ -170,6 +177,12 @@ class Reviewer:
                 review.urls[key] = url.replace(next_due_at=min(probes[key], sooner or math.inf), hint=Hint.PROBE)
             else:
                 review.urls[key] = url.replace(next_due_at=due[key], hint=None)
+
+
+def write_holds(round_: OpenRound, holds: Iterable[Hold]) -> list[DataFile]:
+    """Write the holds that a review has opened, changed or ended."""
+    ordered = sorted(holds, key=lambda hold: (hold.host, hold.url_id))
+    return write_rows(round_, HOLDS, ordered, hold_id=lambda hold: hold.hold_id)
 
 
 def _may_have_changed(visit: Visit) -> bool:

@@ -7,10 +7,9 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from roundcrawl.corpus.holds.files import without_urls, write_holds
 from roundcrawl.corpus.holds.lookups import Lookups
 from roundcrawl.corpus.holds.missing_robots import settle_missing_robots
-from roundcrawl.corpus.holds.review import HoldReview, Reviewer
+from roundcrawl.corpus.holds.review import HoldReview, Reviewer, write_holds
 from roundcrawl.fetch.checkpoints import BatchEnd
 from roundcrawl.model.history import History
 from roundcrawl.model.reasons import Reason
@@ -19,27 +18,27 @@ from roundcrawl.policy import outcomes
 from roundcrawl.policy.holds.evidence import MANY
 from roundcrawl.policy.holds.sightings import Visit, redirect_chain
 from roundcrawl.policy.stand_ins.marks import SHORT_WORDS
+from roundcrawl.store.candidates import Candidates
 from roundcrawl.store.database import database
-from roundcrawl.store.manifests import files_of
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import HOLDS, OUTLINKS, PAGES, RESPONSES, Table
+from roundcrawl.store.schema import HOLDS, OUTLINKS, PAGES, RESPONSES
 from roundcrawl.web.urls import url_id
 
-_OF_THE_SITE = (Reason.HTTP_ERROR, Reason.SERVER_ERROR, Reason.UNWANTED_TYPE, Reason.BOT_CHECK, Reason.ERROR_PAGE)
-_NOT_ASKED_FOR = (Reason.ROBOTS, Reason.TRAP)
+_SITE_FAILURES = (Reason.HTTP_ERROR, Reason.SERVER_ERROR, Reason.UNWANTED_TYPE, Reason.BOT_CHECK, Reason.ERROR_PAGE)
+_NOT_REQUESTED = (Reason.ROBOTS, Reason.TRAP)
 
 
 def review_batch(round_: OpenRound, shards: Sequence[int], batch: BatchEnd) -> BatchEnd:
-    head = round_.head
-    if head.round < 0 or not (batch.urls or head.files_of(HOLDS, shards)):
+    """Reject the candidates that are withheld, and return the batch with its holds and their effect on its state."""
+    if round_.head.round < 0 or not (batch.urls or round_.committed(shards).has(HOLDS)):
         return batch
     with database(round_.store) as db:
-        lookups = Lookups(db, round_, shards, files_of(PAGES, batch.files))
+        lookups = Lookups(db, round_, shards, batch.candidates.rows(db, PAGES))
         visits = _visits(lookups, batch.urls, batch.pinged)
         visits |= _redirects_to_nothing(lookups, visits, batch.urls)
         urls = {**batch.urls, **{key: visit.after for key, visit in visits.items()}}
         review = Reviewer(lookups, round_, urls, None).review(
-            visits, _ending_in_short_pages(lookups, visits, batch.hosts)
+            visits, _hosts_ending_in_short_pages(lookups, visits, batch.hosts)
         )
         urls |= review.urls | _demote_redirect_targets(review, visits)
         urls |= _after_recovery(lookups, visits.values(), urls)
@@ -47,22 +46,20 @@ def review_batch(round_: OpenRound, shards: Sequence[int], batch: BatchEnd) -> B
         lapsed, witnesses = settle_missing_robots(lookups, round_.plan.opened_at, hosts, visits, review.withheld)
     for key, url in witnesses.items():
         urls[key] = urls.get(key, url).replace(next_due_at=url.next_due_at, hint=url.hint)
-    files = [*without_urls(round_, batch.files, _unwanted_rows(review, visits)), *write_holds(round_, review.holds)]
-    return BatchEnd(urls, hosts | lapsed, files, batch.pinged)
+    _reject_withheld(batch.candidates, review, visits)
+    return BatchEnd(urls, hosts | lapsed, batch.candidates, batch.pinged, write_holds(round_, review.holds))
 
 
-def _unwanted_rows(review: HoldReview, visits: Mapping[int, Visit]) -> dict[Table, list[int]]:
+def _reject_withheld(candidates: Candidates, review: HoldReview, visits: Mapping[int, Visit]) -> None:
     # A page that says noindex was written down only so that its text could be judged.
     had_page = (visit.after for visit in visits.values() if visit.before.content_hash)
     unindexed = [url.url_id for url in had_page if url.reason == Reason.NOINDEX]
     # A redirect is followed, since it may lead to the page under a new name. But a seed's would widen the scope.
     afters = [visit.after for visit in review.withheld.values()]
     unlinked = [url.url_id for url in afters if url.state != State.REDIRECTED or not url.depth]
-    return {
-        PAGES: [*review.withheld, *unindexed],
-        RESPONSES: list(review.withheld),
-        OUTLINKS: [*unlinked, *_demote_redirect_targets(review, visits)],
-    }
+    candidates.reject(PAGES, [*review.withheld, *unindexed])
+    candidates.reject(RESPONSES, review.withheld)
+    candidates.reject(OUTLINKS, [*unlinked, *_demote_redirect_targets(review, visits)])
 
 
 def _visits(lookups: Lookups, urls: Mapping[int, Url], pinged: Collection[int]) -> dict[int, Visit]:
@@ -71,14 +68,14 @@ def _visits(lookups: Lookups, urls: Mapping[int, Url], pinged: Collection[int]) 
     visits = {}
     for key, after in urls.items():
         before = earlier.get(key) or after.without_page().replace(state=State.QUEUED, reason=None, last_fetched_at=None)
-        was_visited = after.last_fetched_at != before.last_fetched_at or after.reason in _NOT_ASKED_FOR
+        was_visited = after.last_fetched_at != before.last_fetched_at or after.reason in _NOT_REQUESTED
         if after.purpose == before.purpose == Purpose.PAGE and was_visited:
             visits[key] = Visit(before, after)
     return visits
 
 
-def _ending_in_short_pages(lookups: Lookups, visits: Mapping[int, Visit], hosts: Mapping[str, Host]) -> set[str]:
-    """Of the hosts that have both new pages and earlier ones. They may have broken while only new URLs were due."""
+def _hosts_ending_in_short_pages(lookups: Lookups, visits: Mapping[int, Visit], hosts: Mapping[str, Host]) -> set[str]:
+    """Look among hosts with both new and earlier pages. They may have broken while only new URLs were due."""
     new = Counter(visit.after.host for visit in visits.values() if not visit.before.content_hash)
     growing = {name for name, count in new.items() if name in hosts and hosts[name].pages > count}
     return growing.intersection(lookups.hosts_ending_in_short_pages(MANY, SHORT_WORDS) if growing else ())
@@ -115,7 +112,7 @@ def _after_recovery(lookups: Lookups, visits: Iterable[Visit], urls: Mapping[int
     recovered = [
         visit.before
         for visit in visits
-        if visit.before.state != State.QUEUED and visit.before.reason in _OF_THE_SITE
+        if visit.before.state != State.QUEUED and visit.before.reason in _SITE_FAILURES
         if urls[visit.after.url_id].reason is None
     ]
     now = time.time()

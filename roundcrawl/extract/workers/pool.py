@@ -1,5 +1,6 @@
 """Parsing beside the event loop, in processes that can be killed.
 
+Each type of file has a lane of workers to itself, with its extractor's limits, so that it cannot hold up HTML.
 A worker answers in order, so when it dies its oldest unanswered job is the cause, and the others go back to
 the queue. The pool has no threads or tasks: it only watches the workers' channels, on the loop that called it last.
 """
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_DEFAULT_WORKERS = 8  # about as many as one event loop can feed
 _JOBS_IN_HAND = 4  # so that a worker has its next page while the loop is busy
+_QUICK_KINDS = ("html", "text", None)  # these share a lane, also with sitemaps
 
 
 @dataclass
@@ -42,17 +44,18 @@ class _Worker:
 
 
 class ParserPool:
-    """`options` says which libraries to load ahead. Each page is parsed by the options of its own Source."""
+    """Sends each body to the lane for its type."""
 
     def __init__(
         self, options: Options, content: Sequence[str], workers: int | None = None, *, limits: ParseLimits | None = None
     ) -> None:
-        Extractors(content)  # a wrong name is reported here, not by a worker
-        self._setup = Setup(options, tuple(content), limits or ParseLimits())
+        """`options` says which libraries to load ahead. `limits` replaces those that the extractors declare."""
+        self._extractors = Extractors(content)  # a wrong name is reported here, not by a worker
+        self._options, self._limits = options, limits
         self._size = workers or min(usable_cores(), _MOST_DEFAULT_WORKERS)
-        self._workers: list[_Worker] = []
-        self._waiting: deque[_Job] = deque()
-        self._loop: asyncio.AbstractEventLoop | None = None
+        quick = tuple(kind for kind in content if kind in _QUICK_KINDS)
+        self._quick = _Lane(Setup(options, quick, limits or ParseLimits()), self._size, _JOBS_IN_HAND)
+        self._slow: dict[str, _Lane] = {}  # by the extractor's name
 
     def __enter__(self) -> Self:
         return self
@@ -61,12 +64,50 @@ class ParserPool:
         self.close()
 
     def start(self) -> None:
-        """Launch the workers without waiting for them. Otherwise each starts when it is first needed."""
+        """Launch the workers for HTML without waiting for them. Otherwise each starts when it is first needed."""
+        self._quick.start()
+
+    def close(self) -> None:
+        """End the workers, and cancel what is still awaited."""
+        for lane in (self._quick, *self._slow.values()):
+            lane.close()
+
+    def is_slow(self, mime_type: str) -> bool:
+        """Return whether a batch should go on without waiting for a body of this type. HTML's links cannot wait."""
+        return "html" not in mime_type and self._extractors.kind_of(mime_type) not in _QUICK_KINDS
+
+    async def parse_page(self, source: Source) -> Page | ParseFailure:
+        """Run the extractor for a body, by the options of its Source. Crawls call `PageParser.make_page` instead."""
+        return cast("Page | ParseFailure", await self._lane_for(source.mime_type).submit(source))
+
+    async def parse_sitemap(self, url: str, body: bytes) -> "Sitemap | ParseFailure":
+        """Read a body as a sitemap or a feed."""
+        return cast("Sitemap | ParseFailure", await self._quick.submit(SitemapSource(url, body)))
+
+    def _lane_for(self, mime_type: str) -> "_Lane":
+        kind = self._extractors.kind_of(mime_type)
+        if kind is None or kind in _QUICK_KINDS:
+            return self._quick
+        if kind not in self._slow:
+            limits = self._limits or ParseLimits.declared_by(self._extractors.extractor_for(mime_type))
+            self._slow[kind] = _Lane(Setup(self._options, (kind,), limits), self._size, jobs_in_hand=1)
+        return self._slow[kind]
+
+
+class _Lane:
+    """A queue of jobs, and up to `size` workers with the same setup that take them."""
+
+    def __init__(self, setup: Setup, size: int, jobs_in_hand: int) -> None:
+        self._setup, self._size, self._jobs_in_hand = setup, size, jobs_in_hand
+        self._workers: list[_Worker] = []
+        self._waiting: deque[_Job] = deque()
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    def start(self) -> None:
         while len(self._workers) < self._size:
             self._launch()
 
     def close(self) -> None:
-        """End the workers, and cancel what is still awaited."""
         for worker in list(self._workers):
             self._retire(worker)
         while self._waiting:
@@ -74,13 +115,7 @@ class ParserPool:
                 job.answer.cancel()
         self._loop = None
 
-    async def parse_page(self, source: Source) -> Page | ParseFailure:
-        return cast("Page | ParseFailure", await self._submit(source))
-
-    async def parse_sitemap(self, url: str, body: bytes) -> "Sitemap | ParseFailure":
-        return cast("Sitemap | ParseFailure", await self._submit(SitemapSource(url, body)))
-
-    def _submit(self, request: Request) -> asyncio.Future[Any]:
+    def submit(self, request: Request) -> asyncio.Future[Any]:
         loop = asyncio.get_running_loop()
         if loop is not self._loop:
             self._move_to(loop)
@@ -108,7 +143,7 @@ class ParserPool:
                 except CrawlError as error:
                     self._waiting.popleft().answer.set_exception(error)
                     continue
-            if len(worker.jobs) >= _JOBS_IN_HAND:
+            if len(worker.jobs) >= self._jobs_in_hand:
                 return
             job = self._waiting.popleft()
             worker.jobs.append(job)

@@ -5,7 +5,6 @@ from functools import partial
 
 from roundcrawl.extract.parsing import PageParser, ParsedPage, answer_hash
 from roundcrawl.extract.records import ParseFailure
-from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.model.records import Purpose, Url
 from roundcrawl.net.exchange import Response
@@ -30,12 +29,19 @@ class BodyParser:
         self._parsing = parsing
         self._results = results
 
-    async def extract(self, host: HostState, url: Url, answer: Response) -> Extracted | None:
-        """None if the answer has no new body."""
-        if answer.failure or answer.status not in (200, 203):
-            return None
-        digest = answer_hash(answer.headers, answer.body)
-        if digest == url.answer_hash:
+    def is_slow_file(self, url: Url, answer: Response) -> bool:
+        """Return whether the answer has a new body that is to be stored first, and parsed beside the batch."""
+        is_slow = url.purpose == Purpose.PAGE and self._parsing.pool.is_slow(answer.mime_type or "")
+        return is_slow and _hash_if_new(url, answer) is not None
+
+    async def extract_file(self, url: Url, answer: Response) -> Extracted:
+        """Parse a slow file. Unlike a page, it does not make new requests wait."""
+        page = await self._parsing.make_page(url.url, answer.body, answer.mime_type or "", answer.headers)
+        return Extracted(answer_hash(answer.headers, answer.body), page, is_page=True)
+
+    async def extract(self, url: Url, answer: Response) -> Extracted | None:
+        """Parse the body of an answer, or return None if it has no new one."""
+        if (digest := _hash_if_new(url, answer)) is None:
             return None
         if url.purpose == Purpose.RESOURCE:
             return Extracted(digest)
@@ -54,6 +60,13 @@ class BodyParser:
 def is_unreadable(sitemap: Sitemap) -> bool:
     """Whether a fault has left nothing of a sitemap to use."""
     return bool(sitemap.problem) and not sitemap.pages and not sitemap.sitemaps
+
+
+def _hash_if_new(url: Url, answer: Response) -> str | None:
+    if answer.failure or answer.status not in (200, 203):
+        return None
+    digest = answer_hash(answer.headers, answer.body)
+    return None if digest == url.answer_hash else digest
 
 
 def _is_page_in_place_of(sitemap: Sitemap | ParseFailure, url: Url, answer: Response) -> bool:

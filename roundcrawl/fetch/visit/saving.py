@@ -1,6 +1,6 @@
 """The last step of a visit: its rows go into the next checkpoint, and its links into the host's queue.
 
-Nothing is awaited here, so a checkpoint has all of a visit or none of it.
+Nothing is awaited here, so a checkpoint has all of a visit or none of it. Only a slow file is saved in two steps.
 """
 
 from roundcrawl.fetch import outlinks
@@ -13,6 +13,7 @@ from roundcrawl.fetch.visit.outcome import VisitOutcome
 from roundcrawl.fetch.visit.stand_ins import learn_not_found_page, slow_down_if_refused
 from roundcrawl.model.records import Purpose, State, Url
 from roundcrawl.net.exchange import Response
+from roundcrawl.web.robots.rules import Robots
 from roundcrawl.web.urls import origin_of
 
 
@@ -24,19 +25,42 @@ class ResultWriter:
         self._following = following
         self._progress = progress
 
+    def store_file(self, host: HostState, url: Url, answer: Response, now: float) -> None:
+        """Store a slow file before it is parsed. Its URL stays due until `save_file`."""
+        self._results.add_url(url)
+        self._keep_response(url, answer, now)
+        self._count_page(host, url)
+
+    def save_file(self, host: HostState, outcome: VisitOutcome, now: float) -> None:
+        """Save what parsing a stored file gave, unless a ping has had its URL queued again since."""
+        if self._results.latest[outcome.before.url_id] is outcome.before:
+            self._record(host, outcome, now)
+
     def save(self, host: HostState, outcome: VisitOutcome, now: float) -> None:
+        """Save a whole visit."""
+        if outcome.response:
+            self._keep_response(outcome.before, outcome.response, now)
+        self._record(host, outcome, now)
+        if outcome.after.last_fetched_at != outcome.before.last_fetched_at:
+            self._count_page(host, outcome.before)
+
+    def _record(self, host: HostState, outcome: VisitOutcome, now: float) -> None:
         before, after = outcome.before, outcome.after
         self._results.add_url(after)
         if outcome.page and outcome.stores_page:
-            signals = host.robots[origin_of(before.url)].signals(before.url)
+            origin = origin_of(before.url)  # after a crash, a stored file is parsed without passing the gate again
+            signals = (host.robots.get(origin) or Robots(host.origins[origin].rules or "")).signals(before.url)
             self._results.rows.pages.append(outcome.page.as_row(before, now, signals))
-        if outcome.response:
-            self._keep_response(before, outcome.response, now)
         if after.last_fetched_at != before.last_fetched_at:
             self._update_host(host, outcome, now)
         self._queue(host, outcome, now)
         self._progress.pages += outcome.is_checked
         self._progress.errors += outcome.is_error
+
+    def _count_page(self, host: HostState, url: Url) -> None:
+        if url.purpose == Purpose.PAGE and url.last_fetched_at is None:
+            host.record = host.record.replace(pages=host.record.pages + 1)
+            self._results.touched.add(host)
 
     def _keep_response(self, url: Url, answer: Response, now: float) -> None:
         self._results.count_unsaved(len(answer.body))
@@ -66,8 +90,6 @@ class ResultWriter:
             return
         if slow_down_if_refused(host, after, now) and host.has_unsaved_wait(now):
             self._results.waiting.add(host)
-        if before.last_fetched_at is None:
-            host.record = host.record.replace(pages=host.record.pages + 1)
         learn(host, outcome, now)
 
     def _queue(self, host: HostState, outcome: VisitOutcome, now: float) -> None:

@@ -1,6 +1,8 @@
 """The steps of a visit, in their order."""
 
+import asyncio
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.sending.sender import Refusal
@@ -9,34 +11,43 @@ from roundcrawl.fetch.visit.choosing import UrlFilter
 from roundcrawl.fetch.visit.extracting import BodyParser
 from roundcrawl.fetch.visit.judging import ResponseClassifier, refused
 from roundcrawl.fetch.visit.saving import ResultWriter
+from roundcrawl.fetch.visit.slow_files import SlowFiles
 from roundcrawl.model.records import Url
+from roundcrawl.net.exchange import Response
 
 
+@dataclass(frozen=True)
 class Visits:
-    def __init__(
-        self,
-        choosing: UrlFilter,
-        asking: Requester,
-        extracting: BodyParser,
-        judging: ResponseClassifier,
-        saving: ResultWriter,
-        now: Callable[[], float],
-    ) -> None:
-        self._choosing = choosing
-        self._asking = asking
-        self._extracting = extracting
-        self._judging = judging
-        self._saving = saving
-        self._now = now
+    """Takes a URL through the steps of a visit."""
+
+    url_filter: UrlFilter
+    requester: Requester
+    parser: BodyParser
+    classifier: ResponseClassifier
+    writer: ResultWriter
+    slow_files: SlowFiles
+    now: Callable[[], float]
 
     async def visit(self, host: HostState, url: Url) -> bool:
-        """Return whether it counts against the limit on pages."""
-        answer = self._choosing.choose(host, url, self._now()) or await self._asking.ask(host, url)
-        now = self._now()
+        """Visit a URL, and return whether that counts against the limit on pages."""
+        answer = self.url_filter.choose(host, url, self.now()) or await self.requester.ask(host, url)
+        now = self.now()
         if isinstance(answer, Refusal):
             outcome = refused(url, answer, now)
+        elif self.parser.is_slow_file(url, answer):
+            self.writer.store_file(host, url, answer, now)
+            await self.slow_files.wait_if_full(self.parse_file(host, url, answer, now), len(answer.body))
+            return True
         else:
-            extracted = await self._extracting.extract(host, url, answer)
-            outcome = self._judging.judge(host, url, answer, extracted, now)
-        self._saving.save(host, outcome, now)
+            outcome = self.classifier.judge(host, url, answer, await self.parser.extract(url, answer), now)
+        self.writer.save(host, outcome, now)
         return outcome.counts_as_page
+
+    def parse_file(self, host: HostState, url: Url, answer: Response, fetched_at: float) -> asyncio.Task[None]:
+        """Start the rest of the visit to a file that has been stored."""
+
+        async def finish_visit() -> None:
+            extracted = await self.parser.extract_file(url, answer)
+            self.writer.save_file(host, self.classifier.judge(host, url, answer, extracted, fetched_at), fetched_at)
+
+        return self.slow_files.start(host, len(answer.body), finish_visit())

@@ -156,6 +156,15 @@ RESPONSES = Table(
     group_rows=100,
 )
 
+REJECTIONS = Table(
+    "rejections",
+    "The pages and links that a batch has written down, and that are not to be published.",
+    (Column("of_table", "VARCHAR", "`pages` or `outlinks`."), URL_ID, FETCHED_AT, SHARD, ROUND),
+    written_by=(Stage.FETCH,),
+    retention=Retention.ROUND,
+    page_text=False,
+)
+
 RENDERS = Table(
     "renders",
     "Where each page that is to be rendered stands.",
