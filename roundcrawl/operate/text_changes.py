@@ -24,12 +24,16 @@ _sql = queries_beside(__file__)
 
 @dataclass(frozen=True)
 class TextChange:
+    """How one document would change, as the first lines of a diff."""
+
     url: str
     diff: list[str]
 
 
 @dataclass(frozen=True)
 class TextChanges:
+    """How many documents `reprocess` would change, with a few examples."""
+
     stale: int = 0  # the documents that `reprocess` would parse
     sampled: int = 0
     changed: int = 0  # of the stale ones

@@ -18,7 +18,7 @@ from roundcrawl.model.records import Url
 from roundcrawl.model.renders import Render, RenderState
 from roundcrawl.render.browser import Browser, Job, RenderFailure, browser_for
 from roundcrawl.render.queue import newly_queued, ready
-from roundcrawl.render.stored_resources import PageResources, Stored, StoredResponse
+from roundcrawl.render.stored_resources import PageResources, StoredResponse, StoredUrls
 from roundcrawl.store.candidates import write_rows
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import Database, database
@@ -59,7 +59,7 @@ class _RenderBatch:
         # What other shards have fetched in this round saves a round, if they have finished.
         fetched = [file for output in round_.outputs(Stage.FETCH).values() for file in output.files]
         self._known = [*round_.head.files, *fetched]
-        self._stored = Stored(db, self._known, round_.sharding)
+        self._stored = StoredUrls(db, self._known, round_.sharding)
         self._renders = {render.url_id: render for render in newly_queued(db, round_, shards)}
         self._rows: dict[Table, list[Any]] = defaultdict(list)
         self._files: list[DataFile] = []
@@ -76,7 +76,7 @@ class _RenderBatch:
         head = self._round.head
         budget = math.ceil(self._settings.renders_per_round * len(self._shards) / head.shards)
         controls = controls_in_force(self._db.store)
-        earlier = ready(self._db, head.files_of(RENDERS, self._shards), self._known, controls, budget)
+        earlier = ready(self._db, self._round.committed(self._shards), self._known, controls, budget)
         fresh = [render for render in self._renders.values() if render.state == RenderState.WAITING]
         return [*(render for render in earlier if render.url_id not in self._renders), *fresh][:budget]
 

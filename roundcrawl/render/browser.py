@@ -31,6 +31,8 @@ _PRELUDE = """(() => {
 
 @dataclass(frozen=True)
 class BrowserResponse:
+    """What the browser is given in answer to one of its requests."""
+
     status: int
     headers: Mapping[str, str]
     body: bytes = b""
@@ -38,6 +40,8 @@ class BrowserResponse:
 
 @dataclass(frozen=True)
 class Job:
+    """A page to render, with the function that answers its requests."""
+
     url: str
     page: BrowserResponse
     clock: float  # what the page takes for the time, so that it too repeats
@@ -46,11 +50,13 @@ class Job:
 
 @dataclass(frozen=True)
 class RenderFailure:
+    """Why a page could not be rendered."""
+
     detail: str
 
 
 class Browser:
-    """Each page gets a context of its own, and after a failure the next one gets a new browser."""
+    """Runs Chromium. Each page gets a context of its own, and the page after a failure gets a new browser."""
 
     def __init__(self, playwright: pw.Playwright, settings: Settings) -> None:
         self._playwright = playwright
@@ -59,7 +65,7 @@ class Browser:
         self._launched = ExitStack()  # removes the browser's files
 
     async def render(self, job: Job) -> bytes | RenderFailure:
-        """The HTML, in UTF-8."""
+        """Run the page's scripts, and return its HTML in UTF-8."""
         if self._running is None or not self._running.is_connected():
             self._running = await self._launch()
         try:
@@ -160,6 +166,7 @@ class _Requests:
 
 @asynccontextmanager
 async def browser_for(settings: Settings) -> AsyncIterator[Browser]:
+    """Provide a browser, and end it afterwards."""
     async with pw.async_playwright() as playwright:
         browser = Browser(playwright, settings)
         try:

@@ -34,6 +34,7 @@ NO_NETWORK = (
 
 
 def find_chromium(settings: Settings) -> str:
+    """Return the path of the browser's program. InputError says what has to be installed."""
     if find_spec("playwright") is None:
         raise InputError('the setting render needs playwright: pip install "roundcrawl[render]"')
     for program in [settings.chromium] if settings.chromium else _PROGRAMS:

@@ -9,10 +9,11 @@ from roundcrawl.model.renders import LONGEST_WAIT_SECONDS, PATIENCE_SECONDS, Ren
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.candidates import Candidates
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile, Stage
+from roundcrawl.store.manifests import Stage
 from roundcrawl.store.owners import controlled_hosts
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, HOSTS, PAGES, RENDERS, URLS
+from roundcrawl.store.snapshot import Source
 from roundcrawl.store.sql import queries_beside, query
 
 _sql = queries_beside(__file__)
@@ -20,7 +21,7 @@ _HTML = HtmlExtractor.mime_types
 
 
 def newly_queued(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[Render]:
-    """A render for each page of the batch that calls for one, and the end of those that no longer do."""
+    """Return a render for each page of the batch that calls for one, and a dropped one for each that no longer does."""
     committed, settings = round_.committed(shards), db.settings
     batch = round_.written(Stage.FETCH, shards)
     urls, pages = db.all(URLS, batch), Candidates(round_, batch).rows(db, PAGES)
@@ -43,10 +44,8 @@ def newly_queued(db: Database, round_: OpenRound, shards: Sequence[int]) -> list
     return renders
 
 
-def ready(
-    db: Database, renders: Sequence[DataFile], state: Sequence[DataFile], controls: Controls, most: int
-) -> list[Render]:
-    """The waiting renders, oldest first, that expect no more resources. `state` has the files of URLs and hosts."""
+def ready(db: Database, renders: Source, state: Source, controls: Controls, most: int) -> list[Render]:
+    """Return the waiting renders that expect no more resources, oldest first. `state` has the URLs and hosts."""
     now = time.time()
     waiting = db.materialize("FROM renders WHERE state = 'waiting'", renders=db.current(RENDERS, renders))
     if not waiting.count:

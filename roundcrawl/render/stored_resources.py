@@ -20,11 +20,13 @@ from roundcrawl.web.urls import MAX_URL_LENGTH, host_of, normalize, origin_of, u
 _CACHED_BODIES = 32
 _NAMED_LACKS = 5
 _NOT_SHARED = "not shared with this origin"
-_SITES_WORD = (Reason.NOT_FOUND, Reason.GONE, Reason.ROBOTS, _NOT_SHARED)
+_INTENDED_BY_SITE = (Reason.NOT_FOUND, Reason.GONE, Reason.ROBOTS, _NOT_SHARED)
 
 
 @dataclass(frozen=True)
 class StoredResponse:
+    """The latest stored response of a URL."""
+
     round: int
     mime_type: str
     headers: tuple[tuple[str, str], ...]
@@ -34,15 +36,15 @@ class StoredResponse:
         return ", ".join(value for key, value in self.headers if key.lower() == name)
 
     def answer(self) -> BrowserResponse:
-        """Other headers could only send the browser elsewhere, or describe bytes that have since been decoded."""
+        """Return the body and its type. Other headers could send the browser elsewhere, or describe encoded bytes."""
         given = self.header("content-type")
         return BrowserResponse(
             200, {"content-type": given if given and given.isprintable() else self.mime_type}, self.body
         )
 
 
-class Stored:
-    """The URLs and bodies in `tables`."""
+class StoredUrls:
+    """Looks up known URLs and their latest responses, and caches them."""
 
     def __init__(self, db: Database, tables: Source, sharding: ShardMap) -> None:
         self._db = db
@@ -55,27 +57,26 @@ class Stored:
         shard = self._sharding.shard_of(host_of(url))
         urls = self._db.all(URLS, Snapshot.of(self._tables, [shard]))
         of_host = query("FROM urls WHERE host = $host", urls=urls, host=host_of(url))
-        found = self._db.arrow(_of(url, of_host, "*"))
+        found = self._db.arrow(_latest(url, of_host, "*"))
         return next(iter(to_records(Url, found)), None)
 
     def _response(self, url: str) -> StoredResponse | None:
-        if not (found := self._db.column(_of(url, self._db.all(RESPONSES, self._tables), "round"))):
+        if not (found := self._db.column(_latest(url, self._db.all(RESPONSES, self._tables), "round"))):
             return None
         responses = self._db.all(RESPONSES, self._tables.of_rounds(found))
-        [(number, mime_type, headers, body)] = self._db.rows(_of(url, responses, "round, mime_type, headers, body"))
+        [(number, mime_type, headers, body)] = self._db.rows(_latest(url, responses, "round, mime_type, headers, body"))
         return StoredResponse(number, mime_type or "", tuple((each["name"], each["value"]) for each in headers), body)
 
 
-def _of(url: str, rows: Relation, columns: str) -> Relation:
-    """The latest row for `url`."""
+def _latest(url: str, rows: Relation, columns: str) -> Relation:
     text = f"SELECT {columns} FROM stored WHERE url_id = $id::UBIGINT ORDER BY round DESC LIMIT 1"
     return query(text, stored=rows, id=url_id(url))
 
 
 class PageResources:
-    """For one pass of one page. A stale body is served and asked for too, so that the pass finds what comes after."""
+    """Serves one pass of one page. A stale body is served and also requested, so that the pass can go on."""
 
-    def __init__(self, stored: Stored, render: Render, settings: Settings) -> None:
+    def __init__(self, stored: StoredUrls, render: Render, settings: Settings) -> None:
         self._stored = stored
         self._render = render
         self._settings = settings
@@ -84,6 +85,7 @@ class PageResources:
         self._lacks: dict[str, str] = {}  # what it got no body for, and why
 
     def answer(self, written: str, is_script: bool) -> BrowserResponse | None:
+        """Return the stored response for a URL as the page wrote it, or None. Note it in `needs` if it is due."""
         url = normalize(written)
         for _ in range(MAX_HOPS + 1):  # the browser would follow a redirect past interception
             if url is None or not url.startswith(("http://", "https://")) or len(url) > MAX_URL_LENGTH:
@@ -101,12 +103,13 @@ class PageResources:
         return None
 
     def describe_lacks(self) -> str | None:
+        """Return the resources that the page had to do without, in words."""
         named = [f"{url} ({why})" for url, why in sorted(self._lacks.items())[:_NAMED_LACKS]]
         return f"it did without {', '.join(named)}" if named else None
 
     def met_outage(self) -> bool:
-        """Whether something is missing for a reason other than its site's word."""
-        return any(why not in _SITES_WORD for why in self._lacks.values())
+        """Return whether a resource is missing for a reason that its site did not intend."""
+        return any(why not in _INTENDED_BY_SITE for why in self._lacks.values())
 
     def _is_to_be_fetched(self, known: Url, is_script: bool) -> bool:
         if known.purpose == Purpose.PAGE and known.reason in NO_PAGE:

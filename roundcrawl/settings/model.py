@@ -179,7 +179,7 @@ class Settings(BaseModel):
     chromium: Annotated[str | None, Sensitivity.ONE_MACHINE] = None
     """The browser's program. By default Chromium or Chrome is looked for on `PATH`."""
     parse_workers: Annotated[int | None, Sensitivity.ONE_MACHINE] = Field(default=None, ge=1)
-    """Parser processes. The default is one a core, within a container's CPU quota, up to 8."""
+    """Parser processes for HTML, and for each type of file in use. By default one a core of the CPU quota, up to 8."""
     round_seconds: values.Positive = 300
     """A fetch batch's deadline."""
     checkpoint_seconds: values.Positive = 30

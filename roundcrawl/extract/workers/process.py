@@ -63,6 +63,7 @@ class ParserProcess:
         self.flush()
 
     def enqueue(self, message: object) -> None:
+        """Queue a message for `flush` to send."""
         pickle.dump(message, self._unsent, pickle.HIGHEST_PROTOCOL)
 
     def flush(self) -> bool:

@@ -27,6 +27,7 @@ _LONGEST_START_SECONDS = 300
 
 
 def serve(channel: socket.socket) -> None:
+    """Load the extractors, then answer requests in order until the pool closes the channel."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _die_with_parent()
     logging.disable()  # libraries log every flaw of every page

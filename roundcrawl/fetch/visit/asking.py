@@ -20,6 +20,8 @@ _MOST_BYTES: dict[str, int] = {Purpose.SITEMAP: MAX_SITEMAP_BYTES, Purpose.RESOU
 
 
 class Requester:
+    """Sends the requests of a visit: a HEAD where the body may be unwanted, the GET, and any sign-in or detour."""
+
     def __init__(
         self, gate: Gate, limiter: RequestLimiter, logins: Logins, detour: CookieDetour, parsing: PageParser
     ) -> None:
@@ -30,6 +32,7 @@ class Requester:
         self._parsing = parsing
 
     async def ask(self, host: HostState, url: Url) -> Response | Refusal:
+        """Return the answer for a URL, or why no request was sent."""
         host.depth = url.depth
         return await self._logins.ask(host, url, lambda: self._request_with_cookie(host, url))
 

@@ -11,18 +11,20 @@ _IDLE_REVISIT_SECONDS = 14 * DAY
 
 
 class UrlFilter:
+    """Refuses URLs that are out of scope, over a limit, in a trap, or of a pattern that gives no documents."""
+
     def __init__(self, admission: Admission) -> None:
         self._admission = admission
 
     def choose(self, host: HostState, url: Url, now: float) -> Refusal | None:
-        """None if it is to be fetched now."""
+        """Return why the URL is not fetched now, or None if it is."""
         refusal = self.refusal(host, url, now)
         if refusal or url.purpose != Purpose.PAGE or _is_vouched_for(host, url):
             return refusal
         return _barren_first_visit(host, url, now) if url.last_fetched_at is None else _idle_revisit(host, url, now)
 
     def refusal(self, host: HostState, url: Url, now: float) -> Refusal | None:
-        """By the settings, or as a trap. This changes nothing."""
+        """Return why the settings or a trap rule the URL out, if they do. This changes no state."""
         if reason := self._admission.refusal(url.url, url.host, url.purpose, url.depth, url.hops):
             return Refusal(reason, None)
         if url.last_fetched_at is not None or url.purpose != Purpose.PAGE:

@@ -17,11 +17,14 @@ _MOST_HOPS = 3
 
 
 class CookieDetour:
+    """Follows a redirect at once, where it may lead back to the page with a cookie."""
+
     def __init__(self, hosts: SisterHosts, admission: Admission) -> None:
         self._hosts = hosts
         self._admission = admission
 
     def is_worth_trying(self, host: HostState, url: Url, answer: Response) -> bool:
+        """Return whether the answer is a temporary redirect within the site that the queue would not follow in time."""
         target = location(url.url, answer)
         if target in (None, url.url) or answer.status in (301, 308) or host.cookie_probes >= _MOST_IN_VAIN:
             return False

@@ -25,7 +25,7 @@ _REASON_OF_STATUS = {404: Reason.NOT_FOUND, 410: Reason.GONE}
 
 
 def refused(url: Url, refusal: Refusal, now: float) -> VisitOutcome:
-    """No request was sent for it."""
+    """Return the outcome of a visit that sent no request."""
     if refusal.reason in BY_RULE or refusal.reason in BY_SETTING:
         return VisitOutcome(url, outcomes.excluded(url, refusal.reason, now, refusal.detail))
     return VisitOutcome(url, outcomes.deferred(url, refusal.reason, refusal.detail, refusal.retry_at), is_retried=True)

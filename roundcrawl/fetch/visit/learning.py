@@ -8,7 +8,7 @@ from roundcrawl.policy.traps.yields import Yield
 
 
 def learn(host: HostState, outcome: VisitOutcome, now: float) -> None:
-    """From the answer to a request for a page."""
+    """Count the outcome of a page's visit towards its host's trap and yield counters."""
     before, after = outcome.before, outcome.after
     if before.content_hash:
         host.yields.record_revisit_of_document()
@@ -31,6 +31,7 @@ def learn(host: HostState, outcome: VisitOutcome, now: float) -> None:
 
 
 def linker_of(url: Url) -> str | None:
+    """Return the page on which a URL was found, or None if a sitemap lists it."""
     return None if url.in_sitemap else url.discovered_from
 
 

@@ -10,6 +10,8 @@ from roundcrawl.net.exchange import Response
 
 @dataclass(frozen=True)
 class VisitOutcome(Record):
+    """A URL before and after its visit, and all that is to be stored or queued because of it."""
+
     before: Url
     after: Url
     host: Host | None = None  # its record, if the answer changes it

@@ -19,7 +19,7 @@ _RUN_OF_403S = 5
 
 
 def stand_in(host: HostState, url: Url, answer: Response, page: ParsedPage, now: float) -> VisitOutcome | None:
-    """None if the page has no such marks. Else it has failed, and what the URL had before stays."""
+    """Return a failure that keeps the URL's earlier page if this one is a stand-in, or else None."""
     if "html" not in (answer.mime_type or ""):
         return None
     mark = page.stand_in
