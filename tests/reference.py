@@ -101,9 +101,9 @@ def _tables():
     parts.append(_table(("Reason", "Meaning"), [(f"`{reason}`", meaning) for reason, meaning in MEANINGS.items()]))
     parts += ["## Stored tables\n", "The Parquet files behind the views, laid out as [format.md](format.md) says.\n"]
     for table in TABLES.values():
-        key = f" Of the rows with one `{table.key}`, the latest counts." if table.key else ""
+        kept = f" Of the rows with one `{table.key}`, the latest counts." if table.key else f" {table.retention.value}"
         columns = [(column.name, column.type, column.description) for column in table.columns]
-        parts.append(_columns(f"data/{table.name}", table.description + key, columns))
+        parts.append(_columns(f"data/{table.name}", table.description + kept, columns))
     return "\n".join(parts)
 
 

@@ -20,7 +20,7 @@ from roundcrawl.store.candidates import Candidates
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import DataFile, Output, Stage
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.seeds import admission_for, seed_files
+from roundcrawl.store.seeds import admission_for, seeds_so_far
 from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.store import Store
 from roundcrawl.web.urls import host_of, url_id
@@ -123,7 +123,7 @@ class Checkpoints:
         shards = {*self._series, *dict(others.most_common(_MOST_OTHER_SHARDS))}.intersection(owners.values())
         foreign = {url: links for url, links in foreign.items() if owners[url] in shards}
         with database(self._store) as db:
-            admission = admission_for(db, seed_files(self._round, shards), map(host_of, foreign))
+            admission = admission_for(db, seeds_so_far(self._round, shards), map(host_of, foreign))
             admitted = [
                 url
                 for url, links in foreign.items()

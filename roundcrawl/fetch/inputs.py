@@ -25,7 +25,7 @@ from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import FRONTIER, HOSTS, PINGS, SEEDS, URLS
-from roundcrawl.store.seeds import admission_for, private_seeds, seed_files, seeded_hosts
+from roundcrawl.store.seeds import admission_for, private_seeds, seeded_hosts, seeds_so_far
 from roundcrawl.web.urls import host_of, port_of
 
 
@@ -76,7 +76,7 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
         for ping in pings:
             hosts[ping.host].pings.append(ping)
 
-        seeds = seed_files(round_, shards)
+        seeds = seeds_so_far(round_, shards)
         opened = db.column("SELECT url FROM seeds WHERE opens", seeds=db.current(SEEDS, seeds))
         return BatchInputs(
             shards=shards,
@@ -84,7 +84,7 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
             admission=admission_for(db, seeds, names),
             guard=AddressGuard(store.settings.allow_networks, [(host_of(url), port_of(url)) for url in opened]),
             local_seeds=opened,
-            credentials=Credentials(store.settings, private_seeds(db, lambda: seed_files(round_, round_.shards))),
+            credentials=Credentials(store.settings, private_seeds(db, seeds_so_far(round_, round_.shards))),
             slots=address_slots(round_, shards),
             contacted_at=contacted_at(db, round_),
             known_ids=_known_ids(db, round_, shards, [name for name in names if name not in partly_chosen]),

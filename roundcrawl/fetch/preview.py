@@ -31,7 +31,6 @@ from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
 from roundcrawl.store.leases import is_crawling
 from roundcrawl.store.manifests import Commit
-from roundcrawl.store.schema import SEEDS
 from roundcrawl.store.seeds import private_seeds
 from roundcrawl.store.store import Store
 from roundcrawl.store.suffixes import sharding_of
@@ -135,4 +134,4 @@ def _may_be_crawled_now(store: Store, head: Commit) -> bool:
 
 def _stored_seeds(store: Store, head: Commit) -> dict[str, str | None]:
     with database(store) as db:
-        return private_seeds(db, lambda: head.files_of(SEEDS))
+        return private_seeds(db, head)

@@ -45,7 +45,7 @@ def newly_queued(db: Database, round_: OpenRound, shards: Sequence[int]) -> list
 
 
 def ready(db: Database, renders: Source, state: Source, controls: Controls, most: int) -> list[Render]:
-    """Return the waiting renders that expect no more resources, oldest first. `state` has the URLs and hosts."""
+    """Return the waiting renders, oldest first, that expect no more resources. `state` has the URLs and hosts."""
     now = time.time()
     waiting = db.materialize("FROM renders WHERE state = 'waiting'", renders=db.current(RENDERS, renders))
     if not waiting.count:

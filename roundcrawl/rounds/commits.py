@@ -18,8 +18,9 @@ from roundcrawl.store.approvals import approve
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.controls import controls_after
 from roundcrawl.store.database import database
-from roundcrawl.store.manifests import Commit, DataFile, Plan, Stage, files_of
+from roundcrawl.store.manifests import Commit, DataFile, Plan, Stage
 from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.store import INBOX, Store
 from roundcrawl.store.suffixes import write_installed
 from roundcrawl.store.upkeep import compaction, rewrite
@@ -45,7 +46,7 @@ def open_round(store: Store, *, fetching: bool = True) -> OpenRound:
         if not set(head.taken).isdisjoint(inbox.keys(store)):
             finish_commit(store)
         changes: dict[str, Any] = {}
-        if not head.files_of(schema.SUFFIXES):  # the first round pins the list
+        if not Snapshot.of(head).has(schema.SUFFIXES):  # the first round pins the list
             changes["files"] = [*head.files, *write_installed(store, head.round + 1)]
         plan = Plan(
             round=head.round + 1,
@@ -131,7 +132,7 @@ def _commit_fields(round_: OpenRound) -> dict[str, Any]:
         if hosts := round_.purged_hosts:
             files = rewrite.without_hosts(store, files, hosts, number)
         # Before hosts move, since a look-up goes by the head's shards.
-        has_renders = store.settings.renders and ready(db, files_of(schema.RENDERS, files), files, controls, most=1)
+        has_renders = store.settings.renders and ready(db, files, files, controls, most=1)
         if round_.controls(Action.RESHARD):
             files = rewrite.resharded(db, files, sharding, number)
             files = with_index_rebuilt(db, files, sharding.shards, number)

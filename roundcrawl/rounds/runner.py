@@ -24,7 +24,7 @@ from roundcrawl.stages.frontier_snapshot import frontier_snapshot
 from roundcrawl.stages.stored_documents import stored_documents
 from roundcrawl.store import inbox, leases
 from roundcrawl.store.database import database
-from roundcrawl.store.manifests import Output, Stage, rows_by_shard
+from roundcrawl.store.manifests import Output, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import STAGES, URLS
 from roundcrawl.store.store import Store
@@ -172,7 +172,7 @@ def _prepare_merge(round_: OpenRound) -> None:
 
 def _groups(stage: Stage, round_: OpenRound, shards: Sequence[int]) -> Iterator[list[int]]:
     """Stages that go through the known URLs take large shards one by one, so that their work fits in memory."""
-    known = rows_by_shard(round_.head.files_of(URLS, shards) if stage in (Stage.FRONTIER, Stage.DEDUP) else ())
+    known = round_.committed(shards if stage in (Stage.FRONTIER, Stage.DEDUP) else ()).count_by_shard(URLS)
     if stage in (Stage.FRONTIER, Stage.DEDUP, Stage.DOCUMENTS):
         known += seeds_by_shard(round_)
     group: list[int] = []

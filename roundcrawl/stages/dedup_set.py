@@ -11,17 +11,18 @@ from roundcrawl.frontier.outcomes import take_outcomes
 from roundcrawl.frontier.resources import take_renders
 from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.store.database import database
-from roundcrawl.store.manifests import Stage, rows_by_shard
+from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import CATALOG, HOSTS, URLS
-from roundcrawl.store.seeds import seed_files
+from roundcrawl.store.schema import CATALOG, HOSTS, LINK_UPDATES, URLS
+from roundcrawl.store.seeds import seeds_so_far
+from roundcrawl.store.snapshot import Snapshot
 
 
 def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
     started_at = time.time()
     with database(round_.store) as db:
         decided = decide_catalog(db, round_, shards)
-        edits = UrlEdits(db, round_, shards, seed_files(round_, shards))
+        edits = UrlEdits(db, round_, shards, seeds_so_far(round_, shards))
         take_outcomes(db, round_, shards, edits)
         forget_renamed_pages(db, round_, shards, edits, decided)
         links = without_withdrawn_seeds(db, edits, links_to(db, round_, shards), round_.number)
@@ -35,7 +36,7 @@ def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
         judged = db.counts(
             db.all(CATALOG, decided), shards, pages="count_if(page_round = round)", copies="count_if(standing = 'copy')"
         )
-    written = rows_by_shard(file for file in urls if file.table == URLS.name)
+    written = Snapshot.of(urls).count_by_shard(URLS) - Snapshot.of(urls).count_by_shard(LINK_UPDATES)  # whole rows
     for shard in shards:
         counts[shard] |= {"rows": written[shard], **told[shard], **judged[shard]}
     round_.publish(Stage.DEDUP, [*urls, *index, *seeds, *decided], counts, started_at)

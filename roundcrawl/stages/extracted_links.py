@@ -11,9 +11,10 @@ from roundcrawl.extract.parsing import PageParser
 from roundcrawl.frontier.addressing import write_discoveries
 from roundcrawl.store.candidates import Candidates
 from roundcrawl.store.database import database
-from roundcrawl.store.manifests import Output, Stage, rows_by_shard
+from roundcrawl.store.manifests import Output, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import OUTLINKS, PAGES, RENDERED, RENDERS
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import union
 
 
@@ -45,7 +46,7 @@ def extracted_links(
         discoveries = write_discoveries(db, outlinks, round_.sharding, round_.number)
         drafts = write_drafts(db, round_, shards, [*pages, *reviewed])
         counts = db.counts(db.all(OUTLINKS, outlinks), shards, rows="sum(len(targets))")
-    published, again = rows_by_shard(pages), rows_by_shard(reparsed.tables.files(PAGES))
+    published, again = Snapshot.of(pages).count_by_shard(PAGES), reparsed.tables.count_by_shard(PAGES)
     for shard in shards:
         counts[shard] |= {"pages": published[shard], "reparsed": again[shard]}
         counts[shard] |= rendering[shard].counts if rendering else {}

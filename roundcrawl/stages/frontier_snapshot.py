@@ -11,9 +11,10 @@ from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.model.controls import Action
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
-from roundcrawl.store.manifests import Stage, files_of, rows_by_shard
+from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import FRONTIER, HOSTS
+from roundcrawl.store.snapshot import Snapshot
 
 
 def frontier_snapshot(round_: OpenRound, shards: Sequence[int]) -> None:
@@ -36,7 +37,7 @@ def frontier_snapshot(round_: OpenRound, shards: Sequence[int]) -> None:
                 files += db.write(FRONTIER, batch, round_.number)
             waiting = count_left_waiting(db, due, db.all(FRONTIER, files))
         files += edits.write()
-    chosen = rows_by_shard(files_of(FRONTIER, files))
+    chosen = Snapshot.of(files).count_by_shard(FRONTIER)
     round_.publish(
         Stage.FRONTIER, files, {shard: {"rows": chosen[shard]} for shard in shards}, started_at, waiting=waiting
     )

@@ -8,9 +8,10 @@ from roundcrawl.frontier.totals import shard_totals
 from roundcrawl.model.controls import STANDING
 from roundcrawl.store.controls import controls_after
 from roundcrawl.store.database import database
-from roundcrawl.store.manifests import Stage, files_of, rows_by_shard
+from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, CHANGES, COVERAGE
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import query
 from roundcrawl.store.upkeep.compaction import merge_piled_up
 
@@ -33,6 +34,6 @@ def stored_documents(round_: OpenRound, shards: Sequence[int]) -> None:
         totals, counted = shard_totals(db, round_, shards, controls)
         files += [*chunks.files, *counted]
         merges = {shard: merge_piled_up(db, round_.files_after(shard, files), round_.number) for shard in shards}
-    hosts = rows_by_shard(files_of(COVERAGE, counted))
+    hosts = Snapshot.of(counted).count_by_shard(COVERAGE)
     counts = {shard: own | chunks.counts[shard] | {"hosts": hosts[shard]} for shard, own in counts.items()}
     round_.publish(Stage.DOCUMENTS, files, counts, started_at, totals, merges=merges)

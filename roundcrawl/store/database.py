@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from roundcrawl.errors import StoreError
 from roundcrawl.store import instances, parquet, sql
-from roundcrawl.store.manifests import DataFile, rows_by_shard
+from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import Table
 from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import Relation, query
@@ -81,7 +81,8 @@ class Database:
 
     def _hosts_to_name(self, table: Table, files: Sequence[DataFile], only: Relation) -> dict[int | None, list[str]]:
         """For each shard with many row groups, its hosts in `only`. DuckDB skips groups for a list, but not a join."""
-        large = [shard for shard, rows in rows_by_shard(files).items() if rows > _LEAST_GROUPS * table.group_rows]
+        sizes = Snapshot.of(files).count_by_shard(table)
+        large = [shard for shard, rows in sizes.items() if rows > _LEAST_GROUPS * table.group_rows]
         if not (large and parquet.is_sorted_by_host(table) and "host" in self.column_names(only)):
             return {}
         most = _MOST_HOSTS_NAMED * len(large)

@@ -1,6 +1,5 @@
 """The JSON files that make Parquet files visible. Each is written once, create-if-absent."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -191,18 +190,6 @@ def files_of(table: "Table", files: Iterable[DataFile]) -> list[DataFile]:
     """Return those of `files` that belong to the table, its updates included."""
     names = (table.name, table.updates.name) if table.updates else (table.name,)
     return [file for file in files if file.table in names]
-
-
-def files_of_rounds(rounds: Collection[int], files: Iterable[DataFile]) -> list[DataFile]:
-    """Those that may have rows of any of `rounds`."""
-    return [file for file in files if any(file.first_round <= number <= file.last_round for number in rounds)]
-
-
-def rows_by_shard(files: Iterable[DataFile]) -> Counter[int | None]:
-    counts: Counter[int | None] = Counter()
-    for file in files:
-        counts[file.shard] += file.rows
-    return counts
 
 
 ManifestT = TypeVar("ManifestT", bound=BaseModel)

@@ -1,6 +1,6 @@
 """The stored seeds, from which the scope follows."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 
 from roundcrawl.policy.admission import Admission
 from roundcrawl.store.database import Database
@@ -22,7 +22,7 @@ _SEEDS_BY_ORIGIN = """
     FROM seeds SEMI JOIN domains USING (domain)"""
 
 
-def seed_files(round_: OpenRound, shards: Collection[int]) -> Snapshot:
+def seeds_so_far(round_: OpenRound, shards: Collection[int]) -> Snapshot:
     """Return the seeds of `shards`, with those that the shards that have begun the round have added in it."""
 
     def added(table: Table) -> list[DataFile]:
@@ -50,13 +50,13 @@ def admission_for(db: Database, seeds: Source | Relation, hosts: Iterable[str]) 
     return Admission(db.settings, added_by.keys(), added_by, db.suffixes)
 
 
-def private_seeds(db: Database, files: Callable[[], Source]) -> dict[str, str | None]:
+def private_seeds(db: Database, seeds: Source) -> dict[str, str | None]:
     """Return a seed for each origin in the domains with `headers_from_env`, and the URL whose redirect added it."""
     hosts = {site.host.removeprefix("*.") for site in db.settings.site if site.headers_from_env}
     if not hosts:
         return {}
     domains = db.texts("domain", set(map(db.suffixes.domain_of, hosts)))
-    return dict(db.rows(_SEEDS_BY_ORIGIN, seeds=live_seeds(db, files()), domains=domains))
+    return dict(db.rows(_SEEDS_BY_ORIGIN, seeds=live_seeds(db, seeds), domains=domains))
 
 
 def seeded_hosts(db: Database, seeds: Source, hosts: Iterable[str]) -> set[str]:

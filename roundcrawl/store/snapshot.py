@@ -7,6 +7,7 @@ db.all(PAGES, round_.written(Stage.LINKS, shards))               # only what one
 db.all(PAGES, files)                                             # from files of any tables, not yet published
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from typing import TypeAlias
 
@@ -35,6 +36,13 @@ class Snapshot:
     def count(self, table: Table) -> int:
         """Return the number of stored rows, superseded ones included."""
         return sum(file.rows for file in self.files(table))
+
+    def count_by_shard(self, table: Table) -> Counter[int | None]:
+        """Return the number of stored rows in the files of each shard."""
+        counts: Counter[int | None] = Counter()
+        for file in self.files(table):
+            counts[file.shard] += file.rows
+        return counts
 
     def plus(self, newer: "Source") -> "Snapshot":
         """Return these tables with the rows of `newer` added."""

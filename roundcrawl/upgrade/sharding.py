@@ -29,11 +29,11 @@ def misplaced_hosts(db: Database, head: Commit) -> list[str]:
     for stage in (Stage.FRONTIER, Stage.FETCH) if head.plan else ():
         series = OpenRound(db.store, head).series(stage).values()
         files += {file for outputs in series for output in outputs for file in output.files}
-    stored = (db.all(table, files_of(table, files)) for table in _sharded_tables())
+    stored = (db.all(table, files) for table in _sharded_tables())
     parts = (query("SELECT host, shard FROM stored", stored=rows) for rows in stored)
     placed = db.materialize("SELECT DISTINCT host, shard FROM parts", parts=union(*parts))
     owners = owners_of(db, placed, sharding_of(db.store, head))
-    return db.column(_sql("misplaced_hosts", placed=placed, owners=owners, seeds=db.all(SEEDS, files_of(SEEDS, files))))
+    return db.column(_sql("misplaced_hosts", placed=placed, owners=owners, seeds=db.all(SEEDS, files)))
 
 
 def converted_files(db: Database, head: Commit, misplaced: Collection[str]) -> list[DataFile]:

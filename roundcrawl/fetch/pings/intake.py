@@ -13,7 +13,7 @@ from roundcrawl.model.records import StoredPing, Url
 from roundcrawl.policy.admission import Admission
 from roundcrawl.store.database import database
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.seeds import admission_for, seed_files, seeded_hosts
+from roundcrawl.store.seeds import admission_for, seeded_hosts, seeds_so_far
 from roundcrawl.web.urls import url_id
 
 
@@ -51,6 +51,6 @@ class PingIntake:
     def _prepare_for(self, hosts: set[str]) -> tuple[Admission, set[str]]:
         shards = {self.round_.shard_of(host) for host in hosts}
         self.checkpoints.claim(shards)
-        seeds = seed_files(self.round_, shards)
+        seeds = seeds_so_far(self.round_, shards)
         with database(self.round_.store) as db:
             return admission_for(db, seeds, hosts), seeded_hosts(db, seeds, hosts)

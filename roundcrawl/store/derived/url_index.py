@@ -12,7 +12,7 @@ import pyarrow as pa
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import arrow_schema
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile, rows_by_shard
+from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import URL_INDEX, URLS
 from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import Relation, queries_beside
@@ -31,7 +31,7 @@ def indexed_shards(source: Source) -> set[int]:
 
 def large_shards(source: Source) -> set[int]:
     """Return the shards that have enough URLs to be worth an index."""
-    counts = rows_by_shard(Snapshot.of(source).files(URLS))
+    counts = Snapshot.of(source).count_by_shard(URLS)
     return {shard for shard, rows in counts.items() if shard is not None and rows >= LEAST_URLS}
 
 
