@@ -130,11 +130,12 @@ def test_losing_dagsters_database_loses_only_run_history(mid_round):
 
     shutil.rmtree(home)
     logged = len(mid_round.web.log)
+    mid_round.operator.resume()  # any control makes a round due, and only a round opens the instance
     mid_round.cli("crawl")
     assert len(mid_round.web.log) == logged
     assert_finishes(mid_round)
     with dg.DagsterInstance.from_config(str(home)) as instance:
-        assert instance.get_dynamic_partitions("roundcrawl_rounds") == ["000000", "000001", "000002"]
+        assert instance.get_dynamic_partitions("roundcrawl_rounds") == ["000000", "000001", "000002", "000003"]
 
 
 def test_a_crawl_rides_out_an_s3_that_errs_stalls_and_loses_answers(seaweed, s3_location, tmp_path):

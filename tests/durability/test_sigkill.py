@@ -55,17 +55,16 @@ def test_a_crawl_that_is_killed_in_each_stage_loses_nothing_and_keeps_its_pace(t
         def has_written(folder):
             return lambda: any(store.glob(folder))
 
-        def has_written_in_a_run(folder):
+        def has_fetched_in_a_run(requests):
             """A crawl starts to fetch before it has one."""
             runs = "dagster/history/runs/*-*.db"
             earlier = set(store.glob(runs))
-            return lambda: any(store.glob(folder)) and not earlier.issuperset(store.glob(runs))
+            return lambda: len(web.seen(steady)) >= requests and not earlier.issuperset(store.glob(runs))
 
         kill_when(crawl, has_written("data/frontier/*"), "crawl")
-        kills = [kill_when(crawl, lambda n=n: len(web.seen(steady)) >= n, "crawl") for n in (25, 50)]
-        for folder in ("data/discoveries/*", f"rounds/*/{Stage.DEDUP}/*"):
-            kills.append(kill_when(crawl, has_written_in_a_run(folder), "crawl"))
-        kills.append(kill_when(crawl, has_written("data/changes/*"), "crawl"))
+        kills = [kill_when(crawl, has_fetched_in_a_run(requests), "crawl") for requests in (25, 50)]
+        for folder in ("data/discoveries/*", f"rounds/*/{Stage.DEDUP}/*", "data/changes/*"):
+            kills.append(kill_when(crawl, has_written(folder), "crawl"))
         crawl.cli("crawl")
         log = list(web.log)
 
