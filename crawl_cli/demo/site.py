@@ -1,4 +1,4 @@
-"""What the demo's web answers: its articles, and one each of the things that a crawler has to cope with."""
+"""The responses of the demo's sites: its articles, and one each of the things that a crawler has to cope with."""
 
 import tomllib
 from dataclasses import dataclass, field

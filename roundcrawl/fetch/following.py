@@ -16,7 +16,7 @@ from roundcrawl.policy.outcomes import excluded
 from roundcrawl.web.robots.rules import Robots
 from roundcrawl.web.urls import host_of, normalize, origin_of, url_id
 
-_MOST_QUEUED = 5_000  # for one host; dedup_set finds every link that is passed over here
+_MOST_QUEUED = 5_000  # for one host; the stage dedup_set queues the links beyond this limit
 _MOST_FOREIGN = 2_000  # links to other hosts that are kept as a sample
 _MOST_CHECKED = 500  # links of one page that are checked against robots.txt, which blocks the event loop
 

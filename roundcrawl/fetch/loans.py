@@ -46,7 +46,7 @@ class Lender:
 
     async def answer_notes(self) -> None:
         """Read the loan notes, and grant each request for one of our hosts that has no request in flight."""
-        notes = await asyncio.to_thread(self._notes.current, tidies=True)
+        notes = await asyncio.to_thread(self._notes.current, deletes_expired=True)
         self.limiter.apply_loan_notes(notes)
         granted = {note.loan for note in notes if note.step is Step.GRANTED}
         for asked in open_loans(notes):

@@ -1,6 +1,6 @@
 """What rendering does to the known URLs: resources are queued, and a rendered noindex takes the page away.
 
-A URL has one purpose. It is a page wherever it can be one, since a render can use a page's body too.
+A URL has one purpose. One that is both a page and a resource is a page, since a render can use a page's body too.
 """
 
 from collections.abc import Sequence
@@ -21,20 +21,20 @@ from roundcrawl.store.sql import Relation, queries_beside, query
 _sql = queries_beside(__file__)
 
 
-def take_renders(db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEdits, links: Relation) -> None:
+def apply_renders(db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEdits, links: Relation) -> None:
     """Queue the resources that renders asked for, and drop rendered noindex pages. `links` is from `merge_links`."""
-    linked = round_.written(Stage.LINKS, round_.shards)
+    written = round_.written(Stage.LINKS, round_.shards)
     # A shard with no renders of its own may know resources that another's have asked for.
-    if not (linked.has(RENDERS) or db.settings.renders or round_.committed(shards).has(RENDERS)):
+    if not (written.has(RENDERS) or db.settings.renders or round_.committed(shards).has(RENDERS)):
         resources = "SELECT count(*) FROM edited WHERE purpose = 'resource'"  # from before rendering was turned off
         if round_.inbox_keys(Action.SEED) and db.value(resources, edited=edits.edited):
             _make_pages_of_linked_resources(db, round_, shards, edits, links)
         return
-    renders = db.all(RENDERS, linked)
+    renders = db.all(RENDERS, written)
     if (noindex := db.materialize("SELECT url_id, host FROM renders WHERE state = 'noindex'", renders=renders)).count:
         edits.put(query("SELECT * REPLACE ('noindex' AS reason) FROM urls", urls=without_pages(edits.rows(noindex))))
     _make_pages_of_linked_resources(db, round_, shards, edits, links)
-    outlinks = db.all(OUTLINKS, linked)
+    outlinks = db.all(OUTLINKS, written)
     asked = db.materialize(_sql("asked_resources", renders=renders, outlinks=outlinks))
     if asked.count:
         _queue_resources(db, edits, addressed_to(db, asked, shards, round_.sharding))

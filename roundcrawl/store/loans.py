@@ -1,5 +1,6 @@
 """The notes by which a process borrows a host's turn from the batch that owns it. See fetch/loans.py.
 
+A turn is the right to send the host's next request.
 A loan has up to three small files, each written once. They are no part of any commit, and are deleted once they expire.
 """
 
@@ -60,8 +61,8 @@ class LoanNotes:
     def write(self, note: Note) -> None:
         self._blobs.write(f"{_FOLDER}{note.loan}.{note.step}", note.model_dump_json().encode())
 
-    def current(self, *, tidies: bool = False) -> list[Note]:
-        """The notes that have not expired. With `tidies`, the others are deleted."""
+    def current(self, *, deletes_expired: bool = False) -> list[Note]:
+        """The notes that have not expired. With `deletes_expired`, the others are deleted."""
         notes = {}
         for blob in self._blobs.list(_FOLDER):
             with suppress(ValidationError):  # it has just been deleted
@@ -69,7 +70,7 @@ class LoanNotes:
                 notes[blob.key] = known or Note.model_validate_json(self._blobs.read(blob.key) or b"")
         self._read, now = notes, time.time()
         expired = {key for key, note in notes.items() if note.expires_at < now or is_ahead(note.written_at, now)}
-        if tidies and expired:
+        if deletes_expired and expired:
             self._blobs.delete(expired)
         return [note for key, note in notes.items() if key not in expired]
 

@@ -1,4 +1,4 @@
-"""The sensors that start a round for what sites say has changed. Each works with no other automation on."""
+"""The sensors that start a round for what sites say has changed. Each works even if the others are off."""
 
 import time
 from collections.abc import Callable

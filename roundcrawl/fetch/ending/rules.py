@@ -1,4 +1,4 @@
-"""Decides when a batch ends. Work that only the next round can start must not wait long for hosts that give nothing."""
+"""Decides when a batch ends. Work that only the next round can start must not wait long for idle or silent hosts."""
 
 import asyncio
 from collections.abc import Collection, Mapping
@@ -35,26 +35,26 @@ class BatchDeadline:
     def grace_if_over(self, workers: Workers) -> float | None:
         """Return None if the batch goes on, or else the seconds that requests in flight may still take."""
         now, limiter, settings = self._limiter.now(), self._limiter, self._settings
-        elapsed, whole = now - self._started_at, settings.timeout_seconds + _EARLY_GRACE_SECONDS
+        elapsed, full_grace = now - self._started_at, settings.timeout_seconds + _EARLY_GRACE_SECONDS
         if self._progress.stop.is_set():
             return STOP_GRACE_SECONDS
         if now >= limiter.deadline or limiter.controls.paused_until() > now:
-            return whole
+            return full_grace
         if self._all_wait(workers, now, links_wait=self.links_wait, other_work_waits=self.other_work_waits):
-            return whole
+            return full_grace
         if self.inbox_waits and elapsed > _SHORTEST_ROUND_SECONDS:
             return _EARLY_GRACE_SECONDS
         if self.links_wait and elapsed > max(_SHORTEST_ROUND_SECONDS, settings.round_seconds / 10):
-            return whole
+            return full_grace
         if self.pings_wait and elapsed > max(_SHORTEST_ROUND_SECONDS, settings.round_seconds / 5):
-            return whole
+            return full_grace
         return None
 
     def count_busy(self, workers: Workers) -> int:
         """Count the hosts that are making progress. All those on one crowded address count as one."""
         now, crowded = self._limiter.now(), self._limiter.crowded_addresses()
         return len(crowded) + sum(
-            not (self._limiter.silence.is_waiting(task, now) or has_address_in(host, crowded))
+            not (self._limiter.silence.is_stalled(task, now) or has_address_in(host, crowded))
             for task, host in workers.items()
         )
 
@@ -66,10 +66,10 @@ class BatchDeadline:
         limiter = self._limiter
         soon = now + max(0 if other_work_waits else self._settings.linger_seconds, _SHORT_WAIT_SECONDS)
         crowded = limiter.crowded_addresses() if links_wait else set()
-        crowded = crowded if len(crowded) <= _FEW_ADDRESSES else set()  # many of them make a busy crawl
+        crowded = crowded if len(crowded) <= _FEW_ADDRESSES else set()  # with many, the batch is still productive
         return all(
             limiter.sleepers.get(task, 0) > soon
-            or (other_work_waits and limiter.silence.is_waiting(task, now))
+            or (other_work_waits and limiter.silence.is_stalled(task, now))
             or has_address_in(host, crowded)
             for task, host in workers.items()
         )

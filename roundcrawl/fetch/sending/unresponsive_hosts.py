@@ -18,8 +18,8 @@ from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Host
 from roundcrawl.policy import pace
 
-_SILENT_SECONDS = 3  # before a round may end without it
-_HOGGING_SECONDS = 5  # before its connection may go to another host
+_SILENT_SECONDS = 3  # of silence, after which a request may be abandoned so that the batch can end
+_HOGGING_SECONDS = 5  # of silence, after which its connection may go to another host
 _NOT_TIMED = nullcontext()
 
 Task = asyncio.Task[Any] | None
@@ -67,7 +67,7 @@ class UnresponsiveHosts:
         finally:
             self._resting.discard(task)
 
-    def is_waiting(self, task: Task, now: float) -> bool:
+    def is_stalled(self, task: Task, now: float) -> bool:
         """Whether `task` is resting, or has waited for a silent host for several seconds."""
         wait = self._waits.get(task)
         return now - wait.since > _SILENT_SECONDS if wait else task in self._resting

@@ -8,7 +8,10 @@ _WORD = re.compile(r"\w+")
 
 
 def titles_match(one: str, other: str, *, on_one_site: bool) -> bool:
-    """Whether two titles mean one page. A site may add a short part such as "(print)", and another site its name."""
+    """Whether two titles mean one page.
+
+    One may add a short part such as "(print)", and a copy on another site may add that site's name.
+    """
     ours, theirs = _parts(one), _parts(other)
     if not on_one_site:
         return max(ours, key=len, default="") in theirs or max(theirs, key=len, default="") in ours or ours == theirs

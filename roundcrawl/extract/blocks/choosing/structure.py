@@ -9,11 +9,11 @@ from roundcrawl.extract.blocks.marks import FURNITURE, PAGE_FURNITURE, mark
 from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Outline
 from roundcrawl.extract.parts import LeftOut
 
-_BAR = 0.7
+_HIGHEST_THRESHOLD = 0.7
 _UNLIKELY = 0.15
 _SHORT_TEXT = 200
 _REACH, _REACH_OF_HEADLINE = 3, 12
-_FREE_IN_MENU = 0.2
+_FREE_IN_MENU = 0.2  # the largest share of a menu's text that lies outside links
 _MAIN, _MENU = mark("<main>"), mark("<nav>", "navigation")
 _BESIDE = mark("<nav>", "<aside>", "<footer>", "consent")
 _MAY_REPEAT = mark("<blockquote>", "<table>", "<pre>", "<dl>", "quote")
@@ -29,12 +29,12 @@ class Selection:
         self._kept = self._allowed & (scores >= _threshold(scores * self._allowed, page.length))
         self._leave_out_menus()
         self._settle_what_is_beside_main()
-        manual = regions.manual_text(outline, page, self._kept)
-        self._add(regions.other_posts(page, self._kept) if manual is None else manual)
+        documentation = regions.manual_text(outline, page, self._kept)
+        self._add(regions.other_posts(page, self._kept) if documentation is None else documentation)
         self._add(regions.tables_of_facts(outline, page, self._kept))
         self._add(regions.gaps(page, self._kept, self._allowed, scores))
         self._add(regions.recurring_notes(page, self._kept))
-        if manual is None:
+        if documentation is None:
             self._leave_out_repeats()
             if is_article:
                 self._kept &= ~(strays.teasers(page, self._kept) | strays.doubtful_comments(page, self._kept, scores))
@@ -47,7 +47,7 @@ class Selection:
         self._kept = self._kept | (blocks & self._allowed)
 
     def _leave_out_menus(self) -> None:
-        """Unless there is nothing else. A long menu of long entries can pass for a listing."""
+        """Drop menus, which can pass for a listing when they are long, unless too little text would remain."""
         page = self._page
         free, length = page.in_boxes(np.array([page.free, page.length]))
         in_menu = page.inherited(page.marked(_MENU) & (free < _FREE_IN_MENU * length))
@@ -103,4 +103,4 @@ def _threshold(scores: Numbers, lengths: Numbers) -> float:
     order = np.argsort(-scores)
     hits = np.cumsum((scores * lengths)[order])
     best_f1 = np.max(2 * hits / (np.cumsum(lengths[order]) + hits[-1]))
-    return float(min(scores.max(), _BAR * best_f1**2))
+    return float(min(scores.max(), _HIGHEST_THRESHOLD * best_f1**2))
