@@ -25,9 +25,7 @@ from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.reporting import ProgressReporter
 from roundcrawl.fetch.results import BatchResults, Rows
 from roundcrawl.fetch.sending.limiter import RequestLimiter
-from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.fetch.visit.asking import Requester
-from roundcrawl.fetch.visit.choosing import UrlFilter
 from roundcrawl.fetch.visit.cookie_detour import CookieDetour
 from roundcrawl.fetch.visit.extracting import BodyParser
 from roundcrawl.fetch.visit.judging import ResponseClassifier
@@ -94,14 +92,12 @@ async def _fetch(
             inputs.hosts,
             follower.record_sitemaps,
         ) as gate:
-            sisters = SisterHosts(gate, limiter, states)
-            logins = Logins(settings, sisters, results, limiter)
-            url_filter = UrlFilter(inputs.admission)
+            logins = Logins(settings, gate, results, limiter)
             visits = Visits(
-                url_filter,
-                Requester(gate, limiter, logins, CookieDetour(sisters, inputs.admission), parser),
+                inputs.admission,
+                Requester(gate, limiter, logins, CookieDetour(gate, inputs.admission), parser),
                 BodyParser(parser, results),
-                ResponseClassifier(url_filter, revisits),
+                ResponseClassifier(inputs.admission, revisits),
                 ResultWriter(results, follower, progress),
                 SlowFiles(results),
                 limiter.now,
@@ -120,7 +116,7 @@ async def _fetch(
                 results,
                 visits,
                 PingCheck(settings, gate, limiter, results, inputs.admission, inputs.pinged),
-                PingIntake(round_, checkpoints, inputs, sisters, results),
+                PingIntake(round_, checkpoints, inputs, states, results),
                 progress,
                 ending,
                 LinkWatch(follower, limiter, ending, checkpoints.links_wait),

@@ -118,7 +118,7 @@ class Checkpoints:
         return found
 
     def _any_is_new(self, foreign: Mapping[str, Outlinks]) -> bool:
-        owners = {url: self._shard(host_of(url)) for url in foreign}
+        owners = {url: self._round.shard_of(host_of(url)) for url in foreign}
         others = Counter(shard for shard in owners.values() if shard not in self._series)
         shards = {*self._series, *dict(others.most_common(_MOST_OTHER_SHARDS))}.intersection(owners.values())
         foreign = {url: links for url, links in foreign.items() if owners[url] in shards}
@@ -162,7 +162,7 @@ class Checkpoints:
     ) -> None:
         files, fetches = parquet.by_shard(written), defaultdict(list)
         for fetch in rows.fetches:
-            fetches[self._shard(fetch["owner"])].append(fetch)
+            fetches[self._round.shard_of(fetch["owner"])].append(fetch)
         for shard in self._series:
             if files[shard] or is_final:
                 parsed = Snapshot.of(files[shard]).count(schema.PAGES) - (rejected_pages or Counter())[shard]
@@ -180,9 +180,6 @@ class Checkpoints:
     def _note_files(self, responses: Iterable[Mapping[str, Any]]) -> None:
         self._files |= {row["url_id"] for row in responses if "html" not in (row["mime_type"] or "")}
 
-    def _shard(self, host: str) -> int:
-        return self._round.shard_of(host)
-
     def _write(
         self, table: schema.Table, rows: Sequence[Any], owner: Callable[[Any], str] | None = None
     ) -> list[DataFile]:
@@ -190,7 +187,7 @@ class Checkpoints:
         number, files = self._round.number, []
         shards = defaultdict(list)
         for row in rows:
-            shards[self._shard(owner(row))].append(row)
+            shards[self._round.shard_of(owner(row))].append(row)
         for shard, own in shards.items():
             batches = to_batches(table, own, shard=shard, round=number, fetched_round=number)
             files += parquet.write(self._store, table, batches, number, by_shard=True)

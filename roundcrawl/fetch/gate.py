@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.hosts import Hosts
@@ -28,6 +29,7 @@ _CACHE_SECONDS = DAY - HOUR  # 2.4, with room for the wait between the check and
 _QUICK_BYTES = 20_000  # longer rules are parsed and matched on a thread, so as not to block the event loop
 
 _nesting = ContextVar("nesting", default=1)  # the length of that chain in the running task
+_Result = TypeVar("_Result")
 
 
 def location(url: str, response: Response) -> str | None:
@@ -68,16 +70,29 @@ class Gate:
         if origin.problem:
             return Refusal(Reason(origin.problem), origin.detail, retry_at=origin.retry_at)
         robots = await self._robots(host, origin)
-        if len(origin.rules or "") < _QUICK_BYTES:
-            rule = robots.forbidding_rule(pending.url)
-        else:
-            rule = await asyncio.to_thread(robots.forbidding_rule, pending.url)
+        rule = await _call_by_size(len(origin.rules or ""), robots.forbidding_rule, pending.url)
         if rule is not None:
             return Refusal(Reason.ROBOTS, rule)
         answer = await self.sender.send(host, pending)
         if isinstance(answer, Refusal):
             return replace(answer, retry_at=self._fail(host, name, answer).retry_at)
         return answer
+
+    async def fetch_in_domain(self, host: HostState, pending: PendingRequest) -> Response | Refusal:
+        """Send a request that a visit to `host` needs for a cookie or a login. A URL of another domain is refused.
+
+        A shard owns whole domains, so the request's host is the batch's own. It has its own robots.txt and pace.
+        """
+        name = host_of(pending.url)
+        if self.hosts.domain_of(name) != self.hosts.domain_of(host.name):
+            return Refusal(Reason.SCOPE, f"{name} belongs to another domain")
+        try:
+            return await self.fetch(await self.hosts.state_of(name), pending)
+        except HostClosed:
+            if name == host.name:
+                raise
+            self.limiter.require_open(host)
+            return Refusal(Reason.WAITING, f"{name} may not be asked now", is_lasting=False)
 
     def _is_stale(self, host: HostState, origin: Origin, asked_at: float) -> bool:
         now = self.limiter.now()
@@ -89,7 +104,7 @@ class Gate:
 
     async def _robots(self, host: HostState, origin: Origin) -> Robots:
         if origin.origin not in host.robots:
-            host.robots[origin.origin] = await _parse(origin.rules or "")
+            host.robots[origin.origin] = await _call_by_size(len(rules := origin.rules or ""), Robots, rules)
         return host.robots[origin.origin]
 
     async def _read_robots(self, host: HostState, name: str) -> Origin:
@@ -101,8 +116,8 @@ class Gate:
             return self._fail(host, name, download)
         body, doubt = download
         kept = robots_doubt.origin_with_kept_rules(earlier, doubt, self._agent, self.limiter.now())
-        rules = kept.rules or "" if kept else await _select_rules(body, self._agent)
-        robots = await _parse(rules)
+        rules = kept.rules or "" if kept else await _call_by_size(len(body), select_rules, body, self._agent)
+        robots = await _call_by_size(len(rules), Robots, rules)
         others = [await self._robots(host, other) for other in list(host.origins.values()) if other.origin != name]
 
         host.robots[name] = robots
@@ -217,9 +232,6 @@ class Gate:
         return origin
 
 
-async def _select_rules(body: bytes, agent: str) -> str:
-    return select_rules(body, agent) if len(body) < _QUICK_BYTES else await asyncio.to_thread(select_rules, body, agent)
-
-
-async def _parse(rules: str) -> Robots:
-    return Robots(rules) if len(rules) < _QUICK_BYTES else await asyncio.to_thread(Robots, rules)
+async def _call_by_size(size: int, function: Callable[..., _Result], *arguments: object) -> _Result:
+    """Call a function that reads `size` bytes of rules: at once if they are few, or else on a thread."""
+    return function(*arguments) if size < _QUICK_BYTES else await asyncio.to_thread(function, *arguments)

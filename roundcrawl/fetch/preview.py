@@ -17,7 +17,6 @@ from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.sending.sender import Refusal
-from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.fetch.visit.asking import Requester
 from roundcrawl.fetch.visit.cookie_detour import CookieDetour
 from roundcrawl.model.controls import Controls
@@ -44,7 +43,7 @@ class PreviewFetcher:
     """Where there is a store, its blocks, throttles and waits hold here too, and a running crawl lends its turns."""
 
     def __init__(
-        self, hosts: SisterHosts, parsing: PageParser, asking: Requester, admission: Admission, controls: Controls
+        self, hosts: Hosts, parsing: PageParser, asking: Requester, admission: Admission, controls: Controls
     ) -> None:
         self._hosts, self._parsing = hosts, parsing
         self._asking, self._admission, self._controls = asking, admission, controls
@@ -107,10 +106,9 @@ async def previewing(store: Store, parsing: PageParser, urls: Sequence[str]) -> 
 
     states, seeded = Hosts((), read_host, read_host, suffixes.domain_of), set(map(host_of, urls))
     async with open_gate(settings, limiter, results, guard, seeded, credentials, states, borrower) as gate:
-        hosts = SisterHosts(gate, limiter, states)
-        logins = Logins(settings, hosts, results, limiter)
-        asking = Requester(gate, limiter, logins, CookieDetour(hosts, admission), parsing)
-        yield PreviewFetcher(hosts, parsing, asking, admission, controls)
+        logins = Logins(settings, gate, results, limiter)
+        asking = Requester(gate, limiter, logins, CookieDetour(gate, admission), parsing)
+        yield PreviewFetcher(states, parsing, asking, admission, controls)
 
 
 async def parse_one(

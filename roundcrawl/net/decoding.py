@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from typing import Any, Protocol
+from typing import Any
 
 import brotli
 
@@ -22,15 +22,9 @@ _MAX_LAYERS = 2
 _MAX_BYTES_BETWEEN_LAYERS = 1 << 26
 
 
-class _Layer(Protocol):
-    complete: bool  # the input so far is a whole stream, or nothing
-
-    def inflate(self, data: bytes) -> Iterator[bytes]: ...
-
-
 class _Brotli:
     def __init__(self) -> None:
-        self.complete = True
+        self.complete = True  # the input so far is a whole stream, or nothing
         self._stream = brotli.Decompressor()
 
     def inflate(self, data: bytes) -> Iterator[bytes]:
@@ -63,7 +57,7 @@ class _Zstd:
                 yield piece
 
 
-_LAYERS: dict[str, type[_Layer]] = {"br": _Brotli, "zstd": _Zstd}
+_LAYERS: dict[str, type[_Brotli | _Zstd | Inflater]] = {"br": _Brotli, "zstd": _Zstd}
 _LAYERS |= dict.fromkeys(("gzip", "x-gzip", "deflate"), Inflater)
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import ExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -78,10 +78,10 @@ class Browser:
         else:
             is_too_large = len(html) > self._settings.max_bytes("html")
             return RenderFailure("its HTML is too large (setting: max_megabytes)") if is_too_large else html
-        await self.close()
+        await self.aclose()
         return RenderFailure(detail)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         running, self._running = self._running, None
         if running:
             with suppress(pw.Error, TimeoutError):  # Playwright kills what is left when it stops
@@ -167,12 +167,8 @@ class _Requests:
 @asynccontextmanager
 async def browser_for(settings: Settings) -> AsyncIterator[Browser]:
     """Provide a browser, and end it afterwards."""
-    async with pw.async_playwright() as playwright:
-        browser = Browser(playwright, settings)
-        try:
-            yield browser
-        finally:
-            await browser.close()
+    async with pw.async_playwright() as playwright, aclosing(Browser(playwright, settings)) as browser:
+        yield browser
 
 
 def _first_line(error: pw.Error) -> str:

@@ -82,18 +82,14 @@ def inflate(data: bytes, max_bytes: int) -> Iterator[bytes]:
     return inflate_pieces((data[at : at + _CHUNK_BYTES] for at in range(0, len(data), _CHUNK_BYTES)), max_bytes)
 
 
-def inflate_pieces(pieces: Iterable[bytes], max_bytes: int) -> Iterator[bytes]:
-    return _unwrap(iter(pieces), max_bytes, _MAX_LAYERS)
-
-
-def _unwrap(chunks: Iterator[bytes], max_bytes: int, layers: int) -> Iterator[bytes]:
-    chunks = _limit(chunks, max_bytes)
+def inflate_pieces(pieces: Iterable[bytes], max_bytes: int, layers: int = _MAX_LAYERS) -> Iterator[bytes]:
+    chunks = _limit(iter(pieces), max_bytes)
     first = next(chunks, b"")
     chunks = itertools.chain([first], chunks)
     if not first.startswith(_GZIP_MAGIC):
         yield from chunks
     elif layers:
-        yield from _unwrap(_gunzip(chunks), max_bytes, layers - 1)
+        yield from inflate_pieces(_gunzip(chunks), max_bytes, layers - 1)
     else:
         raise InflateError(f"it is gzipped more than {_MAX_LAYERS} times")
 

@@ -5,6 +5,7 @@ How each sign-in went is remembered with the host of the form, and `attempts` sa
 
 from collections.abc import Awaitable, Callable
 
+from roundcrawl.fetch.gate import Gate
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.login import attempts
 from roundcrawl.fetch.login.secrets import without_cookies
@@ -13,7 +14,6 @@ from roundcrawl.fetch.login.sign_in import PasswordNotJudged, PasswordRefused, S
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.sending.sender import Refusal
-from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import DAY, HOUR, Hint, Host, Url
 from roundcrawl.net.exchange import Response
@@ -32,8 +32,8 @@ _SECOND_STEP = (
 
 
 class Logins:
-    def __init__(self, settings: Settings, hosts: SisterHosts, results: BatchResults, limiter: RequestLimiter) -> None:
-        self._hosts = hosts
+    def __init__(self, settings: Settings, gate: Gate, results: BatchResults, limiter: RequestLimiter) -> None:
+        self._gate = gate
         self._results = results
         self._limiter = limiter
         self._now = limiter.now
@@ -81,7 +81,8 @@ class Logins:
             match session.verdict(url, answer, sign_in):
                 case Verdict.TAKE:
                     if session.is_unproved and session.has_worked:
-                        await self._note_success(session)
+                        session.is_unproved = False
+                        await self._update(session, attempts.after_success)
                     return answer
                 case Verdict.ASK_LATER:
                     return Refusal(Reason.LOGIN, "it waits for the next sign-in", retry_at=self._now())
@@ -101,7 +102,7 @@ class Logins:
                     return Refusal(Reason.LOGIN, _CLOSED, retry_at=self._now() + DAY)
 
     async def _sign_in(self, host: HostState, url: Url, session: Session) -> None:
-        owner = await self._hosts.state_of(host_of(session.login.url))
+        owner = await self._gate.hosts.state_of(host_of(session.login.url))
         asked_at = (url.next_due_at or 0) if url.hint == Hint.OPERATOR else 0
         session.is_unproved = False
         session.problem = attempts.reason_to_wait(owner.record, session.login.fingerprint(), self._now(), asked_at)
@@ -116,7 +117,7 @@ class Logins:
         if self._now() + 0.9 * needs_seconds > self._limiter.deadline:
             raise HostClosed
         try:
-            await SignIn(self._hosts, host, session).run(url.url)
+            await SignIn(self._gate, host, session).run(url.url)
         except PasswordRefused as refusal:
             await self._note_failure(session, attempts.after_refusal, _REFUSED.format(refusal))
         except SecondStepNeeded as step:
@@ -133,10 +134,6 @@ class Logins:
             session.failures = 0
             session.is_unproved = True
 
-    async def _note_success(self, session: Session) -> None:
-        session.is_unproved = False
-        await self._update(session, attempts.after_success)
-
     async def _note_failure(self, session: Session, after: Callable[[Host, str, float, str], Host], how: str) -> None:
         if session.problem:  # several requests in flight may show one failure
             return
@@ -146,7 +143,7 @@ class Logins:
 
     async def _update(self, session: Session, change: Callable[..., Host], *details: object) -> Host:
         """Change the record of the form's host by one of the functions of `attempts`."""
-        owner = await self._hosts.state_of(host_of(session.login.url))
+        owner = await self._gate.hosts.state_of(host_of(session.login.url))
         owner.record = change(owner.record, session.login.fingerprint(), *details)
         self._results.touched.add(owner)
         return owner.record

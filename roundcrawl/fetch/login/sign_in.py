@@ -3,11 +3,10 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from roundcrawl.fetch.gate import location
+from roundcrawl.fetch.gate import Gate, location
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.login.session import Session
 from roundcrawl.fetch.sending.sender import PendingRequest, Refusal, is_transient
-from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.model.records import Purpose
 from roundcrawl.net.exchange import Response
 from roundcrawl.web.login_page import LoginPage
@@ -42,8 +41,8 @@ class SecondStepNeeded(Exception):
 
 
 class SignIn:
-    def __init__(self, hosts: SisterHosts, host: HostState, session: Session) -> None:
-        self._hosts = hosts
+    def __init__(self, gate: Gate, host: HostState, session: Session) -> None:
+        self._gate = gate
         self._host = host
         self._session = session
         self._login = session.login
@@ -116,9 +115,9 @@ class SignIn:
         self, url: str, method: str = "GET", headers: dict[str, str] | None = None, body: bytes | None = None
     ) -> Response | Refusal:
         pending = PendingRequest(url, Purpose.LOGIN, lambda _: _MOST_BYTES, method, headers or {}, body=body)
-        logged_url = self._session.secrets.redact_text(url)
         is_first = url == self._login.url and body is None
-        answer = await self._hosts.fetch(self._host, replace(pending, follows_up=not is_first, logged_url=logged_url))
+        pending = replace(pending, follows_up=not is_first, logged_url=self._session.secrets.redact_text(url))
+        answer = await self._gate.fetch_in_domain(self._host, pending)
         if isinstance(answer, Response):
             self._session.secrets.add_cookies(answer, is_login=True)
             self._got_cookie |= answer.header("set-cookie") is not None

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from roundcrawl.fetch.checkpoints import Checkpoints
 from roundcrawl.fetch.host_state import HostState
+from roundcrawl.fetch.hosts import Hosts
 from roundcrawl.fetch.inputs import BatchInputs, pinged_urls
 from roundcrawl.fetch.results import BatchResults
-from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.model.records import StoredPing, Url
 from roundcrawl.policy.admission import Admission
 from roundcrawl.store.database import database
@@ -22,23 +22,22 @@ class PingIntake:
     round_: OpenRound
     checkpoints: Checkpoints
     inputs: BatchInputs
-    hosts: SisterHosts
+    hosts: Hosts
     results: BatchResults
 
     def __post_init__(self) -> None:
-        self._domain_of = self.round_.sharding.suffixes.domain_of
-        self._domains = {self._domain_of(host.name) for host in self.inputs.hosts}
+        self._domains = {self.hosts.domain_of(host.name) for host in self.inputs.hosts}
 
     async def take(self, pings: Sequence[StoredPing]) -> list[HostState]:
         """Queue each ping at its host, and return the hosts."""
         unread = [ping for ping in pings if any(url_id(url) not in self.results.latest for url in ping.urls)]
         if unread:
             self.inputs.pinged.update(await asyncio.to_thread(self._read_urls, unread))
-        if new_hosts := {ping.host for ping in pings if self._domain_of(ping.host) not in self._domains}:
+        if new_hosts := {ping.host for ping in pings if self.hosts.domain_of(ping.host) not in self._domains}:
             admission, seeded = await asyncio.to_thread(self._prepare_for, new_hosts)
             self.inputs.admission.extend(admission)
             self.inputs.seeded.update(seeded)
-            self._domains.update(map(self._domain_of, new_hosts))
+            self._domains.update(map(self.hosts.domain_of, new_hosts))
         hosts = [await self.hosts.state_of(ping.host) for ping in pings]
         for host, ping in zip(hosts, pings, strict=True):
             host.pings.append(ping)

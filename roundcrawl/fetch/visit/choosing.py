@@ -10,29 +10,24 @@ from roundcrawl.policy.admission import Admission
 _IDLE_REVISIT_SECONDS = 14 * DAY
 
 
-class UrlFilter:
-    """Refuses URLs that are out of scope, over a limit, in a trap, or of a pattern that gives no documents."""
+def reason_to_skip(admission: Admission, host: HostState, url: Url, now: float) -> Refusal | None:
+    """Refuse a URL that is out of scope, over a limit, in a trap, or of a pattern that gives no documents."""
+    refusal = reason_to_exclude(admission, host, url, now)
+    if refusal or url.purpose != Purpose.PAGE or _is_vouched_for(host, url):
+        return refusal
+    return _barren_first_visit(host, url, now) if url.last_fetched_at is None else _idle_revisit(host, url, now)
 
-    def __init__(self, admission: Admission) -> None:
-        self._admission = admission
 
-    def choose(self, host: HostState, url: Url, now: float) -> Refusal | None:
-        """Return why the URL is not fetched now, or None if it is."""
-        refusal = self.refusal(host, url, now)
-        if refusal or url.purpose != Purpose.PAGE or _is_vouched_for(host, url):
-            return refusal
-        return _barren_first_visit(host, url, now) if url.last_fetched_at is None else _idle_revisit(host, url, now)
-
-    def refusal(self, host: HostState, url: Url, now: float) -> Refusal | None:
-        """Return why the settings or a trap rule the URL out, if they do. This changes no state."""
-        if reason := self._admission.refusal(url.url, url.host, url.purpose, url.depth, url.hops):
-            return Refusal(reason, None)
-        if url.last_fetched_at is not None or url.purpose != Purpose.PAGE:
-            return None
-        if host.site.max_pages is not None and host.record.pages >= host.site.max_pages:
-            return Refusal(Reason.MAX_PAGES, None)
-        verdict = None if _is_vouched_for(host, url) else host.traps.verdict(url.url, now)
-        return Refusal(Reason.TRAP, verdict) if verdict else None
+def reason_to_exclude(admission: Admission, host: HostState, url: Url, now: float) -> Refusal | None:
+    """Return why the settings or a trap rule the URL out, if they do. This changes no state."""
+    if reason := admission.refusal(url.url, url.host, url.purpose, url.depth, url.hops):
+        return Refusal(reason, None)
+    if url.last_fetched_at is not None or url.purpose != Purpose.PAGE:
+        return None
+    if host.site.max_pages is not None and host.record.pages >= host.site.max_pages:
+        return Refusal(Reason.MAX_PAGES, None)
+    verdict = None if _is_vouched_for(host, url) else host.traps.verdict(url.url, now)
+    return Refusal(Reason.TRAP, verdict) if verdict else None
 
 
 def _is_vouched_for(host: HostState, url: Url) -> bool:

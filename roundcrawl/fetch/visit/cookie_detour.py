@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from roundcrawl.fetch.gate import location
+from roundcrawl.fetch.gate import Gate, location
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.sending.sender import PendingRequest, Refusal
-from roundcrawl.fetch.sister_hosts import SisterHosts
 from roundcrawl.model.records import Url
 from roundcrawl.net.exchange import Response
 from roundcrawl.policy.admission import Admission
@@ -19,16 +18,15 @@ _MOST_HOPS = 3
 class CookieDetour:
     """Follows a redirect at once, where it may lead back to the page with a cookie."""
 
-    def __init__(self, hosts: SisterHosts, admission: Admission) -> None:
-        self._hosts = hosts
+    def __init__(self, gate: Gate, admission: Admission) -> None:
+        self._gate = gate
         self._admission = admission
 
     def is_worth_trying(self, host: HostState, url: Url, answer: Response) -> bool:
         """Return whether the answer is a temporary redirect within the site that the queue would not follow in time."""
         target = location(url.url, answer)
-        if target in (None, url.url) or answer.status in (301, 308) or host.cookie_probes >= _MOST_IN_VAIN:
+        if not target or target == url.url or answer.status in (301, 308) or host.cookie_probes >= _MOST_IN_VAIN:
             return False
-        assert target is not None
         if host_of(target) == host.name:  # where links are followed at once, the queue takes the detour by itself
             return not host.follows_links or url.content_hash is not None
         return self._admission.domain_of(host_of(target)) == self._admission.domain_of(host.name)
@@ -44,9 +42,9 @@ class CookieDetour:
             pending = PendingRequest(
                 target, url.purpose, lambda _: 0, "HEAD", follows_up=True, logged_url=as_logged(target)
             )
-            step = await self._hosts.fetch(host, pending)
+            step = await self._gate.fetch_in_domain(host, pending)
             if isinstance(step, Response) and step.status in (405, 501):
-                step = await self._hosts.fetch(host, replace(pending, method="GET"))
+                step = await self._gate.fetch_in_domain(host, replace(pending, method="GET"))
             if isinstance(step, Refusal):
                 return False
             target, has_cookie = location(target, step), has_cookie or bool(step.header("set-cookie"))

@@ -10,7 +10,7 @@ from roundcrawl.fetch import outlinks
 from roundcrawl.fetch.gate import REDIRECTS, location
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.sending.sender import Refusal, is_transient
-from roundcrawl.fetch.visit.choosing import UrlFilter
+from roundcrawl.fetch.visit.choosing import reason_to_exclude
 from roundcrawl.fetch.visit.extracting import Extracted, is_unreadable
 from roundcrawl.fetch.visit.outcome import VisitOutcome
 from roundcrawl.fetch.visit.stand_ins import stand_in
@@ -18,6 +18,7 @@ from roundcrawl.model.reasons import BY_RULE, BY_SETTING, Reason
 from roundcrawl.model.records import Purpose, State, Url
 from roundcrawl.net.exchange import UNWANTED, Response
 from roundcrawl.policy import outcomes
+from roundcrawl.policy.admission import Admission
 from roundcrawl.policy.stand_ins.marks import is_challenge
 from roundcrawl.web.sitemaps.entries import Sitemap
 
@@ -34,8 +35,8 @@ def refused(url: Url, refusal: Refusal, now: float) -> VisitOutcome:
 class ResponseClassifier:
     """Decides whether an answer is a page, a redirect, a failure or a stand-in, and when its URL is next due."""
 
-    def __init__(self, choosing: UrlFilter, revisits: outcomes.Revisits) -> None:
-        self._choosing = choosing
+    def __init__(self, admission: Admission, revisits: outcomes.Revisits) -> None:
+        self._admission = admission
         self._revisits = revisits
 
     def judge(
@@ -76,7 +77,7 @@ class ResponseClassifier:
             url = url.without_page().replace(
                 purpose=Purpose.PAGE, depth=depth, hops=0, named_by=None, last_fetched_at=None
             )
-            refusal = self._choosing.refusal(host, url, now)
+            refusal = reason_to_exclude(self._admission, host, url, now)
             return refused(url, refusal, now) if refusal else self._page(host, url, answer, extracted, now)
         sitemap = extracted.content
         assert isinstance(sitemap, Sitemap | ParseFailure)

@@ -7,20 +7,21 @@ from dataclasses import dataclass
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.sending.sender import Refusal
 from roundcrawl.fetch.visit.asking import Requester
-from roundcrawl.fetch.visit.choosing import UrlFilter
+from roundcrawl.fetch.visit.choosing import reason_to_skip
 from roundcrawl.fetch.visit.extracting import BodyParser
 from roundcrawl.fetch.visit.judging import ResponseClassifier, refused
 from roundcrawl.fetch.visit.saving import ResultWriter
 from roundcrawl.fetch.visit.slow_files import SlowFiles
 from roundcrawl.model.records import Url
 from roundcrawl.net.exchange import Response
+from roundcrawl.policy.admission import Admission
 
 
 @dataclass(frozen=True)
 class Visits:
     """Takes a URL through the steps of a visit."""
 
-    url_filter: UrlFilter
+    admission: Admission
     requester: Requester
     parser: BodyParser
     classifier: ResponseClassifier
@@ -30,7 +31,7 @@ class Visits:
 
     async def visit(self, host: HostState, url: Url) -> bool:
         """Visit a URL, and return whether that counts against the limit on pages."""
-        answer = self.url_filter.choose(host, url, self.now()) or await self.requester.ask(host, url)
+        answer = reason_to_skip(self.admission, host, url, self.now()) or await self.requester.ask(host, url)
         now = self.now()
         if isinstance(answer, Refusal):
             outcome = refused(url, answer, now)

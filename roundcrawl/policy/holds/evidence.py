@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 
 from roundcrawl.model.holds import HoldState
 from roundcrawl.model.reasons import Reason
@@ -40,7 +40,7 @@ class HoldEvidence:
         changes: Sequence[MassChange],
         sections: Callable[[], Mapping[str, HostSection]],
     ) -> None:
-        self._read_sections = sections
+        self._sections = cache(sections)  # read from the store, so only if needed
         self.sighted = {each.hold.url_id for change in changes for each in change.seen}
         self._alone = {change for change in changes if _is_alone(change)}
         self._section_by_change: dict[MassChange | None, str] = {None: WHOLE_HOST}
@@ -87,7 +87,7 @@ class HoldEvidence:
         if change.example.reason != Reason.NOT_FOUND or change.example.is_rendered:
             return False
         # A server's default site has a page at its root, and a 404 everywhere else.
-        whole = self._sections.get(WHOLE_HOST)
+        whole = self._sections().get(WHOLE_HOST)
         return not (whole and whole.diverted)
 
     def lacks_witness(self, change: MassChange) -> bool:
@@ -112,7 +112,7 @@ class HoldEvidence:
 
     def witnesses(self, change: MassChange | None) -> list[int]:
         """Return the ids of pages to fetch as a health check: undoubted ones, or else those of other changes."""
-        if (section := self._sections.get(self._section_of(change))) is None:
+        if (section := self._sections().get(self._section_of(change))) is None:
             return []
         if section.witnesses or change is None:
             return list(section.witnesses)
@@ -132,7 +132,7 @@ class HoldEvidence:
             return pages > len(healthy)
         if 2 * sum(not visit.before.content_hash for visit in self.healthy_visits()) > pages:
             return False  # the site has moved to new URLs
-        section = self._sections.get(self._section_of(change))
+        section = self._sections().get(self._section_of(change))
         live = section.live if section else 0
         if change.newly_affected and (pages >= live or (documents >= MANY and 2 * pages > live)):
             return True
@@ -141,14 +141,10 @@ class HoldEvidence:
             return change.state == HoldState.DOUBTED and change.newly_affected >= 2
         return documents >= _MANY_DEAD and change.newly_affected >= max(MANY, len(healthy) + 1)
 
-    @cached_property
-    def _sections(self) -> Mapping[str, HostSection]:
-        return self._read_sections()
-
     def _section_of(self, change: MassChange | None) -> str:
         if change and change not in self._section_by_change:
             folders = {folder_of(hold.url) for hold in change.members.values() if hold.document}
-            section = self._sections.get(folder) if len(folders) == 1 and (folder := min(folders)) else None
+            section = self._sections().get(folder) if len(folders) == 1 and (folder := min(folders)) else None
             is_large = section and section.live >= _LEAST_IN_SECTION and section.witnesses
             self._section_by_change[change] = min(folders) if is_large else WHOLE_HOST
         return self._section_by_change[change]

@@ -32,7 +32,7 @@ def long_and_unique(pages: Sequence[PageSignature]) -> set[int]:
 def is_plainly_well(visits: Collection[Visit], rewritten: Container[int], unique: Container[int]) -> bool:
     """Whether every answer of a host that has no holds can be accepted without reading the old texts.
 
-    `unique` is the result of `long_and_unique`. This has to agree with `Evidence.vouches`.
+    `unique` is the result of `long_and_unique`. This has to agree with `HoldEvidence.vouches`.
     """
     last_in_folder: dict[str, Visit] = {}
     for visit in sorted(visits, key=lambda visit: visit.at):

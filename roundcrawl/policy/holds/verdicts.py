@@ -4,7 +4,7 @@
       └──────────┴──► goes through, page by page, once other pages have vouched for the site
 
 A held change passes when an operator accepts it, when its pages prove to be still themselves, or when its time is up
-and `Evidence.may_be_intended` agrees. Otherwise it stays held, and is probed, for as long as it lasts.
+and `HoldEvidence.may_be_intended` agrees. Otherwise it stays held, and is probed, for as long as it lasts.
 
 A held answer never becomes a document. When a change passes, its pages are fetched again and the new answers are used.
 """
