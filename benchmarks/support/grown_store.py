@@ -23,7 +23,7 @@ from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import database
 from roundcrawl.store.derived.host_totals import coming, scanned
 from roundcrawl.store.derived.url_index import entries_of, packed
-from roundcrawl.store.sql import in_order, literal, query
+from roundcrawl.store.sql import literal, query
 from roundcrawl.store.suffixes import write_installed
 from roundcrawl.web.robots.rules import select_rules
 from roundcrawl.web.urls import url_id
@@ -98,7 +98,7 @@ def _known_urls(db, sites, total, now):
         rows = query(
             f"SELECT COLUMNS(lambda name: name <> 'round'), {round_} AS round {columns} FROM given", given=rows, **more
         )
-        return db.write(table, in_order(table, rows), round_, first_round=0 if round_ == BASE_ROUND else None)
+        return db.write(table, rows, round_, first_round=0 if round_ == BASE_ROUND else None)
 
     files = parquet.write(db.store, table, sorted_rows(), BASE_ROUND, first_round=0)
     urls = db.all(table, files)

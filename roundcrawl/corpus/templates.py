@@ -78,8 +78,7 @@ def _published_hashes(
     db: Database, round_: OpenRound, shards: Sequence[int], ids: Mapping[int, str]
 ) -> dict[int, str | None]:
     """For each of the pages, given with their hosts, the hash that it has in the store, if it is there."""
-    wanted = db.load({"url_id": pa.array(list(ids), pa.uint64()), "host": list(ids.values())})
-    catalog = db.current(CATALOG, round_.committed(shards), only=wanted)
+    catalog = db.current(CATALOG, round_.committed(shards), only=db.ids_with_hosts(ids))
     known = db.rows("SELECT url_id, content_hash FROM catalog WHERE standing <> 'removed'", catalog=catalog)
     return dict.fromkeys(ids) | dict(known)
 

@@ -9,9 +9,9 @@ from roundcrawl.store.derived.host_totals import HostTotals, future_due_times, w
 from roundcrawl.store.derived.url_index import indexed_shards, unpack_entries
 from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import DUE_TIMES, HOST_TOTALS, LINK_UPDATES, URL_INDEX, URLS, Table
+from roundcrawl.store.schema import DUE_TIMES, HOST_TOTALS, LINK_UPDATES, URL_INDEX, URLS
 from roundcrawl.store.snapshot import Snapshot
-from roundcrawl.store.sql import Relation, in_order, queries_beside, query, union
+from roundcrawl.store.sql import Relation, queries_beside, query, union
 
 _sql = queries_beside(__file__)
 
@@ -56,12 +56,7 @@ def count_urls(db: Database, round_: OpenRound, shards: Collection[int], now: fl
     files = []
     if keeping := {*totals.kept, *starting}:
         text = "SELECT *, $now AS counted_at FROM changed WHERE shard IN $shards"
-        files += _write(db, HOST_TOTALS, query(text, changed=changed, now=totals.now, shards=keeping), number)
-        files += _write(db, DUE_TIMES, union(*due_times), number)
+        files += db.write(HOST_TOTALS, query(text, changed=changed, now=totals.now, shards=keeping), number)
+        files += db.write(DUE_TIMES, union(*due_times), number)
     touched = query("SELECT host FROM written UNION ALL SELECT host FROM updates", written=written, updates=updates)
     return CountedTotals(with_freshness(totals.with_unchanged(changed), totals.now), touched, totals.now, files)
-
-
-def _write(db: Database, table: Table, rows: Relation, round_: int) -> list[DataFile]:
-    rows = query("SELECT *, $round AS round FROM given", given=rows, round=round_)
-    return db.write(table, in_order(table, rows), round_)

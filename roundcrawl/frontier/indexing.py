@@ -8,7 +8,7 @@ from roundcrawl.store.derived.url_index import entries_of, indexed_shards, large
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import URL_INDEX, URLS
-from roundcrawl.store.sql import Relation, in_order, queries_beside, query, union
+from roundcrawl.store.sql import Relation, queries_beside, query, union
 
 _sql = queries_beside(__file__)
 
@@ -39,10 +39,10 @@ def write_index(
     files = []
     if indexed:
         edited = entries_of(edits.edited, edits.now)
-        rows = _sql("changed_entries", edited=edited, news=news, shards=indexed, round=number)
-        files += db.write(URL_INDEX, in_order(URL_INDEX, pack_entries(rows)), number)
+        rows = _sql("changed_entries", edited=edited, news=news, shards=indexed)
+        files += db.write(URL_INDEX, pack_entries(rows), number)
     for shard in large_shards(committed) - indexed:
-        text = "SELECT *, false AS is_new, $round AS round FROM entries WHERE shard = $shard"
-        rows = query(text, entries=entries_of(edits.rows(), edits.now), shard=shard, round=number)
-        files += db.write(URL_INDEX, in_order(URL_INDEX, pack_entries(rows)), number, first_round=0)
+        text = "SELECT *, false AS is_new FROM entries WHERE shard = $shard"
+        rows = query(text, entries=entries_of(edits.rows(), edits.now), shard=shard)
+        files += db.write(URL_INDEX, pack_entries(rows), number, first_round=0)
     return files

@@ -26,11 +26,8 @@ def links_to(db: Database, round_: OpenRound, shards: Sequence[int]) -> Relation
     """
     discoveries = round_.files(Stage.LINKS, DISCOVERIES, round_.shards)
     links = _sql("addressed_links", discoveries=db.all(DISCOVERIES, discoveries), shards=shards)
-    return (
-        db.materialize(_sql("distinct_links", links=links))
-        if len(discoveries) > 1 or round_.has_gathered_links
-        else links
-    )
+    may_repeat = len(discoveries) > 1 or round_.has_gathered_links
+    return db.materialize(_sql("distinct_links", links=links)) if may_repeat else links
 
 
 def without_withdrawn_seeds(db: Database, edits: UrlEdits, links: Relation, round_: int) -> Relation:

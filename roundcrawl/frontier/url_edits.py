@@ -15,7 +15,7 @@ from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import LINK_UPDATES, SEEDS, URLS
 from roundcrawl.store.seeds import admission_for
 from roundcrawl.store.snapshot import Snapshot, Source
-from roundcrawl.store.sql import Relation, in_order, literal, queries_beside, query
+from roundcrawl.store.sql import Relation, literal, queries_beside, query
 
 _sql = queries_beside(__file__)
 _DEFAULTS = {field.name: field.default for field in fields(Url) if field.default is not MISSING}
@@ -81,14 +81,12 @@ class UrlEdits:
 
     def put_updates(self, updates: Relation) -> None:
         """Write rows of `link_updates` for URLs that have not been put. A stage can do this once."""
-        rows = query("SELECT *, $round AS round FROM given", given=updates, round=self._round)
-        self._updates = self._db.write(LINK_UPDATES, in_order(LINK_UPDATES, rows), self._round)
+        self._updates = self._db.write(LINK_UPDATES, updates, self._round)
 
     def add_seeds(self, seeds: Relation) -> list[DataFile]:
         """Write new seeds, and look again at the URLs that were out of scope on their domains."""
         db = self._db
-        rows = query("SELECT *, $round AS round FROM seeds ORDER BY domain", seeds=seeds, round=self._round)
-        files = db.write(SEEDS, rows, self._round)
+        files = db.write(SEEDS, seeds, self._round)
         self.seeds = self.seeds.plus(files)
         if files and (hosts := db.column("SELECT DISTINCT host FROM urls WHERE reason = 'scope'", urls=self.rows())):
             outside = db.load({"host": hosts, "domain": list(map(db.suffixes.domain_of, hosts))})
@@ -112,7 +110,7 @@ class UrlEdits:
 
     def write(self) -> list[DataFile]:
         """Write the edited rows, and return their files with those of the updates."""
-        return [*self._db.write(URLS, in_order(URLS, self._edited), self._round), *self._updates]
+        return [*self._db.write(URLS, self._edited, self._round), *self._updates]
 
 
 def without_pages(urls: Relation) -> Relation:

@@ -20,9 +20,8 @@ from roundcrawl.store.snapshot import Snapshot
 def frontier_snapshot(round_: OpenRound, shards: Sequence[int]) -> None:
     started_at, head = time.time(), round_.head
     controls = controls_in_force(round_.store)
-    for purge in round_.controls(
-        Action.PURGE
-    ):  # even if it has been lifted since, as the commit takes the host's pages
+    # A purge counts even if it has been lifted since, as the commit takes the host's pages.
+    for purge in round_.controls(Action.PURGE):
         controls.apply(purge)
     with database(round_.store) as db:
         edits = UrlEdits(db, round_, shards, round_.committed(shards))

@@ -112,11 +112,17 @@ class Database:
         """Load strings as a table with one column."""
         return self.load({column: pa.array(list(values), pa.string())})
 
+    def ids(self, ids: Iterable[int]) -> TempTable:
+        """Load the ids of URLs as a table with one column."""
+        return self.load({"url_id": pa.array(list(ids), pa.uint64())})
+
+    def ids_with_hosts(self, hosts: Mapping[int, str]) -> TempTable:
+        """Load the ids of URLs with their hosts, by which `current` finds them."""
+        return self.load({"url_id": pa.array(hosts.keys(), pa.uint64()), "host": pa.array(hosts.values(), pa.string())})
+
     def url_ids(self, urls: Iterable[str]) -> TempTable:
-        """Load the ids of `urls` with their hosts, by which `current` finds them."""
-        urls = list(urls)
-        ids, hosts = pa.array(map(url_id, urls), pa.uint64()), pa.array(map(host_of, urls), pa.string())
-        return self.load({"url_id": ids, "host": hosts})
+        """Load the ids and hosts of `urls`."""
+        return self.ids_with_hosts({url_id(url): host_of(url) for url in urls})
 
     def insert(self, into: TempTable, rows: Relation) -> int:
         """Add rows to a temporary table, and return how many. The table's `count` is not updated."""
@@ -167,7 +173,9 @@ class Database:
     def write(
         self, table: Table, rows: Relation, round_: int, *, first_round: int | None = None, by_shard: bool = False
     ) -> list[DataFile]:
-        """Write a query's rows as new files of a table, as `parquet.write` does."""
+        """Write a query's rows as new files of a table, in the table's order, as `parquet.write` does."""
+        if table.order:
+            rows = query(f"FROM unsorted ORDER BY shard, {table.order}", unsorted=rows)
         batches = self.batches(rows, table.group_rows)
         return parquet.write(self.store, table, batches, round_, first_round=first_round, by_shard=by_shard)
 

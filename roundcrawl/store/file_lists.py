@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from roundcrawl.errors import StoreError
 from roundcrawl.store.backends.blobs import Blobs
-from roundcrawl.store.manifests import Commit, DataFile, FileList, decode
+from roundcrawl.store.manifests import Commit, DataFile, FileList, read_manifest
 
 LISTS = "lists/"
 
@@ -21,10 +20,7 @@ class FileLists:
 
     def read(self, key: str) -> list[DataFile]:
         if (files := self._read.get(key)) is None:
-            where = f"{self._blobs.location}/{key}"
-            if (data := self._blobs.read(key)) is None:
-                raise StoreError(f"{where} is missing")
-            self._read[key] = files = decode(FileList, data, where).files
+            self._read[key] = files = read_manifest(FileList, self._blobs, key).files
         return files
 
     def forget_all_but(self, keys: Collection[str]) -> None:

@@ -13,7 +13,7 @@ from roundcrawl.errors import StoreError
 from roundcrawl.store.approvals import NO_FOLDER, own_folder
 from roundcrawl.store.backends.blobs import Blobs
 from roundcrawl.store.backends.local import LocalBlobs
-from roundcrawl.store.manifests import Manifest, decode
+from roundcrawl.store.manifests import Manifest, find_manifest
 from roundcrawl.store.store import Store
 
 _log = logging.getLogger(__name__)
@@ -54,8 +54,7 @@ def own_locations(store: Store, folder: str) -> list[str]:
 
 def noted_locations(blobs: Blobs, folder: str) -> dict[str, str]:
     """Map each follower's location to the key of its note. In a store, anybody may have written these."""
-    notes = {key: data for key in note_keys(blobs, folder) if (data := blobs.read(key)) is not None}
-    return {decode(_Note, data, f"{blobs.location}/{key}").location: key for key, data in notes.items()}
+    return {note.location: key for key in note_keys(blobs, folder) if (note := find_manifest(_Note, blobs, key))}
 
 
 def note_keys(blobs: Blobs, folder: str) -> list[str]:

@@ -4,11 +4,10 @@ import re
 import time
 import uuid
 
-from roundcrawl.errors import StoreError
 from roundcrawl.model.controls import Action, Control
 from roundcrawl.model.records import StoredPing
 from roundcrawl.policy.sharding import ShardMap
-from roundcrawl.store.manifests import Commit, decode
+from roundcrawl.store.manifests import Commit, find_manifest, read_manifest
 from roundcrawl.store.store import INBOX, Store, number_in
 
 _ADDRESSEE = re.compile(r"_(\w+)_(\d+)\.").search
@@ -66,13 +65,9 @@ def posted_at(key: str) -> float:
 
 def find(store: Store, key: str) -> Control | None:
     """Read an item, or return None if a round has committed and deleted it meanwhile."""
-    data = store.blobs.read(key)
-    return None if data is None else decode(Control, data, store.where(key))
+    return find_manifest(Control, store.blobs, key)
 
 
 def read(store: Store, key: str) -> Control:
     """Read an item that has to be there."""
-    control = find(store, key)
-    if control is None:
-        raise StoreError(f"{store.where(key)} is missing")
-    return control
+    return read_manifest(Control, store.blobs, key)

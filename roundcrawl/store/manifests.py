@@ -11,6 +11,7 @@ from roundcrawl.model.controls import Control
 from roundcrawl.policy.clocks import is_ahead
 from roundcrawl.settings.record import SettingsRecord
 from roundcrawl.settings.rules import Rules
+from roundcrawl.store.backends.blobs import Blobs
 
 if TYPE_CHECKING:  # the schema imports Stage
     from roundcrawl.store.schema import Table
@@ -193,6 +194,19 @@ def files_of(table: "Table", files: Iterable[DataFile]) -> list[DataFile]:
 
 
 ManifestT = TypeVar("ManifestT", bound=BaseModel)
+
+
+def find_manifest(kind: type[ManifestT], blobs: Blobs, key: str) -> ManifestT | None:
+    """Read a manifest, or return None if there is none."""
+    data = blobs.read(key)
+    return None if data is None else decode(kind, data, f"{blobs.location}/{key}")
+
+
+def read_manifest(kind: type[ManifestT], blobs: Blobs, key: str) -> ManifestT:
+    """Read a manifest that has to be there."""
+    if (manifest := find_manifest(kind, blobs, key)) is None:
+        raise StoreError(f"{blobs.location}/{key} is missing")
+    return manifest
 
 
 def decode(kind: type[ManifestT], data: bytes, where: str) -> ManifestT:

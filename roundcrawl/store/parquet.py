@@ -48,13 +48,18 @@ class Match(NamedTuple):
 def write(
     store: Store, table: Table, rows: Rows, round_: int, *, first_round: int | None = None, by_shard: bool = False
 ) -> list[DataFile]:
-    """Stream `rows` into new files: a file for each shard if the table is sharded, or `by_shard`. No rows, no file."""
+    """Stream `rows` into new files: a file for each shard if the table is sharded, or `by_shard`. No rows, no file.
+
+    Rows that lack the column `round` get `round_`.
+    """
     by_shard = by_shard or table.sharded
     rounds = (round_ if first_round is None else first_round, round_)
     writers: dict[int | None, _Writer] = {}
     try:
         with reporting_os_errors("write in", store.blobs.location):
             for batch in rows.to_batches(table.group_rows) if isinstance(rows, pa.Table) else rows:
+                if "round" not in batch.schema.names:
+                    batch = batch.append_column("round", pa.repeat(round_, batch.num_rows))
                 for shard, part in _split(batch) if by_shard else [(None, batch)]:
                     if shard not in writers:
                         writers[shard] = _Writer(store, table, shard, rounds)

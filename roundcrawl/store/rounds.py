@@ -9,8 +9,8 @@ from functools import cached_property
 from roundcrawl.errors import CrawlError, LeaseLostError, StoreError
 from roundcrawl.model.controls import Action, Control, covers
 from roundcrawl.policy.sharding import ShardMap
-from roundcrawl.store import inbox
-from roundcrawl.store.manifests import FORMAT, Commit, DataFile, FileMerge, Output, Stage, Totals, decode, files_of
+from roundcrawl.store import inbox, manifests
+from roundcrawl.store.manifests import FORMAT, Commit, DataFile, FileMerge, Output, Stage, Totals, files_of
 from roundcrawl.store.schema import HOSTS, TABLES, Retention, Table
 from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.store import ROUNDS, Store
@@ -187,8 +187,7 @@ class OpenRound:
 
     def shared(self, name: str) -> Output | None:
         """Read an output that all shards have to agree on, or return None if nobody has shared it yet."""
-        data = self.store.blobs.read(f"{self._folder}{name}.json")
-        return None if data is None else decode(Output, data, self.store.where(f"{self._folder}{name}.json"))
+        return manifests.find_manifest(Output, self.store.blobs, f"{self._folder}{name}.json")
 
     def shared_keys(self) -> list[str]:
         """List the manifests of all shared outputs."""
@@ -228,10 +227,7 @@ class OpenRound:
     def manifest(self, key: str) -> Output:
         """Read one of the round's manifests."""
         if key not in self._read:
-            data = self.store.blobs.read(key)
-            if data is None:
-                raise StoreError(f"{self.store.where(key)} is missing")
-            self._read[key] = decode(Output, data, self.store.where(key))
+            self._read[key] = manifests.read_manifest(Output, self.store.blobs, key)
         return self._read[key]
 
 

@@ -60,11 +60,6 @@ def union(*relations: Relation) -> Relation:
     return query(" UNION ALL BY NAME ".join(f"FROM {name}" for name in inputs), **inputs)
 
 
-def in_order(table: Table, rows: Relation) -> Relation:
-    """Sort `rows` as the table's files have them."""
-    return query(f"FROM unsorted ORDER BY shard, {table.order}", unsorted=rows) if table.order else rows
-
-
 def literal(value: str | float | None) -> str:
     """Write a value as SQL."""
     if isinstance(value, str):

@@ -22,8 +22,7 @@ def sharding_of(store: Store, head: Commit) -> ShardMap:
 
 def write_installed(store: Store, round_: int) -> list[DataFile]:
     """Write the installed public suffix list as the table `suffixes`."""
-    rules = suffixes.installed().rules
-    return parquet.write(store, SUFFIXES, pa.table({"rule": rules, "round": pa.repeat(round_, len(rules))}), round_)
+    return parquet.write(store, SUFFIXES, pa.table({"rule": suffixes.installed().rules}), round_)
 
 
 def _pinned(store: Store, files: Sequence[DataFile]) -> suffixes.SuffixList:

@@ -9,7 +9,7 @@ from roundcrawl.corpus.copies.placing import DuplicateResolver
 from roundcrawl.model.renders import RenderState
 from roundcrawl.policy.copies.standing import event
 from roundcrawl.store import parquet
-from roundcrawl.store.arrow import to_arrow
+from roundcrawl.store.candidates import write_rows
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.exchange import gathered
 from roundcrawl.store.manifests import DataFile, Stage
@@ -78,26 +78,20 @@ def _decided_alone(db: Database, round_: OpenRound, shard: int, matched: Sequenc
     if placed.has(DRAFTS):
         resolver.take(_own(db.all(DRAFTS, placed), shard), are_placed=True)
     resolver.settle(_own(db.all(MEETINGS, matched), shard))
-    return _write(db, round_, [shard], resolver)
+    return _write(db, round_, drafts, resolver)
 
 
-def _write(db: Database, round_: OpenRound, shards: Sequence[int], resolver: DuplicateResolver) -> list[DataFile]:
+def _write(db: Database, round_: OpenRound, linked: Snapshot, resolver: DuplicateResolver) -> list[DataFile]:
     changed = [entry for entry in resolver.after.values() if entry != resolver.before.get(entry.url_id)]
     changed.sort(key=lambda entry: (entry.host, entry.url_id))
-    rendered = urls_of_renders(db, round_.written(Stage.LINKS, shards), RenderState.RENDERED)
+    rendered = urls_of_renders(db, linked, RenderState.RENDERED)
     events = {
         key: event(resolver.before.get(key), entry, resolver.why_removed.get(key), entry.url in rendered)
         for key, entry in resolver.after.items()
     }
-    rows = to_arrow(
-        CATALOG,
-        changed,
-        op=lambda entry: events[entry.url_id][0],
-        reason=lambda entry: events[entry.url_id][1],
-        shard=lambda entry: round_.shard_of(entry.host),
-        round=round_.number,
+    return write_rows(
+        round_, CATALOG, changed, op=lambda entry: events[entry.url_id][0], reason=lambda entry: events[entry.url_id][1]
     )
-    return parquet.write(db.store, CATALOG, rows, round_.number)
 
 
 def _own(rows: Relation, shard: int) -> Relation:

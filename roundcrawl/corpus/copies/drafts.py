@@ -71,22 +71,17 @@ def as_drafts(
 
 def stored_entries(db: Database, catalog: Source, wanted: Relation) -> dict[int, CatalogEntry]:
     """Return the committed entries of the URLs in `wanted`, by url_id."""
-    entries = (
-        to_records(CatalogEntry, db.arrow(db.current(CATALOG, catalog, only=wanted)))
-        if Snapshot.of(catalog).has(CATALOG)
-        else []
-    )
+    if not Snapshot.of(catalog).has(CATALOG):
+        return {}
+    entries = to_records(CatalogEntry, db.arrow(db.current(CATALOG, catalog, only=wanted)))
     return {entry.url_id: entry for entry in entries}
 
 
 def urls_of_renders(db: Database, renders: Source, state: RenderState) -> set[str]:
     """Return the URLs of the renders that are in `state`."""
-    with_state = "SELECT url FROM renders WHERE state = $state"
-    return set(
-        db.column(with_state, renders=db.all(RENDERS, renders), state=state)
-        if Snapshot.of(renders).has(RENDERS)
-        else ()
-    )
+    if not Snapshot.of(renders).has(RENDERS):
+        return set()
+    return set(db.column("SELECT url FROM renders WHERE state = $state", renders=db.all(RENDERS, renders), state=state))
 
 
 def _pageless(db: Database, round_: OpenRound, shards: Sequence[int], renders: Source) -> dict[str, str]:

@@ -59,8 +59,7 @@ def with_index_rebuilt(db: Database, files: Sequence[DataFile], shards: int, rou
     unsorted = parquet.write(db.store, BUCKETS, rows, round_, by_shard=True)
     result = [file for file in files if file.table != BUCKETS.name]
     for own in parquet.by_shard(unsorted).values():
-        in_order = query("FROM unsorted ORDER BY key", unsorted=db.all(BUCKETS, own))
-        result += db.write(BUCKETS, in_order, round_, first_round=0, by_shard=True)
+        result += db.write(BUCKETS, db.all(BUCKETS, own), round_, first_round=0, by_shard=True)
     db.store.blobs.delete(file.key for file in unsorted)
     return result
 

@@ -29,9 +29,7 @@ def match_buckets(db: Database, round_: OpenRound, shards: Sequence[int]) -> lis
     stored = db.load(stored_members(db.store, round_.committed(shards), keys, known, head.shards))
     meetings = _sql("meetings", posts=posts, stored=stored, most=MOST_IN_BUCKET, round=number)
     # Even where the page has left a row behind, since `compact` may drop that before this round is committed.
-    new = query(
-        f"SELECT *, key >> {SUFFIX_BITS} AS prefix FROM posts WHERE NOT is_stored ORDER BY shard, key", posts=posts
-    )
+    new = query(f"SELECT *, key >> {SUFFIX_BITS} AS prefix FROM posts WHERE NOT is_stored", posts=posts)
     return [
         *db.write(MEETINGS, meetings, number),
         *db.write(BUCKETS, new, number, by_shard=True),

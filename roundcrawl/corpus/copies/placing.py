@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-import pyarrow as pa
-
 from roundcrawl.corpus.copies.drafts import stored_entries
 from roundcrawl.corpus.copies.matching import Neighbours
 from roundcrawl.corpus.copies.renames import find_dying_urls, find_renamed
@@ -116,7 +114,7 @@ class DuplicateResolver:
         """The entries as they now stand, of those of `ids` that have one."""
         ids = set(ids)
         if missing := {key for key in ids if key not in self.before and key not in self.after} - self._left_to_others:
-            wanted = self._db.load({"url_id": pa.array(list(missing), pa.uint64())})
+            wanted = self._db.ids(missing)
             # With their hosts, whole entries are read only where those lie.
             with_hosts = "SELECT url_id, host FROM catalog SEMI JOIN wanted USING (url_id)"
             found = self._db.materialize(with_hosts, catalog=self._db.all(CATALOG, self._catalog), wanted=wanted)

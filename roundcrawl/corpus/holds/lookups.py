@@ -75,7 +75,9 @@ class Lookups:
 
     def urls(self, hosts: Mapping[int, str]) -> dict[int, Url]:
         """As they were before the batch. `hosts` has that of each id."""
-        return self._urls(self._db.current(URLS, self._before_batch, only=self._placed(hosts))) if hosts else {}
+        return (
+            self._urls(self._db.current(URLS, self._before_batch, only=self._db.ids_with_hosts(hosts))) if hosts else {}
+        )
 
     def urls_of_any_shard(self, urls: Collection[str]) -> dict[int, Url]:
         """Return the known URLs among `urls`, as committed."""
@@ -99,7 +101,7 @@ class Lookups:
                 "holds_to_review",
                 holds=db.current(HOLDS, self._committed),
                 hosts=db.texts("host", hosts),
-                visited=self._ids(visited),
+                visited=self._db.ids(visited),
                 is_rendered=is_rendered,
                 forgotten_at=self._round.plan.opened_at - _REMEMBERED_SECONDS,
             )
@@ -113,14 +115,14 @@ class Lookups:
         """Return the stored and the new version of each live page. `hosts` has the host of each id."""
         if not hosts:
             return []
-        catalog = self._db.current(CATALOG, self._committed, only=self._placed(hosts))
+        catalog = self._db.current(CATALOG, self._committed, only=self._db.ids_with_hosts(hosts))
         return to_records(PageVersions, self._db.arrow(_sql("versions", catalog=catalog, pages=self._pages)))
 
     def new_texts(self, ids: Collection[int]) -> dict[int, Text]:
         """Return the texts that the batch has parsed, without their templates."""
         if not ids:
             return {}
-        return self._texts(query("FROM pages SEMI JOIN ids USING (url_id)", pages=self._pages, ids=self._ids(ids)))
+        return self._texts(query("FROM pages SEMI JOIN ids USING (url_id)", pages=self._pages, ids=self._db.ids(ids)))
 
     def old_texts(self, versions: Sequence[PageVersions]) -> dict[int, Text]:
         """Return the stored texts, without their templates."""
@@ -160,7 +162,7 @@ class Lookups:
             urls = query("FROM known SEMI JOIN chosen USING (url_id)", known=urls, chosen=among)
         found: dict[str, dict[str, HostSection]] = defaultdict(dict)
         arguments = {"folder": SECTION, "whole_host": WHOLE_HOST, "witnesses": WITNESSES}
-        rows = self._db.rows(_sql("sections", urls=urls, doubted=self._ids(doubted), **arguments))
+        rows = self._db.rows(_sql("sections", urls=urls, doubted=self._db.ids(doubted), **arguments))
         for host, folder, live, witnesses, others, diverted in rows:
             found[host][folder] = HostSection(live, witnesses or [], others or [], diverted)
         return found
@@ -182,12 +184,6 @@ class Lookups:
 
     def _urls(self, rows: Relation) -> dict[int, Url]:
         return {url.url_id: url for url in to_records(Url, self._db.arrow(rows))}
-
-    def _placed(self, hosts: Mapping[int, str]) -> Relation:
-        return self._db.load({"url_id": pa.array(list(hosts), pa.uint64()), "host": list(hosts.values())})
-
-    def _ids(self, ids: Iterable[int]) -> Relation:
-        return self._db.load({"url_id": pa.array(list(ids), pa.uint64())})
 
 
 def _own_text(row: Mapping[str, Any]) -> Text:

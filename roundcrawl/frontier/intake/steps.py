@@ -11,9 +11,8 @@ from roundcrawl.frontier.intake.unseeding import unseed
 from roundcrawl.frontier.url_edits import UrlEdits, without_pages
 from roundcrawl.model.controls import Action
 from roundcrawl.model.reasons import BY_RULE, UNREACHABLE
-from roundcrawl.model.records import StoredPing
-from roundcrawl.store import inbox, parquet
-from roundcrawl.store.arrow import to_arrow
+from roundcrawl.store import inbox
+from roundcrawl.store.candidates import write_rows
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
@@ -58,15 +57,9 @@ def _recrawl(db: Database, round_: OpenRound, shards: Collection[int], edits: Ur
 
 def _add_pings(db: Database, round_: OpenRound, shards: Collection[int]) -> list[DataFile]:
     """Write the round's pings, except those that a running batch has already taken in."""
-
-    def shard(ping: StoredPing) -> int:
-        return round_.shard_of(ping.host)
-
     if not (keys := round_.inbox_keys(Action.PING)):
         return []
     known = db.all(PINGS, round_.committed(shards))
     new = db.column("FROM posted ANTI JOIN known USING (ping_id)", posted=db.texts("ping_id", keys), known=known)
     posted = (inbox.as_ping(key, inbox.read(round_.store, key)) for key in new)
-    pings = [ping for ping in posted if ping and shard(ping) in shards]
-    rows = to_arrow(PINGS, pings, shard=shard, round=round_.number)
-    return parquet.write(round_.store, PINGS, rows, round_.number)
+    return write_rows(round_, PINGS, [ping for ping in posted if ping and round_.shard_of(ping.host) in shards])

@@ -40,13 +40,8 @@ def unseed(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlE
     if not (named := withdrawn_urls(round_)):
         return []
     withdrawn = withdrawn_seeds(db, round_.head, named, posted_seeds(db, round_, round_.shards))
-    own = db.materialize(
-        "SELECT * REPLACE ($round AS round) FROM seeds WHERE shard IN $shards",
-        seeds=withdrawn,
-        shards=list(shards),
-        round=round_.number,
-    )
-    files = db.write(SEEDS, query("FROM seeds ORDER BY domain", seeds=own), round_.number)
+    own = db.materialize("SELECT * EXCLUDE (round) FROM seeds WHERE shard IN $shards", seeds=withdrawn, shards=shards)
+    files = db.write(SEEDS, own, round_.number)
     edits.seeds = edits.seeds.plus(files)
     if domains := set(db.column("SELECT domain FROM seeds", seeds=own)):
         edits.put(_sql("unseeded", urls=edits.rows(own, by="host"), seeds=own))

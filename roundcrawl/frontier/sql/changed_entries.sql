@@ -1,6 +1,5 @@
 -- The rows of url_index for the URLs that a round has written or updated.
--- Inputs: edited (the entries of those written), news, $shards, $round.
-SELECT *, $round AS round
+-- Inputs: edited (the entries of those written), news, $shards.
 FROM (
     SELECT *, url_id IN (SELECT url_id FROM news WHERE effect = 'new') AS is_new FROM edited
     UNION ALL BY NAME

@@ -19,7 +19,7 @@ from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Commit, DataFile, FileMerge, files_of
 from roundcrawl.store.schema import Expiry, Retention, Table
 from roundcrawl.store.snapshot import Snapshot
-from roundcrawl.store.sql import Relation, in_order, latest_updates, queries_beside, query
+from roundcrawl.store.sql import Relation, latest_updates, queries_beside, query
 from roundcrawl.store.store import RETIRED, Store
 from roundcrawl.store.upkeep.integrity import require_whole
 from roundcrawl.store.upkeep.rewrite import copy_without
@@ -158,7 +158,7 @@ def _merge(
         rows = db.all(table, files)
     else:
         return copy_without(db.store, files, expired or {}, last)
-    return db.write(table, in_order(table, rows), last, first_round=first, by_shard=True)
+    return db.write(table, rows, last, first_round=first, by_shard=True)
 
 
 def _has_expired_keys(db: Database, table: Table, files: Sequence[DataFile]) -> bool:

@@ -12,7 +12,7 @@ from roundcrawl.store import parquet, schema
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, files_of
 from roundcrawl.store.owners import owners_of
-from roundcrawl.store.sql import in_order, query
+from roundcrawl.store.sql import query
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.integrity import require_whole
 
@@ -79,5 +79,5 @@ def resharded(db: Database, files: Sequence[DataFile], sharding: ShardMap, round
             replaced = "owner AS shard, o.domain AS domain" if table is schema.SEEDS else "owner AS shard"
             moved = f"SELECT stored.* REPLACE ({replaced}) FROM stored JOIN owners o USING (host)"
             rows = query(moved, stored=rows, owners=owners_of(db, db.all(table, old), sharding))
-            result += db.write(table, in_order(table, rows), round_, first_round=0)
+            result += db.write(table, rows, round_, first_round=0)
     return result

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 
 import pyarrow as pa
@@ -11,9 +12,9 @@ import pyarrow.parquet as pq
 from roundcrawl.errors import StoreError
 from roundcrawl.model.controls import Control
 from roundcrawl.store import inbox, schema
-from roundcrawl.store.manifests import Commit, DataFile, Stage, decode
+from roundcrawl.store.manifests import Commit, DataFile, Stage, find_manifest
 from roundcrawl.store.rounds import MATCHED, OpenRound
-from roundcrawl.store.store import COMMITS, RETIRED, ROUNDS, VIEWS, Store, commit_key
+from roundcrawl.store.store import COMMITS, INBOX, RETIRED, ROUNDS, VIEWS, Store, commit_key
 from roundcrawl.store.upkeep.consistency import disagreements
 from roundcrawl.store.upkeep.integrity import damage
 from roundcrawl.store.upkeep.sweep import retired_keys
@@ -39,51 +40,48 @@ def verify(store: Store) -> list[str]:
     return problems
 
 
-def _problems(store: Store, head: Commit, file_problem: Callable[[DataFile], str | None]) -> Iterator[str]:
-    yield from _unreadable_manifests(store, head)
+@contextmanager
+def _noting_failure(problems: list[str]) -> Iterator[None]:
+    """Add a StoreError to `problems`, so that the check goes on."""
+    try:
+        yield
+    except StoreError as error:
+        problems.append(str(error))
+
+
+def _problems(store: Store, head: Commit, file_problem: Callable[[DataFile], str | None]) -> list[str]:
+    problems = _unreadable_manifests(store, head)
     files = list(head.files)
     if head.plan:
         round_ = OpenRound(store, head)
         for stage in (*Stage, MATCHED):
-            try:
+            with _noting_failure(problems):
                 files += [file for series in round_.series(stage).values() for each in series for file in each.written]
-            except StoreError as error:
-                yield str(error)
         for key in round_.shared_keys():
-            try:
+            with _noting_failure(problems):
                 files += round_.manifest(key).files
-            except StoreError as error:
-                yield str(error)
-        yield from (f"{store.where(key)} is missing" for key in sorted(set(head.plan.inbox) - set(inbox.keys(store))))
+        problems += (f"{store.where(key)} is missing" for key in sorted(set(head.plan.inbox) - set(inbox.keys(store))))
     with ThreadPoolExecutor(_READERS) as readers:
-        found = {
-            file: problem for file, problem in zip(files, readers.map(file_problem, files), strict=True) if problem
-        }
-    yield from found.values()
-    if found.keys().isdisjoint(head.files):
-        yield from disagreements(store, head)
-    try:
-        yield from _traces_of_a_later_commit(store, head)
-    except StoreError as error:
-        yield str(error)
+        problems += filter(None, readers.map(file_problem, dict.fromkeys(files)))
+    if not any(map(file_problem, head.files)):  # the answers are cached
+        problems += disagreements(store, head)
+    with _noting_failure(problems):
+        problems += _traces_of_a_later_commit(store, head)
+    return problems
 
 
-def _unreadable_manifests(store: Store, head: Commit) -> Iterator[str]:
-    commits = [blob.key for blob in store.own_files(COMMITS)]
-    for kind, keys in ((Commit, commits), (Control, inbox.keys(store))):
-        for key in keys:
-            try:
-                if (data := store.blobs.read(key)) is not None:
-                    decode(kind, data, store.where(key))
-            except StoreError as error:
-                yield str(error)
+def _unreadable_manifests(store: Store, head: Commit) -> list[str]:
+    problems: list[str] = []
+    for kind, folder in ((Commit, COMMITS), (Control, INBOX)):
+        for blob in store.own_files(folder):
+            with _noting_failure(problems):
+                find_manifest(kind, store.blobs, blob.key)
     for note in store.own_files(RETIRED):
-        try:
+        with _noting_failure(problems):
             retired_keys(store, note.key)
-        except StoreError as error:
-            yield str(error)
     if head.round > 0 and store.blobs.read(VIEWS) is None:
-        yield f"{store.where(VIEWS)} is missing: `roundcrawl compact` writes it again"
+        problems.append(f"{store.where(VIEWS)} is missing: `roundcrawl compact` writes it again")
+    return problems
 
 
 def _traces_of_a_later_commit(store: Store, head: Commit) -> Iterator[str]:

@@ -59,7 +59,7 @@ class Model:
 
 
 @cache
-def load_model(path: Path = MODEL_PATH) -> Model:
-    with np.load(path) as arrays:
+def load_model() -> Model:
+    with np.load(MODEL_PATH) as arrays:
         names = Forest.__dataclass_fields__
         return Model(*(Forest(*(arrays[f"{stage}.{name}"] for name in names)) for stage in ("first", "second")))
