@@ -26,7 +26,7 @@ from crawl_sensors.queued_controls import control_sensor
 from crawl_sensors.round_sensor import round_sensor
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.settings import Settings
-from roundcrawl.settings.overrides import as_overrides
+from roundcrawl.settings.writing import as_overrides
 
 # The crawls that this process has defined and still holds, by their store, their name and their resource's id.
 _CRAWLS: WeakValueDictionary[tuple[str, str, int], CrawlResource] = WeakValueDictionary()

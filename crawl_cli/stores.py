@@ -16,9 +16,9 @@ def location_of(args: Namespace) -> str:
     return DEFAULT_STORE if args.store is None else str(args.store)
 
 
-def open_from_flags(args: Namespace, *, replaces_demo: bool = False) -> OpenedStore:
+def open_from_flags(args: Namespace, *, replaces_demo: bool = False, ignores_file: bool = False) -> OpenedStore:
     """Open the store with the settings in force, and say what is surprising about the settings file."""
-    found = open_store(location_of(args), args.config, args.set, replaces_demo=replaces_demo)
+    found = open_store(location_of(args), args.config, args.set, replaces_demo=replaces_demo, ignores_file=ignores_file)
     report_settings_file(found, say)
     return found
 

@@ -10,7 +10,7 @@ from roundcrawl.model.reasons import MEANINGS
 from roundcrawl.query.columns import DOCUMENTS_AT, VIEWS
 from roundcrawl.query.views import views_script
 from roundcrawl.settings import Settings, Site
-from roundcrawl.settings.records import RecordField, RecordRule
+from roundcrawl.settings.scraping import RecordField, RecordRule
 from roundcrawl.settings.sensitivity import flags_of
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.schema import TABLES, TIME

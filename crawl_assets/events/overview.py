@@ -1,6 +1,5 @@
 """What the pages of `documents`, `chunks` and `records` show."""
 
-import time
 from typing import Any
 
 import dagster as dg
@@ -32,7 +31,7 @@ _TOTALS = """
 def totals_and_controls(store: Store, connection: DuckDBPyConnection) -> dict[str, Any]:
     """Return the crawl's totals and the controls in force, which change even while the documents do not."""
     (totals,) = stream_rows(connection, _TOTALS)
-    orders = orders_in_force(store, posted_controls(store, STANDING), time.time())
+    orders = orders_in_force(store, posted_controls(store, STANDING))
     known = {name: total for name, total in totals.items() if total is not None}
     return {"controls_in_force": _controls(orders)} | known
 

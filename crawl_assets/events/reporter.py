@@ -8,7 +8,7 @@ import dagster as dg
 
 from crawl_assets.events.documents import is_reported, last_versions, product_events
 from crawl_assets.events.rounds import round_events
-from crawl_assets.events.stages import committed_outputs, stage_events
+from crawl_assets.events.stages import stage_events
 from crawl_assets.events.status import crawl_status, is_status_current
 from crawl_resources import CrawlResource
 from crawl_resources.names import COMMITTED_ROUND, Names
@@ -17,7 +17,7 @@ from crawl_resources.seeds import has_seeds
 from roundcrawl.query.followers import is_any_updating
 from roundcrawl.rounds.observer import Outputs
 from roundcrawl.rounds.review import review
-from roundcrawl.rounds.runner import stage_names
+from roundcrawl.rounds.runner import committed_outputs, stage_names
 from roundcrawl.store.manifests import Commit, Stage
 from roundcrawl.store.store import Store
 
@@ -89,11 +89,8 @@ class Reporter:
         for stage in stage_names(self.store.settings):
             done = self.instance.get_materialized_partitions(self.names.key(stage))
             for number in numbers:
-                own = outputs.get((number, stage), {})
-                shards = [
-                    each for each in outputs.get((number, Stage.FETCH), ()) if partition_key(number, each) not in done
-                ]
-                self.report_stage(stage, number, {shard: own.get(shard) for shard in shards})
+                shards = [each for each in outputs[number, Stage.FETCH] if partition_key(number, each) not in done]
+                self.report_stage(stage, number, {shard: outputs[number, stage].get(shard) for shard in shards})
 
     def report_documents(self, *, is_reprocessed: bool = False) -> None:
         """Report the documents and then the crawl's status, as a check belongs to the event before it."""

@@ -1,7 +1,6 @@
 """The figures and checks of a committed round."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any
 
 import dagster as dg
@@ -42,7 +41,7 @@ def round_metadata(found: RoundReview, head: Commit) -> dict[str, Any]:
     metadata |= {name: round(figure, 4) for name, figure in found.figures.items()}
     if found.worst_hosts:
         types = {"host": "string", "errors": "int", "requests": "int", "commonest": "string"}
-        metadata["worst_hosts"] = table([asdict(host) for host in found.worst_hosts], types)
+        metadata["worst_hosts"] = table([dict(zip(types, row, strict=True)) for row in found.worst_hosts], types)
     if failed := {check.value: _text(faults) for check, faults in found.faults.items() if faults}:
         metadata[FAILED_CHECKS] = dg.MetadataValue.json(failed)
     return metadata

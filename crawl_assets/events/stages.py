@@ -8,12 +8,10 @@ import dagster as dg
 from crawl_assets.events.versions import extractor_version, version_tags
 from crawl_resources.names import Names
 from crawl_resources.partitions import partition_key
-from roundcrawl.query.connection import querying
 from roundcrawl.rounds.observer import Outputs
 from roundcrawl.rounds.runner import RENDERED_PAGES
 from roundcrawl.settings import Settings
 from roundcrawl.store.manifests import Output, Stage
-from roundcrawl.store.store import Store
 
 
 def stage_events(
@@ -46,16 +44,3 @@ def metadata_of(output: Output) -> dict[str, Any]:
 def table(rows: Sequence[Mapping[str, Any]], types: Mapping[str, str]) -> dg.MetadataValue[Any]:
     """Return `rows` as table metadata, which shows crawled text as plain text where Markdown would not."""
     return dg.MetadataValue.table([dg.TableRecord(row) for row in rows], dg.TableSchema.from_name_type_dict(types))
-
-
-def committed_outputs(store: Store, rounds: Sequence[int]) -> dict[tuple[int, str], dict[int, Output]]:
-    """Return what the stages of committed rounds did, by round and stage, and then by shard."""
-    found: dict[tuple[int, str], dict[int, Output]] = {}
-    query = """SELECT round, stage, shard, counts, epoch(started_at), epoch(finished_at) FROM internal.stages
-               WHERE round BETWEEN ? AND ?"""
-    with querying(store) as connection:
-        rows = connection.execute(query, [min(rounds), max(rounds)]).fetchall()
-    for number, stage, shard, counts, started_at, finished_at in rows:
-        output = Output(counts=counts, started_at=started_at, finished_at=finished_at)
-        found.setdefault((number, stage), {})[shard] = output
-    return found

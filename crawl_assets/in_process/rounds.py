@@ -3,7 +3,7 @@
 Counting the documents reads the whole store, so that is left to `roundcrawl ui` as it starts, and to commit_sensor.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from threading import Event
 
@@ -12,6 +12,7 @@ import dagster as dg
 from crawl_assets.events.reporter import Reporter
 from crawl_assets.in_process.recorder import Report
 from crawl_assets.in_process.team_instance import names_on
+from crawl_assets.jobs.forms import job_of
 from crawl_assets.jobs.rounds import ROUND_OP
 from crawl_assets.running.rounds import RoundObserver
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
@@ -32,6 +33,7 @@ def record_round(instance: dg.DagsterInstance, store: Store, stop: Event, report
         for report in reports:
             report(observer)
 
+    @dg.op(name=ROUND_OP)
     def step(context: dg.OpExecutionContext) -> None:
         with reporting_errors(), stopping_when_terminated(context, stop):
             pass_on(Reporter(instance, names, store, context.log_event, run_id=context.run.run_id))
@@ -43,20 +45,8 @@ def record_round(instance: dg.DagsterInstance, store: Store, stop: Event, report
     tags = {IN_PROCESS_TAG: "true", STORE_TAG: store.head().store_id}
     try:
         with suppress(dg.DagsterExecutionInterruptedError):
-            _job_of(step).execute_in_process(_QUIET, instance=instance, tags=tags)
+            job_of(START_JOB, step).execute_in_process(_QUIET, instance=instance, tags=tags)
     except dg.Failure as failure:
         if isinstance(failure.__cause__, CrawlError):
             raise failure.__cause__ from None
         raise
-
-
-def _job_of(step: Callable[[dg.OpExecutionContext], None]) -> dg.JobDefinition:
-    @dg.op(name=ROUND_OP)
-    def op(context: dg.OpExecutionContext) -> None:
-        step(context)
-
-    @dg.job(name=START_JOB)
-    def job() -> None:
-        op()
-
-    return job

@@ -1,5 +1,7 @@
 """What the Launchpad asks an operator for, and the job that goes with a form."""
 
+from typing import Any
+
 import dagster as dg
 from pydantic import Field
 
@@ -64,13 +66,13 @@ def form_job(name: str, op: dg.OpDefinition, tags: dict[str, str] | None = None)
     def as_run_config(filled: object) -> dict[str, object]:
         return {"ops": {op.name: {"config": filled}}}
 
-    @dg.job(
-        name=name,
-        description=op.description,
-        config=dg.ConfigMapping(as_run_config, op.config_schema.as_field()) if op.has_config_field else {},
-        tags=tags,
-        executor_def=dg.in_process_executor,
-    )
+    return job_of(name, op, config=dg.ConfigMapping(as_run_config, op.config_schema.as_field()), tags=tags)
+
+
+def job_of(name: str, op: dg.OpDefinition, **options: Any) -> dg.JobDefinition:
+    """Define a job that runs one op in the run's own process, and takes the op's description."""
+
+    @dg.job(name=name, description=op.description, executor_def=dg.in_process_executor, **options)
     def job() -> None:
         op()
 

@@ -6,6 +6,7 @@ import dagster as dg
 
 from crawl_assets.events.reporter import Reporter
 from crawl_assets.events.status import crawl_status
+from crawl_assets.jobs.forms import job_of
 from crawl_assets.running.rounds import RoundObserver, log_outcome
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
 from crawl_resources.crawl import crawl_of
@@ -56,6 +57,7 @@ def start_round(names: Names) -> dg.JobDefinition:
 
     @dg.op(name=names.of(ROUND_OP), required_resource_keys={names.resource})
     def run_next_round(context: dg.OpExecutionContext) -> None:
+        """Runs one whole round, or finishes the one that is open."""
         crawl, progress = crawl_of(context, names), Progress()
         with reporting_errors():
             reporter = Reporter.in_run(context, names, crawl)
@@ -79,29 +81,20 @@ def start_round(names: Names) -> dg.JobDefinition:
                 reporter.emit(status.as_event())
                 log_outcome(context, status)
 
-    @dg.job(name=names.of(START_JOB), executor_def=dg.in_process_executor)
-    def job() -> None:
-        """Runs one whole round, or finishes the one that is open."""
-        run_next_round()
-
-    return job
+    return job_of(names.of(START_JOB), run_next_round)
 
 
 def match_round(names: Names) -> dg.JobDefinition:
     @dg.op(name=names.of("match_buckets"), required_resource_keys={names.resource})
     def match_buckets(context: dg.OpExecutionContext) -> None:
+        """Between the halves of a large round of a fleet: looks for the copies of its pages, shard by shard."""
         with reporting_errors():
             store = crawl_of(context, names).store()
             head = upgrade(store)
             if head.plan and context.run.tags.get(ROUND_TAG) in (None, str(head.plan.round)):
                 match_shards(OpenRound(store, head), shards_of(context.run, head))
 
-    @dg.job(name=names.of(MATCH_JOB), executor_def=dg.in_process_executor)
-    def job() -> None:
-        """Between the halves of a large round of a fleet: looks for the copies of its pages, shard by shard."""
-        match_buckets()
-
-    return job
+    return job_of(names.of(MATCH_JOB), match_buckets)
 
 
 def _asset_job(names: Names, name: str, selection: dg.AssetSelection, description: str) -> Any:

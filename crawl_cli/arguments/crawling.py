@@ -1,4 +1,4 @@
-"""The commands that crawl, or serve a crawl."""
+"""The commands that crawl, serve a crawl, or show what it would make of a page."""
 
 from crawl_cli.arguments._shared import Commands, add_address_flags, add_seed_flags, positive_int
 
@@ -18,3 +18,7 @@ def declare(commands: Commands) -> None:
         "--allow-host", action="append", default=[], metavar="NAME", help="also answer to this name, such as a proxy's"
     )
     add_address_flags(commands.add("pings", "pings:pings", "receive IndexNow pings at /indexnow"), required=True)
+    trying = commands.add("try", "try_page:try_pages", "show a page's Markdown, and what was left out and why")
+    trying.add_argument("pages", nargs="+", metavar="URL|FILE", help="a page to fetch, or one that you have saved")
+    trying.add_argument("--url", help="where the files were saved from, for their links and their site's rules")
+    trying.add_argument("--json", action="store_true", help="print JSON Lines")

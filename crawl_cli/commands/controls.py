@@ -93,9 +93,9 @@ def purge(args: Namespace) -> None:
         if kind.setting in found.missing and not (outcome.updated or outcome.missing or problems):
             problems = ["the store does not record where it is"]  # only an older release has updated it
         if problems:
-            failures += [f"a {kind.noun} still has the text, until `{kind.command}` succeeds:", *problems]
+            failures.append(f"a {kind.noun} still has the text, until `{kind.command}` succeeds: {'; '.join(problems)}")
     if failures:
-        raise CrawlError("\n".join(failures))
+        raise CrawlError("; ".join(failures))
     say("Backups and exported files still have the text.")
 
 

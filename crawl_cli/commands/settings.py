@@ -8,17 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from crawl_cli.output.terminal import use_utf8
-from crawl_cli.stores import location_of, open_from_flags
+from crawl_cli.stores import open_from_flags
 from roundcrawl.model.wording import printable
-from roundcrawl.operate.recorded_settings import OpenedStore, open_with_file
+from roundcrawl.operate.recorded_settings import OpenedStore
 from roundcrawl.settings.loading import settings_file
 from roundcrawl.settings.record import FOR_GOOD_DAYS, RecalledSettings, SettingsRecord, differences_from_defaults
 from roundcrawl.settings.writing import as_toml
 
 
 def settings(args: Namespace) -> None:
-    is_own_output = _is_stdout(settings_file(args.config))
-    found = open_with_file(location_of(args), None, args.set) if is_own_output else open_from_flags(args)
+    found = open_from_flags(args, ignores_file=_is_stdout(settings_file(args.config)))
     in_force = found.store.settings
     if found.record:
         in_force = in_force.model_copy(update={"shards": found.store.head().shards})

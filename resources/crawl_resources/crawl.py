@@ -12,7 +12,6 @@ from crawl_resources.names import Names
 from crawl_resources.run_leases import holding_run_lease
 from roundcrawl.errors import CrawlError
 from roundcrawl.operate.recorded_settings import OpenedStore, open_store
-from roundcrawl.store import inbox
 from roundcrawl.store.store import DEFAULT_STORE, Store
 
 
@@ -37,10 +36,6 @@ class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
     def store_without_settings(self) -> Store:
         """Open the store for work that needs no settings, and must go on while they have a mistake."""
         return Store.at(self.location, s3_client=self._s3_client())
-
-    def inbox_keys(self) -> list[str]:
-        """List the inbox with one request, where `store` would take several."""
-        return inbox.keys(self.store_without_settings())
 
     def _opened(self) -> OpenedStore:
         """The first seed clears a demo away, and the real crawl must not inherit its settings."""

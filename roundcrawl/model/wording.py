@@ -29,5 +29,7 @@ def span(seconds: float) -> str:
     return counted(math.ceil(seconds), "second")
 
 
-def when(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+def when(moment: datetime | float) -> str:
+    """Write a time, or a number of seconds since the epoch, in UTC."""
+    in_utc = moment.astimezone(UTC) if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)
+    return f"{in_utc:%Y-%m-%d %H:%M:%S} UTC"

@@ -22,7 +22,7 @@ from roundcrawl.operate.seeding import gather_seeds
 from roundcrawl.operate.startup import report_settings_file
 from roundcrawl.rounds.loop import run_crawl
 from roundcrawl.rounds.observer import Observer
-from roundcrawl.settings.overrides import as_overrides
+from roundcrawl.settings.writing import as_overrides
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.store import DEFAULT_STORE, Store
 from roundcrawl.web.seeds.url import credentials_warning

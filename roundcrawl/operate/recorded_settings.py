@@ -44,22 +44,10 @@ def open_store(
     s3_client: Any = None,
     *,
     replaces_demo: bool = False,
+    ignores_file: bool = False,
 ) -> OpenedStore:
     """Open a store without writing to it. With `replaces_demo`, a store that holds the demo counts as new."""
-    file = settings_file(config)
-    return open_with_file(location, file, overrides, s3_client, replaces_demo=replaces_demo, is_named=bool(config))
-
-
-def open_with_file(
-    location: str,
-    file: Path | None,
-    overrides: Sequence[str],
-    s3_client: Any = None,
-    *,
-    replaces_demo: bool = False,
-    is_named: bool = True,
-) -> OpenedStore:
-    """Like `open_store`, for a settings file that has been found. `is_named` says that the user chose it."""
+    file, is_named = None if ignores_file else settings_file(config), bool(config)
     given = read_settings(file) if file else {}
     store = Store.at(location, settings_from(given, overrides) if file else None, s3_client)
     head = store.head_if_any()

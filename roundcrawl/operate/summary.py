@@ -5,7 +5,6 @@ import shlex
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from enum import StrEnum
 
 from duckdb import DuckDBPyConnection
@@ -14,11 +13,11 @@ from roundcrawl.fetch.progress import Progress, Work
 from roundcrawl.model.controls import Action, Controls
 from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.model.wording import HowTo, counted, printable, when
-from roundcrawl.query.advice import dead_end_advice, waste_advice
-from roundcrawl.query.broken_rules import broken_rules
 from roundcrawl.query.connection import execute_query, querying
+from roundcrawl.query.dead_ends import dead_end_advice
 from roundcrawl.query.held import HeldHost, held_hosts, held_lines
-from roundcrawl.query.unmatched_selectors import unmatched_selectors
+from roundcrawl.query.site_rules import broken_rules, unmatched_selectors
+from roundcrawl.query.waste import waste_advice
 from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.sql import queries_beside
@@ -122,7 +121,7 @@ def why_waiting(step: Wait) -> str:
     """Say in a sentence why no round starts, and until when."""
     if step.until == math.inf:
         return "The crawl is paused." if step.is_paused else "Nothing is due, and nothing will be."
-    until = when(datetime.fromtimestamp(step.until, UTC))
+    until = when(step.until)
     return f"The crawl is paused until {until}." if step.is_paused else f"Nothing is due until {until}."
 
 

@@ -1,5 +1,6 @@
 """Reads the controls that are in force or in the inbox, for `status` and `explain` to show."""
 
+import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -44,8 +45,8 @@ def posted_controls(
     return [control for key, control in found.items() if key not in taken]
 
 
-def orders_in_force(store: Store, posted: list[Control], now: float) -> list[Order]:
-    standing = controls_after(store, store.head(), posted).standing(now)
+def orders_in_force(store: Store, posted: list[Control]) -> list[Order]:
+    standing = controls_after(store, store.head(), posted).standing(time.time())
     return [as_order(control, in_inbox=control in posted) for control in standing]
 
 

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
+from roundcrawl.model.controls import covers
 from roundcrawl.model.reasons import Reason
 from roundcrawl.query.connection import execute_query, stream_rows
 from roundcrawl.settings import Settings
@@ -18,6 +19,7 @@ from roundcrawl.web.urls import domain_of, host_of
 _sql = queries_beside(__file__)
 _MOST_PAGES = 3
 _MOST_HOSTS = 20
+_SHOWN_CAUSES = 6
 _RETURN_TO = re.compile(r"[?&](?:next|return_?(?:to|url)|redirect(?:_?(?:to|ur[il]))?|back_?url|continue)=", re.I)
 _Rows = Sequence[dict[str, Any]]
 
@@ -28,6 +30,13 @@ class DeadEnd:
     cause: str
     remedy: str
     example: str
+
+
+def dead_end_advice(connection: DuckDBPyConnection, settings: Settings, blocks: Collection[str] = ()) -> Iterator[str]:
+    """Yield advice for a finished crawl. Hosts under `blocks` are skipped, since they may just be waiting."""
+    ends = [end for end in dead_ends(connection, settings) if not any(covers(block, end.host) for block in blocks)]
+    for end in ends[:_SHOWN_CAUSES]:
+        yield from (f"{end.host} gave next to nothing: {end.cause}.", f"  {end.example[:300]}", f"  {end.remedy}.")
 
 
 def dead_ends(connection: DuckDBPyConnection, settings: Settings) -> list[DeadEnd]:

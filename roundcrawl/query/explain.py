@@ -1,6 +1,5 @@
 """Why a page is in the store, or is not."""
 
-import time
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -70,7 +69,7 @@ def explain(store: Store, typed: str) -> Explanation:
         known = _urls(connection, _spellings(url))
         if url not in known and "://" not in typed:  # the scheme was our guess
             url = next((each for each in known if each.partition(":")[2] == url.partition(":")[2]), url)
-        in_force = orders_in_force(store, posted, time.time())
+        in_force = orders_in_force(store, posted)
         orders = [each for each in in_force if each.host is None or covers(each.host, host_of(url))]
         if url in known:
             held = held_hosts(connection, store.settings.hold_days, url=url)

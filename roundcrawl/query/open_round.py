@@ -40,17 +40,15 @@ class CrawlProgress:
     seconds_left: float  # for the URLs that are known and due
 
 
-@dataclass(frozen=True)
-class OpenRoundStatus:
-    round: RoundProgress
-    progress: CrawlProgress | None
-    work: Figures | None  # of the host that was asked about, or of all
+def read_open_round(
+    store: Store, head: Commit, host: str | None, *, is_alive: bool
+) -> tuple[RoundProgress | None, CrawlProgress | None, Figures | None]:
+    """Return the progress of the open round and of the crawl, and the figures of `host` or else of all hosts.
 
-
-def read_open_round(store: Store, head: Commit, host: str | None, *, is_alive: bool) -> OpenRoundStatus | None:
-    """Return the progress of the open round, or None if there is none. `is_alive` says that a crawl is running."""
+    `is_alive` says that a crawl is running.
+    """
     if head.plan is None:
-        return None
+        return None, None, None
     round_ = OpenRound(store, head)
     counts: Counter[str] = Counter()
     for series in round_.series(Stage.FETCH).values():
@@ -72,7 +70,7 @@ def read_open_round(store: Store, head: Commit, host: str | None, *, is_alive: b
     pages, errors = sum(batch.pages for batch in batches), sum(batch.errors for batch in batches)
     total = _sum(batches)
     rate = sum(batch.pages_per_second for batch in batches)
-    return OpenRoundStatus(
+    return (
         RoundProgress(
             round=round_.number,
             opened_at=datetime.fromtimestamp(head.plan.opened_at, UTC),

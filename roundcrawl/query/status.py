@@ -1,6 +1,5 @@
 """Gathers what `roundcrawl status` shows, for the whole crawl or for one host."""
 
-import time
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,11 +8,11 @@ from typing import Any
 from roundcrawl.errors import InputError
 from roundcrawl.model.controls import Action, covers
 from roundcrawl.model.failures import HAS_FAILED, OUTCOME
-from roundcrawl.query.broken_rules import broken_rules
 from roundcrawl.query.connection import first_row, querying, stream_rows
 from roundcrawl.query.controls import Order, as_order, orders_in_force, posted_controls
 from roundcrawl.query.held import HeldHost, held_hosts
 from roundcrawl.query.open_round import CrawlProgress, RoundProgress, read_open_round
+from roundcrawl.query.site_rules import broken_rules
 from roundcrawl.store import inbox, leases
 from roundcrawl.store.progress import Figures
 from roundcrawl.store.sql import Relation, queries_beside
@@ -62,9 +61,9 @@ def status(store: Store, typed_host: str | None = None) -> Status:
         raise InputError(f"{typed_host!r} is not a host name")
     posted, head = posted_controls(store), store.head()
     is_running = leases.is_crawling(store, head.shards)
-    live = read_open_round(store, head, host, is_alive=is_running)
+    open_round, progress, live = read_open_round(store, head, host, is_alive=is_running)
     with querying(store) as connection:
-        orders = orders_in_force(store, posted, time.time())
+        orders = orders_in_force(store, posted)
         blocks = [order.host for order in orders if order.host and order.action != Action.THROTTLE]
         blocked = [name for target in blocks for name in twins(target)]
         wildcards = [target for target in blocked if target.startswith("*.")]
@@ -78,8 +77,8 @@ def status(store: Store, typed_host: str | None = None) -> Status:
             is_running=is_running,
             is_paused=any(order.action is Action.PAUSE for order in orders),
             rounds=head.round + 1,
-            open_round=live.round if live else None,
-            progress=live.progress if live else None,
+            open_round=open_round,
+            progress=progress,
             documents=counts["standings"].get("kept", 0),
             copies=counts["standings"].get("copy", 0),
             urls=counts["urls"],
@@ -93,7 +92,7 @@ def status(store: Store, typed_host: str | None = None) -> Status:
             controls=[order for order in orders if _concerns(order.host, host)],
             inbox=[as_order(each, in_inbox=True) for each in posted if _concerns(each.host, host)],
             inbox_pings=sum(inbox.action_of(key) is Action.PING for key in inbox.waiting(store, head)),
-            **_with_open_round(first_row(connection, work), live.work if live else None),
+            **_with_open_round(first_row(connection, work), live),
         )
 
 

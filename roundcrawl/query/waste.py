@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from duckdb import DuckDBPyConnection
 
 from roundcrawl.query.connection import execute_query
+from roundcrawl.settings import Settings
 from roundcrawl.store.sql import queries_beside
 from roundcrawl.web.urls import target_of
 
@@ -18,16 +18,8 @@ _MOST_TRIED = 10
 _PLAIN = re.compile(r"[\w%.~:-]{1,40}", re.ASCII).fullmatch  # what can be printed and pasted as it is
 
 
-@dataclass(frozen=True)
-class SuggestedExclusion:
-    host: str
-    pattern: str
-    requested: int  # URLs that gave no document
-    held_back: int  # more that match, and were excluded as traps
-
-
-def best_exclude(connection: DuckDBPyConnection) -> SuggestedExclusion | None:
-    """Return the pattern that matches the most wasted requests and no useful URL, if one saves enough."""
+def waste_advice(connection: DuckDBPyConnection, settings: Settings) -> Iterator[str]:
+    """Suggest the pattern that matches the most wasted requests and no useful URL, if one saves enough."""
     rows = execute_query(connection, _sql("advice/waste", least_wasted=_LEAST_WASTED, most_urls=_MOST_URLS)).fetchall()
     useful = [url for _, url, _, is_of_use in rows if is_of_use]
     requested, held_back = Counter[str](), Counter[str]()
@@ -38,8 +30,12 @@ def best_exclude(connection: DuckDBPyConnection) -> SuggestedExclusion | None:
     ranked = sorted(requested.keys() - needed, key=lambda each: (-requested[each], -held_back[each], -len(each), each))
     for pattern in ranked[:_MOST_TRIED]:
         if requested[pattern] >= _LEAST_WASTED and not any(map(re.compile(pattern).search, useful)):
-            return SuggestedExclusion(rows[0][0], pattern, requested[pattern], held_back[pattern])
-    return None
+            host = rows[0][0]
+            more = f", and {held_back[pattern]:,} more were held back" if held_back[pattern] else ""  # as traps
+            kept = "".join(f"'{each}', " for each in settings.for_host(host).exclude)
+            yield f"{requested[pattern]:,} URLs of one kind gave no document{more}. To leave them all out, set:"
+            yield from ("  [[site]]", f'  host = "{host}"', f"  exclude = [{kept}'{pattern}']")
+            return
 
 
 def _patterns_for(url: str) -> Iterator[str]:

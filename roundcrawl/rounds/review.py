@@ -2,13 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from enum import StrEnum
 
 from roundcrawl.model.failures import HAS_FAILED, OUTCOME
-from roundcrawl.query.broken_rules import broken_rules
+from roundcrawl.model.wording import when
 from roundcrawl.query.followers import lagging_followers
-from roundcrawl.query.unmatched_selectors import unmatched_selectors
+from roundcrawl.query.site_rules import broken_rules, unmatched_selectors
 from roundcrawl.rounds.breaches import pace_breaches, robots_breaches
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Commit, Stage
@@ -41,22 +40,12 @@ class Check(StrEnum):
 
 
 @dataclass(frozen=True)
-class HostErrors:
-    """How many of a host's requests failed, and their commonest failure."""
-
-    host: str
-    errors: int
-    requests: int
-    commonest: str
-
-
-@dataclass(frozen=True)
 class RoundReview:
     """What a round did, and what each check found wrong with it."""
 
     round: int
     figures: dict[str, int | float]
-    worst_hosts: list[HostErrors]
+    worst_hosts: list[tuple[str, int, int, str]]  # each with its errors, its requests and its commonest failure
     faults: dict[Check, list[str]]  # empty for a check that passed
 
 
@@ -170,10 +159,7 @@ def _held_hosts(db: Database, head: Commit) -> list[str]:
     if not held.count:
         return []
     rows = db.rows(_sql("held_hosts", holds=held, urls=db.current(URLS, head, only=held)))
-    return [
-        f"{host} has been held since {datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC ({reason})"
-        for host, reason, at in rows
-    ]
+    return [f"{host} has been held since {when(at)} ({reason})" for host, reason, at in rows]
 
 
 def _overdue_hot_pages(figures: dict[str, int | float]) -> list[str]:
@@ -181,8 +167,8 @@ def _overdue_hot_pages(figures: dict[str, int | float]) -> list[str]:
     return [f"hot pages that have not been checked for an hour: {overdue}"] if overdue else []
 
 
-def _worst_hosts(db: Database, head: Commit) -> list[HostErrors]:
+def _worst_hosts(db: Database, head: Commit) -> list[tuple[str, int, int, str]]:
     fetches = query(
         f"SELECT host, if({HAS_FAILED}, {OUTCOME}, NULL) AS failure FROM fetches", fetches=_rows(db, head, FETCHES)
     )
-    return [HostErrors(*row) for row in db.rows(_sql("worst_hosts", fetches=fetches, most=_WORST_HOSTS))]
+    return db.rows(_sql("worst_hosts", fetches=fetches, most=_WORST_HOSTS))

@@ -1,6 +1,7 @@
 """Runs the stages of rounds. A stage that has finished is never run again: it reports what it did then."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Self
@@ -33,9 +34,8 @@ from roundcrawl.upgrade import upgrade
 RENDERED_PAGES = "rendered_pages"  # an optional stage, whose files belong to extracted_links
 _POLL_SECONDS = 0.25
 _URLS_AT_ONCE = 1_000_000
-_OUTPUTS = (
-    "SELECT shard, counts, epoch(started_at), epoch(finished_at) FROM stages WHERE round = $round AND stage = $stage"
-)
+_OUTPUTS = """SELECT round, stage, shard, counts, epoch(started_at), epoch(finished_at) FROM stages
+    WHERE round BETWEEN $first AND $last"""
 
 
 def stage_names(settings: Settings) -> list[str]:
@@ -151,14 +151,18 @@ class Runner:
                 stored_documents(round_, shards)
 
     def _committed_outputs(self, stage: Stage, number: int, shards: Sequence[int]) -> dict[int, Output]:
-        with database(self.store) as db:
-            stages = db.all(STAGES, self.store.head())
-            rows = db.rows(_OUTPUTS, stages=stages, round=number, stage=stage)
-        return {
-            shard: Output(counts=counts, started_at=started_at, finished_at=finished_at)
-            for shard, counts, started_at, finished_at in rows
-            if shard in shards
-        }
+        outputs = committed_outputs(self.store, [number])[number, stage]
+        return {shard: output for shard, output in outputs.items() if shard in shards}
+
+
+def committed_outputs(store: Store, rounds: Sequence[int]) -> dict[tuple[int, str], dict[int, Output]]:
+    """Return what the stages of committed rounds did, by round and stage, and then by shard."""
+    found: dict[tuple[int, str], dict[int, Output]] = defaultdict(dict)
+    with database(store) as db:
+        rows = db.rows(_OUTPUTS, stages=db.all(STAGES, store.head()), first=min(rounds), last=max(rounds))
+    for number, stage, shard, counts, started_at, finished_at in rows:
+        found[number, stage][shard] = Output(counts=counts, started_at=started_at, finished_at=finished_at)
+    return found
 
 
 def _prepare_merge(round_: OpenRound) -> None:

@@ -4,14 +4,14 @@ import hashlib
 import os
 from functools import cache
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from roundcrawl.errors import InputError
 from roundcrawl.settings import values
 
 
 class Login(BaseModel):
-    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = values.STRICT
 
     url: values.NormalUrl
     """The page that has the form."""

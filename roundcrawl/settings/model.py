@@ -5,12 +5,12 @@ import re
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
+from pydantic import BaseModel, Field, PrivateAttr, model_validator
 
 from roundcrawl.errors import InputError
 from roundcrawl.settings import values
 from roundcrawl.settings.login import Login, secret_fingerprint
-from roundcrawl.settings.records import RecordRule
+from roundcrawl.settings.scraping import RecordRule
 from roundcrawl.settings.sensitivity import Sensitivity, flags_of
 from roundcrawl.web.urls import domain_of, host_of, matches_wildcard, twin_url, twins
 
@@ -18,13 +18,12 @@ MAX_SHARDS = 999  # partition keys have three digits
 DEFAULT_MEGABYTES = {"html": 10, "text": 10, "pdf": 50, "images": 20, "media": 100}
 PLUGIN_MEGABYTES = 20
 CHUNK_CHARACTERS = 2000
-_STRICT = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
 
 
 class Site(BaseModel):
     """A `[[site]]` table. Where several match a host they are merged, the most specific last."""
 
-    model_config = _STRICT
+    model_config = values.STRICT
 
     host: values.HostPattern
     """`example.org` with its `www.` twin, `*.example.org` for all below too, `*` for every host. A path is ignored."""
@@ -130,7 +129,7 @@ _OWN_HOST_ONLY = {"host", *(key for key in Site.model_fields if Sensitivity.FROM
 class Settings(BaseModel):
     """The top-level keys of `crawl.toml`."""
 
-    model_config = _STRICT
+    model_config = values.STRICT
 
     agent: values.Agent = "roundcrawl"
     """The product token, for robots.txt and the User-Agent header."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from roundcrawl.errors import InputError
 from roundcrawl.web.selectors import check_value_selector, split_selector
@@ -130,3 +130,6 @@ ElementSelector = Annotated[str, AfterValidator(_element_selector)]
 HostPattern = Annotated[str, AfterValidator(_host_pattern)]
 NonNegative = Annotated[float, Field(ge=0, le=1e9)]
 Positive = Annotated[float, Field(gt=0, le=1e9)]
+
+# For every table of a settings file.
+STRICT = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)

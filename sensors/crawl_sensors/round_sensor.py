@@ -16,7 +16,7 @@ from crawl_sensors.dead_runs import runs_in_flight
 from crawl_sensors.launching import request_once, request_round
 from roundcrawl.operate.summary import why_waiting
 from roundcrawl.rounds.next_step import Fetch, Match, Merge, Open, Wait, next_step
-from roundcrawl.store import leases
+from roundcrawl.store import inbox, leases
 from roundcrawl.store.store import Store
 
 Decision = dg.RunRequest | dg.SkipReason
@@ -43,7 +43,7 @@ def round_sensor(names: Names, jobs: Sequence[Any]) -> dg.SensorDefinition:
         With the setting shards_per_run, it launches each part of the round as runs of so many shards.
         """
         crawl, cursor = crawl_of(context, names), _RoundCursor.model_validate_json(context.cursor or "{}")
-        waiting = _digest(crawl.inbox_keys())
+        waiting = _digest(inbox.keys(crawl.store_without_settings()))  # one request, where `store` takes several
         if time.time() < cursor.idle_until and waiting == cursor.inbox:
             return dg.SensorResult(skip_reason=cursor.why_idle)
         store = crawl.store()

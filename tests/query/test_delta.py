@@ -337,7 +337,8 @@ def test_a_folder_of_anything_else_is_left_alone(town, own, tmp_path, command, m
     assert "s3://bucket/prefix" in command(own, "export", "delta", "gs://bucket", status=2).err
 
     own.configure(delta_table=str(tmp_path / "mine"))
-    assert "still has the text" in command(own, "purge", town.news.host, "--reason", "asked", status=1).err
+    said = command(own, "purge", town.news.host, "--reason", "asked", status=1).err
+    assert f"still has the text, until `roundcrawl export delta` succeeds: {tmp_path / 'mine'} holds other" in said
     assert "holds other files" in review(own.store, own.store.head()).faults[Check.DELTA][0]
     assert json.loads(command(own, "status", "--json").out)["documents"] == 6
 

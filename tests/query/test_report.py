@@ -1,6 +1,7 @@
 from turbohtml import parse
 
-from roundcrawl.query.report import report_page, sections
+from roundcrawl.query.report import sections
+from roundcrawl.query.report.page import report_page
 from tests.simweb.model import Web
 from tests.simweb.pages import publish, redirect
 from tests.simweb.server import serving

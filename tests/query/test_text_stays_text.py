@@ -7,8 +7,8 @@ import pytest
 import turbohtml
 
 from roundcrawl.operate.controls import Operator
-from roundcrawl.query.report import report_page
 from roundcrawl.query.report.markup import table, tag
+from roundcrawl.query.report.page import report_page
 from roundcrawl.query.report.plots import bar_chart
 from tests.support.town import HOSTILE, HOSTILE_PATH
 

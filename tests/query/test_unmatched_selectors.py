@@ -1,4 +1,4 @@
-from roundcrawl.query.unmatched_selectors import unmatched_selectors
+from roundcrawl.query.site_rules import unmatched_selectors
 from tests.simweb.pages import home, prose
 
 

@@ -1,7 +1,8 @@
 """What a crawl's summary would advise."""
 
-from roundcrawl.query.advice import dead_end_advice, waste_advice
 from roundcrawl.query.connection import querying
+from roundcrawl.query.dead_ends import dead_end_advice
+from roundcrawl.query.waste import waste_advice
 
 
 def advice_on(store):

@@ -6,7 +6,7 @@ from pathlib import Path
 from crawl_cli.output.terminal import say
 from crawl_cli.stores import store_of
 from roundcrawl.errors import CrawlError
-from roundcrawl.query.report import report_page
+from roundcrawl.query.report.page import report_page
 from roundcrawl.store.privacy import create_output
 
 

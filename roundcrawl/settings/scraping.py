@@ -2,15 +2,13 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ModelWrapValidatorHandler, ValidationError, model_validator
+from pydantic import BaseModel, Field, ModelWrapValidatorHandler, ValidationError, model_validator
 
 from roundcrawl.settings import values
 
-_STRICT = ConfigDict(strict=True, extra="forbid", frozen=True, use_attribute_docstrings=True)
-
 
 class RecordField(BaseModel):
-    model_config = _STRICT
+    model_config = values.STRICT
 
     css: values.ValueSelector
     """A CSS selector within the record's element. It gives the text, or with the ending `::attr(name)` an attribute."""
@@ -30,7 +28,7 @@ class RecordField(BaseModel):
 
 
 class RecordRule(BaseModel):
-    model_config = _STRICT
+    model_config = values.STRICT
 
     name: str = Field(min_length=1)
     """What the rows are called in `records.name`."""

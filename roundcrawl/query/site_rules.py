@@ -1,4 +1,4 @@
-"""Finds the site rules that used to match on a host and no longer do, which is how a scraper learns of a redesign."""
+"""Finds the rules of `[[site]]` tables that do not match, as after a redesign of the site or a typing error."""
 
 from roundcrawl.extract.scraping.rules import match_key
 from roundcrawl.query.connection import querying, stream_rows
@@ -21,6 +21,23 @@ def broken_rules(store: Store, host: str | None = None) -> list[str]:
             for row in stream_rows(connection, _sql("status/broken_rules", recent=_RECENT_PAGES))
             if host in (None, row["host"]) and row["rule"] in _keys(store.settings.for_host(row["host"]))
         ]
+
+
+def unmatched_selectors(store: Store) -> list[str]:
+    """Return a message for each selector of `keep` and `drop` that matches on no page of any of its table's hosts."""
+    sites = [site for site in store.settings.site if site.keep or site.drop]
+    if not sites:
+        return []
+    with querying(store) as connection:
+        rows = list(stream_rows(connection, _sql("status/selector_matches")))
+    lines = []
+    for site in sites:
+        for name, selector in [*(("keep", css) for css in site.keep), *(("drop", css) for css in site.drop)]:
+            tried = [row for row in rows if row["rule"] == f"{name} {selector}" and site.applies_to(row["host"])]
+            if tried and not any(row["found"] for row in tried):
+                pages = sum(row["pages"] for row in tried)
+                lines.append(f"{site.host}: the selector {selector!r} in {name} matches on no page, of {pages:,} tried")
+    return lines
 
 
 def _keys(site: Site) -> set[str]:
