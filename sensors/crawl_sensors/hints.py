@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime
 
 import dagster as dg
 
@@ -10,6 +9,7 @@ from crawl_resources.crawl import crawl_of
 from crawl_resources.names import START_JOB, Names
 from crawl_sensors.launching import request_round
 from roundcrawl.model.controls import Action
+from roundcrawl.model.wording import when
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.store import Store
@@ -49,7 +49,7 @@ def _sitemap_work(store: Store) -> str | dg.SkipReason:
     if due_at is None:
         return dg.SkipReason("No sitemap is known that may be fetched. A round finds them through robots.txt.")
     if due_at > time.time():
-        return dg.SkipReason(f"No sitemap is due until {_clock(due_at)}.")
+        return dg.SkipReason(f"No sitemap is due until {when(due_at)}.")
     return "a sitemap is due, or a page that it hints at"
 
 
@@ -61,7 +61,7 @@ def _ping_work(store: Store) -> str | dg.SkipReason:
     if head.ping_due_at is None:
         return dg.SkipReason("No ping is waiting. `roundcrawl pings` receives them.")
     if head.ping_due_at > time.time():
-        return dg.SkipReason(f"The other pings have to wait for their hosts until {_clock(head.ping_due_at)}.")
+        return dg.SkipReason(f"The other pings have to wait for their hosts until {when(head.ping_due_at)}.")
     return "earlier pings are due"
 
 
@@ -75,7 +75,3 @@ def reason_to_idle(names: Names, store: Store) -> dg.SkipReason | None:
     if controls_in_force(store).paused_until() > time.time():
         return dg.SkipReason(f"The crawl is paused. The {names.of('resume')} job lifts that.")
     return None
-
-
-def _clock(at: float) -> str:
-    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"
