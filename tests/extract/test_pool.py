@@ -101,13 +101,9 @@ def test_a_sitemap_is_read():
     ("markup", "limits", "reason"),
     [
         ("<div>" * 100_000, ParseLimits(cpu_seconds=0.5), "parse_timeout"),
-        (
-            "".join(f"<p><font size={n}>word</p>" for n in range(5000)),
-            ParseLimits(memory_bytes=400 << 20),
-            "parse_memory",
-        ),
+        ("<p>a" * 2_500_000, ParseLimits(memory_bytes=400 << 20), "parse_memory"),
     ],
-    ids=["nested divs", "unclosed fonts"],
+    ids=["nested divs", "millions of paragraphs"],
 )
 def test_an_awkward_page_costs_only_itself(markup, limits, reason):
     with ParserPool(FAST, ["html"], 1, limits=limits) as pool:
