@@ -8,7 +8,7 @@ from tests.simweb.pages import article, home
 REASONS = {
     "/bomb": "too_large",
     "/nested": "parse_timeout",
-    "/unclosed": "parse_memory",
+    "/unclosed": None,
     "/links": None,
     "/index": None,
 }
