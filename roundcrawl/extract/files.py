@@ -1,15 +1,11 @@
-"""Extractors for files other than HTML. Each imports its library on first use."""
+"""Extractors for images and media. Each imports its library on first use."""
 
 import io
-import time
-from contextlib import suppress
 from importlib import metadata
-from typing import IO, Any
+from typing import IO
 
-from roundcrawl.extract.records import Content, Link, Source
+from roundcrawl.extract.records import Content, Source
 
-# A long book keeps its first pages, where the worker's limit would leave nothing.
-_PDF_TEXT_CPU_SECONDS = 5
 # Demuxers for files that are complete in themselves. Playlists (hls, dash, concat) would open what they name.
 _CONTAINERS = "mov,matroska,avi,asf,flv,mpeg,mpegts,ogg,mp3,aac,flac,wav,aiff"
 _CONTAINER_NAMES = {"mov,mp4,m4a,3gp,3g2,mj2": "mp4", "matroska,webm": "matroska"}
@@ -37,52 +33,6 @@ class TextExtractor:
 
         text = decode_text(source.body, source.header("content-type"))
         return Content(text=text.replace("\r\n", "\n"))
-
-
-class PdfExtractor:
-    """Reads a PDF's text, metadata and links."""
-
-    mime_types = ("application/pdf",)
-
-    @property
-    def version(self) -> str:
-        return metadata.version("pypdf")
-
-    def extract(self, source: Source) -> Content:
-        from pypdf import DocumentInformation, PdfReader
-
-        reader = PdfReader(io.BytesIO(source.body))
-        about = reader.metadata or DocumentInformation()
-        created_at = None
-        with suppress(ValueError):
-            created_at = about.creation_date
-        deadline = time.process_time() + _PDF_TEXT_CPU_SECONDS
-        texts, failures = [], []
-        for page in reader.pages:
-            try:
-                texts.append(page.extract_text().strip())
-            except MemoryError:
-                raise
-            except Exception as error:  # of any kind, from a malformed page
-                failures.append(error)
-            if time.process_time() > deadline:
-                break
-        if failures and not any(texts):
-            raise failures[0]
-        return Content(
-            title=_pdf_string(about.title),
-            description=_pdf_string(about.subject),
-            language=_pdf_string(_pdf_entry(reader.root_object, "/Lang")),
-            published_at=created_at,
-            text="\n\n".join(texts),
-            links=[
-                Link(url)
-                for page in reader.pages
-                for annotation in _pdf_entry(page, "/Annots") or ()
-                if (url := _pdf_string(_pdf_entry(annotation, "/A", "/URI")))
-            ],
-            details={"format": "pdf", "pages": str(len(reader.pages)), "pages_read": str(len(texts))},
-        )
 
 
 class ImageExtractor:
@@ -130,18 +80,3 @@ class MediaExtractor:
 
 def _refuse(url: str, flags: int, options: dict[str, str]) -> IO[bytes]:
     raise PermissionError(f"the file refers to {url}, which is not opened")
-
-
-def _pdf_entry(value: Any, *keys: str) -> Any:
-    """Follow keys through PDF dictionaries, any of which may be missing, indirect or of the wrong type."""
-    for key in keys:
-        value = value.get_object() if value is not None else None
-        value = value.get(key) if isinstance(value, dict) else None
-    value = value.get_object() if value is not None else None
-    return value if isinstance(value, str | bytes | list) else None
-
-
-def _pdf_string(value: object) -> str | None:
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return str(value) if isinstance(value, str) else None

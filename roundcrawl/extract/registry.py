@@ -6,8 +6,9 @@ from functools import cache
 from importlib import metadata
 
 from roundcrawl.errors import InputError
-from roundcrawl.extract.files import ImageExtractor, MediaExtractor, PdfExtractor, TextExtractor
+from roundcrawl.extract.files import ImageExtractor, MediaExtractor, TextExtractor
 from roundcrawl.extract.html import HtmlExtractor
+from roundcrawl.extract.pdf.extractor import PdfExtractor
 from roundcrawl.extract.records import Extractor, Options
 
 ENTRY_POINT_GROUP = "roundcrawl.extractors"

@@ -1,14 +1,8 @@
-import io
-from datetime import UTC, datetime
-
 import av
 import pytest
-from pypdf import PdfReader, PdfWriter
-from pypdf.errors import PdfStreamError
 
-from roundcrawl.extract import files
 from roundcrawl.web.mime import sniff
-from tests.extract.samples import image, parse, pdf, video
+from tests.extract.samples import image, parse, video
 
 
 def parse_untyped(body, **kwargs):
@@ -19,31 +13,6 @@ def test_plain_text():
     headers = [("Content-Type", "text/plain; charset=latin1"), ("X-Robots-Tag", "noindex")]
     page = parse(b"caf\xe9 <b>\r\nopen", "text/plain", headers)
     assert (page.text, page.word_count, page.noindex) == ("café <b>\nopen", 3, True)
-
-
-def test_pdf():
-    page = parse_untyped(pdf("High water at noon", "../tides#today"))
-    assert (page.title, page.text) == ("Tide tables", "High water at noon")
-    assert page.link_urls == ["http://site.test/tides"]
-    assert page.details == {"format": "pdf", "pages": "2", "pages_read": "2"}
-    assert page.published_at == datetime(2024, 3, 1, 11, tzinfo=UTC)
-
-
-def test_a_malformed_page_costs_a_pdf_only_that_page():
-    writer = PdfWriter()
-    for text in ("High water at noon", "a) Tj <4g> Tj (b", "Low water at six"):
-        writer.add_page(PdfReader(io.BytesIO(pdf(text, "/"))).pages[0])
-    writer.write(body := io.BytesIO())
-    page = parse_untyped(body.getvalue())
-    assert (page.text, page.details["pages_read"]) == ("High water at noon\n\nLow water at six", "2")
-    with pytest.raises(PdfStreamError):
-        parse_untyped(pdf("a) Tj <4g> Tj (b", "/"))
-
-
-def test_a_pdf_that_takes_too_long_keeps_its_start(monkeypatch):
-    monkeypatch.setattr(files, "_PDF_TEXT_CPU_SECONDS", -1)
-    page = parse_untyped(pdf("High water at noon", "/tides"))
-    assert (page.text, page.details["pages_read"]) == ("High water at noon", "1")
 
 
 @pytest.mark.parametrize("file_format", ["png", "jpeg", "gif", "webp", "bmp", "tiff"])

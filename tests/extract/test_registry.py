@@ -43,7 +43,7 @@ def test_the_crawlers_own_process_loads_no_parser():
     program = (
         "import sys, roundcrawl.extract.workers.pool as pool;"
         "pool.Extractors(['html', 'text', 'pdf', 'images', 'media']);"
-        "print({'turbohtml', 'trafilatura', 'resiliparse', 'markdown_it', 'pypdf', 'PIL', 'av', 'numpy'}"
+        "print({'turbohtml', 'trafilatura', 'resiliparse', 'markdown_it', 'pypdfium2', 'unpdf', 'PIL', 'av', 'numpy'}"
         " & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

@@ -1,0 +1,67 @@
+"""Writes blocks as parts. All of a file's text is escaped here, so none of it is read as Markdown or HTML."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+from roundcrawl.extract.markdown import code_block, escape, escape_start
+from roundcrawl.extract.parts import Part, PartKind
+from roundcrawl.extract.pdf.layout import Block, Kind
+from roundcrawl.extract.pdf.pages import Line
+from roundcrawl.extract.pdf.words import Vocabulary
+
+_NUMBERED = re.compile(r"[0-9]{1,9}[.)]")
+_DEEPEST_HEADING = 6
+_MOST_INDENT = 80
+
+
+def write_parts(blocks: Sequence[Block], vocabulary: Vocabulary) -> Iterator[Part]:
+    """Yield a part for each block, and one for each list on a page."""
+    for (kind, page), run in groupby(blocks, lambda block: (block.kind, block.page)):
+        if kind is Kind.ITEM:
+            yield _write_list(list(run), vocabulary)._replace(page=page)
+        else:
+            yield from (_write_block(block, vocabulary)._replace(page=page) for block in run)
+
+
+def _write_block(block: Block, vocabulary: Vocabulary) -> Part:
+    if block.kind is Kind.TABLE:
+        rows = [[vocabulary.mend(cell) for cell in row] for row in block.rows]
+        written = [[escape(cell).replace("|", "\\|") for cell in row] for row in rows]
+        written.insert(1, ["---"] * len(rows[0]))
+        markdown = "\n".join(f"| {' | '.join(row)} |" for row in written)
+        return Part("\n".join(map("\t".join, rows)), markdown, PartKind.TABLE)
+    if block.kind is Kind.CODE:
+        code = _write_code(block.lines) if block.lines else block.text.strip("\n")
+        return Part(code, code_block(code, ""), PartKind.CODE, code_lines=((0, code.count("\n") + 3),))
+    text = vocabulary.mend(block.text)
+    if block.kind is Kind.HEADING:
+        level = min(block.level, _DEEPEST_HEADING)
+        return Part(text, "#" * level + " " + re.sub("#$", r"\\#", escape(text)), PartKind.HEADING, level)
+    return Part(text, escape_start(escape(text)))
+
+
+def _write_code(lines: Sequence[Line]) -> str:
+    left = min(line.left for line in lines)
+
+    def indented(line: Line) -> str:
+        return " " * min(round((line.left - left) / line.pitch), _MOST_INDENT) + line.text
+
+    code = [indented(lines[0])]
+    for last, line in pairwise(lines):
+        code += [""] * (last.y - line.y > 1.9 * line.size) + [indented(line)]
+    return "\n".join(code)
+
+
+def _write_list(items: Sequence[Block], vocabulary: Vocabulary) -> Part:
+    texts, lines = [], []
+    open_items: list[tuple[int, int]] = []  # the level of each, and the width of its marker
+    for item in items:
+        text = vocabulary.mend(item.text)
+        is_numbered = _NUMBERED.fullmatch(item.marker)
+        marker, text = (item.marker, text) if is_numbered else ("-", f"{item.marker} {text}".strip())
+        open_items = [each for each in open_items if each[0] < item.level]
+        lines.append(f"{' ' * sum(width for _, width in open_items)}{marker} {escape_start(escape(text))}")
+        texts.append(f"{marker} {text}" if is_numbered else text)
+        open_items.append((item.level, len(marker) + 1))
+    return Part("\n".join(texts), "\n".join(lines))
