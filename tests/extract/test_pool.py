@@ -165,24 +165,27 @@ def test_a_worker_ignores_sigint_and_is_replaced_when_killed(plugin):
     assert not psutil.pid_exists(second)
 
 
-def test_a_busy_worker_dies_with_its_parent(plugin):
+@pytest.mark.parametrize("killed", ["parent", "worker"])
+def test_a_busy_worker_dies_with_its_parent_and_its_program_with_it(plugin, killed):
     program = (
         "import asyncio; from roundcrawl.extract.workers.pool import *; options = Options('a', 'fast');"
-        f"page = Source('http://a.test/', b'sleep {plugin}/asleep', '{UNRULY}', (), options);"
+        f"page = Source('http://a.test/', b'run {plugin}/started', '{UNRULY}', (), options);"
         "asyncio.run(ParserPool(options, ['unruly'], 1).parse_page(page))"
     )
-    with psutil.Popen([sys.executable, "-c", program], stdin=subprocess.DEVNULL) as parent:
-        wait_until((plugin / "asleep").exists)
-        (worker,) = parent.children()
-        parent.kill()
 
-    def is_dead():
+    def is_dead(process):
         try:
-            return worker.status() == psutil.STATUS_ZOMBIE
+            return process.status() == psutil.STATUS_ZOMBIE
         except psutil.NoSuchProcess:
             return True
 
-    wait_until(is_dead)
+    with psutil.Popen([sys.executable, "-c", program], stdin=subprocess.DEVNULL) as parent:
+        wait_until((plugin / "started").exists)
+        (worker,) = parent.children()
+        (its_program,) = worker.children()
+        (parent if killed == "parent" else worker).send_signal(signal.SIGALRM)
+        wait_until(lambda: is_dead(worker) and is_dead(its_program))
+        parent.kill()
 
 
 def test_workers_that_cannot_start_are_an_error_and_no_fault_of_the_page(plugin, monkeypatch):

@@ -1,6 +1,7 @@
 """A plugin that does what the body tells it to."""
 
 import os
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -29,6 +30,9 @@ class UnrulyExtractor:
             case ["sleep", marker]:
                 Path(marker).touch()
                 time.sleep(60)
+            case ["run", marker]:
+                with subprocess.Popen(["sleep", "60"], stdin=subprocess.DEVNULL):
+                    Path(marker).touch()
             case ["spin"]:
                 sum(range(10**12))
         return Content(text=str(os.getpid()))

@@ -102,10 +102,11 @@ class ParserProcess:
         return answers
 
     def stop(self) -> ParseFailure:
-        """End the process if it still runs. The result is the failure of the page that it was parsing."""
+        """End the process, and any program that it started. The result is the failure of the page it was parsing."""
         code, max_rss = 0, 0
-        with suppress(ProcessLookupError, ChildProcessError):  # a host program may reap all children itself
-            os.kill(self._process.pid, signal.SIGKILL)
+        with suppress(ProcessLookupError, PermissionError):  # macOS refuses to signal a group that has ended
+            os.killpg(self._process.pid, signal.SIGKILL)
+        with suppress(ChildProcessError):  # a host program may reap all children itself
             _, status, usage = os.wait4(self._process.pid, 0)
             code, max_rss = os.waitstatus_to_exitcode(status), usage.ru_maxrss
         self._process.returncode = code

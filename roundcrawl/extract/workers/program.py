@@ -54,7 +54,7 @@ def serve(channel: socket.socket) -> None:
 
 def _die_with_parent() -> None:
     """Nobody writes to stdin, so its one event is the parent's end, and the SIGIO for that is fatal."""
-    fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(0, fcntl.F_SETOWN, -os.getpid())  # the whole process group, with the programs that extractors run
     fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
 
 
