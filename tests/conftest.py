@@ -4,6 +4,7 @@ import gc
 import os
 import pkgutil
 import shutil
+import signal
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -22,6 +23,8 @@ settings.load_profile("repeatable")
 def pytest_configure(config):
     # Not a fixture, since test modules and the libraries they import may read the environment as they load.
     environment = pytest.MonkeyPatch()
+    # A script's `&` has SIGINT ignored. Dagster would then ignore SIGTERM too, and so would every child process.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     state = tempfile.TemporaryDirectory(prefix="roundcrawl-state-")
     config.add_cleanup(environment.undo)
     config.add_cleanup(state.cleanup)

@@ -35,7 +35,7 @@ def test_the_tutorial_works_as_written(tmp_path, monkeypatch):
                 assert [line for line in code.splitlines() if line not in output] == [], output
             elif "http.server" in code:  # in the second terminal
                 server = stack.enter_context(subprocess.Popen(shlex.split(code)))
-                stack.callback(server.terminate)
+                stack.callback(server.kill)
                 wait_until(lambda: is_listening(port))
             else:
                 done = subprocess.run([*PROGRAMS[language], code], capture_output=True, text=True, check=False)

@@ -22,7 +22,7 @@ ANSWERS = {
     Reason.CONNECTION: Reply(manner="reset"),
     Reason.TRUNCATED: Reply(article("cut"), manner="cut"),
     Reason.BAD_RESPONSE: Reply(status=302),
-    Reason.TOO_LARGE: Reply("<p>word " * 200_000),
+    Reason.TOO_LARGE: Reply("<p>word " * 1_400_000),
     Reason.UNWANTED_TYPE: Reply(b"PK\3\4" + bytes(99), type="application/zip"),
     Reason.SERVER_ERROR: Reply(status=500),
     Reason.HTTP_ERROR: Reply(status=403),
@@ -36,7 +36,7 @@ ANSWERS = {
     Reason.ERROR_PAGE: Reply("<title>Internal Server Error</title><h1>Internal Server Error</h1>"),
     Reason.EMPTY: Reply(""),
     Reason.PARSE_TIMEOUT: Reply("<div>" * 150_000),
-    Reason.PARSE_MEMORY: Reply("".join(f"<p><font size={n}>word</p>" for n in range(5000))),
+    Reason.PARSE_MEMORY: Reply("<p>a" * 2_500_000),
     Reason.PARSE_ERROR: Reply(b"%PDF-1.7\nnothing more", type="application/pdf"),
 }
 
@@ -111,7 +111,7 @@ def speaking_no_tls():
 @pytest.fixture(scope="module")
 def awkward(tmp_path_factory):
     web, urls, tables = awkward_web()
-    settings = {"content": ["html", "pdf"], "max_megabytes": {"html": 1}, "timeout_seconds": 60, "round_seconds": 5}
+    settings = {"content": ["html", "pdf"], "timeout_seconds": 60, "round_seconds": 5}
     with serving(web), speaking_no_tls() as urls[Reason.TLS], pytest.MonkeyPatch.context() as environment:
         environment.setenv("SITE_PASSWORD", "never sent")
         crawl = Crawl(web, tmp_path_factory.mktemp("awkward"), scope="host", site=tables, **settings)
