@@ -19,7 +19,7 @@ from roundcrawl.model.wording import counted, printable
 from roundcrawl.operate.preflight import check_extraction
 from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.store.store import Store
-from roundcrawl.web.mime import sniff
+from roundcrawl.web.mime import sniff, type_by_name
 from roundcrawl.web.seeds.url import seed_url
 from roundcrawl.web.urls import has_scheme, host_of
 
@@ -88,7 +88,7 @@ async def _read(parsing: PageParser, path: Path, saved_from: str | None) -> tupl
         raise CrawlError(f"it cannot be read: {error.strerror}") from None
     url = saved_from or path.absolute().as_uri()
     named, compression = mimetypes.guess_type(path.name)
-    mime_type = sniff(None if compression else named or "text/html", body)
+    mime_type = sniff(None if compression else named or type_by_name(path.name) or "text/html", body, path.name)
     return url, await parse_one(parsing, url, body, mime_type)
 
 

@@ -22,19 +22,6 @@ _IMAGE_FORMATS = {
 }
 
 
-class TextExtractor:
-    """Reads a text file as it is, Markdown included."""
-
-    mime_types = ("text/plain", "text/markdown")
-    version = "1"
-
-    def extract(self, source: Source) -> Content:
-        from roundcrawl.web.html import decode_text
-
-        text = decode_text(source.body, source.header("content-type"))
-        return Content(text=text.replace("\r\n", "\n"))
-
-
 class ImageExtractor:
     """Reads an image's format and size from its header."""
 

@@ -36,7 +36,8 @@ class Reading(NamedTuple):
 def read_html(markup: str, base_url: str) -> Reading:
     """Read all that a piece of HTML shows, with no search for its main content."""
     document = Document(f"<!doctype html><body>{markup}".encode(errors="replace"), "text/html; charset=utf-8")
-    return Reading(ContentReader(document, keep=document.tree.select("body")).parts(base_url), document.links())
+    parts = ContentReader(document, keep=document.tree.select("body")).parts(base_url)
+    return Reading([part for part in parts if part.markdown], document.links())
 
 
 def read_markdown(markdown: str, base_url: str, *, has_html: bool = True) -> Reading:

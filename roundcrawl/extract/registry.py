@@ -6,10 +6,12 @@ from functools import cache
 from importlib import metadata
 
 from roundcrawl.errors import InputError
-from roundcrawl.extract.files import ImageExtractor, MediaExtractor, TextExtractor
+from roundcrawl.extract.files import ImageExtractor, MediaExtractor
 from roundcrawl.extract.html import HtmlExtractor
+from roundcrawl.extract.office import OfficeExtractor
 from roundcrawl.extract.pdf.extractor import PdfExtractor
 from roundcrawl.extract.records import Extractor, Options
+from roundcrawl.extract.text import TextExtractor
 
 ENTRY_POINT_GROUP = "roundcrawl.extractors"
 # Raise this with any change that makes the same response give another Page, signature or chunks.
@@ -19,6 +21,7 @@ _BUILT_IN: dict[str, type[Extractor]] = {
     "html": HtmlExtractor,
     "text": TextExtractor,
     "pdf": PdfExtractor,
+    "office": OfficeExtractor,
     "images": ImageExtractor,
     "media": MediaExtractor,
 }

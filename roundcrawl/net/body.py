@@ -1,25 +1,26 @@
 """Collects a response's body for any scheme, and aborts as soon as its type or size is known to be unwanted."""
 
 from roundcrawl.net.exchange import Failure, FetchError, Request
-from roundcrawl.web.mime import ANY_FILE, SNIFF_LENGTH, declared_type, sniff
-
-_UNCLEAR_TYPES = {*ANY_FILE, "text/plain"}  # what servers send when they do not know
+from roundcrawl.web.mime import CONTAINER, SNIFF_LENGTH, declared_type, file_name, is_unclear, sniff, sniff_container
 
 
 class Body:
     """Each method raises FetchError once the body is known to be unwanted or too large."""
 
-    def __init__(self, request: Request, content_type: str | None, length: int | None) -> None:
+    def __init__(
+        self, request: Request, content_type: str | None, length: int | None, disposition: str | None = None
+    ) -> None:
         self.mime_type = declared_type(content_type)
         self._request = request
         self._content_type = content_type
+        self._name = file_name(request.url, disposition)
         self._length = length or 0
         self._limit: int | None = None  # known once the type has been sniffed
         self._pieces: list[bytes] = []
         self._size = 0
 
     def check_headers(self) -> None:
-        if self.mime_type and self.mime_type not in _UNCLEAR_TYPES:
+        if self.mime_type and not is_unclear(self.mime_type, self._name):
             self._check(self._request.size_limit(self.mime_type))
 
     def add(self, piece: bytes) -> bool:
@@ -41,11 +42,15 @@ class Body:
     def finish(self) -> bytes:
         if self._limit is None:
             self._limit = self._sniff()
+        body = b"".join(self._pieces)
+        if self.mime_type == CONTAINER:
+            self.mime_type = sniff_container(body)
+            self._limit = self._request.size_limit(self.mime_type)
         self._check(self._limit)
-        return b"".join(self._pieces)[: self._limit]
+        return body[: self._limit]
 
     def _sniff(self) -> int:
-        self.mime_type = sniff(self._content_type, b"".join(self._pieces)[:SNIFF_LENGTH])
+        self.mime_type = sniff(self._content_type, b"".join(self._pieces)[:SNIFF_LENGTH], self._name)
         return self._request.size_limit(self.mime_type)
 
     def _check(self, limit: int) -> None:

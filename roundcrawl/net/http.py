@@ -102,7 +102,8 @@ async def _read_response(
         return Response(status, headers, wire_bytes=connection.received_bytes)
     length = message.headers.get("Content-Length", "")
     content_type = next((value for name, value in reversed(headers) if name.lower() == "content-type"), None)
-    body = Body(request, content_type, int(length) if length.isdecimal() else None)
+    disposition = message.headers.get("Content-Disposition")
+    body = Body(request, content_type, int(length) if length.isdecimal() else None, disposition)
     try:
         if request.method == "HEAD":
             body.check_headers()

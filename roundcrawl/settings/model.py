@@ -15,7 +15,7 @@ from roundcrawl.settings.sensitivity import Sensitivity, flags_of
 from roundcrawl.web.urls import domain_of, host_of, matches_wildcard, twin_url, twins
 
 MAX_SHARDS = 999  # partition keys have three digits
-DEFAULT_MEGABYTES = {"html": 10, "text": 10, "pdf": 50, "images": 20, "media": 100}
+DEFAULT_MEGABYTES = {"html": 10, "text": 30, "office": 100, "pdf": 50, "images": 20, "media": 100}
 PLUGIN_MEGABYTES = 20
 CHUNK_CHARACTERS = 2000
 

@@ -10,7 +10,7 @@ from roundcrawl.extract.registry import Extractors
 URL = "http://site.test/dir/page"
 FAST = Options("roundcrawl", "fast")
 BLOCKS = Options("roundcrawl", "blocks")
-BUILT_IN = Extractors(["html", "text", "pdf", "images", "media"])
+BUILT_IN = Extractors(["html", "text", "pdf", "office", "images", "media"])
 
 
 def source(body, mime_type="text/html", headers=(), options=FAST, url=URL):

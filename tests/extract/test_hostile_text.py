@@ -3,13 +3,16 @@
 import html
 import os
 import random
+import re
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from markdown_it import MarkdownIt
 
 from roundcrawl.corpus.chunks.cutting import cut
 from roundcrawl.extract.layout import parts_of
+from roundcrawl.extract.parts import PartKind
 from tests.extract.samples import BLOCKS, FAST, URL, parse
 
 PAGES = int(os.environ.get("HOSTILE_PAGES", "150"))  # raise it for a longer search
@@ -20,6 +23,12 @@ HOSTILE = [
     *("<img src=x onerror=alert(1)>", "<script>", "<!--", "<?", "<http://x.test>", "[a](b)", "![a](b)", "[a]: b"),
     *("word", "Stop. ", "x" * 30, *" " * 16),
 ]
+MARKUP = [
+    *("\n\n", "\n# ", "\n- ", "\n> ", "\n1. ", "\n    ", "\n```\n", "\n\na|b\n-|-\n", "</script>", "-->"),
+    *("[a](javascript:go())", "![a](data:text/html,x)", "<javascript:go()>", "[a]\n\n[a]: JAVA&#83;CRIPT:go()\n"),
+]
+TRUSTING = MarkdownIt("commonmark")
+TRUSTING.validateLink = lambda url: True
 TARGETS = ["/x", "/a_(b)", "/*a*/_b_/~~c~~", "?[a](b)`<i>|", "#", "mailto:<a> `b`", "javascript:go()"]
 INLINE = ["b", "i", "s", "code", "code", "a", "img", "br", "span"]
 BOXES = ["h2", "pre", "ul", "ol", "blockquote", "table", "dl"]
@@ -106,7 +115,28 @@ def test_the_libraries_give_only_paragraphs(extractor):
         assert_has_only([], parse(HostilePage(seed).markup, options=replace(FAST, extractor=extractor)), seed)
 
 
-def test_plain_text_gives_only_paragraphs():
+def test_plain_text_gives_only_paragraphs_headings_and_code():
     for seed in range(2 * PAGES):
         page = HostilePage(seed)
-        assert_has_only([], parse("".join(page.text() for _ in range(12)), "text/plain"), seed)
+        found = parse("".join(page.text() for _ in range(12)), "text/plain")
+        kinds = {part.kind for part in parts_of(vars(found))}
+        tags = [tag for tag, kind in (("h2", PartKind.HEADING), ("pre", PartKind.CODE)) if kind in kinds]
+        is_markdown = found.has_rich_markdown  # by chance, it has a heading and another sign of Markdown
+        assert_has_only([*INLINE, *BOXES] if is_markdown else tags, found, seed)
+
+
+def test_a_csv_file_gives_only_a_table():
+    for seed in range(PAGES):
+        page = HostilePage(seed)
+        assert_has_only(["table"], parse(",".join(page.text() for _ in range(12)), "text/csv"), seed)
+
+
+def test_a_markdown_file_gives_no_raw_html_and_no_link_to_a_script():
+    """Its own HTML, such as that of a hostile page, is mixed with what Markdown reads as markup."""
+    for seed in range(3 * PAGES):
+        page = HostilePage(seed)
+        makers = [page.text, page.text, page.inline, partial(page.block, 2), partial(page.rng.choice, MARKUP)]
+        found = parse("".join(page.rng.choice(makers)() for _ in range(12)), "text/markdown")
+        assert_has_only([*INLINE, *BOXES], found, seed)
+        rendered = TRUSTING.render(found.markdown)
+        assert not re.search(r'<(a href|img src)="(?!http://|mailto:|")', rendered), (seed, rendered)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_DEFAULT_WORKERS = 8  # about as many as one event loop can feed
 _JOBS_IN_HAND = 4  # so that a worker has its next page while the loop is busy
-_QUICK_KINDS = ("html", "text", None)  # these share a lane, also with sitemaps
+_QUICK_KINDS = ("html", None)  # these share a lane, also with sitemaps
 
 
 @dataclass

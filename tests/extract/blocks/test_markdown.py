@@ -57,4 +57,4 @@ def test_other_content_is_written_as_paragraphs(text):
     page = parse(text, "text/plain")
     characters, tags = shown(page.markdown)
     assert characters == "".join(page.text.split())
-    assert tags <= {"p", "br"}
+    assert tags <= {"p", "br", "pre", "code", "h1", "h2"}

@@ -1,0 +1,61 @@
+"""Reads an office file with anydoc. Only its document model is used, which has no way to upload a file for OCR."""
+
+from collections.abc import Iterator, Sequence
+
+import anydoc
+
+from roundcrawl.errors import CrawlError
+from roundcrawl.extract.inferring import choose_title, find_links_in_prose, parse_date
+from roundcrawl.extract.markup import Reading, read_html
+from roundcrawl.extract.office.as_html import HtmlWriter
+from roundcrawl.extract.office.properties import read_properties
+from roundcrawl.extract.office.sheets import read_sheets
+from roundcrawl.extract.office.slides import mark_slides, split_slides
+from roundcrawl.extract.parts import Part, PartKind
+from roundcrawl.extract.records import Content, Source
+
+
+def read_office_file(source: Source) -> Content:
+    """Return the content of an office file. Its bytes say which format it has, whatever its type."""
+    file_format = anydoc.format_from_bytes(source.body)
+    try:
+        parts, links = _read(source, file_format)
+    except anydoc.EncryptedError:
+        raise CrawlError("the file is encrypted: ask its publisher for a copy without a password") from None
+    about = read_properties(source.body)
+    return Content(
+        title=choose_title(about.get("title"), parts),
+        description=about.get("description") or about.get("subject"),
+        published_at=parse_date(about.get("created")),
+        details={"author": about["creator"]} if about.get("creator") else {},
+        parts=parts,
+        links=[*links, *find_links_in_prose(parts)],
+        has_rich_markdown=True,
+    )
+
+
+def _read(source: Source, file_format: "anydoc.Format | None") -> Reading:
+    if file_format in ("xlsx", "ods"):
+        return read_sheets(source.body, file_format)
+    has_slides = file_format in ("pptx", "odp")
+    # An encrypted Word, PowerPoint or Excel file shows no format, and any of their parsers reports it as encrypted.
+    document = anydoc.to_document(mark_slides(source.body) if has_slides else source.body, file_format or "docx")
+    writer = HtmlWriter(document.notes)
+    if not has_slides:
+        return read_html(writer.write_blocks(document.blocks) + writer.write_notes(), source.url)
+    whole = Reading([], [])
+    for number, blocks in split_slides(document.blocks):
+        parts, links = read_html(writer.write_blocks(blocks), source.url)
+        whole.parts.extend(_as_slide(number, parts))
+        whole.links.extend(links)
+    return whole
+
+
+def _as_slide(number: int, parts: Sequence[Part]) -> Iterator[Part]:
+    """A slide starts with its title, wherever that stands on it, or else with its number."""
+    if not parts:
+        return
+    untitled = Part(f"Slide {number}", f"## Slide {number}", PartKind.HEADING, level=2)
+    title = next((part for part in parts if part.level), untitled)
+    for part in (title, *(part for part in parts if part is not title)):
+        yield part._replace(page=number)
