@@ -94,7 +94,9 @@ def test_headings_lists_tables_and_code():
             + line("Crossings", 745, size=22)
             + paragraph(FERRY)
             + line("4.1 Boats", 640, size=14)
-            + lines(["\x95 Bring a coat", "\x95 Keep your ticket"], 610)
+            + line("\x95 Bring a coat", 615)
+            + line("\x95 A warm one", 602, x=80)
+            + line("\x95 Keep your ticket", 589)
             + "".join(lines(column, 560, x=60 + 150 * number) for number, column in enumerate(zip(*cells, strict=True)))
             + line("To book a seat on any of these boats from a program of your own, run:", 470)
             + lines(["for boat in boats:", "    book(boat,  seats=2)"], 457, font="Courier")
@@ -104,7 +106,7 @@ def test_headings_lists_tables_and_code():
         "# Chapter 4 Crossings",
         FERRY,
         "## 4.1 Boats",
-        "- Bring a coat\n- Keep your ticket",
+        "- Bring a coat\n  - A warm one\n- Keep your ticket",
         "| Boat | Leaves | Seats |\n| --- | --- | --- |\n| Heron | 06:00 | 120 |\n| Tern | 09:30 | 80 |\n"
         "| Gull | 14:15 | 45 |",
         "To book a seat on any of these boats from a program of your own, run:",
@@ -161,6 +163,23 @@ def test_what_only_starts_or_ends_each_page_stays():
     text = read(writer).text
     assert all(row in text for each in rows for row in each)
     assert (text.count("Table"), text.count("77")) == (4, 4)
+
+
+def test_a_line_that_comes_again_much_later_is_no_running_head():
+    names = ["Boats", "Fares", "Dogs", "Cars", "Fog", "Tides"] * 2
+    assert read(book(*(line(name, 760) + paragraph(FERRY) for name in names))).text.split("\n\n")[::2] == names
+
+
+def test_prose_that_starts_each_page_is_no_running_head():
+    pages = (
+        lines(textwrap.wrap(FERRY, 110), 770) + paragraph(DOGS, 700) + line(f"See page {n}.", 90) for n in range(3)
+    )
+    assert read(book(*pages)).text == "\n\n".join(f"{FERRY}\n\n{DOGS}\n\nSee page {n}." for n in range(3))
+
+
+def test_pages_of_endless_text_keep_their_numbers():
+    texts = [prose(seed, 400).rstrip(".") for seed in range(3)]
+    assert cited(read(book(*map(paragraph, texts)))) == list(enumerate(texts, 1))
 
 
 def test_two_columns_that_are_drawn_line_by_line():

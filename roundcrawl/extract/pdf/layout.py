@@ -39,7 +39,7 @@ class Block:
     kind: Kind
     page: int
     text: str = ""
-    level: int = 0  # of a heading from 1, and of a list's item from 0
+    level: int = 0  # of a heading, from 1
     marker: str = ""  # of an item, unless that is a bullet
     rows: list[list[str]] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)  # those that it is known to be made of
@@ -106,7 +106,7 @@ def _read_block(element: dict[str, Any], page: int) -> Block:
     text, style = _read_text(element), element["style"]
     if item := style["list_info"]:
         marker = "" if item["item_number"] is None else f"{item['item_number']}."
-        return Block(Kind.ITEM, page, text, item["level"], marker)
+        return Block(Kind.ITEM, page, text, marker=marker)
     return Block(Kind.HEADING if style["heading_level"] else Kind.PARAGRAPH, page, text)
 
 

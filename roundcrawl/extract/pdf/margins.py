@@ -5,7 +5,7 @@ page. So a head that names the current section goes too, while a heading or a ta
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median_low
@@ -15,7 +15,10 @@ from roundcrawl.extract.pdf.pages import Line, PdfPage
 
 _MARGIN = 0.18  # of a page's height
 _OUTER_MARGIN = 0.08  # where hardly any body reaches
+_SAME_HEIGHT = 0.004
+_LONG_LINE = 60  # characters
 _SAME_START = 12  # characters, such as the chapter's name before that of the section
+_MOST_PAGES_APART = 4  # left and right pages differ, and the first of a chapter has no head
 _MOST_ROWS = 3  # in one head or foot
 _LEAST_GAP = 1.7  # from its baseline to the body's, in sizes of its font
 _WIDER = 1.3  # that gap, than the usual one on its page
@@ -63,26 +66,31 @@ def _rows_at_edge(page: PdfPage, is_head: bool, body_size: float) -> Iterator[_R
             rows[-1].append(line)
         else:
             rows.append([line])
-    height = page.top - page.bottom
     usual_gap = median_low([abs(a[0].y - b[0].y) for a, b in pairwise(rows)]) if len(rows) > 2 else 0
     has_body = page.has_image or len(rows) > 2
     for lines, following in zip(rows[:_MOST_ROWS], [*rows[1:], None], strict=False):
         y, size = lines[-1].y, max(line.size for line in lines)
-        if abs(y - edge) >= _MARGIN * height or size > _LARGEST * body_size:
+        distance = abs(y - edge) / max(1, page.top - page.bottom)
+        if distance > _MARGIN or size > _LARGEST * body_size:
             return
         stands_apart = following is None or abs(following[0].y - y) > max(_LEAST_GAP * size, _WIDER * usual_gap)
         text = " ".join(line.text for line in sorted(lines, key=lambda line: line.left))
-        cut = y + inwards * size * (0.6 if is_head else 1.2) if stands_apart else None
-        yield _Row(page, text, is_head, round(abs(y - edge) / height * 250) / 250, cut, has_body)
+        is_prose = (text.endswith(".") and distance > _OUTER_MARGIN) or (len(text) > _LONG_LINE and not stands_apart)
+        if is_prose and size >= body_size:
+            return
+        cut = y + inwards * size * (0.6 if is_head else 1.2) if stands_apart else None  # clear of its letters
+        yield _Row(page, text, is_head, round(distance / _SAME_HEIGHT) * _SAME_HEIGHT, cut, has_body)
 
 
 def _mostly_repeat(rows: Sequence[_Row]) -> bool:
-    marks = [set(_marks(row)) for row in rows]
-    counts = Counter(mark for each in marks for mark in each)
-    repeats = sum(
-        row.has_body and any(counts[mark] > 1 for mark in each) for row, each in zip(rows, marks, strict=True)
-    )
-    return repeats > 1 and repeats > len(rows) / 2
+    last_with: dict[tuple[str, int | None], _Row] = {}
+    repeating = set()
+    for row in rows:
+        for mark in set(_marks(row)):
+            if (last := last_with.get(mark)) and row.page.number - last.page.number <= _MOST_PAGES_APART:
+                repeating |= {each.page.number for each in (last, row) if each.has_body}
+            last_with[mark] = row
+    return len(repeating) > max(1, len(rows) / 2)
 
 
 def _marks(row: _Row) -> Iterator[tuple[str, int | None]]:

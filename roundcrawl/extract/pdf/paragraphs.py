@@ -29,6 +29,7 @@ _UNSPACED = re.compile("[\u2e80-\u9fff\uff00-\uffef]")  # Chinese and Japanese
 _OTHER_SIZE = 0.12  # the change in a font's size that starts a block
 _FOOTNOTE_SIZE = 0.92  # of the text's
 _WIDEST_SPACING, _NARROWEST_COLUMN = 2.6, 12  # in sizes of the font
+_MOST_CARRIED_BACK = 1500  # characters
 _MOST_BLOCKS_BETWEEN = 12  # the two halves of a paragraph
 
 
@@ -191,7 +192,9 @@ def _find_start(block: Block, earlier: Sequence[Block]) -> Block | None:
 
 
 def _goes_on(start: Block, block: Block) -> bool:
-    # A part cites the page on which it starts, so it takes in no more than the next one.
+    # A part cites the page on which it starts, so it takes in only a little of the next, and none of any after that.
+    if block.page > start.page and len(block.text) > _MOST_CARRIED_BACK:
+        return False
     if start.kind not in (Kind.PARAGRAPH, Kind.ITEM) or not start.lines or block.page - start.page > 1:
         return False
     if _ends_sentence(start.text) or has_leader(start.text) or start.size > (1 + _OTHER_SIZE) * block.size:

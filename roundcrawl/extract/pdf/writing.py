@@ -13,6 +13,7 @@ from roundcrawl.extract.pdf.words import Vocabulary
 _NUMBERED = re.compile(r"[0-9]{1,9}[.)]")
 _DEEPEST_HEADING = 6
 _MOST_INDENT = 80
+_LEAST_NESTING = 8  # points. "10." starts a little further left than "9."
 
 
 def write_parts(blocks: Sequence[Block], vocabulary: Vocabulary) -> Iterator[Part]:
@@ -55,13 +56,14 @@ def _write_code(lines: Sequence[Line]) -> str:
 
 def _write_list(items: Sequence[Block], vocabulary: Vocabulary) -> Part:
     texts, lines = [], []
-    open_items: list[tuple[int, int]] = []  # the level of each, and the width of its marker
+    open_items: list[tuple[float, int]] = []  # where each starts, and the width of its marker
     for item in items:
         text = vocabulary.mend(item.text)
         is_numbered = _NUMBERED.fullmatch(item.marker)
         marker, text = (item.marker, text) if is_numbered else ("-", f"{item.marker} {text}".strip())
-        open_items = [each for each in open_items if each[0] < item.level]
+        left = item.lines[0].left if item.lines else open_items[-1][0] if open_items else 0
+        open_items = [each for each in open_items if each[0] < left - _LEAST_NESTING]
         lines.append(f"{' ' * sum(width for _, width in open_items)}{marker} {escape_start(escape(text))}")
         texts.append(f"{marker} {text}" if is_numbered else text)
-        open_items.append((item.level, len(marker) + 1))
+        open_items.append((left, len(marker) + 1))
     return Part("\n".join(texts), "\n".join(lines))
