@@ -12,6 +12,7 @@ from pypdf.generic import ArrayObject, DecodedStreamObject, DictionaryObject, Na
 from roundcrawl.extract.commonmark import parse_markdown
 from roundcrawl.extract.layout import parts_of
 from roundcrawl.extract.pdf import document
+from roundcrawl.extract.pdf.layout import _spread_figures
 from roundcrawl.extract.pdf.words import DIVIDED, Vocabulary
 from tests.extract.samples import parse, pdf, prose
 
@@ -180,6 +181,29 @@ def test_prose_that_starts_each_page_is_no_running_head():
 def test_pages_of_endless_text_keep_their_numbers():
     texts = [prose(seed, 400).rstrip(".") for seed in range(3)]
     assert cited(read(book(*map(paragraph, texts)))) == list(enumerate(texts, 1))
+
+
+def test_text_that_is_drawn_twice_to_look_bold_is_read_once():
+    texts = textwrap.wrap(FERRY, 90)
+    assert (
+        read(book("".join(line(text, 720 - 13 * n, x) for n, text in enumerate(texts) for x in (60, 60.4)))).text
+        == FERRY
+    )
+
+
+def test_the_ligatures_of_tex_that_have_only_a_code():
+    assert (
+        read(book(line("The o\x1ece sends the \x1crst boat o\x1b at six.", 720))).text
+        == "The office sends the first boat off at six."
+    )
+
+
+@pytest.mark.parametrize(
+    ("row", "spread"),
+    [(["Tern", "100 - 2.5", "", ""], ["Tern", "100", "-", "2.5"]), (["100 000", ""], None), (["1 May", ""], None)],
+)
+def test_figures_that_were_run_together_go_back_to_their_cells(row, spread):
+    assert _spread_figures(list(row)) == (spread or row)
 
 
 def test_two_columns_that_are_drawn_line_by_line():

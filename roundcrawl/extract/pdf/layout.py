@@ -19,7 +19,8 @@ from roundcrawl.extract.pdf.words import clean
 _PAGES_AT_ONCE = 100
 _FIGURE = re.compile(r"[-\u2013]|[^\w\s]?\d[\d.,]*%?")
 _THOUSANDS = re.compile(r"\d \d{3}\b")
-_LEAST_SHARE = 0.9  # of a page's characters that its layout has to have
+# Of a page's characters, what its layout may have. There are more where text is drawn twice, which PDFium sees through.
+_LEAST_SHARE, _MOST_SHARE = 0.95, 1.5
 
 
 class Kind(Enum):
@@ -51,13 +52,14 @@ class Block:
 
 
 def lay_out(document: pdfium.PdfDocument, pages: Sequence[PdfPage]) -> Iterator[list[Block]]:
-    """Yield the blocks of each page. A page that unpdf cannot read in full is one block, in PDFium's order."""
+    """Yield the blocks of each page. A page that unpdf misreads is one block, in PDFium's order."""
     for start in range(0, len(pages), _PAGES_AT_ONCE):
         batch = pages[start : start + _PAGES_AT_ONCE]
         for page, elements in zip(batch, _find_elements(document, batch), strict=True):
             blocks = [block for element in elements if (block := _read_block(element, page.number)).text.strip()]
             text = " ".join(line.text for line in page.lines)
-            if _count("".join(block.text for block in blocks)) < _LEAST_SHARE * _count(text):
+            found, expected = _count("".join(block.marker + block.text for block in blocks)), _count(text)
+            if not _LEAST_SHARE * expected <= found <= _MOST_SHARE * expected:
                 blocks = [Block(Kind.PARAGRAPH, page.number, text)]
             yield blocks
 
