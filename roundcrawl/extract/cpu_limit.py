@@ -1,9 +1,10 @@
-"""Interrupts Python code that takes too long, well before the worker's own timer would end the process."""
+"""Limits on the time of single steps, within the worker's own timers, which end the process."""
 
 import signal
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import TypeVar
 
@@ -28,6 +29,17 @@ def within_cpu_seconds(seconds: float, work: Callable[[], T]) -> T:
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
+
+
+@contextmanager
+def refunding_time() -> Iterator[None]:
+    """Give the worker back the time that this step takes, so that a hang ends it, but no number of steps does."""
+    left = {timer: signal.getitimer(timer) for timer in (signal.ITIMER_PROF, signal.ITIMER_REAL)}
+    try:
+        yield
+    finally:
+        for timer, (seconds, interval) in left.items():
+            signal.setitimer(timer, seconds, interval)
 
 
 def _interruptible(work: Callable[[], T]) -> T:

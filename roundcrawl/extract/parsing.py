@@ -66,6 +66,8 @@ class PageParser:
             lists_dropped=lists_dropped,
             records=tuple(Rule.of(rule.model_dump()) for rule in site.records),
             chunk_characters=None if limit == CHUNK_CHARACTERS else limit,
+            ocr=self._settings.ocr,
+            ocr_languages=tuple(self._settings.ocr_languages),
         )
 
     def version(self, host: str, mime_type: str) -> str:

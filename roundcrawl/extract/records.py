@@ -24,6 +24,8 @@ class Options:
     lists_dropped: bool = False  # for `try`; a crawl has no use for the blocks that were left out
     records: tuple[Rule, ...] = ()
     chunk_characters: int | None = None  # where not the default; in the version, so that `reprocess` cuts anew
+    ocr: bool = False
+    ocr_languages: tuple[str, ...] = ()  # none: all that are installed
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from roundcrawl.extract.files import ImageExtractor, MediaExtractor
 from roundcrawl.extract.html import HtmlExtractor
 from roundcrawl.extract.office import OfficeExtractor
 from roundcrawl.extract.pdf.extractor import PdfExtractor
+from roundcrawl.extract.pdf.ocr import describe_engine
 from roundcrawl.extract.records import Extractor, Options
 from roundcrawl.extract.text import TextExtractor
 
@@ -52,7 +53,8 @@ class Extractors:
         kind = self.kind_of(mime_type)
         if kind is None:
             return f"{_REVISION} none"
-        return f"{self._versions[kind]} {_options_version(options, kind == 'html')}"
+        version = f"{self._versions[kind]} {_options_version(options, kind == 'html')}"
+        return f"{version} {describe_engine(options.ocr_languages)}" if options.ocr and kind == "pdf" else version
 
 
 @cache

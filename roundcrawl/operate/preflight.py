@@ -1,5 +1,6 @@
 """Checks the settings that only a crawl uses, before the store is touched."""
 
+from roundcrawl.extract.pdf.ocr import find_engine
 from roundcrawl.extract.registry import Extractors
 from roundcrawl.query.followers.delta import require_deltalake
 from roundcrawl.render.chromium import find_chromium
@@ -7,8 +8,10 @@ from roundcrawl.settings import Settings
 
 
 def check_extraction(settings: Settings) -> None:
-    """Raise InputError unless an extractor is installed for each kind of content."""
+    """Raise InputError unless an extractor is installed for each kind of content, and the engine for `ocr`."""
     Extractors(settings.content)
+    if settings.ocr:
+        find_engine(tuple(settings.ocr_languages))
 
 
 def check_fetching(settings: Settings) -> None:

@@ -9,6 +9,7 @@ from typing import Self
 from roundcrawl.corpus.copies.catalog import finish_matching
 from roundcrawl.errors import CrawlError, LeaseLostError
 from roundcrawl.extract.parsing import PageParser
+from roundcrawl.extract.pdf.ocr import find_engine
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.frontier.intake.seeding import seeds_by_shard
 from roundcrawl.query.followers import catch_up_followers
@@ -142,6 +143,8 @@ class Runner:
             case Stage.FETCH:
                 if may_fetch and round_.plan.fetching:
                     require_all_to_crawl(self.store.settings)
+                    if self.store.settings.ocr:  # a fleet's worker may lack what the machine that started it has
+                        find_engine(tuple(self.store.settings.ocr_languages))
                 fetch_batch(round_, shards, self.parsing, self.progress, may_fetch=may_fetch)
             case Stage.LINKS:
                 extracted_links(round_, shards, self.parsing, self.render(round_, shards, may_render=may_fetch))

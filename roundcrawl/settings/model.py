@@ -163,6 +163,10 @@ class Settings(BaseModel):
     """What to keep: `html`, `text`, `pdf`, `images`, `media` or a plugin's name."""
     max_megabytes: dict[str, values.Positive] = {}
     """Body limits by kind of content. Defaults: html and text 10, pdf 50, media 100, any other 20."""
+    ocr: bool = False
+    """Read the scanned pages of PDF files. It needs the program `tesseract`."""
+    ocr_languages: list[str] = []
+    """The languages of the scans, by Tesseract's names, such as `deu` or `eng`. By default all that are installed."""
     extractor: Literal["blocks", "trafilatura", "fast"] = "blocks"
     """What finds the main text: `blocks`, `trafilatura` or `fast`. A store keeps its own until you name another."""
     chunk_characters: int = Field(default=CHUNK_CHARACTERS, ge=20)

@@ -14,7 +14,8 @@ from roundcrawl.extract.pdf.layout import Block, Kind, lay_out
 from roundcrawl.extract.pdf.margins import remove_running_lines
 from roundcrawl.extract.pdf.pages import PdfPage, read_page, usual_size
 from roundcrawl.extract.pdf.paragraphs import join_blocks, split_blocks
-from roundcrawl.extract.pdf.words import Vocabulary, clean
+from roundcrawl.extract.pdf.scans import read_scans
+from roundcrawl.extract.pdf.words import DIVIDED, Vocabulary, clean
 from roundcrawl.extract.pdf.writing import write_parts
 from roundcrawl.extract.records import Content, Source
 
@@ -39,13 +40,16 @@ def read_document(source: Source) -> Content:
         remove_running_lines(pages, body_size)
         mark_bookmarks(document, pages)
         blocks = rank_headings(_read_blocks(document, [page for page in pages if page.lines]), body_size)
-        vocabulary = Vocabulary("\n".join(line.text for line in page.lines) for page in pages)
+        scans = [page.number for page in pages if page.has_image and not page.lines]
+        scanned, unread_scans = read_scans(document, scans, source.options)
+        texts = ["\n".join(line.text for line in page.lines) for page in pages]
+        vocabulary = Vocabulary(texts + [block.text.replace(DIVIDED, "-\n") for block in scanned])
+        blocks = sorted(blocks + scanned, key=lambda block: block.page)
         parts = list(write_parts(blocks, vocabulary))
-        scans = [page for page in pages if page.has_image and not page.lines]
         gaps = [
             f"only the first {tried:,} of {total:,} pages were read: split the file" * (tried < total),
             f"{tried - len(pages):,} of {total:,} pages are damaged: ask for a new copy" * (len(pages) < tried),
-            f"{len(scans):,} of {total:,} pages are scans: set `ocr = true` to read them" * bool(scans),
+            *unread_scans,
         ]
         details = {
             "format": "pdf",
