@@ -5,7 +5,6 @@ The crawler's own process imports this module, so it loads no parser.
 
 import math
 import os
-import re
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
