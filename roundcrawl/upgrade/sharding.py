@@ -38,11 +38,11 @@ def misplaced_hosts(db: Database, head: Commit) -> list[str]:
 
 def converted_files(db: Database, head: Commit, misplaced: Collection[str]) -> list[DataFile]:
     """Write what the store lacks, and return all the files of its next commit."""
-    if head.is_sharded_by_its_list:
-        return head.files
     # New files are named after the coming round, so that no sweep takes them before the commit.
     number, shard_map = head.round + 1, sharding_of(db.store, head)
-    if misplaced:
+    if head.is_sharded_by_its_list:
+        files = head.files
+    elif misplaced:
         files = rewrite.resharded(db, _without_doubled_rows(db, head.files, misplaced, number), shard_map, number)
     else:
         files = [file for file in head.files if file.table != CATALOG.name]
@@ -53,7 +53,7 @@ def converted_files(db: Database, head: Commit, misplaced: Collection[str]) -> l
         file.model_copy(update=as_committed) if TABLES[file.table].key and file.last_round == number else file
         for file in files
     ]
-    files = with_index_rebuilt(db, files, head.shards, number)
+    files = with_index_rebuilt(db, files, head.shards, number)  # format 2 had no buckets for names
     kept = {file.key for file in files}
     compaction.retire(db.store, [file for file in head.files if file.key not in kept])
     return files if head.files_of(SUFFIXES) else [*files, *write_installed(db.store, number)]

@@ -58,7 +58,7 @@ def test_random_changes_leave_the_same_catalog(tmp_path, monkeypatch, seed):
     rows = sum(file.rows for file in split.store.head().files_of(BUCKETS))
     compact(split.store)
     [(live,)] = split.sql("SELECT count(*) FROM internal.catalog WHERE standing <> 'removed'")
-    assert rows > sum(file.rows for file in split.store.head().files_of(BUCKETS)) == 13 * live
+    assert rows > sum(file.rows for file in split.store.head().files_of(BUCKETS)) == 14 * live
     assert verify(split.store) == []
 
 

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from roundcrawl.policy.copies.names import name_key
 from roundcrawl.policy.copies.similarity import band_keys, exact_key
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import arrow_schema
@@ -25,7 +26,7 @@ from roundcrawl.store.store import Store
 
 Keys = NDArray[np.uint64]
 SUFFIX_BITS = 24  # of a key, after its prefix
-_LIVE = "SELECT url_id, copy_key, signature, shard FROM catalog WHERE standing <> 'removed'"
+_LIVE = "SELECT url_id, url, copy_key, signature, shard FROM catalog WHERE standing <> 'removed'"
 
 
 def in_buckets(entries: pa.Table | pa.RecordBatch, shards: int, round_: int) -> pa.Table:
@@ -33,9 +34,12 @@ def in_buckets(entries: pa.Table | pa.RecordBatch, shards: int, round_: int) -> 
     exact = entries.filter(entries["copy_key"].is_valid())
     signed = entries.filter(entries["signature"].is_valid())
     bands = band_keys(signed["signature"].to_pylist())
-    keys = np.concatenate([np.fromiter(map(exact_key, exact["copy_key"].to_pylist()), np.uint64), bands.ravel()])
+    single = [*map(name_key, entries["url"].to_pylist()), *map(exact_key, exact["copy_key"].to_pylist())]
+    keys = np.concatenate([np.array(single, np.uint64), bands.ravel()])
     url_ids, page_shards = (
-        np.concatenate([exact[name].to_numpy(), signed[name].to_numpy().repeat(bands.shape[1])])
+        np.concatenate(
+            [entries[name].to_numpy(), exact[name].to_numpy(), signed[name].to_numpy().repeat(bands.shape[1])]
+        )
         for name in ("url_id", "shard")
     )
     columns = [prefix_of(keys), keys, url_ids, page_shards, owner_of(keys, shards), np.full(len(keys), round_)]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from roundcrawl.corpus.copies.drafts import stored_entries
 from roundcrawl.corpus.copies.matching import Neighbours
 from roundcrawl.corpus.copies.renames import find_dying_urls, find_renamed
+from roundcrawl.policy.copies.names import name_key
 from roundcrawl.policy.copies.standing import CatalogEntry, Standing, displaced_entries, place
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
@@ -48,18 +49,18 @@ class DuplicateResolver:
         """Give each draft its standing. `meetings` has all that the drafts were found to meet."""
         unplaced = [entry for entry in self.after.values() if entry.standing == Standing.UNPLACED]
         self._neighbours.learn(unplaced, self._vacated(), meetings)
-        self._place(unplaced, self._vacated())
+        self._place([*unplaced, *self._stranded_views()], self._vacated())
         self._hand_over_renamed()
 
     def _place(self, unplaced: list[CatalogEntry], vacated: list[CatalogEntry]) -> None:
         """When a kept page goes or moves, its copies are placed anew, and one of them may take its place."""
         while unplaced or vacated:
-            unplaced += self._copies_of(vacated)
+            unplaced = list({entry.url_id: entry for entry in [*unplaced, *self._copies_of(vacated)]}.values())
             near = {entry.url_id: entry for entry in [*self._near(unplaced), *self.after.values()]}
             rivals = [entry for entry in near.values() if entry.standing == Standing.KEPT]
             yielding = self._movable(displaced_entries(rivals, unplaced))
-            moved = {entry.url_id for entry in yielding}
-            staying = [entry for entry in rivals if entry.url_id not in moved]
+            moved = {entry.url_id for entry in [*unplaced, *yielding]}
+            staying = [entry for entry in near.values() if entry.url_id not in moved]
             were_kept = {entry.url_id for entry in self.before.values() if entry.standing == Standing.KEPT}
             self.after |= {entry.url_id: entry for entry in place([*unplaced, *yielding], staying, were_kept)}
             unplaced, vacated = [], [entry for entry in yielding if self.after[entry.url_id].standing != Standing.KEPT]
@@ -84,6 +85,17 @@ class DuplicateResolver:
         return [
             entry for entry in left if entry and entry.standing == Standing.KEPT and entry.url_id not in self._placed
         ]
+
+    def _stranded_views(self) -> list[CatalogEntry]:
+        """Return the files that followed a page to its original, where that page has now changed or gone."""
+        pages = [
+            entry
+            for key, entry in self.before.items()
+            if entry.copy_of and not entry.is_file and self.after.get(key, entry).copy_of != entry.copy_of
+        ]
+        followed = {(name_key(page.url), page.copy_of) for page in pages}
+        files = [entry for entry in self._near(pages) if entry.is_file and entry.url_id not in self._placed]
+        return [file for file in files if (name_key(file.url), file.copy_of) in followed]
 
     def _movable(self, kept: list[CatalogEntry]) -> list[CatalogEntry]:
         if len(self._shards) == len(self._round.shards):

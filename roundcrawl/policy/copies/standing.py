@@ -7,12 +7,16 @@ from enum import StrEnum
 from typing import Self
 
 from roundcrawl.model.records import Record
+from roundcrawl.policy.copies.names import SOURCES_FOLDER, name_key
 from roundcrawl.policy.copies.similarity import NEAR_COPY, band_keys, exact_key, similarity
 from roundcrawl.policy.copies.titles import titles_match
 from roundcrawl.web.urls import domain_of
 
 MOST_IN_BUCKET = 32  # caps the comparisons among pages that share a bucket only by their boilerplate
 _TEXTS_OF_A_STOCK_TITLE = 5  # a title on this many different texts of a host is generic
+# A file with a page's name is a view of it if the page has this share of its text. A report is no view of its abstract.
+_SHARE_IN_PAGE = 0.7
+_LEAST_MEASURABLE = 0.2  # with a lower similarity, the estimate of that share is mostly noise
 
 
 class Standing(StrEnum):
@@ -47,9 +51,14 @@ class CatalogEntry(Record):
     markdown_hash: int | None = None
     title: str | None = None
     text_hash: str | None = None
+    word_count: int | None = None
 
     def removed(self) -> Self:
         return self.replace(standing=Standing.REMOVED, copy_of=None, similarity=None, signature=None)
+
+    @property
+    def is_file(self) -> bool:
+        return "html" not in self.mime_type
 
     @property
     def clutter(self) -> tuple[int, int]:
@@ -66,7 +75,9 @@ class CatalogEntry(Record):
 def bucket_keys(entries: Iterable[CatalogEntry]) -> dict[int, list[int]]:
     """Return, by url_id, the keys of the buckets in which each entry's copies would be."""
     entries = list(entries)
-    keys = {entry.url_id: [exact_key(entry.copy_key)] if entry.copy_key else [] for entry in entries}
+    keys = {entry.url_id: [name_key(entry.url)] for entry in entries}
+    for entry in entries:
+        keys[entry.url_id] += [exact_key(entry.copy_key)] if entry.copy_key else []
     signed = {entry.url_id: entry.signature for entry in entries if entry.signature}
     for url_id, bands in zip(signed, band_keys(list(signed.values())).tolist(), strict=True):
         keys[url_id] += bands
@@ -74,33 +85,35 @@ def bucket_keys(entries: Iterable[CatalogEntry]) -> dict[int, list[int]]:
 
 
 def displaced_entries(kept: Iterable[CatalogEntry], unplaced: Sequence[CatalogEntry]) -> list[CatalogEntry]:
-    """Return the kept pages to compare again, since their canonical page or a copy with a plainer URL has come."""
+    """Return the kept pages to compare again, since their canonical page, their HTML or a plainer URL has come."""
     kept, arriving = list(kept), {entry.url for entry in unplaced}
-    cluttered = [entry for entry in kept if "?" in entry.url]
-    plainer: dict[tuple[str, int], list[CatalogEntry]] = defaultdict(list)
-    keys = bucket_keys([*cluttered, *unplaced]) if cluttered else {}
-    for entry in sorted(unplaced, key=lambda entry: entry.clutter) if cluttered else ():
+    may_yield = [entry for entry in kept if entry.is_file or "?" in entry.url]
+    arrivals: dict[int, list[CatalogEntry]] = defaultdict(list)
+    keys = bucket_keys([*may_yield, *unplaced]) if may_yield else {}
+    for entry in sorted(unplaced, key=lambda entry: (entry.is_file, entry.clutter)) if may_yield else ():
         for key in keys[entry.url_id]:
-            plainer[entry.host, key].append(entry)
+            arrivals[key].append(entry)
 
-    def has_plainer_copy(entry: CatalogEntry) -> bool:
-        near = (other for key in keys[entry.url_id] for other in plainer[entry.host, key][:MOST_IN_BUCKET])
-        return any(other.clutter < entry.clutter and _likeness(entry, other) >= NEAR_COPY for other in near)
+    def has_better_copy(entry: CatalogEntry) -> bool:
+        near = (other for key in keys[entry.url_id] for other in arrivals[key][:MOST_IN_BUCKET])
+        return any(_is_better(other, than=entry) and _is_copy(entry, other) for other in near)
 
-    return [
-        entry for entry in kept if entry.preferred_url in arriving or ("?" in entry.url and has_plainer_copy(entry))
-    ]
+    outdone = {entry.url_id for entry in may_yield if has_better_copy(entry)}
+    return [entry for entry in kept if entry.preferred_url in arriving or entry.url_id in outdone]
 
 
 def place(
-    unplaced: Sequence[CatalogEntry], kept: Sequence[CatalogEntry], were_kept: Collection[int]
+    unplaced: Sequence[CatalogEntry], settled: Sequence[CatalogEntry], were_kept: Collection[int]
 ) -> list[CatalogEntry]:
     """Make each of `unplaced` a copy of the most similar page that is kept, or else keep it.
 
-    The order decides which copy is kept: the one that rel=canonical prefers, the plainest URL, the one kept so far,
-    one with a title of its own, the shallowest.
-    A copy is always compared with the kept page itself, so a chain of small differences merges nothing.
+    The order decides which copy is kept: HTML before a file, the one that rel=canonical prefers, the plainest URL, the
+    one kept so far, one with a title of its own, the shallowest.
+    A copy is compared with the kept page itself, so a chain of small differences merges nothing. Only the view of a
+    page that is a copy follows that page to its original.
     """
+    kept = [entry for entry in settled if entry.standing == Standing.KEPT]
+    copies = {name_key(each.url): each for each in settled if each.standing == Standing.COPY and not each.is_file}
     keys = bucket_keys([*kept, *unplaced])
     buckets: dict[int, list[CatalogEntry]] = defaultdict(list)
     named = {entry.preferred_url for entry in unplaced}
@@ -114,6 +127,7 @@ def place(
 
     def precedence(entry: CatalogEntry) -> tuple[object, ...]:
         standing = (
+            entry.is_file,
             entry.url not in named,
             entry.clutter,
             entry.url_id not in were_kept,
@@ -127,9 +141,14 @@ def place(
     placed = []
     for entry in sorted(unplaced, key=precedence):
         near = {other.url: other for key in keys[entry.url_id] for other in buckets.get(key, ())}
-        score, best = max(((_likeness(entry, other), url) for url, other in near.items()), default=(0, None))
-        if score >= NEAR_COPY:
+        originals = [(_likeness(entry, other), url) for url, other in near.items() if _is_copy(entry, other)]
+        if entry.is_file and (page := copies.get(name_key(entry.url))) and page.copy_of and _is_view(entry, page):
+            originals.append((_likeness(entry, page), page.copy_of))
+        if originals:
+            score, best = max(originals)
             placed.append(entry.replace(standing=Standing.COPY, copy_of=best, similarity=score))
+            if not entry.is_file:
+                copies[name_key(entry.url)] = placed[-1]
         else:
             placed.append(keep(entry.replace(standing=Standing.KEPT, copy_of=None, similarity=None)))
     return placed
@@ -153,19 +172,45 @@ def event(
     return (None, None) if was_kept else ("upsert", "promoted")
 
 
+def _is_better(entry: CatalogEntry, than: CatalogEntry) -> bool:
+    return entry.is_file < than.is_file or (entry.host == than.host and entry.clutter < than.clutter)
+
+
+def _is_copy(entry: CatalogEntry, original: CatalogEntry) -> bool:
+    """A file may be a copy of an HTML page, but never the other way round."""
+    if entry.is_file == original.is_file:
+        if entry.fields_hash != original.fields_hash:  # two pages of a listing may differ in nothing but their records
+            return False
+    elif original.is_file:
+        return False
+    elif name_key(entry.url) == name_key(original.url) and _is_view(entry, original):
+        return True
+    return _likeness(entry, original) >= NEAR_COPY and not _are_different_things(entry, original)
+
+
+def _is_view(file: CatalogEntry, page: CatalogEntry) -> bool:
+    """Whether a file is only the source or the print view of the page whose name it has."""
+    if not file.word_count or page.word_count == 0:
+        return False
+    if SOURCES_FOLDER in file.url or file.text_hash == page.text_hash:
+        return True
+    score, page_words = _likeness(file, page), page.word_count or file.word_count
+    shared_words = score * (file.word_count + page_words) / (1 + score)  # by the definition of the Jaccard index
+    return score >= _LEAST_MEASURABLE and shared_words >= _SHARE_IN_PAGE * file.word_count
+
+
 def _likeness(one: CatalogEntry, other: CatalogEntry) -> float:
-    if one.fields_hash != other.fields_hash:  # two pages of a listing may differ in nothing but their records
-        return 0
     if one.copy_key and one.copy_key == other.copy_key:
         return 1
-    score = similarity(one.signature, other.signature) if one.signature and other.signature else 0
-    return 0 if score >= NEAR_COPY and _are_different_things(one, other) else score
+    return similarity(one.signature, other.signature) if one.signature and other.signature else 0
 
 
 def _are_different_things(one: CatalogEntry, other: CatalogEntry) -> bool:
     """Whether two similar pages have their own titles and facts, like job adverts that share an introduction."""
     if not one.title or not other.title or one.title == other.title or one.text_hash == other.text_hash:
         return False
-    if (one.canonical_url or one.url) == (other.canonical_url or other.url):
+    if one.copy_key == other.copy_key or (one.canonical_url or one.url) == (other.canonical_url or other.url):
         return False
-    return not titles_match(one.title, other.title, on_one_site=domain_of(one.host) == domain_of(other.host))
+    # A file's title lacks the site's name, as one on another site does.
+    on_one_site = domain_of(one.host) == domain_of(other.host) and one.is_file == other.is_file
+    return not titles_match(one.title, other.title, on_one_site=on_one_site)

@@ -37,8 +37,8 @@ PAGES = Table(
         Column("layout", "BLOB", "The hash, lengths, kind and level of each part. Format 2 may lack it.", since=2),
         Column(
             "part_details",
-            "STRUCT(part INTEGER, page INTEGER, code_lines INTEGER[][])[]",
-            "For each part that has them, its page number and the lines of its code blocks.",
+            "STRUCT(part INTEGER, page INTEGER, code_lines INTEGER[][], overflow INTEGER)[]",
+            "For each part that has them: its page, the lines of its code, and how much of it is on the next page.",
             since=3,
         ),
         Column(
@@ -125,6 +125,7 @@ CATALOG = Table(
         SIGNATURE,
         Column("title", "VARCHAR", "As in `pages`. Near copies with titles of their own are kept apart.", since=2),
         Column("text_hash", "VARCHAR", "A hash of the text alone.", since=2),
+        Column("word_count", "INTEGER", "As in `pages`.", since=3),
         CANONICAL_URL,
         DEPTH,
         MIME_TYPE,
@@ -155,7 +156,7 @@ DRAFTS = Table(
 )
 
 _IN_BUCKET = (
-    Column("key", "UBIGINT", "The bucket: an LSH band of the page's `signature`, or a hash of its `copy_key`."),
+    Column("key", "UBIGINT", "The bucket: an LSH band of the page's `signature`, or a hash of its `copy_key` or name."),
     URL_ID,
     Column("page_shard", "INTEGER", "The shard that owns the page."),
 )
@@ -268,6 +269,7 @@ CHUNKS = Table(
         Column("headings", "VARCHAR[][]", "The headings above each."),
         Column("anchors", "VARCHAR[]", "The fragment that leads to each, or an empty string."),
         Column("markdowns", "VARCHAR[]", "The Markdown of each."),
+        Column("pages", "INTEGER[]", "The page or slide that each starts on, or null.", since=3),
         SHARD,
         ROUND,
     ),

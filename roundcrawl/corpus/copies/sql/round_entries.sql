@@ -6,5 +6,5 @@ SELECT
     md5(concat(fields::VARCHAR, array_to_string([record.name || record.data FOR record IN records], ''))) AS fields_hash,
     copy_key, signature, canonical_url, depth, mime_type, extractor_version,
     if(has_rich_markdown, md5_number_lower(markdown), NULL) AS markdown_hash,
-    title, md5(text) AS text_hash
+    title, md5(text) AS text_hash, word_count
 FROM pages

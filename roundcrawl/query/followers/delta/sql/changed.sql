@@ -6,7 +6,7 @@ WITH pages AS NOT MATERIALIZED (
 ), entries AS MATERIALIZED (
     SELECT
         c.url_id, if(standing = 'kept', NULL, url) AS gone_url, page_round, first_seen_at, last_changed_at,
-        (sum(100 + coalesce(word_count, 0)) OVER (ORDER BY url) // $part_words)::INTEGER AS part
+        (sum(100 + coalesce(p.word_count, 0)) OVER (ORDER BY url) // $part_words)::INTEGER AS part
     FROM (FROM internal.catalog WHERE round > $after) c
     LEFT JOIN (SELECT url_id, round, word_count FROM pages) p ON p.url_id = c.url_id AND p.round = page_round
 ), kept AS (
