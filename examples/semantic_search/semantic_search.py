@@ -66,6 +66,9 @@ def update(db, store):
                     db.execute("INSERT INTO chunks VALUES (?, ?, ?, ?)", values)
                     embedded += 1
             db.execute("REPLACE INTO position VALUES (1, ?)", [changes[-1].cursor])
+    with db, roundcrawl.connect(store) as corpus:  # a chunk that has only moved to another page has no event
+        links = corpus.sql("SELECT link, chunk_id FROM chunks WHERE page IS NOT NULL").fetchall()
+        db.executemany("UPDATE chunks SET link = ?1 WHERE chunk_id = ?2 AND link <> ?1", links)
     return embedded
 
 

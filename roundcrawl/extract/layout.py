@@ -35,7 +35,7 @@ def columns_of(title: str | None, parts: Sequence[Part]) -> dict[str, Any]:
         "heading_anchors": [part.anchor for part in parts if part.level],
         "layout": pack_layout(title, parts),
         "part_details": [
-            {"part": number, "page": part.page, "code_lines": part.code_lines}
+            {"part": number, "page": part.page, "code_lines": part.code_lines, "overflow": part.overflow}
             for number, part in enumerate(parts)
             if part.page or part.code_lines
         ],
@@ -58,8 +58,10 @@ def parts_of(row: Mapping[str, Any]) -> list[Part]:
         in_text += text_length and text_length + len(SEPARATOR)
         in_markdown += markdown_length + len(SEPARATOR)
     for details in row["part_details"] or ():
-        code_lines = tuple(map(tuple, details["code_lines"]))
-        parts[details["part"]] = parts[details["part"]]._replace(page=details["page"], code_lines=code_lines)
+        number, code_lines = details["part"], tuple(map(tuple, details["code_lines"]))
+        parts[number] = parts[number]._replace(
+            page=details["page"], code_lines=code_lines, overflow=details["overflow"]
+        )
     return parts
 
 
@@ -74,7 +76,7 @@ def pack_layout(title: str | None, parts: Sequence[Part]) -> bytes:
     heading = next((part.text for part in parts if part.level == 1), "")
     places = [
         _PLACE.pack(_key(text or markdown), len(text), len(markdown), kind, level)
-        for text, markdown, kind, level, _, _, _ in parts
+        for text, markdown, kind, level, _, _, _, _ in parts
     ]
     return _TITLE.pack(_key(_DIGITS.sub("", f"{title}\n{heading}"))) + b"".join(places)
 

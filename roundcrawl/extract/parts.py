@@ -27,6 +27,7 @@ class Part(NamedTuple):
     anchor: str = ""  # the fragment that links to a heading
     page: int | None = None  # from 1, in a file that has pages or slides
     code_lines: tuple[tuple[int, int], ...] = ()  # each code block in `markdown`, as the bounds of a slice of its lines
+    overflow: int = 0  # how many characters at the end of `markdown` stand on the page after `page`
 
 
 class LeftOut(StrEnum):

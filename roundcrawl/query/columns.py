@@ -36,15 +36,16 @@ VIEWS = {
     ),
     "chunks": View(
         "One row for each chunk of a live document.",
-        "chunk_id doc_id url host position headings link markdown",
+        "chunk_id doc_id url host position headings link markdown page",
         (schema.CHUNKS,),
         _DOC_ID
         | _CHUNK_ID
         | {
             "position": "Its place in the document, from 0.",
             "headings": "The headings that it stands under, the outermost first, as plain text.",
-            "link": "The URL, with the fragment of the nearest of those headings that has an anchor.",
+            "link": "The URL, with `#page=N`, or else the anchor of the nearest of those headings that has one.",
             "markdown": "Its part of the document's Markdown. Part of a long table has the header again.",
+            "page": "The page of a PDF, or the slide, that it starts on, from 1. Null for other documents.",
         },
     ),
     "records": View(

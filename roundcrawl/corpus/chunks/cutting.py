@@ -3,13 +3,16 @@
 A section that fits is a chunk. A longer one keeps those chunks of its last version that are still there word for
 word, and only the text between them is packed anew. Packing from the top would let one added sentence move every
 later cut.
+
+In a file with pages, every section is treated in that way, and each page is packed by itself. So a new chunk lies on
+the page that it cites, while one that a new edition has pushed over the end of a page stays as it was.
 """
 
 import hashlib
 from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from roundcrawl.corpus.chunks.pieces import split_pieces
 from roundcrawl.corpus.chunks.sections import Section, split_sections
@@ -23,13 +26,13 @@ _Run = tuple[Piece, int]  # the first piece of a chunk, and the offset at which 
 
 @dataclass(frozen=True)
 class Chunk:
-    """A piece of a document's Markdown, for an index. Two chunks are equal if their stored values are."""
+    """A piece of a document's Markdown, for an index. One that has only moved to another page stays equal."""
 
     chunk_id: str
     headings: tuple[str, ...]
     anchor: str
     markdown: str
-    page: int | None = field(default=None, compare=False)  # that of the part that it starts in; not stored
+    page: int | None = field(default=None, compare=False)  # the one that it starts on; it takes the place of an anchor
 
 
 def cut(url: str, parts: Sequence[Part], limit: int, earlier: Iterable[str] = ()) -> list[Chunk]:
@@ -38,12 +41,13 @@ def cut(url: str, parts: Sequence[Part], limit: int, earlier: Iterable[str] = ()
     chunks, seen = [], dict[str, int]()
     for section in split_sections(parts):
         markdown = section.markdown
-        runs = [(Piece(0, len(markdown)), len(markdown))] if len(markdown) <= limit else _runs(section, limit, known)
-        for (first, end), page in zip(runs, section.pages_at([first.start for first, _ in runs]), strict=True):
+        is_whole = len(markdown) <= limit and not any(part.page for part in section.parts)
+        for first, end in [(Piece(0, len(markdown)), len(markdown))] if is_whole else _runs(section, limit, known):
             if (text := first.text_to(end, markdown)).strip():
                 repeats = seen[text] = seen.get(text, -1) + 1
                 chunk_id = hashlib.sha256(f"{url}\0{repeats}\0{text}".encode()).hexdigest()[:32]
-                chunks.append(Chunk(chunk_id, section.headings, section.anchor, text, page))
+                page = section.page_at(first.start)
+                chunks.append(Chunk(chunk_id, section.headings, "" if page else section.anchor, text, page))
     return chunks
 
 
@@ -73,7 +77,7 @@ class _EarlierChunks:
 
 
 def _runs(section: Section, limit: int, earlier: _EarlierChunks) -> list[_Run]:
-    pieces = split_pieces(section.mask_code(), limit)
+    pieces = split_pieces(section, limit)
     ends = {piece.end for piece in pieces}
     runs: list[_Run] = []
     loose: list[Piece] = []
@@ -82,11 +86,16 @@ def _runs(section: Section, limit: int, earlier: _EarlierChunks) -> list[_Run]:
         if piece.start < done:
             continue
         if earlier.texts and (end := earlier.end_of_one_at(piece, section.markdown, ends)):
-            runs += [*_pack(loose, limit), (piece, end)]
+            runs += [*_pack_by_page(section, loose, limit), (piece, end)]
             loose, done = [], end
         else:
             loose.append(piece)
-    return runs + _pack(loose, limit)
+    return runs + _pack_by_page(section, loose, limit)
+
+
+def _pack_by_page(section: Section, pieces: Sequence[Piece], limit: int) -> list[_Run]:
+    pages = groupby(pieces, lambda piece: section.page_at(piece.start))
+    return [run for _, own in pages for run in _pack(list(own), limit)]
 
 
 def _pack(pieces: Sequence[Piece], limit: int) -> list[_Run]:

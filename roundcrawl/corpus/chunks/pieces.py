@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import chain
 
-from roundcrawl.corpus.chunks.sections import CODE
+from roundcrawl.corpus.chunks.sections import CODE, Section
 from roundcrawl.corpus.chunks.spans import JOINED, mask_spans
 from roundcrawl.corpus.chunks.starts import Piece, needs_escape, with_context
 
@@ -24,13 +24,13 @@ _OPENING = re.compile(r"(?m:^)(?:[ >]|- |\d+\. |#{1,6} )*(?:[-+]|\*+|=+[ \t]*|\d
 _JOINERS = "\u200c\u200d"
 
 
-def split_pieces(masked: str, limit: int) -> list[Piece]:
-    """Split a section whose code is masked. Only code, a link, an image or a table row is longer than `limit`."""
-    masked = mask_spans(masked, limit)
+def split_pieces(section: Section, limit: int) -> list[Piece]:
+    """Split a section into blocks or less. Only code, a link, an image or a table row is longer than `limit`."""
+    masked = mask_spans(section.mask_code(), limit)
     found: list[Piece] = []
-    for piece in reversed(list(with_context(_split(masked, 0, len(masked), limit, 0), masked))):
+    for piece in reversed(list(with_context(_split_between(masked, 0, len(masked), limit, 0), masked))):
         fits = found and piece.length_to(found[-1].end) <= limit
-        if fits and _leads_in(masked, piece):
+        if fits and _leads_in(masked, piece) and section.page_at(piece.start) == section.page_at(found[-1].start):
             piece = piece._replace(end=found.pop().end)
         found.append(piece)
     return found[::-1]
@@ -51,13 +51,17 @@ def _split(masked: str, start: int, end: int, limit: int, level: int) -> Iterato
     is_whole = is_one_line and (masked[end - 1] == CODE or _TABLE_ROW.match(masked, start))
     if is_whole or _fits(masked, start, end, limit):
         yield Piece(start, end)
-    elif level and (header := _TABLE_HEADER.match(masked, start, end)) and _is_all_rows(masked[start:end]):
+    elif (header := _TABLE_HEADER.match(masked, start, end)) and _is_all_rows(masked[start:end]):
         yield from _rows(masked, header, end, limit)
     elif level == len(_SEPARATORS):
         yield from _runs_of_letters(masked, start, end, limit)
     else:
-        for first, last in _between(_SEPARATORS[level], masked, start, end):
-            yield from _split(masked, first, last, limit, level + 1)
+        yield from _split_between(masked, start, end, limit, level)
+
+
+def _split_between(masked: str, start: int, end: int, limit: int, level: int) -> Iterator[Piece]:
+    for first, last in _between(_SEPARATORS[level], masked, start, end):
+        yield from _split(masked, first, last, limit, level + 1)
 
 
 def _between(separator: re.Pattern[str], masked: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -4,6 +4,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
 import pyarrow as pa
@@ -50,8 +51,9 @@ def save_chunks(db: Database, catalog: Relation, tables: Snapshot, round_: int) 
             for row in batch.to_pylist():
                 row["shard"] = shards[row["url_id"]]
                 before, after = _chunks_of(row), _cut(row, limit)
-                if before != after or (after and row["chunk_characters"] != limit):
-                    rows.append(row | _columns_of(after) | {"chunk_characters": limit})
+                columns = _columns_of(after)
+                if columns != _columns_of(before) or (after and row["chunk_characters"] != limit):
+                    rows.append(row | columns | {"chunk_characters": limit})
                 if any((difference := _difference(before, after)).values()):
                     events.append({name: row[name] for name in ("url_id", "url", "host", "shard")} | difference)
             yield from to_arrow(CHUNKS, rows, fetched_at=time.time(), round=round_).to_batches()
@@ -90,7 +92,8 @@ def _cut(row: dict[str, Any], limit: int) -> list[Chunk]:
 def _chunks_of(row: dict[str, Any]) -> list[Chunk]:
     if not row["chunk_ids"]:
         return []
-    return list(map(Chunk, row["chunk_ids"], map(tuple, row["headings"]), row["anchors"], row["markdowns"]))
+    pages = row["pages"] or repeat(None)
+    return list(map(Chunk, row["chunk_ids"], map(tuple, row["headings"]), row["anchors"], row["markdowns"], pages))
 
 
 def _columns_of(chunks: Sequence[Chunk]) -> dict[str, list[Any]]:
@@ -99,11 +102,12 @@ def _columns_of(chunks: Sequence[Chunk]) -> dict[str, list[Any]]:
         "headings": [chunk.headings for chunk in chunks],
         "anchors": [chunk.anchor for chunk in chunks],
         "markdowns": [chunk.markdown for chunk in chunks],
+        "pages": [chunk.page for chunk in chunks],
     }
 
 
 def _difference(before: Sequence[Chunk], after: Sequence[Chunk]) -> dict[str, list[str]]:
-    """A chunk that now stands under other headings keeps its id, and is sent again."""
+    """A chunk that now stands under other headings keeps its id, and is sent again. One that only moved is not."""
     same, staying = set(before), {chunk.chunk_id for chunk in after}
     return {
         "deletes": [chunk.chunk_id for chunk in before if chunk.chunk_id not in staying],

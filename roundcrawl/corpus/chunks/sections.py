@@ -21,15 +21,17 @@ class Section(NamedTuple):
     anchor: str  # that of the nearest of them that has one, percent-encoded
     markdown: str
     parts: Sequence[Part]
+    ends: Sequence[int]  # for each part, the offset at which the next one starts
 
     def mask_code(self) -> str:
         """Return the Markdown with each character of a code block replaced by CODE."""
         return SEPARATOR.join(map(_mask_code, self.parts)).strip("\n")
 
-    def pages_at(self, offsets: Sequence[int]) -> list[int | None]:
-        """Return the page of the part that each offset in the Markdown lies in."""
-        ends = list(accumulate(len(part.markdown) + len(SEPARATOR) for part in self.parts))
-        return [self.parts[bisect_right(ends, offset)].page for offset in offsets]
+    def page_at(self, offset: int) -> int | None:
+        """Return the page that an offset in the Markdown lies on."""
+        number = bisect_right(self.ends, offset)
+        part = self.parts[number]
+        return part.page and part.page + (offset >= self.ends[number] - len(SEPARATOR) - part.overflow)
 
 
 def split_sections(parts: Sequence[Part]) -> Iterator[Section]:
@@ -44,8 +46,11 @@ def split_sections(parts: Sequence[Part]) -> Iterator[Section]:
             levels[above:] = [heading.level]
             anchors[above + 1 :] = [quote(heading.anchor, _SAFE_IN_FRAGMENT) or anchors[above]]
             names = (*names[:above], heading.text[:_LONGEST_HEADING].strip())
-        if (markdown := markdown_of(parts[start:end]).strip("\n")).strip():
-            yield Section(names, anchors[-1], markdown, parts[start:end])
+        own = parts[start:end]
+        if (markdown := markdown_of(own)).strip():
+            stripped = len(markdown) - len(markdown.lstrip("\n"))
+            ends = [offset - stripped for offset in accumulate(len(part.markdown) + len(SEPARATOR) for part in own)]
+            yield Section(names, anchors[-1], markdown.strip("\n"), own, ends)
 
 
 def _mask_code(part: Part) -> str:

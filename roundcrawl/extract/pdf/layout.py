@@ -42,6 +42,7 @@ class Block:
     text: str = ""
     level: int = 0  # of a heading, from 1
     marker: str = ""  # of an item, unless that is a bullet
+    overflow: str = ""  # the end of its text, where that stands on the next page
     rows: list[list[str]] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)  # those that it is known to be made of
 

@@ -176,6 +176,8 @@ def join_blocks(blocks: Iterable[Block]) -> list[Block]:
             else:
                 start.text += block.text if _UNSPACED.match(start.text[-1]) else " " + block.text
             start.lines += block.lines
+            if block.page > start.page:
+                start.overflow += " " + block.text
         else:
             joined.append(block)
     return joined

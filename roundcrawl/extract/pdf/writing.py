@@ -20,9 +20,12 @@ def write_parts(blocks: Sequence[Block], vocabulary: Vocabulary) -> Iterator[Par
     """Yield a part for each block, and one for each list on a page."""
     for (kind, page), run in groupby(blocks, lambda block: (block.kind, block.page)):
         if kind is Kind.ITEM:
-            yield _write_list(list(run), vocabulary)._replace(page=page)
+            items = list(run)
+            written = [(_write_list(items, vocabulary), items[-1])]
         else:
-            yield from (_write_block(block, vocabulary)._replace(page=page) for block in run)
+            written = [(_write_block(block, vocabulary), block) for block in run]
+        for part, last in written:
+            yield part._replace(page=page, overflow=len(escape(vocabulary.mend(last.overflow))))
 
 
 def _write_block(block: Block, vocabulary: Vocabulary) -> Part:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from itertools import zip_longest
 
 from roundcrawl.query.feed.reading import Row, read_feed, sql
 from roundcrawl.store.store import Store
@@ -24,6 +25,7 @@ class ChunkChange:
     headings: list[str] | None = None
     link: str | None = None
     markdown: str | None = None
+    page: int | None = None  # as of this event: a chunk that only moves to another page gets no new one
 
 
 def chunk_changes(store: Store, after: str | None = None) -> Iterator[ChunkChange]:
@@ -38,10 +40,15 @@ def _expand(row: Row, versions: list[Row]) -> Iterator[ChunkChange]:
     """Turn a document's row, which lists the ids of its chunks, into one event for each chunk."""
     start, deletes, upserts = row.pop("cursor"), row.pop("deletes"), row.pop("upserts")
     contents = {
-        chunk_id: {"headings": headings, "link": f"{row['url']}#{anchor}" if anchor else row["url"], "markdown": text}
+        chunk_id: {"headings": headings, "link": _link(row["url"], anchor, page), "markdown": text, "page": page}
         for version in versions
-        for chunk_id, headings, anchor, text in zip(*version.values(), strict=True)
+        for chunk_id, headings, anchor, text, page in zip_longest(*(column or () for column in version.values()))
     }
     for number, chunk_id in enumerate([*deletes, *upserts]):
         op, content = ("delete", {}) if number < len(deletes) else ("upsert", contents.get(chunk_id, {}))
         yield ChunkChange(f"{start}-{number:06x}", op, chunk_id, **row, **content)
+
+
+def _link(url: str, anchor: str, page: int | None) -> str:
+    fragment = f"page={page}" if page else anchor
+    return f"{url}#{fragment}" if fragment else url

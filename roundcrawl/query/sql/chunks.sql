@@ -1,11 +1,12 @@
 WITH latest AS (
     SELECT
         url, host, unnest(chunk_ids) AS chunk_id, unnest(range(len(chunk_ids)))::INTEGER AS position,
-        unnest(headings) AS headings, unnest(anchors) AS anchor, unnest(markdowns) AS markdown
+        unnest(headings) AS headings, unnest(anchors) AS anchor, unnest(markdowns) AS markdown,
+        unnest(pages) AS page
     FROM internal.chunks
     SEMI JOIN (SELECT url_id, max(round) AS round FROM internal.chunks GROUP BY url_id) USING (url_id, round)
 )
 SELECT
-    chunk_id, md5(url) AS doc_id, url, host, position, headings, if(anchor = '', url, url || '#' || anchor) AS link,
-    markdown
+    chunk_id, md5(url) AS doc_id, url, host, position, headings,
+    concat_ws('#', url, coalesce('page=' || page, nullif(anchor, ''))) AS link, markdown, page
 FROM latest

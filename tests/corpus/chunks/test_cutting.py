@@ -40,15 +40,36 @@ def test_each_section_has_its_trail_and_the_nearest_anchor():
     assert texts("", 100) == []
 
 
-def test_a_chunk_has_the_page_of_the_part_that_it_starts_in():
-    pages = ["# Tides\n\nHigh at six.", "Low at noon, or near it. High again by six.", "Calm.\n\n## Winds", "West."]
+def paged(pages):
     parts = [part._replace(page=number) for number, page in enumerate(pages, 1) for part in parse_markdown(page)]
-    assert [(chunk.markdown, chunk.page) for chunk in cut(URL, parts_of(columns_of(None, parts)), 26)] == [
+    return parts_of(columns_of(None, parts))
+
+
+def test_a_chunk_lies_on_the_page_that_it_cites():
+    pages = ["# Tides\n\nHigh at six.", "Low at noon, or near it. High again by six.", "Calm.\n\n## Winds", "West."]
+    assert [(chunk.markdown, chunk.page) for chunk in cut(URL, paged(pages), 26)] == [
         ("# Tides\n\nHigh at six.", 1),
         ("Low at noon, or near it.", 2),
-        ("High again by six.\n\nCalm.", 2),
-        ("## Winds\n\nWest.", 3),
+        ("High again by six.", 2),
+        ("Calm.", 3),
+        ("## Winds", 3),
+        ("West.", 4),
     ]
+    bare = [f"Only this is on page {number}." for number in range(1, 200)]
+    assert [(chunk.page, chunk.markdown) for chunk in cut(URL, paged(bare), 2000)] == list(enumerate(bare, 1))
+
+
+def test_text_that_flows_on_to_later_pages_keeps_its_chunks():
+    def edition(paragraphs):
+        return paged("\n\n".join(paragraphs[start : start + 5]) for start in range(0, len(paragraphs), 5))
+
+    paragraphs = [f"Paragraph {number} of the manual." for number in range(200)]
+    before = cut(URL, edition(paragraphs), 2000)
+    paragraphs[12:12] = [f"Addition {number}." for number in range(7)]
+    after = cut(URL, edition(paragraphs), 2000, [chunk.markdown for chunk in before])
+    assert [chunk.page for chunk in set(before) - set(after)] == [3]
+    assert {chunk.page for chunk in set(after) - set(before)} == {3, 4, 5}
+    assert all(chunk.page == paragraphs.index(chunk.markdown.split("\n")[0]) // 5 + 1 for chunk in after)
 
 
 def test_an_id_follows_the_content_and_is_unique():
