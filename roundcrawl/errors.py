@@ -22,6 +22,13 @@ class InputError(CrawlError):
     """A flag, setting, seed or query is wrong."""
 
 
+class LockedFileError(CrawlError):
+    """A file opens only with a password or a key."""
+
+    def __init__(self, message: str = "the file is locked: ask its publisher for a copy without a password") -> None:
+        super().__init__(message)
+
+
 class StoreError(CrawlError):
     """The store cannot be read or written."""
 

@@ -12,19 +12,20 @@ from crawl_cli.output.formats import to_json
 from crawl_cli.output.terminal import say, use_utf8
 from crawl_cli.stores import store_of
 from roundcrawl.errors import CrawlError, InputError
-from roundcrawl.extract.parsing import PageParser
+from roundcrawl.extract.parsing import PageParser, ParsedPage
 from roundcrawl.extract.records import Page
 from roundcrawl.fetch.preview import parse_one, previewing
 from roundcrawl.model.wording import counted, printable
 from roundcrawl.operate.preflight import check_extraction
 from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.store.store import Store
-from roundcrawl.web.mime import sniff, type_by_name
+from roundcrawl.web.mime import OFFICE_TYPES, sniff, type_by_extension, type_by_name
 from roundcrawl.web.seeds.url import seed_url
 from roundcrawl.web.urls import has_scheme, host_of
 
 _SHOWN_CHARACTERS = 100
-_PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".txt", ".pdf")
+_PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".txt", ".csv")
+_FILE_TYPES = {"application/pdf", *OFFICE_TYPES}
 _AS_THEY_ARE = ("title", "text", "markdown", "language", "description", "published_at", "fields", "details", "noindex")
 
 
@@ -49,7 +50,7 @@ def _file_or_url(name: str) -> Path | str:
         return Path(name)
     is_file_name = name.startswith((".", "/", "~")) or (
         not has_scheme(name)
-        and name.lower().endswith(_PAGE_SUFFIXES)
+        and (name.lower().endswith(_PAGE_SUFFIXES) or type_by_extension(f"file:///{name}") in _FILE_TYPES)
         and ("/" not in name or "." not in name.split("/")[0])
     )
     if is_file_name or not (url := seed_url(name)):
@@ -69,9 +70,10 @@ async def _show_all(
                 say(f"roundcrawl: {given}: {error}")
                 failures += 1
                 continue
-            extractor = page.details.get("extractor") or parsing.options(host_of(url)).extractor
+            kind = parsing.extractors.kind_of(page.mime_type)
+            of_html = page.details.get("extractor") or parsing.options(host_of(url)).extractor
             if as_json:
-                print(to_json(_as_record(url, page, extractor)), flush=True)
+                print(to_json(_as_record(url, page, kind if kind and kind != "html" else of_html)), flush=True)
             else:
                 print(
                     "\n".join("\t".join(map(printable, line.split("\t"))) for line in page.markdown.split("\n")),
@@ -81,7 +83,7 @@ async def _show_all(
     return int(failures > 0)
 
 
-async def _read(parsing: PageParser, path: Path, saved_from: str | None) -> tuple[str, Page]:
+async def _read(parsing: PageParser, path: Path, saved_from: str | None) -> tuple[str, ParsedPage]:
     try:
         body = path.read_bytes()
     except OSError as error:
@@ -116,6 +118,8 @@ def _remarks(url: str, page: Page) -> Iterator[str]:
     yield from (
         f"The rule {rule} matches nothing on this page." for rule, found in page.rule_matches.items() if not found
     )
+    if note := page.details.get("incomplete"):
+        yield f"The file was not read in full: {note}."
     if failure := page.details.get("extractor_failure"):
         yield f"The text is from {page.details['extractor']}, which stepped in ({failure})."
     if mark := page.details.get("stand_in"):

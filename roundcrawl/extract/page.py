@@ -53,7 +53,8 @@ def build_page(source: Source, content: Content) -> Page:
         link_follows=[False] * len(links.urls) if directives.nofollow else links.follows,
         links_cut=links.cut,
         content_hash=_content_hash(title, text, source),
-        signature=None if content.is_boilerplate else signature(text),
+        # The text of a file that was read in part does not show whether the rest is like another's.
+        signature=None if content.is_boilerplate or "incomplete" in content.details else signature(text),
         markdown=markdown,
         takes_template=content.takes_template and bool(content.parts),
         has_rich_markdown=content.has_rich_markdown,

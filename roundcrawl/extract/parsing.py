@@ -97,8 +97,9 @@ class PageParser:
         page = await self.pool.parse_page(Source(url, body, mime_type, headers, options, is_rendered))
         if isinstance(page, ParseFailure):
             return page
-        is_html = "html" in mime_type
-        mark = mark_of(url, page.title, page.text, page.word_count, body, len(page.link_urls)) if is_html else None
+        is_html, mark = "html" in mime_type, None
+        if is_html or mime_type in ("text/plain", "text/markdown"):  # in which servers word their errors too
+            mark = mark_of(url, page.title, page.text, page.word_count, body if is_html else b"", len(page.link_urls))
         if mark:
             page.details["stand_in"] = f"{mark.reason}: {mark.detail}"
         version = self.extractors.version(mime_type, options)

@@ -133,5 +133,5 @@ class Page:
 class ParseFailure:
     """Why a response could not be parsed."""
 
-    reason: Literal["parse_timeout", "parse_memory", "parse_error"]
+    reason: Literal["parse_timeout", "parse_memory", "parse_error", "locked"]
     detail: str

@@ -26,6 +26,7 @@ _BUILT_IN: dict[str, type[Extractor]] = {
     "images": ImageExtractor,
     "media": MediaExtractor,
 }
+_EXTRAS = ("images", "media")  # the kinds whose library may not be installed
 
 
 class Extractors:
@@ -33,12 +34,14 @@ class Extractors:
 
     def __init__(self, content: Iterable[str]) -> None:
         self._extractors: dict[str, Extractor] = {}
-        self._versions: dict[str, str] = {}
+        self._versions: dict[str, str] = {}  # a library's is slow to look up, so that waits for its first body
         self._kinds: dict[str, str] = {}
         for name in sorted(content, key=lambda name: name not in _BUILT_IN):
-            extractor, version = _load_built_in(name) if name in _BUILT_IN else _load_plugin(name)
+            if name in _BUILT_IN:
+                extractor = _load_built_in(name)
+            else:
+                extractor, self._versions[name] = _load_plugin(name)
             self._extractors[name] = extractor
-            self._versions[name] = f"{_REVISION} {name}/{version}"
             self._kinds.update({mime_type.lower(): name for mime_type in extractor.mime_types})
 
     def kind_of(self, mime_type: str) -> str | None:
@@ -53,14 +56,17 @@ class Extractors:
         kind = self.kind_of(mime_type)
         if kind is None:
             return f"{_REVISION} none"
-        version = f"{self._versions[kind]} {_options_version(options, kind == 'html')}"
+        if kind not in self._versions:
+            self._versions[kind] = self._extractors[kind].version
+        version = f"{_REVISION} {kind}/{self._versions[kind]} {_options_version(options, kind == 'html')}"
         return f"{version} {describe_engine(options.ocr_languages)}" if options.ocr and kind == "pdf" else version
 
 
 @cache
 def _options_version(options: Options, is_html: bool) -> str:
+    fields = sorted(options.fields) if is_html else []
     html_rules = (options.keep, options.drop, options.records) if is_html else ()
-    settings = (options.agent.lower(), sorted(options.fields), options.chunk_characters, *html_rules)
+    settings = (options.agent.lower(), fields, options.chunk_characters, *html_rules)
     digest = hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
     if not is_html:
         return digest
@@ -70,12 +76,14 @@ def _options_version(options: Options, is_html: bool) -> str:
     return f"{options.extractor}/{metadata.version(library)} {digest}"
 
 
-def _load_built_in(name: str) -> tuple[Extractor, str]:
+def _load_built_in(name: str) -> Extractor:
     extractor = _BUILT_IN[name]()
     try:
-        return extractor, extractor.version
+        if name in _EXTRAS:
+            _ = extractor.version
     except metadata.PackageNotFoundError as missing:
         raise InputError(f'content "{name}" needs {missing.name}: pip install "roundcrawl[{name}]"') from None
+    return extractor
 
 
 def _load_plugin(name: str) -> tuple[Extractor, str]:

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from roundcrawl.errors import CrawlError
-from roundcrawl.extract.parsing import PageParser
-from roundcrawl.extract.records import Page, ParseFailure
+from roundcrawl.extract.parsing import PageParser, ParsedPage
+from roundcrawl.extract.records import ParseFailure
 from roundcrawl.fetch.gate import location
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.hosts import Hosts
@@ -48,7 +48,7 @@ class PreviewFetcher:
         self._hosts, self._parsing = hosts, parsing
         self._asking, self._admission, self._controls = asking, admission, controls
 
-    async def page(self, url: str) -> tuple[str, Page]:
+    async def page(self, url: str) -> tuple[str, ParsedPage]:
         """The page that `url` leads to, and its URL. CrawlError says why there is none."""
         for _ in range(_MOST_REDIRECTS + 1):
             answer = await self._ask(url)
@@ -113,7 +113,7 @@ async def previewing(store: Store, parsing: PageParser, urls: Sequence[str]) -> 
 
 async def parse_one(
     parsing: PageParser, url: str, body: bytes, mime_type: str, headers: tuple[tuple[str, str], ...] = ()
-) -> Page:
+) -> ParsedPage:
     """Make a page as a crawl would, with the list of what was left out. CrawlError says why there is none."""
     if parsing.extractors.kind_of(mime_type) is None:
         raise CrawlError(f"it is {mime_type}, which the setting `content` leaves out")

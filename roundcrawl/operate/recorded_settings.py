@@ -12,6 +12,7 @@ from roundcrawl.settings.loading import overridden_keys, read_settings, settings
 from roundcrawl.settings.loosening import PACE_KEYS, RETENTION_KEYS, with_pace_no_looser
 from roundcrawl.settings.record import (
     EVERY_KEY,
+    STORES_OWN_KEYS,
     RecalledSettings,
     SettingsFile,
     SettingsRecord,
@@ -112,9 +113,9 @@ def _source(file: Path, given: dict[str, Any], location: str) -> SettingsFile:
 def _kept_from(record: SettingsRecord, *, is_named: bool) -> dict[str, Any]:
     """Return the recorded values that stay in force if a file leaves them out.
 
-    Another extractor changes every document, and a shorter retention deletes, so neither may happen by omission.
+    Another extractor or content changes the corpus, and a shorter retention deletes, so none may happen by omission.
     """
-    kept = {"extractor": record.values.get("extractor", "trafilatura")}
+    kept = {key: record.values[key] for key in STORES_OWN_KEYS if key in record.values}
     for key in () if is_named else RETENTION_KEYS:
         if isinstance(value := record.values.get(key), int | float) and value > Settings.model_fields[key].default:
             kept[key] = value

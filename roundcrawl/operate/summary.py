@@ -15,6 +15,7 @@ from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.model.wording import HowTo, counted, printable, when
 from roundcrawl.query.connection import execute_query, querying
 from roundcrawl.query.dead_ends import dead_end_advice
+from roundcrawl.query.files import content_advice, incomplete_files, incomplete_lines
 from roundcrawl.query.held import HeldHost, held_hosts, held_lines
 from roundcrawl.query.site_rules import broken_rules, unmatched_selectors
 from roundcrawl.query.waste import waste_advice
@@ -69,6 +70,7 @@ def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
         held = held_hosts(connection, store.settings.hold_days)
         blocked = _behind_blocks(connection, controls, now)
         left_out = list(_about_left_out(connection, documents))
+        files = [*_about_incomplete(connection), *content_advice(connection, store.settings)]
         has_ended = outcome is Outcome.NOTHING_IS_DUE
         dead_ends = list(dead_end_advice(connection, store.settings, blocked)) if has_ended else []
         waste = list(waste_advice(connection, store.settings))
@@ -83,6 +85,7 @@ def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
         first_line,
         *(_about_failures(work.progress) if work else ()),
         *left_out,
+        *files,
         *_about_held(held, how_to),
         *_about_blocked(blocked, how_to),
         *_about_records(store),
@@ -142,6 +145,12 @@ def _about_left_out(connection: DuckDBPyConnection, documents: int) -> Iterator[
         yield "URLs without a page:" if documents else "Nothing was stored, because:"
     for reason, count, example in left_out:
         yield from (f"  {count:>6,}  {MEANINGS[Reason(reason)]}", f"          {example[:300]}")
+
+
+def _about_incomplete(connection: DuckDBPyConnection) -> Iterator[str]:
+    if found := incomplete_files(connection):
+        yield "Files that were not read in full:"
+        yield from (f"  {line}" for line in incomplete_lines(found))
 
 
 def _about_held(held: list[HeldHost], how_to: HowTo) -> Iterator[str]:

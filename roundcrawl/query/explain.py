@@ -24,8 +24,8 @@ from roundcrawl.web.urls import has_scheme, host_of, normalize, origin_of, targe
 UNSEEN = "unseen"
 _LONGEST_PATH = 50
 _ENTRY = "SELECT standing, copy_of, similarity, page_round FROM internal.catalog WHERE url_id = ?::UBIGINT"
-_DOCUMENT = """SELECT md5(url) AS doc_id, title, word_count, fetched_at FROM internal.pages
-    WHERE url_id = ?::UBIGINT AND round = ?"""
+_DOCUMENT = """SELECT md5(url) AS doc_id, title, word_count, fetched_at, details['incomplete'] AS incomplete
+    FROM internal.pages WHERE url_id = ?::UBIGINT AND round = ?"""
 _ORIGINS = "FROM (SELECT unnest(origins, recursive := true) FROM internal.hosts WHERE host = ?)"
 _NOFOLLOW_SOURCES = "SELECT source_url FROM links WHERE kind = 'nofollow' AND target_url = ? ORDER BY 1 LIMIT 10"
 _FETCHES = """SELECT started_at, method, status, error, detail, duration_ms, wire_bytes, round FROM fetches

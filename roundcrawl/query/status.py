@@ -10,6 +10,7 @@ from roundcrawl.model.controls import Action, covers
 from roundcrawl.model.failures import HAS_FAILED, OUTCOME
 from roundcrawl.query.connection import first_row, querying, stream_rows
 from roundcrawl.query.controls import Order, as_order, orders_in_force, posted_controls
+from roundcrawl.query.files import IncompleteFiles, incomplete_files
 from roundcrawl.query.held import HeldHost, held_hosts
 from roundcrawl.query.open_round import CrawlProgress, RoundProgress, read_open_round
 from roundcrawl.query.site_rules import broken_rules
@@ -37,6 +38,7 @@ class Status:
     progress: CrawlProgress | None  # while a crawl runs
     documents: int
     copies: int
+    incomplete_files: list[IncompleteFiles]
     urls: dict[str, int]  # of pages, by state
     reasons: dict[str, int]
     due: int
@@ -81,6 +83,7 @@ def status(store: Store, typed_host: str | None = None) -> Status:
             progress=progress,
             documents=counts["standings"].get("kept", 0),
             copies=counts["standings"].get("copy", 0),
+            incomplete_files=incomplete_files(connection, host),
             urls=counts["urls"],
             reasons=counts["reasons"],
             errors=counts["errors"],

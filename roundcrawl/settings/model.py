@@ -15,8 +15,10 @@ from roundcrawl.settings.sensitivity import Sensitivity, flags_of
 from roundcrawl.web.urls import domain_of, host_of, matches_wildcard, twin_url, twins
 
 MAX_SHARDS = 999  # partition keys have three digits
-DEFAULT_MEGABYTES = {"html": 10, "text": 30, "office": 100, "pdf": 50, "images": 20, "media": 100}
+DEFAULT_MEGABYTES = {"html": 10, "text": 30, "office": 200, "pdf": 200, "images": 20, "media": 100}
 PLUGIN_MEGABYTES = 20
+DEFAULT_CONTENT = ["html", "pdf", "office", "text"]
+HTML_ALONE = ["html"]  # the `content` of formats 1 and 2, where no other was named
 CHUNK_CHARACTERS = 2000
 
 
@@ -159,10 +161,10 @@ class Settings(BaseModel):
     """Requests in flight in one process. Fewer are used if the limit on open files is too low."""
     schemes: list[str] = Field(default=["http", "https"], min_length=1)
     """URL schemes to fetch: `http`, `https`, `ftp` or a plugin's."""
-    content: list[str] = Field(default=["html"], min_length=1)
-    """What to keep: `html`, `text`, `pdf`, `images`, `media` or a plugin's name."""
+    content: list[str] = Field(default=DEFAULT_CONTENT, min_length=1)
+    """What to keep: `html`, `pdf`, `office`, `text`, `images`, `media` or a plugin's name. A store keeps its own."""
     max_megabytes: dict[str, values.Positive] = {}
-    """Body limits by kind of content. Defaults: html and text 10, pdf 50, media 100, any other 20."""
+    """Body limits by kind of content. Defaults: html 10, text 30, pdf and office 200, media 100, any other 20."""
     ocr: bool = False
     """Read the scanned pages of PDF files. It needs the program `tesseract`."""
     ocr_languages: list[str] = []

@@ -15,6 +15,7 @@ from roundcrawl.settings.sensitivity import Sensitivity, flags_of
 
 FOR_GOOD_DAYS = 1_000_000  # the archive_days of a store whose owner's choice is not known
 EVERY_KEY = "*"
+STORES_OWN_KEYS = ("extractor", "content")  # a store keeps these until the user names others, whatever the defaults
 _GIVE_THE_FILE = "give the settings file, with --config FILE or ROUNDCRAWL_CONFIG"
 
 
@@ -57,10 +58,10 @@ class SettingsRecord(BaseModel):
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        """Make the record: with the extractor, whose default may change, and without the store's own shard count."""
+        """Make the record: with the keys whose defaults may change, and without the store's own shard count."""
         given = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True, exclude={"shards"})
         file = settings.file if isinstance(settings, SourcedSettings) else None
-        return cls(values=given | {"extractor": settings.extractor}, file=file).safe()
+        return cls(values=given | settings.model_dump(mode="json", include=set(STORES_OWN_KEYS)), file=file).safe()
 
     def safe(self) -> Self:
         """Return a copy in which the settings that must not be recorded are only named, in `withheld`."""

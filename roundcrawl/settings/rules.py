@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from roundcrawl.settings.model import Settings
+from roundcrawl.settings.model import HTML_ALONE, Settings
 from roundcrawl.web.urls import twins
 
 _ADMITTING = {"host", "include", "exclude", "max_depth"}
@@ -31,7 +31,7 @@ class Rules(BaseModel):
     @classmethod
     def of(cls, settings: Settings) -> Self:
         def digest(*keys: str) -> str:
-            return _digest(settings.model_dump(mode="json", include=set(keys), exclude_defaults=True))
+            return _digest(hashed_values(settings, set(keys)))
 
         tables = defaultdict(list)
         for site in settings.site:
@@ -52,6 +52,12 @@ class Rules(BaseModel):
     def judges_like(self, other: Self) -> bool:
         """Whether both let the same URLs be fetched. They may differ in how often."""
         return self.model_dump(exclude=_INTERVALS) == other.model_dump(exclude=_INTERVALS)
+
+
+def hashed_values(settings: Settings, keys: set[str]) -> dict[str, Any]:
+    """Return the values that differ from the first release's defaults, so that a new default changes no stored hash."""
+    values = settings.model_dump(mode="json", include=keys - {"content"}, exclude_defaults=True)
+    return values | ({"content": settings.content} if "content" in keys and settings.content != HTML_ALONE else {})
 
 
 def _digest(value: Any) -> str:

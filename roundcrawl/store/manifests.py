@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError,
 from roundcrawl.errors import StoreError
 from roundcrawl.model.controls import Control
 from roundcrawl.policy.clocks import is_ahead
+from roundcrawl.settings.model import HTML_ALONE
 from roundcrawl.settings.record import SettingsRecord
 from roundcrawl.settings.rules import Rules
 from roundcrawl.store.backends.blobs import Blobs
@@ -109,6 +110,8 @@ class Commit(Manifest):
             older = {"rules_digest": fields.pop("rules_digest", None), "has_strays": bool(fields.pop("strays", None))}
             if isinstance(plan := fields.get("plan"), dict):
                 plan.pop("rules_digest", None)
+            if isinstance(record := fields.get("settings"), dict) and isinstance(values := record.get("values"), dict):
+                values.setdefault("content", HTML_ALONE)
             return fields | {"older": older}
         return fields
 

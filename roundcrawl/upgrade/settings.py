@@ -8,8 +8,9 @@ import json
 from typing import Any
 
 from roundcrawl.settings import Settings
+from roundcrawl.settings.model import HTML_ALONE
 from roundcrawl.settings.record import EVERY_KEY, FOR_GOOD_DAYS, SettingsRecord, Withheld
-from roundcrawl.settings.rules import Rules
+from roundcrawl.settings.rules import Rules, hashed_values
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.store import Store
 
@@ -36,9 +37,9 @@ def converted_rules(head: Commit, settings: Settings, *, hosts_have_moved: bool)
 
 
 def assumed_record(store: Store, head: Commit) -> SettingsRecord:
-    """Stand in for the record that format 1 lacks. The store keeps its extractor and its whole archive."""
-    values = {"extractor": _extractor_in_catalog(store), "archive_days": FOR_GOOD_DAYS}
-    return SettingsRecord(values=values, withheld=unrecorded_settings(head, Settings()))
+    """Stand in for the record that format 1 lacks. The store keeps its extractor, its content and its whole archive."""
+    values = {"extractor": _extractor_in_catalog(store), "content": HTML_ALONE, "archive_days": FOR_GOOD_DAYS}
+    return SettingsRecord(values=values, withheld=unrecorded_settings(head, Settings(content=HTML_ALONE)))
 
 
 def unrecorded_settings(head: Commit, settings: Settings) -> list[Withheld]:
@@ -49,7 +50,7 @@ def unrecorded_settings(head: Commit, settings: Settings) -> list[Withheld]:
 
 
 def _digest(settings: Settings) -> str:
-    given = json.dumps(settings.model_dump(include=_HASHED, exclude_defaults=True), sort_keys=True)
+    given = json.dumps(hashed_values(settings, _HASHED), sort_keys=True)
     return hashlib.sha256(given.encode()).hexdigest()[:16]
 
 

@@ -9,6 +9,7 @@ from PIL import Image
 from pypdf import PdfReader, PdfWriter
 from pypdf.generic import ArrayObject, DecodedStreamObject, DictionaryObject, NameObject, NullObject, NumberObject
 
+from roundcrawl.errors import LockedFileError
 from roundcrawl.extract.commonmark import parse_markdown
 from roundcrawl.extract.layout import parts_of
 from roundcrawl.extract.pdf import document
@@ -252,7 +253,7 @@ def test_an_encrypted_file_is_read_unless_it_needs_a_password(algorithm):
     unlocked.encrypt("", "owner", algorithm=algorithm)
     locked.encrypt("secret", algorithm=algorithm)
     assert read(unlocked).markdown == f"# Fares\n\n{FERRY}"
-    with pytest.raises(PermissionError, match="password"):
+    with pytest.raises(LockedFileError, match="password"):
         read(locked)
 
 

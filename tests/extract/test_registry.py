@@ -10,6 +10,7 @@ import pytest
 from roundcrawl.errors import InputError
 from roundcrawl.extract.registry import Extractors
 from roundcrawl.extract.workers.pool import ParserPool
+from roundcrawl.settings.model import DEFAULT_CONTENT
 from tests.extract.samples import BUILT_IN, FAST, source
 
 
@@ -29,6 +30,11 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(sys, "path", [])
     with pytest.raises(InputError, match=r"pillow.*roundcrawl\[images\]"):
         Extractors(["images"])
+
+
+def test_no_library_is_looked_up_for_a_default_kind_until_it_is_used(monkeypatch):
+    monkeypatch.setattr(sys, "path", [])
+    assert Extractors(DEFAULT_CONTENT).kind_of("application/pdf") == "pdf"
 
 
 def test_the_version_follows_what_changes_the_result():

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from roundcrawl.operate.summary import summarize
 from tests.extract.samples import image, pdf, video
 from tests.simweb.model import Reply, Web
 from tests.simweb.pages import article, publish
@@ -19,7 +20,7 @@ FILM_MEGABYTES = 200
 
 @pytest.fixture(scope="module")
 def crawled(tmp_path_factory):
-    """First with the default content, then with all of it."""
+    """First with HTML alone, then with all content."""
     web = Web(0.01)
     site = web.site("files")
     files = {
@@ -37,17 +38,21 @@ def crawled(tmp_path_factory):
     publish(site, "/", files)
     publish(site, "/from-pdf")
     with serving(web):
-        crawl = Crawl(web, tmp_path_factory.mktemp("files"), shards=1).seed()
-        default = SimpleNamespace(log=crawl.run(), documents=crawl.documents(), reasons=crawl.reasons())
+        crawl = Crawl(web, tmp_path_factory.mktemp("files"), shards=1, content=["html"]).seed()
+        html_alone = SimpleNamespace(log=crawl.run(), documents=crawl.documents(), reasons=crawl.reasons())
+        html_alone.summary = str(summarize(crawl.store, str))
         crawl.configure(content=EVERYTHING)
         crawl.run()
-    return SimpleNamespace(crawl=crawl, site=site, files=files, default=default)
+    return SimpleNamespace(crawl=crawl, site=site, files=files, html_alone=html_alone)
 
 
-def test_html_alone_is_kept_by_default(crawled):
-    site, default = crawled.site, crawled.default
-    assert set(default.documents) == {site.url(), site.url("/page")}
-    assert {default.reasons[site.url(target)] for target in crawled.files if target != "/page"} == {"unwanted_type"}
+def test_html_alone_is_kept_if_asked_for_and_the_summary_says_what_is_missing(crawled):
+    site, html_alone = crawled.site, crawled.html_alone
+    assert set(html_alone.documents) == {site.url(), site.url("/page")}
+    assert {html_alone.reasons[site.url(target)] for target in crawled.files if target != "/page"} == {"unwanted_type"}
+    assert "leaves out 4 files (3 pdf, 1 text)" in html_alone.summary
+    assert 'content = ["html", "pdf", "office", "text"]' in html_alone.summary
+    assert "leaves out" not in str(summarize(crawled.crawl.store, str))
 
 
 @pytest.mark.parametrize(
@@ -62,7 +67,7 @@ def test_html_alone_is_kept_by_default(crawled):
     ],
 )
 def test_only_what_looks_unwanted_gets_a_head(crawled, target, methods):
-    assert [request.method for request in crawled.default.log if request.target == target] == methods
+    assert [request.method for request in crawled.html_alone.log if request.target == target] == methods
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_a_change_fetches_again_only_what_it_can_help_and_a_shorter_interval_app
         return crawl.sql("SELECT epoch(next_due_at) - epoch(last_fetched_at) FROM urls WHERE url = ?", url)[0][0]
 
     with serving(web):
-        crawl = Crawl(web, tmp_path, site=sites, revisit_days=20).seed()
+        crawl = Crawl(web, tmp_path, site=sites, revisit_days=20, content=["html"]).seed()
         crawl.run()
         assert crawl.reasons()[other.url("/notes")] == "unwanted_type"
         assert [host for host, _ in fetched_after(site=[{"host": limited.host}, sites[1]])] == [limited.host]

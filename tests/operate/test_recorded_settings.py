@@ -16,6 +16,8 @@ from roundcrawl.errors import InputError
 from roundcrawl.operate.recorded_settings import open_store, save_settings
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.settings import Settings, Site, load_settings
+from roundcrawl.settings.model import DEFAULT_CONTENT
+from roundcrawl.settings.rules import Rules
 from roundcrawl.settings.sensitivity import Sensitivity, flags_of
 from roundcrawl.store.store import Store, commit_key
 from tests.durability.kept_store import DATA
@@ -217,3 +219,18 @@ def test_the_archive_expires_only_by_an_archive_days_that_the_owner_gave(capsys)
     assert archived_after() == 1
     assert archived_after("--set", "archive_days=0") == 0
     assert in_force(capsys)[0]["archive_days"] == 20000
+
+
+@pytest.mark.parametrize("format_", [1, 2])
+def test_an_older_store_keeps_html_alone_until_other_content_is_named(capsys, format_):
+    shutil.copytree(DATA / f"store-format-{format_}", "crawl-store")
+    (file := Path("other.toml")).write_text("scope = 'web'")
+    for _ in ("as it was written", "once it has been converted"):
+        assert in_force(capsys)[0]["content"] == in_force(capsys, "--config", str(file))[0]["content"] == ["html"]
+        assert main(["compact"]) == 0
+        capsys.readouterr()
+    rules = open_store("crawl-store", file).store.head().rules
+    assert rules is None or rules.bodies == Rules.of(Settings(content=["html"])).bodies != Rules.of(Settings()).bodies
+    save_settings(open_store("crawl-store", file, ["content=['html', 'pdf']"]).store)
+    assert in_force(capsys, "--config", str(file))[0]["content"] == ["html", "pdf"]
+    assert in_force(capsys, "--store", "new-store")[0]["content"] == DEFAULT_CONTENT

@@ -11,6 +11,7 @@ from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.query.explain import explain
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.web.urls import host_of
+from tests.fetch.test_whole_files import locked_pdf
 from tests.simweb.model import Reply, Web
 from tests.simweb.pages import article, home, publish, redirect, robots
 from tests.simweb.server import serving
@@ -38,6 +39,7 @@ ANSWERS = {
     Reason.PARSE_TIMEOUT: Reply("<div>" * 150_000),
     Reason.PARSE_MEMORY: Reply("<p>a" * 2_500_000),
     Reason.PARSE_ERROR: Reply(b"%PDF-1.7\nnothing more", type="application/pdf"),
+    Reason.LOCKED: Reply(locked_pdf(), type="application/pdf"),
 }
 
 

@@ -11,6 +11,7 @@ from crawl_cli.output.progress import describe_progress
 from crawl_cli.stores import store_of
 from roundcrawl.model.wording import counted, when
 from roundcrawl.query import status as query
+from roundcrawl.query.files import incomplete_lines
 from roundcrawl.query.held import held_lines
 from roundcrawl.query.open_round import RoundProgress
 
@@ -40,6 +41,7 @@ def _facts(found: query.Status) -> list[Fact]:
         ("Progress", [f"round {found.progress.round}: {describe_progress(found.progress)}"] if found.progress else []),
         ("Open round", _progress(found.open_round) if found.open_round else []),
         ("Documents", [f"{found.documents:,}{copies}"]),
+        ("Incomplete", incomplete_lines(found.incomplete_files)),
         ("URLs", [_tally(found.urls) or "none"]),
         ("Reasons", [_tally(found.reasons)]),
         ("Queue", [f"{found.due:,} due now" if found.due else later or "empty"]),

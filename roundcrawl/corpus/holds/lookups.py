@@ -192,4 +192,4 @@ def _own_text(row: Mapping[str, Any]) -> Text:
     if row["layout"] and (own := without_template(row, Template.from_row({**row, "sampled": []}).keys())):
         text = text_of(own)
         word_count = len(words(text))
-    return Text(row["title"], text[:_MOST_CHARACTERS], word_count, row["is_shell"], "html" in row["mime_type"])
+    return Text(row["title"], text[:_MOST_CHARACTERS], word_count, row["is_shell"], row["mime_type"])

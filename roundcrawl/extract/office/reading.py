@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import anydoc
 
-from roundcrawl.errors import CrawlError
+from roundcrawl.errors import LockedFileError
 from roundcrawl.extract.inferring import choose_title, find_links_in_prose, parse_date
 from roundcrawl.extract.markup import Reading, read_html
 from roundcrawl.extract.office.as_html import HtmlWriter
@@ -21,7 +21,7 @@ def read_office_file(source: Source) -> Content:
     try:
         parts, links = _read(source, file_format)
     except anydoc.EncryptedError:
-        raise CrawlError("the file is encrypted: ask its publisher for a copy without a password") from None
+        raise LockedFileError from None
     about = read_properties(source.body)
     return Content(
         title=choose_title(about.get("title"), parts),

@@ -9,6 +9,7 @@ from datetime import datetime
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from roundcrawl.errors import LockedFileError
 from roundcrawl.extract.pdf.headings import mark_bookmarks, rank_headings
 from roundcrawl.extract.pdf.layout import Block, Kind, lay_out
 from roundcrawl.extract.pdf.margins import remove_running_lines
@@ -75,7 +76,7 @@ def _open(body: bytes) -> pdfium.PdfDocument:
         return pdfium.PdfDocument(body)
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise PermissionError("the PDF is locked, and opens only with a password or a key") from None
+            raise LockedFileError from None
         raise ValueError("the PDF is damaged or cut short, and cannot be opened") from None
 
 

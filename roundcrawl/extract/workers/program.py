@@ -16,6 +16,7 @@ import sys
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from roundcrawl.errors import LockedFileError
 from roundcrawl.extract.page import build_page
 from roundcrawl.extract.records import ParseFailure, Source
 from roundcrawl.extract.registry import Extractors
@@ -84,6 +85,8 @@ def _receive(requests: BinaryIO) -> Any:
 def _answer(request: Request, extractors: Extractors, limits: ParseLimits) -> object:
     try:
         return _parse(request, extractors)
+    except LockedFileError as error:
+        return ParseFailure("locked", str(error))
     except BaseException as error:  # a panic in Rust is no Exception, nor is a plugin's sys.exit()
         if isinstance(error, MemoryError) or limits.is_memory_spent(_peak_kilobytes()):
             return ParseFailure("parse_memory", f"needs more than {limits.memory_bytes >> 20} MiB")

@@ -20,8 +20,6 @@ _RUN_OF_403S = 5
 
 def stand_in(host: HostState, url: Url, answer: Response, page: ParsedPage, now: float) -> VisitOutcome | None:
     """Return a failure that keeps the URL's earlier page if this one is a stand-in, or else None."""
-    if "html" not in (answer.mime_type or ""):
-        return None
     mark = page.stand_in
     if mark is None and _is_not_found_page(host, url, page):
         mark = StandInMark(Reason.NOT_FOUND, "it is the page that the site gave for its missing sitemap")

@@ -34,7 +34,7 @@ class Text:
     text: str
     word_count: int
     is_shell: bool = False
-    is_html: bool = True
+    mime_type: str = "text/html"
 
 
 @dataclass(frozen=True)
@@ -123,12 +123,14 @@ def targets_of(visits: Mapping[str, Visit]) -> set[str]:
 
 def _text(visit: Visit, new: Text, hold: Hold, targets: Collection[str]) -> Sighting | None:
     old, is_short = visit.old, new.word_count <= SHORT_WORDS
-    if not new.text and not new.is_html:  # a picture or a scan, which has no text to be judged by
+    if not new.text and "html" not in new.mime_type:  # a picture or a scan, which has no text to be judged by
         return None
     if old and old.text and not new.text:
         return Sighting(hold.replace(reason=Reason.EMPTY), is_noted=True)
     if old and _says_much_the_same(old, new, visit.after):
         return None
+    if old and is_short and "html" in old.mime_type and new.mime_type == "text/plain":  # as a proxy words its errors
+        return Sighting(hold.replace(reason=Reason.ERROR_PAGE), is_noted=True)
     # An error heading proves nothing on a new page, but is enough on a page that has lost its own text.
     mark = mark_in_heading(hold.url, new.title, new.text) if is_short and visit.gave_page else None
     if old and mark and not mark_in_heading(hold.url, old.title, old.text):

@@ -141,7 +141,7 @@ def test_single_pages_change_and_go_but_never_for_a_stand_in(web, start):
         "sign_in",
         "empty",
         "empty",
-        "unwanted_type",
+        "error_page",
         "error_page",
     ]
     assert held(crawl) == {}
