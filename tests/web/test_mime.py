@@ -1,6 +1,6 @@
 import pytest
 
-from roundcrawl.web.mime import declared_type, sniff, type_by_extension
+from roundcrawl.web.mime import declared_type, file_name, is_unclear, sniff, type_by_extension
 
 
 @pytest.mark.parametrize(
@@ -63,3 +63,44 @@ def test_sniff(header, start, mime_type):
 )
 def test_type_by_extension(url, mime_type):
     assert type_by_extension(url) == mime_type
+
+
+@pytest.mark.parametrize("header", [None, "text/plain", "application/octet-stream"])
+@pytest.mark.parametrize(
+    ("name", "start", "mime_type"),
+    [
+        ("README.md", b'<p align="center">', "text/markdown"),
+        ("guide.MD", "# Tides".encode("utf-16"), "text/markdown"),
+        ("llms-full.txt", b"# Tides", "text/markdown"),
+        ("ports.csv", b"a;b", "text/csv"),
+        ("ports.tsv", b"a\tb", "text/tab-separated-values"),
+        ("notes.txt", b"words", "text/plain"),
+        ("LICENSE", b"words", "text/plain"),
+        ("gone.md", b"<!doctype html>", "text/html"),
+        ("letter", b"{\\rtf1\\ansi", "application/rtf"),
+        ("data.txt", b"\x01\x02", "application/octet-stream"),
+    ],
+)
+def test_the_name_tells_what_a_vague_header_does_not(header, name, start, mime_type):
+    assert sniff(header, start, name) == mime_type
+
+
+@pytest.mark.parametrize("name", ["app.js", "site.css", "main.c", "setup.py", "a.json", "x.tar.gz.sha256", "Makefile"])
+def test_code_is_no_text(name):
+    assert sniff("text/plain", b"words", name) == sniff(None, b"words", name) == "text/x-source"
+    assert sniff("application/octet-stream", b"words", name) == "application/octet-stream"
+
+
+def test_code_without_a_name_is_told_by_its_start():
+    assert {sniff("text/plain", start, "get") for start in (b"#!/bin/sh", b'[{"a": 1}]')} == {"text/x-source"}
+    assert {sniff("text/plain", b"words", name) for name in ("get", "get.php", "notes-1.2")} == {"text/plain"}
+
+
+def test_a_zip_is_looked_into_only_if_its_name_allows_an_office_file():
+    names = ["a.docx", "get.php", "download", "a.zip", "a.jar"]
+    assert [is_unclear("application/zip", name) for name in names] == [True, True, True, False, False]
+
+
+def test_file_name():
+    assert file_name("http://a.test/x/get.php?f=a.csv", "inline") == "get.php"
+    assert file_name("http://a.test/get", "attachment; filename*=UTF-8''H%C3%A4fen.csv") == "Häfen.csv"

@@ -8,6 +8,7 @@ from roundcrawl.errors import LockedFileError
 from roundcrawl.extract.inferring import choose_title, find_links_in_prose, parse_date
 from roundcrawl.extract.markup import Reading, read_html
 from roundcrawl.extract.office.as_html import HtmlWriter
+from roundcrawl.extract.office.links import read_link_targets
 from roundcrawl.extract.office.properties import read_properties
 from roundcrawl.extract.office.sheets import read_sheets
 from roundcrawl.extract.office.slides import mark_slides, split_slides
@@ -22,6 +23,8 @@ def read_office_file(source: Source) -> Content:
         parts, links = _read(source, file_format)
     except anydoc.EncryptedError:
         raise LockedFileError from None
+    if file_format in ("xlsx", "ods", "ppt"):
+        links.extend(read_link_targets(source.body))
     about = read_properties(source.body)
     return Content(
         title=choose_title(about.get("title"), parts),
@@ -36,7 +39,7 @@ def read_office_file(source: Source) -> Content:
 
 def _read(source: Source, file_format: "anydoc.Format | None") -> Reading:
     if file_format in ("xlsx", "ods"):
-        return read_sheets(source.body, file_format)
+        return Reading(read_sheets(source.body, file_format), [])
     has_slides = file_format in ("pptx", "odp")
     # An encrypted Word, PowerPoint or Excel file shows no format, and any of their parsers reports it as encrypted.
     document = anydoc.to_document(mark_slides(source.body) if has_slides else source.body, file_format or "docx")

@@ -2,7 +2,6 @@
 
 import html
 import io
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -10,26 +9,18 @@ import anydoc
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from roundcrawl.extract.grid import read_grid
-from roundcrawl.extract.markup import Reading, read_html
-from roundcrawl.extract.office.package import read_entries
+from roundcrawl.extract.markup import read_html
 from roundcrawl.extract.parts import Part
-from roundcrawl.web.links import Link
-
-_LINK_TARGET = re.compile(
-    rb'<Relationship\s(?=[^>]*/hyperlink")[^>]*\bTarget="([^"]+)"|<text:a\s[^>]*\bxlink:href="([^"#][^"]*)"'
-)
 
 
-def read_sheets(body: bytes, file_format: anydoc.Format) -> Reading:
+def read_sheets(body: bytes, file_format: anydoc.Format) -> list[Part]:
     """Return the sheets' names and tables. A cell has what it shows, such as "12%", and not its formula."""
     try:
-        parts = list(_read_formatted(body, file_format))
+        return list(_read_formatted(body, file_format))
     except anydoc.ResourceLimitError as error:
         if error.limit not in ("max_xml_nodes", "max_grid_slots"):
             raise
-        parts = list(_read_values(body))
-    targets = (found for _, xml in read_entries(body, ".rels", "content.xml") for found in _LINK_TARGET.findall(xml))
-    return Reading(parts, [Link(html.unescape(b"".join(target).decode(errors="replace"))) for target in targets])
+    return list(_read_values(body))
 
 
 def _read_formatted(body: bytes, file_format: anydoc.Format) -> Iterator[Part]:
