@@ -6,6 +6,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from roundcrawl.extract.parsing import PageParser, ParsedPage
@@ -14,6 +15,7 @@ from roundcrawl.extract.workers.blocking import run_blocking
 from roundcrawl.fetch.outlinks import page_links
 from roundcrawl.model.controls import Action
 from roundcrawl.model.records import Url
+from roundcrawl.store import parquet
 from roundcrawl.store.candidates import write_rows
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import Commit, DataFile, Stage
@@ -26,6 +28,7 @@ from roundcrawl.web.urls import origin_of
 
 _FILE_PAGES = 2_000
 _sql = queries_beside(__file__)
+_Row = dict[str, Any]
 
 
 def stale_in_store(db: Database, head: Commit, parsing: PageParser) -> Relation:
@@ -57,7 +60,7 @@ def reparse(
     hosts = {host for host in hosts if round_.shard_of(host) in shards}
     own = query("FROM stale SEMI JOIN own USING (host)", stale=stale, own=db.texts("host", hosts))
     bodies = stored_bodies(db, head, own, batch)
-    robots, parsed = robots_of(db, round_, shards, hosts), parse_stored(db, parsing, bodies)
+    robots, parsed = robots_of(db, round_, shards, hosts), parse_stored(parsing, bodies)
     files: list[DataFile] = []
     while some := list(islice(parsed, _FILE_PAGES)):
         pages, outlinks = [], []
@@ -71,30 +74,46 @@ def reparse(
     return files
 
 
-def parse_stored(db: Database, parsing: PageParser, bodies: Relation) -> Iterator[tuple[dict[str, Any], ParsedPage]]:
+def parse_stored(parsing: PageParser, bodies: Iterable[list[_Row]]) -> Iterator[tuple[_Row, ParsedPage]]:
     """Yield those of `stored_bodies` that give a page fit to publish, with it. For the others, what is stored stays."""
 
-    async def make_page(row: dict[str, Any]) -> ParsedPage | ParseFailure:
+    async def make_page(row: _Row) -> ParsedPage | ParseFailure:
         served, html = row.pop("body"), row.pop("html")  # so that the caller does not keep them in memory
         headers = tuple((header["name"], header["value"]) for header in row["headers"])
         body = served if html is None else html
         return await parsing.make_page(row["url"], body, row["mime_type"], headers, is_rendered=html is not None)
 
-    async def make_pages(rows: list[dict[str, Any]]) -> list[ParsedPage | ParseFailure]:
+    async def make_pages(rows: list[_Row]) -> list[ParsedPage | ParseFailure]:
         return await asyncio.gather(*map(make_page, rows))
 
-    for batch in db.batches(bodies, RESPONSES.group_rows):
-        rows = batch.to_pylist()
+    for rows in bodies:
         for row, page in zip(rows, run_blocking(make_pages(rows)), strict=True):
             if isinstance(page, ParsedPage) and page.is_publishable:
                 yield row, page
 
 
-def stored_bodies(db: Database, head: Commit, wanted: Relation, fresh: Source = ()) -> Relation:
-    """The responses of `wanted`, from the store and from the open round's `fresh` files."""
-    needed = db.column("SELECT DISTINCT fetched_round FROM wanted", wanted=wanted)
-    responses = db.all(RESPONSES, Snapshot.of(head).plus(fresh).of_rounds(needed))
-    return _sql("stored_bodies", wanted=wanted, responses=responses, rendered=db.all(RENDERED, head))
+def stored_bodies(db: Database, head: Commit, wanted: Relation, fresh: Source = ()) -> Iterator[list[_Row]]:
+    """Yield the responses of `wanted`, from the store and from the open round's `fresh` files, a row group at a time.
+
+    Each has its `depth`, and as `html` its latest render if it has one. DuckDB would run out of memory on large files.
+    """
+    pages = db.arrow("SELECT url_id, fetched_round, depth FROM wanted ORDER BY url_id", wanted=wanted)
+    ids, rounds = pages["url_id"].to_numpy(), pages["fetched_round"].to_numpy()
+    renders = db.materialize(_sql("latest_renders", wanted=wanted, rendered=db.all(RENDERED, head)))
+    needed = Snapshot.of(head).plus(fresh).of_rounds(np.unique(rounds).tolist())
+    for batch in parquet.batches(db.store, RESPONSES, needed, url_ids=pa.array(ids)):
+        places = ids.searchsorted(batch["url_id"].to_numpy())
+        with_depth = batch.append_column("depth", pages["depth"].take(places).combine_chunks())
+        rows = {
+            row["url_id"]: row for row in with_depth.filter(rounds[places] == batch["round"].to_numpy()).to_pylist()
+        }
+        for row in rows.values():
+            row.update(fetched_at=row["fetched_at"].timestamp(), html=None)
+        if rows and renders.count:
+            own = db.arrow("FROM renders WHERE url_id IN $ids::UBIGINT[]", renders=renders, ids=list(rows))
+            for render in own.to_pylist():
+                rows[render["url_id"]].update(render)
+        yield list(rows.values())
 
 
 def robots_of(db: Database, round_: OpenRound, shards: Sequence[int], hosts: Iterable[str]) -> Callable[[str], Robots]:

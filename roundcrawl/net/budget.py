@@ -11,6 +11,7 @@ _FREE_BYTES = 128 * 2**10
 _USUAL_BYTES = 512 * 2**10  # a larger body also waits while finished bodies pile up
 _POOL_BYTES = 48 * 2**20
 _RESERVE_BYTES = 48 * 2**20  # a body that is larger has the reserve to itself
+_SECONDS_A_MEGABYTE = 2  # that a request gains, so that no file is too large to arrive in time
 
 
 class BodyBudget:
@@ -41,7 +42,7 @@ class BodyBudget:
 
 
 class BodyClaim:
-    """One request's share of the budget. The request's timeout is paused while it waits for memory."""
+    """One request's share of the budget. Its timeout grows with the body, and is paused while it waits for memory."""
 
     def __init__(self, budget: BodyBudget) -> None:
         self.timeout: asyncio.Timeout | None = None
@@ -49,10 +50,14 @@ class BodyClaim:
         self._budget = budget
         self._pooled = 0
         self._most = 0
+        self._megabytes = 0
         self._granted: asyncio.Future[None] | None = None
 
     async def grow_to(self, size: int, most: int) -> None:
         """Wait until a body that has `size` bytes so far, and a limit of `most`, may be read further."""
+        if (megabytes := size >> 20) > self._megabytes and self.timeout and (deadline := self.timeout.when()):
+            self.timeout.reschedule(deadline + _SECONDS_A_MEGABYTE * (megabytes - self._megabytes))
+            self._megabytes = megabytes
         more = size - _FREE_BYTES - self._pooled
         if more <= 0 or self._granted:
             return

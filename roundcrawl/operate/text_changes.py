@@ -53,7 +53,7 @@ def text_changes(db: Database, head: Commit) -> TextChanges:
     # An id is a hash, so the first ids are as good as a random sample.
     sample = db.materialize("FROM stale ORDER BY url_id LIMIT $most", stale=stale, most=SAMPLE_DOCUMENTS)
     with parsing.pool:
-        parsed = parse_stored(db, parsing, stored_bodies(db, head, sample))
+        parsed = parse_stored(parsing, stored_bodies(db, head, sample))
         pages: dict[int, Page] = {row["url_id"]: page for row, page in parsed}
     documents = db.arrow(_sql("document_texts", pages=db.all(PAGES, head), wanted=sample)).to_pylist()
     documents = [document for document in documents if document["url_id"] in pages]

@@ -156,7 +156,7 @@ class Settings(BaseModel):
     proxy: Annotated[values.Proxy | None, Sensitivity.SECRET, Sensitivity.NEEDED] = None
     """An HTTP proxy. Names are still resolved and checked here, but the proxy makes the last hop."""
     timeout_seconds: values.Positive = 30
-    """For a whole request."""
+    """For a whole request. Each megabyte that arrives adds two seconds."""
     max_connections: int = Field(default=600, ge=1)
     """Requests in flight in one process. Fewer are used if the limit on open files is too low."""
     schemes: list[str] = Field(default=["http", "https"], min_length=1)

@@ -68,3 +68,16 @@ def test_a_body_that_waits_for_memory_stays_with_its_server(monkeypatch):
             assert (await waiting).body == body
 
     uvloop.run(scenario())
+
+
+def test_each_megabyte_of_a_body_adds_to_its_time():
+    async def scenario():
+        (has_room := asyncio.Event()).set()
+        claim = BodyClaim(BodyBudget(has_room))
+        async with asyncio.timeout(30) as claim.timeout:
+            deadline = claim.timeout.when()
+            for megabytes, seconds in ((0.9, 0), (1.5, 2), (1.9, 2), (150, 300)):
+                await claim.grow_to(int(megabytes * 2**20), 200 * 2**20)
+                assert claim.timeout.when() - deadline == pytest.approx(seconds, abs=1)
+
+    uvloop.run(scenario())
