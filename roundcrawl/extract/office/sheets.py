@@ -39,7 +39,7 @@ def _read_values(body: bytes) -> Iterator[Part]:
     """anydoc refuses a sheet of more than about 600,000 cells. calamine takes it, but applies no number formats."""
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(body))
     for name in _visible_sheets(workbook):
-        rows = workbook.get_sheet_by_name(name).iter_rows()
+        rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
         yield from _write_heading(name)
         yield from read_grid([f"{cell:.15g}" if type(cell) is float else str(cell) for cell in row] for row in rows)
 

@@ -10,7 +10,7 @@ class TextExtractor:
     mime_types = TEXT_TYPES
     version = "2"
     cpu_seconds = 120  # only against a parser that hangs: the limit on bytes is the one that counts
-    memory_megabytes = 2000
+    memory_megabytes = 3000  # Markdown takes about 70 times its size
 
     def extract(self, source: Source) -> Content:
         from roundcrawl.extract.text.reading import read_text_file
