@@ -1,4 +1,4 @@
-"""The files that a batch has stored, and parses beside its visits: every type but HTML and plain text."""
+"""The files that a batch has stored, and parses beside its visits: every type but HTML."""
 
 import asyncio
 from collections.abc import Coroutine
