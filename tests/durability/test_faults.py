@@ -230,7 +230,9 @@ def test_a_holder_that_was_paused_past_its_lease_neither_fetches_nor_commits(s3_
             site.pages[target] = wake_in_mid_batch
             crawl.run()
             assert paused.wait(120) == 1
-    assert_clear((tmp_path / "paused.log").read_text(), "is no longer held")
+    log = (tmp_path / "paused.log").read_text()
+    # If it was paused between its look at the lease and a checkpoint, the checkpoint's number stops it instead.
+    assert_clear(log, "has taken over shard 0" if "has taken over" in log else "is no longer held")
     # A signal can stop it between its last look at the lease and the request: nothing can fence that one off.
     late = [request for request in web.log if request.start > woken_at[0] and "paused" in request.headers["user-agent"]]
     assert len(late) <= 1
