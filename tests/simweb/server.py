@@ -16,6 +16,8 @@ from http.client import responses
 from typing import Any
 from unittest import SkipTest
 
+from tests.support.ports import turn_on
+
 from .model import Reply, Request, Web
 
 DRIP_SECONDS = 600
@@ -30,14 +32,15 @@ def serving(web: Web) -> Iterator[Web]:
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
     ready, stop = threading.Event(), threading.Event()
     thread = threading.Thread(target=lambda: asyncio.run(_serve(web, ready, stop)), daemon=True)
-    thread.start()
-    if not ready.wait(30):
-        raise RuntimeError("the test web did not start")
-    try:
-        yield web
-    finally:
-        stop.set()
-        thread.join(5)
+    with turn_on(web.port):
+        thread.start()
+        if not ready.wait(30):
+            raise RuntimeError("the test web did not start")
+        try:
+            yield web
+        finally:
+            stop.set()
+            thread.join(5)
 
 
 async def _serve(web: Web, ready: threading.Event, stop: threading.Event) -> None:

@@ -5,7 +5,7 @@ import os
 import random
 import socket
 import tempfile
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 # Below the kernel's range for outgoing connections, one of which could take the port before its server does.
@@ -27,3 +27,14 @@ def free_port(among=_PORTS):
             _given.add(port)
             return port
     raise OSError("found no free port")
+
+
+@contextmanager
+def turn_on(port):
+    """Wait until no other process uses `port`. Several tests need the one that is in a kept store's URLs."""
+    fcntl.lockf(_CLAIMS, fcntl.LOCK_EX, 1, port)
+    try:
+        yield
+    finally:
+        if port not in _given:
+            fcntl.lockf(_CLAIMS, fcntl.LOCK_UN, 1, port)
