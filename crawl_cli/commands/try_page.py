@@ -26,7 +26,10 @@ from roundcrawl.web.urls import has_scheme, host_of
 _SHOWN_CHARACTERS = 100
 _PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".txt", ".csv")
 _FILE_TYPES = {"application/pdf", *OFFICE_TYPES}
-_AS_THEY_ARE = ("title", "text", "markdown", "language", "description", "published_at", "fields", "details", "noindex")
+_AS_THEY_ARE = (
+    *("title", "text", "markdown", "language", "description", "published_at", "fields", "details", "noindex"),
+    *("headline", "authors", "modified_at", "tags", "kind", "comments"),
+)
 
 
 def try_pages(args: Namespace) -> int:

@@ -18,6 +18,7 @@ MAX_LINE_LENGTH = 2000  # of a title or a description
 _LANGUAGE_TAG = re.compile(r"\s*([a-z]{2,3})(?:[-_,;\s]|$)", re.IGNORECASE | re.ASCII)
 _LANGUAGE_SAMPLE = 1000
 _LONGEST_EMPTY_TEXT = 120  # room for a line such as "One moment, please"
+_MOST_NAMES = 200  # of authors, or of tags
 _SHORTEST_LANGUAGE_SAMPLE = 100
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -38,7 +39,14 @@ def build_page(source: Source, content: Content) -> Page:
         text=text,
         language=_language(content.language) or _language(source.header("content-language")) or _detect_language(text),
         description=_line(content.description),
+        headline=_line(content.headline),
+        authors=_distinct_lines(content.authors),
         published_at=_in_utc(content.published_at),
+        modified_at=_in_utc(content.modified_at),
+        tags=_distinct_lines(content.tags),
+        entities=[{key: value and _clean(value) for key, value in entity.items()} for entity in content.entities],
+        kind=content.kind,
+        comments=_clean(content.comments or "") or None,
         canonical_url=normalize(content.canonical_url, base) if content.canonical_url else None,
         word_count=word_count(text),
         json_ld=[_clean(item) for item in content.json_ld],
@@ -130,6 +138,13 @@ def _in_utc(moment: datetime | None) -> datetime | None:
 
 def _line(text: str | None) -> str | None:
     return " ".join(_clean(text or "").split())[:MAX_LINE_LENGTH] or None
+
+
+def _distinct_lines(texts: Sequence[str]) -> list[str]:
+    lines: dict[str, str] = {}
+    for line in filter(None, map(_line, texts[:_MOST_NAMES])):
+        lines.setdefault(line.casefold(), line)
+    return list(lines.values())
 
 
 def _clean_all(values: Mapping[str, str]) -> dict[str, str]:

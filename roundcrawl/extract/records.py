@@ -73,6 +73,13 @@ class Content:
     dropped: Sequence[Dropped] = ()
     records: Sequence[PageRecord] = ()
     rule_matches: Mapping[str, int] = field(default_factory=dict)
+    headline: str | None = None
+    authors: Sequence[str] = ()
+    modified_at: datetime | None = None
+    tags: Sequence[str] = ()
+    entities: Sequence[Mapping[str, str | None]] = ()  # each with `type`, `source` and `data`, as in the view
+    kind: str | None = None
+    comments: str | None = None  # as Markdown
 
 
 class Extractor(Protocol):
@@ -127,6 +134,13 @@ class Page:
     dropped: list[Dropped] = field(default_factory=list)
     records: list[PageRecord] = field(default_factory=list)
     rule_matches: dict[str, int] = field(default_factory=dict)
+    headline: str | None = None
+    authors: list[str] = field(default_factory=list)
+    modified_at: datetime | None = None
+    tags: list[str] = field(default_factory=list)
+    entities: list[dict[str, str | None]] = field(default_factory=list)
+    kind: str | None = None
+    comments: str | None = None
 
 
 @dataclass(frozen=True)

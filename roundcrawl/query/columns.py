@@ -25,12 +25,13 @@ _CHUNK_ID = {"chunk_id": "A hash of the URL and the chunk's Markdown, so it stay
 _COMMITTED_AT = {"committed_at": "When the round was committed."}
 _CONTENT = """doc_id url host domain title text language description published_at canonical_url word_count json_ld
     fields details signals mime_type content_hash"""
+_FACTS = "headline authors modified_at tags kind comments"
 
 # Each view may use only those before it.
 VIEWS = {
     "documents": View(
         "One row for each live, distinct document. Copies are in `duplicates`.",
-        f"{_CONTENT} first_seen_at last_changed_at last_checked_at markdown",
+        f"{_CONTENT} first_seen_at last_changed_at last_checked_at markdown {_FACTS}",
         (schema.PAGES, schema.CATALOG, schema.URLS),
         _DOC_ID,
     ),
@@ -58,6 +59,17 @@ VIEWS = {
             "position": "Its place among the page's records of that name, from 0.",
             "data": "The values by field, as in `data->>'title'`.",
             "unreadable": "By field, the texts that could not be read as its type; null if there are none.",
+        },
+    ),
+    "entities": View(
+        "One row for each thing that a live page describes in its markup. Copies are left out.",
+        "doc_id url host type source data",
+        (schema.PAGES,),
+        _DOC_ID
+        | {
+            "type": "Its first type, without the address of schema.org, such as `Product`. For OpenGraph, `og:type`.",
+            "source": "`json-ld`, `microdata`, `rdfa` or `opengraph`.",
+            "data": "Its properties, as in `data->>'name'`. Things within it stay nested.",
         },
     ),
     "fetches": View(
@@ -174,7 +186,7 @@ VIEWS = {
 
 DOCUMENTS_AT = View(
     "`documents_at(round)`: the documents as they stood after that round, as far back as the archive goes.",
-    f"{_CONTENT} fetched_at markdown",
+    f"{_CONTENT} fetched_at markdown {_FACTS}",
     (schema.PAGES,),
     _DOC_ID,
 )

@@ -236,6 +236,23 @@ def test_columns_that_users_add_stay_theirs(town, own, tmp_path, monkeypatch):
     assert_equals_documents(own, location, added)
 
 
+def test_an_older_table_gains_columns_but_for_those_that_users_have(town, own, tmp_path, monkeypatch):
+    location, create = str(tmp_path / "table"), DeltaTable.create
+
+    def create_older(uri, schema, **options):
+        older = [field for field in schema if not field.metadata]
+        return create(uri, pa.schema([*older, pa.field("tags", pa.int64()), pa.field("Kind", pa.string())]), **options)
+
+    monkeypatch.setattr(DeltaTable, "create", create_older)
+    update_table(own.store, location)
+    DeltaTable(location).update({"tags": "7"})
+    change_the_shop(town, own, monkeypatch)
+    update_table(own.store, location)
+    kettle = by_url(pa.table(DeltaTable(location).scan()).to_pylist())[town.shop.url("/kettle")]
+    assert (kettle["tags"], kettle["Kind"], kettle["authors"], kettle["modified_at"]) == (7, None, [], None)
+    assert "kind" not in kettle
+
+
 def test_the_change_data_is_deleted_after_the_retention(town, own, tmp_path, monkeypatch):
     table = tmp_path / "table"
     update_table(own.store, str(table))

@@ -5,5 +5,6 @@ WITH live AS (
 )
 SELECT
     md5(url) AS doc_id, url, host, domain, title, text, language, description, published_at, canonical_url,
-    word_count, json_ld, fields, details, signals, mime_type, content_hash, fetched_at, markdown
+    word_count, json_ld, fields, details, signals, mime_type, content_hash, fetched_at, markdown,
+    headline, authors, modified_at, tags, kind, comments
 FROM internal.pages SEMI JOIN version USING (url_id, round) SEMI JOIN live USING (url_id)

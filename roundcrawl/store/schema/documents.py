@@ -48,7 +48,21 @@ PAGES = Table(
         Column("uncut_hash", "VARCHAR", "Its `content_hash` before its host's template was cut out.", since=2),
         Column("language", "VARCHAR", "The language, as declared or else as detected."),
         Column("description", "VARCHAR", "The page's own summary."),
+        Column("headline", "VARCHAR", "The title of the content itself, without the site's name.", since=3),
+        Column("authors", "VARCHAR[]", "The names of those who wrote it.", since=3),
         Column("published_at", TIME, "The date of publication that the page gives."),
+        Column("modified_at", TIME, "The date of the last change that the page gives.", since=3),
+        Column("tags", "VARCHAR[]", "The page's own tags or keywords.", since=3),
+        Column(
+            "kind", "VARCHAR", "`article`, `documentation`, `product`, `listing`, `forum`, `file` or `other`.", since=3
+        ),
+        Column("comments", "VARCHAR", "The readers' comments, as Markdown. They are no part of `text`.", since=3),
+        Column(
+            "entities",
+            "STRUCT(type VARCHAR, source VARCHAR, data VARCHAR)[]",
+            "The things that the page describes in its markup, as in the view `entities`.",
+            since=3,
+        ),
         CANONICAL_URL,
         Column("word_count", "INTEGER", "Words in the text."),
         Column("json_ld", "VARCHAR[]", "Each JSON-LD block, as JSON text."),

@@ -5,19 +5,24 @@ from collections import Counter
 from collections.abc import Collection
 
 import boto3
+import pyarrow as pa
 from botocore import UNSIGNED
 from botocore.config import Config
-from deltalake import CommitProperties, DeltaTable, Transaction
+from deltalake import CommitProperties, DeltaTable, Schema, Transaction
 from duckdb import DuckDBPyConnection
 
 from roundcrawl.query.feed.positions import BEGINNING, Position
 from roundcrawl.query.followers.delta.erase import erase_text
 from roundcrawl.query.followers.delta.merge import merge_changes, tidy_files
 from roundcrawl.query.followers.follower import Bookmarks
+from roundcrawl.store.schema import PAGES
 from roundcrawl.store.store import Store
 
 # last_checked_at moves with every visit, and would make a change of each.
 _COLUMNS = "SELECT * EXCLUDE (last_checked_at) FROM documents LIMIT 0"
+# Users may have given an older table columns of these names, so ours carry a mark.
+_LATER_COLUMNS = {column.name for column in PAGES.columns if column.since > 2}
+_MARK = "roundcrawl.column"
 _OWNER = "roundcrawl.storeId"
 _PROPERTIES = {
     "delta.enableChangeDataFeed": "true",
@@ -55,7 +60,7 @@ class DeltaFollower:
     def create(self, connection: DuckDBPyConnection, owner: str) -> None:
         self._table = DeltaTable.create(
             self._uri,
-            connection.sql(_COLUMNS).to_arrow_table().schema,
+            pa.schema(_fields(connection)),
             mode="ignore",
             description="The documents of a roundcrawl store.",
             configuration=_PROPERTIES | {_OWNER: owner},
@@ -78,12 +83,23 @@ class DeltaFollower:
             self._record([Transaction(_ERASED, purge_id)])
 
     def apply(self, connection: DuckDBPyConnection, after: int, position: Position) -> Counter[str]:
-        ours, finished = connection.sql(_COLUMNS).columns, _transactions(_FINISHED, position)
-        columns = [field.name for field in self._table.schema().fields if field.name in ours]
+        columns, finished = self._provide_columns(_fields(connection)), _transactions(_FINISHED, position)
         counts = merge_changes(self._table, connection, after, columns, CommitProperties(app_transactions=finished))
         self._record(finished)  # if the last merge found nothing to write
         tidy_files(self._table)
         return counts
+
+    def _provide_columns(self, ours: list[pa.Field]) -> list[str]:
+        """Add those of our columns that the table lacks, and return the names of all that are ours to write."""
+        taken = {field.name.lower() for field in self._table.schema().fields}
+        if missing := [field for field in ours if field.name not in taken]:
+            self._table.alter.add_columns(Schema.from_arrow(pa.schema(missing)).fields)
+        names = {field.name for field in ours}
+        return [
+            field.name
+            for field in self._table.schema().fields
+            if field.name in names and (field.name not in _LATER_COLUMNS or _MARK in field.metadata)
+        ]
 
     def _position(self, ids: tuple[str, str]) -> Position:
         number, stamp = map(self._table.transaction_version, ids)
@@ -95,6 +111,11 @@ class DeltaFollower:
             properties = CommitProperties(app_transactions=transactions)
             self._table.create_write_transaction([], "append", self._table.schema(), commit_properties=properties)
             self._table.update_incremental()
+
+
+def _fields(connection: DuckDBPyConnection) -> list[pa.Field]:
+    schema = connection.sql(_COLUMNS).to_arrow_table().schema
+    return [field.with_metadata({_MARK: "yes"}) if field.name in _LATER_COLUMNS else field for field in schema]
 
 
 def _transactions(ids: tuple[str, str], position: Position) -> list[Transaction]:
