@@ -4,20 +4,11 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import datetime
-from email.utils import parsedate_to_datetime
 from importlib import metadata
-from typing import TYPE_CHECKING
 
 from roundcrawl.extract.records import Content, Source
 
-if TYPE_CHECKING:
-    from roundcrawl.web.html import Document
-
 _RUNNABLE = ("", "module", "text/javascript", "application/javascript")
-_DATE_NAMES = ("article:published_time", "datepublished", "citation_publication_date", "dcterms.issued")
-_VAGUE_DATE_NAMES = ("dc.date.issued", "dc.date", "pubdate", "date")
-_JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]+)"')
 _WRAPPING = re.compile(r"\A(?:/[/*]\s*)?(?:<!\[CDATA\[|<!--)(?:\s*\*/)?|(?:/[/*]\s*)?(?:\]\]>|-->)(?:\s*\*/)?\Z")
 
 
@@ -31,6 +22,7 @@ class HtmlExtractor:
         return metadata.version("turbohtml")
 
     def extract(self, source: Source) -> Content:
+        from roundcrawl.extract.facts.reading import add_facts
         from roundcrawl.extract.html_text import add_main_content
         from roundcrawl.extract.scraping.reading import scrape
         from roundcrawl.web.html import Document, script_type
@@ -45,7 +37,6 @@ class HtmlExtractor:
             links=document.links(),
             language=document.language(),
             description=document.first_meta("description", "og:description"),
-            published_at=_published_at(document, json_ld),
             canonical_url=document.canonical_url(),
             base_url=document.base_url(source.url),
             json_ld=json_ld,
@@ -54,6 +45,7 @@ class HtmlExtractor:
             rule_matches=scraped.rule_matches,
             meta=document.meta,
         )
+        content = add_facts(content, document, source.url)
         return add_main_content(content, document, source.options, has_code)
 
 
@@ -66,23 +58,3 @@ def _valid_json(scripts: Iterable[str]) -> Iterator[str]:
             value = json.loads(text, strict=False)
             if isinstance(value, dict | list):
                 yield json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-
-
-def _published_at(document: "Document", json_ld: list[str]) -> datetime | None:
-    for date in _dates(document, json_ld):
-        if date.strip().isdecimal() and len(date.strip()) > len("20250304"):  # a timestamp may spell a day by chance
-            continue
-        with suppress(ValueError):
-            return datetime.fromisoformat(date.strip().replace("/", "-"))
-        with suppress(ValueError, OverflowError):
-            return parsedate_to_datetime(date)
-    return None
-
-
-def _dates(document: "Document", json_ld: list[str]) -> Iterator[str]:
-    """What may be the date of publication, the most reliable first."""
-    yield from (content for name, content in document.meta if name in _DATE_NAMES)
-    yield from (date for text in json_ld for date in _JSON_DATE.findall(text))
-    for time in document.tree.select("time[pubdate], time[itemprop=datePublished]"):
-        yield time.attr("datetime") or ""
-    yield from (content for name, content in document.meta if name in _VAGUE_DATE_NAMES)

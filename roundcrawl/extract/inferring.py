@@ -16,6 +16,7 @@ _NO_TITLE = re.compile(
     r"|powerpoint.pr\w+|word document|untitled.*|unknown.*|.*\.(docx?|pptx?|xlsx?|od[tps]|rtf)|\W*",
     re.IGNORECASE,
 )
+_TAG_SEPARATOR = re.compile("[,;\u3001\uff0c\uff1b]")
 # Brackets belong to a URL only in pairs.
 _URL = re.compile(r"""\b(?:https?|ftp)://(?:[^\s<>"`|()\[\]{}\u2018-\u201f\u3000-\u303f\uff01-\uff1f]|\([^\s()]*\))+""")
 
@@ -38,6 +39,13 @@ def parse_date(text: str | None) -> datetime | None:
     with suppress(ValueError):
         return datetime.fromisoformat((text or "").strip())
     return None
+
+
+def split_tags(lines: Sequence[str]) -> list[str]:
+    """Return the tags in lines that separate them by commas or semicolons."""
+    return [
+        tag.strip() for line in lines for tag in _TAG_SEPARATOR.split(line) if 0 < len(tag.strip()) <= _LONGEST_TITLE
+    ]
 
 
 def find_bare_links(text: str) -> Iterator[Link]:

@@ -1,0 +1,198 @@
+"""The authors, dates and tags that a page shows: those nearest to its headline, and no comment's or teaser's."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+from itertools import islice
+
+from turbohtml import Element, Node, Text
+
+from roundcrawl.extract.facts.moments import DAY, read_moment
+from roundcrawl.extract.facts.names import CREDIT, UNSPACED_CREDIT, read_names
+
+_AUTHOR_LINK = "a[rel~=author], a[href*='/author/'], a[href*='/authors/']"
+_AUTHORS = f"[class*=author i], [class*=byline i], [class*=autor], .username, [itemprop~=author], {_AUTHOR_LINK}"
+_NAMES = f"[itemprop~=name], [class*=name i], .fn, {_AUTHOR_LINK}"
+_ABOUT_AUTHOR = "[class*=desc], [class*=bio], [class*=role], [class*=job], [class*=label]"
+_DATES = "time, [class*=date i], [class*=publish], [class*=posted], .byline, .author, [itemprop^=date]"
+_FOREIGN = re.compile(
+    r"(?<!has-)(?<!with-)(?<!no-)(?:comment(?!ary)|kommentar|sidebar)|repl(?:y|ies)|related|recommend|teaser|popular"
+    r"|trending|latest|recent|more-|promo|testimonial|reviews|review-item|breadcrumb|cookie|navbar|top-?bar|caption"
+    r"|credit|event-|(?:site|global)-(?:head|foot)er|^ ?(?:footer|side) ?$|widget_",
+    re.IGNORECASE,
+)
+_OPINIONS = ("/Comment", "/UserComments", "/Answer", "/Review")
+_POST_CLASSES = re.compile(r"\b(?:tag|category)-\S+")  # WordPress names a post's subjects in its classes
+_LINKED_HEADING = ":is(h1, h2, h3, h4, h5) a[href], a[href] :is(h2, h3, h4, h5)"
+_PROFILE = re.compile(r"aut[ho]|profil|user|member|people|staff|team|^#", re.IGNORECASE)
+_CHANGED = re.compile(
+    r"updat|modif|edited|aktuali|geändert|mis à jour|actualiz|atualiz|aggiorn|bijgewerkt|uppdat|oppdat|opdat|päivit"
+    r"|обнов|оновл|güncel|ενημ|更新|수정",
+    re.IGNORECASE,
+)
+_FIRST = re.compile(r"publish|posted|created", re.IGNORECASE)
+_MOST_CANDIDATES, _MOST_DATES, _NEAR_STEPS, _NODES_AFTER_HEADLINE = 40, 8, 2, 80
+_LONGEST_LINE, _LONGEST_TEASER, _SHORTEST_TITLE, _SHORTEST_SENTENCE = 100, 600, 25, 40  # in characters
+
+
+class Byline:
+    """Searches outwards from the headline, or through the whole page if there is none."""
+
+    def __init__(self, start: Element, language: str) -> None:
+        self._start, self._language = start, language
+        around = [start, *(node for node in start.ancestors if isinstance(node, Element))]
+        self._around: dict[Node, int] = {element: steps for steps, element in enumerate(around)}
+        self._is_own = dict.fromkeys(self._around, True)
+        self._whole = start.closest("main") or around[-1]
+        near = around[min(_NEAR_STEPS, self._around[self._whole])]
+        self._areas = list(dict.fromkeys([near, self._whole]))
+
+    def authors(self) -> list[str]:
+        """Return the names in the nearest byline."""
+        for element in self._nearest(_AUTHORS):
+            if names := self._names_in(element):
+                marks = element.attr("class")
+                peers = element.parent.select(_AUTHORS) if isinstance(element.parent, Element) else []
+                peers = [peer for peer in peers if peer.parent == element.parent and peer.attr("class") == marks]
+                return [name for peer in peers for name in self._names_in(peer)] or names
+        for line, following in zip(self._lines, [*self._lines[1:], ""], strict=False):
+            credit = CREDIT.match(line) or CREDIT.match(f"{line} {following}") or UNSPACED_CREDIT.search(line)
+            if credit and (names := _capitalized(read_names(credit.string[credit.start() :]))):
+                return [name.split()[0] if credit.re is UNSPACED_CREDIT else name for name in names]
+        return []
+
+    def dates(self) -> tuple[datetime | None, datetime | None]:
+        """Return when it was published, and when it was changed."""
+        found: dict[bool, datetime] = {}
+        for value, is_change in self._dated():
+            if is_change not in found and (moment := read_moment(value, self._language)):
+                found[is_change] = moment
+        return found.get(False), found.get(True)
+
+    def tags(self) -> list[str]:
+        """Return the words of the links to tags. WordPress marks its categories alike."""
+        links = [
+            link
+            for link in self._whole.select("a[rel~=tag]")
+            if not link.matches("[rel~=category], [href*='/category/']")
+        ]
+        return [link.text for link in links[:_MOST_CANDIDATES] if self._belongs(link)]
+
+    def _names_in(self, element: Element) -> list[str]:
+        marked = [each for each in element.select(_NAMES)[:_MOST_CANDIDATES] if not each.select_one(_NAMES)]
+        whole = [] if element.matches(_ABOUT_AUTHOR) else [element]
+        for holders in (filter(self._belongs, marked), whole, element.select("a")[:1]):
+            texts = [holder.attr("content") or "\n".join(holder.stripped_strings) for holder in holders]
+            # What follows a name in another element is mostly a role or a place.
+            names = [name for text in texts for name in read_names(text)[: 1 if "\n" in text else None]]
+            if names := _capitalized(names):
+                return names
+        return []
+
+    def _dated(self) -> Iterator[tuple[str, bool]]:
+        """Yield what may be a date, and whether it is that of a change."""
+        for element in islice(self._nearest(_DATES), _MOST_DATES):
+            if len(text := _words(element)) > _LONGEST_LINE or element.select_one("time, [class*=date i]"):
+                continue
+            marks, label = f"{element.attr('class')} {element.attr('itemprop')}", _label_before(element)
+            is_change = _tells_of_change(marks) or _tells_of_change(label + DAY.split(text)[0])
+            if (
+                (paragraph := element.closest("p"))
+                and _is_prose(_words(paragraph))
+                and not _FIRST.search(paragraph.text)
+            ):
+                continue
+            yield element.attr("datetime") or element.attr("content") or "", is_change
+            yield from _days_in(text, is_change)
+            yield element.attr("title") or "", is_change
+        for before, line in zip(["", *self._lines], self._lines, strict=False):
+            yield from _days_in(line, _tells_of_change(before) and not DAY.search(before))
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        """The short texts between the headline and the second paragraph: the first may be a summary."""
+        lines, paragraphs = [], set()
+        for node in islice(self._start.following, _NODES_AFTER_HEADLINE):
+            parent = node.parent
+            if isinstance(node, Text) and (line := " ".join(node.text.split())) and isinstance(parent, Element):
+                paragraph = parent.closest("p") or node
+                if _is_prose(paragraph.text.strip()):
+                    paragraphs.add(paragraph)
+                elif len(line) <= _LONGEST_LINE and self._belongs(parent):
+                    lines.append(line)
+                if len(paragraphs) > 1:
+                    break
+        return lines
+
+    def _nearest(self, css: str) -> Iterator[Element]:
+        """Yield the matches that belong to the page. Most bylines are close by, which spares a search of the rest."""
+        seen = set(self._around)
+        for area in self._areas:
+            found = [element for element in area.select(css) if element not in seen][:_MOST_CANDIDATES]
+            seen.update(found)
+            yield from filter(self._belongs, sorted(found, key=self._distance))
+
+    def _distance(self, element: Element) -> int:
+        """Count the steps from the headline up to the element that holds both."""
+        return next(self._around[node] for node in element.ancestors if node in self._around)
+
+    def _belongs(self, element: Element) -> bool:
+        """Whether no comment, teaser or menu lies between it and the elements around the headline."""
+        path = []
+        node: object = element
+        while isinstance(node, Element) and node not in self._is_own:
+            path.append(node)
+            node = node.parent
+        is_own = not isinstance(node, Element) or self._is_own[node]
+        for step in reversed(path):
+            self._is_own[step] = is_own = is_own and not _is_foreign(step)
+        return is_own
+
+
+def _days_in(line: str, is_change: bool) -> Iterator[tuple[str, bool]]:
+    """Yield each date with the words after it, and whether the words before it tell of a change."""
+    pieces = DAY.split(line)
+    for label, day, rest in zip(pieces[::2], pieces[1::2], pieces[2::2], strict=False):
+        yield day + rest, is_change or _tells_of_change(label)
+
+
+def _tells_of_change(words: str) -> bool:
+    return bool(_CHANGED.search(words)) and not _FIRST.search(words)
+
+
+def _capitalized(names: list[str]) -> list[str]:
+    """Tell names from phrases, such as "By the way". A single word may be a user name."""
+    return [name for name in names if " " not in name or not name.split()[-1].islower()]
+
+
+def _is_prose(text: str) -> bool:
+    return text.endswith("。") or (len(text) > _SHORTEST_SENTENCE and text.endswith((".", "!", "?")))
+
+
+def _is_foreign(element: Element) -> bool:
+    if element.tag in ("nav", "figcaption", "blockquote", "script", "style", "select", "dialog"):
+        return True
+    if element.tag in ("aside", "header", "footer") and not element.closest("article, main"):
+        return True
+    marks = f"{element.attr('class') or ''} {element.attr('id') or ''}"
+    if _FOREIGN.search(_POST_CLASSES.sub("", marks)) or (element.attr("itemtype") or "").endswith(_OPINIONS):
+        return True
+    if element.tag == "li" and (link := element.select_one("a[href]")) and len(link.text.strip()) > _SHORTEST_TITLE:
+        return not link.select_one("time") and not _PROFILE.search(link.attr("href") or "")
+    title = element.select_one(_LINKED_HEADING)
+    if title is None or _PROFILE.search((title.closest("a") or title).attr("href") or ""):
+        return False
+    return element.tag in ("article", "li") or len(_words(element)) < _LONGEST_TEASER
+
+
+def _label_before(element: Element) -> str:
+    """Return the few words before a date, such as "Updated on"."""
+    for node in islice(element.previous_siblings, 2):
+        if words := node.text.strip():
+            return "" if len(words) > _SHORTEST_TITLE or DAY.search(words) else words
+    return ""
+
+
+def _words(element: Element) -> str:
+    return " ".join(" ".join(element.strings).split())

@@ -1,0 +1,53 @@
+"""The names in a line that credits authors, such as `By Ann Lee and Bo Berg, staff writers`."""
+
+# ruff: noqa: RUF001, since the patterns are in several scripts
+
+import re
+
+from roundcrawl.extract.facts.moments import DAY
+
+_LONGEST_LINE, _MOST_WORDS = 300, 6
+# "Von" and "Di" also begin names, so a word of this list goes only where a whole name is left.
+_BY = "by|von|par|por|di|door|av|af|od|от|przez|από|oleh|de|بقلم|מאת"
+UNSPACED_CREDIT = re.compile(r"(?<!\w)(?:作者|记者|記者|撰文|著者|文|글)\s*[:：/｜|]")  # in scripts without spaces
+CREDIT = re.compile(
+    rf"(?:(?:\w+ ){{1,4}}(?:by|por|par|door)\b:?|by\b:?|(?:{_BY})(?::| (?=\S+ \S))"
+    r"|(?:authors?|aut(?:eur|or|ore|rice)(?:in|en|a|es|s)?|автор\w?|te[xk]sto?|текст|yazar|szerző|penulis) ?:"
+    rf"|{UNSPACED_CREDIT.pattern})\s*",
+    re.IGNORECASE,
+)
+_SEPARATOR = re.compile(r"\s*(?:[;|/／｜·•、，\n]|\s[-–—]\s)\s*")
+_AND = re.compile(r",? (?:and|und|et|y|e|en|och|og|ja|i|и|та|και|ve|és|dan|a|&) |\s*,\s*", re.IGNORECASE)
+_ASIDE = re.compile(
+    r"\([^()]*\)|（[^（）]*）|https?://\S+|www\.\S+|\S*@\S+|\s(?:on|am|le|el|op)\s(?:\w+,? )?[\d|].*| 기자$"
+)
+_NO_NAME = re.compile(
+    r"\b(?:authors?|unknown|anonymous|null|none|undefined|posts|posted|published|updated|follow|share|comments?"
+    r"|read more|about|category|profile|ago|by)\b|\d[:. ]| \d|[{}<>?!:：]|^[\W\d]*$",
+    re.IGNORECASE,
+)
+_ROLE = re.compile(
+    r"\b(?:editor|writer|reporter|[ck]orrespondent|contributor|columnist|manager|director|founder|ceo|team)s?\b"
+    r"| (?:at|of|for) ",
+    re.IGNORECASE,
+)
+
+
+def read_names(line: str) -> list[str]:
+    """Return the names, without the words that introduce them and the roles that follow them."""
+    if len(line := line.strip()) > _LONGEST_LINE:
+        return []
+    names = []
+    for part in _SEPARATOR.split(_without_credit(_ASIDE.sub(" ", DAY.sub("|", line)).strip())):
+        pieces = _AND.split(whole := _without_credit(" ".join(part.split())).strip(" ,"))
+        # A single word is no name of its own in "Lee, Ann", "Ann Lee, PhD" or "Food and Drug Administration".
+        if " " in pieces[0] and ("," in whole or " " in pieces[-1]):
+            names += [piece for piece in pieces if " " in piece]
+        else:
+            names.append(whole)
+    names = [name for name in names if not _NO_NAME.search(name) and name.count(" ") < _MOST_WORDS]
+    return names[:1] + [name for name in names[1:] if not _ROLE.search(name) or _ROLE.search(names[0])]
+
+
+def _without_credit(line: str) -> str:
+    return line[credit.end() :] if (credit := CREDIT.match(line)) else line
