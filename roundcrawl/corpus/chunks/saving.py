@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from roundcrawl.corpus.chunks.cutting import Chunk, cut
+from roundcrawl.corpus.chunks.ids import with_earlier_ids
 from roundcrawl.extract.layout import parts_of
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import arrow_schema, to_arrow, to_batches
@@ -50,7 +51,8 @@ def save_chunks(db: Database, catalog: Relation, tables: Snapshot, round_: int) 
             rows = []
             for row in batch.to_pylist():
                 row["shard"] = shards[row["url_id"]]
-                before, after = _chunks_of(row), _cut(row, limit)
+                before = _chunks_of(row)
+                after = with_earlier_ids(before, _cut(row, limit))
                 columns = _columns_of(after)
                 if columns != _columns_of(before) or (after and row["chunk_characters"] != limit):
                     rows.append(row | columns | {"chunk_characters": limit})

@@ -1,0 +1,242 @@
+"""Tells noise from news in two versions of a page, by how a line moves and never by its words. No I/O.
+
+A difference passes for noise only if it moves as noise does, and the same line has done so on many pages of the host.
+Whatever cannot be explained is news.
+"""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from time import gmtime
+from typing import NamedTuple
+from zlib import crc32
+
+from roundcrawl.model.records import DAY, HOUR
+
+FEWEST_PAGES = 4
+REMEMBERED_REVISITS = 48
+_LEAST_SHARE, _MOST_EXCEPTIONS, _AGREEING = 0.25, 0.1, 0.8
+_MOST_DIFFERENCES = 6
+_LONGEST_LINE = 160
+_BODY_LENGTH = 300  # a line with this much text on both sides is part of what the page says
+_FEWEST_LINKS = 3
+_BUSY_STEP = 10  # of a counter; a score goes up by less
+_ZONE_SECONDS = 900  # time zones are whole quarters of an hour apart
+_TARGET = re.compile(r"\]\((<[^>]*>|[^\s)]*)\)")
+_IMAGE_QUERY = re.compile(r"(!\[(?:\\.|[^\]\\])*\]\([^\s?)]*)\?[^\s)]*")
+_TEASER = re.compile(r"(?:- |#+ )?\**\[(?:\\.|[^\]\\])+\]\(<?([^\s)#>]+)")
+_FIGURE = re.compile(r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?|\d{1,4}[-./]\d\d?[-./]\d{2,4}|\d+(?:[.,\u202f]\d+)*")
+_DATE_OR_TIMING = re.compile(r"\d{1,4}[-./]\d\d?[-./]\d{2,4}|0[.,]\d{3,}")
+_WHOLE_NUMBER = re.compile(r"\d+|\d{1,3}(?:[.,\u202f]\d{3})+")
+_CURRENCY_CODE = re.compile(r"(?<![:\d])\d+ ?[A-Z]{3}\b|\b[A-Z]{3} ?\d+(?![:\d])")
+
+
+class Version(NamedTuple):
+    """A page's Markdown, and when it was fetched."""
+
+    markdown: str
+    at: float
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A line, a list of links or the images of a page, in two versions. If it has no figures or links, it is news."""
+
+    key: int  # equal for the same line on other pages
+    words: str = ""  # as they now stand; empty where no `drop` is to be suggested
+    figures: Sequence[tuple[str, str]] = ()  # each as it was, and as it is
+    times: tuple[float, float] = (0, 0)  # of the two fetches
+    new_links: Sequence[str] = ()  # those that have taken the place of others
+    is_signature: bool = False  # the query of an image's URL
+
+
+NEWS = Difference(0)
+
+
+class Revisit(NamedTuple):
+    """The keys of what differed at one visit to a known page."""
+
+    url_id: int
+    like_noise: Sequence[int] = ()
+    like_news: Sequence[int] = ()
+
+
+@dataclass
+class HostNoise:
+    """What the latest revisits say of one host."""
+
+    revisits: list[Revisit] = field(default_factory=list)  # the oldest first
+
+    def learn(self, pages: dict[int, Sequence[Difference]], known_urls: Container[str]) -> set[int]:
+        """Learn from a round's revisits, by URL id. Return the ids of those that differ in noise alone."""
+        alike = defaultdict(list)
+        for differences in pages.values():
+            for difference in differences:
+                alike[difference.key].append(difference)
+        patterns = {key: _Pattern(group) for key, group in alike.items()}
+        fresh = []
+        for url_id, differences in sorted(pages.items()):
+            news = {each.key for each in differences if not patterns[each.key].explains(each, known_urls)}
+            fresh.append(Revisit(url_id, sorted({each.key for each in differences} - news), sorted(news)))
+        seen = [*(each for each in self.revisits if each.url_id not in pages), *fresh]
+        seen = seen[-max(REMEMBERED_REVISITS, len(fresh)) :]
+        self.revisits = seen[-REMEMBERED_REVISITS:]
+        exceptions = Counter(key for each in seen for key in each.like_news)
+        common = _common([each.like_noise for each in seen])
+        noise = {key for key, count in common.items() if exceptions[key] <= _MOST_EXCEPTIONS * count}
+        return {each.url_id for each in fresh if each.like_noise and not each.like_news and noise >= {*each.like_noise}}
+
+    def loud_keys(self) -> Container[int]:
+        """Return the keys of the lines that make events on many pages."""
+        return _common([each.like_news for each in self.revisits])
+
+
+def find_differences(old: Version, new: Version) -> list[Difference]:
+    """Compare two versions line by line. If they differ in more than a few lines, the one difference is news."""
+    before, after = _lines(old.markdown), _lines(new.markdown)
+    if len(before) != len(after):
+        return [NEWS]
+    changed = [number for number, lines in enumerate(after) if _unsigned(lines) != _unsigned(before[number])]
+    if len(changed) > _MOST_DIFFERENCES:
+        return [NEWS]
+    lengths = [len(plain(lines[0])) if len(lines) == 1 else 0 for lines in after]
+    differences = []
+    for number in changed:
+        was, now = before[number], after[number]
+        above, below = sum(lengths[:number]), sum(lengths[number + 1 :])
+        is_aside = min(above, below) < _BODY_LENGTH <= above + below
+        words = plain(" ".join(now))
+        if len(was) > 1 and len(now) > 1:
+            links = _new_links(was, now) if is_aside and len(words) < above + below else ()
+            differences.append(Difference(_key("links"), words if is_aside else "", new_links=links))
+        elif not is_aside or len(words) > _LONGEST_LINE or _may_be_data(now[0]):
+            differences.append(NEWS)
+        elif _shape(was) == _shape(now):
+            figures = list(zip(_FIGURE.findall(plain(was[0])), _FIGURE.findall(words), strict=True))
+            differences.append(Difference(_key(_FIGURE.sub("0", words)), words, figures, (old.at, new.at)))
+        else:
+            differences.append(Difference(_key(str(number if above < below else number - len(after))), words))
+    if any(was != now and _unsigned(was) == _unsigned(now) for was, now in zip(before, after, strict=True)):
+        differences.append(Difference(_key("images"), is_signature=True))
+    return differences
+
+
+def plain(markdown: str) -> str:
+    """Return Markdown without its escapes and the targets of its links and images."""
+    return _TARGET.sub("]", markdown).replace("\\", "")
+
+
+class _Pattern:
+    """How one line has moved on all the pages of a round."""
+
+    def __init__(self, alike: Sequence[Difference]) -> None:
+        least = max(FEWEST_PAGES, _AGREEING * len(alike))
+        steps = Counter((place, _step(*pair)) for each in alike for place, pair in enumerate(each.figures))
+        self._in_step = {place for (place, step), count in steps.items() if step and count >= least}
+        busy = Counter(place for place, step in steps.elements() if step >= _BUSY_STEP)
+        self._busy = {place for place, count in busy.items() if 2 * count > len(alike)} - self._in_step
+        clocks = [_seconds(now) for each in alike for _, now in each.figures if _has_odd_seconds(now)]
+        times = [each.times[1] for each in alike]
+        self._is_one_clock = len(clocks) >= least and max(clocks) - min(clocks) <= max(times) - min(times) + 2
+
+    def explains(self, difference: Difference, known_urls: Container[str]) -> bool:
+        """Return whether a difference moves as noise does."""
+        if difference.new_links:
+            return all(url in known_urls for url in difference.new_links)
+        moved = {place: pair for place, pair in enumerate(difference.figures) if pair[0] != pair[1]}
+        if not moved:
+            return difference.is_signature
+        return self._is_stamp(list(moved.values()), difference.times) or self._is_age(moved, difference.times)
+
+    def _is_stamp(self, moved: Sequence[tuple[str, str]], times: tuple[float, float]) -> bool:
+        """A clock that shows the time of the fetch, or the same odd second on all pages, with its date or a timing."""
+        clocks = [pair for pair in moved if ":" in pair[0] and ":" in pair[1]]
+        others = (pair for pair in moved if pair not in clocks)
+        if len(clocks) != 1 or not all(all(map(_goes_with_a_clock, pair, times)) for pair in others):
+            return False
+        was, now = map(_seconds, clocks[0])
+        lags = [(at - clock + 5) % DAY for at, clock in zip(times, (was, now), strict=True)]
+        shows_fetch = abs(lags[0] - lags[1]) < 70 and all(lag % _ZONE_SECONDS < 70 for lag in lags)
+        return shows_fetch or (self._is_one_clock and 0 < (now - was) % DAY < DAY / 2)
+
+    def _is_age(self, moved: dict[int, tuple[str, str]], times: tuple[float, float]) -> bool:
+        """A number that keeps up with the hours or days, and any counters beside it, which only go up.
+
+        A number that takes the same step on all pages may be a price, so it is an age only beside a busy counter.
+        """
+        steps = {place: _step(*pair) for place, pair in moved.items()}
+        if min(steps.values()) <= 0:
+            return False
+        passed = [(times[1] - times[0]) / unit for unit in (HOUR, DAY)]
+        keeps_time = any(units >= 0.5 and abs(step - units) < 1 for step in steps.values() for units in passed)
+        return keeps_time or bool(self._in_step & steps.keys() and self._busy & steps.keys())
+
+
+def _common(keys_by_page: Sequence[Iterable[int]]) -> dict[int, int]:
+    counts = Counter(key for keys in keys_by_page for key in keys)
+    return {key: count for key, count in counts.items() if count >= max(FEWEST_PAGES, _LEAST_SHARE * len(keys_by_page))}
+
+
+def _lines(markdown: str) -> list[list[str]]:
+    """Each line by itself, except that a list of links is one."""
+
+    def grouped() -> Iterator[list[str]]:
+        for are_links, group in groupby(filter(None, markdown.split("\n")), lambda line: bool(_TEASER.match(line))):
+            lines = list(group)
+            yield from [lines] if are_links and len(lines) >= _FEWEST_LINKS else ([line] for line in lines)
+
+    return list(grouped())
+
+
+def _new_links(was: Sequence[str], now: Sequence[str]) -> list[str]:
+    """The links that have come, if others have gone and those that stay say the same."""
+    old, new = ({match[1]: plain(line) for line in lines if (match := _TEASER.match(line))} for lines in (was, now))
+    if (len(old), len(new)) != (len(was), len(now)) or any(old[url] != new[url] for url in old.keys() & new.keys()):
+        return []
+    return [url for url in new if url not in old] if old.keys() - new.keys() else []
+
+
+def _may_be_data(line: str) -> bool:
+    """A heading, a row of a table, or a line that names a currency."""
+    words = plain(line)
+    has_sign = any(unicodedata.category(sign) == "Sc" for sign in words)
+    return line.lstrip(" >").startswith(("#", "|")) or has_sign or bool(_CURRENCY_CODE.search(words))
+
+
+def _unsigned(lines: Sequence[str]) -> list[str]:
+    return [_IMAGE_QUERY.sub(r"\1", line) if "![" in line else line for line in lines]
+
+
+def _shape(lines: Sequence[str]) -> tuple[list[str], list[str]]:
+    """All of a line but its figures."""
+    line = "\n".join(_unsigned(lines))
+    return _FIGURE.split(plain(line)), _TARGET.findall(line)
+
+
+def _step(was: str, now: str) -> int:
+    """By how much a whole number has gone up. Any other figure gives 0."""
+    if not all(len(figure) < 20 and _WHOLE_NUMBER.fullmatch(figure) for figure in (was, now)):
+        return 0
+    return int(re.sub(r"\D", "", now)) - int(re.sub(r"\D", "", was))
+
+
+def _seconds(clock: str) -> float:
+    return sum(float(part) * unit for part, unit in zip(clock.split(":"), (HOUR, 60, 1), strict=False))
+
+
+def _goes_with_a_clock(figure: str, at: float) -> bool:
+    """A date, a fraction of a second, or the day of the month on which the page was fetched, in any zone."""
+    days = {str(gmtime(at + hours * HOUR).tm_mday) for hours in (-12, 0, 14)}
+    return figure.lstrip("0") in days or bool(_DATE_OR_TIMING.fullmatch(figure))
+
+
+def _has_odd_seconds(figure: str) -> bool:
+    """A time that somebody has chosen, such as a deadline, is on the minute or just before it."""
+    return figure.count(":") == 2 and not figure.endswith((":00", ":59"))
+
+
+def _key(shape: str) -> int:
+    return crc32(shape.encode())
