@@ -39,7 +39,7 @@ def build_page(source: Source, content: Content) -> Page:
         text=text,
         language=_language(content.language) or _language(source.header("content-language")) or _detect_language(text),
         description=_line(content.description),
-        headline=_line(content.headline),
+        headline=_line(content.headline) or (None if "html" in source.mime_type else title),
         authors=_distinct_lines(content.authors),
         published_at=_in_utc(content.published_at),
         modified_at=_in_utc(content.modified_at),

@@ -76,7 +76,8 @@ def test_metadata_and_links():
     page = read(writer)
     assert (page.title, page.description, page.text) == ("Tide tables", "For the north pier", "High water at noon")
     assert page.link_urls == ["http://site.test/tides"]
-    assert page.details == {"format": "pdf", "pages": "2", "pages_read": "2", "author": "Harbour board"}
+    assert page.details == {"format": "pdf", "pages": "2", "pages_read": "2"}
+    assert (page.headline, page.authors) == (page.title, ["Harbour board"])
     assert page.published_at == datetime(2024, 3, 1, 11, tzinfo=UTC)
 
 

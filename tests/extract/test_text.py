@@ -21,14 +21,15 @@ def test_markdown_however_it_was_saved(mime_type, codec, line_end):
 @pytest.mark.parametrize(
     "front_matter",
     [
-        '---\ntitle: "Tides: a guide"\nauthor: [Ann, Bo]\ndate: 2024-03-01\n---',
-        "---\ntitle: Tides: a guide\nauthor: Ann, Bo\ndate: 2024-03-01\n---",
-        '+++\ntitle = "Tides: a guide"\nauthor = ["Ann", "Bo"]\ndate = 2024-03-01\n+++',
+        '---\ntitle: "Tides: a guide"\nauthor: [Ann Lee, Bo Berg]\ntags: [sea, moon]\ndate: 2024-03-01\n---',
+        "---\ntitle: Tides: a guide\nauthor: Ann Lee, Bo Berg\ntags: sea, moon\ndate: 2024-03-01\n---",
+        '+++\ntitle = "Tides: a guide"\nauthor=["Ann Lee", "Bo Berg"]\ntags=["sea", "moon"]\ndate = 2024-03-01\n+++',
     ],
 )
 def test_front_matter_is_no_text(front_matter):
     page = parse(f"{front_matter}\n# High water\n", "text/markdown")
-    assert (page.title, page.markdown, page.details) == ("Tides: a guide", "# High water", {"author": "Ann, Bo"})
+    assert (page.title, page.markdown, page.authors) == ("Tides: a guide", "# High water", ["Ann Lee", "Bo Berg"])
+    assert page.tags == ["sea", "moon"]
     assert page.published_at == datetime(2024, 3, 1, tzinfo=UTC)
 
 

@@ -12,12 +12,12 @@ from roundcrawl.extract.office.package import read_entries
 
 # OpenDocument's `creator` is whoever saved last. Its `date` is that of the last change, and EPUB's that of publication.
 _PREFERRED = {"creator": ("initial-creator", "creator"), "created": ("creation-date", "created", "date")}
-_RTF_ENTRY = re.compile(rb"\{\\(title|subject|author) ((?:[^{}\\]|\\.)*)\}")
+_RTF_ENTRY = re.compile(rb"\{\\(title|subject|author|keywords) ((?:[^{}\\]|\\.)*)\}")
 _RTF_CREATED = re.compile(rb"\\creatim\\yr(\d+)\\mo(\d+)\\dy(\d+)")
 
 
 def read_properties(body: bytes) -> dict[str, str]:
-    """Return what the file states of `title`, `subject`, `description`, `creator` and `created`."""
+    """Return the stated `title`, `subject`, `description`, `keywords`, `creator`, `created`, `modified`."""
     with suppress(ElementTree.ParseError, OSError, LookupError, ValueError):  # they are not worth losing the text
         if body.startswith(olefile.MAGIC):
             return _read_from_ole(body)
@@ -32,7 +32,12 @@ def _read_from_xml(body: bytes) -> dict[str, str]:
     ):
         for element in ElementTree.fromstring(xml).iter():
             if text := (element.text or "").strip():
-                found.setdefault(element.tag.rpartition("}")[2], text)
+                name = element.tag.rpartition("}")[2]
+                found.setdefault(name, text)
+                if name == "keyword":  # OpenDocument has an element for each
+                    found["keywords"] = f"{found.get('keywords', '')},{text}"
+    if "creation-date" in found:
+        found["modified"] = found.get("date", "")
     for name, others in _PREFERRED.items():
         found[name] = next((found[other] for other in others if other in found), "")
     return found
@@ -42,10 +47,11 @@ def _read_from_ole(body: bytes) -> dict[str, str]:
     with olefile.OleFileIO(io.BytesIO(body)) as file:
         about = file.get_metadata()
     codec = f"cp{(about.codepage or 1252) & 0xFFFF}"  # it is stored with a sign
-    texts = {"title": about.title, "subject": about.subject, "creator": about.author}
+    texts = {"title": about.title, "subject": about.subject, "creator": about.author, "keywords": about.keywords}
     found = {name: text.decode(codec) if isinstance(text, bytes) else text or "" for name, text in texts.items()}
     # A date that was never set reads as the year 1601.
-    return found | {"created": str(about.create_time) if about.create_time and about.create_time.year > 1601 else ""}
+    moments = {"created": about.create_time, "modified": about.last_saved_time}
+    return found | {name: str(moment) for name, moment in moments.items() if moment and moment.year > 1601}
 
 
 def _read_from_rtf(body: bytes) -> dict[str, str]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import anydoc
 
 from roundcrawl.errors import LockedFileError
-from roundcrawl.extract.inferring import choose_title, find_links_in_prose, parse_date
+from roundcrawl.extract.facts.names import read_names
+from roundcrawl.extract.inferring import choose_title, find_links_in_prose, parse_date, split_tags
 from roundcrawl.extract.markup import Reading, read_html
 from roundcrawl.extract.office.as_html import HtmlWriter
 from roundcrawl.extract.office.links import read_link_targets
@@ -30,7 +31,9 @@ def read_office_file(source: Source) -> Content:
         title=choose_title(about.get("title"), parts),
         description=about.get("description") or about.get("subject"),
         published_at=parse_date(about.get("created")),
-        details={"author": about["creator"]} if about.get("creator") else {},
+        modified_at=parse_date(about.get("modified")),
+        authors=read_names(about.get("creator", "")),
+        tags=split_tags([about.get("keywords", "")]),
         parts=parts,
         links=[*links, *find_links_in_prose(parts)],
         has_rich_markdown=True,

@@ -10,6 +10,8 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from roundcrawl.errors import LockedFileError
+from roundcrawl.extract.facts.names import read_names
+from roundcrawl.extract.inferring import split_tags
 from roundcrawl.extract.pdf.headings import mark_bookmarks, rank_headings
 from roundcrawl.extract.pdf.layout import Block, Kind, lay_out
 from roundcrawl.extract.pdf.margins import remove_running_lines
@@ -56,7 +58,6 @@ def read_document(source: Source) -> Content:
             "format": "pdf",
             "pages": str(total),
             "pages_read": str(len(pages)),
-            "author": _read_entry(document, "Author"),
             "incomplete": "; ".join(filter(None, gaps)),
         }
         title = _read_entry(document, "Title")
@@ -65,6 +66,9 @@ def read_document(source: Source) -> Content:
             description=_read_entry(document, "Subject"),
             language=_read_language(document),
             published_at=_parse_date(_read_entry(document, "CreationDate")),
+            modified_at=_parse_date(_read_entry(document, "ModDate")),
+            authors=read_names(_read_entry(document, "Author")),
+            tags=split_tags([_read_entry(document, "Keywords")]),
             parts=parts,
             links=[link for page in pages for link in page.links],
             details={name: value for name, value in details.items() if value},

@@ -26,4 +26,4 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
 
 def _as_text(value: object) -> str:
     values = value if isinstance(value, list) else [value]
-    return ", ".join(str(each) for each in values if not isinstance(each, list | dict))
+    return "; ".join(str(each) for each in values if not isinstance(each, list | dict))

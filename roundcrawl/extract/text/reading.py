@@ -6,8 +6,9 @@ import re
 from collections import Counter
 from itertools import islice
 
+from roundcrawl.extract.facts.names import read_names
 from roundcrawl.extract.grid import read_grid
-from roundcrawl.extract.inferring import choose_title, find_bare_links, find_links_in_prose, parse_date
+from roundcrawl.extract.inferring import choose_title, find_bare_links, find_links_in_prose, parse_date, split_tags
 from roundcrawl.extract.markup import read_markdown
 from roundcrawl.extract.records import Content, Source
 from roundcrawl.extract.text.front_matter import split_front_matter
@@ -43,7 +44,9 @@ def _read_markdown_file(text: str, url: str) -> Content:
         description=about.get("description"),
         language=about.get("lang"),
         published_at=parse_date(about.get("date")),
-        details={"author": about["author"]} if about.get("author") else {},
+        modified_at=parse_date(about.get("lastmod") or about.get("updated")),
+        authors=read_names(about.get("author") or about.get("authors", "")),
+        tags=split_tags([about.get("tags") or about.get("keywords", "")]),
         parts=parts,
         links=[*links, *find_links_in_prose(parts)],
         has_rich_markdown=True,

@@ -54,7 +54,7 @@ def with_entries(body, entries):
 def test_each_format_gives_its_structure_and_properties(files, extension):
     page = read(files[f"tides.{extension}"], f"tides.{extension}")
     assert page.markdown.split("\n\n") == EXPECTED[extension]
-    assert (page.title, page.details) == ("Gezeiten für Häfen", {"author": "Zoë"})
+    assert (page.title, page.authors, page.details) == ("Gezeiten für Häfen", ["Zoë"], {})
     assert page.link_urls == ["http://site.test/charts"]
     if extension != "epub":
         assert page.published_at.date() == date(2024, 3, 1)
