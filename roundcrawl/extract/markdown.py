@@ -6,6 +6,7 @@ HARD_BREAK = "  \n"
 # One class leads, for a quick scan. Then the exceptions: "_" between letters, "<" before a space, "&" of no entity.
 _INLINE = re.compile(r"[\\`*\[\]~_<&](?!(?<=[^\W_]_)[^\W_]|(?<=<)\s|(?<=&)(?!#?\w*(?:;|\Z)))")
 _LINE_START = re.compile(r"[#>|]|[-+](?=[\s|:-]|$)|=+\s*$|:(?=-)|\d{1,9}(?=[.)](?:\s|$))")
+_MARKUP_IN_TEX = re.compile(r"[`*~\[\]&]|<(?! )|\\(?![A-Za-z])|(?<![A-Za-z0-9])_")
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _BACKTICKS = re.compile("`+")
 
@@ -39,6 +40,11 @@ def code_span(code: str) -> str:
         return f"`{code}`"
     ticks = _more_ticks(code, 1)
     return f"{ticks} {code} {ticks}"
+
+
+def formula(tex: str) -> str:
+    """Write `$TeX$` as it is. TeX that CommonMark would read as markup goes in a code span, as on GitHub."""
+    return f"${code_span(tex[1:-1])}$" if _MARKUP_IN_TEX.search(tex) else tex
 
 
 def code_block(code: str, language: str) -> str:

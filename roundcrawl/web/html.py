@@ -12,6 +12,7 @@ from turbohtml import Element
 
 from roundcrawl.errors import InputError
 from roundcrawl.web.links import Link
+from roundcrawl.web.shown import fill_slots, unmask_addresses, without_break_hints
 from roundcrawl.web.urls import normalize
 from roundcrawl.web.xhtml import is_xhtml, xhtml_to_html
 
@@ -66,6 +67,9 @@ class Document:
             self.tree = _parse(self.markup().encode(), "utf-8")
         if self.tree.select_one("template"):  # a browser shows none but those that are a shadow root
             self.tree.remove("template:not([shadowrootmode])")
+            fill_slots(self.tree)
+        if b"email-protection" in body or b"data-cfemail" in body:
+            unmask_addresses(self.tree)
         self.meta = [pair for element in self.tree.select("meta") for pair in _read_meta(element)]
         self._related = [
             (href, (link.attr("rel") or "").lower().split(), link)
@@ -91,7 +95,7 @@ class Document:
 
     def title(self) -> str | None:
         titles = (title for title in self.tree.select("title") if not title.closest("svg"))
-        return next((title.text.strip() for title in titles), None) or self.first_meta("og:title")
+        return next((without_break_hints(title.text).strip() for title in titles), None) or self.first_meta("og:title")
 
     def language(self) -> str | None:
         root = self.tree.root

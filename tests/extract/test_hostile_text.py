@@ -30,11 +30,12 @@ MARKUP = [
 TRUSTING = MarkdownIt("commonmark")
 TRUSTING.validateLink = lambda url: True
 TARGETS = ["/x", "/a_(b)", "/*a*/_b_/~~c~~", "?[a](b)`<i>|", "#", "mailto:<a> `b`", "javascript:go()"]
-INLINE = ["b", "i", "s", "code", "code", "a", "img", "br", "span"]
+INLINE = ["b", "i", "s", "code", "code", "a", "img", "br", "span", "math"]
 BOXES = ["h2", "pre", "ul", "ol", "blockquote", "table", "dl"]
 # For each token that a renderer can make of more than text and line breaks, the tags that call for it.
 CAUSES = {
-    **{"strong": {"b", "dl"}, "em": {"i"}, "s": {"s"}, "code_inline": {"code", "pre"}, "link": {"a"}, "image": {"img"}},
+    **{"strong": {"b", "dl"}, "em": {"i"}, "s": {"s"}, "link": {"a"}, "image": {"img"}},
+    "code_inline": {"code", "pre", "math"},
     **{"heading": {"h2"}, "fence": {"pre"}, "bullet_list": {"ul"}, "ordered_list": {"ol"}, "list_item": {"ul", "ol"}},
     **{"blockquote": {"blockquote"}, **{name: {"table"} for name in ("table", "thead", "tbody", "tr", "th", "td")}},
 }
@@ -60,6 +61,8 @@ class HostilePage:
             target = html.escape(self.rng.choice(TARGETS))
             if tag is None:
                 pieces.append(html.escape(self.text()))
+            elif tag == "math":
+                pieces.append(f'<math alttext="{html.escape(self.text())}"></math>')
             elif tag in ("img", "br"):
                 pieces.append(f'<{tag} src="{target}" alt="{html.escape(self.text())}">')
             else:

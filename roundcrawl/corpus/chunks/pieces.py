@@ -20,7 +20,7 @@ _SEPARATORS = (  # the best first
 _TABLE_HEADER = re.compile(r"[ >]*\|[^\n]*\n[ >]*\|[-:| ]+\n")
 _TABLE_ROW = re.compile(r"[ >]*\|")
 # The markers that a line opens with, and then any text that would be a marker or an underline if the line ended there.
-_OPENING = re.compile(r"(?m:^)(?:[ >]|- |\d+\. |#{1,6} )*(?:[-+]|\*+|=+[ \t]*|\d{1,9}[.)])?")
+_OPENING = re.compile(r"(?m:^)(?:[ >]|[-+] |\d+[.)] |#{1,6} )*(?:[-+]|\*+|=+[ \t]*|\d{1,9}[.)])?")
 _JOINERS = "\u200c\u200d"
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from roundcrawl.corpus.chunks.sections import CODE
 
 _QUOTE = "> "
-_MARKER = re.compile(r"> |- |\d+\. ")
+_MARKER = re.compile(r"> |[-+] |\d+[.)] ")
 _LINE_WITH_TEXT = re.compile(r"^[ >]*+.+", re.MULTILINE)
 # It ends where a backslash has to go.
 _BLOCK_SIGN = re.compile(r"(?am)(?=>|(?:#{1,6}|[-+*])(?:\s|$)|--[- \t]*$|\*\*[* ]*$)|\d{1,9}(?=[.)](?:\s|$))")

@@ -1,4 +1,4 @@
-"""Code and formulas, which keep the layout that they were written in."""
+"""Code, which keeps the layout that it was written in."""
 
 import re
 from collections.abc import Mapping
@@ -6,9 +6,10 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from roundcrawl.extract.blocks.marks import LINE_NUMBER_NAMES, has_whole_name, mark
+from roundcrawl.extract.blocks.marks import LINE_NUMBER_NAMES, MARKS_OF_NAMES, has_whole_name, mark
+from roundcrawl.web.shown import without_break_hints
 
-_LEFT_OUT = mark("unseen", "drop")
+_LEFT_OUT, _ORNAMENT = mark("unseen", "drop"), mark("ornament", "spoken")
 _LINES = frozenset({"div", "p", "li", "tr"})
 _PLAIN = frozenset({"span", "code", "a"})
 _NOT_CODE = frozenset({"button", "script", "style", "svg"})
@@ -17,6 +18,7 @@ _LANGUAGE_AFTER = re.compile(r"(?:sourceCode|code|hljs|highlight) (\w+)$")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}", re.ASCII)
 _NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "undefined", "notranslate", "highlight"})
 _LANGUAGE_LEVELS = 5
+_NUMBER_NAMES = LINE_NUMBER_NAMES | {"ln", "select-none", "user-select-none"}
 _NUMBERS_ALONE = re.compile(r" *|\s*\d[\d\s.:|]*").fullmatch
 
 
@@ -40,11 +42,11 @@ def code_text(pre: Element, marked: Mapping[Element, int]) -> str:
     inner = pre.select("*")
     names = " ".join(filter(None, {element.attr("class") for element in inner}))
     is_plain = _PLAIN.issuperset([element.tag for element in inner]) and marked.keys().isdisjoint(inner)
-    if is_plain and not has_whole_name(names) and "ln" not in names.split():
+    if is_plain and not has_whole_name(names) and _NUMBER_NAMES.isdisjoint(names.split()):
         pieces.append(pre.text)
     else:
         read(pre)
-    lines = "".join(pieces).replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
+    lines = without_break_hints("".join(pieces)).replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
     first = next((number for number, line in enumerate(lines) if line.strip()), 0)
     return "\n".join(lines[first:])
 
@@ -52,9 +54,23 @@ def code_text(pre: Element, marked: Mapping[Element, int]) -> str:
 def _is_ornament(element: Element) -> bool:
     """Some highlighters give the class of a line's number to the line itself."""
     names = element.attr("class") or ""
-    if not LINE_NUMBER_NAMES.isdisjoint(names.split()):
+    if not _NUMBER_NAMES.isdisjoint(names.split()):
         return bool(_NUMBERS_ALONE(element.text))
-    return names == "ln" or has_whole_name(names)
+    return has_whole_name(names) and bool(MARKS_OF_NAMES[names] & _ORNAMENT)
+
+
+def is_line_number(unselectable: Element) -> bool:
+    """Whether this is a number beside code. A prompt cannot be selected either, and stays."""
+    return bool(unselectable.closest("pre") and unselectable.text.strip() and _NUMBERS_ALONE(unselectable.text))
+
+
+def is_code_block(code: Element) -> bool:
+    """Whether this <code> has several lines and a <div> to itself, so that a style sheet must be keeping them."""
+    parent = code.parent
+    if type(parent) is not Element or parent.tag not in ("div", "figure") or code.select_one("pre, a"):
+        return False
+    is_followed = type(after := code.next_sibling) is Text and bool(after.data.strip())
+    return not is_followed and "\n" in code.text.strip()
 
 
 def _ends_line(element: Element, last: list[str]) -> bool:
@@ -73,6 +89,16 @@ def is_line_numbers(pre: Element, text: str) -> bool:
 
 def language_of(pre: Element) -> str:
     """Return the language that a highlighter's markup names on the code or on a wrapper, or else ""."""
+    name = _named_language(pre)
+    return "" if name in _NO_LANGUAGE else name
+
+
+def is_language_label(text: str, pre: Element) -> bool:
+    """Whether this text only names the language of the code."""
+    return bool(_LANGUAGE_NAME.fullmatch(text)) and text.lower() == _named_language(pre)
+
+
+def _named_language(pre: Element) -> str:
     for element in (pre.select_one("code"), pre, *islice(pre.ancestors, _LANGUAGE_LEVELS)):
         if not isinstance(element, Element) or element.tag in ("body", "html", "main", "article"):
             continue
@@ -80,12 +106,5 @@ def language_of(pre: Element) -> str:
         match = _LANGUAGE.search(names) or (element.tag in ("pre", "code") and _LANGUAGE_AFTER.match(names))
         name = element.attr("data-language") or element.attr("data-lang") or (match[1].rstrip(";") if match else "")
         if _LANGUAGE_NAME.fullmatch(name):
-            return "" if name.lower() in _NO_LANGUAGE else name.lower()
+            return name.lower()
     return ""
-
-
-def formula_text(math: Element) -> str:
-    """The TeX that MathML was made from, where it is given. The bare characters lose fractions and exponents."""
-    source = math.select_one('annotation[encoding="application/x-tex"]')
-    tex = source.text if source else math.attr("alttext")
-    return f"${tex.strip()}$" if tex else " ".join(math.stripped_strings)

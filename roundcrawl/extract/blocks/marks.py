@@ -76,7 +76,9 @@ _STATES = ("unseen", "aria_hidden", "controls", "controlled", "article_body")
 _LEARNED = (*_STEMS, *(f"<{tag}>" for tag in _TAGS), *_STATES)
 LEARNED_MARKS = len(_LEARNED)
 MARK_BYTES = 16
-_BITS = {name: 1 << n for n, name in enumerate((*_LEARNED, "ornament", "spoken", "keep", "drop"))}
+_BITS = {
+    name: 1 << n for n, name in enumerate((*_LEARNED, "ornament", "spoken", "formula", "switcher", "keep", "drop"))
+}
 
 
 def mark(*names: str) -> int:
@@ -117,11 +119,13 @@ LINE_NUMBER_NAMES = frozenset(_LINE_NUMBERS.split())
 _ORNAMENTS = """
     mw-editsection editsection secedit headerlink copybtn copy-btn copy-button
     copybutton copy-code-button katex-html material-icons material-icons-outlined material-symbols-outlined
-    material-symbols-rounded"""
+    material-symbols-rounded MathJax_Preview mwe-math-fallback-image-inline mwe-math-fallback-image-display"""
+_FORMULAS = "math latex tex arithmatex math-container math-tex mathjax"
 _FOR_SCREEN_READERS = "sr-only visually-hidden visuallyhidden u-visually-hidden screen-reader-text show-for-sr"
 _WHOLE_NAMES = {
     **dict.fromkeys([*LINE_NUMBER_NAMES, *_ORNAMENTS.split()], mark("ornament")),
     **dict.fromkeys(_FOR_SCREEN_READERS.split(), mark("spoken")),
+    **dict.fromkeys(_FORMULAS.split(), mark("formula")),
 }
 _WHOLE_NAME_SET = frozenset(_WHOLE_NAMES)
 _CAMEL_CASE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])").findall
@@ -139,7 +143,7 @@ _MOST_REMEMBERED = 50_000
 
 
 def has_whole_name(names: str) -> bool:
-    """Whether these classes make an element an ornament, or text for screen readers alone."""
+    """Whether these classes make an element an ornament, a formula, or text for screen readers alone."""
     return not _WHOLE_NAME_SET.isdisjoint(names.split())
 
 

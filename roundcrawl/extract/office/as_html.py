@@ -85,7 +85,7 @@ class HtmlWriter:
             case "line_break":
                 return "<br>"
             case "math":
-                return f"${escape(inline.text or '')}$"
+                return f'<math alttext="{escape(inline.text or "")}"></math>'
             case "checkbox":
                 return "\N{BALLOT BOX WITH X} " if inline.checked else "\N{BALLOT BOX} "
         return escape(inline.text or "")

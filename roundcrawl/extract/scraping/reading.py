@@ -13,6 +13,7 @@ from roundcrawl.extract.scraping.numbers import read_number
 from roundcrawl.extract.scraping.rules import FieldRule, PageRecord, Rule, match_key
 from roundcrawl.web.html import Document
 from roundcrawl.web.selectors import split_selector
+from roundcrawl.web.shown import without_break_hints
 from roundcrawl.web.urls import twin_url
 
 _URL_ATTRIBUTES = {"href", "src", "action", "formaction", "poster", "cite", "data-href", "data-src", "data-url"}
@@ -115,7 +116,7 @@ class _RuleReader:
 def _text(element: Element, *, parts_digits: bool) -> str:
     """As a reader sees it, on one line. With `parts_digits`, `19<sup>99</sup>` does not run together as 1999."""
     if len(element) < 2 and not element.select_one("*"):
-        return " ".join(element.text.split())
+        return " ".join(without_break_hints(element.text).split())
     parts: list[str] = []
     waiting: list[Node | str] = [*reversed(element.children)]
     while waiting:
@@ -127,4 +128,4 @@ def _text(element: Element, *, parts_digits: bool) -> str:
             if parts_digits and parts and parts[-1][-1].isdigit() and text[0].isdigit():
                 parts.append(" | ")
             parts.append(text)
-    return " ".join("".join(parts).split())
+    return " ".join(without_break_hints("".join(parts)).split())

@@ -107,3 +107,13 @@ def test_awkward_pages_keep_their_text(markup, extractor):
     found = parse(f"{markup}<p>{prose('end', 1)}", options=BLOCKS)
     assert found.text.endswith(written("end", 1))
     assert found.details.get("extractor") == extractor
+
+
+def test_a_manual_keeps_its_heading_and_summary_although_most_of_its_text_is_below_them():
+    summary = "<table><tr><th>Type<th>Method<tr><td>int<td><a href=#m0>size()</a></table>"
+    members = "".join(f"<h4>m{n}</h4><pre>int m{n}()</pre><div>{prose(f'member {n}', 2)}</div>" for n in range(5))
+    text = page(
+        '<main><div class="header"><h2>Class Tank</h2></div><div><pre>public class Tank</pre>'
+        f'<div class="summary"><h3>Summary</h3>{summary}</div><div class="details">{members}</div></div></main>'
+    ).text
+    assert text.startswith("Class Tank\n\npublic class Tank\n\nSummary\n\nType\tMethod\nint\tsize()")

@@ -27,6 +27,12 @@ def test_each_heading_has_its_anchor():
     assert parse(markup, options=WHOLE).heading_anchors == ["a", "b", "ü", "d", ""]
 
 
+def test_a_heading_has_the_anchor_before_the_list_that_it_opens():
+    members = "".join(f'<a id="{name}()"><!-- --></a>\n<ul><li><h4>{name}</h4><p>Text</ul>' for name in ("get", "put"))
+    markup = f"<ul><li><a id=methods></a><h3>Methods</h3>{members}<ul><li><h4>Other</h4></ul></ul>"
+    assert parse(markup, options=WHOLE).heading_anchors == ["methods", "get()", "put()", ""]
+
+
 SIGNS = [*"*_`~[]()<>!#-+=|\\&;:. a1é橋", "&amp;", "1.", "```", "---", "<b>", "http://x.test"]
 TEXTS = st.lists(st.sampled_from(SIGNS), min_size=1, max_size=5).map("".join)
 INLINE = st.recursive(

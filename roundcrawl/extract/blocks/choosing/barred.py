@@ -1,14 +1,18 @@
 """What is left out whatever its score: hidden text, dialogs, buttons, adverts, and what a rule drops."""
 
+from collections import Counter
+from functools import cached_property
+
 from roundcrawl.extract.blocks.choosing.measures import TAG_NUMBERS, Measures, Numbers
+from roundcrawl.extract.blocks.cutting.hiding import count_names, may_be_opened
 from roundcrawl.extract.blocks.marks import PANEL, mark
 from roundcrawl.extract.blocks.outline import Box, Outline
 from roundcrawl.extract.parts import LeftOut
 
 _DROP, _DIALOG, _OPENS = mark("drop"), mark("<dialog>"), mark("controls", "panel")
 _HIDDEN = mark("unseen", "spoken", "<noscript>")
-_ADVERT = mark("advert")
-_ANY = _HIDDEN | _ADVERT | _DROP | _DIALOG | mark("<button>")
+_ADVERT, _SWITCHER = mark("advert"), mark("switcher")
+_ANY = _HIDDEN | _ADVERT | _SWITCHER | _DROP | _DIALOG | mark("<button>")
 _LONG_TEXT = 200
 _LABEL = 40
 _LIKELY = 0.6
@@ -38,6 +42,8 @@ class _BlockFilter:
             return LeftOut.DIALOG
         if box.marks & _HIDDEN and not self._is_shown_later(box):
             return LeftOut.HIDDEN
+        if box.marks & _SWITCHER:
+            return LeftOut.LINKS
         if box.marks & _ADVERT and self._is_only_a_label(box):
             return LeftOut.ADVERT
         is_label = box.marks & _OPENS or self._outline.boxes[box.role] is not box  # of a tab, or within a heading
@@ -68,4 +74,11 @@ class _BlockFilter:
         length = self._free[box.start : box.end].sum()
         if length < _LONG_TEXT or (box.tag == "noscript" and box.end - box.start <= 3):
             return False
-        return bool(length > self._half_page or self._scores[box.start : box.end].max() > _LIKELY)
+        if length > self._half_page:
+            return True
+        is_likely = bool(self._scores[box.start : box.end].max() > _LIKELY)
+        return is_likely and (box.tag == "noscript" or may_be_opened(box.element, self._names))
+
+    @cached_property
+    def _names(self) -> Counter[str]:
+        return count_names(self._outline.boxes[0].element)

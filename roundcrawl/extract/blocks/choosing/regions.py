@@ -8,17 +8,18 @@ import numpy as np
 from roundcrawl.extract.blocks.choosing.measures import TAG_NUMBERS, Measures, Numbers, numbered, running
 from roundcrawl.extract.blocks.marks import FURNITURE, PAGE_FURNITURE, PANEL, mark
 from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Box, Outline
+from roundcrawl.extract.blocks.writing.tables import is_data_table
 
 _CORE_SHARE = 0.9  # of the kept text
 _DENSE, _DENSE_IF_WHOLE = 0.6, 0.3  # a box with this share of its text kept is content
 _LEAST_AT_EDGE = 0.4
 _LONG_PARAGRAPH = 400
 _POST_SHARE = 0.3
-_FEWEST_FACTS = 2
+_FEWEST_FACTS, _FEWEST_CELLS = 2, 4
 _SHORTEST_NOTE = 30
 
 _DOCUMENT, _MANUAL, _CONTENTS = mark("<main>", "<article>"), mark("manual"), mark("toc")
-_ARTICLE, _BESIDE = mark("<article>"), PAGE_FURNITURE | mark("<aside>")
+_MAIN, _ARTICLE, _BESIDE = mark("<main>"), mark("<article>"), PAGE_FURNITURE | mark("<aside>")
 _SECTION, _AUTHORS_OWN = mark("section", "<section>"), PANEL | mark("note", "references")
 _POST, _POST_TEXT = mark("reply", "post", "comment"), mark("content", "body", "text", "prose", "reply", "post")
 _WHOLE = frozenset({"ul", "ol", "li", "dl", "dd", "table", "tr", "td", "blockquote", "details"})
@@ -33,8 +34,11 @@ def is_furniture(box: Box) -> bool:
 
 def manual_text(outline: Outline, page: Measures, kept: Numbers) -> Numbers | None:
     """Return all blocks in the content's box if the page is a manual or a wiki, and else None."""
-    inside = page.in_boxes(page.length * kept)
-    core = int(np.flatnonzero(inside >= _CORE_SHARE * inside[0])[-1])
+    is_own_code = (
+        page.is_code & (kept | page.under(_MAIN) & ~page.under(_BESIDE)) if page.is_code.any() else page.is_code
+    )
+    inside, code = page.in_boxes(np.array([page.length * kept, is_own_code]))
+    core = int(np.flatnonzero((inside >= _CORE_SHARE * inside[0]) & (code == code[0]))[-1])
     box = outline.boxes[core]
     while core and not box.marks & _DOCUMENT:
         parent = outline.boxes[box.parent]
@@ -94,6 +98,22 @@ def tables_of_facts(outline: Outline, page: Measures, kept: Numbers) -> Numbers:
         table, around = outline.boxes[number], page.box_wider[number]
         if 2 * inside[around] > inside[0] and not table.inherited & ~outline.boxes[around].inherited & _BESIDE:
             found[table.start : table.end] = True
+    return found
+
+
+def tables_after_text(outline: Outline, page: Measures, kept: Numbers) -> Numbers:
+    """Find tables of data that go on from the content, with their headings. A small one has little to score by."""
+    found = np.zeros(len(kept), bool)
+    is_table = (page.box_tag == TAG_NUMBERS["table"]) & (page.box_end - page.box_start >= _FEWEST_CELLS)
+    for number in np.flatnonzero(is_table & (page.box_start > 1)).tolist():
+        table = outline.boxes[number]
+        start, cells = table.start - int(page.is_heading[table.start - 1]), slice(table.start, table.end)
+        if not (kept[start - 1] or found[start - 1]) or kept[cells].all():
+            continue
+        is_beside = table.inherited & ~outline.boxes[page.box[start - 1]].inherited & _BESIDE
+        is_text = 2 * page.free[cells].sum() > page.length[cells].sum() and not table.inputs
+        if is_text and not is_beside and is_data_table(outline, number):
+            found[start : table.end] = True
     return found
 
 

@@ -32,6 +32,7 @@ class Selection:
         documentation = regions.manual_text(outline, page, self._kept)
         self._add(regions.other_posts(page, self._kept) if documentation is None else documentation)
         self._add(regions.tables_of_facts(outline, page, self._kept))
+        self._add(regions.tables_after_text(outline, page, self._kept))
         self._add(regions.gaps(page, self._kept, self._allowed, scores))
         self._add(regions.recurring_notes(page, self._kept))
         if documentation is None:

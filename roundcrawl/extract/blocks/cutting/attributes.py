@@ -1,35 +1,58 @@
-"""The marks that come from attributes other than class and id: roles, microdata, and what is hidden."""
+"""What attributes other than class and id say: roles, microdata, styles, and what is hidden."""
 
 import re
 from collections.abc import Mapping
 
 from turbohtml import Element
 
+from roundcrawl.extract.blocks.code import is_line_number
+from roundcrawl.extract.blocks.cutting.hiding import is_folded, is_hiding
+from roundcrawl.extract.blocks.cutting.menus import find_language_switcher
 from roundcrawl.extract.blocks.marks import MARKS_OF_NAMES, ROLE_MARKS, mark
 
 _UNSEEN, _ARIA_HIDDEN, _CONTROLS = mark("unseen"), mark("aria_hidden"), mark("controls")
-_CONTROLLED = mark("controlled")
-_HIDING = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE).search
+_CONTROLLED, _SWITCHER = mark("controlled"), mark("switcher")
+_TABLE_TAGS = {
+    **{"table": "table", "grid": "table", "row": "tr"},
+    **{"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"},
+}
+_TELLING = re.compile(r"none|hidden|collapse|clip|:-|font-size:[01](?![\d.])|space:pre|:block|line-through|:super")
+_PREFORMATTED = re.compile(r"white-space:pre(?![-\w])|monospace.*white-space:pre|white-space:pre.*monospace")
 
 
-def marks_of_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[Element, int]:
-    """Return `chosen` with these marks added. The parser finds the few elements faster than the walk could ask."""
+def read_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[Element, int]:
+    """Return `chosen` with the marks of attributes added. The parser finds the few elements faster than the walk could.
+
+    Where a role or a style makes an element look like another, such as a cell or a <pre>, that one is put into it.
+    """
     found = dict(chosen)
 
     def add(element: Element, marks: int) -> None:
         found[element] = found.get(element, 0) | marks
 
-    for element in body.select("[style*=none i], [style*=hidden i], [hidden], dialog:not([open])"):
-        is_hidden = element.attr("hidden") not in (None, "until-found") or _HIDING(element.attr("style") or "")
-        if is_hidden or element.tag == "dialog":
+    for element in body.select("[style], [hidden], dialog:not([open])"):
+        style = "".join((element.attr("style") or "").lower().split())
+        style = style if _TELLING.search(style) else ""
+        if element.tag == "dialog" and element.attr("open") is None:
             add(element, _UNSEEN)
+        elif element.attr("hidden") not in (None, "until-found") or (style and is_hiding(style, element)):
+            add(element, _CONTROLLED if is_folded(element) else _UNSEEN)
+        elif "user-select:none" in style and is_line_number(element):
+            add(element, _UNSEEN)
+        elif style:
+            _put_into(element, _tag_of_style(style, element))
     for element in body.select("[role], [itemprop]"):
         role, meaning = element.attr("role") or "", element.attr("itemprop") or ""
-        add(element, ROLE_MARKS.get(role, 0) | MARKS_OF_NAMES[role] | MARKS_OF_NAMES[meaning])
+        if role in _TABLE_TAGS and element.tag not in _TABLE_TAGS.values():
+            _put_into(element, _TABLE_TAGS[role])
+        else:
+            add(element, ROLE_MARKS.get(role, 0) | MARKS_OF_NAMES[role] | MARKS_OF_NAMES[meaning])
         if meaning == "articleBody":
             add(element, mark("article_body"))
     for element in body.select("[aria-hidden=true]"):
         add(element, _ARIA_HIDDEN)
+    for element in find_language_switcher(body):
+        add(element, _SWITCHER)
     targets = set()
     for element in body.select("[aria-controls], [aria-expanded]"):
         add(element, _CONTROLS)
@@ -38,3 +61,20 @@ def marks_of_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[El
         if element.attr("id") in targets:
             add(element, _CONTROLLED)
     return found
+
+
+def _tag_of_style(style: str, element: Element) -> str | None:
+    is_code = element.tag == "code" and ("white-space:pre" in style or "display:block" in style)
+    if is_code or _PREFORMATTED.search(style):
+        has_lines = "\n" in element.text.strip() or element.select_one("br, div + div")
+        return "pre" if has_lines and not element.closest("pre") and not element.select_one("p, pre, table") else None
+    if "line-through" in style:
+        return "s"
+    if "vertical-align:super" in style:
+        return "sup"
+    return "div" if element.tag == "span" and "display:block" in style else None
+
+
+def _put_into(element: Element, tag: str | None) -> None:
+    if tag and tag != element.tag:
+        element.wrap_children(Element(tag))

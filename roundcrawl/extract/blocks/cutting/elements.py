@@ -1,5 +1,7 @@
 """What the walk makes of each kind of element. A kind in quotes is that of a span."""
 
+import re
+
 from turbohtml import Element, Text
 
 from roundcrawl.extract.blocks.outline import BOX_TAGS, HEADING_LEVELS
@@ -7,10 +9,10 @@ from roundcrawl.extract.blocks.outline import BOX_TAGS, HEADING_LEVELS
 BOX, INLINE, SKIPPED, INPUT, SPECIAL = "box", "inline", "skipped", "input", "special"
 KINDS = {
     **dict.fromkeys(BOX_TAGS, BOX),
-    **dict.fromkeys(("script", "style", "svg", "iframe", "video", "audio", "canvas", "title", "rp", "rt"), SKIPPED),
+    **dict.fromkeys(("style", "svg", "iframe", "video", "audio", "canvas", "title", "rp", "rt"), SKIPPED),
     **dict.fromkeys(("link", "meta", "source", "datalist", "noembed", "noframes", "map"), SKIPPED),
     **dict.fromkeys(("input", "select", "textarea"), INPUT),
-    **dict.fromkeys(("br", "hr", "img", "math"), SPECIAL),
+    **dict.fromkeys(("br", "hr", "img", "math", "script"), SPECIAL),
     **dict.fromkeys(("code", "kbd", "samp", "tt"), "code"),
     **dict.fromkeys(("b", "strong"), "strong"),
     **dict.fromkeys(("i", "em"), "emphasis"),
@@ -20,6 +22,8 @@ KINDS = {
     "span": INLINE,
 }
 _WIDEST_ICON = 48
+_NOTE = re.compile(r"note|(?<![a-z])(?:fn|ftn|sup|super|superscript|cite|citation|ref)(?![a-z])", re.IGNORECASE)
+_PRICE = re.compile(r"[$€£¥₹]?\d")
 _FILE_NAMES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg")
 
 
@@ -35,6 +39,36 @@ def is_numerator(raised: Element) -> bool:
     if type(slash) is not Text or slash.data not in ("/", "\N{FRACTION SLASH}"):
         return False
     return type(lowered := slash.next_sibling) is Element and lowered.tag == "sub"
+
+
+def sign_before_number(number: Element, last: str) -> str:
+    """Return "^" for a number that is a footnote's mark or is raised by its class, and "_" for a base.
+
+    `last` is the character before it.
+    """
+    if last.isdigit() and number.tag in ("a", "sub"):
+        return "^" if number.tag == "a" else "_"
+    if number.tag == "sup" or not (last.isalnum() or last in ".,;)\u201d\u3002"):
+        return ""
+    around = number.parent if number.previous_sibling is None else None
+    names = [each.attr(name) for each in (number, around) if type(each) is Element for name in ("class", "role")]
+    return "^" if _NOTE.search(" ".join([*filter(None, names), (number.attr("href") or "").partition("#")[2]])) else ""
+
+
+def is_another_number(element: Element, text: str) -> bool:
+    """Whether this starts a number of its own after one in an unlike element, as a new price does after the old."""
+    before = element.previous_sibling
+    if not _PRICE.match(text) or type(before) is not Element or element.tag in ("sup", "sub"):
+        return False
+    return (before.tag, before.attr("class")) != (element.tag, element.attr("class"))
+
+
+def is_replaced(struck: Element) -> bool:
+    """Whether what takes the place of this struck text follows with no space between them."""
+    following = struck.next_sibling or (struck.parent and struck.parent.next_sibling)
+    if type(following) is Text:
+        return bool(_PRICE.match(following.data))
+    return type(following) is Element and following.tag not in ("s", "del", "strike", "sup")
 
 
 def is_described(image: Element) -> bool:

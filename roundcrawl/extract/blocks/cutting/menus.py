@@ -1,6 +1,9 @@
 """Menus are a third of a page's elements. The parser reads each as one block, far faster than the walk would."""
 
-from turbohtml import PlainText
+import re
+from collections.abc import Iterator
+
+from turbohtml import Element, PlainText
 
 from roundcrawl.extract.blocks.marks import mark
 from roundcrawl.extract.blocks.outline import Box, collapse_spaces
@@ -10,6 +13,8 @@ MAY_BE_MENU = _LANDMARKS | _HEADER
 _CONTENTS, _CONTENT = mark("toc"), mark("<main>", "<article>")
 _FEWEST_LINKS, _FEWEST_LINKS_IN_HEADER = 5, 12
 _LONGEST_ITEM = 80
+_LONGEST_LANGUAGE, _LONGEST_LABEL = 25, 30
+_LANGUAGE_CODE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2,4})?", re.IGNORECASE)
 _NO_BULLETS = PlainText(bullet="")
 
 
@@ -28,3 +33,18 @@ def menu_text(box: Box, parent: Box) -> str | None:
         return None
     text = collapse_spaces(box.element.to_text(_NO_BULLETS))
     return text if len(text) < links * _LONGEST_ITEM else None
+
+
+def find_language_switcher(body: Element) -> Iterator[Element]:
+    """Yield the boxes that hold only a label and links to the page in other languages."""
+    links = body.select("a[hreflang], div[class$=lang] a")
+    for box in {link.closest("p, ul, div") for link in links}:
+        if box is None or box.select_one("h1, h2, h3, pre, table"):
+            continue
+        names = [link.text.strip() for link in box.select("a")]
+        languages = {link.attr("hreflang") for link in box.select("a[hreflang]")}
+        is_languages = len(languages) > 1 or all(map(_LANGUAGE_CODE.fullmatch, names))
+        if is_languages or box.select_one("a[hreflang][rel=alternate]"):
+            unlinked = sum(map(str.isalnum, box.text)) - sum(map(str.isalnum, "".join(names)))
+            if unlinked <= _LONGEST_LABEL and max(map(len, names)) <= _LONGEST_LANGUAGE:
+                yield box

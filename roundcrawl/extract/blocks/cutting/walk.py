@@ -6,8 +6,8 @@ from sys import intern
 
 from turbohtml import Document, DocumentFragment, Element, Node, Text
 
-from roundcrawl.extract.blocks.code import code_text, formula_text, is_line_numbers
-from roundcrawl.extract.blocks.cutting.attributes import marks_of_attributes
+from roundcrawl.extract.blocks.code import code_text, is_code_block, is_line_numbers
+from roundcrawl.extract.blocks.cutting.attributes import read_attributes
 from roundcrawl.extract.blocks.cutting.elements import (
     BOX,
     INLINE,
@@ -15,12 +15,17 @@ from roundcrawl.extract.blocks.cutting.elements import (
     KINDS,
     SKIPPED,
     SPECIAL,
+    is_another_number,
     is_described,
     is_numerator,
+    is_replaced,
     is_titled,
     is_within_sentence,
+    sign_before_number,
 )
+from roundcrawl.extract.blocks.cutting.icons import TICKED, UNTICKED, checkbox_text, icon_text
 from roundcrawl.extract.blocks.cutting.menus import MAY_BE_MENU, menu_text
+from roundcrawl.extract.blocks.formulas import linear_text, tex_of
 from roundcrawl.extract.blocks.marks import MARKS_OF_NAMES, TAG_MARKS, has_whole_name, mark
 from roundcrawl.extract.blocks.outline import (
     HEADING_LEVELS,
@@ -31,15 +36,18 @@ from roundcrawl.extract.blocks.outline import (
     Span,
     collapse_spaces,
 )
+from roundcrawl.web.shown import without_break_hints
 
 _ROLES = {*HEADING_LEVELS, "dt", "summary"}
 _KEEP, _DROP, _ORNAMENT = mark("keep"), mark("drop"), mark("ornament")
-_ASIDE = mark("unseen", "ornament", "spoken", "drop", "keep")
+_SPOKEN, _FORMULA = mark("spoken"), mark("formula")
+_ASIDE = mark("unseen", "ornament", "spoken", "formula", "drop", "keep")
 _EXPONENT = re.compile(r"[-+\u2212]?\d|[-+\u2212]?[^\W\d](?:$|[-+\u2212])").match
 _PERMALINK_SIGNS = frozenset("¶#§🔗⚓∞\u200b\uf0c1")
 _READ_AT_ONCE = MAY_BE_MENU | mark("<pre>")
 _DEEPEST_SPAN = 8
-_CONTROLS = ("button", "label")
+_CONTROLS, _CELLS = ("button", "label"), ("td", "th")
+_LONGEST_NOTE_MARK = 3
 _INVISIBLE = "\u200b\u200c\u200d\ufeff "
 _ANY_BOX = "div, p, li, h1, h2, h3, h4, pre, table, tr"
 
@@ -49,7 +57,7 @@ def read_outline(tree: Document, chosen: Mapping[Element, int]) -> Outline:
     body = tree.select_one("body")
     if body is None:
         return Outline()
-    walk = _Walk(body, marks_of_attributes(body, chosen), folds_menus=not chosen)
+    walk = _Walk(body, read_attributes(body, chosen), folds_menus=not chosen)
     walk.walk([*body.children, Element("div")])  # a box ends the last block
     walk.outline.boxes[0].end = len(walk.outline.blocks)
     return walk.outline
@@ -89,6 +97,8 @@ class _Walk:
                 continue
             if kind is INPUT:
                 self._boxes[self._box].inputs += 1
+                if sign := checkbox_text(node):
+                    pieces.append(sign)
                 continue
             children = node.children
             if not children and kind is not SPECIAL:
@@ -102,12 +112,18 @@ class _Walk:
             if marks and marks & _ASIDE:
                 if self._is_left_out(node, marks, kind):
                     continue
+                if marks & _ASIDE == _FORMULA and self._add_tex(node):
+                    if kind is BOX:
+                        self.end_block()
+                    continue
                 if marks & _KEEP and kind is not BOX:
                     self._walk_in_own_box(node, marks)
                     continue
                 if kind is not BOX and node.select_one(_ANY_BOX):
                     kind, marks = BOX, marks | MARKS_OF_NAMES[names or ""]
-            if kind is BOX and not (pieces and tag in _CONTROLS and is_within_sentence(node)):
+            if tag == "code" and not pieces and is_code_block(node):
+                kind, tag = BOX, "pre"
+            if kind is BOX and not (tag in _CONTROLS and self._is_within_line(node)):
                 if box := self._open_box(node, tag, names, marks):
                     if len(children) == 1 and type(only := children[0]) is Text:
                         pieces.append(only.data)
@@ -121,19 +137,22 @@ class _Walk:
                 if follows_element and pieces and pieces[-1][-1:].isalnum():
                     self._separate(node, kind)
                 follows_element = True
+                data = only.data if len(children) == 1 and type(only := children[0]) is Text else ""
+                if data.isdecimal() and pieces and len(data) <= _LONGEST_NOTE_MARK:
+                    self._mark_number(node)
                 is_span = kind is not INLINE and kind is not BOX and len(self._open) <= _DEEPEST_SPAN
                 if is_span and not self._open_span(node, kind):
                     continue
-                if len(children) == 1 and type(only := children[0]) is Text:
-                    data = only.data
-                    if pieces or not data.isspace():
-                        pieces.append(data)
-                else:
+                if not data:
                     self.walk(children)
+                elif pieces or not data.isspace():
+                    pieces.append(data)
                 if is_span:
                     start, kind, _ = self._open.pop()
                     if start < len(pieces):
                         self._spans.append((start, len(pieces), kind, node))
+                        if kind == "struck" and is_replaced(node):
+                            pieces.append(" ")
 
     def end_block(self) -> None:
         """Make a block of the pieces that have been read. There has to be at least one."""
@@ -143,7 +162,11 @@ class _Walk:
         if self._open:
             spans += [(start, len(pieces), kind, element) for start, kind, element in reversed(self._open)]
             self._open = [(0, kind, element) for _, kind, element in self._open]
-        text = collapse_spaces("".join(pieces))
+        text = "".join(pieces)
+        if without_break_hints(text) is not text:
+            pieces = list(map(without_break_hints, pieces))
+            text = "".join(pieces)
+        text = collapse_spaces(text)
         if LINE_BREAK in text:
             text = "\n".join(filter(None, map(str.strip, text.split(LINE_BREAK))))
         if text and (text[0] not in _INVISIBLE or text.strip(_INVISIBLE)):
@@ -152,7 +175,7 @@ class _Walk:
                 if kind == "link":
                     linked += len(text if end - start == len(pieces) else "".join(pieces[start:end]).strip())
             self._blocks.append(Block(text, self._box, pieces, spans, linked) if spans else Block(text, self._box))
-        elif "" in pieces:  # the place of an image
+        elif spans and any(kind == "image" for _, _, kind, _ in spans):
             self.outline.pictures.append((len(self._blocks), Block("", self._box, pieces, spans)))
 
     def _open_box(self, element: Element, tag: str, names: str | None, marks: int) -> Box | None:
@@ -200,6 +223,8 @@ class _Walk:
     def _close_box(self, box: Box) -> None:
         if self._pieces:
             self.end_block()
+        if box.tag in _CELLS and box.start == len(self._blocks) and (label := self._cell_label(box)):
+            self._blocks.append(Block(label, self._box))
         box.end = len(self._blocks)
         if box.images or box.inputs:
             parent = self._boxes[box.parent]
@@ -208,6 +233,30 @@ class _Walk:
         if box.end == box.start and not (box.images and self._holds_picture()):
             self._boxes.pop()
         self._box = box.parent
+
+    def _cell_label(self, cell: Box) -> str:
+        is_dropped = any(self._marked.get(inner, 0) & _DROP for inner in cell.element.iter_elements())
+        return "" if is_dropped or self._holds_picture() else icon_text(cell.element)
+
+    def _is_within_line(self, control: Element) -> bool:
+        """Whether a button or label is part of a sentence, or of an item of a checklist."""
+        if self._pieces:
+            return is_within_sentence(control) or not {TICKED, UNTICKED}.isdisjoint(self._pieces[-2:])
+        return is_within_sentence(control) and control.select_one("input[type=checkbox]") is not None
+
+    def _mark_number(self, element: Element) -> None:
+        if (last := self._pieces[-1][-1:]) and not self._is_in_code() and (sign := sign_before_number(element, last)):
+            self._pieces.append(sign)
+
+    def _is_in_code(self) -> bool:
+        return any(kind == "code" for _, kind, _ in self._open)
+
+    def _add_tex(self, element: Element) -> bool:
+        """Whether the element has any."""
+        if tex := tex_of(element):
+            self._spans.append((len(self._pieces), len(self._pieces) + 1, "formula", element))
+            self._pieces.append(tex)
+        return bool(tex)
 
     def _holds_picture(self) -> bool:
         return bool(self.outline.pictures) and self.outline.pictures[-1][1].box >= self._box
@@ -224,6 +273,8 @@ class _Walk:
                 return False
         elif kind == "raised" and pieces and pieces[-1][-1:].strip() and _EXPONENT(element.text):
             pieces.append(" " if is_numerator(element) else "^")
+        elif kind == "struck" and pieces and pieces[-1][-1:].isdigit():
+            pieces.append(" ")
         self._open.append((len(pieces), kind, element))
         return True
 
@@ -234,8 +285,9 @@ class _Walk:
             if is_described(element):
                 self._spans.append((len(pieces), len(pieces) + 1, "image", element))
                 pieces.append("")
-        elif tag == "math":
-            pieces.append(formula_text(element))
+        elif tag in ("math", "script"):
+            if not self._add_tex(element) and tag == "math":
+                pieces.append(linear_text(element))
         elif pieces and (tag == "hr" or "".join(pieces[-2:]).rstrip().endswith(LINE_BREAK)):
             self.end_block()
         elif pieces:
@@ -251,7 +303,9 @@ class _Walk:
                 return False
             # A wrapper may carry the class of the line numbers or the button that it has.
             return not element.select_one("pre, p") or "".join(element.text.split()).isdigit()
-        if kind is BOX or element.select_one(_ANY_BOX):
+        if marks & _SPOKEN and self._boxes[self._box].tag in _CELLS and not marks & _DROP:
+            return True  # it is read with its cell, if that shows nothing else
+        if not marks & _ASIDE & ~_FORMULA or kind is BOX or element.select_one(_ANY_BOX):
             return False
         if marks & _DROP and (text := " ".join(element.text.split())):
             self.outline.cut_out.append(text)
@@ -271,7 +325,8 @@ class _Walk:
 
     def _separate(self, element: Element, kind: str) -> None:
         """Style sheets set neighbours apart that have no space between them, as in <a>News</a><a>Sport</a>."""
-        first = element.text[:1]
-        starts_word = first.isalnum() if kind == "link" else first.isupper() and not self._pieces[-1][-1].isupper()
-        if starts_word and not any(kind == "code" for _, kind, _ in self._open):
+        text, last = element.text, self._pieces[-1][-1]
+        first = text[:1]
+        starts_word = first.isalnum() if kind == "link" else first.isupper() and not last.isupper()
+        if (starts_word or (last.isdigit() and is_another_number(element, text))) and not self._is_in_code():
             self._pieces.append(" ")

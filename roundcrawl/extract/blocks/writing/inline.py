@@ -2,22 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ada_url import join_url
 from turbohtml import Element
 
 from roundcrawl.extract.blocks.outline import LINE_BREAK, Block, Span, collapse_spaces
-from roundcrawl.extract.markdown import code_span, escape
+from roundcrawl.extract.markdown import code_span, escape, formula
 from roundcrawl.web.links import join_if_normal
 from roundcrawl.web.urls import MAX_URL_LENGTH, origin_of
 
 _SIGNS = {"strong": "**", "emphasis": "*", "struck": "~~"}
-_WRITTEN = frozenset({"link", "image", "code", *_SIGNS})
+_WRITTEN = frozenset({"link", "image", "formula", "code", *_SIGNS})
 _SCHEMES = ("http://", "https://", "ftp://", "mailto:", "tel:")
 _UNSAFE_IN_URL = re.compile(r"[\s<>\\|`]")
 _ENTITY = re.compile(r"&(?=#?\w+;)")
 _IMAGE_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
+_CANDIDATE = re.compile(r"([^\s,]\S*[^\s,])(?:\s+(\d+(?:\.\d+)?)[wx])?")
 
 
 class InlineWriter:
@@ -58,8 +59,8 @@ class InlineWriter:
                     at = spans.pop()[1]
                 _append(out, self._code(pieces, start, at, spans, outer))
                 continue
-            if kind == "image":
-                out.append(self._image(element))
+            if kind in ("image", "formula"):
+                out.append(self._image(element) if kind == "image" else formula(pieces[start]))
                 continue
             if spans and spans[-1][0] < at:
                 inner = self._write(pieces, start, at, spans, (*outer, kind))
@@ -103,7 +104,7 @@ class InlineWriter:
 
     def _image(self, image: Element) -> str:
         description = escape(" ".join((image.attr("alt") or "").split()))
-        target = next(filter(None, (self._target(image.attr(name)) for name in _IMAGE_SOURCES)), None)
+        target = next(filter(None, map(self._target, _addresses_of(image))), None)
         return f"![{description}]({target or ''})"
 
     def _target(self, href: str | None) -> str | None:
@@ -121,6 +122,16 @@ class InlineWriter:
             written = f"<{url}>" if "(" in url or ")" in url else url
             self._targets[href] = written if url.startswith(self._schemes) else None
         return self._targets[href]
+
+
+def _addresses_of(image: Element) -> Iterator[str | None]:
+    """Yield where an image may be, the likeliest first. Of a `srcset`, that is the largest."""
+    yield from map(image.attr, _IMAGE_SOURCES)
+    picture = image.closest("picture")
+    for element in (image, *(picture.select("source") if picture else ())):
+        for name in ("data-srcset", "data-lazy-srcset", "srcset"):
+            if candidates := _CANDIDATE.findall(element.attr(name) or ""):
+                yield max(candidates, key=lambda candidate: float(candidate[1] or 1))[0]
 
 
 def _append(out: list[str], markdown: str) -> None:

@@ -1,22 +1,25 @@
 """Tells a table of data from one that only lays the page out, and finds each cell's row and column."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from turbohtml import Element
 
 from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Outline
 
-_MOST_COLUMNS = 100
+_MOST_COLUMNS, _MOST_HEADER_ROWS = 100, 4
 _MOST_BLOCKS_IN_CELL = 8
 _LONGEST_CELL = 1000
 
 
 def is_data_table(outline: Outline, number: int) -> bool:
-    """Whether box `number` can be a Markdown table. A row is one line, which rules out code, headings and tables."""
+    """Whether box `number` can be a Markdown table. A row is one line, which rules out code and headings."""
     boxes, table = outline.boxes, outline.boxes[number]
-    if table.element.attr("role") in ("presentation", "none") or table.element.select_one("table"):
+    if table.element.attr("role") in ("presentation", "none"):
         return False
-    has_header = table.element.select_one("th") is not None
+    is_nesting = table.element.select_one("table") is not None
+    if is_nesting and not _is_grid(table.element):
+        return False
+    has_header = not is_nesting and table.element.select_one("th") is not None  # which excuses large cells
     for block in outline.blocks[table.start : table.end]:
         tag = outline.tag_of(block)
         if (tag == "pre" and ("\n" in block.text or not has_header)) or (tag in HEADING_LEVELS and not has_header):
@@ -37,9 +40,12 @@ def is_data_table(outline: Outline, number: int) -> bool:
 def cells_by_column(table: Element) -> Iterator[dict[int, Element]]:
     """For each row, its cells by the column that they start in. A cell that spans rows is in the first of them."""
     busy_until: dict[int, int] = {}
-    for number, row in enumerate(table.iter_elements("tr")):
+    inner = set(table.select(":scope table :is(tr, td, th)")) if table.select_one("table") else set()
+    for number, row in enumerate(row for row in table.iter_elements("tr") if row not in inner):
         cells, column = {}, 0
         for cell in row.iter_elements(("td", "th")):
+            if inner and cell in inner:
+                continue
             while busy_until.get(column, 0) > number:
                 column += 1
             cells[column] = cell
@@ -49,6 +55,39 @@ def cells_by_column(table: Element) -> Iterator[dict[int, Element]]:
                 busy_until.update(dict.fromkeys(range(column, column + width), number + height))
             column += width
         yield cells
+
+
+def count_header_rows(rows: Sequence[dict[int, Element]]) -> int:
+    """Return how many rows make the header: more than one where cells of the first head groups of columns."""
+    count = 1
+    while count < min(len(rows) - 1, _MOST_HEADER_ROWS) and len(rows[count]) > 1:
+        above, cells = rows[count - 1].values(), [*rows[count - 1].values(), *rows[count].values()]
+        is_header = all(cell.tag == "th" or _is_in_head(cell) or not cell.text.strip() for cell in cells)
+        if not is_header or not any(_span(cell, "colspan") > 1 or _is_in_head(cell) for cell in above):
+            break
+        count += 1
+    return count
+
+
+def cells_above(header: Sequence[dict[int, Element]], column: int) -> list[Element]:
+    """Return the cells of these rows that span a column."""
+    return [cell for row in header for at, cell in row.items() if at <= column < at + max(_span(cell, "colspan"), 1)]
+
+
+def _is_in_head(cell: Element) -> bool:
+    section = cell.closest("thead, table")
+    return section is not None and section.tag == "thead"
+
+
+def _is_grid(table: Element) -> bool:
+    """Whether a table with tables in it has a header or even rows, unlike one that lays out a page."""
+    if table.select_one(":scope table table"):
+        return False
+    rows = [row for row in cells_by_column(table) if row]
+    if len(rows) < 2 or len(rows[0]) < 2:
+        return False
+    is_even = len(set(map(len, rows))) == 1 and 2 * len(table.select("table")) < len(rows)
+    return is_even or any(cell.tag == "th" for cell in rows[0].values())
 
 
 def _span(cell: Element, name: str) -> int:

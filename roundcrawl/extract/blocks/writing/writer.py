@@ -1,15 +1,15 @@
 """Writes the blocks that were kept as the parts of a document, each in plain text and in Markdown."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby, repeat
+from itertools import groupby, pairwise, repeat
 
 from turbohtml import Element
 
-from roundcrawl.extract.blocks.code import language_of
+from roundcrawl.extract.blocks.code import is_language_label, language_of
 from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Block, Outline
 from roundcrawl.extract.blocks.writing.anchors import anchor_of
 from roundcrawl.extract.blocks.writing.inline import InlineWriter
-from roundcrawl.extract.blocks.writing.tables import cells_by_column, is_data_table
+from roundcrawl.extract.blocks.writing.tables import cells_above, cells_by_column, count_header_rows, is_data_table
 from roundcrawl.extract.markdown import HARD_BREAK, code_block, code_span, escape_start
 from roundcrawl.extract.parts import Part, PartKind, text_of
 
@@ -49,7 +49,15 @@ class PartWriter:
                 if boxes[number].tag in _NESTING and len(path) < _DEEPEST and self._nests(number, path):
                     path = (*path, number)
                 paths[number] = path
-        return list(self._flow(blocks, 0))
+        labels = {id(block) for block, following in pairwise(blocks) if self._names_language(block, following)}
+        return list(self._flow([block for block in blocks if id(block) not in labels] if labels else blocks, 0))
+
+    def _names_language(self, block: Block, following: Block) -> bool:
+        """Whether a block is the label in the corner of the code that follows. The fence says the same."""
+        code = self._boxes[following.box]
+        return (
+            code.tag == "pre" and self._outline.tag_of(block) == "div" and is_language_label(block.text, code.element)
+        )
 
     def _nests(self, number: int, path: tuple[int, ...]) -> bool:
         """A list or quote with headings in it lays out posts or cards, whose headings belong at the top level."""
@@ -63,7 +71,9 @@ class PartWriter:
         return around in _LISTS if tag == "li" else number not in self._with_heading
 
     def _flow(self, blocks: Sequence[Block], depth: int) -> Iterator[Part]:
+        sign = ""  # of the list just before
         for outer, members in self._grouped(blocks, depth):
+            sign = self._list_sign(outer, sign)
             if outer is None:
                 yield from self._leaves(members)
             elif self._boxes[outer].tag == "table":
@@ -71,7 +81,14 @@ class PartWriter:
             elif self._boxes[outer].tag == "blockquote":
                 yield _quote(list(self._flow(members, depth + 1)))
             else:
-                yield self._list(outer, members, depth + 1)
+                yield self._list(outer, members, depth + 1, sign)
+
+    def _list_sign(self, number: int | None, last: str) -> str:
+        """CommonMark 5.3: two lists in a row are one, unless their signs differ."""
+        if number is None or self._boxes[number].tag in ("table", "blockquote"):
+            return ""
+        usual, other = (".", ")") if self._boxes[number].tag == "ol" else ("-", "+")
+        return other if last == usual else usual
 
     def _grouped(self, blocks: Sequence[Block], depth: int) -> Iterator[tuple[int | None, list[Block]]]:
         """Runs of blocks that are in the same list, quote or the like at this depth, or in none."""
@@ -120,7 +137,7 @@ class PartWriter:
             lines += [code_span(block.text.strip())] if is_code else self._inline.lines(block, without)
         return " ".join(filter(None, lines))
 
-    def _list(self, number: int, blocks: Sequence[Block], depth: int) -> Part:
+    def _list(self, number: int, blocks: Sequence[Block], depth: int, list_sign: str) -> Part:
         box = self._boxes[number]
         items: list[list[Part]] = []
         elements: list[Element | None] = []
@@ -133,8 +150,9 @@ class PartWriter:
             items[-1] += self._leaves(members) if is_flat else self._flow(members, depth + is_item)
         written: list[str] = []
         code_lines: list[tuple[int, int]] = []
-        signs = [f"{position}. " for position in _positions(box.element, elements)] if box.tag == "ol" else repeat("- ")
-        for sign, parts in zip(signs, items, strict=False):
+        positions = _positions(box.element, elements) if box.tag == "ol" else repeat("")
+        for position, parts in zip(positions, items, strict=False):
+            sign = f"{position}{list_sign} "
             lines: list[str] = []
             for part in parts:
                 # Only a list that starts with "-" or "1." can follow a line of text at once.
@@ -165,14 +183,24 @@ class PartWriter:
         places = {column: place for place, column in enumerate(columns)}
         texts: list[str] = []
         lines: list[str] = []
-        for row in rows:
+        header_rows = count_header_rows(rows)
+        for row in rows[header_rows - 1 :]:
             filled = {places[column]: cells[cell] for column, cell in row.items() if cell in cells}
+            if header_rows > 1 and not lines:  # Markdown has one, so each column gets all the names above it
+                for column, place in places.items():
+                    above = cells_above(rows[:header_rows], column)
+                    filled[place] = tuple(block for cell in above for block in cells.get(cell, ()))
             line = [filled.get(place, ()) for place in range(max(filled) + 1 if lines else len(columns))]
-            texts.append("\t".join(" ".join(" ".join(block.text for block in cell).split()) for cell in line).rstrip())
+            texts.append("\t".join(" ".join(" ".join(map(_cell_text, cell)).split()) for cell in line).rstrip())
             lines.append("| " + " | ".join(self._line(cell).replace("|", "\\|") for cell in line) + " |")
         if rows:
             lines.insert(1, "|" + " --- |" * len(columns))
             yield Part("\n".join(filter(None, texts)), "\n".join(lines), PartKind.TABLE)
+
+
+def _cell_text(block: Block) -> str:
+    """An image by itself, such as a tick, is its cell's value."""
+    return block.text or " ".join(element.attr("alt") or "" for _, _, kind, element in block.spans if kind == "image")
 
 
 def _positions(ordered: Element, items: Sequence[Element | None]) -> Iterator[int]:
