@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
+from roundcrawl.extract.language import choose_language, primary_language
 from roundcrawl.extract.layout import columns_of
 from roundcrawl.extract.markdown import as_paragraphs
 from roundcrawl.extract.parts import Part
@@ -15,18 +16,16 @@ from roundcrawl.web.links import resolve_links
 from roundcrawl.web.urls import normalize
 
 MAX_LINE_LENGTH = 2000  # of a title or a description
-_LANGUAGE_TAG = re.compile(r"\s*([a-z]{2,3})(?:[-_,;\s]|$)", re.IGNORECASE | re.ASCII)
-_LANGUAGE_SAMPLE = 1000
 _LONGEST_EMPTY_TEXT = 120  # room for a line such as "One moment, please"
 _MOST_NAMES = 200  # of authors, or of tags
-_SHORTEST_LANGUAGE_SAMPLE = 100
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def build_page(source: Source, content: Content) -> Page:
     """Make a page of what an extractor found: clean its strings, resolve its links, and work out its hashes."""
     base, title = content.base_url or source.url, _line(content.title)
-    columns = columns_of(title, _parts(content))
+    parts = _parts(content)
+    columns = columns_of(title, parts)
     text, markdown = _clean(columns.pop("text")), _clean(columns.pop("markdown"))
     directives = read_directives(content.meta, source.headers, source.options.agent)
     refresh = None if source.is_rendered else _refresh(source, content, base)
@@ -34,10 +33,12 @@ def build_page(source: Source, content: Content) -> Page:
         refresh = _noscript_refresh(source, content, base)
     slow_refresh = [Link(refresh.url)] if refresh and not refresh.is_redirect else []
     links = resolve_links([*content.links, *slow_refresh], base)
+    declared = primary_language(content.language) or primary_language(source.header("content-language"))
+    language = choose_language(declared, parts)
     return Page(
         title=title,
         text=text,
-        language=_language(content.language) or _language(source.header("content-language")) or _detect_language(text),
+        language=language,
         description=_line(content.description),
         headline=_line(content.headline) or (None if "html" in source.mime_type else title),
         authors=_distinct_lines(content.authors),
@@ -113,20 +114,6 @@ def _noscript_refresh(source: Source, content: Content, base: str) -> Refresh | 
     # An app's shell stays a page, to be rendered, unless its script goes to the same place.
     is_forward = not content.is_shell or source.body.count(refresh.url.encode(errors="replace")) > 1
     return Refresh(url or "", refresh.is_redirect and is_forward and len(content.links) <= 1)
-
-
-def _language(tag: str | None) -> str | None:
-    """The primary subtag alone, so that `en-GB`, `en_US` and detected English group together."""
-    match = _LANGUAGE_TAG.match(tag or "")
-    return match[1].lower() if match and match[1].lower() != "und" else None
-
-
-def _detect_language(text: str) -> str | None:
-    if len(text) < _SHORTEST_LANGUAGE_SAMPLE:
-        return None
-    from resiliparse.parse.lang import detect_fast  # most pages declare theirs
-
-    return _language(detect_fast(text[:_LANGUAGE_SAMPLE])[0])
 
 
 def _in_utc(moment: datetime | None) -> datetime | None:

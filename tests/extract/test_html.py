@@ -101,7 +101,7 @@ def test_the_title_of_a_drawing_is_not_the_pages():
 
 def test_language_falls_back_on_the_header_and_then_on_the_text():
     markup = "<p>" + "Le pont est fermé pour les travaux, et les habitants de la ville doivent prendre le bateau. " * 3
-    assert parse(markup, headers=[("content-language", "it, en")]).language == "it"
+    assert parse("<p>Ciao", headers=[("content-language", "it, en")]).language == "it"
     assert parse(markup).language == "fr"
     assert parse("<p>Oui").language is None
 
