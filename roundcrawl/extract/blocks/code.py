@@ -25,30 +25,31 @@ _NUMBERS_ALONE = re.compile(r" *|\s*\d[\d\s.:|]*").fullmatch
 def code_text(pre: Element, marked: Mapping[Element, int]) -> str:
     """Return the code in a <pre>. Highlighters end a line with a newline, a <br> or an element of its own."""
     pieces: list[str] = []
-
-    def read(parent: Element) -> None:
-        for node in parent.children:
-            if type(node) is Text:
-                pieces.append(node.data)
-            elif type(node) is Element and node.tag not in _NOT_CODE:
-                if node.tag == "br":
-                    pieces.append("\n")
-                elif not marked.get(node, 0) & _LEFT_OUT and not _is_ornament(node):
-                    before = len(pieces)
-                    read(node)
-                    if node.tag in _LINES and not _ends_line(node, pieces[before:][-1:]):
-                        pieces.append("\n")
-
     inner = pre.select("*")
     names = " ".join(filter(None, {element.attr("class") for element in inner}))
     is_plain = _PLAIN.issuperset([element.tag for element in inner]) and marked.keys().isdisjoint(inner)
     if is_plain and not has_whole_name(names) and _NUMBER_NAMES.isdisjoint(names.split()):
         pieces.append(pre.text)
     else:
-        read(pre)
+        _collect_code(pre, marked, pieces)
     lines = without_break_hints("".join(pieces)).replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
     first = next((number for number, line in enumerate(lines) if line.strip()), 0)
     return "\n".join(lines[first:])
+
+
+def _collect_code(parent: Element, marked: Mapping[Element, int], pieces: list[str]) -> None:
+    """Add the text to `pieces`. As a closure it would be a reference cycle, which keeps the whole page in memory."""
+    for node in parent.children:
+        if type(node) is Text:
+            pieces.append(node.data)
+        elif type(node) is Element and node.tag not in _NOT_CODE:
+            if node.tag == "br":
+                pieces.append("\n")
+            elif not marked.get(node, 0) & _LEFT_OUT and not _is_ornament(node):
+                before = len(pieces)
+                _collect_code(node, marked, pieces)
+                if node.tag in _LINES and not _ends_line(node, pieces[before:][-1:]):
+                    pieces.append("\n")
 
 
 def _is_ornament(element: Element) -> bool:
