@@ -17,7 +17,7 @@ from roundcrawl.query.connection import execute_query, querying
 from roundcrawl.query.dead_ends import dead_end_advice
 from roundcrawl.query.files import content_advice, incomplete_files, incomplete_lines
 from roundcrawl.query.held import HeldHost, held_hosts, held_lines
-from roundcrawl.query.site_rules import broken_rules, unmatched_selectors
+from roundcrawl.query.site_rules import broken_rules, noise_advice, unmatched_selectors
 from roundcrawl.query.waste import waste_advice
 from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.store.controls import controls_in_force
@@ -91,6 +91,7 @@ def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
         *_about_records(store),
         *broken_rules(store),
         *unmatched_selectors(store),
+        *noise_advice(store),
         *dead_ends,
         *waste,
         last_line,

@@ -1,4 +1,6 @@
-"""Finds the rules of `[[site]]` tables that do not match, as after a redesign of the site or a typing error."""
+"""Finds the rules of `[[site]]` tables that do not match, as after a redesign or a typing error, or are missing."""
+
+import json
 
 from roundcrawl.extract.scraping.rules import match_key
 from roundcrawl.query.connection import querying, stream_rows
@@ -7,6 +9,7 @@ from roundcrawl.store.sql import queries_beside
 from roundcrawl.store.store import Store
 
 _sql = queries_beside(__file__)
+_MOST_HOSTS = 3
 _RECENT_PAGES = 10  # so that one page that has sold out says nothing about a host that has many
 
 
@@ -38,6 +41,25 @@ def unmatched_selectors(store: Store) -> list[str]:
                 pages = sum(row["pages"] for row in tried)
                 lines.append(f"{site.host}: the selector {selector!r} in {name} matches on no page, of {pages:,} tried")
     return lines
+
+
+def noise_advice(store: Store) -> list[str]:
+    """Name the `drop` that would quiet a line which changes on many pages, for the first few hosts that have one."""
+    with querying(store) as connection:
+        loud = connection.sql("SELECT host, selector FROM internal.noise WHERE selector <> '' ORDER BY 1").fetchall()
+    drops = [(host, store.settings.for_host(host).drop, selector) for host, selector in loud]
+    lines = [
+        line
+        for host, drop, selector in [each for each in drops if each[2] not in each[1]][:_MOST_HOSTS]
+        for line in (
+            "  [[site]]",
+            f'  host = "{host}"',
+            f"  drop = {json.dumps([*drop, selector], ensure_ascii=False)}",
+        )
+    ]
+    return (
+        ["One line changes on many pages, and makes an event each time. If it is noise, set:", *lines] if lines else []
+    )
 
 
 def _keys(site: Site) -> set[str]:

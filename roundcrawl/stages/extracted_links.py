@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from roundcrawl.corpus.copies.drafts import write_drafts
 from roundcrawl.corpus.holds.rendered import review_renders
 from roundcrawl.corpus.reparse import reparse
+from roundcrawl.corpus.revisits.keeping import keep_unchanged
 from roundcrawl.corpus.templates import learn_templates
 from roundcrawl.extract.parsing import PageParser
 from roundcrawl.frontier.addressing import write_discoveries
@@ -42,6 +43,8 @@ def extracted_links(
         sources = (served, reparsed, rendered)
         cutter, templates = learn_templates(db, round_, shards, union(*(each.rows(db, PAGES) for each in sources)))
         pages = [file for each in sources for file in each.publish(PAGES, cutter)]
+        visited = union(served.rows(db, PAGES), rendered.rows(db, PAGES))
+        pages, noise = keep_unchanged(db, round_, shards, parsing, visited, pages)
         outlinks = [file for each in sources for file in each.publish(OUTLINKS)]
         discoveries = write_discoveries(db, outlinks, round_.sharding, round_.number)
         drafts = write_drafts(db, round_, shards, [*pages, *reviewed])
@@ -50,5 +53,5 @@ def extracted_links(
     for shard in shards:
         counts[shard] |= {"pages": published[shard], "reparsed": again[shard]}
         counts[shard] |= rendering[shard].counts if rendering else {}
-    files = [*pages, *outlinks, *rendered.publish(RENDERED), *templates, *reviewed, *discoveries, *drafts]
+    files = [*pages, *outlinks, *rendered.publish(RENDERED), *templates, *noise, *reviewed, *discoveries, *drafts]
     round_.publish(Stage.LINKS, files, counts, started_at)

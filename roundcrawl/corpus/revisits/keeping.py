@@ -1,0 +1,121 @@
+"""Has a page that has not really changed keep the text that it is published with, so that no feed has an event."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+import pyarrow as pa
+
+from roundcrawl.corpus.revisits.advice import find_selector
+from roundcrawl.corpus.revisits.comparing import VALUES, compare_versions, stored_pages
+from roundcrawl.extract.parsing import PageParser
+from roundcrawl.policy.noise import Difference, HostNoise, Revisit
+from roundcrawl.store.arrow import arrow_schema
+from roundcrawl.store.candidates import Candidates, write_rows
+from roundcrawl.store.database import Database
+from roundcrawl.store.manifests import DataFile, Stage
+from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import CATALOG, NOISE, PAGES, URLS
+from roundcrawl.store.sql import Relation, queries_beside, query
+
+_sql = queries_beside(__file__)
+# All that the feeds and the copies go by. The other columns follow the new body.
+_KEPT = (
+    *("text", "markdown", "heading_anchors", "layout", "part_details", "takes_template", "has_rich_markdown"),
+    *("word_count", "content_hash", "copy_key", "signature", *VALUES),
+)
+
+
+def keep_unchanged(
+    db: Database,
+    round_: OpenRound,
+    shards: Sequence[int],
+    parsing: PageParser,
+    visited: Relation,
+    pages: list[DataFile],
+) -> tuple[list[DataFile], list[DataFile]]:
+    """Return files to publish in place of `pages`, and those with what has been learned of each host's noise.
+
+    `visited` has those of the pages that come from a visit or a render, as they were before any template was cut.
+    """
+    committed = round_.committed(shards)
+    if not committed.has(CATALOG):
+        return pages, []
+    published = db.all(PAGES, pages)
+    live = _live_entries(db, round_, shards, visited)
+    entries = db.materialize(_sql("differing", entries=live, pages=published))
+    if not entries.count:
+        return pages, []
+    stored = stored_pages(db, committed, entries)
+    differences, reread = compare_versions(db, round_, parsing, entries, stored, cut=published, uncut=visited)
+    hosts = dict(db.rows("SELECT url_id, host FROM entries", entries=entries))
+    noisy, learned = _learn(db, round_, shards, {hosts[key] for key in differences if differences[key]}, differences)
+    if unchanged := noisy | {key for key in reread if not differences[key]}:
+        pages = Candidates(round_, pages).publish(PAGES, _TextKeeper(db, stored, unchanged, reread))
+    return pages, learned
+
+
+def _live_entries(db: Database, round_: OpenRound, shards: Sequence[int], urls: Relation) -> Relation:
+    wanted = db.materialize("SELECT url_id, host FROM urls", urls=urls)
+    entries = db.current(CATALOG, round_.committed(shards), only=wanted)
+    return query("FROM entries WHERE standing <> 'removed'", entries=entries)
+
+
+def _learn(
+    db: Database,
+    round_: OpenRound,
+    shards: Sequence[int],
+    hosts: Collection[str],
+    differences: Mapping[int, Sequence[Difference]],
+) -> tuple[set[int], list[DataFile]]:
+    """Return the pages of `hosts` that differ in noise alone, and the hosts' new rows. Unchanged pages count too."""
+    if not hosts:
+        return set(), []
+    fetched, named = round_.written(Stage.FETCH, shards), db.texts("host", hosts)
+    revisited = query(
+        "SELECT url_id, host FROM urls SEMI JOIN hosts USING (host) WHERE content_hash IS NOT NULL",
+        urls=db.all(URLS, fetched),
+        hosts=named,
+    )
+    by_host: dict[str, dict[int, Sequence[Difference]]] = defaultdict(dict)
+    for url_id, host in db.rows(
+        "SELECT url_id, host FROM entries", entries=_live_entries(db, round_, shards, revisited)
+    ):
+        by_host[host][url_id] = differences.get(url_id, ())
+    linked = db.url_ids({url for own in differences.values() for each in own for url in each.new_links})
+    known = set(db.column("SELECT url FROM entries", entries=_live_entries(db, round_, shards, linked)))
+    earlier = db.arrow(db.current(NOISE, round_.committed(shards), only=named, by="host")).to_pylist()
+    stored = {row["host"]: row for row in earlier}
+    noisy, rows = set(), []
+    for host, pages in sorted(by_host.items()):
+        row = stored.get(host, {"host": host, "revisits": [], "loud_key": None, "selector": None})
+        noise = HostNoise([Revisit(**each) for each in row["revisits"]])
+        noisy |= noise.learn(pages, known)
+        loud = noise.loud_keys()
+        if row["loud_key"] not in loud:
+            examples = ((key, each) for key in sorted(pages) for each in pages[key] if each.words and each.key in loud)
+            row |= {"loud_key": None, "selector": None}
+            if example := next(examples, None):
+                url_id, line = example
+                row |= {"loud_key": line.key, "selector": find_selector(db.store, fetched, url_id, line.words)}
+        rows.append(row | {"revisits": [each._asdict() for each in noise.revisits]})
+    return noisy, write_rows(round_, NOISE, rows)
+
+
+class _TextKeeper:
+    """Gives the pages `ids` the text that they have in `stored`. Those that were `reread` stay due for a reprocess."""
+
+    def __init__(self, db: Database, stored: Relation, ids: Collection[int], reread: Collection[int]) -> None:
+        self._db, self._stored, self._reread = db, stored, reread
+        self.ids = frozenset(ids)
+
+    def edit(self, rows: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+        """Yield the rows, those of `ids` with their stored text."""
+        pages, ids = rows.to_pylist(), self._db.ids(self.ids.intersection(rows["url_id"].to_pylist()))
+        found = self._db.arrow("FROM stored SEMI JOIN ids USING (url_id)", stored=self._stored, ids=ids)
+        stored = {row["url_id"]: row for row in found.select(["url_id", "extractor_version", *_KEPT]).to_pylist()}
+        for page in pages:
+            if old := stored.get(page["url_id"]):
+                page["uncut_hash"] = page["uncut_hash"] or page["content_hash"]
+                names = (*_KEPT, "extractor_version") if page["url_id"] in self._reread else _KEPT
+                page |= {name: old[name] for name in names}
+        yield pa.RecordBatch.from_pylist(pages, arrow_schema(PAGES))
