@@ -62,6 +62,12 @@ def test_no_fact_is_taken_from_a_comment_a_teaser_a_menu_or_the_text():
     assert facts(markup) == ("Tides", [], None, None, [])
 
 
+def test_a_date_may_stand_above_the_headline_but_not_in_a_table():
+    table = "<table><tr><th>Day<tr><td>9 May 2026</table>"
+    assert facts(f"<main><div><p>4 March 2025</p><h1>Tides</h1></div>{table}{STORY}</main>")[2] == "2025-03-04"
+    assert facts(f"<p>4 March 2025</p><h1>Tides</h1>{table}{STORY}")[2] is None
+
+
 def test_a_byline_may_follow_the_text():
     markup = f"""<main><div><div><h1>Tides</h1></div></div>{STORY}<footer>
         <div class=post-date><time datetime=2025-04-26T09:30:00+00:00>April 26, 2025</time></div>

@@ -1,10 +1,10 @@
 """The authors, dates and tags that a page shows: those nearest to its headline, and no comment's or teaser's."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice, pairwise, takewhile
 
 from turbohtml import Element, Node, Text
 
@@ -18,8 +18,8 @@ _ABOUT_AUTHOR = "[class*=desc], [class*=bio], [class*=role], [class*=job], [clas
 _DATES = "time, [class*=date i], [class*=publish], [class*=posted], .byline, .author, [itemprop^=date]"
 _FOREIGN = re.compile(
     r"(?<!has-)(?<!with-)(?<!no-)(?:comment(?!ary)|kommentar|sidebar)|repl(?:y|ies)|related|recommend|teaser|popular"
-    r"|trending|latest|recent|more-|promo|testimonial|reviews|review-item|breadcrumb|cookie|navbar|top-?bar|caption"
-    r"|credit|event-|(?:site|global)-(?:head|foot)er|^ ?(?:footer|side) ?$|widget_",
+    r"|trending|latest|recent|more-|promo(?!ted)|testimonial|reviews|review-item|breadcrumb|cookie|navbar|top-?bar|caption"
+    r"|(?<!and-)credit|event-|(?:site|global)-(?:head|foot)er|^ ?(?:footer|side) ?$|widget_",
     re.IGNORECASE,
 )
 _OPINIONS = ("/Comment", "/UserComments", "/Answer", "/Review")
@@ -32,31 +32,32 @@ _CHANGED = re.compile(
     re.IGNORECASE,
 )
 _FIRST = re.compile(r"publish|posted|created", re.IGNORECASE)
-_MOST_CANDIDATES, _MOST_DATES, _NEAR_STEPS, _NODES_AFTER_HEADLINE = 40, 8, 2, 80
+_MOST_CANDIDATES, _MOST_DATES, _NEAR_STEPS, _NODES_ABOVE, _NODES_AFTER = 40, 8, 2, 20, 80
 _LONGEST_LINE, _LONGEST_TEASER, _SHORTEST_TITLE, _SHORTEST_SENTENCE = 100, 600, 25, 40  # in characters
 
 
 class Byline:
     """Searches outwards from the headline, or through the whole page if there is none."""
 
-    def __init__(self, start: Element, language: str) -> None:
+    def __init__(self, start: Element, language: str, *, is_near_only: bool) -> None:
         self._start, self._language = start, language
         around = [start, *(node for node in start.ancestors if isinstance(node, Element))]
         self._around: dict[Node, int] = {element: steps for steps, element in enumerate(around)}
         self._is_own = dict.fromkeys(self._around, True)
         self._whole = start.closest("main") or around[-1]
         near = around[min(_NEAR_STEPS, self._around[self._whole])]
-        self._areas = list(dict.fromkeys([near, self._whole]))
+        # Most bylines are close by, which spares a search of the rest.
+        self._areas = [near] if is_near_only or near == self._whole else [near, self._whole]
 
     def authors(self) -> list[str]:
         """Return the names in the nearest byline."""
-        for element in self._nearest(_AUTHORS):
+        for element in chain.from_iterable(self._nearest(_AUTHORS, area) for area in self._areas):
             if names := self._names_in(element):
                 marks = element.attr("class")
                 peers = element.parent.select(_AUTHORS) if isinstance(element.parent, Element) else []
                 peers = [peer for peer in peers if peer.parent == element.parent and peer.attr("class") == marks]
                 return [name for peer in peers for name in self._names_in(peer)] or names
-        for line, following in zip(self._lines, [*self._lines[1:], ""], strict=False):
+        for line, following in pairwise([*self._lines, ""]):
             credit = CREDIT.match(line) or CREDIT.match(f"{line} {following}") or UNSPACED_CREDIT.search(line)
             if credit and (names := _capitalized(read_names(credit.string[credit.start() :]))):
                 return [name.split()[0] if credit.re is UNSPACED_CREDIT else name for name in names]
@@ -65,9 +66,12 @@ class Byline:
     def dates(self) -> tuple[datetime | None, datetime | None]:
         """Return when it was published, and when it was changed."""
         found: dict[bool, datetime] = {}
-        for value, is_change in self._dated():
-            if is_change not in found and (moment := read_moment(value, self._language)):
-                found[is_change] = moment
+        for dated in (*map(self._marked_dates, self._areas), self._unmarked_dates()):
+            for value, is_change in dated:
+                if is_change not in found and (moment := read_moment(value, self._language)):
+                    found[is_change] = moment
+            if False in found:
+                break
         return found.get(False), found.get(True)
 
     def tags(self) -> list[str]:
@@ -90,48 +94,48 @@ class Byline:
                 return names
         return []
 
-    def _dated(self) -> Iterator[tuple[str, bool]]:
+    def _marked_dates(self, area: Element) -> Iterator[tuple[str, bool]]:
         """Yield what may be a date, and whether it is that of a change."""
-        for element in islice(self._nearest(_DATES), _MOST_DATES):
+        for element in islice(self._nearest(_DATES, area), _MOST_DATES):
             if len(text := _words(element)) > _LONGEST_LINE or element.select_one("time, [class*=date i]"):
+                continue
+            paragraph = element.closest("p")
+            if paragraph and _is_prose(paragraph) and not _FIRST.search(paragraph.text):
                 continue
             marks, label = f"{element.attr('class')} {element.attr('itemprop')}", _label_before(element)
             is_change = _tells_of_change(marks) or _tells_of_change(label + DAY.split(text)[0])
-            if (
-                (paragraph := element.closest("p"))
-                and _is_prose(_words(paragraph))
-                and not _FIRST.search(paragraph.text)
-            ):
-                continue
             yield element.attr("datetime") or element.attr("content") or "", is_change
             yield from _days_in(text, is_change)
             yield element.attr("title") or "", is_change
-        for before, line in zip(["", *self._lines], self._lines, strict=False):
+
+    def _unmarked_dates(self) -> Iterator[tuple[str, bool]]:
+        for before, line in pairwise(["", *self._lines]):
             yield from _days_in(line, _tells_of_change(before) and not DAY.search(before))
 
     @cached_property
     def _lines(self) -> list[str]:
-        """The short texts between the headline and the second paragraph: the first may be a summary."""
-        lines, paragraphs = [], set()
-        for node in islice(self._start.following, _NODES_AFTER_HEADLINE):
-            parent = node.parent
-            if isinstance(node, Text) and (line := " ".join(node.text.split())) and isinstance(parent, Element):
-                paragraph = parent.closest("p") or node
-                if _is_prose(paragraph.text.strip()):
-                    paragraphs.add(paragraph)
-                elif len(line) <= _LONGEST_LINE and self._belongs(parent):
-                    lines.append(line)
-                if len(paragraphs) > 1:
-                    break
-        return lines
+        """The short texts after the headline, and then those just above it, in an element that holds them both."""
+        holder = self._areas[0] if self._areas[0].tag not in ("html", "body") else self._start
+        above = takewhile(lambda node: holder in node.ancestors, islice(self._start.preceding, _NODES_ABOVE))
+        return [*self._short_texts(islice(self._start.following, _NODES_AFTER)), *self._short_texts(list(above)[::-1])]
 
-    def _nearest(self, css: str) -> Iterator[Element]:
-        """Yield the matches that belong to the page. Most bylines are close by, which spares a search of the rest."""
-        seen = set(self._around)
-        for area in self._areas:
-            found = [element for element in area.select(css) if element not in seen][:_MOST_CANDIDATES]
-            seen.update(found)
-            yield from filter(self._belongs, sorted(found, key=self._distance))
+    def _short_texts(self, nodes: Iterable[Node]) -> Iterator[str]:
+        """They end at the second paragraph, since the first may be a summary."""
+        paragraphs = set()
+        for node in nodes:
+            if not (isinstance(node, Text) and (line := " ".join(node.text.split()))):
+                continue
+            if isinstance(parent := node.parent, Element) and self._belongs(parent):
+                if _is_prose(paragraph := parent.closest("p") or node):
+                    paragraphs.add(paragraph)
+                elif len(line) <= _LONGEST_LINE:
+                    yield line
+                if len(paragraphs) > 1:
+                    return
+
+    def _nearest(self, css: str, area: Element) -> Iterator[Element]:
+        found = [element for element in area.select(css) if element not in self._around][:_MOST_CANDIDATES]
+        return filter(self._belongs, sorted(found, key=self._distance))
 
     def _distance(self, element: Element) -> int:
         """Count the steps from the headline up to the element that holds both."""
@@ -166,12 +170,16 @@ def _capitalized(names: list[str]) -> list[str]:
     return [name for name in names if " " not in name or not name.split()[-1].islower()]
 
 
-def _is_prose(text: str) -> bool:
-    return text.endswith("。") or (len(text) > _SHORTEST_SENTENCE and text.endswith((".", "!", "?")))
+def _is_prose(node: Node) -> bool:
+    text = node.text.strip()
+    is_sentence = text.endswith("。") or (len(text) > _SHORTEST_SENTENCE and text.endswith((".", "!", "?")))
+    return is_sentence and not (isinstance(node, Element) and node.matches("[class*=meta], [class*=byline]"))
 
 
 def _is_foreign(element: Element) -> bool:
-    if element.tag in ("nav", "figcaption", "blockquote", "script", "style", "select", "dialog"):
+    if element.tag in ("nav", "figcaption", "blockquote", "script", "style", "select", "dialog", "pre", "code"):
+        return True
+    if element.tag == "table" and element.select_one("th"):  # it holds data, and does not lay out the page
         return True
     if element.tag in ("aside", "header", "footer") and not element.closest("article, main"):
         return True

@@ -60,7 +60,9 @@ def add_facts(content: Content, document: Document, url: str) -> Content:
     headline, heading = find_headline(document, next(iter(stated("headline")), None), titles, site)
     start = heading or document.tree.select_one("main") or document.tree.root
     assert start is not None  # the parser always makes a root
-    byline = Byline(start, language)
+    # Further down a page of products, names and dates are those of reviews.
+    is_shop = not stated("headline") and any("Product" in each.types for each in entities)
+    byline = Byline(start, language, is_near_only=is_shop)
     published = first_moment(stated("datePublished", "dateCreated", "uploadDate") + tagged(*_PUBLISHED))
     published = published or first_moment(tagged(*_VAGUELY_PUBLISHED))
     shown_published, shown_modified = (None, None) if published else byline.dates()
