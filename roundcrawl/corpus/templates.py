@@ -1,12 +1,14 @@
 """Learns each host's template from a round's pages, and cuts it out of them as they are published."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from roundcrawl.extract.comments.columns import comment_words
 from roundcrawl.extract.layout import columns_of, parts_of, places_of
 from roundcrawl.extract.page import document_hash
 from roundcrawl.extract.parts import text_of
@@ -27,7 +29,7 @@ _WRITTEN = (
     *("text", "markdown", "heading_anchors", "layout", "part_details", "takes_template"),
     *("word_count", "content_hash", "uncut_hash", "signature", "extractor_version"),
 )
-_READ = ["url_id", "host", "title", "fetched_round", *_WRITTEN]
+_READ = ["url_id", "host", "title", "fetched_round", "comment_parts", *_WRITTEN]
 _ROWS_AT_ONCE = 500
 
 
@@ -109,13 +111,14 @@ class TemplateCutter:
         newest = next(versions)
         takes_newest = self._is_reprocess and row["fetched_round"] < self._round.number
         published = None if takes_newest else self._published[row["url_id"]]
-        same = (kept for kept in chain([newest], versions) if document_hash(row["title"], text_of(kept)) == published)
+        hash_of = partial(document_hash, row["title"], rest=comment_words(row))
+        same = (kept for kept in chain([newest], versions) if hash_of(text_of(kept)) == published)
         kept = next(same, newest) if published else newest
         text = text_of(kept)
         return columns_of(row["title"], kept) | {
             "takes_template": False,
             "word_count": word_count(text),
-            "content_hash": document_hash(row["title"], text),
+            "content_hash": hash_of(text),
             "uncut_hash": row["content_hash"],
             "signature": row["signature"] and signature(text),
             "extractor_version": row["extractor_version"] + ("" if kept is newest else _OLDER),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from turbohtml import Element
 
 from roundcrawl.extract.blocks.reading import ContentReader
+from roundcrawl.extract.comments.finding import take_comments
 from roundcrawl.extract.markdown import as_paragraphs
 from roundcrawl.extract.parts import Dropped, LeftOut, Part
 from roundcrawl.extract.records import Content, Options
@@ -26,6 +27,8 @@ def add_main_content(content: Content, document: Document, options: Options, has
             content = replace(content, rule_matches={**content.rule_matches, f"{name} {css}": len(found)})
     content = replace(content, has_rich_markdown=options.extractor == "blocks")
     is_large = document.has_more_tags_than(_MOST_TAGS_FOR_LIBRARIES)
+    if not is_large:
+        content = replace(content, comments=take_comments(document, content.base_url or "", keep, drop))
     if options.extractor != "blocks" and not keep:
         if not is_large:
             return _by_library(content, document, options.extractor, drop, has_code)
@@ -57,7 +60,7 @@ def _by_library(content: Content, document: Document, extractor: str, drop: list
     from roundcrawl.extract.main_text import main_text, visible_text
 
     dropped = _remove(drop)
-    markup = document.tree.html if drop else document.markup()
+    markup = document.tree.html if drop or content.comments else document.markup()
     text, is_boilerplate, substitute, failure = main_text(markup, extractor)
     may_be_shell = has_code and (is_boilerplate or len(text) < _SHELL_LENGTH)
     return replace(

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
+from roundcrawl.extract.comments.columns import comment_columns, comment_words
 from roundcrawl.extract.language import choose_language, primary_language
 from roundcrawl.extract.layout import columns_of
 from roundcrawl.extract.markdown import as_paragraphs
@@ -27,6 +28,7 @@ def build_page(source: Source, content: Content) -> Page:
     parts = _parts(content)
     columns = columns_of(title, parts)
     text, markdown = _clean(columns.pop("text")), _clean(columns.pop("markdown"))
+    comments = comment_columns(content.comments)
     directives = read_directives(content.meta, source.headers, source.options.agent)
     refresh = None if source.is_rendered else _refresh(source, content, base)
     if not refresh and not source.is_rendered and len(text) <= _LONGEST_EMPTY_TEXT:
@@ -47,7 +49,6 @@ def build_page(source: Source, content: Content) -> Page:
         tags=_distinct_lines(content.tags),
         entities=[{key: value and _clean(value) for key, value in entity.items()} for entity in content.entities],
         kind=content.kind,
-        comments=_clean(content.comments or "") or None,
         canonical_url=normalize(content.canonical_url, base) if content.canonical_url else None,
         word_count=word_count(text),
         json_ld=[_clean(item) for item in content.json_ld],
@@ -61,7 +62,7 @@ def build_page(source: Source, content: Content) -> Page:
         link_texts=links.texts if _is_clean("".join(links.texts)) else list(map(_clean, links.texts)),
         link_follows=[False] * len(links.urls) if directives.nofollow else links.follows,
         links_cut=links.cut,
-        content_hash=_content_hash(title, text, source),
+        content_hash=_content_hash(title, text, comment_words(comments), source),
         # The text of a file that was read in part does not show whether the rest is like another's.
         signature=None if content.is_boilerplate or "incomplete" in content.details else signature(text),
         markdown=markdown,
@@ -71,6 +72,7 @@ def build_page(source: Source, content: Content) -> Page:
         records=list(content.records),
         rule_matches=dict(content.rule_matches),
         **columns,
+        **comments,
     )
 
 
@@ -85,14 +87,14 @@ def _parts(content: Content) -> Sequence[Part]:
     return [Part(text, as_paragraphs(text))] if text else []
 
 
-def document_hash(title: str | None, text: str, body: bytes = b"") -> str:
-    """Return the `content_hash` of a page."""
-    return hashlib.sha256(f"{title or ''}\0{text}\0".encode() + body).hexdigest()[:32]
+def document_hash(title: str | None, text: str, rest: bytes = b"") -> str:
+    """Return the `content_hash` of a page. `rest` is the words of its comments, or the body of a file with no text."""
+    return hashlib.sha256(f"{title or ''}\0{text}\0".encode() + rest).hexdigest()[:32]
 
 
-def _content_hash(title: str | None, text: str, source: Source) -> str:
+def _content_hash(title: str | None, text: str, comments: bytes, source: Source) -> str:
     # A picture or a scan has no text to tell it from the next one, or from its next version.
-    return document_hash(title, text, source.body if not text and "html" not in source.mime_type else b"")
+    return document_hash(title, text, source.body if not text and "html" not in source.mime_type else comments)
 
 
 def _refresh(source: Source, content: Content, base: str) -> Refresh | None:

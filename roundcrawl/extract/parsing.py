@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from roundcrawl.extract.page import document_hash
 from roundcrawl.extract.records import Options, Page, ParseFailure, Source
 from roundcrawl.extract.registry import Extractors
 from roundcrawl.extract.scraping.rules import Rule
@@ -110,7 +111,7 @@ class PageParser:
 
     def _copy_key(self, page: Page, body: bytes, mime_type: str) -> str | None:
         if page.signature:
-            return page.content_hash
+            return document_hash(page.title, page.text) if page.comments else page.content_hash
         if page.text or self.extractors.kind_of(mime_type) != "html":
             return hashlib.sha256(body).hexdigest()[:32]
         return None  # the same empty shell may stand for any number of different pages

@@ -79,7 +79,7 @@ class Content:
     tags: Sequence[str] = ()
     entities: Sequence[Mapping[str, str | None]] = ()  # each with `type`, `source` and `data`, as in the view
     kind: str | None = None
-    comments: str | None = None  # as Markdown
+    comments: Sequence[Part] = ()  # for each, a heading that names its author, and then its words
 
 
 class Extractor(Protocol):
@@ -141,6 +141,7 @@ class Page:
     entities: list[dict[str, str | None]] = field(default_factory=list)
     kind: str | None = None
     comments: str | None = None
+    comment_parts: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ VIEWS = {
     ),
     "chunks": View(
         "One row for each chunk of a live document.",
-        "chunk_id doc_id url host position headings link markdown page",
+        "chunk_id doc_id url host position headings link markdown page is_comment",
         (schema.CHUNKS,),
         _DOC_ID
         | _CHUNK_ID
@@ -47,6 +47,7 @@ VIEWS = {
             "link": "The URL, with `#page=N`, or else the anchor of the nearest of those headings that has one.",
             "markdown": "Its part of the document's Markdown. Part of a long table has the header again.",
             "page": "The page of a PDF, or the slide, that it starts on, from 1. Null for other documents.",
+            "is_comment": "Whether it is from the document's `comments`, and not from its `markdown`.",
         },
     ),
     "records": View(

@@ -20,7 +20,7 @@ def changes(args: Namespace) -> None:
     if args.chunks:
         _print_chunks(args, store_of(args))
         return
-    left_out = (() if args.text else ("title", "text", "markdown")) + (() if args.diff else ("diff",))
+    left_out = (() if args.text else ("title", "text", "markdown", "comments")) + (() if args.diff else ("diff",))
     for change in feed.changes(store_of(args), args.after, text=args.text, diff=args.diff):
         if args.diff and not args.text and sys.stdout.isatty():
             lines = [f"{change.cursor}  {change.reason}  {change.url}", *(change.diff or "").splitlines()]

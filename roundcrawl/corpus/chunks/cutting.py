@@ -12,7 +12,7 @@ import hashlib
 from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, takewhile
+from itertools import chain, groupby, repeat, takewhile
 
 from roundcrawl.corpus.chunks.pieces import split_pieces
 from roundcrawl.corpus.chunks.sections import Section, split_sections
@@ -33,13 +33,17 @@ class Chunk:
     anchor: str
     markdown: str
     page: int | None = field(default=None, compare=False)  # the one that it starts on; it takes the place of an anchor
+    is_comment: bool = False
 
 
-def cut(url: str, parts: Sequence[Part], limit: int, earlier: Iterable[str] = ()) -> list[Chunk]:
+def cut(
+    url: str, parts: Sequence[Part], limit: int, earlier: Iterable[str] = (), comments: Sequence[Part] = ()
+) -> list[Chunk]:
     """Cut a document into chunks. `earlier` is the Markdown of its last chunks, if they were cut to the same limit."""
     known = _EarlierChunks(earlier, markdown_of(parts), limit)
     chunks, seen = [], dict[str, int]()
-    for section in split_sections(parts):
+    sections = chain(zip(split_sections(parts), repeat(False)), zip(split_sections(comments), repeat(True)))
+    for section, is_comment in sections:
         markdown = section.markdown
         is_whole = len(markdown) <= limit and not any(part.page for part in section.parts)
         for first, end in [(Piece(0, len(markdown)), len(markdown))] if is_whole else _runs(section, limit, known):
@@ -47,7 +51,7 @@ def cut(url: str, parts: Sequence[Part], limit: int, earlier: Iterable[str] = ()
                 repeats = seen[text] = seen.get(text, -1) + 1
                 chunk_id = hashlib.sha256(f"{url}\0{repeats}\0{text}".encode()).hexdigest()[:32]
                 page = section.page_at(first.start)
-                chunks.append(Chunk(chunk_id, section.headings, "" if page else section.anchor, text, page))
+                chunks.append(Chunk(chunk_id, section.headings, "" if page else section.anchor, text, page, is_comment))
     return chunks
 
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from roundcrawl.corpus.chunks.cutting import Chunk, cut
 from roundcrawl.corpus.chunks.ids import with_earlier_ids
+from roundcrawl.extract.comments.columns import comment_parts_of
 from roundcrawl.extract.layout import parts_of
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import arrow_schema, to_arrow, to_batches
@@ -88,14 +89,14 @@ def _last_chunks(db: Database, entries: TempTable, tables: Snapshot) -> TempTabl
 
 def _cut(row: dict[str, Any], limit: int) -> list[Chunk]:
     earlier = row["markdowns"] if row["chunk_characters"] == limit else ()
-    return cut(row["url"], parts_of(row), limit, earlier)
+    return cut(row["url"], parts_of(row), limit, earlier, comment_parts_of(row))
 
 
 def _chunks_of(row: dict[str, Any]) -> list[Chunk]:
     if not row["chunk_ids"]:
         return []
-    pages = row["pages"] or repeat(None)
-    return list(map(Chunk, row["chunk_ids"], map(tuple, row["headings"]), row["anchors"], row["markdowns"], pages))
+    later = row["pages"] or repeat(None), row["are_comments"] or repeat(False)  # columns that format 2 lacks
+    return list(map(Chunk, row["chunk_ids"], map(tuple, row["headings"]), row["anchors"], row["markdowns"], *later))
 
 
 def _columns_of(chunks: Sequence[Chunk]) -> dict[str, list[Any]]:
@@ -105,6 +106,7 @@ def _columns_of(chunks: Sequence[Chunk]) -> dict[str, list[Any]]:
         "anchors": [chunk.anchor for chunk in chunks],
         "markdowns": [chunk.markdown for chunk in chunks],
         "pages": [chunk.page for chunk in chunks],
+        "are_comments": [chunk.is_comment for chunk in chunks],
     }
 
 

@@ -26,6 +26,7 @@ class ChunkChange:
     link: str | None = None
     markdown: str | None = None
     page: int | None = None  # as of this event: a chunk that only moves to another page gets no new one
+    is_comment: bool | None = None
 
 
 def chunk_changes(store: Store, after: str | None = None) -> Iterator[ChunkChange]:
@@ -40,9 +41,17 @@ def _expand(row: Row, versions: list[Row]) -> Iterator[ChunkChange]:
     """Turn a document's row, which lists the ids of its chunks, into one event for each chunk."""
     start, deletes, upserts = row.pop("cursor"), row.pop("deletes"), row.pop("upserts")
     contents = {
-        chunk_id: {"headings": headings, "link": _link(row["url"], anchor, page), "markdown": text, "page": page}
+        chunk_id: {
+            "headings": headings,
+            "link": _link(row["url"], anchor, page),
+            "markdown": text,
+            "page": page,
+            "is_comment": bool(is_comment),
+        }
         for version in versions
-        for chunk_id, headings, anchor, text, page in zip_longest(*(column or () for column in version.values()))
+        for chunk_id, headings, anchor, text, page, is_comment in zip_longest(
+            *(each or () for each in version.values())
+        )
     }
     for number, chunk_id in enumerate([*deletes, *upserts]):
         op, content = ("delete", {}) if number < len(deletes) else ("upsert", contents.get(chunk_id, {}))

@@ -7,7 +7,7 @@ from roundcrawl.query.feed.reading import Row
 
 
 def diff_versions(versions: list[Row]) -> str | None:
-    """Compare the title, Markdown, `fields` and records of both versions. Return None unless both are stored."""
+    """Compare the title, Markdown, comments, `fields` and records of two versions, or return None if one is gone."""
     sides = {version["side"]: version for version in versions}
     if len(sides) < 2:
         return None
@@ -19,4 +19,5 @@ def diff_versions(versions: list[Row]) -> str | None:
 def _lines(page: Row, body: str) -> list[str]:
     fields = [f"fields.{name}: {value}" for name, value in (page["fields"] or {}).items()]
     records = [f"records.{record['name']}: {record['data']}" for record in page["records"] or ()]
-    return [f"title: {page['title'] or ''}", *fields, "", *(page[body] or "").split("\n"), "", *records]
+    comments = ["comments:", *page["comments"].split("\n"), ""] if page["comments"] else []
+    return [f"title: {page['title'] or ''}", *fields, "", *(page[body] or "").split("\n"), "", *comments, *records]

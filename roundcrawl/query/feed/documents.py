@@ -30,6 +30,7 @@ class Change:
     text: str | None = None
     markdown: str | None = None
     diff: str | None = None
+    comments: str | None = None
 
 
 def changes(store: Store, after: str | None = None, *, text: bool = False, diff: bool = False) -> Iterator[Change]:

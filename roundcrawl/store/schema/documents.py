@@ -58,6 +58,13 @@ PAGES = Table(
         ),
         Column("comments", "VARCHAR", "The readers' comments, as Markdown. They are no part of `text`.", since=3),
         Column(
+            "comment_parts",
+            "STRUCT(text VARCHAR, length INTEGER, kind INTEGER, level INTEGER, anchor VARCHAR,"
+            " code_lines INTEGER[][])[]",
+            "Each part of `comments`, with the length of its Markdown.",
+            since=3,
+        ),
+        Column(
             "entities",
             "STRUCT(type VARCHAR, source VARCHAR, data VARCHAR)[]",
             "The things that the page describes in its markup, as in the view `entities`.",
@@ -284,6 +291,7 @@ CHUNKS = Table(
         Column("anchors", "VARCHAR[]", "The fragment that leads to each, or an empty string."),
         Column("markdowns", "VARCHAR[]", "The Markdown of each."),
         Column("pages", "INTEGER[]", "The page or slide that each starts on, or null.", since=3),
+        Column("are_comments", "BOOLEAN[]", "Whether each is of a reader's comment.", since=3),
         SHARD,
         ROUND,
     ),

@@ -6,4 +6,5 @@ WITH versions AS (
     FROM internal.chunks c JOIN events e ON c.url_id = md5_number_lower(e.url) AND c.round >= e.round
     WHERE len(upserts) > 0 GROUP BY ALL
 )
-SELECT cursor, chunk_ids, headings, anchors, markdowns, pages FROM internal.chunks JOIN versions USING (url_id, round)
+SELECT cursor, chunk_ids, headings, anchors, markdowns, pages, are_comments
+FROM internal.chunks JOIN versions USING (url_id, round)

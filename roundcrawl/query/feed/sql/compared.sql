@@ -14,4 +14,4 @@ WITH earlier AS (
     JOIN sides s ON p.url_id = s.url_id AND p.content_hash = s.content_hash AND p.round <= s.round
     GROUP BY ALL
 )
-SELECT cursor, side, title, text, markdown, fields, records FROM internal.pages JOIN versions USING (url_id, round)
+SELECT cursor, side, title, text, markdown, comments, fields, records FROM internal.pages JOIN versions USING (url_id, round)

@@ -5,4 +5,4 @@ WITH versions AS (
     FROM internal.pages p JOIN events e ON p.url_id = md5_number_lower(e.url) AND p.content_hash = e.content_hash
     WHERE op = 'upsert' GROUP BY ALL
 )
-SELECT cursor, title, text, markdown FROM internal.pages JOIN versions USING (url_id, round)
+SELECT cursor, title, text, markdown, comments FROM internal.pages JOIN versions USING (url_id, round)
