@@ -23,9 +23,7 @@ _UNSEEN = re.compile(r"<!--.*?-->|<(script|style)\b.*?</\1\s*>", re.IGNORECASE |
 _TAG = re.compile(r"""<(?:/?([a-z][\w.:-]*+)(?:[^<>"']|"[^"]*"|'[^']*')*+>)?""", re.IGNORECASE)
 _END_TAG = re.compile(r"</([\w.:-]+)")
 _NEED_NO_END = frozenset({"br", "hr", "img", "input", "source", "col", "wbr", "p", "li", "dt", "dd", "tr", "td", "th"})
-_KEPT_TAGS = frozenset(
-    {"sub", *(tag for tag, kind in KINDS.items() if kind not in (SKIPPED, INPUT))} - {"body", "script"}
-)
+_KEPT_TAGS = frozenset({"sub", *(tag for tag, kind in KINDS.items() if kind not in (SKIPPED, INPUT))} - {"body"})
 
 
 class Reading(NamedTuple):

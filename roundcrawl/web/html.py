@@ -12,7 +12,7 @@ from turbohtml import Element
 
 from roundcrawl.errors import InputError
 from roundcrawl.web.links import Link
-from roundcrawl.web.shown import fill_slots, unmask_addresses, without_break_hints
+from roundcrawl.web.shown import MASKED, fill_slots, unmask_addresses, without_break_hints
 from roundcrawl.web.urls import normalize
 from roundcrawl.web.xhtml import is_xhtml, xhtml_to_html
 
@@ -65,10 +65,9 @@ class Document:
         self._is_xhtml = is_xhtml(body, content_type)
         if self._is_xhtml:
             self.tree = _parse(self.markup().encode(), "utf-8")
-        if self.tree.select_one("template"):  # a browser shows none but those that are a shadow root
-            self.tree.remove("template:not([shadowrootmode])")
+        if self.tree.select_one(f"template, {MASKED}"):
+            self.tree.remove("template:not([shadowrootmode])")  # a browser shows none but those that are a shadow root
             fill_slots(self.tree)
-        if b"email-protection" in body or b"data-cfemail" in body:
             unmask_addresses(self.tree)
         self.meta = [pair for element in self.tree.select("meta") for pair in _read_meta(element)]
         self._related = [

@@ -6,6 +6,7 @@ from collections import defaultdict
 from turbohtml import Document, Element, Node, Text
 
 _MASKED_LINK = "/cdn-cgi/l/email-protection#"
+MASKED = f"[data-cfemail], a[href*='{_MASKED_LINK}']"
 _BYTES = re.compile(r"(?:[0-9a-fA-F]{2}){2,}")
 # Thai, Lao, Burmese and Khmer part their words with a space of no width. Joiners belong to the spelling.
 _BREAK_HINTS = re.compile("[\xad\u2060\ufeff]|(?<![\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff])\u200b")
@@ -38,7 +39,7 @@ def fill_slots(tree: Document) -> None:
 
 def unmask_addresses(tree: Document) -> None:
     """Restore what Cloudflare took for a mail address, as its script does in the browser."""
-    for element in tree.select(f"[data-cfemail], a[href*='{_MASKED_LINK}']"):
+    for element in tree.select(MASKED):
         if address := _unmask((element.attr("href") or "").partition(_MASKED_LINK)[2]):
             element.attrs["href"] = f"mailto:{address}"
         if text := _unmask(element.attr("data-cfemail") or ""):

@@ -16,8 +16,9 @@ _TABLE_TAGS = {
     **{"table": "table", "grid": "table", "row": "tr"},
     **{"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"},
 }
+_TRANSLATIONS = "a[hreflang], div[class$=lang]"
 _TELLING = re.compile(r"none|hidden|collapse|clip|:-|font-size:[01](?![\d.])|space:pre|:block|line-through|:super")
-_PREFORMATTED = re.compile(r"white-space:pre(?![-\w])|monospace.*white-space:pre|white-space:pre.*monospace")
+_PREFORMATTED = re.compile(r"white-space:pre(?![-\w])")
 
 
 def read_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[Element, int]:
@@ -49,14 +50,17 @@ def read_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[Elemen
             add(element, ROLE_MARKS.get(role, 0) | MARKS_OF_NAMES[role] | MARKS_OF_NAMES[meaning])
         if meaning == "articleBody":
             add(element, mark("article_body"))
-    for element in body.select("[aria-hidden=true]"):
-        add(element, _ARIA_HIDDEN)
-    for element in find_language_switcher(body):
+    targets, translations = set(), []
+    for element in body.select(f"[aria-hidden=true], [aria-controls], [aria-expanded], {_TRANSLATIONS}"):
+        if is_hidden := element.attr("aria-hidden") == "true":
+            add(element, _ARIA_HIDDEN)
+        if (controlled := element.attr("aria-controls")) is not None or element.attr("aria-expanded") is not None:
+            add(element, _CONTROLS)
+            targets.update((controlled or "").split())
+        elif not is_hidden:
+            translations += [element] if element.tag == "a" else element.select("a")
+    for element in find_language_switcher(translations):
         add(element, _SWITCHER)
-    targets = set()
-    for element in body.select("[aria-controls], [aria-expanded]"):
-        add(element, _CONTROLS)
-        targets.update((element.attr("aria-controls") or "").split())
     for element in body.select("[id]") if targets else ():
         if element.attr("id") in targets:
             add(element, _CONTROLLED)
@@ -64,7 +68,8 @@ def read_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[Elemen
 
 
 def _tag_of_style(style: str, element: Element) -> str | None:
-    is_code = element.tag == "code" and ("white-space:pre" in style or "display:block" in style)
+    is_typed = element.tag == "code" or "monospace" in style
+    is_code = (is_typed and "white-space:pre" in style) or (element.tag == "code" and "display:block" in style)
     if is_code or _PREFORMATTED.search(style):
         has_lines = "\n" in element.text.strip() or element.select_one("br, div + div")
         return "pre" if has_lines and not element.closest("pre") and not element.select_one("p, pre, table") else None
@@ -72,7 +77,7 @@ def _tag_of_style(style: str, element: Element) -> str | None:
         return "s"
     if "vertical-align:super" in style:
         return "sup"
-    return "div" if element.tag == "span" and "display:block" in style else None
+    return "div" if element.tag == "span" and "display:block" in style and not element.select_one("[style]") else None
 
 
 def _put_into(element: Element, tag: str | None) -> None:

@@ -9,10 +9,10 @@ from roundcrawl.extract.blocks.outline import BOX_TAGS, HEADING_LEVELS
 BOX, INLINE, SKIPPED, INPUT, SPECIAL = "box", "inline", "skipped", "input", "special"
 KINDS = {
     **dict.fromkeys(BOX_TAGS, BOX),
-    **dict.fromkeys(("style", "svg", "iframe", "video", "audio", "canvas", "title", "rp", "rt"), SKIPPED),
+    **dict.fromkeys(("script", "style", "svg", "iframe", "video", "audio", "canvas", "title", "rp", "rt"), SKIPPED),
     **dict.fromkeys(("link", "meta", "source", "datalist", "noembed", "noframes", "map"), SKIPPED),
     **dict.fromkeys(("input", "select", "textarea"), INPUT),
-    **dict.fromkeys(("br", "hr", "img", "math", "script"), SPECIAL),
+    **dict.fromkeys(("br", "hr", "img", "math"), SPECIAL),
     **dict.fromkeys(("code", "kbd", "samp", "tt"), "code"),
     **dict.fromkeys(("b", "strong"), "strong"),
     **dict.fromkeys(("i", "em"), "emphasis"),

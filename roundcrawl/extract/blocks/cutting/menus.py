@@ -1,7 +1,7 @@
 """Menus are a third of a page's elements. The parser reads each as one block, far faster than the walk would."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from turbohtml import Element, PlainText
 
@@ -35,9 +35,8 @@ def menu_text(box: Box, parent: Box) -> str | None:
     return text if len(text) < links * _LONGEST_ITEM else None
 
 
-def find_language_switcher(body: Element) -> Iterator[Element]:
-    """Yield the boxes that hold only a label and links to the page in other languages."""
-    links = body.select("a[hreflang], div[class$=lang] a")
+def find_language_switcher(links: Iterable[Element]) -> Iterator[Element]:
+    """Yield the boxes around these links that hold only a label and the page's versions in other languages."""
     for box in {link.closest("p, ul, div") for link in links}:
         if box is None or box.select_one("h1, h2, h3, pre, table"):
             continue

@@ -94,6 +94,8 @@ class _Walk:
             tag = node.tag
             kind = kind_of(tag) or (BOX if "-" in tag and node.select_one(_ANY_BOX) else INLINE)
             if kind is SKIPPED:
+                if tag == "script" and (node.attr("type") or "").startswith("math/tex"):
+                    self._add_tex(node)
                 continue
             if kind is INPUT:
                 self._boxes[self._box].inputs += 1
@@ -138,7 +140,7 @@ class _Walk:
                     self._separate(node, kind)
                 follows_element = True
                 data = only.data if len(children) == 1 and type(only := children[0]) is Text else ""
-                if data.isdecimal() and pieces and len(data) <= _LONGEST_NOTE_MARK:
+                if pieces and data.isdecimal() and len(data) <= _LONGEST_NOTE_MARK:
                     self._mark_number(node)
                 is_span = kind is not INLINE and kind is not BOX and len(self._open) <= _DEEPEST_SPAN
                 if is_span and not self._open_span(node, kind):
@@ -163,7 +165,7 @@ class _Walk:
             spans += [(start, len(pieces), kind, element) for start, kind, element in reversed(self._open)]
             self._open = [(0, kind, element) for _, kind, element in self._open]
         text = "".join(pieces)
-        if without_break_hints(text) is not text:
+        if not text.isascii() and without_break_hints(text) is not text:
             pieces = list(map(without_break_hints, pieces))
             text = "".join(pieces)
         text = collapse_spaces(text)
@@ -235,8 +237,10 @@ class _Walk:
         self._box = box.parent
 
     def _cell_label(self, cell: Box) -> str:
-        is_dropped = any(self._marked.get(inner, 0) & _DROP for inner in cell.element.iter_elements())
-        return "" if is_dropped or self._holds_picture() else icon_text(cell.element)
+        inner = cell.element.select("*")
+        if not inner or self._holds_picture() or any(self._marked.get(each, 0) & _DROP for each in inner):
+            return ""
+        return icon_text(cell.element)
 
     def _is_within_line(self, control: Element) -> bool:
         """Whether a button or label is part of a sentence, or of an item of a checklist."""
@@ -285,8 +289,8 @@ class _Walk:
             if is_described(element):
                 self._spans.append((len(pieces), len(pieces) + 1, "image", element))
                 pieces.append("")
-        elif tag in ("math", "script"):
-            if not self._add_tex(element) and tag == "math":
+        elif tag == "math":
+            if not self._add_tex(element):
                 pieces.append(linear_text(element))
         elif pieces and (tag == "hr" or "".join(pieces[-2:]).rstrip().endswith(LINE_BREAK)):
             self.end_block()

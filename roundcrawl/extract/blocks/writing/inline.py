@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import islice
 
 from ada_url import join_url
 from turbohtml import Element
@@ -18,6 +19,7 @@ _SCHEMES = ("http://", "https://", "ftp://", "mailto:", "tel:")
 _UNSAFE_IN_URL = re.compile(r"[\s<>\\|`]")
 _ENTITY = re.compile(r"&(?=#?\w+;)")
 _IMAGE_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
+_MOST_SOURCES = 8  # of a <picture>, with the spaces between them
 _CANDIDATE = re.compile(r"([^\s,]\S*[^\s,])(?:\s+(\d+(?:\.\d+)?)[wx])?")
 
 
@@ -127,8 +129,8 @@ class InlineWriter:
 def _addresses_of(image: Element) -> Iterator[str | None]:
     """Yield where an image may be, the likeliest first. Of a `srcset`, that is the largest."""
     yield from map(image.attr, _IMAGE_SOURCES)
-    picture = image.closest("picture")
-    for element in (image, *(picture.select("source") if picture else ())):
+    before = islice(image.previous_siblings, _MOST_SOURCES)
+    for element in (image, *(node for node in before if type(node) is Element and node.tag == "source")):
         for name in ("data-srcset", "data-lazy-srcset", "srcset"):
             if candidates := _CANDIDATE.findall(element.attr(name) or ""):
                 yield max(candidates, key=lambda candidate: float(candidate[1] or 1))[0]

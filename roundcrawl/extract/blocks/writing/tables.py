@@ -60,10 +60,14 @@ def cells_by_column(table: Element) -> Iterator[dict[int, Element]]:
 def count_header_rows(rows: Sequence[dict[int, Element]]) -> int:
     """Return how many rows make the header: more than one where cells of the first head groups of columns."""
     count = 1
-    while count < min(len(rows) - 1, _MOST_HEADER_ROWS) and len(rows[count]) > 1:
+    while count < min(len(rows) - 1, _MOST_HEADER_ROWS) and 1 < len(rows[count]) <= _MOST_COLUMNS:
         above, cells = rows[count - 1].values(), [*rows[count - 1].values(), *rows[count].values()]
         is_header = all(cell.tag == "th" or _is_in_head(cell) or not cell.text.strip() for cell in cells)
-        if not is_header or not any(_span(cell, "colspan") > 1 or _is_in_head(cell) for cell in above):
+        if (
+            not is_header
+            or len(above) > _MOST_COLUMNS
+            or not any(_span(cell, "colspan") > 1 or _is_in_head(cell) for cell in above)
+        ):
             break
         count += 1
     return count
