@@ -7,6 +7,10 @@ HARD_BREAK = "  \n"
 _INLINE = re.compile(r"[\\`*\[\]~_<&](?!(?<=[^\W_]_)[^\W_]|(?<=<)\s|(?<=&)(?!#?\w*(?:;|\Z)))")
 _LINE_START = re.compile(r"[#>|]|[-+](?=[\s|:-]|$)|=+\s*$|:(?=-)|\d{1,9}(?=[.)](?:\s|$))")
 _MARKUP_IN_TEX = re.compile(r"[`*~\[\]&]|<(?! )|\\(?![A-Za-z])|(?<![A-Za-z0-9])_")
+_DELIMITED_TEX = re.compile(
+    r"\\\((.{1,500}?)\\\)|\\\[(.{1,500}?)\\\]|\$\$([^$\n]{1,500})\$\$|\$(?!\s)([^$\n]{1,500})(?<!\s)\$(?!\d)"
+)
+_SURELY_TEX = re.compile(r"\\[A-Za-z]{2}|[_^]\{")
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _BACKTICKS = re.compile("`+")
 
@@ -45,6 +49,19 @@ def code_span(code: str) -> str:
 def formula(tex: str) -> str:
     """Write `$TeX$` as it is. TeX that CommonMark would read as markup goes in a code span, as on GitHub."""
     return f"${code_span(tex[1:-1])}$" if _MARKUP_IN_TEX.search(tex) else tex
+
+
+def escape_around_tex(text: str) -> str:
+    """Escape a line, except for the formulas that a script of the page would set."""
+    if "\\" not in text and "{" not in text:
+        return escape(text)
+    written, at = [], 0
+    for match in _DELIMITED_TEX.finditer(text):
+        tex = match[match.lastindex or 0].strip()
+        if _SURELY_TEX.search(tex) and tex.isprintable():
+            written += [escape(text[at : match.start()]), formula(f"${tex}$")]
+            at = match.end()
+    return "".join([*written, escape(text[at:])])
 
 
 def code_block(code: str, language: str) -> str:

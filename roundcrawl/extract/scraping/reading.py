@@ -22,6 +22,7 @@ _SET_OFF = frozenset(
     "address article aside blockquote br dd div dl dt figcaption figure footer h1 h2 h3 h4 h5 h6 header hr li ol "  # noqa: SIM905
     "option p pre section table td th tr ul".split()
 )
+_STRUCK = ("del", "s", "strike")
 _UNSEEN = ("script", "style")
 _LONGEST_TYPED = 200
 
@@ -122,7 +123,7 @@ def _text(element: Element, *, parts_digits: bool) -> str:
     while waiting:
         node = waiting.pop()
         if isinstance(node, Element) and node.tag not in _UNSEEN:
-            space = [" "] if node.tag in _SET_OFF else []
+            space = [" "] if node.tag in _SET_OFF or (node.tag in _STRUCK and not parts_digits) else []
             waiting += [*space, *reversed(node.children), *space]
         elif isinstance(node, Text | str) and (text := node if isinstance(node, str) else node.data):
             if parts_digits and parts and parts[-1][-1].isdigit() and text[0].isdigit():

@@ -9,7 +9,7 @@ from ada_url import join_url
 from turbohtml import Element
 
 from roundcrawl.extract.blocks.outline import LINE_BREAK, Block, Span, collapse_spaces
-from roundcrawl.extract.markdown import code_span, escape, formula
+from roundcrawl.extract.markdown import code_span, escape, escape_around_tex, formula
 from roundcrawl.web.links import join_if_normal
 from roundcrawl.web.urls import MAX_URL_LENGTH, origin_of
 
@@ -36,7 +36,7 @@ class InlineWriter:
     def lines(self, block: Block, without: Collection[str] = ()) -> list[str]:
         """Return a block's lines. The kinds of span in `without` stay plain; "local" is a link within the page."""
         if not block.spans:
-            return escape(block.text).split("\n")
+            return escape_around_tex(block.text).split("\n")
         spans = [span for span in block.spans if span[2] in _WRITTEN and not (without and _is_among(span, without))]
         if len(spans) > 1:
             # The first and outermost comes last. Spans were noted as they closed, which settles a tie.
@@ -53,7 +53,7 @@ class InlineWriter:
             start, stop, kind, element = spans.pop()
             if kind in outer or start < at:
                 continue
-            if at < start and (before := escape("".join(pieces[at:start]))):
+            if at < start and (before := escape_around_tex("".join(pieces[at:start]))):
                 out.append(before)
             at = stop
             if kind == "code":
@@ -67,7 +67,7 @@ class InlineWriter:
             if spans and spans[-1][0] < at:
                 inner = self._write(pieces, start, at, spans, (*outer, kind))
             else:
-                inner = escape("".join(pieces[start:at]))
+                inner = escape_around_tex("".join(pieces[start:at]))
             lead, text, trail = _trimmed(inner)
             if text and kind == "link":
                 inner = self._link(element, lead, text, trail) or inner
@@ -80,7 +80,7 @@ class InlineWriter:
                     inner = f"{lead}{_SIGNS[kind]}{text}{_SIGNS[kind]}{trail}"
             _append(out, inner)
         if at < end:
-            out.append(escape("".join(pieces[at:end])))
+            out.append(escape_around_tex("".join(pieces[at:end])))
         return "".join(out)
 
     def _link(self, anchor: Element, lead: str, text: str, trail: str) -> str | None:
