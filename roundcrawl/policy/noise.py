@@ -9,7 +9,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, takewhile
 from time import gmtime
 from typing import NamedTuple
 from zlib import crc32
@@ -27,6 +27,7 @@ _BUSY_STEP = 10  # of a counter; a score goes up by less
 _ZONE_SECONDS = 900  # time zones are whole quarters of an hour apart
 _TARGET = re.compile(r"\]\((<[^>]*>|[^\s)]*)\)")
 _IMAGE_QUERY = re.compile(r"(!\[(?:\\.|[^\]\\])*\]\([^\s?)]*)\?[^\s)]*")
+_SUBHEADING = re.compile(r"##+ .*")
 _TEASER = re.compile(r"(?:- |#+ )?\**\[(?:\\.|[^\]\\])+\]\(<?([^\s)#>]+)")
 _FIGURE = re.compile(r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?|\d{1,4}[-./]\d\d?[-./]\d{2,4}|\d+(?:[.,\u202f]\d+)*")
 _DATE_OR_TIMING = re.compile(r"\d{1,4}[-./]\d\d?[-./]\d{2,4}|0[.,]\d{3,}")
@@ -51,6 +52,7 @@ class Difference:
     times: tuple[float, float] = (0, 0)  # of the two fetches
     new_links: Sequence[str] = ()  # those that have taken the place of others
     is_signature: bool = False  # the query of an image's URL
+    headings: Sequence[str] = ()  # those that have come or gone at the end of the page, with nothing under them
 
 
 NEWS = Difference(0)
@@ -98,7 +100,7 @@ def find_differences(old: Version, new: Version) -> list[Difference]:
     """Compare two versions line by line. If they differ in more than a few lines, the one difference is news."""
     before, after = _lines(old.markdown), _lines(new.markdown)
     if len(before) != len(after):
-        return [NEWS]
+        return [Difference(NEWS.key, headings=_stray_headings(old.markdown, new.markdown))]
     changed = [number for number, lines in enumerate(after) if _unsigned(lines) != _unsigned(before[number])]
     if len(changed) > _MOST_DIFFERENCES:
         return [NEWS]
@@ -197,6 +199,15 @@ def _new_links(was: Sequence[str], now: Sequence[str]) -> list[str]:
     if (len(old), len(new)) != (len(was), len(now)) or any(old[url] != new[url] for url in old.keys() & new.keys()):
         return []
     return [url for url in new if url not in old] if old.keys() - new.keys() else []
+
+
+def _stray_headings(*markdowns: str) -> list[str]:
+    """The last headings that the longer of two texts has gained, if that is all."""
+    shorter, longer = (markdown.split("\n\n") for markdown in sorted(markdowns, key=len))
+    tails = [[*takewhile(_SUBHEADING.fullmatch, reversed(parts))] for parts in (shorter, longer)]
+    has_same_text = shorter[: len(shorter) - len(tails[0])] == longer[: len(longer) - len(tails[1])]
+    gained = [plain(line.lstrip("# ")) for line in tails[1] if line not in tails[0]]
+    return gained if has_same_text and {*tails[0]} <= {*tails[1]} else []
 
 
 def _may_be_data(line: str) -> bool:

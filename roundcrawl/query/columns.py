@@ -21,7 +21,7 @@ class View:
 
 
 _DOC_ID = {"doc_id": "`md5(url)`: the document's id, here, in the feed and in exports."}
-_CHUNK_ID = {"chunk_id": "A hash of the URL and the chunk's Markdown, so it stays wherever the chunk moves."}
+_CHUNK_ID = {"chunk_id": "An id that stays while the chunk's words are the same, wherever on its page it moves."}
 _COMMITTED_AT = {"committed_at": "When the round was committed."}
 _CONTENT = """doc_id url host domain title text language description published_at canonical_url word_count json_ld
     fields details signals mime_type content_hash"""

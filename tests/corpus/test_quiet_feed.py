@@ -76,6 +76,24 @@ def test_noise_makes_no_event_and_its_twins_do(web, start):
     assert noise_advice(crawl.store) == []
 
 
+def test_a_heading_over_nothing_is_noise_only_if_links_come_with_it(web, start):
+    site = web.site("shop")
+
+    def write(number, tail, token=0):
+        site.pages[f"/{number}"] = page(f"Pot {number}", f"<h1>Pot {number}</h1>{prose(number, 3)}{tail}", token)
+
+    viewed = "<h2>Recently viewed</h2><nav><a href=/7>Pot 7</a></nav>"
+    for n in PAGES:
+        write(n, f"<h2>Sold out</h2>{viewed}" if n > 2 else "")
+    publish(site, "/", list(site.pages))
+    crawl = start(extractor="blocks", scope="host", site=[{"host": site.host, "drop": ["nav"]}])
+    crawl.run()
+    for token in (1, 2):
+        write(0, viewed, token)
+        write(1, "<h2>Sold out</h2>", token)
+        assert [url for _, url, _ in revisit(crawl)[0]] == [site.url("/1")] * (token == 1)
+
+
 def test_a_new_release_makes_no_event_for_a_page_that_has_not_changed(web, start, monkeypatch):
     """The older release stands for one that read more of each page, and wrote its Markdown in another way."""
     site = web.site("stories")

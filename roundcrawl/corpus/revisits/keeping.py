@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from roundcrawl.corpus.revisits.advice import find_selector
 from roundcrawl.corpus.revisits.comparing import VALUES, compare_versions, stored_pages
+from roundcrawl.corpus.revisits.headings import find_stray_headings
 from roundcrawl.extract.parsing import PageParser
 from roundcrawl.policy.noise import Difference, HostNoise, Revisit
 from roundcrawl.store.arrow import arrow_schema
@@ -14,7 +15,7 @@ from roundcrawl.store.candidates import Candidates, write_rows
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import CATALOG, NOISE, PAGES, URLS
+from roundcrawl.store.schema import CATALOG, NOISE, OUTLINKS, PAGES, URLS
 from roundcrawl.store.sql import Relation, queries_beside, query
 
 _sql = queries_beside(__file__)
@@ -30,8 +31,10 @@ def keep_unchanged(
     round_: OpenRound,
     shards: Sequence[int],
     parsing: PageParser,
-    visited: Relation,
     pages: list[DataFile],
+    *,
+    visited: Relation,
+    outlinks: list[DataFile],
 ) -> tuple[list[DataFile], list[DataFile]]:
     """Return files to publish in place of `pages`, and those with what has been learned of each host's noise.
 
@@ -49,6 +52,9 @@ def keep_unchanged(
     differences, reread = compare_versions(db, round_, parsing, entries, stored, cut=published, uncut=visited)
     hosts = dict(db.rows("SELECT url_id, host FROM entries", entries=entries))
     noisy, learned = _learn(db, round_, shards, {hosts[key] for key in differences if differences[key]}, differences)
+    if strays := find_stray_headings(db, committed, hosts, differences):  # "Sold out" would bring no links with it
+        links = {"old_links": db.all(OUTLINKS, committed), "new_links": db.all(OUTLINKS, outlinks)}
+        noisy.update(db.column(_sql("relinked", ids=db.ids(strays), stored=stored, pages=published, **links)))
     if unchanged := noisy | {key for key in reread if not differences[key]}:
         pages = Candidates(round_, pages).publish(PAGES, _TextKeeper(db, stored, unchanged, reread))
     return pages, learned
