@@ -24,6 +24,7 @@ MARKER = "quince marmalade affidavit"
 
 def marked(key, links=()):
     lead = f'<p>It speaks of the {MARKER}, <a href="/">{MARKER}</a>.</p>'
+    lead += f'<script type="application/ld+json">{{"@type": "Recipe", "name": "{MARKER}"}}</script>'
     return Reply(
         article(key, links, lead=lead).replace("<title>", f"<title>{MARKER} "),
         headers={"X-About": MARKER, "ETag": f'"{MARKER} {key}"'},
@@ -64,6 +65,8 @@ def test_a_purge_leaves_nothing_of_the_host_and_a_copy_takes_over(web, tmp_path,
     committed = {Path(crawl.location, file.key) for file in crawl.store.head().files}
     assert set(holders(crawl.location)) > committed.intersection(holders(crawl.location)) > set()
     cursor, requests, kept = crawl.cursor(), len(web.log), crawl.documents()
+
+    assert crawl.sql("SELECT count(*) FROM entities WHERE type = 'Recipe'") == [(2,)]
 
     assert "deleted its text" in command(crawl, "purge", "GONE.example", "--reason", "a takedown").err
 

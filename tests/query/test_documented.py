@@ -19,7 +19,7 @@ ANSWERS = {
     "Which URLs does a sitemap list that no page links to?": [(f"{S}/orphan",)],
     "Which documents have opted out of AI training or text mining?": [(f"{N}/",), (f"{N}/de",)],
     "Which prices have moved since the first round?": [("Kettle", "20", "25")],
-    "Which pages describe a product in JSON-LD?": [(f"{S}/kettle", "Kettle")],
+    "Which pages describe a product?": [(f"{S}/kettle", "Kettle")],
     "Which text appears on more than one host?": [("Orphan", f"{S}/orphan", f"{N}/wire/story", 1.0)],
     "Which hosts outside the scope are linked to most?": [("elsewhere.example", 2, 1)],
 }
