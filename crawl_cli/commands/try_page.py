@@ -78,8 +78,9 @@ async def _show_all(
             if as_json:
                 print(to_json(_as_record(url, page, kind if kind and kind != "html" else of_html)), flush=True)
             else:
+                shown = f"{page.markdown}\n\n---\n\n{page.comments}" if page.comments else page.markdown
                 print(
-                    "\n".join("\t".join(map(printable, line.split("\t"))) for line in page.markdown.split("\n")),
+                    "\n".join("\t".join(map(printable, line.split("\t"))) for line in shown.split("\n")),
                     flush=True,
                 )
                 say(*_remarks(url, page))

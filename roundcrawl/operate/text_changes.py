@@ -84,6 +84,8 @@ def _diff(document: Mapping[str, Any], page: Page) -> list[str]:
     """Of the text, or else of the Markdown. Empty if the document would stay as it is."""
     old = _lines(document["title"], document["text"], dict(document["fields"] or ()), document["records"] or ())
     new = _lines(page.title, page.text, page.fields, [vars(record) for record in page.records])
+    old += (document["comments"] or "").splitlines()
+    new += (page.comments or "").splitlines()
     if old == new:
         old = document["markdown"].split("\n") if document["has_rich_markdown"] else []
         new = page.markdown.split("\n") if page.has_rich_markdown else []

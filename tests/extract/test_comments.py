@@ -62,6 +62,19 @@ def test_comments_have_their_authors_words_and_anchors_and_no_more(style):
     assert page.content_hash != read(post(comments(style, words="No, thanks."))).content_hash
 
 
+@pytest.mark.parametrize(
+    "name", ["Ada says:", "Ada, 3 days ago", "Ada \u00b7 today", "Ada <time>now</time>", "Ada 1年前"]
+)
+def test_what_follows_a_name_is_no_part_of_it(name):
+    assert read(post(comments(name=name))).comments == EXPECTED
+
+
+def test_the_first_comment_leaves_the_text_as_it_was():
+    before, after = (read(post(listed), keep=("main",)) for listed in ("", comments()))
+    assert before.markdown == after.markdown
+    assert "Leave a reply" not in before.text
+
+
 def test_a_comment_has_the_day_that_its_markup_gives():
     dated = comments().replace("<time>", "<time datetime=2025-03-04T10:00:00Z>", 1)
     assert read(post(dated)).comments.startswith("## Ada, 2025-03-04\n")
@@ -73,10 +86,11 @@ def test_a_comment_has_the_day_that_its_markup_gives():
         post(""),
         post("<li><a href='#comments'>3 comments</a></li>"),
         post(f"<li class=comment hidden><ol>{comments()}</ol></li>"),
+        post(comments().replace("comment even", "review")),
         post("") + f"<aside class=recent-comments>{comments()}</aside>",
         post("", ARTICLE + "<pre><span class=comment># a note</span></pre>"),
     ],
-    ids=["form", "count", "hidden", "of other pages", "code"],
+    ids=["form", "count", "hidden", "reviews", "of other pages", "code"],
 )
 def test_what_is_no_comment_leaves_the_hash_alone(html):
     page = read(html)

@@ -30,11 +30,14 @@ _ONE_COMMENT = re.compile(
 _LIST = re.compile(r"comments$|comments?-?list$").search
 _FROM_ELSEWHERE = re.compile(r"(?:recent|latest|last|popular)-?comments?(?:$|-(?:list|widget|\d))").search
 _ARTICLE_TYPES, _THREAD_TYPES = ("newsarticle", "blogposting"), ("discussionforumposting", "qapage")
-_THREAD_WORDS = re.compile(r"(?<![a-z-])(?:forums?|(?:view|show)?(?:threads?|topic)|discussions?)(?![a-z-])").search
+_THREAD_WORDS = re.compile(
+    r"(?<![a-z-])(?:forums?|bbs|questions?|(?:view|show)?(?:threads?|topic)|discussions?)(?![a-z-])"
+).search
 _POST_TEXT = ".entry-content, .post-content, .post-body, [itemprop=articleBody]"
-_HIDDEN = "[hidden], [style*='display:none'], [style*='display: none']"
+_HIDDEN_OR_REVIEW = "[hidden], [style*='display:none'], [style*='display: none'], .review"
 _HEADLINE_OR_POST = "h1, main, [itemprop=articleBody]"
 _SHORTEST_ARTICLE = 80
+_LONGEST_INVITATION = 80  # such as "No comments yet. Leave a reply"
 _COMMENT = mark("comment")
 
 
@@ -48,7 +51,11 @@ class _Place(NamedTuple):
 
 def take_comments(document: Document, url: str, keep: Sequence[Element], drop: Sequence[Element]) -> list[Part]:
     """Remove the comments from the tree, and return their parts. A thread's posts stay, as does what `keep` names."""
-    if any(map(_is_about_comments, keep)) or not (candidates := _candidates(document, set(keep), set(drop))):
+    if any(map(_is_about_comments, keep)):
+        return []
+    named = document.tree.select(f"{_NAMED}, {_DECLARED}")
+    if not (candidates := _candidates(document, named, set(keep), set(drop))):
+        _remove_empty_sections(named)
         return []
     first = next(iter(candidates))
     above = list(takewhile(lambda each: each != first, document.tree.iter_elements()))
@@ -80,10 +87,12 @@ def take_comments(document: Document, url: str, keep: Sequence[Element], drop: S
     ]
 
 
-def _candidates(document: Document, keep: set[Element], drop: set[Element]) -> dict[Element, list[Element]]:
+def _candidates(
+    document: Document, named: Sequence[Element], keep: set[Element], drop: set[Element]
+) -> dict[Element, list[Element]]:
     """The elements that may be one comment each, in the page's order, with their ancestors."""
     found = {}
-    for element in _marked(document):
+    for element in _marked(named):
         path = [element, *(outer for outer in element.ancestors if isinstance(outer, Element))]
         is_wanted = drop.isdisjoint(path) and not (keep and keep.isdisjoint(path))
         if is_wanted and not element.select_one(_HEADLINE_OR_POST):
@@ -91,14 +100,14 @@ def _candidates(document: Document, keep: set[Element], drop: set[Element]) -> d
     if not found:
         return {}
     barred = set(filter(_shows_other_pages, set(found).union(*found.values())))
-    barred.update(each for each in found if each.matches(_HIDDEN))
+    barred.update(each for each in found if each.matches(_HIDDEN_OR_REVIEW))
     ordered = filter(found.__contains__, document.tree.iter_elements())
     return {each: found[each] for each in ordered if barred.isdisjoint([each, *found[each]])}
 
 
-def _marked(document: Document) -> Iterator[Element]:
+def _marked(named: Sequence[Element]) -> Iterator[Element]:
     """Each element that is marked as one comment, and each item of a list of comments."""
-    for element in document.tree.select(f"{_NAMED}, {_DECLARED}"):
+    for element in named:
         if element.tag in _BOXES:
             if any(map(_ONE_COMMENT, names := names_of(element))) or element.matches(_DECLARED):
                 yield element
@@ -145,6 +154,15 @@ def _remove_sections(places: Sequence[_Place], paragraphs: Sequence[Element]) ->
         if before is not None and HEADING_LEVELS.get(before.tag, 0) > 1:
             before.extract()
         section.extract()
+
+
+def _remove_empty_sections(named: Sequence[Element]) -> None:
+    """Remove a section that has only the reply form, so that the first comment does not change the text either."""
+    for form in [each for each in named if each.tag == "form" and each.select_one("textarea")]:
+        length = len("".join(form.text.split())) + _LONGEST_INVITATION
+        for outer in filter(_is_about_comments, set(named).intersection(form.ancestors)):
+            if len("".join(outer.text.split())) <= length and not outer.select_one(_HEADLINE_OR_POST):
+                outer.extract()
 
 
 def _is_about_comments(element: Element) -> bool:

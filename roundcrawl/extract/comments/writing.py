@@ -29,7 +29,9 @@ _FURNITURE = re.compile(
 ).search
 _FURNITURE_TAGS = frozenset({"header", "footer", "time", "small", "nav"})
 _NAME_TAGS = "cite, b, strong, h3, h4, h5, h6, a"
-_NAME_ENDING = re.compile(r"(?:\s+(?:says|said|wrote))?[\s:\uff1a.\u2026]*$")
+_NAME_ENDING = re.compile(
+    r"(?:[\s,]+(?:says|said|wrote|[-|\u00b7\u2022\u2013\u2014]|\d+\s?[^\W\d]+)(?!\w).*)?[\s,:\uff1a\u2026]*$"
+)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d").match
 _LONGEST_NAME, _LONGEST_BYLINE, _LONGEST_LABEL = 80, 60, 30
 _UNSEEN = mark("unseen", "spoken", "<noscript>")
@@ -65,7 +67,7 @@ def read_comment(
     is_signed = author is not None or (is_listed and dates and not any(map(_BODY, names_of(element))))
     if not (is_signed or (needs_no_author and copy.select_one("p") and not element.select_one("form"))):
         return None
-    name = _NAME_ENDING.sub("", collapse_spaces(author.text)) if author else ""
+    name = _name(author, dates) if author else ""
     days = (day[0] for each in dates if (day := _DAY(each.attr("datetime") or each.attr("content") or "")))
     heading = ", ".join(filter(None, [name or "Comment", next(days, "")]))
     anchor = _anchor([element, *wrappers, *inner])
@@ -104,6 +106,15 @@ def _opening_name(comment: Element) -> Element | None:
     return None
 
 
+def _name(author: Element, dates: Sequence[Element]) -> str:
+    """The element may go on after the name, as in "Ada, 3 days ago" or "Ada says:"."""
+    text = collapse_spaces(author.text)
+    for date in dates:
+        if author in date.ancestors:
+            text = text.replace(collapse_spaces(date.text), "", 1)
+    return _NAME_ENDING.sub("", text.strip())
+
+
 def _anchor(elements: Sequence[Element]) -> str:
     """Of the ids in and around a comment, the one that its own permalink names wins."""
     ids = [name for each in elements if (name := each.attr("id") or (each.tag == "a" and each.attr("name")))]
@@ -120,7 +131,7 @@ def _body(
     bodies = {each for each in bodies if bodies.isdisjoint(each.ancestors) and author not in set(each.ancestors)}
     protected = bodies.union(*(each.ancestors for each in bodies))
     for each in list(_furniture(inner, bodies)):
-        if each not in protected and (bodies or each not in signature or each.tag in ("div", "header", "footer")):
+        if each not in protected and (bodies or each not in signature or each.tag in ("div", "p", "header", "footer")):
             each.extract()
     has_byline = author is not None and not bodies and comment in author.ancestors
     roots = [each for each in inner if each in bodies] or [comment]
