@@ -1,13 +1,15 @@
-"""Two public sets of pages with their expected text, and the measure that each is scored by.
+"""Three public sets of pages with their expected text, and the measure that each is scored by.
 
 WCXB is by Murrough Foley, under CC BY 4.0: https://github.com/Murrough-Foley/web-content-extraction-benchmark
 The article benchmark is by Scrapinghub, under the MIT licence: https://github.com/scrapinghub/article-extraction-benchmark
+magic-html's benchmark is by OpenDataLab, under the Apache License 2.0: https://github.com/opendatalab/magic-html
 """
 
 import gzip
 import json
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -16,7 +18,10 @@ from urllib.parse import urlsplit
 from roundcrawl.web.urls import domain_of
 
 WORDS = re.compile(r"\w+").findall
-CONTENT_TYPE = "text/html; charset=utf-8"  # both sets were saved so, whatever the pages declare
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+# Chinese and Japanese have no spaces, so each of their characters counts as a word.
+TOKENS = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+").findall
+CONTENT_TYPE = "text/html; charset=utf-8"  # all sets were saved so, whatever the pages declare
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,8 @@ class Example:
         return domain_of(urlsplit(self.url).hostname or self.path.name)
 
     def body(self) -> bytes:
-        return gzip.decompress(self.path.read_bytes())
+        stored = self.path.read_bytes()
+        return gzip.decompress(stored) if self.path.suffix == ".gz" else stored
 
 
 def read_wcxb(folder: Path) -> list[Example]:
@@ -56,9 +62,19 @@ def read_articles(folder: Path) -> list[Example]:
     ]
 
 
-def word_f1(text: str, expected: str) -> float:
+def read_magic(folder: Path) -> list[Example]:
+    """Articles and forums in many languages, Chinese above all."""
+    examples = []
+    for kind in ("article", "forum"):
+        data = folder / "benchmark/data" / kind
+        for name, record in json.loads((data / "base.json").read_bytes()).items():
+            examples.append(Example(record["url"], kind, record["content"], data / f"htmls/{name}.html"))
+    return examples
+
+
+def word_f1(text: str, expected: str, split: Callable[[str], list[str]] = WORDS) -> float:
     """WCXB's measure for one page: F1 over the bag of its words in lower case."""
-    got, wanted = Counter(WORDS(text.lower())), Counter(WORDS(expected.lower()))
+    got, wanted = Counter(split(text.lower())), Counter(split(expected.lower()))
     return 2 * (got & wanted).total() / (got.total() + wanted.total()) if got or wanted else 1.0
 
 

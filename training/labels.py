@@ -15,7 +15,7 @@ from roundcrawl.extract.blocks.choosing.summary import summarize
 from roundcrawl.extract.blocks.cutting.walk import read_outline
 from roundcrawl.extract.blocks.outline import Outline
 from roundcrawl.web.html import Document
-from training.datasets import CONTENT_TYPE, WORDS, Example, word_f1
+from training.datasets import CONTENT_TYPE, TOKENS, Example, word_f1
 from training.forests import LabelledPage
 
 _RUN = 3
@@ -25,15 +25,15 @@ _ARTICLE_WEIGHT = 2  # they are few, and add news and more languages
 _NEAR = 6  # blocks
 
 
-def labelled_pages(wcxb: list[Example], articles: list[Example]) -> list[LabelledPage]:
+def labelled_pages(examples: list[Example], articles: list[Example]) -> list[LabelledPage]:
     """Without the pages whose expected text is not in their markup, as when a script writes it."""
     pages = []
-    for example in [*wcxb, *articles]:
+    for example in [*examples, *articles]:
         document = Document(example.body(), CONTENT_TYPE)
         outline = read_outline(document.tree, {})
         texts = [block.text for block in outline.blocks]
         labels = label_blocks(texts, example.expected)
-        if labels.any() and word_f1("\n".join(compress(texts, labels > 0.5)), example.expected) > 0.6:
+        if labels.any() and word_f1("\n".join(compress(texts, labels > 0.5)), example.expected, TOKENS) > 0.6:
             page = Measures(outline)
             features = Features(outline, page, summarize(document))
             weights = block_weights(outline, page, labels, example.expected)
@@ -43,9 +43,9 @@ def labelled_pages(wcxb: list[Example], articles: list[Example]) -> list[Labelle
 
 
 def block_weights(outline: Outline, page: Measures, labels: np.ndarray, expected: str) -> np.ndarray:
-    words = np.array([len(WORDS(block.text)) for block in outline.blocks])
+    words = np.array([len(TOKENS(block.text)) for block in outline.blocks])
     # F1 divides by the words that are expected and those that are kept, and more are kept of a longer page.
-    weights = (words + 1) / (0.7 * len(WORDS(expected)) + 0.3 * words @ (1 - 0.7 * page.link_share) + 50)
+    weights = (words + 1) / (0.7 * len(TOKENS(expected)) + 0.3 * words @ (1 - 0.7 * page.link_share) + 50)
     # The expected text of a long page is often cut short. What goes on in the same style then teaches nothing.
     boxes = [outline.boxes[block.box] for block in outline.blocks]
     styles = np.array([hash((box.style, outline.boxes[box.parent].style)) for box in boxes])
@@ -59,7 +59,7 @@ def block_weights(outline: Outline, page: Measures, labels: np.ndarray, expected
 def label_blocks(texts: list[str], expected: str) -> np.ndarray:
     """For each block, the share of its words that are expected."""
     alignment = _Alignment(expected)
-    blocks = [tuple(WORDS(text.lower())) for text in texts]
+    blocks = [tuple(TOKENS(text.lower())) for text in texts]
     times = Counter(blocks)
     labels = np.zeros(len(blocks))
     unique = [number for number, words in enumerate(blocks) if len(words) >= _LONG and times[words] == 1]
@@ -87,7 +87,7 @@ class _Alignment:
         self._words: list[str] = []
         self._line_ends = {0}
         for line in expected.lower().splitlines():
-            self._words += WORDS(line)
+            self._words += TOKENS(line)
             self._line_ends.add(len(self._words))
         self._taken = bytearray(len(self._words) + 1)
         self._starts = defaultdict(list)

@@ -14,8 +14,9 @@ from roundcrawl.extract.blocks.outline import Outline
 
 _LONG_PAGE = 20_000  # characters. The expected texts of longer pages are often cut short, which must not be learned
 _CUT_OFF = 1
+_READ_MORE = 16  # characters that may follow the dots at the end of a teaser
 _ENDINGS = {
-    **dict.fromkeys("\u2026>\u203a\u2192\u00bb]", _CUT_OFF),
+    **dict.fromkeys("\u2026>\u203a\u2192\u00bb]\u3011", _CUT_OFF),
     **dict.fromkeys("0123456789", 2),
     **dict.fromkeys(":\uff1a", 4),
     **dict.fromkeys(STOPS, 8),
@@ -27,6 +28,7 @@ _LINK_KINDS = {"h": 1, "/": 2, "#": 3}  # by the first character: most likely an
 _PAGE_KINDS = ("article", "posting", "product", "itemlist", "collection", "forum", "question", "single", "categor")
 _PAGE_MARKS = [mark_number(name) for name in ("comment", "reply", "product", "card", "<main>", "<article>")]
 _ARTICLE = mark("<article>")
+_AFTER_CONTENT = [mark_number(name) for name in ("comment", "related", "review", "share", "tags", "<footer>")]
 # Steps from a block to its neighbours, and to the starts and ends of the stretches around it.
 _NEXT_ONE, _NEXT_TWO = np.array([[-1], [1]]), np.array([[-2], [-1], [1], [2]])
 _TEXT_WINDOWS = np.array([[[-3], [-12]], [[4], [13]]])
@@ -40,8 +42,9 @@ class Features:
         self._outline, self._page, self._summary = outline, page, summary
         style = page.box_style[page.box] * 31 + page.box_style[page.box_parent[page.box]]
         self._depth = page.box_depth[page.box]
-        # Blocks that are set alike, that stand in like boxes, and that share a heading.
+        # Blocks that are set alike, that stand in like boxes, that share a heading, and that lie within the same tags.
         self._groups = [numbered(style), numbered(page.box_style[page.ancestors[0]]), page.heading]
+        self._groups.append(numbered(page.box_path[page.box]))
 
     def of_markup(self) -> Numbers:
         """Return the features of the markup and the shape of the text, for both forests."""
@@ -51,12 +54,12 @@ class Features:
         is_h1 = page.tag == TAG_NUMBERS["h1"]
         headline = (is_h1 + in_title * (1 + page.is_heading) - page.link_share / 2).argmax()
         opening = (in_description * page.free).argmax()
-        endings = np.array([_CUT_OFF if text[-3:] == "..." else _ENDINGS.get(text[-1], 3) for text in page.texts])
+        endings = np.array([_ending(text) for text in page.texts])
         self._add_text(table, endings)
         self._add_place(table, headline, opening)
         self._add_neighbours(table)
         self._add_boxes(table, headline, opening, endings)
-        self._add_marks(table)
+        self._add_marks(table, headline)
         return table.rows()
 
     def of_scores(self, score: Numbers) -> Numbers:
@@ -82,6 +85,11 @@ class Features:
             table.distances(self._depth - page.box_depth[core])
             table.of_page(255 * density[core])
         table.distances(self._depth - np.bincount(self._depth, kept).argmax())
+        # What lies between a block and the middle of the content, and how much of it lies outside their common box.
+        middle = sums[0, 1:].searchsorted(sums[0, -1] / 2)
+        between = np.abs(sums[:, :-1] - sums[:, middle, None])
+        table.sizes(between[1] - between[0])
+        table.shares(page.inherited(page.holding(middle) * (1 - inside / total)))
         is_sure = score > 0.7
         before, after = np.where(is_sure, at, -1000), np.where(is_sure, at, len(at) + 1000)
         table.sizes(at - np.maximum.accumulate(before), np.minimum.accumulate(after[::-1])[::-1] - at)
@@ -118,6 +126,8 @@ class Features:
         table.distances(np.maximum(page.box_start[best] - at, at + 1 - page.box_end[best]))
         table.distances(self._depth - np.bincount(self._depth, page.prose).argmax())
         table.sizes(at - page.heading)
+        sections = running(np.array([page.is_heading, page.tag >= TAG_NUMBERS["h2"], page.link_share > 0.5]))[:, 1:]
+        table.distances((sections - sections[:, headline, None]).ravel())
         table.codes(page.tag[page.heading])
         table.shares(page.link_share[page.heading])
         for group in self._groups:
@@ -152,6 +162,10 @@ class Features:
         boxes.shares(share, free / (length + 1), prose / (prose[0] + 1))
         boxes.shares(headings / count, teasers / count, page.box_images / count / 2)
         boxes.sizes(length / count, count, twins, page.box_inputs)
+        # Teasers and posts are built alike even where each has a class of its own, and teasers start with a link.
+        built_alike = numbered(page.box_path * 31 + page.box_wider + (np.minimum(count, 4) << 40))
+        boxes.sizes(np.bincount(built_alike)[built_alike])
+        boxes.shares(page.link_share.take(page.box_start, mode="clip"))
         boxes.codes(page.box_tag, has_headline * 2 + page.holding(opening))
         table.add(boxes.rows().take(page.ancestors, 1).reshape(-1, len(page.at)))
         table.shares(((page.at - page.box_start[page.ancestors]) / count[page.ancestors]).ravel())
@@ -163,7 +177,7 @@ class Features:
         )
         table.shares(page.inherited(np.array([*around, np.log1p(twins * (count > 1)) / 6]).T).T.ravel())
 
-    def _add_marks(self, table: FeatureTable) -> None:
+    def _add_marks(self, table: FeatureTable, headline: int) -> None:
         """0 without the mark. A mark on a box that holds the whole page says little, so smaller boxes give more."""
         page = self._page
         size = page.in_boxes(page.free + page.length / 10)
@@ -171,6 +185,8 @@ class Features:
         marks = page.inherited(np.unpackbits(page.box_marks, 1, LEARNED_MARKS, "little") * weight[:, None]).T
         table.of_page(*255 * ((marks[_PAGE_MARKS] > 0) @ page.prose) / (page.prose.sum() + 1))
         table.add(marks)
+        passed = running((marks[_AFTER_CONTENT] > 50) * (page.at > headline) * page.length)
+        table.sizes(passed[:, :-1].ravel())
 
     def _likeness(self, line: str) -> Numbers:
         """How much of a title or description each block makes up, or 1 for a block that holds its start."""
@@ -178,6 +194,11 @@ class Features:
         if size < 4:
             return np.zeros(len(texts))
         return np.array([len(text) / size if text in line else 1.0 if start in text else 0.0 for text in texts])
+
+
+def _ending(text: str) -> int:
+    end = text[-_READ_MORE:]
+    return _CUT_OFF if "..." in end or "\u2026" in end else _ENDINGS.get(text[-1], 3)
 
 
 def _size(values: Numbers) -> Numbers:

@@ -5,7 +5,7 @@ macOS it needs a library that pip does not install. The method is QuickScorer's 
 goes right rules out the leaves to its left, and the first leaf that no test has ruled out is the tree's answer.
 """
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -54,7 +54,7 @@ class Model:
     second: Forest
 
     def save(self, path: Path) -> None:
-        arrays = {f"{stage}.{name}": a for stage, forest in vars(self).items() for name, a in vars(forest).items()}
+        arrays = {f"{stage}.{name}": a for stage, forest in asdict(self).items() for name, a in forest.items()}
         np.savez_compressed(path, **arrays)
 
 

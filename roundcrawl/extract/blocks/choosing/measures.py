@@ -62,8 +62,10 @@ class Measures:
             ancestors.append(self.box_wider[ancestors[-1]])
         self.ancestors = np.array(ancestors)
         self.box_depth = np.sign(np.arange(len(boxes)))
+        self.box_path = (self.box_tag + 1) ** 5 * self.box_depth  # equal for boxes within the same tags
         for jump in self._jumps:
             self.box_depth = self.box_depth + self.box_depth[jump]
+            self.box_path = self.box_path + self.box_path[jump] * 31
 
     def in_boxes(self, amounts: Numbers) -> Numbers:
         """For each box, the sum over its blocks."""
