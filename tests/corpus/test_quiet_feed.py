@@ -19,6 +19,10 @@ from tests.simweb.server import serving
 from tests.support.crawling import Crawl
 
 PAGES = range(8)
+COMMENTS = (
+    "<section id=comments><ol class=comment-list><li class=comment id=comment-1><b class=comment-author>Ann</b>"
+    "<div class=comment-content><p>I have seen those otters too.</p></div></li></ol></section>"
+)
 
 
 def revisit(crawl):
@@ -95,14 +99,14 @@ def test_a_heading_over_nothing_is_noise_only_if_links_come_with_it(web, start):
 
 
 def test_a_new_release_makes_no_event_for_a_page_that_has_not_changed(web, start, monkeypatch):
-    """The older release stands for one that read more of each page, and wrote its Markdown in another way."""
+    """The older release read other words, found no comments, and wrote its Markdown in another way."""
     site = web.site("stories")
 
     def write(token, edited=None):
         for n in PAGES:
             text = f"<h1>Story {n}</h1>{prose(f'{n} {n == edited}', 3)}<h2>End {n}</h2>{prose(-n - 1, 1)}"
             text = text.replace("</p>", " <span>Fin</span></p>", 1)
-            site.pages[f"/{n}"] = page(f"Story {n}", f"{text}<p class=old>{prose(f'old {n}', 1)[3:]}", token)
+            site.pages[f"/{n}"] = page(f"Story {n}", f"{text}<p class=old>{prose(f'old {n}', 1)[3:]}{COMMENTS}", token)
 
     write(0)
     publish(site, "/", list(site.pages))
@@ -129,6 +133,7 @@ def test_a_new_release_makes_no_event_for_a_page_that_has_not_changed(web, start
     [(markdown, chunk_id)] = crawl.sql(
         "SELECT markdown, chunk_id FROM chunks WHERE url = ? AND position = 0", site.url("/1")
     )
+    assert crawl.sql("SELECT count(*) FROM documents WHERE comments LIKE '%otters%'") == [(len(PAGES),)]
     assert ids[markdown.replace("Fin", "*Fin*")] == chunk_id
     assert_feeds_add_up(crawl)
 
@@ -136,7 +141,7 @@ def test_a_new_release_makes_no_event_for_a_page_that_has_not_changed(web, start
 def as_older_release(make_page):
     async def make_older_page(parser, url, body, *more, **options):
         body = body.replace(b"<p class=old>", b"<p>Formerly ").replace(b"span>", b"em>")
-        return await make_page(parser, url, body, *more, **options)
+        return await make_page(parser, url, body.replace(COMMENTS.encode(), b""), *more, **options)
 
     return make_older_page
 

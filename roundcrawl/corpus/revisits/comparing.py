@@ -20,8 +20,8 @@ from roundcrawl.store.schema import PAGES
 from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import Relation, query
 
-VALUES = ("title", "fields", "records", "comments")  # any change of these is news
-_COMPARED = ", ".join(("url_id", "mime_type", "content_hash", "markdown", "rule_matches", *VALUES))
+VALUES = ("title", "fields", "records")  # any change of these is news
+_COMPARED = ", ".join(("url_id", "mime_type", "content_hash", "markdown", "comments", "rule_matches", *VALUES))
 _ROWS_AT_ONCE = 200
 _SETTINGS = re.compile(r" [0-9a-f]{8,16}\b.*")  # all of an `extractor_version` from the digest of the settings on
 _EXTRACTOR = re.compile(r" (blocks|trafilatura|fast)/")
@@ -120,6 +120,7 @@ def _says_the_same(old: _Row, new: _Row) -> bool:
 
 
 def _differences(old: _Row, new: _Row) -> list[Difference]:
-    if not (_has_same_values(old, new) and old["markdown"] and "html" in new["mime_type"]):
+    is_comparable = old["markdown"] and "html" in new["mime_type"]
+    if not (is_comparable and _has_same_values(old, new) and old["comments"] == new["comments"]):
         return [NEWS]
     return find_differences(Version(old["markdown"], old["at"]), Version(new["markdown"], new["at"])) or [NEWS]

@@ -22,7 +22,7 @@ _sql = queries_beside(__file__)
 # All that the feeds and the copies go by. The other columns follow the new body.
 _KEPT = (
     *("text", "markdown", "heading_anchors", "layout", "part_details", "takes_template", "has_rich_markdown"),
-    *("word_count", "content_hash", "copy_key", "signature", *VALUES),
+    *("word_count", "content_hash", "copy_key", "signature", "comments", "comment_parts", *VALUES),
 )
 
 
