@@ -7,6 +7,7 @@ from sys import intern
 from turbohtml import Document, DocumentFragment, Element, Node, Text
 
 from roundcrawl.extract.blocks.code import code_text, is_code_block, is_line_numbers
+from roundcrawl.extract.blocks.cutting.ages import day_of_age
 from roundcrawl.extract.blocks.cutting.attributes import read_attributes
 from roundcrawl.extract.blocks.cutting.elements import (
     BOX,
@@ -140,7 +141,9 @@ class _Walk:
                     self._separate(node, kind)
                 follows_element = True
                 data = only.data if len(children) == 1 and type(only := children[0]) is Text else ""
-                if pieces and data.isdecimal() and len(data) <= _LONGEST_NOTE_MARK:
+                if tag == "time":
+                    data = day_of_age(node) or data
+                elif pieces and data.isdecimal() and len(data) <= _LONGEST_NOTE_MARK:
                     self._mark_number(node)
                 is_span = kind is not INLINE and kind is not BOX and len(self._open) <= _DEEPEST_SPAN
                 if is_span and not self._open_span(node, kind):
