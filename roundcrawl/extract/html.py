@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from importlib import metadata
 
 from roundcrawl.extract.records import Content, Source
@@ -24,6 +25,7 @@ class HtmlExtractor:
     def extract(self, source: Source) -> Content:
         from roundcrawl.extract.facts.reading import add_facts
         from roundcrawl.extract.html_text import add_main_content
+        from roundcrawl.extract.kinds.choosing import find_kind
         from roundcrawl.extract.scraping.reading import scrape
         from roundcrawl.web.html import Document, script_type
 
@@ -38,6 +40,7 @@ class HtmlExtractor:
             language=document.language(),
             description=document.first_meta("description", "og:description"),
             canonical_url=document.canonical_url(),
+            translations=document.translations(),
             base_url=document.base_url(source.url),
             json_ld=json_ld,
             fields=scraped.fields,
@@ -46,7 +49,8 @@ class HtmlExtractor:
             meta=document.meta,
         )
         content = add_facts(content, document, source.url)
-        return add_main_content(content, document, source.options, has_code)
+        content = add_main_content(content, document, source.url, source.options, has_code)
+        return content if content.kind else replace(content, kind=find_kind(source.url, document))
 
 
 def _valid_json(scripts: Iterable[str]) -> Iterator[str]:

@@ -6,6 +6,7 @@ from turbohtml import Element
 
 from roundcrawl.extract.blocks.reading import ContentReader
 from roundcrawl.extract.comments.finding import take_comments
+from roundcrawl.extract.kinds.choosing import find_kind
 from roundcrawl.extract.markdown import as_paragraphs
 from roundcrawl.extract.parts import Dropped, LeftOut, Part
 from roundcrawl.extract.records import Content, Options
@@ -17,7 +18,7 @@ _MOST_TAGS_FOR_LIBRARIES = 200_000  # their time grows faster than the page
 _LONGEST_FAILURE = 300
 
 
-def add_main_content(content: Content, document: Document, options: Options, has_code: bool) -> Content:
+def add_main_content(content: Content, document: Document, url: str, options: Options, has_code: bool) -> Content:
     """Return `content` with the page's parts. This may change the document's tree, so read everything else first."""
     keep: list[Element] = []
     drop: list[Element] = []
@@ -35,8 +36,9 @@ def add_main_content(content: Content, document: Document, options: Options, has
         content = _note_substitute(content, "blocks", f"{options.extractor}: over {_MOST_TAGS_FOR_LIBRARIES:,} tags")
     takes_template = options.extractor == "blocks" and not keep
     try:
-        by_blocks = _by_blocks(content, ContentReader(document, keep, drop), options, has_code)
-        return replace(by_blocks, takes_template=takes_template)
+        reader = ContentReader(document, keep, drop)
+        by_blocks = _by_blocks(content, reader, options, has_code)
+        return replace(by_blocks, takes_template=takes_template, kind=find_kind(url, document, reader))
     except Exception as error:
         error.__traceback__ = None  # its frames hold all that was read, and the error may be for want of memory
         failure = f"blocks: {type(error).__name__}: {error}"

@@ -11,6 +11,7 @@ from roundcrawl.extract.layout import columns_of
 from roundcrawl.extract.markdown import as_paragraphs
 from roundcrawl.extract.parts import Part
 from roundcrawl.extract.records import Content, Link, Page, Source
+from roundcrawl.extract.translations import language_fit
 from roundcrawl.policy.copies.similarity import signature, word_count
 from roundcrawl.web.directives import Refresh, read_directives, read_refresh
 from roundcrawl.web.links import resolve_links
@@ -41,6 +42,7 @@ def build_page(source: Source, content: Content) -> Page:
         title=title,
         text=text,
         language=language,
+        language_fit=int(language_fit(source.url, language, content.translations, base)),
         description=_line(content.description),
         headline=_line(content.headline) or (None if "html" in source.mime_type else title),
         authors=_distinct_lines(content.authors),
@@ -48,7 +50,7 @@ def build_page(source: Source, content: Content) -> Page:
         modified_at=_in_utc(content.modified_at),
         tags=_distinct_lines(content.tags),
         entities=[{key: value and _clean(value) for key, value in entity.items()} for entity in content.entities],
-        kind=content.kind,
+        kind=(text and content.kind) or ("other" if "html" in source.mime_type else "file"),
         canonical_url=normalize(content.canonical_url, base) if content.canonical_url else None,
         word_count=word_count(text),
         json_ld=[_clean(item) for item in content.json_ld],

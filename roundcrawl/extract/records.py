@@ -60,6 +60,7 @@ class Content:
     description: str | None = None
     published_at: datetime | None = None
     canonical_url: str | None = None
+    translations: Sequence[tuple[str, str]] = ()  # each `hreflang` tag, with its URL
     base_url: str | None = None  # what URLs are relative to, if not the source's URL
     json_ld: Sequence[str] = ()
     fields: Mapping[str, str] = field(default_factory=dict)
@@ -111,6 +112,7 @@ class Page:
     description: str | None = None
     published_at: datetime | None = None
     canonical_url: str | None = None
+    language_fit: int = 0  # a LanguageFit
     word_count: int = 0
     json_ld: list[str] = field(default_factory=list)
     fields: dict[str, str] = field(default_factory=dict)

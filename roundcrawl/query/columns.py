@@ -162,7 +162,7 @@ VIEWS = {
     ),
     "changes": View(
         "The feed: one row for each time that a document was added, changed or removed.",
-        "cursor op doc_id url host reason content_hash round committed_at",
+        "cursor op doc_id url host reason content_hash round committed_at kind",
         (schema.CHANGES,),
         _DOC_ID | _COMMITTED_AT | {"cursor": "The event's place in the feed. Cursors sort in the feed's order."},
     ),

@@ -108,6 +108,12 @@ class Document:
     def canonical_url(self) -> str | None:
         return next((self.encode_query(href) for href, rel, _ in self._related if "canonical" in rel), None)
 
+    def translations(self) -> list[tuple[str, str]]:
+        """Return each `hreflang` tag of the page's <link> elements, with its URL."""
+        return [
+            (tag, href) for href, rel, link in self._related if "alternate" in rel and (tag := link.attr("hreflang"))
+        ]
+
     def links(self) -> list[Link]:
         """Return the links to other pages. Frames count, but images and other embedded files do not."""
         links = []

@@ -82,3 +82,52 @@ def test_titles_keep_things_apart_and_the_plain_url_takes_over_from_a_cluttered_
         ("delete", site.url("/file?version=1"), "copy"),
         ("upsert", site.url("/file"), "new"),
     ]
+
+
+def english(key, lang="en", head="", lead="", title="Story"):
+    lines = "".join(
+        f"<p>The {key} of day {day} closed the bridge, and the {key} made {day * 7} {key} victims take the ferry.</p>"
+        for day in range(40)
+    )
+    return Reply(f"<html lang={lang}><title>{title}</title>{head}<main><p>{lead}</p>{lines}</main>")
+
+
+@pytest.mark.usefixtures("both_shard_sizes")
+def test_the_copy_that_its_language_hreflang_or_a_seed_points_to_takes_over_and_stays(web, start):
+    def alternates(**paths):
+        return "".join(f"<link rel=alternate hreflang={tag.replace('_', '-')} href={to}>" for tag, to in paths.items())
+
+    site = web.site("manual")
+    pairs = {
+        ("/de/flood", "/en/flood"): (english("flood", "de"), english("flood")),
+        ("/sturm", "/the/storm"): [english("storm", head=alternates(de="/sturm", en="/the/storm"))] * 2,
+        ("/a/frost", "/world/frost"): [english("frost", head=alternates(x_default="/world/frost"))] * 2,
+        ("/old/drought", "/current/drought"): [english("drought")] * 2,
+        ("/print/gale", "/news/gale"): (
+            english("gale", title="Print: A gale"),
+            english("gale", lead="New.", title="A gale | Herald"),
+        ),
+    }
+    home(site, [first for first, _ in pairs])
+    site.pages |= {first: pages[0] for (first, _), pages in pairs.items()}
+    crawl = start()
+    crawl.run()
+    assert set(crawl.documents()) == {site.url(), *(site.url(first) for first, _ in pairs)}
+
+    site.pages |= {second: pages[1] for (_, second), pages in pairs.items()}
+    site.pages["/current/"] = Reply("".join(f"<a href={second}>More</a>" for _, second in pairs))
+    crawl.seed(site.url("/current/")).run()
+    recrawl(crawl, site.url("/the/storm"), site.url("/world/frost"))
+    expected = {(site.url(first), site.url(second)) for first, second in pairs}
+    assert set(crawl.sql("SELECT url, copy_of FROM duplicates")) == expected
+    assert recrawl(crawl, *(url for pair in expected for url in pair)) == []
+
+
+def test_regional_variants_with_other_prices_are_not_copies(web, start):
+    site = web.site("shop")
+    prices = {"/us/rope": "$40", "/gb/rope": "£32.50", "/ca/rope": "$55", "/se/rope": "420 kr", "/usa/rope": "$40"}
+    home(site, prices)
+    site.pages |= {path: english("rope", lead=f"In {path} one rope costs {price}.") for path, price in prices.items()}
+    crawl = start()
+    crawl.run()
+    assert crawl.sql("SELECT url, copy_of FROM duplicates") == [(site.url("/usa/rope"), site.url("/us/rope"))]

@@ -29,6 +29,12 @@ def test_replaying_the_feed_gives_the_corpus(town):
     assert index == {key: (url, text) for key, url, text in town.crawl.sql("SELECT doc_id, url, text FROM documents")}
 
 
+def test_an_event_has_the_kind_of_its_document(town):
+    kinds = {change.url: change.kind for change in roundcrawl.changes(town.crawl.location)}
+    assert None not in kinds.values()
+    assert set(town.crawl.sql("SELECT url, kind FROM documents")) <= kinds.items()
+
+
 @pytest.mark.parametrize("at_once", [1, 20_000])
 def test_the_feed_resumes_after_any_event(town, monkeypatch, at_once):
     events = list(roundcrawl.changes(town.crawl.location))

@@ -16,15 +16,22 @@ from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import BUCKET_POSTS, CATALOG, DRAFTS, PAGES, RENDERS, URLS
+from roundcrawl.store.seeds import live_seeds, seeds_so_far
 from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import Relation, queries_beside
 
 _sql = queries_beside(__file__)
+_AMOUNT = "[0-9](?:[0-9.,]*[0-9])?"
+_CURRENCY = r"(?:\p{Sc}|\b(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|[SNDC][EOKZ]K|PLN|kr|Ft|lei|TL)\b|zł|Kč|元|円|원)"
+_PRICE = f"{_CURRENCY} ?{_AMOUNT}|{_AMOUNT} ?{_CURRENCY}"
 
 
 def write_drafts(db: Database, round_: OpenRound, shards: Sequence[int], files: Source) -> list[DataFile]:
     """Write `drafts` and `bucket_posts`, given the `files` that extracted_links publishes for `shards`."""
-    fresh = to_records(CatalogEntry, db.arrow(_sql("round_entries", pages=db.all(PAGES, files))))
+    seeds = live_seeds(db, seeds_so_far(round_, shards))
+    fresh = to_records(
+        CatalogEntry, db.arrow(_sql("round_entries", pages=db.all(PAGES, files), seeds=seeds, price=_PRICE))
+    )
     pageless = _pageless(db, round_, shards, files)
     dying = find_dying_urls(db, round_, shards, ())
     if not (fresh or pageless or dying):
@@ -106,7 +113,10 @@ def _carried_over(before: CatalogEntry | None, entry: CatalogEntry) -> CatalogEn
         return entry
     changed_at = before.last_changed_at if _is_unchanged(before, entry) else entry.last_changed_at
     entry = entry.replace(first_seen_at=before.first_seen_at, last_changed_at=changed_at)
-    if before.standing == Standing.REMOVED or _likeness_of(before) != _likeness_of(entry):
+    # An older entry was placed without its language and prices. A revisit leaves it there, and `reprocess` does not.
+    is_reprocessed = before.fetched_round == entry.fetched_round and entry.language_fit is not None
+    knows_more = is_reprocessed and before.language_fit is None
+    if before.standing == Standing.REMOVED or knows_more or _likeness_of(before) != _likeness_of(entry):
         return entry
     return entry.replace(standing=before.standing, copy_of=before.copy_of, similarity=before.similarity)
 

@@ -14,7 +14,7 @@ from roundcrawl.extract.blocks.choosing.huge import choose_by_markup
 from roundcrawl.extract.blocks.choosing.measures import Measures, Numbers
 from roundcrawl.extract.blocks.choosing.regions import is_furniture
 from roundcrawl.extract.blocks.choosing.structure import Selection
-from roundcrawl.extract.blocks.choosing.summary import summarize
+from roundcrawl.extract.blocks.choosing.summary import DeclaredSummary, summarize
 from roundcrawl.extract.blocks.cutting.walk import read_outline
 from roundcrawl.extract.blocks.marks import mark
 from roundcrawl.extract.blocks.outline import Block
@@ -40,6 +40,8 @@ class ContentReader:
         self._outline = read_outline(document.tree, dict.fromkeys(keep, _KEEP) | dict.fromkeys(drop, _DROP))
         self._scores: Numbers | None = None
         self._reasons: list[LeftOut | None] = []
+        self.measures: Measures | None = None  # these two only where the model chose the content
+        self.summary: DeclaredSummary | None = None
         if keep:
             self._reasons = [_by_rules(self._marks(block)) for block in self._outline.blocks]
         elif len(self._outline.blocks) > _MOST_BLOCKS_FOR_MODEL:
@@ -47,10 +49,16 @@ class ContentReader:
         elif self._outline.blocks:
             model = model or load_model()
             page, summary = Measures(self._outline), summarize(document)
+            self.measures, self.summary = page, summary
             features = Features(self._outline, page, summary)
             table = features.of_markup()
             self._scores = model.second.score(np.vstack([table, features.of_scores(model.first.score(table))]))
             self._reasons = Selection(self._outline, page, self._scores, is_article=summary.is_article).reasons
+
+    @property
+    def kept(self) -> list[bool]:
+        """For each block, whether it is content."""
+        return list(map(not_, self._reasons))
 
     def parts(self, base_url: str) -> list[Part]:
         """Write the blocks that are kept, and the images among them, as parts."""

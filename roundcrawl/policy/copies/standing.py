@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import Self
 
 from roundcrawl.model.records import Record
 from roundcrawl.policy.copies.names import SOURCES_FOLDER, name_key
+from roundcrawl.policy.copies.print_views import is_print_url, is_print_view
 from roundcrawl.policy.copies.similarity import NEAR_COPY, band_keys, exact_key, similarity
 from roundcrawl.policy.copies.titles import titles_match
 from roundcrawl.web.urls import domain_of
@@ -24,6 +25,14 @@ class Standing(StrEnum):
     COPY = "copy"
     REMOVED = "removed"
     UNPLACED = "unplaced"  # new or changed, and not yet compared; only in a draft
+
+
+class LanguageFit(IntEnum):
+    """How a page's URL fits its language. The numbers are stored."""
+
+    OTHER_LANGUAGE = -1
+    FITS = 0
+    DEFAULT = 1  # it fits, and is the `x-default` of its `hreflang` links
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,10 @@ class CatalogEntry(Record):
     title: str | None = None
     text_hash: str | None = None
     word_count: int | None = None
+    kind: str | None = None
+    language_fit: int | None = None  # these three are None in an entry from before format 3
+    is_seeded: bool | None = None
+    prices: list[int] | None = None
 
     def removed(self) -> Self:
         return self.replace(standing=Standing.REMOVED, copy_of=None, similarity=None, signature=None)
@@ -65,6 +78,16 @@ class CatalogEntry(Record):
         """A sort key that puts plain URLs first: the number of query parameters, and then of path segments."""
         path, _, query = self.url.partition("?")
         return (query.count("&") + 1, path.rstrip("/").count("/")) if query else (0, 0)
+
+    def drawbacks(self, is_kept: bool) -> tuple[bool, tuple[int, int], bool, bool]:
+        """Return a sort key that puts the copy with the best URL first.
+
+        What an older entry lacks counts for it if it is kept, and else against it, so that no page moves on a guess.
+        """
+        if self.language_fit is None:
+            return not is_kept, self.clutter, not is_kept, not is_kept
+        is_aside = self.language_fit == LanguageFit.OTHER_LANGUAGE or is_print_url(self.url)
+        return is_aside, self.clutter, not self.is_seeded, self.language_fit != LanguageFit.DEFAULT
 
     @property
     def preferred_url(self) -> str | None:
@@ -85,12 +108,15 @@ def bucket_keys(entries: Iterable[CatalogEntry]) -> dict[int, list[int]]:
 
 
 def displaced_entries(kept: Iterable[CatalogEntry], unplaced: Sequence[CatalogEntry]) -> list[CatalogEntry]:
-    """Return the kept pages to compare again, since their canonical page, their HTML or a plainer URL has come."""
+    """Return the kept pages to compare again, since their canonical page, their HTML or a better URL has come."""
     kept, arriving = list(kept), {entry.url for entry in unplaced}
-    may_yield = [entry for entry in kept if entry.is_file or "?" in entry.url]
+    best = min((entry.drawbacks(is_kept=False) for entry in unplaced), default=None)
+    may_yield = [entry for entry in kept if best and (entry.is_file or best < entry.drawbacks(is_kept=True))]
     arrivals: dict[int, list[CatalogEntry]] = defaultdict(list)
     keys = bucket_keys([*may_yield, *unplaced]) if may_yield else {}
-    for entry in sorted(unplaced, key=lambda entry: (entry.is_file, entry.clutter)) if may_yield else ():
+    for entry in (
+        sorted(unplaced, key=lambda entry: (entry.is_file, entry.drawbacks(is_kept=False))) if may_yield else ()
+    ):
         for key in keys[entry.url_id]:
             arrivals[key].append(entry)
 
@@ -107,7 +133,7 @@ def place(
 ) -> list[CatalogEntry]:
     """Make each of `unplaced` a copy of the most similar page that is kept, or else keep it.
 
-    The order decides which copy is kept: HTML before a file, the one that rel=canonical prefers, the plainest URL, the
+    The order decides which copy is kept: HTML before a file, the one that rel=canonical prefers, the best URL, the
     one kept so far, one with a title of its own, the shallowest.
     A copy is compared with the kept page itself, so a chain of small differences merges nothing. Only the view of a
     page that is a copy follows that page to its original.
@@ -129,7 +155,7 @@ def place(
         standing = (
             entry.is_file,
             entry.url not in named,
-            entry.clutter,
+            entry.drawbacks(entry.url_id in were_kept),
             entry.url_id not in were_kept,
             entry.preferred_url is not None,
         )
@@ -173,13 +199,16 @@ def event(
 
 
 def _is_better(entry: CatalogEntry, than: CatalogEntry) -> bool:
-    return entry.is_file < than.is_file or (entry.host == than.host and entry.clutter < than.clutter)
+    has_better_url = entry.drawbacks(is_kept=False) < than.drawbacks(is_kept=True)
+    return entry.is_file < than.is_file or (has_better_url and domain_of(entry.host) == domain_of(than.host))
 
 
 def _is_copy(entry: CatalogEntry, original: CatalogEntry) -> bool:
     """A file may be a copy of an HTML page, but never the other way round."""
     if entry.is_file == original.is_file:
         if entry.fields_hash != original.fields_hash:  # two pages of a listing may differ in nothing but their records
+            return False
+        if _have_other_prices(entry, original):
             return False
     elif original.is_file:
         return False
@@ -205,11 +234,29 @@ def _likeness(one: CatalogEntry, other: CatalogEntry) -> float:
     return similarity(one.signature, other.signature) if one.signature and other.signature else 0
 
 
+def _have_other_prices(one: CatalogEntry, other: CatalogEntry) -> bool:
+    """Whether each has a price that the other lacks, as regional variants do.
+
+    One page with a parameter added is exempt, since its two URLs see a new price at different times.
+    """
+    ours, theirs = set(one.prices or ()), set(other.prices or ())
+    return not (ours <= theirs or theirs <= ours) and not (
+        _share_canonical_url(one, other) and one.url.partition("?")[0] == other.url.partition("?")[0]
+    )
+
+
+def _share_canonical_url(one: CatalogEntry, other: CatalogEntry) -> bool:
+    return (one.canonical_url or one.url) == (other.canonical_url or other.url)
+
+
 def _are_different_things(one: CatalogEntry, other: CatalogEntry) -> bool:
     """Whether two similar pages have their own titles and facts, like job adverts that share an introduction."""
     if not one.title or not other.title or one.title == other.title or one.text_hash == other.text_hash:
         return False
-    if one.copy_key == other.copy_key or (one.canonical_url or one.url) == (other.canonical_url or other.url):
+    if one.copy_key == other.copy_key or _share_canonical_url(one, other):
+        return False
+    ours, theirs = (one.url, one.title), (other.url, other.title)
+    if is_print_view(*ours, *theirs) or is_print_view(*theirs, *ours):
         return False
     # A file's title lacks the site's name, as one on another site does.
     on_one_site = domain_of(one.host) == domain_of(other.host) and one.is_file == other.is_file

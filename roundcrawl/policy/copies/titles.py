@@ -12,7 +12,7 @@ def titles_match(one: str, other: str, *, on_one_site: bool) -> bool:
 
     One may add a short part such as "(print)", and a copy on another site may add that site's name.
     """
-    ours, theirs = _parts(one), _parts(other)
+    ours, theirs = title_parts(one), title_parts(other)
     if not on_one_site:
         return max(ours, key=len, default="") in theirs or max(theirs, key=len, default="") in ours or ours == theirs
     fewer, more = sorted((set(ours), set(theirs)), key=len)
@@ -20,6 +20,7 @@ def titles_match(one: str, other: str, *, on_one_site: bool) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _parts(title: str) -> tuple[str, ...]:
+def title_parts(title: str) -> tuple[str, ...]:
+    """Return what stands between the separators of a title, as words in lower case."""
     parts = (" ".join(_WORD.findall(part)) for part in _SEPARATOR.split(title.casefold()))
     return tuple(filter(None, parts))

@@ -31,6 +31,7 @@ class Change:
     markdown: str | None = None
     diff: str | None = None
     comments: str | None = None
+    kind: str | None = None
 
 
 def changes(store: Store, after: str | None = None, *, text: bool = False, diff: bool = False) -> Iterator[Change]:

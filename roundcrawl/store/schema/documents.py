@@ -20,6 +20,14 @@ from roundcrawl.store.schema.columns import (
 )
 from roundcrawl.store.schema.table import Column, Expiry, Retention, Table
 
+KIND = Column(
+    "kind", "VARCHAR", "`article`, `documentation`, `product`, `listing`, `forum`, `file` or `other`.", since=3
+)
+
+LANGUAGE_FIT = Column(
+    "language_fit", "INTEGER", "-1 if its URL is for another language, 1 if it is the `x-default`, else 0.", since=3
+)
+
 PAGES = Table(
     "pages",
     "Each version of what was extracted from a body.",
@@ -47,15 +55,14 @@ PAGES = Table(
         Column("has_rich_markdown", "BOOLEAN", "Its extractor writes Markdown that says more than the text.", since=3),
         Column("uncut_hash", "VARCHAR", "Its `content_hash` before its host's template was cut out.", since=2),
         Column("language", "VARCHAR", "The language, as declared or else as detected."),
+        LANGUAGE_FIT,
         Column("description", "VARCHAR", "The page's own summary."),
         Column("headline", "VARCHAR", "The title of the content itself, without the site's name.", since=3),
         Column("authors", "VARCHAR[]", "The names of those who wrote it.", since=3),
         Column("published_at", TIME, "The date of publication that the page gives."),
         Column("modified_at", TIME, "The date of the last change that the page gives.", since=3),
         Column("tags", "VARCHAR[]", "The page's own tags or keywords.", since=3),
-        Column(
-            "kind", "VARCHAR", "`article`, `documentation`, `product`, `listing`, `forum`, `file` or `other`.", since=3
-        ),
+        KIND,
         Column("comments", "VARCHAR", "The readers' comments, as Markdown. They are no part of `text`.", since=3),
         Column(
             "comment_parts",
@@ -147,6 +154,10 @@ CATALOG = Table(
         Column("title", "VARCHAR", "As in `pages`. Near copies with titles of their own are kept apart.", since=2),
         Column("text_hash", "VARCHAR", "A hash of the text alone.", since=2),
         Column("word_count", "INTEGER", "As in `pages`.", since=3),
+        LANGUAGE_FIT,
+        Column("is_seeded", "BOOLEAN", "A seed of its host has the same first path segment.", since=3),
+        Column("prices", "UBIGINT[]", "A hash of each price in its text and its JSON-LD.", since=3),
+        KIND,
         CANONICAL_URL,
         DEPTH,
         MIME_TYPE,
@@ -269,6 +280,7 @@ CHANGES = Table(
         Column("op", "VARCHAR", "`upsert` or `delete`."),
         Column("reason", "VARCHAR", "`new`, `changed`, `reprocessed`, `promoted`, `copy`, or why the page is gone."),
         CONTENT_HASH,
+        KIND,
         SHARD,
         ROUND,
     ),

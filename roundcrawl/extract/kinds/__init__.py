@@ -1,0 +1,1 @@
+"""What kind of page an HTML page is: an article, a listing and so on."""
