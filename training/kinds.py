@@ -1,4 +1,4 @@
-"""Fits the weights that choose a page's `kind`, and cross-validates them: python -m training.kinds WCXB_FOLDER"""
+"""Fits and cross-validates the weights behind `kind`: python -m training.kinds WCXB_FOLDER MAGIC_FOLDER"""
 
 import argparse
 import json
@@ -14,7 +14,7 @@ from roundcrawl.extract.blocks.reading import ContentReader
 from roundcrawl.extract.kinds.choosing import KINDS, WEIGHTS_PATH, Weights, gather_evidence, stated_kind, weigh
 from roundcrawl.extract.kinds.evidence import Evidence
 from roundcrawl.web.html import Document
-from training.datasets import CONTENT_TYPE, Example, read_wcxb
+from training.datasets import CONTENT_TYPE, Example, read_magic, read_wcxb
 
 _OUR_NAMES = {"service": "other", "collection": "listing"}
 _FOLDS = 10
@@ -40,6 +40,7 @@ def label(example: Example) -> LabelledPage:
 
 def fit(pages: list[LabelledPage], model: str) -> Weights:
     """Multinomial logistic regression with an L2 penalty, by Nesterov's accelerated gradient."""
+    pages = [page for page in pages if model in page.evidence]
     seen = {(name, page.domain) for page in pages for name, value in page.evidence[model].items() if value}
     names = sorted(name for name, domains in Counter(name for name, _ in seen).items() if domains >= _FEWEST_DOMAINS)
     rows = np.array([[page.evidence[model].get(name, 0) for name in names] for page in pages], float)
@@ -57,27 +58,34 @@ def fit(pages: list[LabelledPage], model: str) -> Weights:
     return dict(zip(names, weights.round(2).tolist(), strict=True))
 
 
-def cross_validate(pages: list[LabelledPage], model: str) -> None:
+def cross_validate(sets: dict[str, list[LabelledPage]], model: str) -> None:
     """Score only the domains whose CRC is odd. The rules and the evidence were chosen by looking at the others."""
-    right, count = Counter[str](), Counter[str]()
-    for fold in range(_FOLDS):
-        held = {page.domain for page in pages if crc32(page.domain.encode()) % (2 * _FOLDS) == 2 * fold + 1}
-        weights = fit([page for page in pages if page.domain not in held], model)
-        for page in (page for page in pages if page.domain in held):
-            count[page.kind] += 1
-            right[page.kind] += (page.stated or weigh(page.evidence[model], weights)) == page.kind
-    by_kind = ", ".join(f"{kind} {right[kind]}/{count[kind]}" for kind in KINDS)
-    print(f"{model}: {right.total() / count.total():.1%} of {count.total()} pages ({by_kind})")
+    pages = [page for own in sets.values() for page in own]
+    folds = {rest: fit([page for page in pages if _rest(page) != rest], model) for rest in range(1, 2 * _FOLDS, 2)}
+    for name, own in sets.items():
+        scored = [page for page in own if _rest(page) in folds and model in page.evidence]
+        found = [page.stated or weigh(page.evidence[model], folds[_rest(page)]) for page in scored]
+        right = Counter(kind for page, kind in zip(scored, found, strict=True) if kind == page.kind)
+        count = Counter(page.kind for page in scored)
+        by_kind = ", ".join(f"{kind} {right[kind]}/{count[kind]}" for kind in count)
+        print(f"{name}, by {model}: {right.total() / count.total():.1%} of {count.total()} pages ({by_kind})")
+
+
+def _rest(page: LabelledPage) -> int:
+    return crc32(page.domain.encode()) % (2 * _FOLDS)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wcxb", type=Path, help="a clone of Murrough-Foley/web-content-extraction-benchmark")
-    pages = list(map(label, read_wcxb(parser.parse_args().wcxb)))
-    models = {model: [page for page in pages if model in page.evidence] for model in ("layout", "tags")}
-    for model, own in models.items():
-        cross_validate(own, model)
-    weights = {model: fit(own, model) for model, own in models.items()}
+    parser.add_argument("magic", type=Path, help="a clone of opendatalab/magic-html")
+    arguments = parser.parse_args()
+    examples = {"WCXB": read_wcxb(arguments.wcxb), "magic-html": read_magic(arguments.magic)}
+    sets = {name: list(map(label, own)) for name, own in examples.items()}
+    weights = {}
+    for model in ("layout", "tags"):
+        cross_validate(sets, model)
+        weights[model] = fit([page for own in sets.values() for page in own], model)
     WEIGHTS_PATH.write_text(json.dumps(weights).replace("], ", "],\n") + "\n")
 
 
