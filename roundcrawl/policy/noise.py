@@ -7,9 +7,9 @@ Whatever cannot be explained is news.
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, takewhile
+from itertools import accumulate, takewhile
 from time import gmtime
 from typing import NamedTuple
 from zlib import crc32
@@ -28,7 +28,7 @@ _ZONE_SECONDS = 900  # time zones are whole quarters of an hour apart
 _TARGET = re.compile(r"\]\((<[^>]*>|[^\s)]*)\)")
 _IMAGE_QUERY = re.compile(r"(!\[(?:\\.|[^\]\\])*\]\([^\s?)]*)\?[^\s)]*")
 _SUBHEADING = re.compile(r"##+ .*")
-_TEASER = re.compile(r"(?:- |#+ )?\**\[(?:\\.|[^\]\\])+\]\(<?([^\s)#>]+)")
+_TEASER = re.compile(r"(?:- |##+ )\**\[(?:\\.|[^\]\\])+\]\(<?([^\s)#>]+)")
 _FIGURE = re.compile(r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?|\d{1,4}[-./]\d\d?[-./]\d{2,4}|\d+(?:[.,\u202f]\d+)*")
 _DATE_OR_TIMING = re.compile(r"\d{1,4}[-./]\d\d?[-./]\d{2,4}|0[.,]\d{3,}")
 _WHOLE_NUMBER = re.compile(r"\d+|\d{1,3}(?:[.,\u202f]\d{3})+")
@@ -50,7 +50,8 @@ class Difference:
     words: str = ""  # as they now stand; empty where no `drop` is to be suggested
     figures: Sequence[tuple[str, str]] = ()  # each as it was, and as it is
     times: tuple[float, float] = (0, 0)  # of the two fetches
-    new_links: Sequence[str] = ()  # those that have taken the place of others
+    links: Sequence[str] = ()  # those that have come, or else those that have gone
+    is_rotation: bool = False  # in a list, some links have taken the place of others
     is_signature: bool = False  # the query of an image's URL
     headings: Sequence[str] = ()  # those that have come or gone at the end of the page, with nothing under them
 
@@ -98,29 +99,27 @@ class HostNoise:
 
 def find_differences(old: Version, new: Version) -> list[Difference]:
     """Compare two versions line by line. If they differ in more than a few lines, the one difference is news."""
-    before, after = _lines(old.markdown), _lines(new.markdown)
-    if len(before) != len(after):
+    was_page, now_page = _split(old.markdown), _split(new.markdown)
+    labels = was_page.labels | now_page.labels
+    before, after = ([line for line in page.lines if line not in labels] for page in (was_page, now_page))
+    if len(before) != len(after) or labels not in (was_page.labels, now_page.labels):
         return [Difference(NEWS.key, headings=_stray_headings(old.markdown, new.markdown))]
-    changed = [number for number, lines in enumerate(after) if _unsigned(lines) != _unsigned(before[number])]
+    changed = [number for number, line in enumerate(after) if _unsigned(line) != _unsigned(before[number])]
     if len(changed) > _MOST_DIFFERENCES:
         return [NEWS]
-    lengths = [len(plain(lines[0])) if len(lines) == 1 else 0 for lines in after]
-    differences = []
+    lengths, differences = [len(plain(line)) for line in after], []
     for number in changed:
-        was, now = before[number], after[number]
+        was, now, words = before[number], after[number], plain(after[number])
         above, below = sum(lengths[:number]), sum(lengths[number + 1 :])
-        is_aside = min(above, below) < _BODY_LENGTH <= above + below
-        words = plain(" ".join(now))
-        if len(was) > 1 and len(now) > 1:
-            links = _new_links(was, now) if is_aside and len(words) < above + below else ()
-            differences.append(Difference(_key("links"), words if is_aside else "", new_links=links))
-        elif not is_aside or len(words) > _LONGEST_LINE or _may_be_data(now[0]):
+        if not _is_aside(above, below) or len(words) > _LONGEST_LINE or _may_be_data(now):
             differences.append(NEWS)
         elif _shape(was) == _shape(now):
-            figures = list(zip(_FIGURE.findall(plain(was[0])), _FIGURE.findall(words), strict=True))
+            figures = list(zip(_FIGURE.findall(plain(was)), _FIGURE.findall(words), strict=True))
             differences.append(Difference(_key(_FIGURE.sub("0", words)), words, figures, (old.at, new.at)))
         else:
             differences.append(Difference(_key(str(number if above < below else number - len(after))), words))
+    if was_page.teasers != now_page.teasers:
+        differences.append(_compare_teasers(was_page.teasers, now_page.teasers, sum(lengths)))
     if any(was != now and _unsigned(was) == _unsigned(now) for was, now in zip(before, after, strict=True)):
         differences.append(Difference(_key("images"), is_signature=True))
     return differences
@@ -136,6 +135,7 @@ class _Pattern:
 
     def __init__(self, alike: Sequence[Difference]) -> None:
         least = max(FEWEST_PAGES, _AGREEING * len(alike))
+        self._rotates = sum(each.is_rotation for each in alike) >= max(FEWEST_PAGES, _LEAST_SHARE * len(alike))
         steps = Counter((place, _step(*pair)) for each in alike for place, pair in enumerate(each.figures))
         self._in_step = {place for (place, step), count in steps.items() if step and count >= least}
         busy = Counter(place for place, step in steps.elements() if step >= _BUSY_STEP)
@@ -146,8 +146,8 @@ class _Pattern:
 
     def explains(self, difference: Difference, known_urls: Container[str]) -> bool:
         """Return whether a difference moves as noise does."""
-        if difference.new_links:
-            return all(url in known_urls for url in difference.new_links)
+        if difference.links:  # the extractor may keep more or less of a list that rotates
+            return (difference.is_rotation or self._rotates) and all(url in known_urls for url in difference.links)
         moved = {place: pair for place, pair in enumerate(difference.figures) if pair[0] != pair[1]}
         if not moved:
             return difference.is_signature
@@ -182,23 +182,38 @@ def _common(keys_by_page: Sequence[Iterable[int]]) -> dict[int, int]:
     return {key: count for key, count in counts.items() if count >= max(FEWEST_PAGES, _LEAST_SHARE * len(keys_by_page))}
 
 
-def _lines(markdown: str) -> list[list[str]]:
-    """Each line by itself, except that a list of links is one."""
-
-    def grouped() -> Iterator[list[str]]:
-        for are_links, group in groupby(filter(None, markdown.split("\n")), lambda line: bool(_TEASER.match(line))):
-            lines = list(group)
-            yield from [lines] if are_links and len(lines) >= _FEWEST_LINKS else ([line] for line in lines)
-
-    return list(grouped())
+class _SplitPage(NamedTuple):
+    lines: list[str]
+    teasers: list[str]  # the items and headings before or after the text that start with a link
+    labels: set[str]  # the headings right above those
 
 
-def _new_links(was: Sequence[str], now: Sequence[str]) -> list[str]:
-    """The links that have come, if others have gone and those that stay say the same."""
+def _split(markdown: str) -> _SplitPage:
+    lines = list(filter(None, markdown.split("\n")))
+    lengths = list(accumulate(0 if _TEASER.match(line) else len(plain(line)) for line in lines))
+    page, last = _SplitPage([], [], set()), ""
+    for line, above in zip(lines, lengths, strict=True):
+        if _TEASER.match(line) and _is_aside(above, lengths[-1] - above):
+            page.teasers.append(line)
+            page.labels.update([last] if _SUBHEADING.fullmatch(last) else ())
+        else:
+            page.lines.append(last := line)
+    return page
+
+
+def _is_aside(above: int, below: int) -> bool:
+    return min(above, below) < _BODY_LENGTH <= above + below
+
+
+def _compare_teasers(was: Sequence[str], now: Sequence[str], own_length: int) -> Difference:
+    """They may be noise if some have come or gone, those that stay say the same, and the page is no listing."""
     old, new = ({match[1]: plain(line) for line in lines if (match := _TEASER.match(line))} for lines in (was, now))
-    if (len(old), len(new)) != (len(was), len(now)) or any(old[url] != new[url] for url in old.keys() & new.keys()):
-        return []
-    return [url for url in new if url not in old] if old.keys() - new.keys() else []
+    words, came, gone = plain(" ".join(now)), new.keys() - old.keys(), old.keys() - new.keys()
+    is_reworded = any(old[url] != new[url] for url in old.keys() & new.keys())
+    if is_reworded or (len(old), len(new)) != (len(was), len(now)) or len(words) >= own_length:
+        return Difference(_key("links"))
+    is_rotation = bool(came and gone) and len(old | new) >= _FEWEST_LINKS
+    return Difference(_key("links"), words, links=sorted(came or gone), is_rotation=is_rotation)
 
 
 def _stray_headings(*markdowns: str) -> list[str]:
@@ -217,14 +232,13 @@ def _may_be_data(line: str) -> bool:
     return line.lstrip(" >").startswith(("#", "|")) or has_sign or bool(_CURRENCY_CODE.search(words))
 
 
-def _unsigned(lines: Sequence[str]) -> list[str]:
-    return [_IMAGE_QUERY.sub(r"\1", line) if "![" in line else line for line in lines]
+def _unsigned(line: str) -> str:
+    return _IMAGE_QUERY.sub(r"\1", line) if "![" in line else line
 
 
-def _shape(lines: Sequence[str]) -> tuple[list[str], list[str]]:
+def _shape(line: str) -> tuple[list[str], list[str]]:
     """All of a line but its figures."""
-    line = "\n".join(_unsigned(lines))
-    return _FIGURE.split(plain(line)), _TARGET.findall(line)
+    return _FIGURE.split(plain(line)), _TARGET.findall(_unsigned(line))
 
 
 def _step(was: str, now: str) -> int:

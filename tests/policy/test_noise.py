@@ -13,8 +13,8 @@ BODY = "\n\n".join(["The keeper counted the otters, and then counted them once m
 NOON = 1_750_000_000 // DAY * DAY + DAY // 2  # on the 15th
 
 
-def related(rng, item="- [Story {0}]({1})".format):
-    return "## Related\n\n" + "\n".join(item(number, URLS[number]) for number in rng.sample(PAGES, 4))
+def related(rng, count=4):
+    return "## Related\n\n" + "\n".join(f"- [Story {n}]({URLS[n]})" for n in rng.sample(PAGES, count))
 
 
 def count_events(line, seconds=10, place="{body}\n\n{line}", pages=PAGES, at_once=20):
@@ -37,9 +37,10 @@ def count_events(line, seconds=10, place="{body}\n\n{line}", pages=PAGES, at_onc
     [
         (lambda v, n, r: f"Generated at 10:0{v}:17 in 0.{r.randint(100, 999)} seconds.", 10),
         (lambda v, n, r: f"Stand: {15 + v}. Juni 2025, {14 + v}:00 Uhr", DAY + 3600),
-        (lambda v, n, r: f"Posted {3 + v} hours ago · {1000 * v + r.randint(1, 99):,} views", 10),
+        (lambda v, n, r: f"[Ann]({URLS[0]}) · {3 + v} hours ago · {1000 * v + r.randint(1, 99):,} views", 10),
         (lambda v, n, r: f"{n + 2 + v}日前", DAY),
         (lambda v, n, r: related(r), 10),
+        (lambda v, n, r: related(r, r.randint(0, 3)), 10),
         (lambda v, n, r: f"![An otter](https://a.test/{n}.png?signature={r.random()})", 10),
     ],
 )
@@ -71,6 +72,8 @@ def test_noise_makes_no_event(line, seconds):
         lambda v, n, r: "\n".join(f"- [Story {k}]({URLS[k]}) {k + v}" for k in range(v, v + 4)),
         lambda v, n, r: "\n".join(f"- [Release {v}.{k}](https://a.test/{v}.{k}.zip)" for k in range(4)),
         lambda v, n, r: "\n".join(f"- [Team {k % 4}]({URLS[k % 4]})" for k in range(v, v + 4)),
+        lambda v, n, r: f"- [Next session]({URLS[v]})",
+        lambda v, n, r: "\n".join(f"- [Speaker {k}]({URLS[k]})" for k in range(3 + v)),
         lambda v, n, r: f"![A chart](https://a.test/{n}-{v}.png)",
     ],
 )

@@ -87,7 +87,7 @@ def _learn(
         "SELECT url_id, host FROM entries", entries=_live_entries(db, round_, shards, revisited)
     ):
         by_host[host][url_id] = differences.get(url_id, ())
-    linked = db.url_ids({url for own in differences.values() for each in own for url in each.new_links})
+    linked = db.url_ids({url for own in differences.values() for each in own for url in each.links})
     known = set(db.column("SELECT url FROM entries", entries=_live_entries(db, round_, shards, linked)))
     earlier = db.arrow(db.current(NOISE, round_.committed(shards), only=named, by="host")).to_pylist()
     stored = {row["host"]: row for row in earlier}
