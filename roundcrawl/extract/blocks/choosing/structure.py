@@ -89,6 +89,10 @@ class Selection:
             if not kept[number] and True in near and self._allowed[number]:
                 marks = boxes[blocks[number].box].inherited & ~boxes[blocks[number + near.index(True)].box].inherited
                 kept[number] = not marks & PAGE_FURNITURE
+            elif level > 1 and True not in kept[number + 1 : ends[level]]:
+                first = slice(number + 1, min(ends[level], number + _REACH))
+                if (self._page.is_heading[first] & (self._page.link_share[first] > 0.5)).any():
+                    kept[number] = False  # it heads teasers, which are left out
             ends[level:] = [number] * (7 - level)
         self._kept = np.array(kept)
 
