@@ -142,6 +142,7 @@ def place(
     copies = {name_key(each.url): each for each in settled if each.standing == Standing.COPY and not each.is_file}
     keys = bucket_keys([*kept, *unplaced])
     buckets: dict[int, list[CatalogEntry]] = defaultdict(list)
+    on_site = Counter((domain_of(each.host), key) for each in unplaced if were_kept for key in keys[each.url_id])
     named = {entry.preferred_url for entry in unplaced}
     texts_titled = Counter(each[:2] for each in {(entry.host, entry.title, entry.text_hash) for entry in unplaced})
 
@@ -151,11 +152,19 @@ def place(
                 buckets[key].append(entry)
         return entry
 
+    def drawbacks(entry: CatalogEntry) -> tuple[bool, tuple[int, int], bool, bool]:
+        """A kept page yields to a seed or an `x-default` of its own site, but not to another site's."""
+        is_kept = entry.url_id in were_kept
+        own = entry.drawbacks(is_kept)
+        if is_kept and all(on_site[domain_of(entry.host), key] == 1 for key in keys[entry.url_id]):
+            return *own[:2], False, False
+        return own
+
     def precedence(entry: CatalogEntry) -> tuple[object, ...]:
         standing = (
             entry.is_file,
             entry.url not in named,
-            entry.drawbacks(entry.url_id in were_kept),
+            drawbacks(entry),
             entry.url_id not in were_kept,
             entry.preferred_url is not None,
         )
