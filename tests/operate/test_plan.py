@@ -18,18 +18,18 @@ from tests.simweb.pages import home, publish, redirect, robots, urlset
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
 
-GERMAN = ["/de/eins", "/de/zwei", "/de/drei"]
+OLD_PAGES = ["/old/eins", "/old/zwei", "/old/drei"]
 
 
 @pytest.fixture(scope="module")
 def crawled(tmp_path_factory):
-    """`door` redirects to `vendor`. /de/eins has a copy, /one, and /print/ has been left out."""
+    """`door` redirects to `vendor`. /old/eins has a copy, /one, and /print/ has been left out."""
     web = Web(delay=0, settings={"scope": "host", "shards": 2})
     docs, door = web.site("docs", name="docs.test"), web.site("door", name="door.test")
     vendor = web.site("vendor", name="vendor.test", seeded=False)
-    home(docs, [*GERMAN, "/print/a", "/print/b", "/kept"])
+    home(docs, [*OLD_PAGES, "/print/a", "/print/b", "/kept"])
     publish(docs, "/kept", ["/one"])
-    docs.pages["/one"] = docs.pages["/de/eins"]
+    docs.pages["/one"] = docs.pages["/old/eins"]
     door.pages["/"] = redirect(vendor.url())
     home(vendor, ["/blog", "/login"])
     robots(vendor, f"Sitemap: {vendor.url('/map.xml')}")
@@ -66,10 +66,10 @@ def excluded(crawl, purpose="page"):
 
 def test_the_counts_are_what_the_next_crawl_and_prune_do(crawled, crawl, run):
     docs = crawled.docs
-    crawl.configure(site=[{"host": docs.host, "exclude": ["/de/"]}])
+    crawl.configure(site=[{"host": docs.host, "exclude": ["/old/"]}])
     files, requests, were_excluded = files_of(crawl), len(crawl.web.log), excluded(crawl)
     plan = json.loads(run("plan", "--json").out)
-    assert f"{docs.url('/de/zwei')} (exclude_pattern)" in run("plan").out
+    assert f"{docs.url('/old/zwei')} (exclude_pattern)" in run("plan").out
     assert "leave out 3 documents" in run("prune").err
     assert (files_of(crawl), len(crawl.web.log)) == (files, requests)
 
@@ -80,14 +80,14 @@ def test_the_counts_are_what_the_next_crawl_and_prune_do(crawled, crawl, run):
 
     cursor = crawl.cursor()
     assert f"Removed {plan['documents_outside']} documents" in run("prune", "--yes").err
-    removed = [("delete", docs.url(target), "out_of_scope") for target in GERMAN]
+    removed = [("delete", docs.url(target), "out_of_scope") for target in OLD_PAGES]
     assert sorted(crawl.feed(cursor)) == sorted([*removed, ("upsert", docs.url("/one"), "promoted")])
     assert "No document is outside" in run("prune", "--yes").err
     assert verify(crawl.store) == []
 
     crawl.configure(site=[])
-    assert sorted(request.target for request in crawl.run()) == sorted(GERMAN)
-    assert docs.url("/de/zwei") in crawl.documents()
+    assert sorted(request.target for request in crawl.run()) == sorted(OLD_PAGES)
+    assert docs.url("/old/zwei") in crawl.documents()
 
 
 def test_prune_records_its_rules_and_acts_under_no_others(crawled, crawl, run):
@@ -139,7 +139,7 @@ def test_unseed_takes_back_what_a_seed_brought(crawled, crawl, run, named):
 
 def test_slips_change_nothing_and_are_named(crawled, crawl, run):
     before = files_of(crawl)
-    for part in ("http://docs.test/de/", "docs.test/de", "docs.test/?lang=de"):
+    for part in ("http://docs.test/old/", "docs.test/de", "docs.test/?lang=de"):
         assert "roundcrawl prune" in run("purge", part, "--reason", "asked", status=2).err
     assert files_of(crawl) == before
     assert "is not blocked" in run("unblock", "docs.test").err
