@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from importlib import metadata
+from typing import Any
 
 from roundcrawl.extract.records import Content, Source
 
@@ -31,7 +32,7 @@ class HtmlExtractor:
 
         document = Document(source.body, source.header("content-type"))
         scripts = [(script_type(script), script) for script in document.tree.select("script")]
-        json_ld = list(_valid_json(script.text for kind, script in scripts if kind == "application/ld+json"))
+        json_ld = list(_read_json(script.text for kind, script in scripts if kind == "application/ld+json"))
         has_code = any(kind in _RUNNABLE for kind, _ in scripts)
         scraped = scrape(document, source.url, source.options)
         content = Content(
@@ -42,23 +43,23 @@ class HtmlExtractor:
             canonical_url=document.canonical_url(),
             translations=document.translations(),
             base_url=document.base_url(source.url),
-            json_ld=json_ld,
+            json_ld=[text for text, _ in json_ld],
             fields=scraped.fields,
             records=scraped.records,
             rule_matches=scraped.rule_matches,
             meta=document.meta,
         )
-        content = add_facts(content, document, source.url)
+        content = add_facts(content, document, source.url, [value for _, value in json_ld])
         content = add_main_content(content, document, source.url, source.options, has_code)
         return content if content.kind else replace(content, kind=find_kind(source.url, document))
 
 
-def _valid_json(scripts: Iterable[str]) -> Iterator[str]:
-    """Written out again, since sites leave raw line breaks in strings and wrap the whole in comments."""
+def _read_json(scripts: Iterable[str]) -> Iterator[tuple[str, Any]]:
+    """Yield each as valid JSON and as a value. Sites leave raw line breaks in strings and wrap it all in comments."""
     for text in map(str.strip, scripts):
         if not text.startswith(("{", "[")):
             text = _WRAPPING.sub("", text)
         with suppress(ValueError, RecursionError):
             value = json.loads(text, strict=False)
             if isinstance(value, dict | list):
-                yield json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+                yield json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")), value

@@ -19,6 +19,7 @@ from roundcrawl.web.xhtml import is_xhtml, xhtml_to_html
 _PAGING = frozenset({"next", "prev", "previous"})
 _META_KEYS = ("name", "property", "http-equiv", "itemprop")
 _FRAMES = {"area": ("href", "alt"), "frame": ("src", "title"), "iframe": ("src", "title")}
+_TO_RESTORE = ("template", f"a:is({MASKED})", f"span:is({MASKED})")  # by tag, for which the parser has an index
 _CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([\w.:-]+)""", re.IGNORECASE | re.ASCII)
 _XML_DECLARATION = re.compile(rb"""<\?xml\s[^>]{0,200}?encoding\s*=\s*["']([\w.:-]+)["']""")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -65,7 +66,7 @@ class Document:
         self._is_xhtml = is_xhtml(body, content_type)
         if self._is_xhtml:
             self.tree = _parse(self.markup().encode(), "utf-8")
-        if self.tree.select_one(f"template, {MASKED}"):
+        if any(map(self.tree.select_one, _TO_RESTORE)):
             self.tree.remove("template:not([shadowrootmode])")  # a browser shows none but those that are a shadow root
             fill_slots(self.tree)
             unmask_addresses(self.tree)

@@ -68,6 +68,29 @@ def test_a_date_may_stand_above_the_headline_but_not_in_a_table():
     assert facts(f"<p>4 March 2025</p><h1>Tides</h1>{table}{STORY}")[2] is None
 
 
+def test_the_byline_is_found_beside_a_headline_that_is_no_heading():
+    markup = f"""<title>High water - Post</title><div class=date>1 May 2026</div>
+        <div><div class=title>High water</div><p>4 March 2025</p>{STORY}</div>"""
+    assert facts(markup)[:3] == ("High water", [], "2025-03-04")
+
+
+@pytest.mark.parametrize(
+    ("path", "day"),
+    [
+        *((path, "2025-03-04") for path in ("2025/3/4/tides", "20250304/tides", "2025/0304/tides", "2025-03/04/tides")),
+        *((path, None) for path in ("id/20250304", "20251399/tides", "2025/03/04/page/2", "2025/03/tides")),
+    ],
+)
+def test_a_day_in_the_url(path, day):
+    moment = parse(f"<h1>Tides</h1>{STORY}", url=f"https://example.org/{path}").published_at
+    assert (moment and moment.date().isoformat()) == day
+
+
+def test_a_date_that_is_marked_below_the_text_comes_before_one_that_the_text_begins_with():
+    markup = f"<main><div><div><h1>Tides</h1><p>1 May 1901</p></div></div>{STORY}<time datetime=2025-03-04></time>"
+    assert facts(markup)[2] == "2025-03-04"
+
+
 def test_a_byline_may_follow_the_text():
     markup = f"""<main><div><div><h1>Tides</h1></div></div>{STORY}<footer>
         <div class=post-date><time datetime=2025-04-26T09:30:00+00:00>April 26, 2025</time></div>
@@ -100,6 +123,11 @@ def test_a_byline_may_follow_the_text():
             None,
         ),
         ("ru", "<i>Автор: Анна Ли</i><i>4 марта 2025 \u0433.</i>", ["Анна Ли"], "2025-03-04", None),
+        ("en", "<span class=date>Updated 5 March 2025</span>", [], None, "2025-03-05"),
+        ("", "<i>Γράφει η Άννα Λη</i><i>4 Μαρτίου 2025</i>", ["Άννα Λη"], "2025-03-04", None),
+        ("ar", "<i>كتب سيد علي</i><i>٤ آذار ٢٠٢٥</i>", ["سيد علي"], "2025-03-04", None),
+        ("pl", "<i>Autor: Jan Kot</i><i>4 marca 2025</i>", ["Jan Kot"], "2025-03-04", None),
+        ("zh", "本报记者 王明", ["王明"], None, None),
         ("zh", "2025年3月4日 10:15 来源\uff1a日报 作者\uff1a王明", ["王明"], "2025-03-04", None),
     ],
 )
@@ -130,6 +158,9 @@ def test_names(line, names):
         ("<title>Tides - a guide | Post</title><meta property=og:site_name content=Post>", "Tides - a guide"),
         ("<title>Post: news</title><h1 class=logo>Post</h1><h1>High water<a class=headerlink>#</a></h1>", "High water"),
         ("<title>港口重新开放_新闻_日报</title>", "港口重新开放"),
+        ("<title>High water</title><h1><span>Title:</span>High water</h1>", "High water"),
+        ("<title>Tides | Post Sport</title><meta property=og:site_name content=Post><h1>Tides</h1>", "Tides"),
+        (json_ld({"@type": "Article", "headline": "Tides | Post Sport", "publisher": "Post"}), "Tides"),
         ("<p>Nothing", None),
     ],
 )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, islice, pairwise, takewhile
 
 from turbohtml import Element, Node, Text
@@ -19,8 +19,7 @@ _DATES = "time, [class*=date i], [class*=publish], [class*=posted], .byline, .au
 _FOREIGN = re.compile(
     r"(?<!has-)(?<!with-)(?<!no-)(?:comment(?!ary)|kommentar|sidebar)|repl(?:y|ies)|related|recommend|teaser|popular"
     r"|trending|latest|recent|more-|promo(?!ted)|testimonial|reviews|review-item|breadcrumb|cookie|navbar|top-?bar|caption"
-    r"|(?<!and-)credit|event-|(?:site|global)-(?:head|foot)er|^ ?(?:footer|side) ?$|widget_",
-    re.IGNORECASE,
+    r"|(?<!and-)credit|event-|(?:site|global)-(?:head|foot)er|^ ?(?:footer|side) ?$|widget_"
 )
 _OPINIONS = ("/Comment", "/UserComments", "/Answer", "/Review")
 _POST_CLASSES = re.compile(r"\b(?:tag|category)-\S+")  # WordPress names a post's subjects in its classes
@@ -28,12 +27,13 @@ _LINKED_HEADING = ":is(h1, h2, h3, h4, h5) a[href], a[href] :is(h2, h3, h4, h5)"
 _PROFILE = re.compile(r"aut[ho]|profil|user|member|people|staff|team|^#", re.IGNORECASE)
 _CHANGED = re.compile(
     r"updat|modif|edited|aktuali|geändert|mis à jour|actualiz|atualiz|aggiorn|bijgewerkt|uppdat|oppdat|opdat|päivit"
-    r"|обнов|оновл|güncel|ενημ|更新|수정",
+    r"|обнов|оновл|güncel|ενημ|更新|수정|تحديث",
     re.IGNORECASE,
 )
 _FIRST = re.compile(r"publish|posted|created", re.IGNORECASE)
 _MOST_CANDIDATES, _MOST_DATES, _NEAR_STEPS, _NODES_ABOVE, _NODES_AFTER = 40, 8, 2, 20, 80
 _LONGEST_LINE, _LONGEST_TEASER, _SHORTEST_TITLE, _SHORTEST_SENTENCE = 100, 600, 25, 40  # in characters
+_LONGEST_NAMES = 1000  # of an element's class and id together
 
 
 class Byline:
@@ -44,6 +44,8 @@ class Byline:
         around = [start, *(node for node in start.ancestors if isinstance(node, Element))]
         self._around: dict[Node, int] = {element: steps for steps, element in enumerate(around)}
         self._is_own = dict.fromkeys(self._around, True)
+        for section in around[1:-2][-1:]:  # the one in the body. What stands above it may show today's date.
+            self._is_own |= dict.fromkeys(section.previous_siblings, False)
         self._whole = start.closest("main") or around[-1]
         near = around[min(_NEAR_STEPS, self._around[self._whole])]
         # Most bylines are close by, which spares a search of the rest.
@@ -184,7 +186,7 @@ def _is_foreign(element: Element) -> bool:
     if element.tag in ("aside", "header", "footer") and not element.closest("article, main"):
         return True
     marks = f"{element.attr('class') or ''} {element.attr('id') or ''}"
-    if _FOREIGN.search(_POST_CLASSES.sub("", marks)) or (element.attr("itemtype") or "").endswith(_OPINIONS):
+    if _has_foreign_name(marks[:_LONGEST_NAMES]) or (element.attr("itemtype") or "").endswith(_OPINIONS):
         return True
     if element.tag == "li" and (link := element.select_one("a[href]")) and len(link.text.strip()) > _SHORTEST_TITLE:
         return not link.select_one("time") and not _PROFILE.search(link.attr("href") or "")
@@ -192,6 +194,11 @@ def _is_foreign(element: Element) -> bool:
     if title is None or _PROFILE.search((title.closest("a") or title).attr("href") or ""):
         return False
     return element.tag in ("article", "li") or len(_words(element)) < _LONGEST_TEASER
+
+
+@lru_cache(4096)  # the pages of a site have the same names
+def _has_foreign_name(marks: str) -> bool:
+    return bool(_FOREIGN.search(_POST_CLASSES.sub("", marks.lower())))
 
 
 def _label_before(element: Element) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
@@ -32,18 +32,19 @@ class Entity(NamedTuple):
         return [name for name in as_list(self.data.get("@type")) if isinstance(name, str)]
 
 
-def read_entities(document: Document, json_ld: Sequence[str], base_url: str) -> list[Entity]:
+def read_entities(document: Document, json_ld: list[Any], base_url: str) -> list[Entity]:
     """Return the page's entities. Markup that is nested too deeply, or in a circle, gives none."""
     found: list[Entity] = []
+    has_items = (tree := document.tree).select_one("[itemscope], [typeof]") is not None  # one search often spares two
     readers: dict[str, Callable[[], list[Any]]] = {
-        "json-ld": lambda: [json.loads(block, object_hook=_compact) for block in json_ld],
-        "microdata": lambda: list(map(_from_item, document.tree.microdata(base_url))),
-        "rdfa": lambda: [_from_item(item) for item in document.tree.rdfa(base_url) if item.properties],
+        "json-ld": lambda: json_ld,
+        "microdata": lambda: list(map(_from_item, tree.microdata(base_url) if has_items else ())),
+        "rdfa": lambda: [_from_item(item) for item in tree.rdfa(base_url) if item.properties] if has_items else [],
         "opengraph": lambda: _from_open_graph(document.meta),
     }
     for source, read in readers.items():
         with suppress(RecursionError, ValueError):
-            found += _follow_references(list(islice(_unfold(source, read(), False), MOST_ENTITIES)))
+            found += _follow_references(list(islice(_unfold(source, _compact(read()), False), MOST_ENTITIES)))
     return found[:MOST_ENTITIES]
 
 
@@ -64,15 +65,17 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _compact(thing: dict[str, Any]) -> dict[str, Any]:
+def _compact(thing: Any) -> Any:
     """A list of one value becomes that value, and terms lose the address of schema.org."""
+    if type(thing) is not dict:
+        return list(map(_compact, thing)) if type(thing) is list else thing
     compact = {}
     for key, given in thing.items():
         value = given[0] if type(given) is list and len(given) == 1 else given
         if key == "@type":
             names = [_term(name) for name in as_list(value) if isinstance(name, str)]
             value = names[0] if len(names) == 1 else names
-        compact[_term(key)] = value[:_LONGEST_VALUE] if type(value) is str else value
+        compact[_term(key)] = value[:_LONGEST_VALUE] if type(value) is str else _compact(value)
     compact.pop("@context", None)
     return compact
 
@@ -91,7 +94,7 @@ def _from_item(item: MicrodataItem | RdfaItem) -> dict[str, Any]:
             " ".join(value[:_LONGEST_VALUE].split()) if isinstance(value, str) else _from_item(value)
             for value in values
         ]
-    return _compact(thing)
+    return thing
 
 
 def _from_open_graph(meta: Iterable[tuple[str, str]]) -> list[dict[str, Any]]:
@@ -109,7 +112,7 @@ def _from_open_graph(meta: Iterable[tuple[str, str]]) -> list[dict[str, Any]]:
     for prefix in ("price:", "product:price:"):
         if price := first.get(f"{prefix}amount"):
             thing["offers"] = {"@type": "Offer", "price": price, "priceCurrency": first.get(f"{prefix}currency")}
-    return [_compact(values | thing)]
+    return [values | thing]
 
 
 def _unfold(source: str, value: Any, is_listed: bool) -> Iterator[Entity]:
@@ -128,13 +131,13 @@ def _unfold(source: str, value: Any, is_listed: bool) -> Iterator[Entity]:
 def _follow_references(entities: list[Entity]) -> Iterator[Entity]:
     """Put an author or an offer in the place where only its `@id` stands."""
     by_id = {data["@id"]: data for _, data, _ in reversed(entities) if isinstance(data.get("@id"), str)}
-
-    def follow(value: Any) -> Any:
-        if isinstance(value, list):
-            return [follow(each) for each in value[:_MOST_REFERENCES]] + value[_MOST_REFERENCES:]
-        is_reference = isinstance(value, dict) and isinstance(value.get("@id"), str)
-        return by_id.get(value["@id"], {}) | value if is_reference else value
-
     for entity in entities:
-        followed = {key: follow(entity.data[key]) for key in _REFERRING if key in entity.data}
+        followed = {key: _follow(entity.data[key], by_id) for key in _REFERRING if key in entity.data}
         yield entity._replace(data=entity.data | followed) if followed else entity
+
+
+def _follow(value: Any, by_id: dict[str, dict[str, Any]]) -> Any:
+    if isinstance(value, list):
+        return [_follow(each, by_id) for each in value[:_MOST_REFERENCES]] + value[_MOST_REFERENCES:]
+    is_reference = isinstance(value, dict) and isinstance(value.get("@id"), str)
+    return by_id.get(value["@id"], {}) | value if is_reference else value

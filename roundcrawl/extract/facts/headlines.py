@@ -13,10 +13,12 @@ from roundcrawl.web.html import Document
 
 _SEPARATOR = re.compile(r"(\s+(?:[-–—·•»«›/]|::|--)\s+|\s*[|｜]\s*|(?<=[^\x00-\u2e7f])[-_]+|[-_]+(?=[^\x00-\u2e7f]))")
 _NO_LETTERS = re.compile(r"[\W_]+")
-_MOST_HEADINGS, _MOST_SEGMENTS, _LONGEST = 30, 6, 400
+_MOST_HEADINGS, _MOST_OTHER_TITLES, _MOST_SEGMENTS, _LONGEST = 30, 200, 6, 400
 _ALIKE = 0.3
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
 _APART = "nav, dialog, [role=dialog], [class*=logo], [class*=site-title], [id*=logo]"
+_OTHER_TITLES = "h3, h4, legend, b, strong, font, [class*=title i], [id*=title i], [class*=headline i]"
+_MENUS = "nav, li, [class*=crumb i]"
 _NO_WORDS = "script, style, svg, button, .headerlink, .header-anchor"
 
 
@@ -37,7 +39,7 @@ def find_headline(
     """Return the headline and the heading that shows it. `declared` is the main entity's, and `titles` the page's."""
     stated = [_without_site(title[:_LONGEST], site) for title in (declared, *titles) if title]
     wanted = {run for title in set(stated) for run in _runs(title)}.difference(site)
-    main = _headings(document, "h1", site)
+    main = [(_without_extras(text, each, wanted), each) for text, each in _headings(document, "h1", site)]
     shown = [pair for pair in main if fold(pair[0]) in wanted]
     if not shown:
         shown = [pair for pair in _headings(document, "h2", site) if fold(pair[0]) in wanted]
@@ -52,8 +54,24 @@ def find_headline(
         return text, heading
     if not stated:
         return None, None
+    if marked := _marked_as_title(document, wanted, max(map(len, stated))):
+        return (stated[0] if declared else " ".join(marked.text.split())), marked
     is_bare = declared or stated[0] != titles[0] or (len(titles) > 1 and titles[0] != titles[-1])
     return stated[0] if is_bare else max(_SEPARATOR.split(stated[0])[::2], key=len), heading
+
+
+def _without_extras(text: str, heading: Element, wanted: Collection[str]) -> str:
+    """Leave out a label or a button in the heading, where the rest of it is the title."""
+    longest = " ".join(max(heading.strings, key=len).split())
+    return longest if fold(text) not in wanted and fold(longest) in wanted and 2 * len(longest) > len(text) else text
+
+
+def _marked_as_title(document: Document, wanted: Collection[str], length: int) -> Element | None:
+    """Find the headline of a page that does not set it as a main heading."""
+    for element in document.tree.select(_OTHER_TITLES)[:_MOST_OTHER_TITLES]:
+        if 2 * len(text := element.text.strip()) > length and fold(text) in wanted and not element.closest(_MENUS):
+            return element
+    return None
 
 
 def _likeness(heading: str, titles: Sequence[str]) -> float:
@@ -82,7 +100,8 @@ def _headings(document: Document, tag: str, site: Collection[str]) -> list[tuple
 def _without_site(title: str, site: Collection[str]) -> str:
     pieces = _SEPARATOR.split(title.strip())  # with the separators at the odd places
     for place in range(2, len(pieces), 2):
-        if fold(pieces[place]) in site or fold("".join(pieces[place:])) in site:
+        is_section = "|" in pieces[place - 1] and fold(pieces[place].partition(" ")[0]) in site  # as in "| Post Sport"
+        if is_section or fold(pieces[place]) in site or fold("".join(pieces[place:])) in site:
             return "".join(pieces[: place - 1])
     return "".join(pieces[2:] if len(pieces) > 1 and fold(pieces[0]) in site else pieces)
 

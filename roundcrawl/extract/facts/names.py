@@ -8,11 +8,13 @@ from roundcrawl.extract.facts.moments import DAY
 
 _LONGEST_LINE, _MOST_WORDS = 300, 6
 # "Von" and "Di" also begin names, so a word of this list goes only where a whole name is left.
-_BY = "by|von|par|por|di|door|av|af|od|от|przez|από|oleh|de|بقلم|מאת"
-UNSPACED_CREDIT = re.compile(r"(?<!\w)(?:作者|记者|記者|撰文|著者|文|글)\s*[:：/｜|]")  # in scripts without spaces
+_BY = "by|von|par|por|di|door|av|af|od|от|przez|από|oleh|de|γράφει [οη]|بقلم|كتبت?|מאת"
+# In scripts without spaces:
+UNSPACED_CREDIT = re.compile(r"(?<!\w)(?:作者|记者|記者|撰文|著者|文|글)\s*[:：/｜|]|(?<!\w)(?:本报)?记者 ")
 CREDIT = re.compile(
     rf"(?:(?:\w+ ){{1,4}}(?:by|por|par|door)\b:?|by\b:?|(?:{_BY})(?::| (?=\S+ \S))"
-    r"|(?:authors?|aut(?:eur|or|ore|rice)(?:in|en|a|es|s)?|автор\w?|te[xk]sto?|текст|yazar|szerző|penulis) ?:"
+    r"|(?:authors?|aut(?:eur|or|ore|rice)(?:in|en|a|es|s)?|автор\w?|te[xk]sto?|текст|yazar|szerző|penulis"
+    r"|συντάκτης|κείμενο|ρεπορτάζ|الكاتب|लेखक) ?:"
     rf"|{UNSPACED_CREDIT.pattern})\s*",
     re.IGNORECASE,
 )

@@ -24,17 +24,17 @@ _PUBLISHED = (
 )
 _VAGUELY_PUBLISHED = (
     *("pubdate", "publishdate", "publish-date", "publish_date", "publication_date", "article:published"),
-    *("dcterms.created", "dcterms.date", "dc.date", "sailthru.date", "date"),
+    *("og:release_date", "og:time", "dcterms.created", "dcterms.date", "dc.date", "sailthru.date", "date"),
 )
 _MODIFIED = ("article:modified_time", "og:updated_time", "dcterms.modified", "datemodified", "last-modified")
 _AUTHORS = ("citation_author", "author", "article:author", "dc.creator", "dcterms.creator", "parsely-author", "byl")
 _PATH = re.compile(r"(?:(?:\w+:)?//[^/?#]*)?([^#]*)")
-_DAY_IN_PATH = re.compile(r"/((?:19|20)\d\d[-/]\d\d[-/]\d\d)[-/](?!page/)[^/?]")
+_DAY_IN_PATH = re.compile(r"/((?:19|20)\d\d)(?:[-/](\d\d?)[-/](\d\d?)[-/]|/?(\d\d)/?(\d\d)/)(?!page/)[^/?]")
 
 
-def add_facts(content: Content, document: Document, url: str) -> Content:
+def add_facts(content: Content, document: Document, url: str, json_ld: list[Any]) -> Content:
     """Return `content` with the page's entities, headline, authors, dates and tags."""
-    entities = read_entities(document, content.json_ld, content.base_url or url)
+    entities = read_entities(document, json_ld, content.base_url or url)
     meta = _own_meta(document)
     titles = [title for title in (*meta.get("og:title", ())[:1], content.title) if title]
     main = _main_entities(entities, document, titles, [url, content.canonical_url or url])
@@ -66,12 +66,13 @@ def add_facts(content: Content, document: Document, url: str) -> Content:
     published = first_moment(stated("datePublished", "dateCreated", "uploadDate") + tagged(*_PUBLISHED))
     published = published or first_moment(tagged(*_VAGUELY_PUBLISHED))
     shown_published, shown_modified = (None, None) if published else byline.dates()
+    days_in_path = ("-".join(filter(None, numbers)) for numbers in _DAY_IN_PATH.findall(url))
     return replace(
         content,
         entities=as_rows(entities),
         headline=headline,
         authors=_choose_authors(_credits(main, meta, byline), site),
-        published_at=published or shown_published or first_moment(_DAY_IN_PATH.findall(url)),
+        published_at=published or shown_published or first_moment(days_in_path),
         modified_at=first_moment(stated("dateModified") + tagged(*_MODIFIED)) or shown_modified,
         tags=split_tags(stated("keywords") or tagged("article:tag"))
         or byline.tags()

@@ -20,6 +20,7 @@ _NUMERIC = re.compile(r"\d+ ?([-/.]) ?\d+ ?\1 ?\d+|\d{4}\s*[年년]\s*\d+\s*[月
 _LONGEST_PARTICLE = 2  # such as "of" and "de"
 _LANGUAGES_WITH_OWN_SCRIPT = ("zh", "ja", "ko", "ar", "el", "hi", "th")
 _COMMON_LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "fi", "pl", "cs", "hr", "ru", "uk", "tr")
+_OTHER_SCRIPTS = ("el", "bg", "ar", "ar_SY", "he", "hi")  # the Levant has its own names for the months
 
 
 def read_date(text: str, language: str | None = None, order: str | None = None) -> str | None:
@@ -119,7 +120,7 @@ def _belong_together(text: str, language: str | None) -> bool:
 def _months_named(text: str, language: str | None) -> set[int]:
     """In the page's language, else in English, else in any that is common."""
     words = _WORDS.findall(text.casefold())
-    for languages in ([language or "en"], ["en"], _COMMON_LANGUAGES):
+    for languages in ([language or "en"], ["en"], _COMMON_LANGUAGES, () if text.isascii() else _OTHER_SCRIPTS):
         if months := {month for each in languages for word in words for month in _month_names(each).get(word, ())}:
             return months
     return set()
