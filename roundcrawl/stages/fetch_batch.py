@@ -16,7 +16,7 @@ from roundcrawl.fetch.results import Rows
 from roundcrawl.store import leases
 from roundcrawl.store.approvals import require_approved_seeds
 from roundcrawl.store.manifests import Stage
-from roundcrawl.store.privacy import has_credentials, make_private
+from roundcrawl.store.privacy import make_private, uses_credentials
 from roundcrawl.store.rounds import OpenRound
 
 
@@ -25,7 +25,7 @@ def fetch_batch(
 ) -> None:
     """All `shards` fetch at once, on one event loop. Without `may_fetch`, their batches end where they stand."""
     store = round_.store
-    if has_credentials(store):
+    if uses_credentials(store):
         make_private(store)
     with ExitStack() as stack:
         held = []

@@ -17,7 +17,7 @@ _MARKER = "roundcrawl-private"
 _FOLDERS = (COMMITS, DATA, INBOX, LISTS, RETIRED, ROUNDS, SCRATCH)
 
 
-def has_credentials(store: Store) -> bool:
+def uses_credentials(store: Store) -> bool:
     """Whether the settings in force have a login or a secret header."""
     return any(site.login or site.headers_from_env for site in store.settings.site)
 
@@ -27,7 +27,7 @@ def is_private(store: Store) -> bool:
     head = store.head_if_any()
     withheld = head.settings.withheld if head and head.settings else []
     has_recorded_some = any(Sensitivity.FROM_ENVIRONMENT in flags_of(Site, setting.key) for setting in withheld)
-    return has_credentials(store) or has_recorded_some or store.blobs.read(_MARKER) is not None
+    return uses_credentials(store) or has_recorded_some or store.blobs.read(_MARKER) is not None
 
 
 def make_private(store: Store) -> None:
