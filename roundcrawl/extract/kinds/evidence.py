@@ -12,6 +12,7 @@ import numpy as np
 from roundcrawl.extract.blocks.choosing.measures import TAG_NUMBERS, Measures, Numbers
 from roundcrawl.extract.blocks.choosing.summary import DeclaredSummary
 from roundcrawl.extract.blocks.marks import mark, mark_number
+from roundcrawl.web.currencies import CURRENCY_SIGN
 from roundcrawl.web.html import Document
 from roundcrawl.web.urls import host_of, target_of
 
@@ -49,7 +50,7 @@ _MARK_NUMBERS = np.array([mark_number(name) for name in _MARKS])
 _WORDS = re.compile("[a-z]+").findall
 _YEAR = re.compile(r"/(?:19|20)\d\d[/-]?[01]\d")
 _NUMBER = re.compile(r"\d{4}")
-_CURRENCY = re.compile("[$€£¥₹]")
+_CURRENCY = re.compile(CURRENCY_SIGN)
 _PLACES = ("boxes", "boxes in content", "text under", "near headline")
 _MARK_NAMES = [f"{place} {name}" for place in _PLACES for name in _MARKS]
 _TAGS = ("p", "pre", "code", "article", "section", "time", "img", "dt", "h2", "h3", "form", "select", "table", "button")

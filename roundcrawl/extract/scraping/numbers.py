@@ -3,11 +3,13 @@
 import re
 import unicodedata
 
+from roundcrawl.web.currencies import CURRENCY_SIGN
+
 _SPACES = " \u00a0\u202f\u2009'\u2019\u066c"  # these only ever group thousands
 _NUMBER = re.compile(rf"(?:(?<![\w.,])[.,](?=\d))?\d+(?:[.,\u066b]\d+|[{_SPACES}]\d{{3}}(?!\d))*")
 _PLAIN = str.maketrans(dict.fromkeys(_SPACES, " ") | {"\u066b": "."})
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>[., ])(?:(?:\d{3}(?P=mark))*|(?:\d\d,)*)\d{3}")  # or as in India
-_MINUS = re.compile(r"(?<![\w-])[-\u2212\u2013](?:[A-Z]{0,3}[^\w\s-] ?)?$|[$£€¥] ?[-\u2212]$")
+_MINUS = re.compile(rf"(?<![\w-])[-\u2212\u2013](?:[A-Z]{{0,3}}[^\w\s-] ?)?$|{CURRENCY_SIGN} ?[-\u2212]$")
 _SCALED = re.compile(
     r"[kKmMbB]\b|\s*(?:[KM]\b|(?i:bn|mn|mio|mrd|mln|mil|lakh|crore|(?:m|b|tr)illi\w+|thousand|тыс|млн|млрд)\b)"
     r"|\s*[千万萬億亿만억\u00bc-\u00be\u2150-\u215e]"
@@ -24,7 +26,7 @@ def read_number(text: str, decimal: str | None = None) -> int | float | None:
         return None
     before, written, after = text[: found[0].start()], found[0][0].translate(_PLAIN), text[found[0].end() :]
     written = "".join(str(unicodedata.decimal(each, each)) for each in written)
-    is_money = any(unicodedata.category(each) == "Sc" for each in text)
+    is_money = re.search(CURRENCY_SIGN, text)
     if _SCALED.match(after) or sum(map(str.isdigit, written)) > _MOST_DIGITS:
         return None
     if "(" in before and ")" in after and (is_money or not written.isdigit()) and not re.search(r"\w", before + after):
