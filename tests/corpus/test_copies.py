@@ -131,3 +131,36 @@ def test_regional_variants_with_other_prices_are_not_copies(web, start):
     crawl = start()
     crawl.run()
     assert crawl.sql("SELECT url, copy_of FROM duplicates") == [(site.url("/usa/rope"), site.url("/us/rope"))]
+
+
+def test_each_page_of_comments_is_a_document_and_no_view_of_one_is(web, start):
+    def post(*numbers):
+        said = "".join(
+            f"<li class=comment id=comment-{n}><cite class='comment-author fn'>Ada</cite>"
+            f"<div class=comment-content><p>I sailed on trip {n}, and liked it.</p></div></li>"
+            for n in numbers
+        )
+        return Reply(story().body + f"<div id=comments><ol class=comment-list>{said}</ol></div>")
+
+    site, pinned = web.site("blog"), 0
+    pages = {"/post/": post(pinned, 1, 2), "/post/comment-page-2/": post(pinned, 3, 4), "/post/?cpage=3": post(5)}
+    views = {
+        "/post/comment-page-1/": post(pinned, 1, 2),
+        "/post/?from=mail": post(pinned, 1),
+        "/post/?replytocom=1": post(6),
+        "/post/print/": post(*range(6)),
+        "/post/amp/": post(),
+    }
+    home(site, [*pages, *views])
+    site.pages |= pages | views
+    crawl = start()
+    crawl.run()
+    assert set(crawl.documents()) == {site.url(), *map(site.url, pages)}
+    assert crawl.sql("SELECT DISTINCT copy_of FROM duplicates") == [(site.url("/post/"),)]
+    assert crawl.sql("SELECT count(DISTINCT markdown) FROM chunks WHERE is_comment") == [(6,)]
+
+    site.pages["/post/"] = post(7)  # it shows the newest comments
+    assert recrawl(crawl, site.url("/post/")) == [
+        ("upsert", site.url("/post/"), "changed"),
+        ("upsert", site.url("/post/comment-page-1/"), "promoted"),
+    ]

@@ -19,11 +19,11 @@ from roundcrawl.store.schema import BUCKET_POSTS, CATALOG, DRAFTS, PAGES, RENDER
 from roundcrawl.store.seeds import live_seeds, seeds_so_far
 from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import Relation, queries_beside
+from roundcrawl.web.currencies import CURRENCY
 
 _sql = queries_beside(__file__)
 _AMOUNT = "[0-9](?:[0-9.,]*[0-9])?"
-_CURRENCY = r"(?:\p{Sc}|\b(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|[SNDC][EOKZ]K|PLN|kr|Ft|lei|TL)\b|zł|Kč|元|円|원)"
-_PRICE = f"{_CURRENCY} ?{_AMOUNT}|{_AMOUNT} ?{_CURRENCY}"
+_PRICE = f"{CURRENCY} ?{_AMOUNT}|{_AMOUNT} ?{CURRENCY}"
 
 
 def write_drafts(db: Database, round_: OpenRound, shards: Sequence[int], files: Source) -> list[DataFile]:
@@ -127,5 +127,6 @@ def _is_unchanged(before: CatalogEntry, after: CatalogEntry) -> bool:
     return before.content_hash == after.content_hash and has_same_fields
 
 
-def _likeness_of(entry: CatalogEntry) -> tuple[str | bytes | None, ...]:
-    return entry.copy_key, entry.signature, entry.canonical_url, entry.fields_hash, entry.title
+def _likeness_of(entry: CatalogEntry) -> tuple[object, ...]:
+    comments = entry.comment_hashes or ()
+    return entry.copy_key, entry.signature, entry.canonical_url, entry.fields_hash, entry.title, *comments

@@ -10,6 +10,7 @@ _PRINT = (
     r"|печат\w+|打印|印刷"
 )
 _PRINT_URL = re.compile(rf"[/?&=.](?:{_PRINT}|printer[-_]?friendly)(?=$|[/?&=.])", re.IGNORECASE)
+_AMP_OR_REPLY = re.compile(r"[/?&=.](?:amp|replytocom)(?=$|[/?&=.])", re.IGNORECASE)
 _PRINT_LABEL = re.compile(
     rf"(?:(?:versi\w+|версия) (?:\w+ )?)?(?:{_PRINT})(?: (?:friendly|version|view|preview|page))*"
 )
@@ -19,6 +20,11 @@ _MOST_ADDED_WORDS = 3
 
 def is_print_url(url: str) -> bool:
     return bool(_PRINT_URL.search(target_of(url)))
+
+
+def is_view_url(url: str) -> bool:
+    """Whether a URL is that of a page's print view, its AMP version, or its form for a reply."""
+    return is_print_url(url) or bool(_AMP_OR_REPLY.search(url))
 
 
 def is_print_view(url: str, title: str, page_url: str, page_title: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Self
 
 from roundcrawl.model.records import Record
 from roundcrawl.policy.copies.names import SOURCES_FOLDER, name_key
-from roundcrawl.policy.copies.print_views import is_print_url, is_print_view
+from roundcrawl.policy.copies.print_views import is_print_url, is_print_view, is_view_url
 from roundcrawl.policy.copies.similarity import NEAR_COPY, band_keys, exact_key, similarity
 from roundcrawl.policy.copies.titles import titles_match
 from roundcrawl.web.urls import domain_of
@@ -62,9 +62,10 @@ class CatalogEntry(Record):
     text_hash: str | None = None
     word_count: int | None = None
     kind: str | None = None
-    language_fit: int | None = None  # these three are None in an entry from before format 3
+    language_fit: int | None = None  # these four are None in an entry from before format 3
     is_seeded: bool | None = None
     prices: list[int] | None = None
+    comment_hashes: list[int] | None = None
 
     def removed(self) -> Self:
         return self.replace(standing=Standing.REMOVED, copy_of=None, similarity=None, signature=None)
@@ -110,21 +111,7 @@ def bucket_keys(entries: Iterable[CatalogEntry]) -> dict[int, list[int]]:
 def displaced_entries(kept: Iterable[CatalogEntry], unplaced: Sequence[CatalogEntry]) -> list[CatalogEntry]:
     """Return the kept pages to compare again, since their canonical page, their HTML or a better URL has come."""
     kept, arriving = list(kept), {entry.url for entry in unplaced}
-    best = min((entry.drawbacks(is_kept=False) for entry in unplaced), default=None)
-    may_yield = [entry for entry in kept if best and (entry.is_file or best < entry.drawbacks(is_kept=True))]
-    arrivals: dict[int, list[CatalogEntry]] = defaultdict(list)
-    keys = bucket_keys([*may_yield, *unplaced]) if may_yield else {}
-    for entry in (
-        sorted(unplaced, key=lambda entry: (entry.is_file, entry.drawbacks(is_kept=False))) if may_yield else ()
-    ):
-        for key in keys[entry.url_id]:
-            arrivals[key].append(entry)
-
-    def has_better_copy(entry: CatalogEntry) -> bool:
-        near = (other for key in keys[entry.url_id] for other in arrivals[key][:MOST_IN_BUCKET])
-        return any(_is_better(other, than=entry) and _is_copy(entry, other) for other in near)
-
-    outdone = {entry.url_id for entry in may_yield if has_better_copy(entry)}
+    outdone = _find_outdone(kept, unplaced)
     return [entry for entry in kept if entry.preferred_url in arriving or entry.url_id in outdone]
 
 
@@ -142,7 +129,7 @@ def place(
     copies = {name_key(each.url): each for each in settled if each.standing == Standing.COPY and not each.is_file}
     keys = bucket_keys([*kept, *unplaced])
     buckets: dict[int, list[CatalogEntry]] = defaultdict(list)
-    on_site = Counter((domain_of(each.host), key) for each in unplaced if were_kept for key in keys[each.url_id])
+    outdone = _find_outdone([entry for entry in unplaced if entry.url_id in were_kept], unplaced)
     named = {entry.preferred_url for entry in unplaced}
     texts_titled = Counter(each[:2] for each in {(entry.host, entry.title, entry.text_hash) for entry in unplaced})
 
@@ -153,12 +140,9 @@ def place(
         return entry
 
     def drawbacks(entry: CatalogEntry) -> tuple[bool, tuple[int, int], bool, bool]:
-        """A kept page yields to a seed or an `x-default` of its own site, but not to another site's."""
         is_kept = entry.url_id in were_kept
         own = entry.drawbacks(is_kept)
-        if is_kept and all(on_site[domain_of(entry.host), key] == 1 for key in keys[entry.url_id]):
-            return *own[:2], False, False
-        return own
+        return (*own[:2], False, False) if is_kept and entry.url_id not in outdone else own
 
     def precedence(entry: CatalogEntry) -> tuple[object, ...]:
         standing = (
@@ -180,7 +164,7 @@ def place(
         if entry.is_file and (page := copies.get(name_key(entry.url))) and page.copy_of and _is_view(entry, page):
             originals.append((_likeness(entry, page), page.copy_of))
         if originals:
-            score, best = max(originals)
+            score, best = max(originals, key=lambda each: (each[0], -len(each[1]), each[1]))
             placed.append(entry.replace(standing=Standing.COPY, copy_of=best, similarity=score))
             if not entry.is_file:
                 copies[name_key(entry.url)] = placed[-1]
@@ -207,7 +191,27 @@ def event(
     return (None, None) if was_kept else ("upsert", "promoted")
 
 
+def _find_outdone(kept: Sequence[CatalogEntry], unplaced: Sequence[CatalogEntry]) -> set[int]:
+    """The ids of the kept pages that have a better copy among `unplaced`."""
+    best = min((entry.drawbacks(is_kept=False) for entry in unplaced), default=None)
+    may_yield = [entry for entry in kept if best and (entry.is_file or best < entry.drawbacks(is_kept=True))]
+    arrivals: dict[int, list[CatalogEntry]] = defaultdict(list)
+    keys = bucket_keys([*may_yield, *unplaced]) if may_yield else {}
+    for entry in (
+        sorted(unplaced, key=lambda entry: (entry.is_file, entry.drawbacks(is_kept=False))) if may_yield else ()
+    ):
+        for key in keys[entry.url_id]:
+            arrivals[key].append(entry)
+
+    def has_better_copy(entry: CatalogEntry) -> bool:
+        near = (other for key in keys[entry.url_id] for other in arrivals[key][:MOST_IN_BUCKET])
+        return any(_is_better(other, than=entry) and _is_copy(entry, other) for other in near)
+
+    return {entry.url_id for entry in may_yield if has_better_copy(entry)}
+
+
 def _is_better(entry: CatalogEntry, than: CatalogEntry) -> bool:
+    """A better URL, such as a seed's, wins over a kept page only on its own site."""
     has_better_url = entry.drawbacks(is_kept=False) < than.drawbacks(is_kept=True)
     return entry.is_file < than.is_file or (has_better_url and domain_of(entry.host) == domain_of(than.host))
 
@@ -217,7 +221,7 @@ def _is_copy(entry: CatalogEntry, original: CatalogEntry) -> bool:
     if entry.is_file == original.is_file:
         if entry.fields_hash != original.fields_hash:  # two pages of a listing may differ in nothing but their records
             return False
-        if _have_other_prices(entry, original):
+        if _have_other_prices(entry, original) or _has_other_comments(entry, original):
             return False
     elif original.is_file:
         return False
@@ -252,6 +256,12 @@ def _have_other_prices(one: CatalogEntry, other: CatalogEntry) -> bool:
     return not (ours <= theirs or theirs <= ours) and not (
         _share_canonical_url(one, other) and one.url.partition("?")[0] == other.url.partition("?")[0]
     )
+
+
+def _has_other_comments(entry: CatalogEntry, original: CatalogEntry) -> bool:
+    """Whether these are two pages of one discussion. Such pages may share a pinned comment, or a "Thanks!"."""
+    ours, theirs = set(entry.comment_hashes or ()), set(original.comment_hashes or ())
+    return 2 * len(ours & theirs) < min(len(ours), len(theirs)) and not is_view_url(entry.url)
 
 
 def _share_canonical_url(one: CatalogEntry, other: CatalogEntry) -> bool:

@@ -157,6 +157,7 @@ CATALOG = Table(
         LANGUAGE_FIT,
         Column("is_seeded", "BOOLEAN", "A seed of its host has the same first path segment.", since=3),
         Column("prices", "UBIGINT[]", "A hash of each price in its text and its JSON-LD.", since=3),
+        Column("comment_hashes", "UBIGINT[]", "A hash of each paragraph of its comments.", since=3),
         KIND,
         CANONICAL_URL,
         DEPTH,

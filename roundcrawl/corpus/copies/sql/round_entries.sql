@@ -11,5 +11,7 @@ SELECT
     language_fit, regexp_extract(url, '^.*?//[^/]*/[^/?]*') IN (FROM seeded) AS is_seeded,
     list_sort(list_distinct([md5_number_lower(price) FOR price IN list_concat(
         regexp_extract_all(text, $price), regexp_extract_all(array_to_string(json_ld, ''), '"price":"?([0-9.]+)', 1)
-    )[:200]])) AS prices
+    )[:200]])) AS prices,
+    -- Headings name the authors, who write on every page of a discussion.
+    list_sort([md5_number_lower(part.text) FOR part IN comment_parts IF part.level = 0])[:200] AS comment_hashes
 FROM pages
