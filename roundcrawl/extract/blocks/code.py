@@ -9,7 +9,7 @@ from turbohtml import Element, Text
 from roundcrawl.extract.blocks.marks import LINE_NUMBER_NAMES, MARKS_OF_NAMES, has_whole_name, mark
 from roundcrawl.web.shown import without_break_hints
 
-_LEFT_OUT, _ORNAMENT = mark("unseen", "drop"), mark("ornament", "spoken")
+_LEFT_OUT, _ORNAMENT, _ARIA_HIDDEN = mark("unseen", "drop"), mark("ornament", "spoken"), mark("aria_hidden")
 _LINES = frozenset({"div", "p", "li", "tr"})
 _PLAIN = frozenset({"span", "code", "a"})
 _NOT_CODE = frozenset({"button", "script", "style", "svg"})
@@ -29,7 +29,9 @@ def code_text(pre: Element, marked: Mapping[Element, int]) -> str:
     names = " ".join(filter(None, {element.attr("class") for element in inner}))
     is_plain = _PLAIN.issuperset([element.tag for element in inner]) and marked.keys().isdisjoint(inner)
     if is_plain and not has_whole_name(names) and _NUMBER_NAMES.isdisjoint(names.split()):
-        pieces.append(pre.text)
+        text = pre.text  # with no newline, it may have lines that only a style sheet breaks
+        lines = [] if "\n" in text else [line.text for line in pre.select("code > .line, code > .block")]
+        pieces.append("\n".join(lines) if "".join(lines) == text else text)
     else:
         _collect_code(pre, marked, pieces)
     lines = without_break_hints("".join(pieces)).replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
@@ -45,17 +47,17 @@ def _collect_code(parent: Element, marked: Mapping[Element, int], pieces: list[s
         elif type(node) is Element and node.tag not in _NOT_CODE:
             if node.tag == "br":
                 pieces.append("\n")
-            elif not marked.get(node, 0) & _LEFT_OUT and not _is_ornament(node):
+            elif not marked.get(node, 0) & _LEFT_OUT and not _is_ornament(node, marked.get(node, 0)):
                 before = len(pieces)
                 _collect_code(node, marked, pieces)
                 if node.tag in _LINES and not _ends_line(node, pieces[before:][-1:]):
                     pieces.append("\n")
 
 
-def _is_ornament(element: Element) -> bool:
+def _is_ornament(element: Element, marks: int) -> bool:
     """Some highlighters give the class of a line's number to the line itself."""
     names = element.attr("class") or ""
-    if not _NUMBER_NAMES.isdisjoint(names.split()):
+    if not _NUMBER_NAMES.isdisjoint(names.split()) or (marks & _ARIA_HIDDEN and element.text.strip().isdigit()):
         return bool(_NUMBERS_ALONE(element.text))
     return has_whole_name(names) and bool(MARKS_OF_NAMES[names] & _ORNAMENT)
 

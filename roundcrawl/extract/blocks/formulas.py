@@ -23,7 +23,7 @@ def tex_of(element: Element) -> str:
     else:
         written = (element.attr("alt") or element.text).strip()
         delimited = _DELIMITED.fullmatch(written)
-        tex = delimited[delimited.lastindex or 0] if delimited else element.attr("alt")
+        tex = delimited[delimited.lastindex or 0] if delimited else element.attr("alt") or element.attr("data-tex")
     tex = " ".join((_COMMENT.sub(" ", tex) if tex and "\n" in tex.strip() else tex or "").split())
     return tex and f"${tex}$"
 

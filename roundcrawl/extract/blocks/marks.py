@@ -113,14 +113,14 @@ ROLE_MARKS = TAG_MARKS | {
 
 _LINE_NUMBERS = """
     lineno linenos linenodiv lnt line-numbers-rows linenumber line-number code-line-number hljs-ln-numbers
-    react-syntax-highlighter-line-number"""
+    line-no line-num react-syntax-highlighter-line-number"""
 LINE_NUMBER_NAMES = frozenset(_LINE_NUMBERS.split())
 # Edit links, copy buttons, icon fonts, and the second rendering of a formula.
 _ORNAMENTS = """
     mw-editsection editsection secedit headerlink copybtn copy-btn copy-button
     copybutton copy-code-button katex-html material-icons material-icons-outlined material-symbols-outlined
     material-symbols-rounded MathJax_Preview mwe-math-fallback-image-inline mwe-math-fallback-image-display"""
-_FORMULAS = "math latex tex arithmatex math-container math-tex mathjax"
+_FORMULAS = "math latex tex arithmatex math-container math-tex mathjax ztext-math ql-img-inline-formula"
 _FOR_SCREEN_READERS = "sr-only visually-hidden visuallyhidden u-visually-hidden screen-reader-text show-for-sr"
 _WHOLE_NAMES = {
     **dict.fromkeys([*LINE_NUMBER_NAMES, *_ORNAMENTS.split()], mark("ornament")),

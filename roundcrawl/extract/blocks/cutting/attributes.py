@@ -16,8 +16,11 @@ _TABLE_TAGS = {
     **{"table": "table", "grid": "table", "row": "tr"},
     **{"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"},
 }
+_DRAWN_FORMULA = "[class*=MathJax]:has(+ script), [class*=MathJax]:has(+ script) > *"  # the script has its TeX
 _TRANSLATIONS = "a[hreflang], div[class$=lang]"
-_TELLING = re.compile(r"none|hidden|collapse|clip|:-|font-size:[01](?![\d.])|space:pre|:block|line-through|:super")
+# Classes of Tailwind, and of Bootstrap but for its prefix, with the style that each stands for.
+_UTILITIES = {"line-through": "line-through", "whitespace-pre": "white-space:pre"}
+_TELLING = re.compile(r"none|hidden|collapse|clip|[:(]-|font-size:[01](?![\d.])|space:pre|:block|line-through|:super")
 _PREFORMATTED = re.compile(r"white-space:pre(?![-\w])")
 
 
@@ -31,8 +34,8 @@ def read_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[Elemen
     def add(element: Element, marks: int) -> None:
         found[element] = found.get(element, 0) | marks
 
-    for element in body.select("[style], [hidden], dialog:not([open])"):
-        style = "".join((element.attr("style") or "").lower().split())
+    for element in body.select("[style], [hidden], dialog:not([open]), [class*=line-through], .whitespace-pre"):
+        style = "".join((element.attr("style") or _style_of_classes(element)).lower().split())
         style = style if _TELLING.search(style) else ""
         if element.tag == "dialog" and element.attr("open") is None:
             add(element, _UNSEEN)
@@ -46,6 +49,8 @@ def read_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[Elemen
         role, meaning = element.attr("role") or "", element.attr("itemprop") or ""
         if role in _TABLE_TAGS and element.tag not in _TABLE_TAGS.values():
             _put_into(element, _TABLE_TAGS[role])
+        elif role in ("presentation", "math", "textbox") and element.matches(_DRAWN_FORMULA):
+            add(element, mark("ornament"))
         else:
             add(element, ROLE_MARKS.get(role, 0) | MARKS_OF_NAMES[role] | MARKS_OF_NAMES[meaning])
         if meaning == "articleBody":
@@ -65,6 +70,11 @@ def read_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[Elemen
         if element.attr("id") in targets:
             add(element, _CONTROLLED)
     return found
+
+
+def _style_of_classes(element: Element) -> str:
+    names = (element.attr("class") or "").split()
+    return ";".join(_UTILITIES.get(name.removeprefix("text-decoration-"), "") for name in names)
 
 
 def _tag_of_style(style: str, element: Element) -> str | None:

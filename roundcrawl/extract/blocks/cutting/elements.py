@@ -5,6 +5,7 @@ import re
 from turbohtml import Element, Text
 
 from roundcrawl.extract.blocks.outline import BOX_TAGS, HEADING_LEVELS
+from roundcrawl.web.currencies import CURRENCY, CURRENCY_SIGN
 
 BOX, INLINE, SKIPPED, INPUT, SPECIAL = "box", "inline", "skipped", "input", "special"
 KINDS = {
@@ -23,7 +24,9 @@ KINDS = {
 }
 _WIDEST_ICON = 48
 _NOTE = re.compile(r"note|(?<![a-z])(?:fn|ftn|sup|super|superscript|cite|citation|ref)(?![a-z])", re.IGNORECASE)
-_PRICE = re.compile(r"[$€£¥₹]?\d")
+_PRICE = re.compile(rf"{CURRENCY_SIGN}?\d")
+_ENDS_WITH_NUMBER = re.compile(rf"\d\s?{CURRENCY}?$").search
+_ROW = ".flex, .inline-flex, .d-flex, .grid, .row, .table-row, [style*=flex], [style*=grid], [style*=table-row]"
 _FILE_NAMES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg")
 
 
@@ -42,10 +45,12 @@ def is_numerator(raised: Element) -> bool:
 
 
 def sign_before_number(number: Element, last: str) -> str:
-    """Return "^" for a number that is a footnote's mark or is raised by its class, and "_" for a base.
+    """Return "^" for a number that is a footnote's mark or is raised by its class, "_" for a base, " " for a numerator.
 
     `last` is the character before it.
     """
+    if last.isdigit() and type(slash := number.next_sibling) is Text and slash.data == "\N{FRACTION SLASH}":
+        return " "
     if last.isdigit() and number.tag in ("a", "sub"):
         return "^" if number.tag == "a" else "_"
     if number.tag == "sup" or not (last.isalnum() or last in ".,;)\u201d\u3002"):
@@ -55,12 +60,14 @@ def sign_before_number(number: Element, last: str) -> str:
     return "^" if _NOTE.search(" ".join([*filter(None, names), (number.attr("href") or "").partition("#")[2]])) else ""
 
 
-def is_another_number(element: Element, text: str) -> bool:
-    """Whether this starts a number of its own after one in an unlike element, as a new price does after the old."""
+def stands_apart(element: Element, text: str, preceding: str) -> bool:
+    """Whether this is a column of a row, or a number after one in an unlike element, as a new price after the old."""
     before = element.previous_sibling
-    if not _PRICE.match(text) or type(before) is not Element or element.tag in ("sup", "sub"):
+    if type(before) is not Element or element.tag in ("sup", "sub"):
         return False
-    return (before.tag, before.attr("class")) != (element.tag, element.attr("class"))
+    is_unlike = (before.tag, before.attr("class")) != (element.tag, element.attr("class"))
+    is_number = is_unlike and _PRICE.match(text) and _ENDS_WITH_NUMBER(preceding[-5:])
+    return bool(is_number) or (len(text) > 1 and type(row := element.parent) is Element and row.matches(_ROW))
 
 
 def is_replaced(struck: Element) -> bool:

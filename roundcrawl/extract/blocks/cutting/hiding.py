@@ -9,9 +9,9 @@ from turbohtml import Element, Node, Text
 
 _HIDING = re.compile(
     r"(?<![\w-])(?:display:none|visibility:(?:hidden|collapse)|clip:rect\((?:[01](?:px)?,?){4}\)"
-    r"|(?:text-indent|margin-left):-\d{4})"
+    r"|(?:text-indent|margin-left):-\d{4}|translate[xy]?\(-9999)"
 )
-_FAR_OFF = re.compile(r"(?<![\w-])(?:left|top|right):-(?:\d{4}|999|\d{3}r?em)")
+_FAR_OFF = re.compile(r"(?<![\w-])(?:left|top|right):-(?:\d{4}|999|\d{3}(?:r?em|v[wh]))")
 _NO_ROOM = re.compile(r"(?<![\w-])(?:height|width):[01](?:px)?(?:[;!]|$)")
 _NO_LETTERS = re.compile(r"font-size:[01]px|font-size:0(?:[;!a-z%]|$)")
 _CLICKED = "[onclick], [aria-expanded], [data-toggle], [data-bs-toggle], [role=button], [style*=pointer]"
@@ -24,6 +24,8 @@ _LONGEST_LABEL = 200
 
 def is_hiding(style: str, element: Element) -> bool:
     """Whether a style, in lower case and without spaces, keeps the element's text from sight."""
+    if "animation-name" in style and "display:none" not in style:  # it fades in
+        return False
     if _HIDING.search(style) or ("position:" in style and _FAR_OFF.search(style)):
         return True
     if "overflow:hidden" in style and "padding" not in style and _NO_ROOM.search(style):

@@ -9,9 +9,10 @@ from roundcrawl.extract.blocks.marks import MARKS_OF_NAMES, mark
 TICKED, UNTICKED = "\N{BALLOT BOX WITH CHECK} ", "\N{BALLOT BOX} "
 _NO_VALUE = "a[href], button, input, select, script, td, [hidden], [style*=none]"
 _SIGNS = {
-    "\N{BALLOT X}": re.compile(r"(?<![a-z])(?:times|xmark|cross|close|(?:bi|icon|lucide)-x)(?![a-z])"),
-    "\N{CHECK MARK}": re.compile(r"(?<![a-z])(?:check|checkmark|tick)(?![a-z])"),
+    "\N{BALLOT X}": re.compile(r"(?<![a-z])(?:times|xmark|cross|close|remove|(?:bi|icon|lucide)-x)(?:icon)?(?![a-z])"),
+    "\N{CHECK MARK}": re.compile(r"(?<![a-z])(?:check|checkmark|tick|(?:glyph)?icon-ok)(?:icon)?(?![a-z])"),
 }
+_ICON_NAMES = ("class", "href", "xlink:href", "data-icon", "data-testid")
 _LONGEST_LABEL = 60
 _SPOKEN = mark("spoken")
 
@@ -25,7 +26,7 @@ def icon_text(cell: Element) -> str:
     written = next((each.text for each in inner if each.tag == "title" or _is_label(each.attr("class") or "")), "")
     if label := " ".join((written.strip() or next(filter(None, named), "")).split()):
         return label if len(label) <= _LONGEST_LABEL else ""
-    names = " ".join(each.attr("class") or each.attr("href") or "" for each in inner)
+    names = " ".join(each.attr(name) or "" for each in inner for name in _ICON_NAMES).lower()
     return next((sign for sign, pattern in _SIGNS.items() if pattern.search(names)), "")
 
 

@@ -16,13 +16,13 @@ from roundcrawl.extract.blocks.cutting.elements import (
     KINDS,
     SKIPPED,
     SPECIAL,
-    is_another_number,
     is_described,
     is_numerator,
     is_replaced,
     is_titled,
     is_within_sentence,
     sign_before_number,
+    stands_apart,
 )
 from roundcrawl.extract.blocks.cutting.icons import TICKED, UNTICKED, checkbox_text, icon_text
 from roundcrawl.extract.blocks.cutting.menus import MAY_BE_MENU, menu_text
@@ -137,11 +137,11 @@ class _Walk:
             elif kind is SPECIAL:
                 self._special(node, tag)
             else:
-                if follows_element and pieces and pieces[-1][-1:].isalnum():
+                if follows_element and pieces and ((last := pieces[-1][-1:]).isalnum() or last == "€"):
                     self._separate(node, kind)
                 follows_element = True
                 data = only.data if len(children) == 1 and type(only := children[0]) is Text else ""
-                if tag == "time":
+                if tag in ("time", "relative-time"):
                     data = day_of_age(node) or data
                 elif pieces and data.isdecimal() and len(data) <= _LONGEST_NOTE_MARK:
                     self._mark_number(node)
@@ -294,7 +294,7 @@ class _Walk:
                 pieces.append("")
         elif tag == "math":
             if not self._add_tex(element):
-                pieces.append(linear_text(element))
+                pieces.append(" " * "".join(pieces[-1:])[-1:].isdigit() + linear_text(element))  # 1 1/2 is not 11/2
         elif pieces and (tag == "hr" or "".join(pieces[-2:]).rstrip().endswith(LINE_BREAK)):
             self.end_block()
         elif pieces:
@@ -335,5 +335,5 @@ class _Walk:
         text, last = element.text, self._pieces[-1][-1]
         first = text[:1]
         starts_word = first.isalnum() if kind == "link" else first.isupper() and not last.isupper()
-        if (starts_word or (last.isdigit() and is_another_number(element, text))) and not self._is_in_code():
+        if (starts_word or stands_apart(element, text, self._pieces[-1])) and not self._is_in_code():
             self._pieces.append(" ")
