@@ -15,6 +15,7 @@ _DIGITS = re.compile(r"\d+")
 _LABELS = (PartKind.HEADING, PartKind.TERM)
 # A shorter run, such as "In stock" or "Returns nothing.", says something of its own page however many say the same.
 _SHORTEST_RUN, _SHORTEST_RUN_AT_EDGE = 100, 30
+_LONGEST_REMARK = 500  # such as a warning within the page's own text
 
 
 class Place(NamedTuple):
@@ -97,17 +98,19 @@ def lengths_at_ends(layout: bytes, most: int) -> dict[int, int]:
     return {place[0]: place[1] for place in _PLACE.iter_unpack(places[:size] + places[-size:])}
 
 
-def template_parts(places: Sequence[Place], template: Container[int]) -> frozenset[int]:
-    """The numbers of the parts to cut. Code stays, and so does all of a page that has nothing else to say."""
+def template_parts(places: Sequence[Place], template: Container[int], spared: Container[int] = ()) -> frozenset[int]:
+    """The numbers of the parts to cut. Code and the parts `spared` stay, as does a page with nothing else to say."""
     repeated = [place.key in template and place.kind != PartKind.CODE for place in places]
     own = [n for n, place in enumerate(places) if place.text_length and not repeated[n] and place.kind not in _LABELS]
     if not own:
         return frozenset()
+    start = next(number for number, place in enumerate(places) if place.text_length and not repeated[number])
+    least_inside = max(_SHORTEST_RUN, min(_LONGEST_REMARK, sum(places[number].text_length for number in own)))
     cut: set[int] = set()
     for is_repeated, numbers in groupby(range(len(places)), repeated.__getitem__):
-        run = [number for number in numbers if is_repeated and places[number].kind not in _LABELS]
+        run = [n for n in numbers if is_repeated and places[n].kind not in _LABELS and n not in spared]
         if run:
-            least = _SHORTEST_RUN if own[0] < run[0] < own[-1] else _SHORTEST_RUN_AT_EDGE
+            least = least_inside if start < run[0] < own[-1] else _SHORTEST_RUN_AT_EDGE
             cut.update(run if sum(places[number].text_length for number in run) >= least else ())
     for number in reversed(range(len(places) - 1)):
         if (

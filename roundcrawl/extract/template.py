@@ -4,6 +4,7 @@ Each change of it is a new version, and the earlier versions stay known. A page 
 it was before, which tells whether the page has changed or only what is known of its host.
 """
 
+import re
 from array import array
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -15,6 +16,7 @@ from roundcrawl.extract.layout import Place, lengths_at_ends, parts_of, places_o
 from roundcrawl.extract.parts import Part, text_of
 from roundcrawl.extract.records import Page
 from roundcrawl.policy.copies.similarity import signature
+from roundcrawl.policy.noise import names_a_currency
 
 SAMPLE_PAGES = 48
 _FEWEST_PAGES = 4
@@ -22,6 +24,10 @@ _LEARNED_ABOVE, _FORGOTTEN_BELOW = 0.5, 0.1  # shares of the sample; the gap kee
 _PARTS_AT_EACH_END = 32
 _MOST_ENTRIES = 1000
 _OWN_SHARE, _OWN_LENGTH = 0.2, 300
+_LONGEST_FACT, _LONGEST_CALLOUT = 160, 500
+_QUANTITY = re.compile(r"(?<![\d:./-])(?!(?:19|20)\d\d(?!\d))\d+(?:[.,]\d+)?(?![:./-]?\d)")  # no year, date or clock
+_LABEL = re.compile(r"\W*\w{2,15}\W*")  # such as "Warning", as the title of a box
+_CALLOUT = re.compile(r">|\W*\w{2,15}[* \xa0]*[:\uff1a!](?!/)")  # a quote, or a line such as "Warning: ..."
 
 
 class SampledPage(NamedTuple):
@@ -103,8 +109,21 @@ def without_template(page: Mapping[str, Any], keys: Collection[int]) -> list[Par
 
     `page` is a row of `pages` or the fields of a Page.
     """
-    cut = template_parts(places_of(page["layout"]), keys) if keys and page["layout"] else None
-    return [part for number, part in enumerate(parts_of(page)) if number not in cut] if cut else None
+    places = places_of(page["layout"]) if keys and page["layout"] else []
+    if not (cut := template_parts(places, keys)):
+        return None
+    parts = parts_of(page)
+    titles = {n for n in cut if n + 1 in cut and not parts[n].level and _LABEL.fullmatch(parts[n].markdown)}
+    boxed = {n + step for n in titles if len(parts[n + 1].text) <= _LONGEST_CALLOUT for step in (0, 1)}
+    cut = template_parts(places, keys, spared=boxed | {n for n in cut if _is_about_the_page(parts[n])})
+    return [part for number, part in enumerate(parts) if number not in cut] if cut else None
+
+
+def _is_about_the_page(part: Part) -> bool:
+    """A price, a quantity or a warning holds for the page's subject, however many pages have the same."""
+    is_fact = len(part.text) <= _LONGEST_FACT and _QUANTITY.search(part.text)
+    is_callout = len(part.text) <= _LONGEST_CALLOUT and _CALLOUT.match(part.markdown)
+    return bool(is_fact or is_callout) or names_a_currency(part.text)
 
 
 class BatchTemplate:

@@ -36,10 +36,11 @@ _CURRENCY_CODE = re.compile(r"(?<![:\d])\d+ ?[A-Z]{3}\b|\b[A-Z]{3} ?\d+(?![:\d])
 
 
 class Version(NamedTuple):
-    """A page's Markdown, and when it was fetched."""
+    """A page's Markdown, when it was fetched, and when it says that it was published or modified."""
 
     markdown: str
     at: float
+    dates: Sequence[float] = ()
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Difference:
     words: str = ""  # as they now stand; empty where no `drop` is to be suggested
     figures: Sequence[tuple[str, str]] = ()  # each as it was, and as it is
     times: tuple[float, float] = (0, 0)  # of the two fetches
+    dates: Sequence[float] = ()  # the page's own
     links: Sequence[str] = ()  # those that have come, or else those that have gone
     is_rotation: bool = False  # in a list, some links have taken the place of others
     is_signature: bool = False  # the query of an image's URL
@@ -79,7 +81,8 @@ class HostNoise:
         for differences in pages.values():
             for difference in differences:
                 alike[difference.key].append(difference)
-        patterns = {key: _Pattern(group) for key, group in alike.items()}
+        unchanged = sum(not differences for differences in pages.values())
+        patterns = {key: _Pattern(group, unchanged) for key, group in alike.items()}
         fresh = []
         for url_id, differences in sorted(pages.items()):
             news = {each.key for each in differences if not patterns[each.key].explains(each, known_urls)}
@@ -115,7 +118,7 @@ def find_differences(old: Version, new: Version) -> list[Difference]:
             differences.append(NEWS)
         elif _shape(was) == _shape(now):
             figures = list(zip(_FIGURE.findall(plain(was)), _FIGURE.findall(words), strict=True))
-            differences.append(Difference(_key(_FIGURE.sub("0", words)), words, figures, (old.at, new.at)))
+            differences.append(Difference(_key(_FIGURE.sub("0", words)), words, figures, (old.at, new.at), new.dates))
         else:
             differences.append(Difference(_key(str(number if above < below else number - len(after))), words))
     if was_page.teasers != now_page.teasers:
@@ -130,16 +133,23 @@ def plain(markdown: str) -> str:
     return _TARGET.sub("]", markdown).replace("\\", "")
 
 
+def names_a_currency(text: str) -> bool:
+    """Return whether a text has the sign of a currency, or its code beside a number."""
+    return any(unicodedata.category(sign) == "Sc" for sign in text) or bool(_CURRENCY_CODE.search(text))
+
+
 class _Pattern:
     """How one line has moved on all the pages of a round."""
 
-    def __init__(self, alike: Sequence[Difference]) -> None:
+    def __init__(self, alike: Sequence[Difference], unchanged_pages: int) -> None:
         least = max(FEWEST_PAGES, _AGREEING * len(alike))
         self._rotates = sum(each.is_rotation for each in alike) >= max(FEWEST_PAGES, _LEAST_SHARE * len(alike))
         steps = Counter((place, _step(*pair)) for each in alike for place, pair in enumerate(each.figures))
         self._in_step = {place for (place, step), count in steps.items() if step and count >= least}
         busy = Counter(place for place, step in steps.elements() if step >= _BUSY_STEP)
-        self._busy = {place for place, count in busy.items() if 2 * count > len(alike)} - self._in_step
+        # Our own visit is a view, so a counter of views never stands still, as a count of seats does on some page.
+        self._counters = {place for place, count in busy.items() if 2 * count > len(alike)} - self._in_step
+        self._counters -= {place for place, step in steps if step <= 0 or len(alike) < max(least, unchanged_pages)}
         clocks = [_seconds(now) for each in alike for _, now in each.figures if _has_odd_seconds(now)]
         times = [each.times[1] for each in alike]
         self._is_one_clock = len(clocks) >= least and max(clocks) - min(clocks) <= max(times) - min(times) + 2
@@ -151,7 +161,7 @@ class _Pattern:
         moved = {place: pair for place, pair in enumerate(difference.figures) if pair[0] != pair[1]}
         if not moved:
             return difference.is_signature
-        return self._is_stamp(list(moved.values()), difference.times) or self._is_age(moved, difference.times)
+        return self._is_stamp(list(moved.values()), difference.times) or self._is_age(moved, difference)
 
     def _is_stamp(self, moved: Sequence[tuple[str, str]], times: tuple[float, float]) -> bool:
         """A clock that shows the time of the fetch, or the same odd second on all pages, with its date or a timing."""
@@ -164,17 +174,22 @@ class _Pattern:
         shows_fetch = abs(lags[0] - lags[1]) < 70 and all(lag % _ZONE_SECONDS < 70 for lag in lags)
         return shows_fetch or (self._is_one_clock and 0 < (now - was) % DAY < DAY / 2)
 
-    def _is_age(self, moved: dict[int, tuple[str, str]], times: tuple[float, float]) -> bool:
-        """A number that keeps up with the hours or days, and any counters beside it, which only go up.
+    def _is_age(self, moved: dict[int, tuple[str, str]], difference: Difference) -> bool:
+        """One number that is an age, with nothing else moving but counters of views.
 
-        A number that takes the same step on all pages may be a price, so it is an age only beside a busy counter.
+        Seats may be sold at one a day too. So an age has to count from the page's own date, or stand beside a counter.
         """
-        steps = {place: _step(*pair) for place, pair in moved.items()}
-        if min(steps.values()) <= 0:
-            return False
-        passed = [(times[1] - times[0]) / unit for unit in (HOUR, DAY)]
-        keeps_time = any(units >= 0.5 and abs(step - units) < 1 for step in steps.values() for units in passed)
-        return keeps_time or bool(self._in_step & steps.keys() and self._busy & steps.keys())
+        before, at = difference.times
+        for place, (was, now) in moved.items():
+            step, others = _step(was, now), moved.keys() - {place}
+            if step <= 0 or not others <= self._counters:
+                continue
+            units = [unit for unit in (HOUR, DAY) if at - before >= unit / 2 and abs(step - (at - before) / unit) < 1]
+            if others and (units or place in self._in_step):
+                return True
+            if any(abs(_step("0", now) - (at - date) / unit) < 1.5 for unit in units for date in difference.dates):
+                return True
+        return False
 
 
 def _common(keys_by_page: Sequence[Iterable[int]]) -> dict[int, int]:
@@ -227,9 +242,7 @@ def _stray_headings(*markdowns: str) -> list[str]:
 
 def _may_be_data(line: str) -> bool:
     """A heading, a row of a table, or a line that names a currency."""
-    words = plain(line)
-    has_sign = any(unicodedata.category(sign) == "Sc" for sign in words)
-    return line.lstrip(" >").startswith(("#", "|")) or has_sign or bool(_CURRENCY_CODE.search(words))
+    return line.lstrip(" >").startswith(("#", "|")) or names_a_currency(plain(line))
 
 
 def _unsigned(line: str) -> str:

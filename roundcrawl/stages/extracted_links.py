@@ -42,10 +42,10 @@ def extracted_links(
 
         sources = (served, reparsed, rendered)
         cutter, templates = learn_templates(db, round_, shards, union(*(each.rows(db, PAGES) for each in sources)))
-        pages = [file for each in sources for file in each.publish(PAGES, cutter)]
         outlinks = [file for each in sources for file in each.publish(OUTLINKS)]
         visited = union(served.rows(db, PAGES), rendered.rows(db, PAGES))
-        pages, noise = keep_unchanged(db, round_, shards, parsing, pages, visited=visited, outlinks=outlinks)
+        editor, noise = keep_unchanged(db, round_, shards, parsing, cutter, visited=visited, outlinks=outlinks)
+        pages = [file for each in sources for file in each.publish(PAGES, editor)]
         discoveries = write_discoveries(db, outlinks, round_.sharding, round_.number)
         drafts = write_drafts(db, round_, shards, [*pages, *reviewed])
         counts = db.counts(db.all(OUTLINKS, outlinks), shards, rows="sum(len(targets))")

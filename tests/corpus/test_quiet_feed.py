@@ -80,6 +80,31 @@ def test_noise_makes_no_event_and_its_twins_do(web, start):
     assert noise_advice(crawl.store) == []
 
 
+def test_a_price_and_a_warning_that_all_pages_share_are_kept_and_a_notice_is_not(web, start):
+    site = web.site("shop")
+
+    def write(price):
+        for n in PAGES:
+            site.pages[f"/{n}"] = page(
+                f"Pot {n}",
+                f"<h1>Pot {n}</h1>{prose(n, 2)}<p>{warning}</p>{prose(-n - 1, 2)}"
+                f"<p>Price: {price} EUR including VAT and shipping</p>{prose('notice', 1)}",
+            )
+
+    warning = (
+        "Never leave this pot on the stove while it is empty, since its enamel may crack and fly off in splinters."
+    )
+    write("19.99")
+    publish(site, "/", list(site.pages))
+    crawl = start(extractor="blocks", scope="host")
+    crawl.run()
+    text = crawl.documents()[site.url("/1")]
+    assert warning in text
+    assert text.endswith("Price: 19.99 EUR including VAT and shipping")
+    write("24.99")
+    assert {url for _, url, _ in revisit(crawl)[0]} == {site.url(f"/{n}") for n in PAGES}
+
+
 def test_a_heading_over_nothing_is_noise_only_if_links_come_with_it(web, start):
     site = web.site("shop")
 

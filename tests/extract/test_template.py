@@ -4,10 +4,10 @@ import pytest
 
 from roundcrawl.extract.layout import columns_of, pack_layout, parts_of, places_of, template_parts
 from roundcrawl.extract.parts import Part, PartKind
-from roundcrawl.extract.template import SAMPLE_PAGES, Template
+from roundcrawl.extract.template import SAMPLE_PAGES, Template, without_template
 from tests.extract.samples import prose
 
-NOTICE = Part(prose("notice", 30), prose("notice", 30))
+NOTICE = Part(prose("notice", 90), prose("notice", 90))
 NOTE = Part("Returns nothing at all, and never raises.", "Returns nothing at all, and never raises.")
 HEADING = Part("Parameters", "## Parameters", PartKind.HEADING, 2, "parameters")
 CODE = Part(prose("code", 30), f"```\n{prose('code', 30)}\n```", PartKind.CODE)
@@ -40,6 +40,27 @@ def test_what_is_cut(parts, cut):
     places = places_of(pack_layout("Manual", page))
     assert template_parts(places, template.keys()) == cut
     assert parts_of(columns_of("Manual", page)) == page
+
+
+@pytest.mark.parametrize(
+    ("markdown", "stays"),
+    [
+        ("Price: 19.99 EUR including VAT and shipping", True),
+        ("Koster 199,50 kr. med moms og levering til døren", True),
+        ("Only 12 seats are left for this evening.", True),
+        (f"{prose('terms', 90)} It costs £5.", True),
+        ("**Warning:** this medicine may make you drowsy.", True),
+        ("> Ne pas avaler, et tenir hors de portée des enfants.", True),
+        ("Warning\n\nThis medicine may make you drowsy.", True),
+        ("© 2019-2025 Example Ltd. All rights reserved.", False),
+        ("This site was last built on 2025-06-15 at 10:17.", False),
+        ("Subscribe to our newsletter, and never miss a story.", False),
+    ],
+)
+def test_a_shared_last_line_stays_if_it_is_about_the_page(markdown, stays):
+    parts, template = [OWN, *(Part(each, each) for each in markdown.split("\n\n"))], Template()
+    template.learn(layouts(parts, range(4)))
+    assert (without_template(columns_of("Manual", filled(parts, 9)), template.keys()) is None) == stays
 
 
 def test_a_page_with_nothing_else_keeps_its_text():

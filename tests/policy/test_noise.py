@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from roundcrawl.model.records import DAY
+from roundcrawl.model.records import DAY, HOUR
 from roundcrawl.policy.noise import HostNoise, Version, find_differences
 
 PAGES = range(20)
@@ -17,12 +17,13 @@ def related(rng, count=4):
     return "## Related\n\n" + "\n".join(f"- [Story {n}]({URLS[n]})" for n in rng.sample(PAGES, count))
 
 
-def count_events(line, seconds=10, place="{body}\n\n{line}", pages=PAGES, at_once=20):
+def count_events(line, seconds=10, place="{body}\n\n{line}", pages=PAGES, at_once=20, is_dated=False):
     """Visit each page four times, of which three are revisits."""
     rng, noise, stored, events = random.Random(1), HostNoise(), {}, 0
     for visit in range(4):
         at = NOON + 17 + visit * seconds
-        now = {n: Version(place.format(body=BODY, line=line(visit, n, rng)), at) for n in pages}
+        dates = {n: [NOON - (n + 2) * DAY] * is_dated for n in pages}
+        now = {n: Version(place.format(body=BODY, line=line(visit, n, rng)), at, dates[n]) for n in pages}
         for first in range(0, len(pages), at_once) if visit else ():
             differences = {n: find_differences(stored[n], now[n]) for n in pages[first : first + at_once]}
             quiet = noise.learn(differences, URLS)
@@ -38,7 +39,7 @@ def count_events(line, seconds=10, place="{body}\n\n{line}", pages=PAGES, at_onc
         (lambda v, n, r: f"Generated at 10:0{v}:17 in 0.{r.randint(100, 999)} seconds.", 10),
         (lambda v, n, r: f"Stand: {15 + v}. Juni 2025, {14 + v}:00 Uhr", DAY + 3600),
         (lambda v, n, r: f"[Ann]({URLS[0]}) · {3 + v} hours ago · {1000 * v + r.randint(1, 99):,} views", 10),
-        (lambda v, n, r: f"{n + 2 + v}日前", DAY),
+        (lambda v, n, r: f"閲覧 {100 * v + r.randint(1, 80)} · {n + 2 + v}日前", DAY),
         (lambda v, n, r: related(r), 10),
         (lambda v, n, r: related(r, r.randint(0, 3)), 10),
         (lambda v, n, r: f"![An otter](https://a.test/{n}.png?signature={r.random()})", 10),
@@ -81,12 +82,28 @@ def test_a_real_change_on_every_page_at_every_visit_is_always_an_event(line):
     assert count_events(line) == 60
 
 
+@pytest.mark.parametrize(
+    ("line", "seconds"),
+    [
+        (lambda v, n, r: f"{40 + n + v} seats booked", HOUR),
+        (lambda v, n, r: f"{40 + n + v} seats booked", DAY),
+        (lambda v, n, r: f"{12 + v * (1 + n % 3)} seats booked · updated {3 + v} hours ago", HOUR),
+        (lambda v, n, r: f"{12 + v * (1 + n % 3)} seats booked · {n + 2 + v} days ago", DAY),
+        (lambda v, n, r: f"{12 + v} seats · {n + 2 + v} days ago · {100 * v + r.randint(1, 80)} views", DAY),
+        (lambda v, n, r: f"{12 + v * n * 9} seats booked · updated {3 + v} hours ago", HOUR),
+    ],
+)
+def test_a_count_that_keeps_time_or_rises_beside_an_age_is_an_event(line, seconds):
+    assert count_events(line, seconds, is_dated=True) == 60
+
+
 def test_noise_is_learned_over_rounds_from_many_pages_and_only_beside_the_text():
     def age(visit, number, _):
-        return f"{number + visit} days ago"
+        return f"{number + 2 + visit} days ago"
 
-    assert count_events(age, DAY, at_once=1) == 3
-    assert count_events(age, DAY, pages=range(3)) == 9
-    assert count_events(age, DAY, place="{body}\n\n{line}\n\n{body}") == 60
-    assert count_events(age, DAY, place="{line}") == 60
+    assert count_events(age, DAY) == 60
+    assert count_events(age, DAY, at_once=1, is_dated=True) == 3
+    assert count_events(age, DAY, pages=range(3), is_dated=True) == 9
+    assert count_events(age, DAY, place="{body}\n\n{line}\n\n{body}", is_dated=True) == 60
+    assert count_events(age, DAY, place="{line}", is_dated=True) == 60
     assert count_events(lambda v, n, r: related(r) if n < 4 else "") == 12

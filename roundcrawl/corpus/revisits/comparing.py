@@ -83,7 +83,8 @@ def compare_versions(
 
 
 def _compared(pages: Relation) -> Relation:
-    return query(f"SELECT {_COMPARED}, epoch(fetched_at) AS at FROM pages", pages=pages)
+    dates = "list_distinct([epoch(published_at), epoch(modified_at)]) AS dates"
+    return query(f"SELECT {_COMPARED}, epoch(fetched_at) AS at, {dates} FROM pages", pages=pages)
 
 
 def _pairs(
@@ -123,4 +124,4 @@ def _differences(old: _Row, new: _Row) -> list[Difference]:
     is_comparable = old["markdown"] and "html" in new["mime_type"]
     if not (is_comparable and _has_same_values(old, new) and old["comments"] == new["comments"]):
         return [NEWS]
-    return find_differences(Version(old["markdown"], old["at"]), Version(new["markdown"], new["at"])) or [NEWS]
+    return find_differences(*(Version(row["markdown"], row["at"], row["dates"]) for row in (old, new))) or [NEWS]

@@ -11,12 +11,12 @@ from roundcrawl.corpus.revisits.headings import find_stray_headings
 from roundcrawl.extract.parsing import PageParser
 from roundcrawl.policy.noise import Difference, HostNoise, Revisit
 from roundcrawl.store.arrow import arrow_schema
-from roundcrawl.store.candidates import Candidates, write_rows
+from roundcrawl.store.candidates import RowEditor, write_rows
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, NOISE, OUTLINKS, PAGES, URLS
-from roundcrawl.store.sql import Relation, queries_beside, query
+from roundcrawl.store.sql import Relation, queries_beside, query, union
 
 _sql = queries_beside(__file__)
 # All that the feeds and the copies go by. The other columns follow the new body.
@@ -31,33 +31,42 @@ def keep_unchanged(
     round_: OpenRound,
     shards: Sequence[int],
     parsing: PageParser,
-    pages: list[DataFile],
+    cutter: RowEditor | None,
     *,
     visited: Relation,
     outlinks: list[DataFile],
-) -> tuple[list[DataFile], list[DataFile]]:
-    """Return files to publish in place of `pages`, and those with what has been learned of each host's noise.
+) -> tuple[RowEditor | None, list[DataFile]]:
+    """Return the editor to publish `pages` with, and files with what has been learned of each host's noise.
 
-    `visited` has those of the pages that come from a visit or a render, as they were before any template was cut.
+    `visited` has the candidates that come from a visit or a render. The editor also does the work of `cutter`.
     """
     committed = round_.committed(shards)
     if not committed.has(CATALOG):
-        return pages, []
-    published = db.all(PAGES, pages)
-    live = _live_entries(db, round_, shards, visited)
-    entries = db.materialize(_sql("differing", entries=live, pages=published))
+        return cutter, []
+    live = db.materialize(_live_entries(db, round_, shards, visited))
+    cut = _preview(db, query("FROM pages SEMI JOIN live USING (url_id)", pages=visited, live=live), cutter)
+    entries = db.materialize(_sql("differing", entries=live, pages=cut))
     if not entries.count:
-        return pages, []
+        return cutter, []
     stored = stored_pages(db, committed, entries)
-    differences, reread = compare_versions(db, round_, parsing, entries, stored, cut=published, uncut=visited)
+    differences, reread = compare_versions(db, round_, parsing, entries, stored, cut=cut, uncut=visited)
     hosts = dict(db.rows("SELECT url_id, host FROM entries", entries=entries))
     noisy, learned = _learn(db, round_, shards, {hosts[key] for key in differences if differences[key]}, differences)
     if strays := find_stray_headings(db, committed, hosts, differences):  # "Sold out" would bring no links with it
         links = {"old_links": db.all(OUTLINKS, committed), "new_links": db.all(OUTLINKS, outlinks)}
-        noisy.update(db.column(_sql("relinked", ids=db.ids(strays), stored=stored, pages=published, **links)))
-    if unchanged := noisy | {key for key in reread if not differences[key]}:
-        pages = Candidates(round_, pages).publish(PAGES, _TextKeeper(db, stored, unchanged, reread))
-    return pages, learned
+        noisy.update(db.column(_sql("relinked", ids=db.ids(strays), stored=stored, pages=cut, **links)))
+    unchanged = noisy | {key for key in reread if not differences[key]}
+    return _TextKeeper(db, cutter, stored, unchanged, reread) if unchanged else cutter, learned
+
+
+def _preview(db: Database, pages: Relation, editor: RowEditor | None) -> Relation:
+    """Return `pages` as `editor` would publish them, without writing a file."""
+    if not editor:
+        return pages
+    ids, edited = db.ids(editor.ids), db.materialize(db.all(PAGES, []))
+    for batch in db.batches(query("FROM pages SEMI JOIN ids USING (url_id)", pages=pages, ids=ids), PAGES.group_rows):
+        db.upsert(edited, db.load(pa.Table.from_batches(editor.edit(batch))), "url_id")
+    return union(query("FROM pages ANTI JOIN ids USING (url_id)", pages=pages, ids=ids), edited)
 
 
 def _live_entries(db: Database, round_: OpenRound, shards: Sequence[int], urls: Relation) -> Relation:
@@ -108,15 +117,20 @@ def _learn(
 
 
 class _TextKeeper:
-    """Gives the pages `ids` the text that they have in `stored`. Those that were `reread` stay due for a reprocess."""
+    """Gives the pages `kept` the text that they have in `stored`. Those that were `reread` stay due for a reprocess."""
 
-    def __init__(self, db: Database, stored: Relation, ids: Collection[int], reread: Collection[int]) -> None:
-        self._db, self._stored, self._reread = db, stored, reread
-        self.ids = frozenset(ids)
+    def __init__(
+        self, db: Database, cutter: RowEditor | None, stored: Relation, kept: set[int], reread: set[int]
+    ) -> None:
+        self._db, self._cutter, self._stored, self._kept, self._reread = db, cutter, stored, kept, reread
+        self.ids = frozenset(kept).union(cutter.ids if cutter else ())
 
     def edit(self, rows: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
-        """Yield the rows, those of `ids` with their stored text."""
-        pages, ids = rows.to_pylist(), self._db.ids(self.ids.intersection(rows["url_id"].to_pylist()))
+        """Yield the rows without their templates, and those that are kept with their stored text."""
+        return map(self._keep, self._cutter.edit(rows) if self._cutter else [rows])
+
+    def _keep(self, rows: pa.RecordBatch) -> pa.RecordBatch:
+        pages, ids = rows.to_pylist(), self._db.ids(self._kept.intersection(rows["url_id"].to_pylist()))
         found = self._db.arrow("FROM stored SEMI JOIN ids USING (url_id)", stored=self._stored, ids=ids)
         stored = {row["url_id"]: row for row in found.select(["url_id", "extractor_version", *_KEPT]).to_pylist()}
         for page in pages:
@@ -124,4 +138,4 @@ class _TextKeeper:
                 page["uncut_hash"] = page["uncut_hash"] or page["content_hash"]
                 names = (*_KEPT, "extractor_version") if page["url_id"] in self._reread else _KEPT
                 page |= {name: old[name] for name in names}
-        yield pa.RecordBatch.from_pylist(pages, arrow_schema(PAGES))
+        return pa.RecordBatch.from_pylist(pages, arrow_schema(PAGES))
