@@ -109,7 +109,10 @@ def test_the_posts_of_a_thread_stay_its_text():
         assert page.comments is None
         assert words in page.text
     assert read(post(listed, head=declared)).comments is None
-    assert read(post(listed), url="http://site.test/forum/12").comments is None
+    for path in ("forum/12", "discussion-topics/tides", "forum-post/12", "thread-12-1-1.html"):
+        assert read(post(listed), url=f"http://site.test/{path}").comments is None
+    for path in ("harbour-forum-2024", "question-12-passes", "topics/tides"):
+        assert words in read(post(listed), url=f"http://site.test/{path}").comments
 
 
 def test_the_rules_of_a_site_apply():

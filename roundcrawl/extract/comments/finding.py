@@ -30,8 +30,10 @@ _ONE_COMMENT = re.compile(
 _LIST = re.compile(r"comments$|comments?-?list$").search
 _FROM_ELSEWHERE = re.compile(r"(?:recent|latest|last|popular)-?comments?(?:$|-(?:list|widget|\d))").search
 _ARTICLE_TYPES, _THREAD_TYPES = ("newsarticle", "blogposting"), ("discussionforumposting", "qapage")
+_THREAD_WORD = r"(?:forums?|bbs|questions?|(?:view|show)?(?:threads?|topic)|discussions?)"
+# Also "discussion-topics" and "thread-12-1", but no headline that has one of the words among others.
 _THREAD_WORDS = re.compile(
-    r"(?<![a-z-])(?:forums?|bbs|questions?|(?:view|show)?(?:threads?|topic)|discussions?)(?![a-z-])"
+    rf"(?<![a-z-]){_THREAD_WORD}(?:-(?:{_THREAD_WORD}|topics|posts?|\d+(?!\d)))*(?![a-z-])"
 ).search
 _POST_TEXT = ".entry-content, .post-content, .post-body, [itemprop=articleBody]"
 _HIDDEN_OR_REVIEW = "[hidden], [style*='display:none'], [style*='display: none'], .review"
