@@ -1,4 +1,4 @@
-"""Fits the two forests with LightGBM, and writes them out as the tables that the extractor reads."""
+"""Fits the forest with LightGBM, and writes it out as the tables that the extractor reads."""
 
 from dataclasses import dataclass
 from zlib import crc32
@@ -6,11 +6,9 @@ from zlib import crc32
 import lightgbm
 import numpy as np
 
-from roundcrawl.extract.blocks.choosing.features import Features
-from roundcrawl.extract.blocks.choosing.forest import LEAVES, Forest, Model
+from roundcrawl.extract.blocks.choosing.forest import LEAVES, Forest
 
-_FIRST_TREES, _SECOND_TREES = 200, 140
-_INNER_FOLDS = 3
+_TREES = 200
 _BLOCKS_A_PAGE = 100
 _PARAMETERS = {
     "objective": "cross_entropy",
@@ -27,13 +25,11 @@ _PARAMETERS = {
     "seed": 0,
     "verbose": -1,
 }
-_SECOND_PARAMETERS = {"learning_rate": 0.06, "min_data_in_leaf": 80, "feature_fraction": 0.3}
 
 
 @dataclass(frozen=True)
 class LabelledPage:
     domain: str
-    features: Features
     table: np.ndarray
     labels: np.ndarray
     weights: np.ndarray  # what each block can do to the page's F1
@@ -43,29 +39,16 @@ def fold_of(domain: str, folds: int, salt: str = "") -> int:
     return crc32((salt + domain).encode()) // 7 % folds
 
 
-def fit_model(pages: list[LabelledPage]) -> Model:
-    """The second forest learns from scores for domains that the first has not seen, as it will meet them."""
-    tables = {}
-    for fold in range(_INNER_FOLDS):
-        seen = [page for page in pages if fold_of(page.domain, _INNER_FOLDS, "inner") != fold]
-        forest = fit_forest(seen, [page.table for page in seen], _FIRST_TREES)
-        for number, page in enumerate(pages):
-            if fold_of(page.domain, _INNER_FOLDS, "inner") == fold:
-                tables[number] = np.vstack([page.table, page.features.of_scores(forest.score(page.table))])
-    first = fit_forest(pages, [page.table for page in pages], _FIRST_TREES)
-    return Model(first, fit_forest(pages, [tables[n] for n in range(len(pages))], _SECOND_TREES, **_SECOND_PARAMETERS))
-
-
-def fit_forest(pages: list[LabelledPage], tables: list[np.ndarray], trees: int, **parameters: object) -> Forest:
+def fit_model(pages: list[LabelledPage]) -> Forest:
     random = np.random.default_rng(0)
     samples = []
-    for page, table in zip(pages, tables, strict=True):
+    for page in pages:
         chance = np.minimum(1, page.weights / page.weights.sum() * _BLOCKS_A_PAGE * 1.5)
         drawn = random.random(len(chance)) < chance
-        samples.append((table.T[drawn], page.labels[drawn], np.minimum(page.weights / chance, 0.15)[drawn]))
+        samples.append((page.table.T[drawn], page.labels[drawn], np.minimum(page.weights / chance, 0.15)[drawn]))
     rows, labels, weights = map(np.concatenate, zip(*samples, strict=True))
     data = lightgbm.Dataset(rows.astype(np.float32), labels, weight=weights / weights.mean())
-    booster = lightgbm.train(_PARAMETERS | parameters, data, trees)
+    booster = lightgbm.train(_PARAMETERS, data, _TREES)
     forest = _as_tables(booster.dump_model()["tree_info"])
     np.testing.assert_allclose(forest.score(rows[:500].T), booster.predict(rows[:500], num_threads=1), atol=1e-4)
     return forest

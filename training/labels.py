@@ -38,7 +38,7 @@ def labelled_pages(examples: list[Example], articles: list[Example]) -> list[Lab
             features = Features(outline, page, summarize(document))
             weights = block_weights(outline, page, labels, example.expected)
             weights *= _ARTICLE_WEIGHT if example in articles else 1
-            pages.append(LabelledPage(example.domain, features, features.of_markup(), labels, weights))
+            pages.append(LabelledPage(example.domain, features.of_markup(), labels, weights))
     return pages
 
 

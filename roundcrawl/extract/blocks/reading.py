@@ -5,11 +5,10 @@ from heapq import merge
 from itertools import accumulate, compress, islice
 from operator import itemgetter, not_
 
-import numpy as np
 from turbohtml import Element
 
 from roundcrawl.extract.blocks.choosing.features import Features
-from roundcrawl.extract.blocks.choosing.forest import Model, load_model
+from roundcrawl.extract.blocks.choosing.forest import Forest, load_model
 from roundcrawl.extract.blocks.choosing.huge import choose_by_markup
 from roundcrawl.extract.blocks.choosing.measures import Measures, Numbers
 from roundcrawl.extract.blocks.choosing.regions import is_furniture
@@ -34,7 +33,11 @@ class ContentReader:
     """Finds the content of one page. `keep` and `drop` are the elements that a site's rules name."""
 
     def __init__(
-        self, document: Document, keep: Sequence[Element] = (), drop: Sequence[Element] = (), model: Model | None = None
+        self,
+        document: Document,
+        keep: Sequence[Element] = (),
+        drop: Sequence[Element] = (),
+        model: Forest | None = None,
     ) -> None:
         self._document, self._is_ruled = document, bool(keep)
         self._outline = read_outline(document.tree, dict.fromkeys(keep, _KEEP) | dict.fromkeys(drop, _DROP))
@@ -51,8 +54,7 @@ class ContentReader:
             page, summary = Measures(self._outline), summarize(document)
             self.measures, self.summary = page, summary
             features = Features(self._outline, page, summary)
-            table = features.of_markup()
-            self._scores = model.second.score(np.vstack([table, features.of_scores(model.first.score(table))]))
+            self._scores = features.even_out(model.score(features.of_markup()))
             self._reasons = Selection(self._outline, page, self._scores, is_article=summary.is_article).reasons
 
     @property

@@ -1,7 +1,6 @@
-"""What the forests are told about each block: a row of bytes for each feature, with a column for each block.
+"""What the forest is told about each block: a row of bytes for each feature, with a column for each block.
 
-Nothing here knows a word of any language. The first forest sees the markup and the shape of the text. The second also
-sees what the first made of the block's surroundings. Change a feature, and the model has to be trained again.
+Nothing here knows a word of any language. Change a feature, and the model has to be trained again.
 """
 
 import numpy as np
@@ -30,9 +29,9 @@ _PAGE_MARKS = [mark_number(name) for name in ("comment", "reply", "product", "ca
 _ARTICLE = mark("<article>")
 _AFTER_CONTENT = [mark_number(name) for name in ("comment", "related", "review", "share", "tags", "<footer>")]
 # Steps from a block to its neighbours, and to the starts and ends of the stretches around it.
-_NEXT_ONE, _NEXT_TWO = np.array([[-1], [1]]), np.array([[-2], [-1], [1], [2]])
+_NEXT_ONE = np.array([[-1], [1]])
 _TEXT_WINDOWS = np.array([[[-3], [-12]], [[4], [13]]])
-_SCORE_WINDOWS = np.array([[[-4], [1], [-15], [1]], [[0], [5], [0], [16]]])
+_SHARE_OF_PEERS = 0.3  # in a block's score
 
 
 class Features:
@@ -47,7 +46,7 @@ class Features:
         self._groups.append(numbered(page.box_path[page.box]))
 
     def of_markup(self) -> Numbers:
-        """Return the features of the markup and the shape of the text, for both forests."""
+        """Return the features of the markup and the shape of the text."""
         page, table = self._page, FeatureTable(len(self._page.at))
         in_title, in_description = self._likeness(self._summary.title), self._likeness(self._summary.description)
         table.shares(in_title, in_description)
@@ -62,39 +61,11 @@ class Features:
         self._add_marks(table, headline)
         return table.rows()
 
-    def of_scores(self, score: Numbers) -> Numbers:
-        """Return the second forest's further features, from the first one's scores."""
-        page, table = self._page, FeatureTable(len(score))
-        at, kept = page.at, score * page.length
-        sums = running(np.array([kept, page.length]))
-        total = sums[0, -1] + 1
-        table.shares(score, score[page.heading], score / (score.max() + 1e-9), sums[0, :-1] / total)
-        table.shares(score.take(at + _NEXT_TWO, mode="clip").ravel())
-        starts, ends = at + _SCORE_WINDOWS
-        near = sums.take(ends, 1, mode="clip") - sums.take(starts, 1, mode="clip")
-        table.shares((near[0] / (near[1] + 1)).ravel())
-        inside, length = page.in_boxes(np.array([kept, page.length]))
-        density = inside / (length + 1)
-        table.shares(density[page.ancestors].ravel(), inside[page.ancestors].ravel() / total)
-        for group in (*self._groups, self._depth):
-            amount = np.bincount(group, kept)
-            table.shares((amount / (np.bincount(group, page.length) + 1))[group], amount[group] / total)
-        for least in (0.5, 0.9):
-            core = (inside >= least * inside[0]).nonzero()[0][-1]
-            table.distances(np.maximum(page.box_start[core] - at, at + 1 - page.box_end[core]))
-            table.distances(self._depth - page.box_depth[core])
-            table.of_page(255 * density[core])
-        table.distances(self._depth - np.bincount(self._depth, kept).argmax())
-        # What lies between a block and the middle of the content, and how much of it lies outside their common box.
-        middle = sums[0, 1:].searchsorted(sums[0, -1] / 2)
-        between = np.abs(sums[:, :-1] - sums[:, middle, None])
-        table.sizes(between[1] - between[0])
-        table.shares(page.inherited(page.holding(middle) * (1 - inside / total)))
-        is_sure = score > 0.7
-        before, after = np.where(is_sure, at, -1000), np.where(is_sure, at, len(at) + 1000)
-        table.sizes(at - np.maximum.accumulate(before), np.minimum.accumulate(after[::-1])[::-1] - at)
-        table.of_page(_size(min(total, _LONG_PAGE)), 255 * (kept @ score) / total, 255 * total / sums[1, -1])
-        return table.rows()
+    def even_out(self, scores: Numbers) -> Numbers:
+        """Move each score towards the mean of the blocks that are set alike, since they tend to be content together."""
+        peers, length = self._groups[0], self._page.length
+        mean = np.bincount(peers, scores * length)[peers] / np.bincount(peers, length)[peers]
+        return scores + _SHARE_OF_PEERS * (mean - scores)
 
     def _add_text(self, table: FeatureTable, endings: Numbers) -> None:
         page, texts = self._page, self._page.texts

@@ -31,6 +31,9 @@ class Forest:
         sums = [self._sum(table[:, at : at + _BLOCKS_AT_ONCE]) for at in range(0, table.shape[1], _BLOCKS_AT_ONCE)]
         return np.asarray(1 / (1 + np.exp(-np.concatenate(sums))), np.float32)
 
+    def save(self, path: Path) -> None:
+        np.savez_compressed(path, **asdict(self))
+
     def _sum(self, table: NDArray[np.uint8]) -> NDArray[np.float32]:
         features, thresholds, places = self._distinct_tests
         tests = (table.take(features, 0) > thresholds).astype(np.uint16).take(places, 0)
@@ -46,20 +49,7 @@ class Forest:
         return keys >> 8, keys.astype(np.uint8)[:, None], places
 
 
-@dataclass(frozen=True)
-class Model:
-    """Two forests. The second scores each block again, knowing the first one's scores around it."""
-
-    first: Forest
-    second: Forest
-
-    def save(self, path: Path) -> None:
-        arrays = {f"{stage}.{name}": a for stage, forest in asdict(self).items() for name, a in forest.items()}
-        np.savez_compressed(path, **arrays)
-
-
 @cache
-def load_model() -> Model:
+def load_model() -> Forest:
     with np.load(MODEL_PATH) as arrays:
-        names = Forest.__dataclass_fields__
-        return Model(*(Forest(*(arrays[f"{stage}.{name}"] for name in names)) for stage in ("first", "second")))
+        return Forest(**arrays)
