@@ -3,6 +3,9 @@
 It is the WHATWG serialisation without userinfo, fragment, a host's trailing dot, tracking parameters and
 session ids, and with escapes of unreserved characters decoded. It always reads `scheme://host[:port]/...`
 in ASCII, so its parts can be had by slicing.
+
+A page of an app may also have a route: a fragment such as `#/docs/api` or `#!about`. That is part of its identity, but
+is never requested.
 """
 
 import re
@@ -24,6 +27,7 @@ _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*+://").match
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _HOST_NAME = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*|\[[0-9a-f:]+\]").fullmatch
 _MAX_HOST_LENGTH = 253
+_ROUTE = re.compile(r"[^#]*+#([/!].*?)(?:#|:~:|$)").match  # up to its own anchor, or a text fragment
 
 
 def normalize(url: str, base: str | None = None) -> str | None:
@@ -45,13 +49,35 @@ def normalize(url: str, base: str | None = None) -> str | None:
     host = written_host.rstrip(".").lower()
     if not host:
         return None
-    if "%" in target:
-        target = _UNRESERVED_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), target)
     if not target.startswith("/"):
         target = "/" + target
-    cleaned = f"{scheme}://{host}{port}{without_tracking(target)}"
+    cleaned = f"{scheme}://{host}{port}{_clean(target)}"
     # Cleaning can uncover more for the parser: "/a/..;jsessionid=1" is left as a dot segment.
     return href if cleaned == href else normalize(cleaned)
+
+
+def normalize_with_route(url: str, base: str | None = None) -> str | None:
+    """Like `normalize`, but a route stays. One that is only `#/` or `#!` names the page that has none."""
+    page = normalize(url, base)
+    if page is None or "#" not in url or not page.startswith("http"):
+        return page
+    found = _ROUTE(join_url(page, _SURROGATE.sub("\ufffd", url[url.index("#") :])))
+    route = _clean(found[1]) if found else ""
+    return f"{page}#{route}" if route.strip("/!?") else page
+
+
+def without_route(url: str) -> str:
+    """The URL that is requested for a page."""
+    return url.partition("#")[0]
+
+
+def route_of(url: str) -> str:
+    """The route of a normal URL, without its "#", or "" if it has none."""
+    return url.partition("#")[2]
+
+
+def _clean(target: str) -> str:
+    return without_tracking(_UNRESERVED_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), target))
 
 
 def has_scheme(text: str) -> bool:
@@ -84,6 +110,11 @@ def origin_of(url: str) -> str:
 
 def target_of(url: str) -> str:
     """Path and query, as they go in the request line."""
+    return without_route(target_with_route(url))
+
+
+def target_with_route(url: str) -> str:
+    """Path, query and route: all that tells a page from the others of its origin."""
     return url[len(origin_of(url)) :] or "/"
 
 
