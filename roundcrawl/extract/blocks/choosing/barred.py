@@ -3,13 +3,14 @@
 from collections import Counter
 from functools import cached_property
 
+from roundcrawl.extract.blocks.choosing.buttons import command_buttons
 from roundcrawl.extract.blocks.choosing.measures import TAG_NUMBERS, Measures, Numbers
 from roundcrawl.extract.blocks.cutting.hiding import count_names, may_be_opened
 from roundcrawl.extract.blocks.marks import PANEL, mark
 from roundcrawl.extract.blocks.outline import Box, Outline
 from roundcrawl.extract.parts import LeftOut
 
-_DROP, _DIALOG, _OPENS = mark("drop"), mark("<dialog>"), mark("controls", "panel")
+_DROP, _DIALOG = mark("drop"), mark("<dialog>")
 _HIDDEN = mark("unseen", "spoken", "<noscript>")
 _ADVERT, _SWITCHER = mark("advert"), mark("switcher")
 _ANY = _HIDDEN | _ADVERT | _SWITCHER | _DROP | _DIALOG | mark("<button>")
@@ -22,9 +23,12 @@ def barred_blocks(outline: Outline, page: Measures, scores: Numbers) -> list[Lef
     """Return for each block why it is left out whatever its score, or None."""
     reasons: list[LeftOut | None] = [None] * len(scores)
     classifier = _BlockFilter(outline, page, scores)
+    buttons = (page.box_tag == TAG_NUMBERS["button"]) & (page.box_end > page.box_start)
+    commands = command_buttons(outline, buttons.nonzero()[0].tolist())
     for number in reversed(page.marked(_ANY).nonzero()[0].tolist()):  # so that the outermost reason is the one given
         box = outline.boxes[number]
-        if box.end > box.start and (reason := classifier.reason(box)):
+        otherwise = LeftOut.CONTROL if number in commands else None
+        if box.end > box.start and (reason := classifier.reason(box) or otherwise):
             reasons[box.start : box.end] = [reason] * (box.end - box.start)
     return reasons
 
@@ -46,8 +50,7 @@ class _BlockFilter:
             return LeftOut.LINKS
         if box.marks & _ADVERT and self._is_only_a_label(box):
             return LeftOut.ADVERT
-        is_label = box.marks & _OPENS or self._outline.boxes[box.role] is not box  # of a tab, or within a heading
-        return LeftOut.CONTROL if box.tag == "button" and not is_label else None
+        return None
 
     def _is_only_a_label(self, box: Box) -> bool:
         """What is left of an advert until a script fills it in."""

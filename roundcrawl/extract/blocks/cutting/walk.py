@@ -335,5 +335,6 @@ class _Walk:
         text, last = element.text, self._pieces[-1][-1]
         first = text[:1]
         starts_word = first.isalnum() if kind == "link" else first.isupper() and not last.isupper()
+        starts_word |= self._boxes[self._box].tag == "button"  # it lays out its parts side by side
         if (starts_word or stands_apart(element, text, self._pieces[-1])) and not self._is_in_code():
             self._pieces.append(" ")
