@@ -9,8 +9,10 @@ from importlib import metadata
 from typing import Any
 
 from roundcrawl.extract.records import Content, Source
+from roundcrawl.web.urls import route_of
 
 _RUNNABLE = ("", "module", "text/javascript", "application/javascript")
+_MOST_TEXT_OF_A_SHELL = 3000  # an extractor may take a long footer for want of anything else
 _WRAPPING = re.compile(r"\A(?:/[/*]\s*)?(?:<!\[CDATA\[|<!--)(?:\s*\*/)?|(?:/[/*]\s*)?(?:\]\]>|-->)(?:\s*\*/)?\Z")
 
 
@@ -27,7 +29,9 @@ class HtmlExtractor:
         from roundcrawl.extract.facts.reading import add_facts
         from roundcrawl.extract.html_text import add_main_content
         from roundcrawl.extract.kinds.choosing import find_kind
+        from roundcrawl.extract.routes import AppSections
         from roundcrawl.extract.scraping.reading import scrape
+        from roundcrawl.extract.shells import OwnText, find_own_text
         from roundcrawl.web.html import Document, script_type
 
         document = Document(source.body, source.header("content-type"))
@@ -50,8 +54,14 @@ class HtmlExtractor:
             meta=document.meta,
         )
         content = add_facts(content, document, source.url, [value for _, value in json_ld])
-        content = add_main_content(content, document, source.url, source.options, has_code)
-        return content if content.kind else replace(content, kind=find_kind(source.url, document))
+        sections = AppSections(document, source.url) if source.is_rendered or route_of(source.url) else None
+        content = add_main_content(content, document, source.url, source.options)
+        content = content if content.kind else replace(content, kind=find_kind(source.url, document))
+        length = len(content.text) + sum(len(part.text) for part in content.parts)
+        if has_code and not content.comments and (content.is_boilerplate or length < _MOST_TEXT_OF_A_SHELL):
+            own = find_own_text(document.tree, is_rendered=source.is_rendered)
+            content = replace(content, is_shell=own is not OwnText.ENOUGH, is_blank=own is OwnText.NONE)
+        return sections.apply(content) if sections else content
 
 
 def _read_json(scripts: Iterable[str]) -> Iterator[tuple[str, Any]]:

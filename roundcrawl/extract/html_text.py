@@ -13,12 +13,11 @@ from roundcrawl.extract.records import Content, Options
 from roundcrawl.extract.whole_page import WHOLE_PAGE, read_lines
 from roundcrawl.web.html import Document
 
-_SHELL_LENGTH = 200
 _MOST_TAGS_FOR_LIBRARIES = 200_000  # their time grows faster than the page
 _LONGEST_FAILURE = 300
 
 
-def add_main_content(content: Content, document: Document, url: str, options: Options, has_code: bool) -> Content:
+def add_main_content(content: Content, document: Document, url: str, options: Options) -> Content:
     """Return `content` with the page's parts. This may change the document's tree, so read everything else first."""
     keep: list[Element] = []
     drop: list[Element] = []
@@ -32,45 +31,42 @@ def add_main_content(content: Content, document: Document, url: str, options: Op
         content = replace(content, comments=take_comments(document, content.base_url or "", keep, drop))
     if options.extractor != "blocks" and not keep:
         if not is_large:
-            return _by_library(content, document, options.extractor, drop, has_code)
+            return _by_library(content, document, options.extractor, drop)
         content = _note_substitute(content, "blocks", f"{options.extractor}: over {_MOST_TAGS_FOR_LIBRARIES:,} tags")
     takes_template = options.extractor == "blocks" and not keep
     try:
         reader = ContentReader(document, keep, drop)
-        by_blocks = _by_blocks(content, reader, options, has_code)
+        by_blocks = _by_blocks(content, reader, options)
         return replace(by_blocks, takes_template=takes_template, kind=find_kind(url, document, reader))
     except Exception as error:
         error.__traceback__ = None  # its frames hold all that was read, and the error may be for want of memory
         failure = f"blocks: {type(error).__name__}: {error}"
     if not is_large:
-        return _by_library(_note_substitute(content, "fast", failure), document, "fast", drop, has_code)
+        return _by_library(_note_substitute(content, "fast", failure), document, "fast", drop)
     dropped = _remove(drop)
     return replace(_note_substitute(content, WHOLE_PAGE, failure), text=read_lines(document.tree), dropped=dropped)
 
 
-def _by_blocks(content: Content, reader: ContentReader, options: Options, has_code: bool) -> Content:
+def _by_blocks(content: Content, reader: ContentReader, options: Options) -> Content:
     return replace(
         content,
         parts=reader.parts(content.base_url or ""),
         dropped=list(reader.dropped()) if options.lists_dropped else (),
         is_boilerplate=reader.is_boilerplate(),
-        is_shell=has_code and not reader.shows_at_least(_SHELL_LENGTH),
     )
 
 
-def _by_library(content: Content, document: Document, extractor: str, drop: list[Element], has_code: bool) -> Content:
-    from roundcrawl.extract.main_text import main_text, visible_text
+def _by_library(content: Content, document: Document, extractor: str, drop: list[Element]) -> Content:
+    from roundcrawl.extract.main_text import main_text
 
     dropped = _remove(drop)
     markup = document.tree.html if drop or content.comments else document.markup()
     text, is_boilerplate, substitute, failure = main_text(markup, extractor)
-    may_be_shell = has_code and (is_boilerplate or len(text) < _SHELL_LENGTH)
     return replace(
         _note_substitute(content, substitute, failure) if substitute else content,
         parts=[Part(text, as_paragraphs(text.replace("\n", "\n\n")))] if text else [],
         dropped=dropped,
         is_boilerplate=is_boilerplate,
-        is_shell=may_be_shell and len(visible_text(markup)) < _SHELL_LENGTH,
     )
 
 

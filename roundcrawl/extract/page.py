@@ -15,7 +15,7 @@ from roundcrawl.extract.translations import language_fit
 from roundcrawl.policy.copies.similarity import signature, word_count
 from roundcrawl.web.directives import Refresh, read_directives, read_refresh
 from roundcrawl.web.links import resolve_links
-from roundcrawl.web.urls import normalize
+from roundcrawl.web.urls import normalize, normalize_with_route
 
 MAX_LINE_LENGTH = 2000  # of a title or a description
 _LONGEST_EMPTY_TEXT = 120  # room for a line such as "One moment, please"
@@ -35,7 +35,8 @@ def build_page(source: Source, content: Content) -> Page:
     if not refresh and not source.is_rendered and len(text) <= _LONGEST_EMPTY_TEXT:
         refresh = _noscript_refresh(source, content, base)
     slow_refresh = [Link(refresh.url)] if refresh and not refresh.is_redirect else []
-    links = resolve_links([*content.links, *slow_refresh], base)
+    links = resolve_links([*content.links, *slow_refresh], base, keeps_routes=source.is_rendered)
+    normal_form = normalize_with_route if source.is_rendered else normalize
     declared = primary_language(content.language) or primary_language(source.header("content-language"))
     language = choose_language(declared, parts)
     return Page(
@@ -51,7 +52,7 @@ def build_page(source: Source, content: Content) -> Page:
         tags=_distinct_lines(content.tags),
         entities=[{key: value and _clean(value) for key, value in entity.items()} for entity in content.entities],
         kind=(text and content.kind) or ("other" if "html" in source.mime_type else "file"),
-        canonical_url=normalize(content.canonical_url, base) if content.canonical_url else None,
+        canonical_url=normal_form(content.canonical_url, base) if content.canonical_url else None,
         word_count=word_count(text),
         json_ld=[_clean(item) for item in content.json_ld],
         fields=_clean_all(content.fields),
@@ -60,6 +61,7 @@ def build_page(source: Source, content: Content) -> Page:
         noindex=directives.noindex,
         refresh_url=refresh.url if refresh and refresh.is_redirect else None,
         is_shell=bool(content.is_shell),
+        is_blank=content.is_blank and not content.records and not any(content.fields.values()),
         link_urls=links.urls,
         link_texts=links.texts if _is_clean("".join(links.texts)) else list(map(_clean, links.texts)),
         link_follows=[False] * len(links.urls) if directives.nofollow else links.follows,

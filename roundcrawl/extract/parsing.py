@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from roundcrawl.extract.page import document_hash
@@ -11,9 +11,11 @@ from roundcrawl.extract.registry import Extractors
 from roundcrawl.extract.scraping.rules import Rule
 from roundcrawl.extract.workers.pool import ParserPool
 from roundcrawl.model.records import Url
+from roundcrawl.policy.admission import page_url
 from roundcrawl.policy.stand_ins.marks import StandInMark, mark_of
 from roundcrawl.settings import Settings
 from roundcrawl.settings.model import CHUNK_CHARACTERS
+from roundcrawl.web.links import Link, resolve_links
 from roundcrawl.web.urls import domain_of, host_of
 
 # The starts of header names.
@@ -98,6 +100,10 @@ class PageParser:
         page = await self.pool.parse_page(Source(url, body, mime_type, headers, options, is_rendered))
         if isinstance(page, ParseFailure):
             return page
+        if is_rendered:  # it may link to routes of a host that is not rendered
+            targets = (page_url(target, self._settings) for target in page.link_urls)
+            links = resolve_links(map(Link, targets, page.link_texts, page.link_follows), url, keeps_routes=True)
+            page = replace(page, link_urls=links.urls, link_texts=links.texts, link_follows=links.follows)
         is_html, mark = "html" in mime_type, None
         if is_html or mime_type in ("text/plain", "text/markdown"):  # in which servers word their errors too
             mark = mark_of(url, page.title, page.text, page.word_count, body if is_html else b"", len(page.link_urls))

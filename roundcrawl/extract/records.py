@@ -66,7 +66,8 @@ class Content:
     fields: Mapping[str, str] = field(default_factory=dict)
     meta: Sequence[tuple[str, str]] = ()  # <meta> names in lower case, and values: "robots", "refresh" and so on
     is_boilerplate: bool = False  # the text is menus and the like, so pages that share it are no copies
-    is_shell: bool = False
+    is_shell: bool = False  # it has scripts and little text of its own
+    is_blank: bool = False  # it is a shell with no text of its own at all
     markdown: str | None = None
     parts: Sequence[Part] = ()
     takes_template: bool = False  # its host's template may be cut out of it
@@ -120,7 +121,8 @@ class Page:
     signals: dict[str, str] = field(default_factory=dict)
     noindex: bool = False
     refresh_url: str | None = None
-    is_shell: bool = False
+    is_shell: bool = False  # it has scripts and little text of its own
+    is_blank: bool = False  # it is a shell with no text of its own at all
     link_urls: list[str] = field(default_factory=list)
     link_texts: list[str] = field(default_factory=list)
     link_follows: list[bool] = field(default_factory=list)

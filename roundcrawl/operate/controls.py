@@ -11,6 +11,7 @@ from roundcrawl.errors import InputError
 from roundcrawl.model.controls import Action, Control, Controls
 from roundcrawl.operate.seeding import Seeds, gather_seeds, inbox_items
 from roundcrawl.operate.unseed import seeds_named
+from roundcrawl.policy.admission import page_url
 from roundcrawl.policy.pace import LONGEST_WAIT_SECONDS
 from roundcrawl.settings import Settings
 from roundcrawl.settings.model import MAX_SHARDS
@@ -150,7 +151,7 @@ def each_checked(typed: Iterable[str], settings: Settings) -> Iterator[str]:
             raise InputError(f"{without_password(text)[:200]!r} is not a URL or host name")
         if problem := seed_problem(url, settings):
             raise InputError(f"cannot take {without_password(text)[:200]!r}: {problem}")
-        yield url
+        yield page_url(url, settings)
     if url is None:
         raise InputError("no URL was given")
 

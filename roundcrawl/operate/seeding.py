@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from roundcrawl.policy.admission import page_url
 from roundcrawl.store import inbox
 from roundcrawl.store.store import Store
 from roundcrawl.web.urls import host_of
@@ -33,7 +34,7 @@ class Seeds:
 @contextmanager
 def gather_seeds(store: Store, urls: Iterable[str]) -> Iterator[Seeds]:
     """Read all of `urls` and drop repeats. A long list spills to a temporary folder. The store need not exist yet."""
-    urls = iter(urls)
+    urls = (page_url(url, store.settings) for url in urls)
     first = list(islice(urls, _MOST_IN_A_SHORT_LIST + 1))
     if len(first) <= _MOST_IN_A_SHORT_LIST:
         distinct = list(dict.fromkeys(first))

@@ -8,7 +8,7 @@ from roundcrawl.query.connection import querying
 from roundcrawl.query.controls import posted_controls
 from roundcrawl.store.store import Store
 from roundcrawl.web.seeds.url import seed_url
-from roundcrawl.web.urls import host_of, target_of, twins
+from roundcrawl.web.urls import host_of, target_with_route, twins, without_route
 
 
 def seeds_named(store: Store, words: Iterable[str]) -> list[str]:
@@ -25,11 +25,12 @@ def seeds_named(store: Store, words: Iterable[str]) -> list[str]:
         if url is None:
             raise InputError(f"{word[:200]!r} is not a URL or host name")
         on_host = [seed for name in twins(host_of(url)) for seed in by_host.get(name, [])]
-        is_host = target_of(url) == "/" and ("://" not in word or url not in on_host)
-        if not on_host or not (is_host or url in on_host):
+        is_host = target_with_route(url) == "/" and ("://" not in word or url not in on_host)
+        seed = url if url in on_host else without_route(url)
+        if not on_host or not (is_host or seed in on_host):
             others = f"Its host has these: {', '.join(on_host[:5])}" if on_host else "Its host has none"
             raise InputError(f"{word[:200]!r} is not a seed of this store. {others}")
-        found += on_host if is_host else [url]
+        found += on_host if is_host else [seed]
     return list(dict.fromkeys(found))
 
 

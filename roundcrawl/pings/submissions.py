@@ -6,13 +6,14 @@ It sends no request. The shard that owns the host reads the key file, for every 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from http import HTTPStatus
 
 from roundcrawl.model.controls import Action, Control, Controls
 from roundcrawl.model.records import PingState
 from roundcrawl.pings.limits import PingLimits, RateLimit
-from roundcrawl.policy.admission import Admission
+from roundcrawl.policy.admission import Admission, page_url
 from roundcrawl.policy.ping_backlog import PendingPing
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
@@ -65,7 +66,8 @@ class Submissions:
         is_proved = all(map(self._is_proved, arriving))
         self._require_room(arriving, is_proved, now)
         for ping, waiting in zip(pings, arriving, strict=True):
-            control = Control(action=Action.PING, created_at=now, who="indexnow", **vars(ping))
+            urls = list(dict.fromkeys(page_url(url, self._store.settings) for url in ping.urls))
+            control = Control(action=Action.PING, created_at=now, who="indexnow", **vars(replace(ping, urls=urls)))
             self._posted_pings[inbox.post(self._store, control)] = waiting
         return HTTPStatus.OK if is_proved else HTTPStatus.ACCEPTED
 

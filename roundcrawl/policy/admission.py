@@ -11,10 +11,15 @@ from roundcrawl.policy.scope import as_directory, reach_of
 from roundcrawl.settings import Settings, Site
 from roundcrawl.web.session_links import signs_out
 from roundcrawl.web.suffixes import SuffixList
-from roundcrawl.web.urls import MAX_URL_LENGTH, domain_of, host_of
+from roundcrawl.web.urls import MAX_URL_LENGTH, domain_of, host_of, without_route
 
 MAX_HOPS = 10  # redirects in a row, and levels of sitemap index
 HOT_SECONDS = 0.75 * HOUR  # leaves a quarter of an hour for the round that picks the page up
+
+
+def page_url(url: str, settings: Settings) -> str:
+    """Return the URL by which the crawl knows a page. A route counts only on a host whose pages are rendered."""
+    return without_route(url) if "#" in url and settings.render_mode(host_of(url)) == "never" else url
 
 
 @dataclass(frozen=True)

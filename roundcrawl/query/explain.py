@@ -10,7 +10,7 @@ from roundcrawl.errors import InputError
 from roundcrawl.model.controls import Action, Control, covers
 from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.model.records import Purpose, State
-from roundcrawl.policy.admission import Admission
+from roundcrawl.policy.admission import Admission, page_url
 from roundcrawl.query.connection import first_row, querying, stream_rows
 from roundcrawl.query.controls import Order, orders_in_force, posted_controls
 from roundcrawl.query.held import HeldHost, held_hosts
@@ -19,7 +19,16 @@ from roundcrawl.store.store import Store
 from roundcrawl.web import suffixes
 from roundcrawl.web.robots.rules import Robots
 from roundcrawl.web.seeds.url import seed_url
-from roundcrawl.web.urls import has_scheme, host_of, normalize, origin_of, target_of, url_id
+from roundcrawl.web.urls import (
+    has_scheme,
+    host_of,
+    normalize,
+    origin_of,
+    route_of,
+    target_with_route,
+    url_id,
+    without_route,
+)
 
 UNSEEN = "unseen"
 _LONGEST_PATH = 50
@@ -66,6 +75,8 @@ def explain(store: Store, typed: str) -> Explanation:
         raise InputError(f"{typed[:200]!r} is not a URL or host name")
     posted = posted_controls(store, wants_seed=url.__eq__)
     with querying(store) as connection:
+        if route_of(url) and not _urls(connection, {url}):
+            url = page_url(url, store.settings)
         known = _urls(connection, _spellings(url))
         if url not in known and "://" not in typed:  # the scheme was our guess
             url = next((each for each in known if each.partition(":")[2] == url.partition(":")[2]), url)
@@ -77,20 +88,24 @@ def explain(store: Store, typed: str) -> Explanation:
         else:
             similar = known | _urls(connection, _on_other_ports(connection, url))
             found = replace(_explain_unknown(connection, store, url, posted), similar_urls=sorted(similar))
-        fetches = list(stream_rows(connection, _FETCHES, [url]))
+        fetches = list(stream_rows(connection, _FETCHES, [without_route(url)]))
     found = _apply_stops(orders, replace(found, fetches=fetches, controls=orders))
     return replace(found, meaning=found.reason and _MEANINGS[found.reason])
 
 
 def _spellings(url: str) -> set[str]:
-    """Return `url` under both schemes, with and without www., and with and without a final slash."""
-    rest = url.partition("://")[2].removeprefix("www.").removesuffix("/")
+    """Return `url` under both schemes, with and without www., and with and without a final slash.
+
+    A route is taken without its parameters, which may only name a section.
+    """
+    page = f"{without_route(url)}#{route_of(url).partition('?')[0]}".removesuffix("#/").removesuffix("#")
+    rest = page.partition("://")[2].removeprefix("www.").removesuffix("/")
     return {url} | {f"{s}://{www}{rest}{end}" for s in ("http", "https") for www in ("", "www.") for end in ("", "/")}
 
 
 def _on_other_ports(connection: DuckDBPyConnection, url: str) -> set[str]:
     """`url` on each scheme and port at which its host has been tried."""
-    return {url} | {row["origin"] + target_of(url) for row in stream_rows(connection, _ORIGINS, [host_of(url)])}
+    return {url} | {row["origin"] + target_with_route(url) for row in stream_rows(connection, _ORIGINS, [host_of(url)])}
 
 
 def _urls(connection: DuckDBPyConnection, urls: set[str]) -> dict[str, dict[str, Any]]:

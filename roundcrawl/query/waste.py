@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 from roundcrawl.query.connection import execute_query
 from roundcrawl.settings import Settings
 from roundcrawl.store.sql import queries_beside
-from roundcrawl.web.urls import target_of
+from roundcrawl.web.urls import target_with_route
 
 _sql = queries_beside(__file__)
 _LEAST_WASTED = 10
@@ -39,7 +39,7 @@ def waste_advice(connection: DuckDBPyConnection, settings: Settings) -> Iterator
 
 
 def _patterns_for(url: str) -> Iterator[str]:
-    path, _, query = target_of(url).partition("?")
+    path, _, query = target_with_route(url).partition("?")
     for segment in filter(_PLAIN, path.split("/")):
         yield rf"/{_escaped(segment)}(/|\?|$)"
         if ":" in segment:

@@ -13,7 +13,7 @@ from roundcrawl.store.sql import Relation, query
 _DISTINCT_SEEDS = r"""
     SELECT DISTINCT ON (host, added_by, CASE
         WHEN added_by IS NOT NULL THEN url
-        WHEN $by_directory THEN regexp_replace(split_part(url, '?', 1), '/[^/]*\.[A-Za-z]\w*$', '/')
+        WHEN $by_directory THEN regexp_replace(regexp_extract(url, '^[^?#]*'), '/[^/]*\.[A-Za-z]\w*$', '/')
     END) url, added_by
     FROM seeds SEMI JOIN domains USING (domain)"""
 

@@ -7,7 +7,15 @@ from dataclasses import dataclass
 
 import webencodings
 
-from roundcrawl.web.urls import MAX_URL_LENGTH, host_of, normalize, normalize_host, origin_of, scheme_of, target_of
+from roundcrawl.web.urls import (
+    MAX_URL_LENGTH,
+    host_of,
+    normalize_host,
+    normalize_with_route,
+    origin_of,
+    scheme_of,
+    target_of,
+)
 
 MAX_PING_URLS = 10_000
 
@@ -101,7 +109,7 @@ def _text(fields: Mapping[str, object], name: str) -> str:
 
 
 def _web_url(written: str) -> str:
-    url = normalize(written)
+    url = normalize_with_route(written)
     if url is None or scheme_of(url) not in ("http", "https"):
         raise PingError(_BAD_FORMAT, f"{written[:200]!r} is not an http or https URL")
     if len(url) > MAX_URL_LENGTH:

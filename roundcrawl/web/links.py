@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from roundcrawl.web.urls import normalize, origin_of
+from roundcrawl.web.urls import normalize, normalize_with_route, origin_of
 
 MAX_LINKS = 50_000
 MAX_ANCHOR_LENGTH = 200
@@ -42,7 +42,7 @@ def join_if_normal(href: str, origin: str) -> str | None:
     return href if _PLAIN_URL(href) else None
 
 
-def resolve_links(links: Iterable[Link], base: str) -> Links:
+def resolve_links(links: Iterable[Link], base: str, *, keeps_routes: bool = False) -> Links:
     """Normalize and deduplicate links. A URL keeps its first anchor text, and is followed if any link allows it."""
     origin = origin_of(base)
     root = origin + "/"
@@ -51,9 +51,10 @@ def resolve_links(links: Iterable[Link], base: str) -> Links:
     texts: list[str] = []
     follows: list[bool] = []
     for href, text, follow in links:
-        address, mark, _ = href.partition("#")
-        url = join_if_normal(address, origin)
-        if url is None:
+        address, mark, fragment = href.partition("#")
+        if keeps_routes and fragment.startswith(("/", "!")):
+            url = normalize_with_route(href, base)
+        elif (url := join_if_normal(address, origin)) is None:
             href = address + mark  # a table of contents names one file many times
             # These forms do not depend on the base's path, so all pages of a host share their cache entry.
             if href.startswith(("/", "https://", "http://")) and len(href) <= _LONGEST_CACHED:

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from roundcrawl.web.urls import target_of
+from roundcrawl.web.urls import target_with_route
 
 _OUT = (
     r"(?:log|sign)[-_ ]?(?:me[-_ ]?)?(?:out|off)|end[-_ ]?session|abmelden|ausloggen|(?:se[-_ ])?d[eé]connecter"
@@ -25,8 +25,8 @@ def says_sign_out(text: str) -> bool:
 
 def signs_out(url: str, text: str = "") -> bool:
     """Whether a link ends a session, to judge by its URL or its text."""
-    return bool(_SIGN_OUT_URL.search(unquote(target_of(url)))) or says_sign_out(text)
+    return bool(_SIGN_OUT_URL.search(unquote(target_with_route(url)))) or says_sign_out(text)
 
 
 def signs_in(url: str, text: str = "") -> bool:
-    return bool(_SIGN_IN_URL.search(unquote(target_of(url))) or _SIGN_IN_TEXT.fullmatch(text))
+    return bool(_SIGN_IN_URL.search(unquote(target_with_route(url))) or _SIGN_IN_TEXT.fullmatch(text))

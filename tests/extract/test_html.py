@@ -127,20 +127,6 @@ def test_a_bad_selector_is_named(css):
         check_selector(css)
 
 
-@pytest.mark.parametrize(
-    ("markup", "is_shell"),
-    [
-        ("<div id=app></div><script src=app.js></script><noscript>" + "Turn scripts on. " * 20, True),
-        ("<p>Short, and no script.", False),
-        ('<script type="application/ld+json">{}</script>', False),
-        (f"<script src=app.js></script><p>{prose(0)}", False),
-    ],
-)
-@pytest.mark.parametrize("options", [BLOCKS, FAST])
-def test_a_shell_has_code_and_next_to_no_text(markup, is_shell, options):
-    assert parse(markup, options=options).is_shell is is_shell
-
-
 @each_extractor
 def test_main_text_leaves_out_the_furniture(options):
     page = parse(

@@ -44,7 +44,8 @@ def split_sections(parts: Sequence[Part]) -> Iterator[Section]:
         if (heading := parts[start]).level:
             above = bisect_left(levels, heading.level)
             levels[above:] = [heading.level]
-            anchors[above + 1 :] = [quote(heading.anchor, _SAFE_IN_FRAGMENT) or anchors[above]]
+            safe = _SAFE_IN_FRAGMENT + "%" * heading.anchor.startswith(("/", "!"))  # a route is encoded already
+            anchors[above + 1 :] = [quote(heading.anchor, safe) or anchors[above]]
             names = (*names[:above], heading.text[:_LONGEST_HEADING].strip())
         own = parts[start:end]
         if (markdown := markdown_of(own)).strip():

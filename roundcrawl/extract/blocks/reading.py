@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from heapq import merge
-from itertools import accumulate, compress, islice
+from itertools import compress, islice
 from operator import itemgetter, not_
 
 from turbohtml import Element
@@ -79,11 +79,6 @@ class ContentReader:
                 if 2 * block.linked > length and boxes[block.box].inherited & _MENUS:
                     in_menus += length
         return not self._is_ruled and 2 * in_menus > in_all
-
-    def shows_at_least(self, characters: int) -> bool:
-        """Whether a browser shows this much text, menus included, before the page's scripts run."""
-        lengths = (len(block.text) + 1 for block in self._outline.blocks if not self._marks(block) & _UNSEEN)
-        return any(length > characters for length in accumulate(lengths))
 
     def dropped(self) -> Iterator[Dropped]:
         """Yield each block that was left out, with its reason."""

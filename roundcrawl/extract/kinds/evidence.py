@@ -14,7 +14,7 @@ from roundcrawl.extract.blocks.choosing.summary import DeclaredSummary
 from roundcrawl.extract.blocks.marks import mark, mark_number
 from roundcrawl.web.currencies import CURRENCY_SIGN
 from roundcrawl.web.html import Document
-from roundcrawl.web.urls import host_of, target_of
+from roundcrawl.web.urls import host_of, target_with_route
 
 Evidence = dict[str, float]
 
@@ -61,7 +61,7 @@ _MOST_PRICES = 300
 
 def of_url(url: str) -> Evidence:
     """Return what the words and the shape of a URL say."""
-    target = target_of(url).lower()
+    target = target_with_route(url).lower()
     *folders, name = target.partition("?")[0].strip("/").split("/")
     words = _WORDS(name)
     places = {"host": _WORDS(host_of(url))[:-1][:2], "folder": _WORDS(" ".join(folders))}

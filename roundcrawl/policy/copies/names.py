@@ -4,7 +4,7 @@ import re
 
 from xxhash import xxh3_64_intdigest
 
-from roundcrawl.web.urls import host_of, target_of
+from roundcrawl.web.urls import host_of, route_of, target_of
 
 SOURCES_FOLDER = "/_sources/"  # where Sphinx publishes the source of each page
 _EXTENSIONS = "x?html?|php|aspx?|md|mdx|markdown|rst|adoc|ipynb|txt|pdf|docx?|odt|rtf|epub"
@@ -15,4 +15,4 @@ def name_key(url: str) -> int:
     """Return the bucket of the URLs with this one's name. It is stored, so a change needs the buckets rebuilt."""
     path, _, query = target_of(url).partition("?")
     name = _ENDING.sub("", path.replace(SOURCES_FOLDER, "/"))
-    return xxh3_64_intdigest(f"{host_of(url)}{name}?{query}".encode())
+    return xxh3_64_intdigest(f"{host_of(url)}{name}?{query}{route_of(url)}".encode())

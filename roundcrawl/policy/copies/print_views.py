@@ -3,7 +3,7 @@
 import re
 
 from roundcrawl.policy.copies.titles import title_parts
-from roundcrawl.web.urls import target_of
+from roundcrawl.web.urls import target_with_route
 
 _PRINT = (
     r"print(?:able|er|view|page)?|druck(?:en|ansicht|version)|imprim\w+|impress[aã]o|stampa|afdrukken"
@@ -19,7 +19,7 @@ _MOST_ADDED_WORDS = 3
 
 
 def is_print_url(url: str) -> bool:
-    return bool(_PRINT_URL.search(target_of(url)))
+    return bool(_PRINT_URL.search(target_with_route(url)))
 
 
 def is_view_url(url: str) -> bool:
@@ -35,7 +35,7 @@ def is_print_view(url: str, title: str, page_url: str, page_title: str) -> bool:
     """
     parts, words = title_parts(page_title), f" {' '.join(title_parts(title))} "
     headlines = {*parts[:1], *sorted(parts, key=len)[-1:]}  # if these are two, one may be the site's name
-    extends_url = set(_SEGMENTS(target_of(page_url))) < set(_SEGMENTS(target_of(url)))
+    extends_url = set(_SEGMENTS(target_with_route(page_url))) < set(_SEGMENTS(target_with_route(url)))
     for headline in (each for each in headlines if f" {each} " in words):
         added = words.replace(f" {headline} ", " ", 1).strip()
         lacks_site_name = not any(f" {part} " in words for part in parts if part != headline)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roundcrawl.policy.copies.similarity import words
-from roundcrawl.web.urls import target_of
+from roundcrawl.web.urls import target_with_route
 
 _SAME_IF_SHORT, _SAME_IF_LONG = 0.6, 0.8  # one word is a large part of a short text
 _HASHES = 64
@@ -22,7 +22,7 @@ _QUOTED = re.compile(r"(?<![!-~])(?=[!-~]{4})[!-.:-~]*+[/0-9][!-~]*+")
 
 def sketch(text: str, url: str, own_title: str | None = None) -> tuple[int, ...]:
     """Return the smallest hashes of the text's word pairs, without the URL and title, which a stand-in may echo."""
-    for echo in (unquote(target_of(url)), own_title):
+    for echo in (unquote(target_with_route(url)), own_title):
         if echo and len(echo) > 1:
             text = text.replace(echo, " ")
     return tuple(_pairs(text)[:_HASHES].tolist())

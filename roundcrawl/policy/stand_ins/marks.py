@@ -149,7 +149,7 @@ def _is_page_topic(said: str, url: str, text: str) -> bool:
     """Whether the page is about these words: its URL has them, as /errors/access-denied does, and it says more."""
     if len(words(text)) < _LEAST_WORDS_ON_A_TOPIC:
         return False
-    address = set(re.findall(r"[^\W_]+", unquote(urlsplit(url).path).lower()))
+    address = set(re.findall(r"[^\W_]+", unquote(urlsplit(url.replace("#", "/")).path).lower()))
     telling = [word for word in re.findall(r"[^\W_]+", said) if len(word) > 2]
     return 2 * sum(word in address for word in telling) >= max(len(telling), 1)
 

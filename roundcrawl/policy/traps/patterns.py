@@ -1,11 +1,11 @@
 """Groups URLs into patterns, and recognises the features that are typical of traps."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from urllib.parse import unquote
 
-from roundcrawl.web.urls import host_of, target_of
+from roundcrawl.web.urls import host_of, origin_of, route_of, target_with_route, without_route
 
 _MAX_DEPTH = 4  # deeper paths share one pattern, so a growing path runs out of new ones
 _MAX_NAME_LENGTH = 40
@@ -39,7 +39,11 @@ class Shape:
 @lru_cache(maxsize=4096)
 def shape_of(url: str) -> Shape:
     """Reduce a URL to its pattern, by replacing the parts that vary with `*`."""
-    target = target_of(url)
+    if route := route_of(url):
+        app, own = shape_of(without_route(url)), shape_of(f"{origin_of(url)}/{route.lstrip('!/')}")
+        own = replace(own, pattern=f"{app.pattern}#{own.pattern}", section=f"{app.section}#{own.section}")
+        return replace(own, is_view=own.is_view or app.is_view, token=own.token or app.token)
+    target = target_with_route(url)
     path, _, query = target.partition("?")
     segments = [segment for segment in path.split("/") if segment]
     words = [segment for segment in segments if not segment.isdigit()]
@@ -72,7 +76,7 @@ def relative_pattern(url: str, found_on: str) -> str | None:
     is_next_of_a_list = bool(shape.parameters) and shape.pattern == shape_of(found_on).pattern
     if is_next_of_a_list or _PAGING.search(url) or host_of(url) != host_of(found_on):
         return None
-    target = unquote(target_of(url))
+    target = unquote(target_with_route(url))
     plain = target.translate(_SPACES)
     for name in _names_of(found_on):
         start = plain.find(name)
@@ -91,7 +95,7 @@ def distinctive_part(url: str) -> str:
 
 @lru_cache(maxsize=256)
 def _names_of(url: str) -> tuple[str, ...]:
-    path, _, query = target_of(url).partition("?")
+    path, _, query = target_with_route(url).partition("?")
     values = sorted((pair.partition("=")[2] for pair in query.split("&")), key=len, reverse=True)
     file = path.rstrip("/").rpartition("/")[2]
     stem = file.rpartition(".")[0]

@@ -18,7 +18,7 @@ from warcio import StatusAndHeaders, WARCWriter
 
 from roundcrawl.query.connection import stream_rows
 from roundcrawl.query.exports.files import FileFormat, PathOf
-from roundcrawl.web.urls import host_of, origin_of, target_of
+from roundcrawl.web.urls import host_of, origin_of, target_of, without_route
 
 INDEX = "index.cdxj"
 FILE_BYTES = 10**9  # the size that the standard recommends
@@ -73,6 +73,7 @@ def _write_records(rows: Iterator[dict[str, Any]], path_of: PathOf, file_bytes: 
             writer = WARCWriter(file, warc_version="1.1")
             writer.write_record(writer.create_warcinfo_record(name, about))
             for row in chain([upcoming] if upcoming else [], rows):
+                row["url"] = without_route(row["url"])  # as it was requested
                 record, offset = _make_record(writer, row), file.tell()
                 writer.write_record(record)
                 digest = record.rec_headers["WARC-Payload-Digest"]

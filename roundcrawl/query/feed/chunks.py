@@ -8,6 +8,7 @@ from itertools import zip_longest
 
 from roundcrawl.query.feed.reading import Row, read_feed, sql
 from roundcrawl.store.store import Store
+from roundcrawl.web.urls import without_route
 
 
 @dataclass(frozen=True)
@@ -60,4 +61,4 @@ def _expand(row: Row, versions: list[Row]) -> Iterator[ChunkChange]:
 
 def _link(url: str, anchor: str, page: int | None) -> str:
     fragment = f"page={page}" if page else anchor
-    return f"{url}#{fragment}" if fragment else url
+    return f"{without_route(url)}#{fragment}" if fragment else url

@@ -8,6 +8,6 @@ WITH latest AS (
 )
 SELECT
     chunk_id, md5(url) AS doc_id, url, host, position, headings,
-    concat_ws('#', url, coalesce('page=' || page, nullif(anchor, ''))) AS link, markdown, page,
-    coalesce(is_comment, false) AS is_comment
+    coalesce(split_part(url, '#', 1) || '#' || coalesce('page=' || page, nullif(anchor, '')), url) AS link,
+    markdown, page, coalesce(is_comment, false) AS is_comment
 FROM latest

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from roundcrawl.web.urls import MAX_URL_LENGTH, has_scheme, host_of, is_valid_host, normalize
+from roundcrawl.web.urls import MAX_URL_LENGTH, has_scheme, host_of, is_valid_host, normalize_with_route
 
 # Most seeds of a long list have nothing for the URL parser to change, and it takes several times as long.
 _PLAIN = re.compile(
@@ -19,7 +19,7 @@ _CREDENTIALS = re.compile(r"[^/]*+//[^/?#\\]+@").match
 # Also in text that is no URL, perhaps because of what its password contains.
 _MAY_BE_PASSWORD = re.compile(r"(?<=://)[^/]*@|(?<=:)(?!//).*@")
 # A seed that matches is read as a sitemap. DuckDB reads this pattern too.
-NAMES_A_SITEMAP = r"(?i)://[^/]+/[^?]*\.(xml|xml\.gz|rss|atom)(\?|$)"
+NAMES_A_SITEMAP = r"(?i)://[^/]+/[^?#]*\.(xml|xml\.gz|rss|atom)(\?|$)"
 
 
 def seed_url(text: str) -> str | None:
@@ -34,7 +34,7 @@ def seed_url(text: str) -> str | None:
         text = text[1:-1]
     if _SPACE_OR_CONTROL(text):
         return None
-    url = normalize(text) if has_scheme(text) else _with_scheme(text.removeprefix("//"))
+    url = normalize_with_route(text) if has_scheme(text) else _with_scheme(text.removeprefix("//"))
     return url if url and len(url) <= MAX_URL_LENGTH and is_valid_host(host_of(url)) else None
 
 
@@ -68,8 +68,8 @@ def _with_scheme(text: str) -> str | None:
     if not authority or "@" in authority:
         return None
     if authority.count(":") > 1 and not authority.startswith("["):
-        return normalize(f"http://[{authority}]{text[len(authority) :]}") if "::" in authority else None
-    url = normalize(f"https://{text}")
+        return normalize_with_route(f"http://[{authority}]{text[len(authority) :]}") if "::" in authority else None
+    url = normalize_with_route(f"https://{text}")
     if url is None:
         return None
     host = host_of(url)
@@ -79,6 +79,6 @@ def _with_scheme(text: str) -> str | None:
         # The URL parser reads "42" and "1.5" as addresses.
         return None
     if last_label.isdigit() or last_label == "localhost" or host.startswith("["):
-        return normalize(f"http://{text}")
+        return normalize_with_route(f"http://{text}")
     is_domain = "." in host and len(last_label) > 1 and last_label[0].isalpha()
     return url if is_domain or ("." not in host and port) else None

@@ -1,0 +1,69 @@
+"""Tells whether a page with scripts has text of its own, by the shape of what it shows and in any language."""
+
+import re
+from enum import Enum, auto
+
+from turbohtml import Document, Element
+
+from roundcrawl.extract.whole_page import read_lines
+
+_LITTLE_TEXT = 200  # characters
+_LONGEST_LABEL = 30  # bytes, which is about three words in any script
+_MOST_LINES_IN_WAITING = 2  # such as the app's name and "Loading"
+_UNSEEN = "script, style, noscript, dialog, svg, body [hidden], [style*='display:none'], [style*='display: none']"
+_ROOT = "#app, #root, #__next, #__nuxt, #___gatsby, #q-app, #react-root, app-root, [ng-view], [ui-view]"
+_SPACE_FOR_CONTENT = (
+    f"{_ROOT}, main, [role=main], [aria-busy=true], [class*=skeleton i], :is(header, nav) ~ div[id]:has(~ footer)"
+)
+_FURNITURE = (
+    ":is(header, footer, nav, aside, [role=banner], [role=contentinfo], [role=navigation], [role=dialog],"
+    f" #header, #footer, .header, .footer, .navbar, div[id*=cookie i], div[class*=cookie i]):not(:has({_ROOT}, main))"
+)
+_CONTENT = "h1, h2, h3, a[href], li, td, pre"  # a placeholder is none of these
+_NOTICE = re.compile(r"(\.\.\.|…|。。。)\W*$|javascript", re.IGNORECASE).search
+_LABEL = re.compile(r"[^\s\d.!?:。]+( [^\s\d.!?:。]+){0,2}").fullmatch
+
+
+class OwnText(Enum):
+    ENOUGH = auto()
+    LITTLE = auto()  # its scripts may bring more
+    NONE = auto()  # at most a placeholder, such as "Loading…", between the menus
+
+
+def find_own_text(tree: Document, *, is_rendered: bool) -> OwnText:
+    """Return how much text of its own a page with scripts has. This takes elements out of the tree."""
+    tree.remove(_UNSEEN)
+    shown = read_lines(tree)
+    is_bare = _is_waiting(shown, most_lines=1) and not tree.select_one(_CONTENT)
+    if is_bare and (shown or not tree.select_one("img, video, audio, iframe")):
+        return OwnText.NONE
+    candidates = (each for each in tree.select(_SPACE_FOR_CONTENT) if not each.closest(_FURNITURE))
+    spaces = [each for each in candidates if _is_unfilled(each, is_rendered)]
+    tree.remove(_FURNITURE)
+    for space in spaces:
+        space.extract()
+    own = read_lines(tree)
+    if spaces and _is_waiting(own, _MOST_LINES_IN_WAITING):
+        return OwnText.NONE
+    may_be_filled = spaces or any(not each.text.strip() for each in tree.select("body > div[id]"))
+    return OwnText.LITTLE if len(own if may_be_filled else shown) < _LITTLE_TEXT else OwnText.ENOUGH
+
+
+def _is_waiting(text: str, most_lines: int) -> bool:
+    lines = [" ".join(line.split()) for line in text.splitlines()]
+    return len(lines) <= most_lines and all(map(_is_placeholder, lines))
+
+
+def _is_placeholder(line: str) -> bool:
+    """Whether a line trails off, names JavaScript, or is a few words that make no sentence."""
+    is_label = len(line.encode(errors="replace")) <= _LONGEST_LABEL and _LABEL(line)
+    return not line or (len(line) < _LITTLE_TEXT and bool(is_label or _NOTICE(line)))
+
+
+def _is_unfilled(space: Element, is_rendered: bool) -> bool:
+    """Any one line is a placeholder in the root of an app whose scripts have yet to run, since they replace it."""
+    line = " ".join(space.text.split())
+    is_root = not is_rendered and space.matches(_ROOT)
+    if space.select_one(_CONTENT) or (not line and not is_root and space.select_one("img, video, audio, iframe")):
+        return False
+    return _is_placeholder(line) or (is_root and len(line) < _LITTLE_TEXT and len(space.select("p")) <= 1)
