@@ -1,0 +1,62 @@
+// Runs in each document before its own scripts, with `clock` set. It makes a render repeatable, and keeps it in its tab.
+
+// Puts `wrapper(original, self, args)` in the place of a function.
+const wrap = (owner, name, wrapper) => (owner[name] = new Proxy(owner[name], { apply: wrapper }));
+const { setTimeout: later, clearTimeout: cancel, Date: RealDate } = window;
+const requestFrame = requestAnimationFrame.bind(window);
+
+// Time starts at the clock, and random numbers repeat. So do the URLs that are made from them.
+const realNow = Date.now, openedAt = realNow();
+performance.now = () => realNow() - openedAt;
+Date.now = () => Math.floor(clock * 1000) + realNow() - openedAt;
+window.Date = RealDate.prototype.constructor = new Proxy(RealDate, {
+  apply: () => String(new Date()),
+  construct: (target, args, type) => Reflect.construct(target, args.length ? args : [Date.now()], type),
+});
+let seed = 20240229;
+const random = (Math.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647);
+crypto.getRandomValues = (array) => {
+  new Uint8Array(array.buffer, array.byteOffset, array.byteLength).forEach((_, at, bytes) => (bytes[at] = random() * 256));
+  return array;
+};
+crypto.randomUUID = () => "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => Math.floor(random() * 16).toString(16));
+
+// The browser draws in real time, so callbacks that wait for a frame become timers.
+window.requestAnimationFrame = (callback) => later(() => callback(performance.now()), 16);
+window.requestIdleCallback = (callback) => later(() => callback({ didTimeout: false, timeRemaining: () => 50 }), 1);
+window.cancelAnimationFrame = window.cancelIdleCallback = (id) => cancel(id);
+
+// Time stands still while a request is open, so a body is read even if the page leaves it, and each answer takes a
+// moment, so that a page that polls with no pause still ends.
+wrap(window, "fetch", (fetch, _, args) =>
+  fetch(...args)
+    .then((response) => (response.clone().arrayBuffer().catch(() => {}), response))
+    .finally(() => new Promise((resolve) => later(resolve, 10))),
+);
+
+for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker"]) delete window[name];
+delete Navigator.prototype.serviceWorker;
+window.open = window.print = window.close = history.back = history.go = HTMLFormElement.prototype.submit = () => null;
+for (const type of ["beforeunload", "pagehide", "unload"]) addEventListener(type, (event) => event.stopImmediatePropagation(), true);
+
+const guard = (root) => {
+  root.addEventListener("submit", (event) => event.preventDefault(), true);
+  // Images are refused, and a style sheet is empty, which fails an integrity check. Apps wait for both.
+  root.addEventListener("error", (event) => {
+    if (!event.target.matches?.("img, link")) return;
+    event.stopImmediatePropagation();
+    event.target.dispatchEvent(new Event("load"));
+  }, true);
+};
+guard(window);
+const shadowRoots = new WeakMap();
+wrap(Element.prototype, "attachShadow", (attach, host, args) => {
+  const root = attach.apply(host, args);
+  shadowRoots.set(host, root);
+  guard(root);
+  return root;
+});
+window.__shadowRootOf = (element) => element.shadowRoot ?? shadowRoots.get(element);
+if (window !== top) return;
+window.name = "";
+if (origin !== "null") sessionStorage.clear();
