@@ -26,7 +26,7 @@ from roundcrawl.store.manifests import Stage
 _DESCRIPTIONS = {
     Stage.FRONTIER: "The URLs that the shard is to fetch in this round, once seeds, hints and controls are taken in.",
     Stage.FETCH: "The shard's requests, with their headers and bodies. Materializing a finished batch sends none.",
-    RENDERED_PAGES: "Pages after their scripts have run, in a browser with no network.",
+    RENDERED_PAGES: "How many of the batch's pages had their scripts run, and for how many that failed.",
     Stage.LINKS: "The text and links of the batch's pages, each link addressed to the shard that owns its host.",
     Stage.DEDUP: "The URLs that are new or changed, from the links of all shards, and which pages are copies.",
     Stage.DOCUMENTS: "The documents that one round added, changed or removed in one shard. `documents` has them all."

@@ -40,12 +40,9 @@ def stale_in_store(db: Database, head: Commit, parsing: PageParser) -> Relation:
 
 
 def reparse(
-    db: Database, round_: OpenRound, shards: Sequence[int], parsing: PageParser, fetched: Relation, skipped: Relation
+    db: Database, round_: OpenRound, shards: Sequence[int], parsing: PageParser, fetched: Relation
 ) -> list[DataFile]:
-    """Write new pages and links for what is stale among the `fetched` pages, and in the rounds that a reprocess names.
-
-    `skipped` has the ids of the pages that rendering takes care of in this round.
-    """
+    """Write new pages and links for what is stale among the `fetched` pages, and in the rounds of a reprocess."""
     head, batch = round_.head, round_.written(Stage.FETCH, shards)
     stale = _stale(db, parsing, fetched)
     if rounds := {number for control in round_.controls(Action.REPROCESS) for number in control.of_rounds}:
@@ -53,14 +50,14 @@ def reparse(
         stored = stale_in_store(db, head, parsing)
         named = _sql("to_reprocess", stale=stored, fetched=fetched, visited=visited, rounds=rounds)
         stale = query("FROM in_batch UNION ALL FROM named", in_batch=stale, named=named)
-    stale = db.materialize("FROM stale ANTI JOIN skipped USING (url_id)", stale=stale, skipped=skipped)
+    stale = db.materialize(stale)
     if not stale.count:
         return []
     hosts = set(db.column("SELECT DISTINCT host FROM stale", stale=stale)) - round_.purged_hosts
     hosts = {host for host in hosts if round_.shard_of(host) in shards}
     own = query("FROM stale SEMI JOIN own USING (host)", stale=stale, own=db.texts("host", hosts))
     bodies = stored_bodies(db, head, own, batch)
-    robots, parsed = robots_of(db, round_, shards, hosts), parse_stored(parsing, bodies)
+    robots, parsed = _robots_of(db, round_, shards, hosts), parse_stored(parsing, bodies)
     files: list[DataFile] = []
     while some := list(islice(parsed, _FILE_PAGES)):
         pages, outlinks = [], []
@@ -99,7 +96,9 @@ def stored_bodies(db: Database, head: Commit, wanted: Relation, fresh: Source = 
     """
     pages = db.arrow("SELECT url_id, fetched_round, depth FROM wanted ORDER BY url_id", wanted=wanted)
     ids, rounds = pages["url_id"].to_numpy(), pages["fetched_round"].to_numpy()
-    renders = db.materialize(_sql("latest_renders", wanted=wanted, rendered=db.all(RENDERED, head)))
+    renders = db.materialize(
+        _sql("latest_renders", wanted=wanted, rendered=db.all(RENDERED, Snapshot.of(head).plus(fresh)))
+    )
     needed = Snapshot.of(head).plus(fresh).of_rounds(np.unique(rounds).tolist())
     for batch in parquet.batches(db.store, RESPONSES, needed, url_ids=pa.array(ids)):
         places = ids.searchsorted(batch["url_id"].to_numpy())
@@ -116,7 +115,7 @@ def stored_bodies(db: Database, head: Commit, wanted: Relation, fresh: Source = 
         yield list(rows.values())
 
 
-def robots_of(db: Database, round_: OpenRound, shards: Sequence[int], hosts: Iterable[str]) -> Callable[[str], Robots]:
+def _robots_of(db: Database, round_: OpenRound, shards: Sequence[int], hosts: Iterable[str]) -> Callable[[str], Robots]:
     """The stored rules of `hosts`, by origin."""
     records = db.current(HOSTS, round_.as_of(Stage.FETCH, shards), only=db.texts("host", hosts))
     rules = dict(db.rows("SELECT o.origin, o.rules FROM (SELECT unnest(origins) AS o FROM hosts)", hosts=records))

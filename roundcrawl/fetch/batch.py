@@ -22,6 +22,9 @@ from roundcrawl.fetch.network import open_gate
 from roundcrawl.fetch.pings.check import PingCheck
 from roundcrawl.fetch.pings.intake import PingIntake
 from roundcrawl.fetch.progress import Progress
+from roundcrawl.fetch.rendering.cache import ResourceCache
+from roundcrawl.fetch.rendering.loading import ResourceLoader
+from roundcrawl.fetch.rendering.renderer import Renderer
 from roundcrawl.fetch.reporting import ProgressReporter
 from roundcrawl.fetch.results import BatchResults, Rows
 from roundcrawl.fetch.sending.limiter import RequestLimiter
@@ -29,12 +32,14 @@ from roundcrawl.fetch.visit.asking import Requester
 from roundcrawl.fetch.visit.cookie_detour import CookieDetour
 from roundcrawl.fetch.visit.extracting import BodyParser
 from roundcrawl.fetch.visit.judging import ResponseClassifier
+from roundcrawl.fetch.visit.rendering import RenderStep
 from roundcrawl.fetch.visit.saving import ResultWriter
 from roundcrawl.fetch.visit.slow_files import SlowFiles
 from roundcrawl.fetch.visit.steps import Visits
 from roundcrawl.policy.outcomes import Revisits
 from roundcrawl.policy.recrawl import starting_price
 from roundcrawl.policy.scheduler import Scheduler
+from roundcrawl.render.browser import browser_for
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.rounds import OpenRound
 
@@ -80,24 +85,32 @@ async def _fetch(
     revisits = Revisits(inputs.admission, price, settings.sitemap_seconds)
     reports = asyncio.create_task(reporter.run())
     try:
-        async with open_gate(
-            settings,
-            limiter,
-            results,
-            inputs.guard,
-            inputs.seeded,
-            inputs.credentials,
-            states,
-            borrower,
-            inputs.hosts,
-            follower.record_sitemaps,
-        ) as gate:
+        async with (
+            open_gate(
+                settings,
+                limiter,
+                results,
+                inputs.guard,
+                inputs.seeded,
+                inputs.credentials,
+                states,
+                borrower,
+                inputs.hosts,
+                follower.record_sitemaps,
+            ) as gate,
+            browser_for(settings) as browser,
+        ):
             logins = Logins(settings, gate, results, limiter)
+            cache = ResourceCache(round_.store, checkpoints.tables, results, round_.number)
+            loader = ResourceLoader(gate, logins, cache, lambda name: round_.shard_of(name) in inputs.shards)
+            renderer = Renderer(settings, inputs.admission, parser, loader, browser)
+            classifier = ResponseClassifier(inputs.admission, revisits)
             visits = Visits(
                 inputs.admission,
                 Requester(gate, limiter, logins, CookieDetour(gate, inputs.admission), parser),
                 BodyParser(parser, results),
-                ResponseClassifier(inputs.admission, revisits),
+                classifier,
+                RenderStep(renderer, classifier, results, round_.shard_of, limiter.now),
                 ResultWriter(results, follower, progress),
                 SlowFiles(results),
                 limiter.now,

@@ -13,6 +13,7 @@ from roundcrawl.fetch.results import Rows
 from roundcrawl.fetch.versions import keep_last_versions, keep_used_bodies
 from roundcrawl.model.failures import has_failed
 from roundcrawl.model.records import Host, Outlinks, PingState, Purpose, StoredPing, Url
+from roundcrawl.model.renders import Render, RenderState
 from roundcrawl.net.exchange import Response
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.arrow import to_batches, to_records
@@ -23,7 +24,7 @@ from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.seeds import admission_for, seeds_so_far
 from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.store import Store
-from roundcrawl.web.urls import host_of, url_id
+from roundcrawl.web.urls import host_of, route_of, url_id
 
 _WORST_HOSTS = 10
 _MOST_OTHER_SHARDS = 3  # whose URLs one look for new links reads; a sample will do
@@ -58,6 +59,7 @@ class Checkpoints:
         self.urls: dict[int, Url] = {}
         self.hosts: dict[str, Host] = {}
         self.pings: dict[str, StoredPing] = {}
+        self._renders: dict[int, Render] = {}
         self._files: set[int] = set()  # the URLs whose bodies may have been stored before they were parsed
         self._recall(round_.files(Stage.FRONTIER, schema.PINGS, shards))
         for shard in shards:
@@ -70,7 +72,7 @@ class Checkpoints:
 
     def save(self, rows: Rows) -> None:
         """Write a checkpoint with what the batch has gathered since the last one."""
-        files = [*self._take(rows), *self._write_state(rows.urls, rows.hosts, rows.pings)]
+        files = [*self._take(rows), *self._write_state(rows.urls, rows.hosts, rows.pings, rows.renders)]
         self._add_outputs(rows, files, is_final=False)
 
     def finish(self, rows: Rows, review: Callable[[BatchEnd], BatchEnd]) -> None:
@@ -83,26 +85,31 @@ class Checkpoints:
         accepted = (ping for ping in self.pings.values() if ping.state == PingState.ACCEPTED)
         pinged = {url_id(url) for ping in accepted for url in ping.urls} & self.urls.keys()
         keep_last_versions(batch, self.urls, pinged)
-        keep_used_bodies(batch, self.urls, pinged | self._files)
+        keep_used_bodies(batch, self.urls, pinged | (self._files & self.urls.keys()))
         end = review(BatchEnd(self.urls, self.hosts, batch, pinged))
         batch.reject(schema.PAGES, [key for key in pinged if not end.urls[key].content_hash])
-        files = [file for file in files if file.table != schema.RESPONSES.name]
-        files += [*batch.publish(schema.RESPONSES), *batch.record_rejections(schema.PAGES, schema.OUTLINKS)]
-        files += [*end.holds, *self._write_state(end.urls, end.hosts, self.pings)]
+        batch.reject_as_in(schema.RENDERED, schema.RESPONSES)
+        files = [file for file in files if file.table not in (schema.RESPONSES.name, schema.RENDERED.name)]
+        files += [*batch.publish(schema.RESPONSES), *batch.publish(schema.RENDERED)]
+        files += batch.record_rejections(schema.PAGES, schema.OUTLINKS)
+        files += [*end.holds, *self._write_state(end.urls, end.hosts, self.pings, self._renders)]
         self._add_outputs(rows, files, is_final=True, rejected_pages=batch.count_rejected(schema.PAGES))
 
     def unparsed_files(self) -> list[tuple[Url, Response, float]]:
         """Return the files that a crashed batch had stored but not parsed, each with the time of its request."""
         found = {}
-        waiting = [key for key in self._files if self.urls[key].purpose == Purpose.PAGE]
+        waiting = [key for key in self._files if key in self.urls and self.urls[key].purpose == Purpose.PAGE]
         ids = pa.array([key for key in waiting if (self.urls[key].next_due_at or 0) <= time.time()], pa.uint64())
         for batch in parquet.batches(self._store, schema.RESPONSES, self._saved_files(), url_ids=ids) if ids else ():
             for row, microseconds in zip(batch.to_pylist(), batch["fetched_at"].cast(pa.int64()), strict=True):
                 url, at = self.urls[row["url_id"]], microseconds.as_py() / 1e6
                 if at > (url.last_fetched_at or 0) and at >= (url.next_due_at or 0):  # a later ping outdates it
-                    headers = tuple((header["name"], header["value"]) for header in row["headers"])
-                    found[url.url_id] = url, Response(row["status"], headers, row["body"], row["mime_type"]), at
+                    found[url.url_id] = url, Response.from_row(row), at
         return list(found.values())
+
+    def tables(self) -> Snapshot:
+        """Return the committed tables of the batch's shards, with what it has saved so far."""
+        return self._round.committed(list(self._series)).plus(self._saved_files())
 
     def _saved_files(self) -> list[DataFile]:
         return [file for series in self._series.values() for output in series for file in output.files]
@@ -140,21 +147,29 @@ class Checkpoints:
         self.urls |= rows.urls
         self.hosts |= rows.hosts
         self.pings |= rows.pings
+        self._renders |= rows.renders
         self._note_files(rows.responses)
         return [
-            *self._write(schema.FETCHES, rows.fetches, owner=lambda row: row["owner"]),
+            *self._write(schema.FETCHES, rows.fetches),
             *self._write(schema.RESPONSES, rows.responses),
+            *self._write(schema.RENDERED, rows.rendered),
+            *self._write(schema.RESOURCES, rows.resources),
             *self._write(schema.PAGES, rows.pages),
             *self._write(schema.OUTLINKS, rows.outlinks),
         ]
 
     def _write_state(
-        self, urls: Mapping[int, Url], hosts: Mapping[str, Host], pings: Mapping[str, StoredPing]
+        self,
+        urls: Mapping[int, Url],
+        hosts: Mapping[str, Host],
+        pings: Mapping[str, StoredPing],
+        renders: Mapping[int, Render],
     ) -> list[DataFile]:
         return [
             *self._write(schema.URLS, list(urls.values())),
             *self._write(schema.HOSTS, list(hosts.values())),
             *self._write(schema.PINGS, list(pings.values())),
+            *self._write(schema.RENDERS, sorted(renders.values(), key=lambda render: (render.host, render.url_id))),
         ]
 
     def _add_outputs(
@@ -175,19 +190,19 @@ class Checkpoints:
         self.urls |= {url.url_id: url for url in read(schema.URLS, Url)}
         self.hosts |= {host.host: host for host in read(schema.HOSTS, Host)}
         self.pings |= {ping.ping_id: ping for ping in read(schema.PINGS, StoredPing)}
+        self._renders |= {render.url_id: render for render in read(schema.RENDERS, Render)}
         self._note_files(parquet.read(self._store, schema.RESPONSES, files, ["url_id", "mime_type"]).to_pylist())
 
     def _note_files(self, responses: Iterable[Mapping[str, Any]]) -> None:
         self._files |= {row["url_id"] for row in responses if "html" not in (row["mime_type"] or "")}
 
-    def _write(
-        self, table: schema.Table, rows: Sequence[Any], owner: Callable[[Any], str] | None = None
-    ) -> list[DataFile]:
-        owner = owner or (lambda row: row["host"] if isinstance(row, dict) else row.host)
+    def _write(self, table: schema.Table, rows: Sequence[Any]) -> list[DataFile]:
         number, files = self._round.number, []
         shards = defaultdict(list)
         for row in rows:
-            shards[self._round.shard_of(owner(row))].append(row)
+            shards[self._round.shard_of(row.get("owner") or row["host"] if isinstance(row, dict) else row.host)].append(
+                row
+            )
         for shard, own in shards.items():
             batches = to_batches(table, own, shard=shard, round=number, fetched_round=number)
             files += parquet.write(self._store, table, batches, number, by_shard=True)
@@ -210,6 +225,8 @@ class Checkpoints:
             worst.update(earlier.worst_hosts)
             started_at = earlier.started_at
         counts["parsed"] = parsed
+        if is_final and self._store.settings.renders:
+            counts.update(self._count_renders(shard))
         return Output(
             files=files,
             counts=counts,
@@ -218,6 +235,13 @@ class Checkpoints:
             finished_at=time.time(),
             is_final=is_final,
         )
+
+    def _count_renders(self, shard: int) -> dict[str, int]:
+        own = (render for render in self._renders.values() if self._round.shard_of(render.host) == shard)
+        ended = [render for render in own if render.state != RenderState.WAITING]
+        failures = sum(render.state == RenderState.FAILED for render in ended)
+        routes = sum(bool(route_of(render.url)) for render in ended)  # pages with no request of their own
+        return {"renders": len(ended), "rendered": len(ended) - failures, "render_failures": failures, "pages": routes}
 
     def _add(self, shard: int, output: Output) -> None:
         self._leased.check_leases()

@@ -20,7 +20,7 @@ from roundcrawl.policy import pace, robots_doubt
 from roundcrawl.policy.admission import Admission
 from roundcrawl.settings import Settings
 from roundcrawl.web.robots.rules import MAX_ROBOTS_BYTES, Robots, select_rules
-from roundcrawl.web.urls import host_of, normalize, origin_of, target_of
+from roundcrawl.web.urls import host_of, normalize, origin_of, route_of, target_of
 
 REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_REDIRECTS = 5  # 2.3.1.2
@@ -33,9 +33,10 @@ _Result = TypeVar("_Result")
 
 
 def location(url: str, response: Response) -> str | None:
-    """Return the normalized URL that a response redirects to, or None."""
+    """Return the normalized URL that a response redirects to, or None. A route goes along (RFC 9110, 10.2.2)."""
     given = response.header("location") if response.status in REDIRECTS else None
-    return None if given is None else normalize(given, url)
+    target = None if given is None else normalize(given, url)
+    return f"{target}#{route_of(url)}" if target and route_of(url) and "#" not in (given or "") else target
 
 
 def loaded_rules(host: HostState, name: str) -> Robots | None:

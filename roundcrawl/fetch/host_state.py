@@ -46,6 +46,7 @@ class HostState:
         self.workers = 0
         self.just_failed = False
         self.renders = settings.render_mode(self.name) != "never"
+        self.first_renders = 0  # new pages that are being rendered, and that `record.pages` does not count yet
         self.seed_texts: set[str] = set()  # the fingerprints of its short seed pages
         self.refusals = 0  # bot checks and 403s in a row
 

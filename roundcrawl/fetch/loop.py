@@ -2,9 +2,9 @@
 
 import asyncio
 import math
-from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections import defaultdict, deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,9 @@ from roundcrawl.settings import Settings
 
 _TICK_SECONDS = 0.1
 _INBOX_SECONDS = 1
+# Renders that are under way or wait for the browser. A host with one more gets no request for a page meanwhile.
+_MOST_RENDERS = 32
+_MOST_RENDERS_A_HOST = 8
 
 
 @dataclass(eq=False)
@@ -45,6 +48,10 @@ class FetchLoop:
         self._workers: dict[asyncio.Task[None], HostState] = {}
         self._awaiting_retries: dict[HostState, asyncio.Task[Any] | None] = {}
         self._out_of_pages: deque[HostState] = deque()
+        self._renders = asyncio.Semaphore(_MOST_RENDERS)
+        self._renders_by_host: dict[HostState, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(_MOST_RENDERS_A_HOST)
+        )
         self._failure: BaseException | None = None
         self._closing = asyncio.Event()
 
@@ -72,6 +79,7 @@ class FetchLoop:
                 task.cancel()
             self._closing.set()
             await asyncio.gather(*self._workers, *files.tasks, *chores, return_exceptions=True)
+            await self.visits.rendering.renderer.loader.cancel_requests()
         if self._failure:
             raise self._failure
         return self.results.take()
@@ -91,6 +99,9 @@ class FetchLoop:
         try:
             while host.pings or host.queue:
                 self.limiter.require_open(host)
+                if host.workers > host.site.connections:  # another has taken over during a render
+                    self._wake(host)
+                    return
                 if host.pings:
                     await self.pings.check(host, host.pings.popleft())
                     continue
@@ -126,7 +137,7 @@ class FetchLoop:
         self.progress.pages_left -= 1
         counts, times_pinged = False, self.pings.times_queued[url.url]
         try:
-            counts = await self.visits.visit(host, url)
+            counts = await self.visits.visit(host, url, self._beside)
         finally:
             self.progress.pages_left += not counts
         if self.pings.times_queued[url.url] > times_pinged:  # pinged during the visit, so the answer is too old
@@ -135,6 +146,18 @@ class FetchLoop:
             if self._out_of_pages and not host.queue.is_ready(self.limiter.now()):
                 self._start_worker(self._out_of_pages.popleft())
             await asyncio.sleep(0)  # refusals await nothing, and there may be thousands
+
+    @asynccontextmanager
+    async def _beside(self, host: HostState) -> AsyncIterator[None]:
+        """Hand the host's queue to another worker while this one renders its page."""
+        async with self._renders_by_host[host], self._renders:
+            host.workers -= 1
+            if not host.workers:
+                self._start_worker(host)
+            try:
+                yield
+            finally:
+                host.workers += 1
 
     async def _wind_down(self, grace: float) -> None:
         cuts_work_short = not self.ending.would_end_if_links_waited(self._workers)

@@ -11,6 +11,9 @@ from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.model.failures import has_failed
 from roundcrawl.model.records import Host, Outlinks, StoredPing, Url
+from roundcrawl.model.renders import Render
+from roundcrawl.net.exchange import Response
+from roundcrawl.web.urls import host_of
 
 CHECKPOINT_BYTES = 96 * 2**20
 _MOST_UNPARSED_BYTES = 8 * 2**20
@@ -23,11 +26,14 @@ class Rows:
 
     fetches: list[dict[str, Any]] = field(default_factory=list)
     responses: list[dict[str, Any]] = field(default_factory=list)
+    rendered: list[dict[str, Any]] = field(default_factory=list)
+    resources: list[dict[str, Any]] = field(default_factory=list)
     pages: list[dict[str, Any]] = field(default_factory=list)
     outlinks: list[Outlinks] = field(default_factory=list)
     urls: dict[int, Url] = field(default_factory=dict)
     pings: dict[str, StoredPing] = field(default_factory=dict)
     hosts: dict[str, Host] = field(default_factory=dict)
+    renders: dict[int, Render] = field(default_factory=dict)
 
 
 class BatchResults:
@@ -57,6 +63,14 @@ class BatchResults:
         if has_failed(row["purpose"], row["status"], row["error"]):
             self._progress.errors += 1
             self._progress.failures[row["error"] or f"HTTP {row['status']}"] += 1
+
+    def add_response(self, url_id: int, url: str, answer: Response, fetched_at: float, owner: str) -> None:
+        """Store a body, in the shard of the host `owner`."""
+        self.count_unsaved(len(answer.body))
+        row = {"url_id": url_id, "url": url, "host": host_of(url), "fetched_at": fetched_at, "owner": owner}
+        self.rows.responses.append(
+            row | {name: getattr(answer, name) for name in ("status", "mime_type", "headers", "body")}
+        )
 
     def count_unsaved(self, size: int) -> None:
         self.unsaved_bytes += size

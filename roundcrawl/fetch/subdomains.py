@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from roundcrawl.model.reasons import Reason
-from roundcrawl.model.records import Host, Purpose, Url
+from roundcrawl.model.records import Host, Url
 from roundcrawl.policy import outcomes
 from roundcrawl.settings import Settings
 from roundcrawl.store.database import Database
@@ -76,10 +76,7 @@ def _new_subdomains(
     new: dict[str, dict[str, list[Url]]] = defaultdict(dict)
     for host, own in by_host.items():
         domain, site = domain_of(host), settings.for_host(host)
-        is_vouched_for = any(
-            url.depth == 0 or url.hint or url.purpose == Purpose.RESOURCE or site.matches(site.not_traps, url.url)
-            for url in own
-        )
+        is_vouched_for = any(url.depth == 0 or url.hint or site.matches(site.not_traps, url.url) for url in own)
         if host.removeprefix("www.") != domain and not is_vouched_for:
             new[domain][host] = own
     return new

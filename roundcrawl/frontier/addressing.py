@@ -23,10 +23,7 @@ def write_discoveries(db: Database, outlinks: Sequence[DataFile], sharding: Shar
     """Write the distinct targets of the links that are followed, each addressed to the shard that owns it."""
     if not outlinks:
         return []
-    # Where a resource redirects to is queued with the other resources, in resources.py.
-    followed = query(
-        "FROM outlinks WHERE kind <> 'nofollow' AND target_purpose <> 'resource'", outlinks=db.all(OUTLINKS, outlinks)
-    )
+    followed = query("FROM outlinks WHERE kind <> 'nofollow'", outlinks=db.all(OUTLINKS, outlinks))
     sources = db.materialize(_sql("link_sources", outlinks=followed, owners=owners_of(db, followed, sharding)))
     targets = db.materialize(_sql("link_targets", outlinks=followed, sources=sources))
     rows = _sql("discoveries", targets=targets, sources=sources, owners=owners_of(db, targets, sharding), round=round_)

@@ -24,12 +24,6 @@ class Hold(Record):
     document: str | None = None
     target: str | None = None
     sketch: tuple[int, ...] = ()
-    is_rendered: bool = False
     change_id: int = 0
     state: str = HoldState.NOTED
     since_at: float = 0
-
-    @property
-    def hold_id(self) -> int:
-        """The row's key. It differs for a page as served and as rendered, since one round can change both."""
-        return self.url_id ^ self.is_rendered

@@ -42,6 +42,7 @@ class Reason(StrEnum):
     PARSE_TIMEOUT = "parse_timeout"
     PARSE_MEMORY = "parse_memory"
     PARSE_ERROR = "parse_error"
+    RENDER_FAILED = "render_failed"
     LOCKED = "locked"
     BAD_SITEMAP = "bad_sitemap"
     PURGED = "purged"
@@ -88,6 +89,7 @@ MEANINGS = {
     Reason.PARSE_TIMEOUT: "parsing it took too long",
     Reason.PARSE_MEMORY: "parsing it took too much memory",
     Reason.PARSE_ERROR: "its extractor failed",
+    Reason.RENDER_FAILED: "its scripts could not be run to the end",
     Reason.LOCKED: "the file opens only with a password or a key",
     Reason.BAD_SITEMAP: "it could not be read in full as a sitemap",
     Reason.PURGED: "its host was purged",

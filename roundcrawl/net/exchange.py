@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Protocol
+from typing import Any, Protocol
 
 from roundcrawl.net.budget import BodyClaim
 
@@ -15,7 +15,7 @@ STALE_CONNECTION = "the server closed a kept connection without answering"
 class Request:
     url: str
     address: str  # the checked IP, and the only one that may be connected to
-    method: str  # GET, HEAD, or POST for a login form
+    method: str  # GET, HEAD, or POST for a login form or under `allow_posts`
     headers: Mapping[str, str]
     timeout_seconds: float
     size_limit: Callable[[str], int]  # MIME type -> most bytes wanted after decoding; 0 = not wanted
@@ -54,6 +54,12 @@ class Response:
     detail: str | None = None
     was_sent: bool = True  # false if there was no connection to send the request on
     is_our_fault: bool = False  # this machine or its proxy failed, whatever the state of the server
+
+    @staticmethod
+    def from_row(row: Mapping[str, Any]) -> "Response":
+        """Make the response that a row of `responses` has stored."""
+        headers = tuple((header["name"], header["value"]) for header in row["headers"])
+        return Response(row["status"], headers, row["body"], row["mime_type"])
 
     def header(self, name: str) -> str | None:
         """The first header of that name, in any case."""

@@ -28,8 +28,6 @@ class Revisits:
         """Return `url` with the time of its next visit."""
         if url.purpose == Purpose.SITEMAP:
             return url.replace(next_due_at=now + self.sitemap_seconds)
-        if url.purpose == Purpose.RESOURCE:  # due again when a render finds it stale
-            return url.replace(next_due_at=None)
         seconds = self.admission.fixed_interval(url.url, url.host)
         if seconds is None:
             seconds = DAY * recrawl.revisit_days(url.history, host.history, url.priority, self.price)

@@ -10,7 +10,6 @@ from roundcrawl.frontier.totals import scheduling, whole_coverage
 from roundcrawl.model.controls import STANDING, Action
 from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.query.views import publish_views
-from roundcrawl.render.queue import ready
 from roundcrawl.settings.record import SettingsRecord, require_all_to_crawl
 from roundcrawl.settings.rules import Rules
 from roundcrawl.store import inbox, leases, parquet, schema
@@ -131,14 +130,10 @@ def _commit_fields(round_: OpenRound) -> dict[str, Any]:
             files = compaction.with_merges(files, [merge])
         if hosts := round_.purged_hosts:
             files = rewrite.without_hosts(store, files, hosts, number)
-        # Before hosts move, since a look-up goes by the head's shards.
-        has_renders = store.settings.renders and ready(db, files, files, controls, most=1)
         if round_.controls(Action.RESHARD):
             files = rewrite.resharded(db, files, sharding, number)
             files = with_index_rebuilt(db, files, sharding.shards, number)
         coverage, fields = _write_totals(round_)
-        if has_renders:
-            fields["due_at"] = time.time()
     if replaced := whole.keys() - {file.key for file in files}:
         compaction.retire(store, [whole[key] for key in replaced])
 

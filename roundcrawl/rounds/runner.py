@@ -32,7 +32,8 @@ from roundcrawl.store.schema import STAGES, URLS
 from roundcrawl.store.store import Store
 from roundcrawl.upgrade import upgrade
 
-RENDERED_PAGES = "rendered_pages"  # an optional stage, whose files belong to extracted_links
+RENDERED_PAGES = "rendered_pages"  # an optional stage, which only reports the renders of fetch_batch
+_RENDER_COUNTS = ("renders", "rendered", "render_failures")
 _POLL_SECONDS = 0.25
 _URLS_AT_ONCE = 1_000_000
 _OUTPUTS = """SELECT round, stage, shard, counts, epoch(started_at), epoch(finished_at) FROM stages
@@ -105,14 +106,17 @@ class Runner:
         observer.round_committed(self.store.head())
 
     def run_stage(self, name: str, number: int, shards: Sequence[int], *, may_fetch: bool = True) -> dict[int, Output]:
-        """Run any of `stage_names` as `run` does. A committed round is not rendered again."""
+        """Run any of `stage_names` as `run` does."""
         if name != RENDERED_PAGES:
             return self.run(Stage(name), number, shards, may_fetch=may_fetch)
-        head = self.store.head()
-        shards = [shard for shard in shards if shard < head.shards]
-        if not shards or not head.plan or head.plan.round != number:
-            return {}
-        return self.render(OpenRound(self.store, head), shards, may_render=may_fetch)
+        return {
+            shard: Output(
+                counts={count: batch.counts.get(count, 0) for count in _RENDER_COUNTS},
+                started_at=batch.started_at,
+                finished_at=batch.finished_at,
+            )
+            for shard, batch in self.run(Stage.FETCH, number, shards, may_fetch=may_fetch).items()
+        }
 
     def settle(self, key: str) -> None:
         """Return once the inbox item has had its effect: through the crawl that is running, or else with no request."""
@@ -125,17 +129,6 @@ class Runner:
             else:
                 time.sleep(_POLL_SECONDS)
 
-    def render(self, round_: OpenRound, shards: Sequence[int], *, may_render: bool = True) -> dict[int, Output]:
-        """The stage rendered_pages, if the settings turn it on. extracted_links runs it where nobody has."""
-        if not self.store.settings.renders or not round_.plan.fetching:
-            return {}
-        if may_render:  # a purge may have to finish a crawl's round, with no settings file and no browser
-            require_all_to_crawl(self.store.settings)
-            find_chromium(self.store.settings)
-        from roundcrawl.render.batch import rendered_pages
-
-        return rendered_pages(round_, shards, self.parsing, lambda: not may_render or self.progress.stop.is_set())
-
     def _run(self, stage: Stage, round_: OpenRound, shards: Sequence[int], may_fetch: bool) -> None:
         match stage:
             case Stage.FRONTIER:
@@ -145,9 +138,11 @@ class Runner:
                     require_all_to_crawl(self.store.settings)
                     if self.store.settings.ocr:  # a fleet's worker may lack what the machine that started it has
                         find_engine(tuple(self.store.settings.ocr_languages))
+                    if self.store.settings.renders:
+                        find_chromium(self.store.settings)
                 fetch_batch(round_, shards, self.parsing, self.progress, may_fetch=may_fetch)
             case Stage.LINKS:
-                extracted_links(round_, shards, self.parsing, self.render(round_, shards, may_render=may_fetch))
+                extracted_links(round_, shards, self.parsing)
             case Stage.DEDUP:
                 dedup_set(round_, shards)
             case Stage.DOCUMENTS:

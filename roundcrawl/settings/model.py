@@ -71,6 +71,10 @@ class Site(BaseModel):
     """CSS selectors for elements that are never content. Their links are still followed."""
     render: Literal["never", "always", "auto"] | None = None
     """In place of the top-level `render`."""
+    click: list[values.ElementSelector] = []
+    """CSS selectors of what a render presses, until it goes or brings nothing new."""
+    allow_posts: list[values.Pattern] = []
+    """Regular expressions for the URLs to which the host's pages may POST, such as a GraphQL endpoint."""
     _has_rules_of_twin: bool = PrivateAttr(default=False)
 
     @model_validator(mode="before")
@@ -177,8 +181,8 @@ class Settings(BaseModel):
     """A folder or `s3://…` in which a Delta table of `documents` is brought up to date after each round."""
     render: Literal["never", "always", "auto"] = "never"
     """Which pages have their scripts run, in Chromium: `never`, `always`, or `auto` for empty shells alone."""
-    renders_per_round: int = Field(default=100, ge=1)
-    """Most passes of a page through the browser in one round. The rest wait for the next."""
+    renders_per_round: int | None = Field(default=None, ge=1)
+    """Most pages that each shard renders in one round. The rest wait for the next."""
     render_seconds: values.Positive = 30
     """The time limit of one pass."""
     chromium: Annotated[str | None, Sensitivity.ONE_MACHINE] = None

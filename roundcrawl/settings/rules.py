@@ -11,7 +11,8 @@ from roundcrawl.settings.model import HTML_ALONE, Settings
 from roundcrawl.web.urls import twins
 
 _ADMITTING = {"host", "include", "exclude", "max_depth"}
-_INTERVALS = {"revisit_days", "sitemap_seconds"}
+_RENDERING = {"render", "click", "allow_posts"}
+_NOT_JUDGING = {"revisit_days", "sitemap_seconds", "rendering"}
 
 
 class Rules(BaseModel):
@@ -27,6 +28,7 @@ class Rules(BaseModel):
     revisit_days: float
     sitemap_seconds: float
     hold_days: float = Settings.model_fields["hold_days"].default
+    rendering: dict[str, str] = {}  # as `sites`, for the keys that bear on renders, with `render` itself under `*`
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -34,9 +36,14 @@ class Rules(BaseModel):
             return _digest(hashed_values(settings, set(keys)))
 
         tables = defaultdict(list)
+        rendering: dict[str, list[Any]] = defaultdict(
+            list, {} if settings.render == "never" else {"*": [settings.render]}
+        )
         for site in settings.site:
             for name in twins(site.host):
                 tables[name].append(site.model_dump(mode="json", exclude_unset=True))
+                if own := site.model_dump(include=_RENDERING, exclude_unset=True):
+                    rendering[name].append(own)
         admitting = (site.model_dump(include=_ADMITTING, exclude_unset=True) for site in settings.site)
         return cls(
             general=digest("agent", "scope", "schemes", "render"),
@@ -47,11 +54,12 @@ class Rules(BaseModel):
             revisit_days=settings.revisit_days,
             sitemap_seconds=settings.sitemap_seconds,
             hold_days=settings.hold_days,
+            rendering={host: _digest(own) for host, own in rendering.items()},
         )
 
     def judges_like(self, other: Self) -> bool:
-        """Whether both let the same URLs be fetched. They may differ in how often."""
-        return self.model_dump(exclude=_INTERVALS) == other.model_dump(exclude=_INTERVALS)
+        """Whether both let the same URLs be fetched. They may differ in how often, and in what a render does."""
+        return self.model_dump(exclude=_NOT_JUDGING) == other.model_dump(exclude=_NOT_JUDGING)
 
 
 def hashed_values(settings: Settings, keys: set[str]) -> dict[str, Any]:

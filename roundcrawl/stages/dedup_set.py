@@ -8,7 +8,6 @@ from roundcrawl.frontier.holds import forget_renamed_pages
 from roundcrawl.frontier.indexing import read_entries, write_index
 from roundcrawl.frontier.merging import add_redirected_seeds, links_to, merge_links, without_withdrawn_seeds
 from roundcrawl.frontier.outcomes import take_outcomes
-from roundcrawl.frontier.resources import apply_renders
 from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage
@@ -29,7 +28,6 @@ def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
         seeds = add_redirected_seeds(db, edits, links, round_.sharding)
         hosts = db.current(HOSTS, round_.as_of(Stage.FETCH, shards))
         news = merge_links(db, edits, links, read_entries(db, round_, shards, edits, links), hosts)
-        apply_renders(db, round_, shards, edits, news)
         urls, index = edits.write(), write_index(db, round_, shards, edits, news)
         told = db.counts(news, shards, new_urls="count_if(effect = 'new')", updated_urls="count_if(effect = 'update')")
         counts = db.counts(links, shards, links="count(*)")

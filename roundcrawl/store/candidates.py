@@ -1,6 +1,6 @@
 """Rows that a source offers for publication, and the one pass that publishes the winner for each URL.
 
-A batch, a render and a new parse each write candidates. A step that finds fault with one records a rejection, and
+A batch and a new parse each write candidates. A step that finds fault with one records a rejection, and
 leaves the files alone. The stage that commits a table publishes it, and writes a file anew only if its rows change.
 """
 
@@ -22,7 +22,7 @@ from roundcrawl.store.sql import Relation, query
 
 
 class Version(NamedTuple):
-    """Names the rows that one visit to a URL, or one render of it, has given."""
+    """Names the rows that one visit to a URL has given."""
 
     url_id: int
     fetched_at: datetime
@@ -66,6 +66,10 @@ class Candidates:
     def reject(self, table: Table, ids: Collection[int]) -> None:
         """Keep all that the source has of these URLs out of a table."""
         self._rejected[table.name] |= self.versions(table, ids)
+
+    def reject_as_in(self, table: Table, other: Table) -> None:
+        """Keep the versions out of a table that are kept out of another."""
+        self._rejected[table.name] |= self._rejected[other.name]
 
     def keep_latest(self, table: Table, ids: Collection[int], until: Mapping[int, datetime] | None = None) -> None:
         """Reject all versions of these URLs but the latest, or the latest as of a URL's time in `until`."""

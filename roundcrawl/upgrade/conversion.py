@@ -7,6 +7,7 @@ from roundcrawl.store.controls import controls_after
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import RENDERS
 from roundcrawl.store.store import Store
 from roundcrawl.upgrade.open_round import discard_derived_stages, has_begun_to_move, move_checkpoints
 from roundcrawl.upgrade.settings import converted_rules
@@ -26,7 +27,7 @@ def _converted_fields(db: Database, head: Commit) -> dict[str, Any]:
     files = converted_files(db, head, misplaced)
     if head.plan:
         round_ = OpenRound(db.store, head)
-        if misplaced or has_begun_to_move(round_):
+        if misplaced or head.files_of(RENDERS) or has_begun_to_move(round_):
             move_checkpoints(db, round_)
         else:
             discard_derived_stages(round_)

@@ -10,6 +10,7 @@ from roundcrawl.store.rounds import MATCHED, OpenRound
 from roundcrawl.store.schema import FETCHES, TABLES, Table
 from roundcrawl.store.sql import query, union
 from roundcrawl.store.store import ROUNDS
+from roundcrawl.upgrade.renders import without_renders
 
 # What follows the fetch, last first, as the beginnings of keys in the round's folder. Format 1 had `catalog.json`.
 _DERIVED = (Stage.DOCUMENTS, Stage.DEDUP, "catalog", MATCHED, "all_links", Stage.LINKS, "rendered")
@@ -65,10 +66,10 @@ def _fetched_by_owner(db: Database, round_: OpenRound) -> Output:
 
 
 def _write_by_owner(db: Database, round_: OpenRound, table: Table, files: Sequence[DataFile]) -> list[DataFile]:
-    """Of the rows for one key or URL, that of the last file is kept."""
+    """Of the rows for one key or URL, those of the last file are kept."""
     parts = (query(f"SELECT *, {n} AS position FROM part", part=db.all(table, [file])) for n, file in enumerate(files))
-    rows = db.materialize("FROM parts", parts=union(*parts))
+    rows = db.materialize(without_renders(db, round_.head, table, union(*parts)))
     moved = f"""SELECT stored.* EXCLUDE (position) REPLACE (owner AS shard) FROM stored JOIN owners USING (host)
-        QUALIFY row_number() OVER (PARTITION BY stored.{table.key or "url_id"} ORDER BY position DESC) = 1"""
+        QUALIFY rank() OVER (PARTITION BY stored.{table.key or "url_id"} ORDER BY position DESC) = 1"""
     owners = owners_of(db, rows, round_.sharding)
     return db.write(table, query(moved, stored=rows, owners=owners), round_.number, by_shard=True)

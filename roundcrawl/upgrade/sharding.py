@@ -16,6 +16,7 @@ from roundcrawl.store.sql import Relation, queries_beside, query, union, updated
 from roundcrawl.store.suffixes import sharding_of, write_installed
 from roundcrawl.store.upkeep import compaction, rewrite
 from roundcrawl.store.upkeep.integrity import require_whole
+from roundcrawl.upgrade.renders import with_renders_converted
 
 _sql = queries_beside(__file__)
 _LAST_USED = {URLS: "last_fetched_at", HOSTS: "last_request_at"}
@@ -47,6 +48,7 @@ def converted_files(db: Database, head: Commit, misplaced: Collection[str]) -> l
     else:
         files = [file for file in head.files if file.table != CATALOG.name]
         files += rewrite.resharded(db, head.files_of(CATALOG), shard_map, number)
+    files = with_renders_converted(db, files, number)
     # The rewritten rows still have to count as older than that round's own.
     as_committed = {"last_round": head.round}
     files = [

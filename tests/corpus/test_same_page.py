@@ -7,7 +7,7 @@ import pytest
 
 from roundcrawl.extract import parsing
 from roundcrawl.fetch.preview import parse_one
-from roundcrawl.model.reasons import MEANINGS, Reason
+from roundcrawl.model.reasons import Reason
 from roundcrawl.operate.plan import plan
 from roundcrawl.operate.upkeep import reprocess
 from roundcrawl.rounds.runner import Runner
@@ -64,5 +64,6 @@ def test_all_five_agree_on_a_page_and_on_a_stand_in_inside_a_running_event_loop(
 
     assert broken.stand_in.reason == crawl.reasons()[served.url("/broken")] == Reason.ERROR_PAGE
     render = crawl.sql("SELECT state, detail FROM internal.renders WHERE url = ?", app.url("/broken"))
-    assert render == [("failed", MEANINGS[Reason.ERROR_PAGE])]
+    assert render == [("failed", broken.stand_in.detail)]
+    assert crawl.reasons()[app.url("/broken")] == Reason.ERROR_PAGE
     assert crawl.sql("SELECT url FROM internal.pages WHERE fields['heading'] = 'Service Unavailable'") == []

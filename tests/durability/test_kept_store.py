@@ -40,6 +40,7 @@ def test_each_column_names_the_format_that_added_it(folder):
     for file in Store.at(str(folder)).head().files:
         expected = [column.name for column in TABLES[file.table].columns if column.since <= file.format]
         dropped = {"bands"} if (file.format, file.table) == (1, "catalog") else set()
+        dropped |= {"is_rendered"} if file.table == "holds" else set()
         assert [name for name in pq.read_schema(folder / file.key).names if name not in dropped] == expected
 
 

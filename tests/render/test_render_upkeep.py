@@ -1,6 +1,5 @@
-"""Rendered pages over time: revisits, reprocessing, expiry, purging, and the queue of renders."""
+"""Rendered pages over time: revisits, reprocessing, expiry, purging, and the budget of renders."""
 
-import sys
 import time
 from pathlib import Path
 
@@ -45,13 +44,25 @@ def test_the_life_of_a_rendered_page(tmp_path):
         crawl.run()
         assert crawl.sql("SELECT state FROM internal.renders") == [("failed",)]
         assert crawl.feed(cursor) == []
-        assert crawl.sql("SELECT checks, changes FROM internal.urls WHERE url = ?", page) == [(1, 0)]
+        assert crawl.sql("SELECT checks, changes FROM internal.urls WHERE url = ?", page) == [(0, 0)]
+        [(reason, detail)] = crawl.sql("SELECT reason, detail FROM urls WHERE url = ?", page)
+        assert (reason, "/down (status 403)" in detail) == ("render_failed", True)
 
         # Stale data is fetched again, and the text goes from one render to the next.
         site.pages |= {"/": shell(code=code), "/story": story("two", "Zweiteswört")}
         crawl.operator.recrawl([page])
         assert targets(crawl.run(), site)[-2:] == ["/", "/story"]
         assert crawl.feed(cursor) == [("upsert", page, "changed")]
+        assert crawl.sql("SELECT checks, changes FROM internal.urls WHERE url = ?", page) == [(1, 1)]
+
+        # Without rendering, neither the same shell nor a new one takes its place.
+        cursor = crawl.cursor()
+        crawl.configure(render="never")
+        for note in ("", "another build"):
+            site.pages["/"] = shell(code=code, note=note)
+            crawl.operator.recrawl([page])
+            assert targets(crawl.run(), site)[-1] == "/"
+        assert crawl.feed(cursor) == []
 
     crawl.configure(chromium="no-such-browser", site=[{"host": "*", "fields": {"lead": "p"}}])
     with Runner(crawl.store) as runner:
@@ -88,7 +99,7 @@ def test_renders_beyond_the_budget_wait_through_a_reshard_and_not_for_a_blocked_
         crawl.run()
     assert {url for url, text in crawl.documents().items() if "Scripted" in text} == {site.url(), site.url("/full")}
     passes = "SELECT coalesce(sum(counts['renders']), 0) FROM internal.stages GROUP BY round ORDER BY round"
-    assert crawl.sql(passes) == [(1,), (0,), (1,), (1,)]
+    assert crawl.sql(passes) == [(1,), (0,), (1,)]
     assert web.seen(blocked) == []
     assert verify(crawl.store) == []
 
@@ -109,7 +120,7 @@ def test_the_command_renders_stored_shells_once_it_is_turned_on(tmp_path):
         del crawl.settings["chromium"]
         crawl.configure()
         crawl.cli("crawl")
-    assert len(web.log) == requests
+    assert targets(web.log[requests:], site) == ["/app"]
     assert "Scripted" in crawl.documents()[site.url("/app")]
     with dg.DagsterInstance.from_config(f"{crawl.location}/dagster") as instance:
         event = instance.get_latest_materialization_event(dg.AssetKey("rendered_pages"))
@@ -119,7 +130,4 @@ def test_the_command_renders_stored_shells_once_it_is_turned_on(tmp_path):
 def test_what_rendering_lacks_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(InputError, match="needs Chromium"):
-        find_chromium(Settings(render="auto"))
-    monkeypatch.setitem(sys.modules, "playwright", None)
-    with pytest.raises(InputError, match=r"roundcrawl\[render\]"):
         find_chromium(Settings(render="auto"))

@@ -15,7 +15,7 @@ from tests.support.crawling import Crawl
 
 pytestmark = pytest.mark.slow
 
-MOST_PASSES = 4  # fewer than in use, since each costs a round
+MOST_RESOURCES = 6  # fewer than in use
 ESCAPES = """
     const attempt = code => { try { code() } catch {} };
     const url = "http://127.0.0.1:PORT/";
@@ -32,7 +32,6 @@ ESCAPES = """
     document.head.innerHTML += `<link rel=preconnect href=${url}><link rel=prefetch href=${url}a>`;
     document.body.insertAdjacentHTML("beforeend", `<iframe src=${url}b></iframe><img src=/picture.png>`);
     fetch("/order", {method: "POST"});
-    setTimeout(() => location = url, 100);
 """
 
 
@@ -63,9 +62,10 @@ def crawled(tmp_path_factory):
             "/spa": shell(cdn.url("/latest.js")),
             "/nosy": shell(private.url("/x.js"), code=f"fetch('/secret'); {showing('nosy', 'Nosy words')}"),
             "/escapes": shell(code=showing("out", "Kept in") + ESCAPES.replace("PORT", str(tcp.getsockname()[1]))),
+            "/leaves": shell(code=f"setTimeout(() => location = 'http://127.0.0.1:{tcp.getsockname()[1]}/', 100)"),
             "/hangs": shell(code="for (;;) {}"),
             "/restless": shell(
-                code=f"fetch('/api/' + crypto.getRandomValues(new Uint32Array(2)).join('-')); {showing('r')}"
+                code=f"const more = n => fetch('/api/more/' + n).then(() => more(n + 1)); more(0); {showing('r')}"
             ),
             "/hidden": shell(code="document.head.innerHTML += '<meta name=robots content=noindex>';" + showing("h")),
             "/open": shell(code=loading(repr(cdn.url("/open.json")))),
@@ -77,7 +77,8 @@ def crawled(tmp_path_factory):
         publish(app, "/", [*pages, "/linked.json", cdn.url("/open.json")], head="<script src=/ordinary.js></script>")
         publish(app, "/found")
         with serving(web), pytest.MonkeyPatch.context() as patch:
-            patch.setattr("roundcrawl.model.renders.MOST_PASSES", MOST_PASSES)
+            patch.setattr("roundcrawl.fetch.rendering.page_requests.MOST_RESOURCES", MOST_RESOURCES)
+            patch.setattr("roundcrawl.policy.outcomes.MAX_ATTEMPTS", 1)  # or the page that hangs would do so thrice
             folder = tmp_path_factory.mktemp("rendering")
             crawl = Crawl(web, folder, render="auto", scope="host", shards=2, render_seconds=20).seed()
             crawl.run()
@@ -123,6 +124,7 @@ def test_a_forbidden_path_or_address_is_never_requested(crawled):
 def test_the_browser_has_no_way_out(crawled):
     assert "Kept in" in crawled.documents[crawled.app.url("/escapes")]
     assert not {"/order", "/picture.png"} & set(targets(crawled.web.log, crawled.app))
+    assert crawled.crawl.reasons()[crawled.app.url("/leaves")] == "redirect"
     for listener, take in ((crawled.tcp, crawled.tcp.accept), (crawled.udp, lambda: crawled.udp.recv(1))):
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
@@ -140,8 +142,10 @@ def test_a_page_that_hangs_costs_only_itself(crawled):
 
 
 def test_a_page_that_makes_up_urls_comes_to_an_end(crawled):
-    state, _, passes = crawled.renders[crawled.app.url("/restless")]
-    assert (state, passes) == ("rendered", MOST_PASSES)
+    state, detail, _ = crawled.renders[crawled.app.url("/restless")]
+    assert state == "rendered"
+    assert f"more than {MOST_RESOURCES} resources" in detail
+    assert sum(target.startswith("/api/more") for target in targets(crawled.web.log, crawled.app)) == MOST_RESOURCES
 
 
 def test_a_rendered_noindex_is_honoured(crawled):

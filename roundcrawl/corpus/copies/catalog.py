@@ -3,10 +3,9 @@
 import time
 from collections.abc import Sequence
 
-from roundcrawl.corpus.copies.drafts import as_drafts, urls_of_renders
+from roundcrawl.corpus.copies.drafts import as_drafts
 from roundcrawl.corpus.copies.matching import Neighbours, match_buckets
 from roundcrawl.corpus.copies.placing import DuplicateResolver
-from roundcrawl.model.renders import RenderState
 from roundcrawl.policy.copies.standing import event
 from roundcrawl.store import parquet
 from roundcrawl.store.candidates import write_rows
@@ -78,15 +77,14 @@ def _decided_alone(db: Database, round_: OpenRound, shard: int, matched: Sequenc
     if placed.has(DRAFTS):
         resolver.take(_own(db.all(DRAFTS, placed), shard), are_placed=True)
     resolver.settle(_own(db.all(MEETINGS, matched), shard))
-    return _write(db, round_, drafts, resolver)
+    return _write(round_, resolver)
 
 
-def _write(db: Database, round_: OpenRound, linked: Snapshot, resolver: DuplicateResolver) -> list[DataFile]:
+def _write(round_: OpenRound, resolver: DuplicateResolver) -> list[DataFile]:
     changed = [entry for entry in resolver.after.values() if entry != resolver.before.get(entry.url_id)]
     changed.sort(key=lambda entry: (entry.host, entry.url_id))
-    rendered = urls_of_renders(db, linked, RenderState.RENDERED)
     events = {
-        key: event(resolver.before.get(key), entry, resolver.why_removed.get(key), entry.url in rendered)
+        key: event(resolver.before.get(key), entry, resolver.why_removed.get(key))
         for key, entry in resolver.after.items()
     }
     return write_rows(

@@ -8,14 +8,13 @@ from roundcrawl.corpus.copies.index import in_buckets
 from roundcrawl.corpus.copies.renames import find_dying_urls
 from roundcrawl.model.controls import Action
 from roundcrawl.model.reasons import BY_RULE, OUT_OF_SCOPE, Reason
-from roundcrawl.model.renders import RenderState
 from roundcrawl.policy.copies.standing import CatalogEntry, Standing
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow, to_records
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import BUCKET_POSTS, CATALOG, DRAFTS, PAGES, RENDERS, URLS
+from roundcrawl.store.schema import BUCKET_POSTS, CATALOG, DRAFTS, PAGES, URLS
 from roundcrawl.store.seeds import live_seeds, seeds_so_far
 from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import Relation, queries_beside
@@ -32,7 +31,7 @@ def write_drafts(db: Database, round_: OpenRound, shards: Sequence[int], files: 
     fresh = to_records(
         CatalogEntry, db.arrow(_sql("round_entries", pages=db.all(PAGES, files), seeds=seeds, price=_PRICE))
     )
-    pageless = _pageless(db, round_, shards, files)
+    pageless = _pageless(db, round_, shards)
     dying = find_dying_urls(db, round_, shards, ())
     if not (fresh or pageless or dying):
         return []
@@ -84,18 +83,10 @@ def stored_entries(db: Database, catalog: Source, wanted: Relation) -> dict[int,
     return {entry.url_id: entry for entry in entries}
 
 
-def urls_of_renders(db: Database, renders: Source, state: RenderState) -> set[str]:
-    """Return the URLs of the renders that are in `state`."""
-    if not Snapshot.of(renders).has(RENDERS):
-        return set()
-    return set(db.column("SELECT url FROM renders WHERE state = $state", renders=db.all(RENDERS, renders), state=state))
-
-
-def _pageless(db: Database, round_: OpenRound, shards: Sequence[int], renders: Source) -> dict[str, str]:
+def _pageless(db: Database, round_: OpenRound, shards: Sequence[int]) -> dict[str, str]:
     """The URLs that the round leaves without a page, and why."""
     visited = db.all(URLS, round_.written(Stage.FETCH, shards))
     pageless = dict(db.rows("SELECT url, reason FROM visited WHERE content_hash IS NULL", visited=visited))
-    pageless |= dict.fromkeys(urls_of_renders(db, renders, RenderState.NOINDEX), Reason.NOINDEX)
     if round_.controls(Action.PRUNE):
         urls = db.all(URLS, round_.written(Stage.FRONTIER, shards))
         pruned = "SELECT url FROM urls WHERE content_hash IS NULL AND reason IN $by_rule"

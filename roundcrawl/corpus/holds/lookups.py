@@ -29,7 +29,7 @@ _REMEMBERED_SECONDS = 7 * DAY  # of what is only noted, or has gone through
 _MOST_CHARACTERS = 6000  # enough to tell what a page is
 _TEXTS_AT_ONCE = 500
 _TEXT_COLUMNS = (
-    *("url_id", "round", "host", "title", "word_count", "is_shell", "mime_type"),
+    *("url_id", "round", "host", "title", "word_count", "mime_type"),
     *("text", "layout", "markdown", "heading_anchors", "part_details", "takes_template"),
 )
 _sql = queries_beside(__file__)
@@ -53,7 +53,6 @@ class PageVersions:
     old_signature: bytes | None
     new_signature: bytes | None
     differs: bool | None
-    is_shell: bool | None
 
 
 class Lookups:
@@ -91,7 +90,7 @@ class Lookups:
         rows = self._db.arrow(self._db.current(HOSTS, self._committed, only=self._db.texts("host", names)))
         return {host.host: host for host in to_records(Host, rows)}
 
-    def holds(self, hosts: Collection[str], visited: Collection[int], *, is_rendered: bool) -> list[OpenHold]:
+    def holds(self, hosts: Collection[str], visited: Collection[int]) -> list[OpenHold]:
         """The open holds of `hosts`, and of any host that has one in force or on a page that was `visited`."""
         db = self._db
         if not self._committed.has(HOLDS):
@@ -102,7 +101,6 @@ class Lookups:
                 holds=db.current(HOLDS, self._committed),
                 hosts=db.texts("host", hosts),
                 visited=self._db.ids(visited),
-                is_rendered=is_rendered,
                 forgotten_at=self._round.plan.opened_at - _REMEMBERED_SECONDS,
             )
         )
@@ -153,13 +151,9 @@ class Lookups:
         """Return the hosts whose last `few` pages in the batch were all short."""
         return self._db.column(_sql("ending_in_short_pages", pages=self._pages, few=few, short_words=short_words))
 
-    def sections(
-        self, hosts: Iterable[str], doubted: Collection[int], among: Relation | None = None
-    ) -> dict[str, dict[str, HostSection]]:
-        """By host and folder. `among` has the ids of the pages that count, if not all do."""
+    def sections(self, hosts: Iterable[str], doubted: Collection[int]) -> dict[str, dict[str, HostSection]]:
+        """By host and folder."""
         urls = self._db.current(URLS, self._before_batch, only=self._db.texts("host", hosts), by="host")
-        if among:
-            urls = query("FROM known SEMI JOIN chosen USING (url_id)", known=urls, chosen=among)
         found: dict[str, dict[str, HostSection]] = defaultdict(dict)
         arguments = {"folder": SECTION, "whole_host": WHOLE_HOST, "witnesses": WITNESSES}
         rows = self._db.rows(_sql("sections", urls=urls, doubted=self._db.ids(doubted), **arguments))
@@ -192,4 +186,4 @@ def _own_text(row: Mapping[str, Any]) -> Text:
     if row["layout"] and (own := without_template(row, Template.from_row({**row, "sampled": []}).keys())):
         text = text_of(own)
         word_count = len(words(text))
-    return Text(row["title"], text[:_MOST_CHARACTERS], word_count, row["is_shell"], row["mime_type"])
+    return Text(row["title"], text[:_MOST_CHARACTERS], word_count, row["mime_type"])

@@ -4,7 +4,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 
 from roundcrawl.corpus.holds.lookups import Lookups, OpenHold, PageVersions
@@ -22,7 +22,6 @@ from roundcrawl.store.candidates import write_rows
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import HOLDS
-from roundcrawl.store.sql import Relation
 from roundcrawl.web.urls import url_id
 
 
@@ -40,21 +39,18 @@ class HoldReview:
 class Reviewer:
     """Decides which answers are believed, and which are withheld because their site seems to be broken."""
 
-    def __init__(
-        self, lookups: Lookups, round_: OpenRound, latest: Mapping[int, Url], rendered: Relation | None
-    ) -> None:
-        """`latest` has the URLs that the round has changed so far. A review of renders is given the rendered pages."""
+    def __init__(self, lookups: Lookups, round_: OpenRound, latest: Mapping[int, Url]) -> None:
+        """`latest` has the URLs that the round has changed so far."""
         self._lookups = lookups
         self._round = round_
         self._latest = latest
-        self._rendered = rendered
         self._now = time.time()
 
     def review(self, visits: Mapping[int, Visit], also: Collection[str] = ()) -> HoldReview:
         """Judge each host whose documents have changed or are held, and each host in `also`."""
         visits, rewritten = self._with_documents(visits)
         hosts = {visit.after.host for key, visit in visits.items() if key in rewritten or _has_lost_page(visit)}
-        holds = _by_host(self._lookups.holds({*hosts, *also}, visits, is_rendered=self._rendered is not None))
+        holds = _by_host(self._lookups.holds({*hosts, *also}, visits))
         visits_of = _visits_by_host(visits, {*hosts, *also, *holds})
         unique = self._unique(visits_of, holds)
         hosts = {host for host in hosts if not is_plainly_well(visits_of[host].values(), rewritten, unique)}
@@ -65,7 +61,7 @@ class Reviewer:
         review.sightings = {host: self._sightings(visits_of[host].values(), holds[host]) for host in hosts}
         doubted = {each.hold.url_id for found in review.sightings.values() for each in found if _is_doubted(each)}
         doubted |= {hold.url_id for found in holds.values() for hold in found}
-        sections = cache(lambda: self._lookups.sections(hosts, doubted, self._rendered))
+        sections = cache(lambda: self._lookups.sections(hosts, doubted))
         accepted = {control.host for control in self._round.controls(Action.ACCEPT)}
         holding = [host for host in hosts if any(hold.state == HoldState.HELD for hold in holds[host])]
         parked = {name for name, host in self._lookups.hosts(holding).items() if host.parked_until_at}
@@ -101,13 +97,8 @@ class Reviewer:
         for each in self._lookups.versions(changed):
             before, after = visits[each.url_id].before, visits[each.url_id].after
             found[each.url_id] = Visit(before, after, each.document)
-            awaits_render = each.is_shell and self._awaits_render(after)
             old, new = each.old_signature, each.new_signature
-            if (
-                each.differs
-                and not awaits_render
-                and not (old and new and is_still_its_own(similarity(old, new), after))
-            ):
+            if each.differs and not (old and new and is_still_its_own(similarity(old, new), after)):
                 rewritten[each.url_id] = each
         return found, rewritten
 
@@ -132,21 +123,15 @@ class Reviewer:
         documents = {hold.url_id: hold.document for found in holds.values() for hold in found}
         found = {}
         for key, visit in visits.items():
-            if (text := new_texts.get(key)) and text.is_shell and self._awaits_render(visit.after):
-                text = None
             had = None if visit.gave_page else documents.get(key)
-            found[key] = Visit(visit.before, visit.after, visit.document or had, old_texts.get(key), text)
+            found[key] = Visit(visit.before, visit.after, visit.document or had, old_texts.get(key), new_texts.get(key))
         return found
 
     def _sightings(self, visits: Collection[Visit], holds: Iterable[Hold]) -> list[Sighting]:
         by_url = {visit.after.url: visit for visit in visits}
         targets = targets_of(by_url) | {hold.target for hold in holds if hold.target}
         found = (sighting_of(visit, by_url, targets) for visit in visits)
-        is_rendered = self._rendered is not None
-        return [replace(each, hold=each.hold.replace(is_rendered=is_rendered)) for each in found if each]
-
-    def _awaits_render(self, shell: Url) -> bool:
-        return self._rendered is None and self._round.store.settings.render_mode(shell.host) != "never"
+        return [each for each in found if each]
 
     def _is_still_probe(self, hold: OpenHold) -> bool:
         latest = self._latest.get(hold.url_id)
@@ -182,7 +167,7 @@ class Reviewer:
 def write_holds(round_: OpenRound, holds: Iterable[Hold]) -> list[DataFile]:
     """Write the holds that a review has opened, changed or ended."""
     ordered = sorted(holds, key=lambda hold: (hold.host, hold.url_id))
-    return write_rows(round_, HOLDS, ordered, hold_id=lambda hold: hold.hold_id)
+    return write_rows(round_, HOLDS, ordered, hold_id=lambda hold: hold.url_id)
 
 
 def _may_have_changed(visit: Visit) -> bool:

@@ -37,7 +37,7 @@ def review_batch(round_: OpenRound, shards: Sequence[int], batch: BatchEnd) -> B
         visits = _visits(lookups, batch.urls, batch.pinged)
         visits |= _redirects_to_nothing(lookups, visits, batch.urls)
         urls = {**batch.urls, **{key: visit.after for key, visit in visits.items()}}
-        review = Reviewer(lookups, round_, urls, None).review(
+        review = Reviewer(lookups, round_, urls).review(
             visits, _hosts_ending_in_short_pages(lookups, visits, batch.hosts)
         )
         urls |= review.urls | _demote_redirect_targets(review, visits)

@@ -38,7 +38,7 @@ def keep_unchanged(
 ) -> tuple[RowEditor | None, list[DataFile]]:
     """Return the editor to publish `pages` with, and files with what has been learned of each host's noise.
 
-    `visited` has the candidates that come from a visit or a render. The editor also does the work of `cutter`.
+    `visited` has the candidates that come from a visit. The editor also does the work of `cutter`.
     """
     committed = round_.committed(shards)
     if not committed.has(CATALOG):

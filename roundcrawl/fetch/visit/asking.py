@@ -15,8 +15,7 @@ from roundcrawl.net.exchange import UNWANTED, Response
 from roundcrawl.policy import pace
 from roundcrawl.web.mime import type_by_extension
 from roundcrawl.web.sitemaps.entries import MAX_SITEMAP_BYTES
-
-_MOST_BYTES: dict[str, int] = {Purpose.SITEMAP: MAX_SITEMAP_BYTES, Purpose.RESOURCE: 10 * 2**20}
+from roundcrawl.web.urls import without_route
 
 
 class Requester:
@@ -50,9 +49,9 @@ class Requester:
         is_page = url.purpose == Purpose.PAGE
         validators = {"If-None-Match": url.etag, "If-Modified-Since": url.last_modified}
         pending = PendingRequest(
-            url.url,
+            without_route(url.url),
             url.purpose,
-            self._parsing.size_limit if is_page else lambda _: _MOST_BYTES[url.purpose],
+            self._parsing.size_limit if is_page else lambda _: MAX_SITEMAP_BYTES,
             headers={name: value for name, value in validators.items() if value},
             is_retry=url.attempts > 0,
         )

@@ -24,7 +24,7 @@ def reason_to_exclude(admission: Admission, host: HostState, url: Url, now: floa
         return Refusal(reason, None)
     if url.last_fetched_at is not None or url.purpose != Purpose.PAGE:
         return None
-    if host.site.max_pages is not None and host.record.pages >= host.site.max_pages:
+    if host.site.max_pages is not None and host.record.pages + host.first_renders >= host.site.max_pages:
         return Refusal(Reason.MAX_PAGES, None)
     verdict = None if _is_vouched_for(host, url) else host.traps.verdict(url.url, now)
     return Refusal(Reason.TRAP, verdict) if verdict else None

@@ -14,10 +14,10 @@ from roundcrawl.web.urls import origin_of
 
 @dataclass(frozen=True)
 class Extracted:
-    """What a new body holds. A resource is kept as it is, and has its hash alone."""
+    """What a new body holds."""
 
     answer_hash: str
-    content: ParsedPage | Sitemap | ParseFailure | None = None
+    content: ParsedPage | Sitemap | ParseFailure
     is_page: bool = False  # it was parsed as one, whether or not that succeeded
     catch_all: ParsedPage | None = None  # the page that came in place of a /sitemap.xml that is not there
 
@@ -43,8 +43,6 @@ class BodyParser:
         """Parse the body of an answer, or return None if it has no new one."""
         if (digest := _hash_if_new(url, answer)) is None:
             return None
-        if url.purpose == Purpose.RESOURCE:
-            return Extracted(digest)
         with self._results.parsing(len(answer.body)):
             make_page = partial(self._parsing.make_page, url.url, answer.body, answer.mime_type or "", answer.headers)
             if url.purpose == Purpose.SITEMAP:

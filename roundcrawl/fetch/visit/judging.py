@@ -62,9 +62,6 @@ class ResponseClassifier:
             outcome = _failed(url, answer, now)
         elif extracted is None:
             outcome = self._checked(host, url, answer, now, changed=False)
-        elif url.purpose == Purpose.RESOURCE:
-            outcome = self._checked(host, url, answer, now, changed=True, answer_hash=extracted.answer_hash)
-            outcome = outcome.replace(response=answer)
         elif url.purpose == Purpose.SITEMAP:
             outcome = self._sitemap(host, url, answer, extracted, now)
         else:

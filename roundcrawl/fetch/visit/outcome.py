@@ -18,6 +18,7 @@ class VisitOutcome(Record):
     page: ParsedPage | None = None
     stores_page: bool = False  # `page` is written down, as a candidate for the URL's document
     response: Response | None = None  # set if it is to be stored
+    rendered_html: bytes = b""  # stored with `response`
     links: Sequence[Outlinks] = ()
     is_retried: bool = False  # in this batch, at `after.next_due_at`
     sets_cookie: bool = False  # on a redirect

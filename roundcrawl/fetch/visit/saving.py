@@ -39,7 +39,7 @@ class ResultWriter:
     def save(self, host: HostState, outcome: VisitOutcome, now: float) -> None:
         """Save a whole visit."""
         if outcome.response:
-            self._keep_response(outcome.before, outcome.response, now)
+            self._keep_response(outcome.before, outcome.response, now, outcome.rendered_html)
         self._record(host, outcome, now)
         if outcome.after.last_fetched_at != outcome.before.last_fetched_at:
             self._count_page(host, outcome.before)
@@ -62,20 +62,11 @@ class ResultWriter:
             host.record = host.record.replace(pages=host.record.pages + 1)
             self._results.touched.add(host)
 
-    def _keep_response(self, url: Url, answer: Response, now: float) -> None:
-        self._results.count_unsaved(len(answer.body))
-        self._results.rows.responses.append(
-            {
-                "url_id": url.url_id,
-                "url": url.url,
-                "host": url.host,
-                "fetched_at": now,
-                "status": answer.status,
-                "mime_type": answer.mime_type,
-                "headers": answer.headers,
-                "body": answer.body,
-            }
-        )
+    def _keep_response(self, url: Url, answer: Response, now: float, rendered_html: bytes = b"") -> None:
+        self._results.add_response(url.url_id, url.url, answer, now, url.host)
+        if rendered_html:
+            self._results.count_unsaved(len(rendered_html))
+            self._results.rows.rendered.append(self._results.rows.responses[-1] | {"body": rendered_html})
 
     def _update_host(self, host: HostState, outcome: VisitOutcome, now: float) -> None:
         before, after = outcome.before, outcome.after

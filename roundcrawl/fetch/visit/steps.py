@@ -10,6 +10,7 @@ from roundcrawl.fetch.visit.asking import Requester
 from roundcrawl.fetch.visit.choosing import reason_to_skip
 from roundcrawl.fetch.visit.extracting import BodyParser
 from roundcrawl.fetch.visit.judging import ResponseClassifier, refused
+from roundcrawl.fetch.visit.rendering import Beside, RenderStep, is_shell_of_last_render
 from roundcrawl.fetch.visit.saving import ResultWriter
 from roundcrawl.fetch.visit.slow_files import SlowFiles
 from roundcrawl.model.records import Url
@@ -25,13 +26,18 @@ class Visits:
     requester: Requester
     parser: BodyParser
     classifier: ResponseClassifier
+    rendering: RenderStep
     writer: ResultWriter
     slow_files: SlowFiles
     now: Callable[[], float]
 
-    async def visit(self, host: HostState, url: Url) -> bool:
+    async def visit(self, host: HostState, url: Url, beside: Beside) -> bool:
         """Visit a URL, and return whether that counts against the limit on pages."""
-        answer = reason_to_skip(self.admission, host, url, self.now()) or await self.requester.ask(host, url)
+        answer = (
+            reason_to_skip(self.admission, host, url, self.now())
+            or await self.rendering.renderer.find_shell(host, url)
+            or await self.requester.ask(host, url)
+        )
         now = self.now()
         if isinstance(answer, Refusal):
             outcome = refused(url, answer, now)
@@ -39,8 +45,11 @@ class Visits:
             self.writer.store_file(host, url, answer, now)
             await self.slow_files.wait_if_full(self.parse_file(host, url, answer, now), len(answer.body))
             return True
+        elif (served := await self.parser.extract(url, answer)) and self.rendering.applies_to(url, served):
+            outcome, now = await self.rendering.judge(host, url, answer, served, beside)
         else:
-            outcome = self.classifier.judge(host, url, answer, await self.parser.extract(url, answer), now)
+            is_as_before = served and is_shell_of_last_render(host, url, served)
+            outcome = self.classifier.judge(host, url, answer, None if is_as_before else served, now)
         self.writer.save(host, outcome, now)
         return outcome.counts_as_page
 

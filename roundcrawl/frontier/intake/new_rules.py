@@ -1,18 +1,23 @@
 """Applies a change of settings to the known URLs."""
 
+from collections.abc import Collection
+
 from roundcrawl.frontier.url_edits import UrlEdits
-from roundcrawl.model.reasons import UNREACHABLE
+from roundcrawl.model.reasons import UNREACHABLE, Reason
+from roundcrawl.model.renders import RENDERED_MARK
 from roundcrawl.policy.recrawl import MIN_DAYS
 from roundcrawl.policy.rule_changes import BY_SITE, RuleChange, rule_change
 from roundcrawl.settings.rules import Rules
 from roundcrawl.store.database import Database
 from roundcrawl.store.rounds import OpenRound
+from roundcrawl.store.schema import PAGES
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import Relation, queries_beside, query
 
 _sql = queries_beside(__file__)
 
 
-def apply_new_rules(db: Database, round_: OpenRound, edits: UrlEdits) -> None:
+def apply_new_rules(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> None:
     """If the settings have changed, judge the known URLs again, retry those it may help, and bring visits forward."""
     head, plan = round_.head, round_.plan
     if head.brings_new_rules:
@@ -23,6 +28,7 @@ def apply_new_rules(db: Database, round_: OpenRound, edits: UrlEdits) -> None:
         edits.put_judged(edits.rows(None if everywhere else hosts, by="host"), only_if_changed=True)
     if plan.rules and plan.rules != head.rules and head.round >= 0:
         _shorten_intervals(db, edits, head.rules, plan.rules)
+        _render_again(db, round_.committed(shards), edits, head.rules, plan.rules)
 
 
 def changed_hosts(db: Database, urls: Relation, change: RuleChange) -> Relation:
@@ -40,6 +46,18 @@ def to_retry(urls: Relation, change: RuleChange, hosts: Relation) -> Relation:
         anywhere=change.reasons,
         by_site=BY_SITE,
     )
+
+
+def _render_again(db: Database, committed: Snapshot, edits: UrlEdits, old: Rules | None, new: Rules) -> None:
+    changed = frozenset(pattern for pattern, _ in (old.rendering if old else {}).items() ^ new.rendering.items())
+    if not changed or not db.settings.renders:
+        return
+    named = db.column("SELECT DISTINCT host FROM urls", urls=edits.rows())
+    modes = {host: db.settings.render_mode(host) for host in RuleChange(frozenset(), changed).hosts_among(named)}
+    urls = edits.rows(db.texts("host", (host for host in modes if modes[host] != "never")), by="host")
+    always = db.texts("host", (host for host in modes if modes[host] == "always"))
+    options = {"now": edits.now, "reasons": (Reason.RENDER_FAILED, Reason.EMPTY), "mark": RENDERED_MARK}
+    edits.put(_sql("to_render", urls=urls, pages=db.all(PAGES, committed), always=always, **options))
 
 
 def _shorten_intervals(db: Database, edits: UrlEdits, old: Rules | None, new: Rules) -> None:

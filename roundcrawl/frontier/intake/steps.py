@@ -26,7 +26,7 @@ _sql = queries_beside(__file__)
 def take_in(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> list[DataFile]:
     """Apply the round's seeds, controls and settings to `edits`. Return the files of new seeds and pings."""
     seeds = [*unseed(db, round_, shards, edits), *add_seeds(db, round_, shards, edits)]
-    apply_new_rules(db, round_, edits)
+    apply_new_rules(db, round_, shards, edits)
     if round_.plan.fetching:
         apply_new_access(db, db.current(HOSTS, round_.committed(shards)), edits)
     prune(db, round_, shards, edits)

@@ -4,5 +4,4 @@ SELECT u.* EXCLUDE (is_mended) REPLACE (
     if(is_mended, NULL, detail) AS detail, greatest(last_checked_at, fetched_at) AS last_checked_at)
 FROM (SELECT *, starts_with(reason, 'parse_') AS is_mended FROM urls) u
 JOIN (SELECT *, coalesce(uncut_hash, content_hash) AS served_hash FROM pages) USING (url_id)
-WHERE details['rendered'] IS NULL -- a revisit compares what is served with what was served
-    AND (is_mended OR u.content_hash IS DISTINCT FROM served_hash)
+WHERE is_mended OR u.content_hash IS DISTINCT FROM served_hash

@@ -173,9 +173,7 @@ def place(
     return placed
 
 
-def event(
-    before: CatalogEntry | None, after: CatalogEntry, why_removed: str | None, is_render: bool = False
-) -> tuple[str | None, str | None]:
+def event(before: CatalogEntry | None, after: CatalogEntry, why_removed: str | None) -> tuple[str | None, str | None]:
     """Return the feed's `op` and `reason` for a page that went from `before` to `after`, or two Nones."""
     was_kept = before is not None and before.standing == Standing.KEPT
     if after.standing != Standing.KEPT:
@@ -183,7 +181,7 @@ def event(
     if before is None or before.standing == Standing.REMOVED:
         return "upsert", "new"
     has_changed = (after.content_hash, after.fields_hash) != (before.content_hash, before.fields_hash)
-    if after.page_round > before.page_round and after.fetched_round < after.page_round and not is_render:
+    if after.page_round > before.page_round and after.fetched_round < after.page_round:
         if has_changed or after.markdown_hash != before.markdown_hash:
             return "upsert", "reprocessed"
     elif has_changed:

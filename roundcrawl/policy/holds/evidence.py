@@ -84,7 +84,7 @@ class HoldEvidence:
             return False
         if self.count_survivors(change):
             return True
-        if change.example.reason != Reason.NOT_FOUND or change.example.is_rendered:
+        if change.example.reason != Reason.NOT_FOUND:
             return False
         # A server's default site has a page at its root, and a 404 everywhere else.
         whole = self._sections().get(WHOLE_HOST)

@@ -33,7 +33,6 @@ class Text:
     title: str | None
     text: str
     word_count: int
-    is_shell: bool = False
     mime_type: str = "text/html"
 
 

@@ -216,7 +216,6 @@ class _HostJudge:
     def _probe(self, change: MassChange, members: Sequence[Hold], at: float) -> None:
         """Schedule a few of the pages as probes, in rotation, since any single page may really be gone."""
         pages = sorted((hold for hold in members if hold.document), key=lambda hold: (hold.seen_at, hold.url))
-        # A render is judged rounds after its fetch, when the page may be a probe again. The verdict resets its turn.
         waiting = set(self._host.probes) - self._evidence.sighted
         idle = [hold.url_id for hold in pages if hold.url_id not in waiting]
         for url_id in idle[: max(_PROBES - (len(pages) - len(idle)), 0)]:

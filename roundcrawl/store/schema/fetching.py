@@ -2,7 +2,6 @@
 
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.schema.columns import (
-    DEPTH,
     FETCHED_AT,
     HISTORY,
     HOST,
@@ -115,7 +114,7 @@ FETCHES = Table(
         URL,
         HOST,
         Column("purpose", "VARCHAR", "`page`, `sitemap`, `resource`, `robots`, `key` or `login`."),
-        Column("method", "VARCHAR", "`GET`, `HEAD`, or `POST` for a login."),
+        Column("method", "VARCHAR", "`GET`, `HEAD`, or `POST` for a login or under `allow_posts`."),
         Column("address", "VARCHAR", "The IP address that was contacted."),
         Column("started_at", TIME, "When the request started."),
         Column("duration_ms", "DOUBLE", "How long it took, to the end of the body."),
@@ -138,7 +137,7 @@ RESPONSES = Table(
     "responses",
     "Each version of the body of each page, and of each resource that a render asked for, with its headers.",
     (
-        URL_ID,
+        Column("url_id", "UBIGINT", "That of the page in `urls`, or of the request in `resources`."),
         URL,
         HOST,
         FETCHED_AT,
@@ -165,25 +164,41 @@ REJECTIONS = Table(
     page_text=False,
 )
 
+RESOURCES = Table(
+    "resources",
+    "The answers to the requests of renders. Their bodies are in `responses`.",
+    (
+        Column("url_id", "UBIGINT", "A hash of the request: its method, URL, headers and body."),
+        URL,
+        HOST,
+        FETCHED_AT,
+        Column("status", "INTEGER", "The HTTP status, or that of the stored body if the server said that it stands."),
+        Column("error", "VARCHAR", "Why there is no whole answer."),
+        Column("location", "VARCHAR", "The `Location` header."),
+        Column("answer_hash", "VARCHAR", "A hash of the last body that came, and of its headers."),
+        Column("body_round", "INTEGER", "The round in which that body was stored."),
+        SHARD,
+        ROUND,
+    ),
+    written_by=(Stage.FETCH,),
+    retention=Retention.LATEST,
+    page_text=True,
+)
+
 RENDERS = Table(
     "renders",
-    "Where each page that is to be rendered stands.",
+    "How the latest render of each page ended.",
     (
         URL_ID,
         URL,
         HOST,
-        DEPTH,
-        Column("state", "VARCHAR", "`waiting`, `rendered`, `noindex`, `failed`, or `dropped` (no longer called for)."),
+        Column("state", "VARCHAR", "`rendered`, `noindex`, `failed`, or `waiting` if its batch ended first."),
         Column("detail", "VARCHAR", "Why it failed, or what it had to do without."),
-        Column("was_rendered", "BOOLEAN", "Whether a render, and not the body as served, decides its document."),
-        Column("queued_at", TIME, "When the visit that called for the render was made."),
-        Column("needs", "VARCHAR[]", "While it waits: the resources that it has asked for since that visit."),
-        Column("asked_at", TIME, "When it last asked for resources."),
-        Column("passes", "INTEGER", "Times it has been in the browser since that visit."),
+        Column("passes", "INTEGER", "1, and one more for each visit in a row that had failed before."),
         SHARD,
         ROUND,
     ),
-    written_by=(Stage.LINKS,),
+    written_by=(Stage.FETCH,),
     retention=Retention.LATEST,
     page_text=("detail",),
     key="url_id",
@@ -205,7 +220,7 @@ RENDERED = Table(
         SHARD,
         ROUND,
     ),
-    written_by=(Stage.LINKS,),
+    written_by=(Stage.FETCH,),
     retention=Retention.ARCHIVE,
     page_text=True,
     group_rows=100,
