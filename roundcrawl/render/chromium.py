@@ -42,6 +42,9 @@ _UNWANTED_FEATURES = (
     *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable"),  # these would change the page's URL
     *("BackForwardCache", "RenderDocument", "ProactivelySwapBrowsingInstance"),  # a tab keeps its process and frame
     *("PaintHolding", "Translate", "OptimizationHints", "MediaRouter", "SpareRendererForSitePerProcess"),
+    # Each window would run its own toolbar and address bar as web pages, which doubles the memory.
+    *("InitialWebUI", "PreloadTopChromeWebUI", "WebUIReloadButton"),
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup"),
 )
 _FLAGS = (
     *NO_NETWORK,

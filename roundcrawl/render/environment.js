@@ -26,13 +26,12 @@ window.requestAnimationFrame = (callback) => later(() => callback(performance.no
 window.requestIdleCallback = (callback) => later(() => callback({ didTimeout: false, timeRemaining: () => 50 }), 1);
 window.cancelAnimationFrame = window.cancelIdleCallback = (id) => cancel(id);
 
-// Time stands still while a request is open, so a body is read even if the page leaves it, and each answer takes a
-// moment, so that a page that polls with no pause still ends.
-wrap(window, "fetch", (fetch, _, args) =>
-  fetch(...args)
-    .then((response) => (response.clone().arrayBuffer().catch(() => {}), response))
-    .finally(() => new Promise((resolve) => later(resolve, 10))),
-);
+// Time stands still while a request is open, so a body is read even if the page leaves it.
+wrap(window, "fetch", async (fetch, _, args) => {
+  const response = await fetch(...args);
+  response.clone().arrayBuffer().catch(() => {});
+  return response;
+});
 
 for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker"]) delete window[name];
 delete Navigator.prototype.serviceWorker;

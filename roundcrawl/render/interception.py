@@ -47,6 +47,11 @@ class Interceptor:
         if not self.ended.done():
             self.ended.set_result(result)
 
+    async def answer_all(self) -> None:
+        """Wait for the open requests, as those of a worker do not stop the page's time."""
+        if self._tasks:
+            await asyncio.wait(self._tasks)
+
     def seconds_left(self) -> float:
         return self._seconds_left - (0 if self._waiting else time.monotonic() - self._timer_started)
 

@@ -3,7 +3,7 @@
 const QUIET = 4000, PATIENCE = 30000; // milliseconds with nothing new, after which a page, or an empty one, is done
 const PAUSE = 2000, SCROLL_PAUSE = 250;
 const MOST_LOADS = 50, MOST_STEPS = 300; // times that new content may come with no press, and steps of any kind
-const WORKER_FRAMES = 120; // a worker runs in real time, and is given this many frames to reply
+const LOWEST_VIEW = 100; // pixels. A lower box that overflows is clipped text, and no list
 const SHORT_TEXT = 50, LOADING = /^\W*(loading|please wait|fetching)\b.{0,30}$/im;
 
 const shadowRootOf = (element) => element.ownerDocument.defaultView?.__shadowRootOf?.(element);
@@ -26,14 +26,26 @@ function textOf(elements) {
   return shown.map((node) => node.innerText ?? node.textContent).join("\n").trim();
 }
 
-let workerFrames = 0;
-const workers = new WeakSet();
+// Work on other threads takes real time, so it is given frames to finish in: some at each step, and few in all.
+const unfinished = new Set();
+let spareFrames = 200;
 wrap(Worker.prototype, "postMessage", (post, worker, args) => {
-  if (!workers.has(worker)) for (const type of ["message", "error"]) worker.addEventListener(type, () => (workerFrames = 0));
-  workers.add(worker);
-  workerFrames = WORKER_FRAMES;
+  unfinished.add(worker);
+  for (const type of ["message", "error"]) worker.addEventListener(type, () => unfinished.delete(worker), { once: true });
   return post.apply(worker, args);
 });
+for (const owner of [WebAssembly, Blob.prototype, window.SubtleCrypto?.prototype, IDBFactory.prototype, IDBObjectStore.prototype])
+  for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(owner ?? {})))
+    if (typeof value === "function" && /^(?!constructor)[a-z]/.test(name))
+      wrap(owner, name, (start, self, args) => {
+        const work = start.apply(self, args), finish = () => unfinished.delete(work);
+        if (work instanceof Promise) work.then(finish, finish);
+        else if (work instanceof IDBRequest) for (const type of ["success", "error"]) work.addEventListener(type, finish);
+        else return work;
+        unfinished.add(work);
+        return work;
+      });
+const isWorking = () => unfinished.size > 0 && spareFrames > 0;
 
 // With no style sheets and a tall screen, a list may not overflow, and the mark at its end may never leave the view.
 const scrollListeners = new Set([document]), marks = new Map();
@@ -72,7 +84,7 @@ function nudge() {
 
 // Scrolls all that can be scrolled by one view. Returns the height of the smallest view that moved.
 function scroll(elements) {
-  const overflowing = elements.filter((element) => element.scrollHeight > element.clientHeight + 1);
+  const overflowing = elements.filter((element) => element.clientHeight >= LOWEST_VIEW && element.scrollHeight > element.clientHeight);
   const moved = overflowing.filter((element) => {
     const before = element.scrollTop;
     element.scrollBy({ top: element.clientHeight * 0.9, behavior: "instant" });
@@ -123,7 +135,7 @@ navigation.addEventListener("navigate", (event) => {
   if (isAway || downloadRequest !== null) event.preventDefault();
 });
 
-let steps = 0, loads = 0, largest = 0, busyAt = 0, movedHeight = 0;
+let steps = 0, loads = 0, largest = 0, longest = 0, busyAt = 0, movedHeight = 0;
 
 // Looks at the page and acts on it. Returns the milliseconds that should pass before the next step, or 0 at the end.
 async function step() {
@@ -132,9 +144,10 @@ async function step() {
   removalObserver.observe(document, { childList: true, subtree: true });
   const elements = elementsOf(document), text = textOf(elements);
   const size = [...droppedRows.values()].reduce((sum, rows) => sum + [...rows.keys()].join("").length, text.length);
-  if (size > largest || pressed || workerFrames) busyAt = performance.now();
-  if (size > largest && !pressed) loads++;
+  if (size > largest || pressed || isWorking()) busyAt = performance.now();
+  if (text.length > longest && !pressed) loads++;
   largest = Math.max(largest, size);
+  longest = Math.max(longest, text.length);
   if (loads > MOST_LOADS || ++steps > MOST_STEPS) return 0;
 
   const before = location.href;
@@ -147,8 +160,8 @@ async function step() {
   if (performance.now() - busyAt >= (isEmpty ? PATIENCE : QUIET)) return 0;
 
   for (const animation of document.getAnimations()) if (animation.effect.getComputedTiming().endTime < Infinity) animation.finish();
-  do await nextFrame(); // which is when observers and the ends of animations are reported
-  while (workerFrames && --workerFrames);
+  await nextFrame(); // which is when observers and the ends of animations are reported
+  for (let frames = 0; frames < 10 && isWorking(); frames++, spareFrames--) await nextFrame();
   return pressed ? QUIET : movedHeight ? SCROLL_PAUSE : PAUSE;
 }
 

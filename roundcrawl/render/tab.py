@@ -79,6 +79,7 @@ class Tab:
         milliseconds = _FIRST_MILLISECONDS
         while milliseconds and interceptor.seconds_left() > self._settings.render_seconds / 4:  # time to read it
             await self._pass_time(milliseconds)
+            await interceptor.answer_all()
             milliseconds = await self._evaluate("__roundcrawl.step()", int)
         most = self._settings.max_bytes("html")
         url, _, text = (await self._evaluate(f"__roundcrawl.read({most})", str)).partition("\n")

@@ -74,9 +74,11 @@ WAITS = {
     "transition": "app.style = 'opacity: 0'; app.offsetTop; app.style = 'transition: 9s'; app.ontransitionend = done",
     "in view": "new IntersectionObserver(([mark]) => mark.isIntersecting && done()).observe(app)",
     "worker": "const worker = new Worker('/worker.js'); worker.onmessage = done; worker.postMessage(1)",
+    "silent worker": "done(); const worker = new Worker('/second.js'); setInterval(() => worker.postMessage(1), 900)",
     "import": "import('/first.js').then(done)",
-    "database": "indexedDB.open('a').onsuccess = done",
-    "digest": "crypto.subtle.digest('SHA-256', new Uint8Array(9)).then(done)",
+    "database": """let left = 4;
+        const open = () => indexedDB.open('a' + left).onsuccess = () => left-- ? open() : done(); open()""",
+    "digest": "crypto.subtle.digest('SHA-256', new Uint8Array(1e8)).then(done)",
     "loading": "app.innerHTML = '<p>Loading…</p>'; setTimeout(done, 20000)",
     "integrity": """document.head.append(Object.assign(document.createElement('link'),
         {rel: 'stylesheet', href: '/a.css', integrity: 'sha256-' + 'A'.repeat(43) + '=', onload: done}))""",
@@ -270,6 +272,23 @@ def test_a_page_that_hangs_costs_only_itself_and_waiting_for_an_answer_is_free()
     hung, waited = asyncio.run(scenario())
     assert hung == RenderFailure("it did not finish in 8 s (setting: render_seconds)")
     assert words(waited) == ["Waited"]
+
+
+def test_a_page_that_crashes_costs_only_itself(shared):
+    runner, browser = shared
+
+    async def scenario():
+        greedy = asyncio.create_task(browser.render(App("for (const all = [];;) all.push(Array(1e6).fill(0.5))").job))
+        return await browser.render(
+            App("fetch('/a').then(() => app.append('Kept'))", files={"/a": lambda: crashed(greedy)}).job
+        ), await greedy
+
+    async def crashed(greedy):
+        await greedy
+        return ""
+
+    other, failure = runner.run(scenario())
+    assert words(other) == ["Kept"] and "crashed" in failure.detail
 
 
 def test_a_browser_that_dies_costs_only_its_page():
