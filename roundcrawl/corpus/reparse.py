@@ -42,7 +42,10 @@ def stale_in_store(db: Database, head: Commit, parsing: PageParser) -> Relation:
 def reparse(
     db: Database, round_: OpenRound, shards: Sequence[int], parsing: PageParser, fetched: Relation
 ) -> list[DataFile]:
-    """Write new pages and links for what is stale among the `fetched` pages, and in the rounds of a reprocess."""
+    """Write new pages and links for what is stale among the `fetched` pages, and in the rounds of a reprocess.
+
+    A page that proves to be an empty shell gets a row of `urls` instead, which leaves it without a page.
+    """
     head, batch = round_.head, round_.written(Stage.FETCH, shards)
     stale = _stale(db, parsing, fetched)
     if rounds := {number for control in round_.controls(Action.REPROCESS) for number in control.of_rounds}:
@@ -59,15 +62,22 @@ def reparse(
     bodies = stored_bodies(db, head, own, batch)
     robots, parsed = _robots_of(db, round_, shards, hosts), parse_stored(parsing, bodies)
     files: list[DataFile] = []
+    shells = []
     while some := list(islice(parsed, _FILE_PAGES)):
         pages, outlinks = [], []
         for response, page in some:
             fetched_at = response["fetched_at"]
             url = Url.new(response["url"], fetched_at, depth=response["depth"])
+            if page.is_blank:
+                shells.append(url.url)
+                continue
             signals = robots(origin_of(url.url)).signals(url.url)
             pages.append(page.as_row(url, fetched_at, signals) | {"fetched_round": response["round"]})
             outlinks += page_links(url, page, fetched_at, db.settings.for_host(url.host))
         files += [*write_rows(round_, PAGES, pages), *write_rows(round_, OUTLINKS, outlinks)]
+    if shells:
+        urls = db.current(URLS, round_.as_of(Stage.FETCH, shards), only=db.url_ids(shells))
+        files += db.write(URLS, _sql("as_shells", urls=urls, round=round_.number), round_.number, by_shard=True)
     return files
 
 

@@ -8,6 +8,7 @@ from roundcrawl.model.records import LinkKind, Outlinks, Purpose, Url
 from roundcrawl.settings import Site
 from roundcrawl.web.session_links import says_sign_out
 from roundcrawl.web.sitemaps.entries import Sitemap, may_list
+from roundcrawl.web.urls import without_route
 
 
 def no_links(url: Url, fetched_at: float) -> list[Outlinks]:
@@ -37,14 +38,14 @@ def redirect_link(url: Url, target: str, fetched_at: float) -> list[Outlinks]:
     return [_hop(url, fetched_at, LinkKind.REDIRECT, [target])]
 
 
-def sitemap_links(url: Url, sitemap: Sitemap, fetched_at: float) -> list[Outlinks]:
+def sitemap_links(url: Url, sitemap: Sitemap, fetched_at: float, *, keeps_routes: bool) -> list[Outlinks]:
     """Return the pages and the nested sitemaps that a sitemap is allowed to list."""
     pages, parts = (
         [entry for entry in entries if may_list(url.url, entry.url, url.named_by)]
         for entries in (sitemap.pages, sitemap.sitemaps)
     )
-    lastmods = [entry.modified_at for entry in pages]
-    listed, is_reread = [entry.url for entry in pages], url.last_checked_at is not None
+    dates = {entry.url if keeps_routes else without_route(entry.url): entry.modified_at for entry in pages}
+    listed, lastmods, is_reread = list(dates), list(dates.values()), url.last_checked_at is not None
     found = [_links(url, fetched_at, LinkKind.LISTED, listed, lastmods=lastmods, is_reread=is_reread)]
     if parts:
         lastmods = [entry.modified_at for entry in parts]

@@ -16,7 +16,7 @@ _sql = queries_beside(__file__)
 
 def take_outcomes(db: Database, round_: OpenRound, shards: Sequence[int], edits: UrlEdits) -> None:
     """Put into `edits` what the round's earlier stages have learned of the known URLs."""
-    for stage in (Stage.FRONTIER, Stage.FETCH):
+    for stage in (Stage.FRONTIER, Stage.FETCH, Stage.LINKS):
         if (written := round_.written(stage, shards)).has(URLS):
             edits.put(db.all(URLS, written))
     if any(output.counts["reparsed"] for output in round_.outputs(Stage.LINKS, shards).values()):

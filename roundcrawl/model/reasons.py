@@ -38,6 +38,7 @@ class Reason(StrEnum):
     SIGN_IN = "sign_in"
     ERROR_PAGE = "error_page"
     EMPTY = "empty"
+    SHELL = "shell"
     STAND_IN = "stand_in"
     PARSE_TIMEOUT = "parse_timeout"
     PARSE_MEMORY = "parse_memory"
@@ -85,6 +86,7 @@ MEANINGS = {
     Reason.SIGN_IN: "the site answered with a sign-in form",
     Reason.ERROR_PAGE: "the site answered with an error or maintenance page",
     Reason.EMPTY: "the site answered with an empty page",
+    Reason.SHELL: "it is an app shell, with scripts and no text of its own",
     Reason.STAND_IN: "the site answered with a text that does not seem to be this page's own",
     Reason.PARSE_TIMEOUT: "parsing it took too long",
     Reason.PARSE_MEMORY: "parsing it took too much memory",
@@ -113,6 +115,6 @@ BY_RULE = (
 # No HTTP request reached the server, so an operator may have these tried again at once.
 UNREACHABLE = (Reason.DNS, Reason.ADDRESS_REFUSED, Reason.CONNECTION, Reason.TLS)
 # The answer was recognised as a stand-in, so it never becomes a document, even if its change is accepted.
-MARKED = (Reason.BOT_CHECK, Reason.SIGN_IN, Reason.ERROR_PAGE, Reason.EMPTY)
+MARKED = (Reason.BOT_CHECK, Reason.SIGN_IN, Reason.ERROR_PAGE, Reason.EMPTY, Reason.SHELL)
 # Decided at the fetch, and worth another try under new settings.
 BY_SETTING = (Reason.MAX_PAGES, Reason.TRAP, Reason.ROBOTS, Reason.TOO_LARGE, Reason.UNWANTED_TYPE)

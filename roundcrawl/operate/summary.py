@@ -14,7 +14,7 @@ from roundcrawl.model.controls import Action, Controls
 from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.model.wording import HowTo, counted, printable, when
 from roundcrawl.query.connection import execute_query, querying
-from roundcrawl.query.dead_ends import dead_end_advice
+from roundcrawl.query.dead_ends import dead_end_advice, shell_advice
 from roundcrawl.query.files import content_advice, incomplete_files, incomplete_lines
 from roundcrawl.query.held import HeldHost, held_hosts, held_lines
 from roundcrawl.query.site_rules import broken_rules, noise_advice, unmatched_selectors
@@ -69,7 +69,7 @@ def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
         ((deleted,),) = connection.execute(_DELETED, [work.after_round if work else -1]).fetchall()
         held = held_hosts(connection, store.settings.hold_days)
         blocked = _behind_blocks(connection, controls, now)
-        left_out = list(_about_left_out(connection, documents))
+        left_out = [*_about_left_out(connection, documents), *shell_advice(connection, store.settings)]
         files = [*_about_incomplete(connection), *content_advice(connection, store.settings)]
         has_ended = outcome is Outcome.NOTHING_IS_DUE
         dead_ends = list(dead_end_advice(connection, store.settings, blocked)) if has_ended else []

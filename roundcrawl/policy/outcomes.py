@@ -87,8 +87,20 @@ def redirected(url: Url, status: int, target: str, now: float, *, permanent: boo
     return url.replace(reason=Reason.REDIRECT, detail=target, next_due_at=now + seconds)
 
 
-def failed(url: Url, reason: Reason, status: int | None, detail: str | None, now: float, *, passing: bool) -> Url:
-    """Return `url` after a failed visit. A `passing` (transient) failure leaves it queued while it has attempts."""
+def failed(
+    url: Url,
+    reason: Reason,
+    status: int | None,
+    detail: str | None,
+    now: float,
+    *,
+    passing: bool,
+    may_heal: bool = False,
+) -> Url:
+    """Return `url` after a failed visit. A `passing` (transient) failure leaves it queued while it has attempts.
+
+    A shell is tried again soon only if it `may_heal`, which it does not without a browser.
+    """
     attempts, had_page = url.attempts + 1, url.content_hash is not None
     repeated_404 = reason is Reason.NOT_FOUND and (url.reason == reason or url.status == 404)
     if reason is Reason.GONE or repeated_404:
@@ -96,7 +108,8 @@ def failed(url: Url, reason: Reason, status: int | None, detail: str | None, now
     url = url.replace(reason=reason, detail=detail, status=status, attempts=attempts, last_fetched_at=now)
     if passing and attempts < MAX_ATTEMPTS:
         return url.replace(state=State.QUEUED, next_due_at=now)
-    seconds = _doubled(HOUR if passing or url.content_hash or reason in _TRANSIENT_STAND_INS else 7 * DAY, attempts)
+    is_transient = reason in _TRANSIENT_STAND_INS or (reason is Reason.SHELL and may_heal)
+    seconds = _doubled(HOUR if passing or url.content_hash or is_transient else 7 * DAY, attempts)
     # Retry soon a seed, which shows when its whole site has recovered, and a page that has only just gone.
     if had_page and (url.depth == 0 or repeated_404):
         seconds = min(seconds, _SOON_SECONDS)

@@ -66,7 +66,9 @@ def _is_page_on_a_platform(target: str, source: str) -> bool:
 def _moved_directory(target: str, source: str) -> str:
     """Return the prefix after a redirect: /docs may lead to a renamed directory, or to the first page in one."""
     segments, own = _segments(target), _directory(target, of_first_page=True)
-    is_bare_name = len(segments) > 1 and own == as_directory(target) and not target.partition("?")[0].endswith("/")
+    is_bare_name = (
+        len(segments) > 1 and own == as_directory(target) and not target_of(target).partition("?")[0].endswith("/")
+    )
     parent = own.removesuffix("/").rpartition("/")[0] + "/"
     is_renamed = segments[-1:] == _segments(source)[-1:] or as_directory(source).startswith(parent)
     return parent if is_bare_name and not is_renamed else own

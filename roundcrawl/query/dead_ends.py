@@ -10,6 +10,7 @@ from duckdb import DuckDBPyConnection
 
 from roundcrawl.model.controls import covers
 from roundcrawl.model.reasons import Reason
+from roundcrawl.model.wording import counted
 from roundcrawl.query.connection import execute_query, stream_rows
 from roundcrawl.settings import Settings
 from roundcrawl.store.sql import queries_beside
@@ -21,6 +22,11 @@ _MOST_PAGES = 3
 _MOST_HOSTS = 20
 _SHOWN_CAUSES = 6
 _RETURN_TO = re.compile(r"[?&](?:next|return_?(?:to|url)|redirect(?:_?(?:to|ur[il]))?|back_?url|continue)=", re.I)
+_NOT_RENDERED = '{} gave no document. To run their scripts, set render = "auto".'
+_STILL_EMPTY = (
+    "{} stayed empty in the browser. Mend the cause below, or name in a [[site]] table the POSTs that they need"
+    " (allow_posts) or what has to be pressed (click)."
+)
 _Rows = Sequence[dict[str, Any]]
 
 
@@ -37,6 +43,16 @@ def dead_end_advice(connection: DuckDBPyConnection, settings: Settings, blocks: 
     ends = [end for end in dead_ends(connection, settings) if not any(covers(block, end.host) for block in blocks)]
     for end in ends[:_SHOWN_CAUSES]:
         yield from (f"{end.host} gave next to nothing: {end.cause}.", f"  {end.example[:300]}", f"  {end.remedy}.")
+
+
+def shell_advice(connection: DuckDBPyConnection, settings: Settings) -> Iterator[str]:
+    """Count the shells that gave no document, by what would help."""
+    found: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for row in stream_rows(connection, _sql("advice/shells")):
+        found[_NOT_RENDERED if settings.render_mode(row["host"]) == "never" else _STILL_EMPTY].append(row)
+    for advice, rows in found.items():
+        yield advice.format(counted(sum(row["pages"] for row in rows), "app shell"))
+        yield f"  {rows[0]['example'][:400]}"
 
 
 def dead_ends(connection: DuckDBPyConnection, settings: Settings) -> list[DeadEnd]:

@@ -12,7 +12,7 @@ from roundcrawl.web.urls import twins
 
 _ADMITTING = {"host", "include", "exclude", "max_depth"}
 _RENDERING = {"render", "click", "allow_posts"}
-_NOT_JUDGING = {"revisit_days", "sitemap_seconds", "rendering"}
+_NOT_JUDGING = {"revisit_days", "sitemap_seconds", "rendering", "refuses_shells"}
 
 
 class Rules(BaseModel):
@@ -29,6 +29,7 @@ class Rules(BaseModel):
     sitemap_seconds: float
     hold_days: float = Settings.model_fields["hold_days"].default
     rendering: dict[str, str] = {}  # as `sites`, for the keys that bear on renders, with `render` itself under `*`
+    refuses_shells: bool = False  # before format 3, an empty shell was stored as a document
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -55,6 +56,7 @@ class Rules(BaseModel):
             sitemap_seconds=settings.sitemap_seconds,
             hold_days=settings.hold_days,
             rendering={host: _digest(own) for host, own in rendering.items()},
+            refuses_shells=True,
         )
 
     def judges_like(self, other: Self) -> bool:

@@ -13,7 +13,7 @@ from roundcrawl.store.candidates import Candidates
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import OUTLINKS, PAGES
+from roundcrawl.store.schema import OUTLINKS, PAGES, URLS
 from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import union
 
@@ -24,7 +24,11 @@ def extracted_links(round_: OpenRound, shards: Sequence[int], parsing: PageParse
     with database(round_.store) as db:
         served = Candidates(round_, round_.written(Stage.FETCH, shards))
         reparsed = Candidates(round_, reparse(db, round_, shards, parsing, served.rows(db, PAGES)))
-        beaten = db.column("SELECT url_id FROM new", new=reparsed.rows(db, PAGES))
+        beaten = db.column(
+            "SELECT url_id FROM new UNION SELECT url_id FROM shells",
+            new=reparsed.rows(db, PAGES),
+            shells=reparsed.rows(db, URLS),
+        )
         served.reject(PAGES, beaten)
         served.reject(OUTLINKS, beaten)
 
@@ -35,10 +39,11 @@ def extracted_links(round_: OpenRound, shards: Sequence[int], parsing: PageParse
         editor, noise = keep_unchanged(db, round_, shards, parsing, cutter, visited=visited, outlinks=outlinks)
         pages = [file for each in sources for file in each.publish(PAGES, editor)]
         discoveries = write_discoveries(db, outlinks, round_.sharding, round_.number)
-        drafts = write_drafts(db, round_, shards, pages)
+        shells = reparsed.tables.files(URLS)
+        drafts = write_drafts(db, round_, shards, [*pages, *shells])
         counts = db.counts(db.all(OUTLINKS, outlinks), shards, rows="sum(len(targets))")
     published, again = Snapshot.of(pages).count_by_shard(PAGES), reparsed.tables.count_by_shard(PAGES)
     for shard in shards:
         counts[shard] |= {"pages": published[shard], "reparsed": again[shard]}
-    files = [*pages, *outlinks, *templates, *noise, *discoveries, *drafts]
+    files = [*pages, *shells, *outlinks, *templates, *noise, *discoveries, *drafts]
     round_.publish(Stage.LINKS, files, counts, started_at)

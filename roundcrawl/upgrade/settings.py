@@ -25,7 +25,9 @@ _LATEST_EXTRACTOR = (
 def last_rules(head: Commit, settings: Settings) -> Rules | None:
     """Return the rules of the last round. Those of format 1 are known only if they are the same as in `settings`."""
     if head.rules is None and head.older and head.older.rules_digest == _digest(settings):
-        return Rules.of(settings).model_copy(update={"sitemap_seconds": _UNKNOWN_SITEMAP_SECONDS, "rendering": {}})
+        return Rules.of(settings).model_copy(
+            update={"sitemap_seconds": _UNKNOWN_SITEMAP_SECONDS, "rendering": {}, "refuses_shells": False}
+        )
     return head.rules
 
 

@@ -31,7 +31,7 @@ def write_drafts(db: Database, round_: OpenRound, shards: Sequence[int], files: 
     fresh = to_records(
         CatalogEntry, db.arrow(_sql("round_entries", pages=db.all(PAGES, files), seeds=seeds, price=_PRICE))
     )
-    pageless = _pageless(db, round_, shards)
+    pageless = _pageless(db, round_, shards, files)
     dying = find_dying_urls(db, round_, shards, ())
     if not (fresh or pageless or dying):
         return []
@@ -83,9 +83,9 @@ def stored_entries(db: Database, catalog: Source, wanted: Relation) -> dict[int,
     return {entry.url_id: entry for entry in entries}
 
 
-def _pageless(db: Database, round_: OpenRound, shards: Sequence[int]) -> dict[str, str]:
+def _pageless(db: Database, round_: OpenRound, shards: Sequence[int], files: Source) -> dict[str, str]:
     """The URLs that the round leaves without a page, and why."""
-    visited = db.all(URLS, round_.written(Stage.FETCH, shards))
+    visited = db.all(URLS, round_.written(Stage.FETCH, shards).plus(files))
     pageless = dict(db.rows("SELECT url, reason FROM visited WHERE content_hash IS NULL", visited=visited))
     if round_.controls(Action.PRUNE):
         urls = db.all(URLS, round_.written(Stage.FRONTIER, shards))

@@ -107,7 +107,8 @@ class Renderer:
             return RenderResult(RenderFailure(page.detail), lacks)
         if requests.has_lost_data or _is_emptied_by_outage(url, page, requests):
             return RenderResult(RenderFailure("something that it needs was out of reach"), lacks)
-        return RenderResult(page, lacks, result.html)
+        is_blank = page.is_blank or (served.is_blank and page.content_hash == served.content_hash)
+        return RenderResult(replace(page, is_blank=is_blank), lacks, result.html)
 
     def _request_for_shell(self, url: Url) -> PendingRequest:
         return PendingRequest(without_route(url.url), Purpose.RESOURCE, self.parsing.size_limit)

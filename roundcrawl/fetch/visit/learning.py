@@ -20,7 +20,8 @@ def learn(host: HostState, outcome: VisitOutcome, now: float) -> None:
         before.url,
         now,
         signature=host.template.own_signature(before.url_id, page) if page else None,
-        content_hash=page.content_hash if page else None,
+        # Shells are alike whatever they stand for, so each counts as a distinct page with little text.
+        content_hash=page.content_hash if page else before.url if after.reason == Reason.SHELL else None,
         title=page.title if page else None,
         records="".join(repr(record.data) for record in page.records) if page else "",
         found_on=found_on,

@@ -21,14 +21,19 @@ _RUN_OF_403S = 5
 def stand_in(host: HostState, url: Url, answer: Response, page: ParsedPage, now: float) -> VisitOutcome | None:
     """Return a failure that keeps the URL's earlier page if this one is a stand-in, or else None."""
     mark = page.stand_in
+    if mark is None and page.is_blank and not page.noindex:
+        mark = StandInMark(
+            Reason.SHELL, "it was still empty after its scripts" if host.renders else "it was not rendered"
+        )
     if mark is None and _is_not_found_page(host, url, page):
         mark = StandInMark(Reason.NOT_FOUND, "it is the page that the site gave for its missing sitemap")
     if mark is None or (page.noindex and not url.content_hash and mark.reason is Reason.SIGN_IN):
         return None
     # The document may be this very stand-in, from before its marks were known.
-    had = url.without_page() if page.content_hash == url.content_hash else url
-    after = outcomes.failed(had, mark.reason, answer.status, mark.detail, now, passing=False)
-    is_followed = not url.content_hash and mark.reason is not Reason.BOT_CHECK  # its menu may be the only way on
+    was_a_shell = mark.reason is Reason.SHELL and url.answer_hash == Reason.SHELL  # see frontier/intake/new_rules.py
+    had = url.without_page() if page.content_hash == url.content_hash or was_a_shell else url
+    after = outcomes.failed(had, mark.reason, answer.status, mark.detail, now, passing=False, may_heal=host.renders)
+    is_followed = not had.content_hash and mark.reason is not Reason.BOT_CHECK  # its menu may be the only way on
     return VisitOutcome(url, after, links=outlinks.page_links(url, page, now, host.site) if is_followed else ())
 
 

@@ -18,7 +18,7 @@ from roundcrawl.store.store import Store
 _sql = queries_beside(__file__)
 # The ways in which a site turns a stranger away. After enough of them, the rest of its URLs are held as traps.
 _REFUSALS = (
-    *(Reason.LOGIN, Reason.SIGN_IN, Reason.HTTP_ERROR, Reason.NOT_FOUND, Reason.NOINDEX, Reason.TRAP),
+    *(Reason.LOGIN, Reason.SIGN_IN, Reason.HTTP_ERROR, Reason.NOT_FOUND, Reason.NOINDEX, Reason.TRAP, Reason.SHELL),
     *(Reason.REDIRECT, Reason.REDIRECT_LOOP, Reason.BOT_CHECK, Reason.ERROR_PAGE, Reason.EMPTY, Reason.STAND_IN),
 )
 

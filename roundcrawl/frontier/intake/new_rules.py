@@ -29,6 +29,8 @@ def apply_new_rules(db: Database, round_: OpenRound, shards: Collection[int], ed
     if plan.rules and plan.rules != head.rules and head.round >= 0:
         _shorten_intervals(db, edits, head.rules, plan.rules)
         _render_again(db, round_.committed(shards), edits, head.rules, plan.rules)
+        if not (head.rules and head.rules.refuses_shells):
+            edits.put(_sql("stored_shells", urls=edits.rows(), pages=db.all(PAGES, round_.committed(shards))))
 
 
 def changed_hosts(db: Database, urls: Relation, change: RuleChange) -> Relation:
@@ -56,7 +58,7 @@ def _render_again(db: Database, committed: Snapshot, edits: UrlEdits, old: Rules
     modes = {host: db.settings.render_mode(host) for host in RuleChange(frozenset(), changed).hosts_among(named)}
     urls = edits.rows(db.texts("host", (host for host in modes if modes[host] != "never")), by="host")
     always = db.texts("host", (host for host in modes if modes[host] == "always"))
-    options = {"now": edits.now, "reasons": (Reason.RENDER_FAILED, Reason.EMPTY), "mark": RENDERED_MARK}
+    options = {"now": edits.now, "reasons": (Reason.RENDER_FAILED, Reason.EMPTY, Reason.SHELL), "mark": RENDERED_MARK}
     edits.put(_sql("to_render", urls=urls, pages=db.all(PAGES, committed), always=always, **options))
 
 

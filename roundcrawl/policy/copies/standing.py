@@ -11,7 +11,7 @@ from roundcrawl.policy.copies.names import SOURCES_FOLDER, name_key
 from roundcrawl.policy.copies.print_views import is_print_url, is_print_view, is_view_url
 from roundcrawl.policy.copies.similarity import NEAR_COPY, band_keys, exact_key, similarity
 from roundcrawl.policy.copies.titles import titles_match
-from roundcrawl.web.urls import domain_of
+from roundcrawl.web.urls import domain_of, route_of
 
 MOST_IN_BUCKET = 32  # caps the comparisons among pages that share a bucket only by their boilerplate
 _TEXTS_OF_A_STOCK_TITLE = 5  # a title on this many different texts of a host is generic
@@ -268,6 +268,9 @@ def _share_canonical_url(one: CatalogEntry, other: CatalogEntry) -> bool:
 
 def _are_different_things(one: CatalogEntry, other: CatalogEntry) -> bool:
     """Whether two similar pages have their own titles and facts, like job adverts that share an introduction."""
+    routes = {route_of(each.url).partition("?")[0] for each in (one, other)}
+    if len(routes - {""}) == 2 and one.text_hash != other.text_hash:  # most apps give all routes one title
+        return True
     if not one.title or not other.title or one.title == other.title or one.text_hash == other.text_hash:
         return False
     if one.copy_key == other.copy_key or _share_canonical_url(one, other):

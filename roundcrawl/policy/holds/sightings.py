@@ -78,6 +78,8 @@ def sighting_of(visit: Visit, visits: Mapping[str, Visit], targets: Collection[s
     """Describe what the page has turned into, or return None. `targets` are where its host's other pages redirect."""
     before, after = visit.before, visit.after
     loses_document = bool(before.content_hash and not after.content_hash)
+    if loses_document and after.reason == Reason.SHELL:  # its document was this very shell
+        return None
     hold = Hold(
         url_id=after.url_id,
         url=after.url,
@@ -188,7 +190,7 @@ def _redirect(visit: Visit, hold: Hold, visits: Mapping[str, Visit], loses_docum
 
 def _keeps_name(source: str, target: str) -> bool:
     """Whether a redirect keeps the file name and query, as in a move to another scheme, host or folder."""
-    old, new = urlsplit(source), urlsplit(target)
+    old, new = (urlsplit(url.replace("#", "/")) for url in (source, target))  # a route counts as part of the path
     name = PurePosixPath(old.path).stem
     is_named = bool(name or old.query) or domain_of(host_of(source)) == domain_of(host_of(target))
     return is_named and name == PurePosixPath(new.path).stem and old.query == new.query

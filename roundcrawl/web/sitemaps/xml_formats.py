@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from html import unescape
 from xml.parsers import expat
 
-from roundcrawl.web.urls import MAX_URL_LENGTH, normalize
+from roundcrawl.web.urls import MAX_URL_LENGTH, normalize, normalize_with_route
 
 _MAX_DEPTH = 100
 _MAX_ELEMENTS = 2_000_000
@@ -49,7 +49,8 @@ class RawEntry:
     def url(self, file_url: str | None) -> str | None:
         """Return the normalized URL. The protocol wants absolute ones: "/page" is accepted, but a bare word is not."""
         is_path = self.address.startswith(("/", "./", "../"))
-        return normalize(self.address, self.base or (file_url if is_path else None)) if self.address else None
+        normal_form = normalize if self.is_sitemap else normalize_with_route
+        return normal_form(self.address, self.base or (file_url if is_path else None)) if self.address else None
 
 
 def read_listings(text: Iterable[str], url: str | None) -> Iterator[RawEntry]:

@@ -1,4 +1,4 @@
--- What lies just beyond the pages of some hosts, and what stopped there: a reason, `nofollow` or `shell`.
+-- What lies just beyond the pages of some hosts, and what stopped there: a reason, or `nofollow`.
 -- The `detail` of a link is its anchor texts, one on each line.
 -- Inputs: $hosts.
 WITH own AS MATERIALIZED (
@@ -14,7 +14,4 @@ WHERE kind = 'nofollow' GROUP BY host, url
 UNION ALL
 SELECT linked.host, 'scope', url, string_agg(text, chr(10)), NULL FROM internal.urls JOIN linked USING (url)
 WHERE reason = 'scope' GROUP BY linked.host, url
-UNION ALL
-SELECT host, 'shell', url, NULL, NULL FROM internal.pages WHERE host IN $hosts
-GROUP BY host, url HAVING arg_max(is_shell AND details['rendered'] IS NULL, round)
 ORDER BY host, cause, url
