@@ -55,7 +55,9 @@ wrap(EventTarget.prototype, "addEventListener", (add, target, args) => {
 });
 window.IntersectionObserver = class extends IntersectionObserver {
   constructor(callback, options) {
-    super((entries, observer) => {
+    super((reports, observer) => {
+      // Reports pile up while time stands still, and many apps read only the first, so the outdated ones are dropped.
+      const entries = [...new Map(reports.map((entry) => [entry.target, entry])).values()];
       for (const { target, isIntersecting, boundingClientRect } of entries)
         if (isIntersecting) marks.set(target, { observer, place: boundingClientRect.top + scrollY });
         else marks.delete(target);
