@@ -39,6 +39,9 @@ class Trial:
 def run(name, python, routes):
     web = Web(delay=0, settings={"scope": "host", "render": "auto", "timeout_seconds": 60})
     install_app(site := web.site("app"), "react", routes=routes)
+    for target, reply in site.pages.items():
+        if target.endswith(".js"):  # so that the peers' browsers keep them too
+            reply.headers["Cache-Control"] = "max-age=86400"
     with tempfile.TemporaryDirectory(prefix="roundcrawl-bench-") as folder, serving(web):
         crawler, output = Crawler(web, Path(folder)), Path(folder, "pages.json")
         crawler.seeds.write_text(seed := site.url("/p0.html"))

@@ -34,7 +34,7 @@ wrap(window, "fetch", async (fetch, _, args) => {
 });
 
 for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker"]) delete window[name];
-delete Navigator.prototype.serviceWorker;
+if (navigator.serviceWorker) navigator.serviceWorker.register = () => Promise.reject(new DOMException("", "SecurityError"));
 window.open = window.print = window.close = history.back = history.go = HTMLFormElement.prototype.submit = () => null;
 for (const type of ["beforeunload", "pagehide", "unload"]) addEventListener(type, (event) => event.stopImmediatePropagation(), true);
 
@@ -46,16 +46,15 @@ const guard = (root) => {
     event.stopImmediatePropagation();
     event.target.dispatchEvent(new Event("load"));
   }, true);
+  return root;
 };
 guard(window);
+window.Image = new Proxy(Image, { construct: (...call) => guard(Reflect.construct(...call)) });
 const shadowRoots = new WeakMap();
 wrap(Element.prototype, "attachShadow", (attach, host, args) => {
   const root = attach.apply(host, args);
   shadowRoots.set(host, root);
-  guard(root);
-  return root;
+  return guard(root);
 });
 window.__shadowRootOf = (element) => element.shadowRoot ?? shadowRoots.get(element);
 if (window !== top) return;
-window.name = "";
-if (origin !== "null") sessionStorage.clear();

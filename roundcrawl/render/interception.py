@@ -17,6 +17,7 @@ _BROWSER_HEADER = re.compile("user-agent|referer|origin|cookie|sec-.*|upgrade-in
 _KEPT = {"cache-control": "max-age=31536000, immutable"}  # for as long as the tab lives
 _NO_MEDIA = {"content-security-policy": "img-src data: blob:; font-src 'none'; media-src 'none'; object-src 'none'"}
 _CLOSED_ROOT = re.compile(rb"(<template\s[^<>]*shadowrootmode=[\"']?)closed", re.IGNORECASE)
+_MOST_FRAMES = 50
 _RANDOM = re.compile(r"\b0\.\d{12,}")
 
 _Key = tuple[str, str, bytes, str]
@@ -28,7 +29,7 @@ class Interceptor:
     def __init__(self, job: Job, send: Callable[..., None], seconds: float) -> None:
         self.ended: asyncio.Future[Navigation | RenderFailure] = asyncio.Future()  # set if the page does not finish
         self._job = job
-        self._frame = ""  # the top one, whose request comes first
+        self._frames: list[str] = []  # the frame of each document that was asked for. The first is the top one
         self._send = send
         self._tasks: set[asyncio.Task[Any]] = set()
         self._answers: dict[_Key, asyncio.Task[BrowserResponse | None]] = {}
@@ -82,20 +83,17 @@ class Interceptor:
 
     async def _respond(self, event: Message, sent: Mapping[str, str]) -> BrowserResponse | None:
         asked, kind = event["request"], _KINDS.get(event["resourceType"])
-        if kind == "frame" and not self._frame:
-            self._frame = event["frameId"]
-            return _prepare(self._job.page, kind)
-        if kind == "frame" and event["frameId"] == self._frame:
-            return self._navigate(asked["url"] + asked.get("urlFragment", ""))
+        if kind == "frame":
+            self._frames.append(event["frameId"])
+            if event["frameId"] == self._frames[0]:
+                return self._open_page(asked["url"] + asked.get("urlFragment", ""))
+            if origin_of(asked["url"]) != origin_of(self._job.url) or len(self._frames) > _MOST_FRAMES:
+                return None
         if event["resourceType"] == "Stylesheet":  # adds no text, but apps wait for it to load
             return BrowserResponse(200, {"content-type": "text/css"} | _KEPT)
         if "access-control-request-method" in sent:
             return BrowserResponse(204, {})
-        if (
-            not kind
-            or "sec-purpose" in sent
-            or (kind == "frame" and origin_of(asked["url"]) != origin_of(self._job.url))
-        ):
+        if not kind or "sec-purpose" in sent or sent.get("accept") == "text/event-stream":  # a prefetch, or endless
             return None
         own = {name: value for name, value in sent.items() if not _BROWSER_HEADER.fullmatch(name) and value != "*/*"}
         body = b"".join(b64decode(part.get("bytes", "")) for part in asked.get("postDataEntries", ()))
@@ -107,9 +105,13 @@ class Interceptor:
             return BrowserResponse(303, {"location": target})
         return _prepare(response, kind)
 
-    def _navigate(self, url: str) -> BrowserResponse:
-        if url.partition("#")[0] != self._job.url.partition("#")[0]:
+    def _open_page(self, url: str) -> BrowserResponse:
+        """The page may reload once, as some do after they have stored a preference."""
+        loads = self._frames.count(self._frames[0])
+        if loads > 1 and url.partition("#")[0] != self._job.url.partition("#")[0]:
             self.end(Navigation(url))
+        elif loads <= 2:
+            return _prepare(self._job.page, "frame")
         return BrowserResponse(204, {})  # which leaves the page where it is
 
     async def _answer_once(self, request: BrowserRequest) -> BrowserResponse | None:

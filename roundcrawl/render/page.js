@@ -4,7 +4,7 @@ const QUIET = 4000, PATIENCE = 30000; // milliseconds with nothing new, after wh
 const PAUSE = 2000, SCROLL_PAUSE = 250;
 const MOST_LOADS = 50, MOST_STEPS = 300; // times that new content may come with no press, and steps of any kind
 const LOWEST_VIEW = 100; // pixels. A lower box that overflows is clipped text, and no list
-const SHORT_TEXT = 50, LOADING = /^\W*(loading|please wait|fetching)\b.{0,30}$/im;
+const SHORT_TEXT = 50, LOADING = /^[^\w\n]{0,3}(loading|please wait|fetching)\b.{0,30}$/im;
 
 const shadowRootOf = (element) => element.ownerDocument.defaultView?.__shadowRootOf?.(element);
 const frameBodyOf = (element) => element.contentDocument?.body;
@@ -146,6 +146,7 @@ async function step() {
   removalObserver.observe(document, { childList: true, subtree: true });
   const elements = elementsOf(document), text = textOf(elements);
   const size = [...droppedRows.values()].reduce((sum, rows) => sum + [...rows.keys()].join("").length, text.length);
+  if (size < largest / 2) largest = 0; // a first screen has made way for the page
   if (size > largest || pressed || isWorking()) busyAt = performance.now();
   if (text.length > longest && !pressed) loads++;
   largest = Math.max(largest, size);
@@ -158,10 +159,11 @@ async function step() {
     address ??= before;
     busyAt = performance.now();
   } else nudge();
-  const isEmpty = text.length < SHORT_TEXT || LOADING.test(text);
+  const isEmpty = text.length < SHORT_TEXT || LOADING.test(text) || document.querySelector("main")?.innerText === "";
   if (performance.now() - busyAt >= (isEmpty ? PATIENCE : QUIET)) return 0;
 
-  for (const animation of document.getAnimations()) if (animation.effect.getComputedTiming().endTime < Infinity) animation.finish();
+  for (const animation of document.getAnimations())
+    if (animation.playbackRate && animation.effect.getComputedTiming().endTime < Infinity) animation.finish();
   await nextFrame(); // which is when observers and the ends of animations are reported
   for (let frames = 0; frames < 10 && isWorking(); frames++, spareFrames--) await nextFrame();
   return pressed ? QUIET : movedHeight ? SCROLL_PAUSE : PAUSE;
@@ -186,8 +188,10 @@ function flatten(node, inert) {
   return [copy];
 }
 
-// Returns the page's address, and its HTML on the following lines.
+// Returns the page's address, and its HTML on the following lines. This ends the page.
 function read(most) {
+  window.name = ""; // these two belong to the tab, and would pass to its next page
+  sessionStorage.clear();
   const [copy] = flatten(document.documentElement, document.implementation.createHTMLDocument());
   return `${address ?? location.href}\n<!DOCTYPE html>${copy.outerHTML.slice(0, most)}`;
 }

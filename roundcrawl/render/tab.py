@@ -5,6 +5,7 @@ time pass, has page.js look at the page and scroll or press it, and repeats this
 """
 
 import asyncio
+import itertools
 import json
 from importlib.resources import files
 from typing import Any
@@ -17,6 +18,7 @@ from roundcrawl.settings import Settings
 _SCRIPT = "".join((files(__package__) / name).read_text() for name in ("environment.js", "page.js"))
 _FIRST_MILLISECONDS = 2000
 _HEAD_START = 86_400_000  # milliseconds. Chromium draws no frame while virtual time is behind the real one
+_MOST_PAGES = 100  # after which a tab is replaced, as its memory grows
 _MOST_TASKS = 1000  # after this many in a row time moves on, so that a page that is never idle still ends
 # The page is laid out for a tall screen. Only the small window that shows a corner of it has to be drawn.
 _SCREEN = {"width": 1280, "height": 2400, "deviceScaleFactor": 1, "mobile": False, "dontSetVisibleSize": True}
@@ -32,6 +34,7 @@ class Tab:
         self._settings = settings
         self._context = self._session = ""
         self._interceptor: Interceptor | None = None
+        self._pages = itertools.count(1)
         self._awaited: dict[str, asyncio.Event] = {}
 
     async def render(self, job: Job) -> Rendered | Navigation | RenderFailure:
@@ -42,7 +45,7 @@ class Tab:
         outcomes: list[asyncio.Future[Any]] = [running, interceptor.ended]
         try:
             await asyncio.wait(outcomes, return_when=asyncio.FIRST_COMPLETED)
-            self.is_reusable = running.done() and not running.exception()
+            self.is_reusable = running.done() and not running.exception() and next(self._pages) < _MOST_PAGES
             return interceptor.ended.result() if interceptor.ended.done() else running.result()
         finally:
             self._interceptor = None

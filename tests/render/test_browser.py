@@ -67,7 +67,7 @@ def render(shared):
 
 
 WAITS = {
-    "timer": "setTimeout(done, 3500)",
+    "timer": "app.append('Soon'); setTimeout(done, 3500)",
     "debounce": "const end = Date.now() + 900, look = () => new Date() < end ? setTimeout(look, 50) : done(); look()",
     "frames": "const end = 1500, draw = at => at < end ? requestAnimationFrame(draw) : done(); draw(0)",
     "idle": "requestIdleCallback(done)",
@@ -75,6 +75,13 @@ WAITS = {
     "in view": "new IntersectionObserver(([mark]) => mark.isIntersecting && done()).observe(app)",
     "worker": "const worker = new Worker('/worker.js'); worker.onmessage = done; worker.postMessage(1)",
     "silent worker": "done(); const worker = new Worker('/second.js'); setInterval(() => worker.postMessage(1), 900)",
+    "reload": "sessionStorage.seen ? done() : (sessionStorage.seen = 1, location.reload())",
+    "reloads": "done(); setTimeout(() => location.reload(), 500)",
+    "restless frame": "done(); document.body.append(Object.assign(document.createElement('iframe'), {src: '/f.html'}))",
+    "image": "Object.assign(new Image(), {onload: done, src: '/splash.png'})",
+    "service worker": "navigator.serviceWorker.register('/second.js').catch(done)",
+    "first screen": "app.append('Hi '.repeat(99)); setTimeout(() => app.innerText = 'x', 3e3); setTimeout(done, 7e3)",
+    "empty main": "setTimeout(done, 15000)",
     "import": "import('/first.js').then(done)",
     "database": """let left = 4;
         const open = () => indexedDB.open('a' + left).onsuccess = () => left-- ? open() : done(); open()""",
@@ -96,6 +103,7 @@ def test_a_page_is_read_once_it_is_finished(render, case):
         "/worker.js": "onmessage = () => fetch('/slow').then(() => setTimeout(() => postMessage(1), 50))",
         "/first.js": "import './second.js'",
         "/second.js": "",
+        "/f.html": "<script>location.reload()</script>",
         "/slow": lambda: asyncio.sleep(0.3, "late"),
         "/large": "x" * 5_000_000,
     }
@@ -190,7 +198,8 @@ def test_where_a_page_ends_up(render):
 def test_what_reaches_the_answer(render):
     body = """<img src=/a.png><video src=/a.mp4></video><link rel=prefetch href=/next>
         <script type=module src=/latest.js></script>"""
-    code = """fetch('https://api.test/q', {method: 'POST', body: 'é', headers: {'X-Key': 'k', 'Content-Type': 'a/b'}})
+    code = """new EventSource('/events');
+        fetch('https://api.test/q', {method: 'POST', body: 'é', headers: {'X-Key': 'k', 'Content-Type': 'a/b'}})
         .then(answer => answer.text()).then(text => app.append(text))"""
     moved = BrowserResponse(200, {"content-type": "text/javascript"}, b"import './part.js'", f"{SITE}/v2/main.js")
     assert words(render(app := App(code, body, {"/q": "Posted", "/latest.js": moved}))) == ["Posted"]
