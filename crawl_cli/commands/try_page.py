@@ -41,7 +41,7 @@ def try_pages(args: Namespace) -> int:
         raise InputError(f"--url takes a URL, not {args.url!r}")
     pages = [_file_or_url(name) for name in args.pages]
     if any(isinstance(page, str) for page in pages):  # or the request would go round the crawl's proxy
-        require_all_to_crawl(store.settings, apart_from=("chromium", "delta_table"))
+        require_all_to_crawl(store.settings, apart_from=("delta_table",))
     use_utf8()
     parsing = PageParser(store.settings)
     with parsing.pool:
@@ -130,5 +130,7 @@ def _remarks(url: str, page: Page) -> Iterator[str]:
         yield f"The page is a stand-in ({mark}), so a crawl would not store it."
     if page.noindex:
         yield "The page says noindex, so a crawl would not store it."
-    if page.is_shell:
+    if lacks := page.details.get("render_lacks"):
+        yield f"Its scripts were run, and {lacks}."
+    if page.is_shell and "rendered" not in page.details:
         yield 'The page has scripts and next to no text. A crawl with render = "auto" would run them.'

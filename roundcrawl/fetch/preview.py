@@ -3,6 +3,7 @@
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
 
 from roundcrawl.errors import CrawlError
 from roundcrawl.extract.parsing import PageParser, ParsedPage
@@ -14,6 +15,9 @@ from roundcrawl.fetch.loans import Borrower, latest_record
 from roundcrawl.fetch.login.logins import Logins
 from roundcrawl.fetch.network import open_gate
 from roundcrawl.fetch.progress import Progress
+from roundcrawl.fetch.rendering.cache import ResourceCache
+from roundcrawl.fetch.rendering.loading import ResourceLoader
+from roundcrawl.fetch.rendering.renderer import Renderer
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.sending.sender import Refusal
@@ -26,11 +30,13 @@ from roundcrawl.policy.addresses import AddressGuard
 from roundcrawl.policy.admission import Admission
 from roundcrawl.policy.credentials import Credentials
 from roundcrawl.policy.scheduler import AddressSlots, Scheduler
+from roundcrawl.render.browser import browser_for
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
 from roundcrawl.store.leases import is_crawling
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.seeds import private_seeds
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.store import Store
 from roundcrawl.store.suffixes import sharding_of
 from roundcrawl.web.suffixes import installed
@@ -39,14 +45,16 @@ from roundcrawl.web.urls import host_of, port_of
 _MOST_REDIRECTS = 10
 
 
+@dataclass(frozen=True)
 class PreviewFetcher:
     """Where there is a store, its blocks, throttles and waits hold here too, and a running crawl lends its turns."""
 
-    def __init__(
-        self, hosts: Hosts, parsing: PageParser, asking: Requester, admission: Admission, controls: Controls
-    ) -> None:
-        self._hosts, self._parsing = hosts, parsing
-        self._asking, self._admission, self._controls = asking, admission, controls
+    hosts: Hosts
+    parsing: PageParser
+    asking: Requester
+    renderer: Renderer
+    admission: Admission
+    controls: Controls
 
     async def page(self, url: str) -> tuple[str, ParsedPage]:
         """The page that `url` leads to, and its URL. CrawlError says why there is none."""
@@ -56,19 +64,35 @@ class PreviewFetcher:
             if target is None:
                 if answer.status not in (200, 203):
                     raise CrawlError(f"the answer for {url} has status {answer.status}")
-                page = await parse_one(self._parsing, url, answer.body, answer.mime_type or "", answer.headers)
+                page = await parse_one(self.parsing, url, answer.body, answer.mime_type or "", answer.headers)
+                page = await self._render(Url.new(url, time.time()), answer, page)
                 if not page.refresh_url:
                     return url, page
                 target = page.refresh_url
             url = target
         raise CrawlError(f"it redirects more than {_MOST_REDIRECTS} times, the last time to {url}")
 
+    async def _render(self, url: Url, shell: Response, served: ParsedPage) -> ParsedPage:
+        """Return the page after its scripts have run, if the settings call for that."""
+        if not self.renderer.is_called_for(url, served):
+            return served
+        host = await self.hosts.state_of(url.host)
+        try:
+            result = await self.renderer.render(host, url, shell, served, time.time(), lists_dropped=True)
+        except HostClosed:
+            raise CrawlError(self._why_closed(url.host)) from None
+        if not isinstance(result.page, ParsedPage):
+            raise CrawlError(f"it could not be rendered: {result.detail}")
+        return replace(
+            result.page, details=result.page.details | ({"render_lacks": result.lacks} if result.lacks else {})
+        )
+
     async def _ask(self, url: str) -> Response:
         name = host_of(url)
-        if reason := self._admission.refusal(url, name, Purpose.PAGE, 0, 0):
+        if reason := self.admission.refusal(url, name, Purpose.PAGE, 0, 0):
             raise CrawlError(f"a crawl would not fetch {url} ({reason})")
         try:
-            answer = await self._asking.ask(await self._hosts.state_of(name), Url.new(url, time.time()))
+            answer = await self.asking.ask(await self.hosts.state_of(name), Url.new(url, time.time()))
         except HostClosed:
             raise CrawlError(self._why_closed(name)) from None
         if isinstance(answer, Refusal):
@@ -78,9 +102,9 @@ class PreviewFetcher:
         return answer
 
     def _why_closed(self, host: str) -> str:
-        if self._controls.blocked_until(host) > time.time():
+        if self.controls.blocked_until(host) > time.time():
             return f"{host} is blocked"
-        if self._controls.paused_until() > time.time():
+        if self.controls.paused_until() > time.time():
             return "the crawl is paused"
         return f"{host} has asked for a wait that is longer than round_seconds"
 
@@ -105,10 +129,21 @@ async def previewing(store: Store, parsing: PageParser, urls: Sequence[str]) -> 
         return HostState(latest_record(store, name).replace(origins=(), addresses=()), settings, is_borrowed=True)
 
     states, seeded = Hosts((), read_host, read_host, suffixes.domain_of), set(map(host_of, urls))
-    async with open_gate(settings, limiter, results, guard, seeded, credentials, states, borrower) as gate:
+    async with (
+        open_gate(settings, limiter, results, guard, seeded, credentials, states, borrower) as gate,
+        browser_for(settings) as browser,
+    ):
         logins = Logins(settings, gate, results, limiter)
         asking = Requester(gate, limiter, logins, CookieDetour(gate, admission), parsing)
-        yield PreviewFetcher(states, parsing, asking, admission, controls)
+        # The cache has results of its own: they are never saved, which must not make requests wait.
+        cache = ResourceCache(store, lambda: Snapshot.of(()), BatchResults(Progress()), 0)
+        loader = ResourceLoader(gate, logins, cache, lambda _: True)
+        try:
+            yield PreviewFetcher(
+                states, parsing, asking, Renderer(settings, admission, parsing, loader, browser), admission, controls
+            )
+        finally:
+            await loader.cancel_requests()
 
 
 async def parse_one(

@@ -51,7 +51,8 @@ class HttpFetcher:
                 raise FetchError(
                     Failure.connection, "the proxy answered 407: it wants other credentials", was_sent=False
                 )
-            if cookies := [raw.decode("latin-1") for name, raw in message.raw_headers if name.lower() == b"set-cookie"]:
+            cookies = [raw.decode("latin-1") for name, raw in message.raw_headers if name.lower() == b"set-cookie"]
+            if cookies and request.sends_cookies:  # or a stranger's session could replace that of a login
                 self._cookies.store(request.url, cookies)
             response = await _read_response(request, connection, message, stream)
         except BaseException:
