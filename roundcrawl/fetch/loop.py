@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -19,6 +19,7 @@ from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import CHECKPOINT_BYTES, BatchResults, Rows
 from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.visit.steps import Visits
+from roundcrawl.policy import pace
 from roundcrawl.settings import Settings
 
 _TICK_SECONDS = 0.1
@@ -26,6 +27,7 @@ _INBOX_SECONDS = 1
 # Renders that are under way or wait for the browser. A host with one more gets no request for a page meanwhile.
 _MOST_RENDERS = 32
 _MOST_RENDERS_A_HOST = 8
+_RENDER_LEAD_SECONDS = 2  # a host has no more renders than turns in this time, or they would idle in the browser's tabs
 
 
 @dataclass(eq=False)
@@ -49,9 +51,7 @@ class FetchLoop:
         self._awaiting_retries: dict[HostState, asyncio.Task[Any] | None] = {}
         self._out_of_pages: deque[HostState] = deque()
         self._renders = asyncio.Semaphore(_MOST_RENDERS)
-        self._renders_by_host: dict[HostState, asyncio.Semaphore] = defaultdict(
-            lambda: asyncio.Semaphore(_MOST_RENDERS_A_HOST)
-        )
+        self._renders_by_host: dict[HostState, asyncio.Semaphore] = {}
         self._failure: BaseException | None = None
         self._closing = asyncio.Event()
 
@@ -150,7 +150,9 @@ class FetchLoop:
     @asynccontextmanager
     async def _beside(self, host: HostState) -> AsyncIterator[None]:
         """Hand the host's queue to another worker while this one renders its page."""
-        async with self._renders_by_host[host], self._renders:
+        turns = _RENDER_LEAD_SECONDS / max(pace.delay(host.record, host.limits), _TICK_SECONDS)
+        own = self._renders_by_host.setdefault(host, asyncio.Semaphore(min(math.ceil(turns), _MOST_RENDERS_A_HOST)))
+        async with own, self._renders:
             host.workers -= 1
             if not host.workers:
                 self._start_worker(host)
