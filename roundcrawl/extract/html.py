@@ -57,9 +57,9 @@ class HtmlExtractor:
         sections = AppSections(document, source.url) if source.is_rendered or route_of(source.url) else None
         content = add_main_content(content, document, source.url, source.options)
         content = content if content.kind else replace(content, kind=find_kind(source.url, document))
-        length = len(content.text) + sum(len(part.text) for part in content.parts)
-        if has_code and not content.comments and (content.is_boilerplate or length < _MOST_TEXT_OF_A_SHELL):
-            own = find_own_text(document.tree, is_rendered=source.is_rendered)
+        text = content.text or "\n".join(part.text for part in content.parts)
+        if has_code and not content.comments and (content.is_boilerplate or len(text) < _MOST_TEXT_OF_A_SHELL):
+            own = find_own_text(document.tree, text[:_MOST_TEXT_OF_A_SHELL], is_rendered=source.is_rendered)
             content = replace(content, is_shell=own is not OwnText.ENOUGH, is_blank=own is OwnText.NONE)
         return sections.apply(content) if sections else content
 

@@ -9,6 +9,7 @@ from roundcrawl.extract.whole_page import read_lines
 
 _LITTLE_TEXT = 200  # characters
 _LONGEST_LABEL = 30  # bytes, which is about three words in any script
+_LEAST_UNSEEN_LETTERS = 80
 _MOST_LINES_IN_WAITING = 2  # such as the app's name and "Loading"
 _UNSEEN = "script, style, noscript, dialog, svg, body [hidden], [style*='display:none'], [style*='display: none']"
 _ROOT = "#app, #root, #__next, #__nuxt, #___gatsby, #q-app, #react-root, app-root, [ng-view], [ui-view]"
@@ -21,6 +22,7 @@ _FURNITURE = (
 )
 _CONTENT = "h1, h2, h3, a[href], li, td, pre"  # a placeholder is none of these
 _NOTICE = re.compile(r"(\.\.\.|…|。。。)\W*$|javascript", re.IGNORECASE).search
+_WORDS = re.compile(r"\w+").findall
 _LABEL = re.compile(r"[^\s\d.!?:。]+( [^\s\d.!?:。]+){0,2}").fullmatch
 
 
@@ -30,13 +32,14 @@ class OwnText(Enum):
     NONE = auto()  # at most a placeholder, such as "Loading…", between the menus
 
 
-def find_own_text(tree: Document, *, is_rendered: bool) -> OwnText:
-    """Return how much text of its own a page with scripts has. This takes elements out of the tree."""
+def find_own_text(tree: Document, extracted: str, *, is_rendered: bool) -> OwnText:
+    """Return how much text of its own a page with scripts has, given what its extractor found. This cuts the tree."""
     tree.remove(_UNSEEN)
     shown = read_lines(tree)
+    if_nothing_shows = OwnText.LITTLE if _has_unseen_content(extracted, shown) else OwnText.NONE
     is_bare = _is_waiting(shown, most_lines=1) and not tree.select_one(_CONTENT)
     if is_bare and (shown or not tree.select_one("img, video, audio, iframe")):
-        return OwnText.NONE
+        return if_nothing_shows
     candidates = (each for each in tree.select(_SPACE_FOR_CONTENT) if not each.closest(_FURNITURE))
     spaces = [each for each in candidates if _is_unfilled(each, is_rendered)]
     tree.remove(_FURNITURE)
@@ -44,9 +47,15 @@ def find_own_text(tree: Document, *, is_rendered: bool) -> OwnText:
         space.extract()
     own = read_lines(tree)
     if spaces and _is_waiting(own, _MOST_LINES_IN_WAITING):
-        return OwnText.NONE
+        return if_nothing_shows
     may_be_filled = spaces or any(not each.text.strip() for each in tree.select("body > div[id]"))
     return OwnText.LITTLE if len(own if may_be_filled else shown) < _LITTLE_TEXT else OwnText.ENOUGH
+
+
+def _has_unseen_content(extracted: str, shown: str) -> bool:
+    """Whether the extractor found more than a notice in <noscript> or the like, where a forum may have its posts."""
+    lines = (line for line in extracted.splitlines() if "script" not in line.lower())
+    return sum(len(word) for line in lines for word in _WORDS(line) if word not in shown) >= _LEAST_UNSEEN_LETTERS
 
 
 def _is_waiting(text: str, most_lines: int) -> bool:

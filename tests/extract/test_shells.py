@@ -63,6 +63,12 @@ def test_a_short_page_is_not_blank(markup, is_shell, options):
     assert (page.is_shell, page.is_blank) == (is_shell, False)
 
 
+def test_a_page_that_has_its_text_in_noscript_is_not_blank():
+    posts = "".join(f"<p>{prose(number, 60)}</p>" for number in range(4))
+    page = parse(f"{APP}<section id=main></section><noscript><h1>A thread</h1>{posts}", options=BLOCKS)
+    assert (page.is_shell, page.is_blank, prose(3, 60) in page.text) == (True, False, True)
+
+
 def test_a_sentence_that_scripts_have_written_is_no_placeholder():
     def is_blank(line):
         given = replace(source(f"{APP}<div id=app><p>{line}</p></div>"), is_rendered=True)
