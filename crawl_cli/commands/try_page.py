@@ -41,7 +41,7 @@ def try_pages(args: Namespace) -> int:
         raise InputError(f"--url takes a URL, not {args.url!r}")
     pages = [_file_or_url(name) for name in args.pages]
     if any(isinstance(page, str) for page in pages):  # or the request would go round the crawl's proxy
-        require_all_to_crawl(store.settings, apart_from=("delta_table",))
+        require_all_to_crawl(store.settings, apart_from=("chromium", "delta_table"))
     use_utf8()
     parsing = PageParser(store.settings)
     with parsing.pool:

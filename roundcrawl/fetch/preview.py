@@ -31,6 +31,7 @@ from roundcrawl.policy.admission import Admission
 from roundcrawl.policy.credentials import Credentials
 from roundcrawl.policy.scheduler import AddressSlots, Scheduler
 from roundcrawl.render.browser import browser_for
+from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
 from roundcrawl.store.leases import is_crawling
@@ -76,6 +77,7 @@ class PreviewFetcher:
         """Return the page after its scripts have run, if the settings call for that."""
         if not self.renderer.is_called_for(url, served):
             return served
+        require_all_to_crawl(self.renderer.settings, apart_from=("delta_table",))  # a store alone starts no program
         host = await self.hosts.state_of(url.host)
         try:
             result = await self.renderer.render(host, url, shell, served, time.time(), lists_dropped=True)
