@@ -160,7 +160,8 @@ async function step() {
     busyAt = performance.now();
   } else nudge();
   const isEmpty = text.length < SHORT_TEXT || LOADING.test(text) || document.querySelector("main")?.innerText === "";
-  if (performance.now() - busyAt >= (isEmpty ? PATIENCE : QUIET)) return 0;
+  const isLoading = document.querySelector("[aria-busy=true]");
+  if (performance.now() - busyAt >= (isEmpty || isLoading ? PATIENCE : QUIET)) return 0;
 
   for (const animation of document.getAnimations())
     if (animation.playbackRate && animation.effect.getComputedTiming().endTime < Infinity) animation.finish();

@@ -82,6 +82,7 @@ WAITS = {
     "service worker": "navigator.serviceWorker.register('/second.js').catch(done)",
     "first screen": "app.append('Hi '.repeat(99)); setTimeout(() => app.innerText = 'x', 3e3); setTimeout(done, 7e3)",
     "empty main": "setTimeout(done, 15000)",
+    "skeleton": "app.innerHTML = 'Prices<div aria-busy=true></div>'; setTimeout(done, 15000)",
     "import": "import('/first.js').then(done)",
     "database": """let left = 4;
         const open = () => indexedDB.open('a' + left).onsuccess = () => left-- ? open() : done(); open()""",
