@@ -130,6 +130,8 @@ def _remarks(url: str, page: Page) -> Iterator[str]:
         yield f"The page is a stand-in ({mark}), so a crawl would not store it."
     if page.noindex:
         yield "The page says noindex, so a crawl would not store it."
+    if page.is_blank:
+        yield "The page is a shell with no text of its own, so a crawl would not store it."
     if lacks := page.details.get("render_lacks"):
         yield f"Its scripts were run, and {lacks}."
     if page.is_shell and "rendered" not in page.details:

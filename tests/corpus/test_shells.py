@@ -36,6 +36,20 @@ def test_shells_lead_on_and_are_counted_but_are_no_documents_and_no_trap(tmp_pat
     )
 
 
+@pytest.mark.slow
+def test_a_shell_that_stays_empty_in_the_browser_is_counted_with_its_cause(tmp_path):
+    web = Web(0.001)
+    site = web.site("app")
+    code = "fetch('/graphql', {method: 'POST'})"
+    site.pages["/"] = Reply(f"<div id=app>Bitte warten, die Anwendung startet gleich.</div><script>{code}</script>")
+    with serving(web):
+        crawl = Crawl(web, tmp_path, shards=1, render="auto").seed()
+        crawl.run()
+    assert (crawl.documents(), crawl.reasons()) == ({}, {site.url(): "shell"})
+    advice, example = str(summarize(crawl.store, str)).partition("1 app shell stayed empty")[2].splitlines()[:2]
+    assert ("allow_posts" in advice, "/graphql" in example) == (True, True)
+
+
 def test_documents_that_turn_into_shells_are_held(tmp_path):
     web = Web(0.001)
     site, paths = web.site("app"), [f"/p{n}" for n in range(5)]
