@@ -138,6 +138,7 @@ def test_auto_leaves_ordinary_pages_alone(crawled):
 
 def test_a_page_that_hangs_costs_only_itself(crawled):
     failed = {url: detail for url, (state, detail, _) in crawled.renders.items() if state == "failed"}
+    assert failed.pop(crawled.app.url("/closed")).startswith("it was still empty after its scripts")
     assert failed == {crawled.app.url("/hangs"): "it did not finish in 20 s (setting: render_seconds)"}
 
 
