@@ -29,7 +29,7 @@ class Interceptor:
     def __init__(self, job: Job, send: Callable[..., None], seconds: float) -> None:
         self.ended: asyncio.Future[Navigation | RenderFailure] = asyncio.Future()  # set if the page does not finish
         self._job = job
-        self._frames: list[str] = []  # the frame of each document that was asked for. The first is the top one
+        self._loads = self._frames = 0  # documents asked for by the top frame, and by the others
         self._send = send
         self._tasks: set[asyncio.Task[Any]] = set()
         self._answers: dict[_Key, asyncio.Task[BrowserResponse | None]] = {}
@@ -39,9 +39,9 @@ class Interceptor:
         self._late = RenderFailure(f"it did not finish in {seconds:g} s (setting: render_seconds)")
         self._start_timer()
 
-    def take(self, event: Message) -> None:
+    def take(self, event: Message, *, is_top: bool) -> None:
         """Start to answer a paused request."""
-        self._tasks.add(task := asyncio.create_task(self._reply(event)))
+        self._tasks.add(task := asyncio.create_task(self._reply(event, is_top)))
         task.add_done_callback(self._tasks.discard)
 
     def end(self, result: Navigation | RenderFailure) -> None:
@@ -63,10 +63,10 @@ class Interceptor:
         await asyncio.gather(*tasks, return_exceptions=True)
         self._timer.cancel()
 
-    async def _reply(self, event: Message) -> None:
+    async def _reply(self, event: Message, is_top: bool) -> None:
         sent = {name.lower(): value for name, value in event["request"]["headers"].items()}
         try:
-            response = await self._respond(event, sent)
+            response = await self._respond(event, sent, is_top)
         except Exception as error:  # the crawl's fault, not the page's
             if not self.ended.done():
                 self.ended.set_exception(error)
@@ -81,13 +81,15 @@ class Interceptor:
             "Fetch.fulfillRequest", requestId=event["requestId"], body=b64encode(response.body).decode(), **status
         )
 
-    async def _respond(self, event: Message, sent: Mapping[str, str]) -> BrowserResponse | None:
+    async def _respond(self, event: Message, sent: Mapping[str, str], is_top: bool) -> BrowserResponse | None:
         asked, kind = event["request"], _KINDS.get(event["resourceType"])
+        if kind == "frame" and is_top:
+            return self._open_page(asked["url"] + asked.get("urlFragment", ""))
+        if not self._loads:  # it is from the tab's previous page
+            return None
         if kind == "frame":
-            self._frames.append(event["frameId"])
-            if event["frameId"] == self._frames[0]:
-                return self._open_page(asked["url"] + asked.get("urlFragment", ""))
-            if origin_of(asked["url"]) != origin_of(self._job.url) or len(self._frames) > _MOST_FRAMES:
+            self._frames += 1
+            if origin_of(asked["url"]) != origin_of(self._job.url) or self._frames > _MOST_FRAMES:
                 return None
         if event["resourceType"] == "Stylesheet":  # adds no text, but apps wait for it to load
             return BrowserResponse(200, {"content-type": "text/css"} | _KEPT)
@@ -107,10 +109,10 @@ class Interceptor:
 
     def _open_page(self, url: str) -> BrowserResponse:
         """The page may reload once, as some do after they have stored a preference."""
-        loads = self._frames.count(self._frames[0])
-        if loads > 1 and url.partition("#")[0] != self._job.url.partition("#")[0]:
+        self._loads += 1
+        if self._loads > 1 and url.partition("#")[0] != self._job.url.partition("#")[0]:
             self.end(Navigation(url))
-        elif loads <= 2:
+        elif self._loads <= 2:
             return _prepare(self._job.page, "frame")
         return BrowserResponse(204, {})  # which leaves the page where it is
 

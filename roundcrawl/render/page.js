@@ -29,6 +29,8 @@ function textOf(elements) {
 // Work on other threads takes real time, so it is given frames to finish in: some at each step, and few in all.
 const unfinished = new Set();
 let spareFrames = 200;
+const workers = [];
+window.Worker = new Proxy(Worker, { construct: (...call) => (workers[workers.length] = Reflect.construct(...call)) });
 wrap(Worker.prototype, "postMessage", (post, worker, args) => {
   unfinished.add(worker);
   for (const type of ["message", "error"]) worker.addEventListener(type, () => unfinished.delete(worker), { once: true });
@@ -189,12 +191,13 @@ function flatten(node, inert) {
   return [copy];
 }
 
-// Returns the page's address, and its HTML on the following lines. This ends the page.
+// Returns the page's location, on the next line its address, and then its HTML. This ends the page.
 function read(most) {
+  for (const worker of workers) worker.terminate();
   window.name = ""; // these two belong to the tab, and would pass to its next page
   sessionStorage.clear();
   const [copy] = flatten(document.documentElement, document.implementation.createHTMLDocument());
-  return `${address ?? location.href}\n<!DOCTYPE html>${copy.outerHTML.slice(0, most)}`;
+  return `${location.href}\n${address ?? location.href}\n<!DOCTYPE html>${copy.outerHTML.slice(0, most)}`;
 }
 
 Object.defineProperty(window, "__roundcrawl", { value: { step, read } });

@@ -19,6 +19,7 @@ _SCRIPT = "".join((files(__package__) / name).read_text() for name in ("environm
 _FIRST_MILLISECONDS = 2000
 _HEAD_START = 86_400_000  # milliseconds. Chromium draws no frame while virtual time is behind the real one
 _MOST_PAGES = 100  # after which a tab is replaced, as its memory grows
+_STORAGE = "local_storage,indexeddb,cache_storage,file_systems"
 _MOST_TASKS = 1000  # after this many in a row time moves on, so that a page that is never idle still ends
 # The page is laid out for a tall screen. Only the small window that shows a corner of it has to be drawn.
 _SCREEN = {"width": 1280, "height": 2400, "deviceScaleFactor": 1, "mobile": False, "dontSetVisibleSize": True}
@@ -32,7 +33,7 @@ class Tab:
         self.is_reusable = False
         self._devtools = devtools
         self._settings = settings
-        self._context = self._session = ""
+        self._context = self._session = self._frame = self._location = ""
         self._interceptor: Interceptor | None = None
         self._pages = itertools.count(1)
         self._awaited: dict[str, asyncio.Event] = {}
@@ -60,8 +61,8 @@ class Tab:
         self._context = (await self._call("Target.createBrowserContext"))["browserContextId"]
         self._send("Browser.setDownloadBehavior", behavior="deny", browserContextId=self._context)
         window = {"url": "about:blank", "browserContextId": self._context, "width": 200, "height": 200}
-        target = (await self._call("Target.createTarget", **window))["targetId"]
-        self._session = (await self._call("Target.attachToTarget", targetId=target, flatten=True))["sessionId"]
+        self._frame = (await self._call("Target.createTarget", **window))["targetId"]
+        self._session = (await self._call("Target.attachToTarget", targetId=self._frame, flatten=True))["sessionId"]
         self._devtools.listeners[self._session] = self._on_event
         self._send("Page.enable")
         self._send("Fetch.enable")
@@ -73,6 +74,10 @@ class Tab:
     async def _run(self, job: Job, interceptor: Interceptor) -> Rendered | RenderFailure:
         if not self._session:
             await self._open()
+        if job.url.partition("#")[0] == self._location.partition("#")[0]:  # or the old document would stay
+            await self._call_until("Page.frameNavigated", "Page.navigate", url="about:blank")
+        self._send("Page.resetNavigationHistory")
+        self._send("Emulation.setScriptExecutionDisabled", value=False)
         source = (
             f"(({{clock, selectors}}) => {{{_SCRIPT}}})({json.dumps({'clock': job.clock, 'selectors': job.click})})"
         )
@@ -85,7 +90,7 @@ class Tab:
             await interceptor.answer_all()
             milliseconds = await self._evaluate("__roundcrawl.step()", int)
         most = self._settings.max_bytes("html")
-        url, _, text = (await self._evaluate(f"__roundcrawl.read({most})", str)).partition("\n")
+        self._location, url, text = (await self._evaluate(f"__roundcrawl.read({most})", str)).split("\n", 2)
         await self._forget(script)
         html = text.encode(errors="replace")
         is_too_large = len(html) > most
@@ -97,12 +102,11 @@ class Tab:
         await self._call_until(passed, "Emulation.setVirtualTimePolicy", budget=milliseconds, **policy)
 
     async def _forget(self, script: Message) -> None:
-        """Leave the page, and remove all that the next one could learn from it."""
+        """Silence the page, and remove all that the next one could learn from it."""
         self._send("Page.removeScriptToEvaluateOnNewDocument", **script)
-        await self._call_until("Page.frameNavigated", "Page.navigate", url="about:blank")
-        self._send("Page.resetNavigationHistory")
+        await self._call("Emulation.setScriptExecutionDisabled", value=True)
         self._send("Network.clearBrowserCookies")
-        await self._call("Storage.clearDataForOrigin", origin=self.origin, storageTypes="all")
+        await self._call("Storage.clearDataForOrigin", origin=self.origin, storageTypes=_STORAGE)
 
     async def _evaluate(self, expression: str, kind: type) -> Any:
         reply = await self._call("Runtime.evaluate", expression=expression, awaitPromise=True)
@@ -117,7 +121,7 @@ class Tab:
         elif name == "Page.javascriptDialogOpening":
             self._send("Page.handleJavaScriptDialog", accept=False)
         elif name == "Fetch.requestPaused" and self._interceptor:
-            self._interceptor.take(event)
+            self._interceptor.take(event, is_top=event.get("frameId") == self._frame)
         elif name in ("Inspector.targetCrashed", "Inspector.detached"):
             self.is_reusable = False
             if self._interceptor:

@@ -218,7 +218,10 @@ def test_a_tab_keeps_its_scripts_and_nothing_else(render):
             app.append(JSON.stringify([...seen, found]));
             (onpagehide = () => document.cookie = localStorage.a = sessionStorage.a = name = window.a = 'a=1')();
             indexedDB.open('a');
-            history.pushState(0, '', '/on');
+            setInterval(onpagehide, 10);
+            const {port1, port2} = new MessageChannel();
+            (port1.onmessage = () => (localStorage.a = 1, port2.postMessage(0)))();
+            history.pushState(0, '', location.pathname == '/0' ? '/on' : '/2');
         })"""
     apps = [
         App(body="<script src=/app.js></script>", files={"/app.js": script}, url=f"https://kept.test/{n}")
