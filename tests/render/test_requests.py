@@ -53,7 +53,9 @@ def crawled(tmp_path_factory):
     manual.fallback = lambda request: Reply(json.dumps(menu)) if "/menu" in request.target else Reply(status=404)
     manual.pages |= {f"/text/{name}": story(name, f"Words of {name}") for name in ("front", *"abcdef")}
 
-    publish(wiki, "/")
+    publish(wiki, "/", ["/own"])
+    wiki.pages["/own"] = shell(code=loading("'/mine', {headers: {'X-Secret': 'forged'}}"))
+    wiki.pages["/mine"] = lambda request: story("mine", f"Signed in with {header(request, 'x-secret')}")
     wiki.pages["/me"] = lambda request: story("me", header(request, "x-secret") or "Nobody", **OPEN)
     wiki.pages["/me.js"] = lambda request: script(showing("js", header(request, "x-secret") or "Nobody"))
     app.pages["/graphql"] = lambda request: story(request.body.decode(), f"Answer to {request.body.decode()}")
@@ -110,9 +112,12 @@ def test_only_allowed_posts_are_sent_and_each_once(crawled):
         assert "/order (a POST, which allow_posts does not name)" in crawled.details[app.url(page)]
 
 
-def test_a_page_never_uses_the_secrets_of_another_site(crawled):
+def test_a_page_has_the_secrets_of_its_own_site_and_of_no_other(crawled):
     seen = {request.target: header(request, "x-secret") for request in crawled.web.seen(crawled.wiki)}
     assert (seen["/"], seen["/me"], seen["/me.js"]) == ("hunter2-hunter2", None, None)
+    assert seen["/mine"] == "hunter2-hunter2"
+    assert "Signed in with" in crawled.documents[crawled.wiki.url("/own")]
+    assert "hunter2" not in "".join(crawled.documents.values())
     assert "/me (not shared with this origin)" in crawled.details[crawled.app.url("/curious")]
 
 
