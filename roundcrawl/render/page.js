@@ -200,4 +200,4 @@ function read(most) {
   return `${location.href}\n${address ?? location.href}\n<!DOCTYPE html>${copy.outerHTML.slice(0, most)}`;
 }
 
-Object.defineProperty(window, "__roundcrawl", { value: { step, read } });
+Object.defineProperty(window, "__roundcrawl", { value: Object.freeze({ step, read }) });

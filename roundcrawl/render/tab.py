@@ -74,7 +74,7 @@ class Tab:
     async def _run(self, job: Job, interceptor: Interceptor) -> Rendered | RenderFailure:
         if not self._session:
             await self._open()
-        if job.url.partition("#")[0] == self._location.partition("#")[0]:  # or the old document would stay
+        if "#" in job.url or job.url == self._location.partition("#")[0]:  # or the old document, or its state, may stay
             await self._call_until("Page.frameNavigated", "Page.navigate", url="about:blank")
         self._send("Page.resetNavigationHistory")
         self._send("Emulation.setScriptExecutionDisabled", value=False)
@@ -85,10 +85,12 @@ class Tab:
         if error := (await self._call("Page.navigate", url=job.url)).get("errorText"):
             raise BrowserError(f"the browser did not open it ({error})")
         milliseconds = _FIRST_MILLISECONDS
-        while milliseconds and interceptor.seconds_left() > self._settings.render_seconds / 4:  # time to read it
+        while milliseconds:
             await self._pass_time(milliseconds)
             await interceptor.answer_all()
             milliseconds = await self._evaluate("__roundcrawl.step()", int)
+            if interceptor.seconds_left() < self._settings.render_seconds / 4:  # better a long list's start than none
+                break
         most = self._settings.max_bytes("html")
         self._location, url, text = (await self._evaluate(f"__roundcrawl.read({most})", str)).split("\n", 2)
         await self._forget(script)

@@ -179,6 +179,11 @@ def test_an_endless_list_ends_and_scrolling_is_no_redirect(render):
     assert 2000 < len(words(result)) < 10_000 and result.url == f"{SITE}/"
 
 
+def test_an_endless_button_ends(render):
+    app = App(ROWS + "more.onclick = () => add(1, 1e9)", "<button id=more></button>", click=("#more",))
+    assert len(words(render(app))) == 300
+
+
 def test_a_press_submits_no_form_and_leads_nowhere(render):
     body = """<form action=/order><button class=x></button></form><a class=x href=/away></a>
         <a class=x href=/file download></a><a class=x href=/tab target=_blank></a>
