@@ -2,6 +2,8 @@
 
 from roundcrawl.net.exchange import Failure, FetchError, Request
 from roundcrawl.web.mime import CONTAINER, SNIFF_LENGTH, declared_type, file_name, is_unclear, sniff, sniff_container
+from roundcrawl.web.sitemaps.entries import MAX_SITEMAP_BYTES
+from roundcrawl.web.sitemaps.sniffing import SITEMAP_TYPE, may_hold_sitemap, starts_as_sitemap
 
 
 class Body:
@@ -20,7 +22,8 @@ class Body:
         self._size = 0
 
     def check_headers(self) -> None:
-        if self.mime_type and not is_unclear(self.mime_type, self._name):
+        may_be_sitemap = self._request.may_be_sitemap and may_hold_sitemap(self.mime_type)
+        if self.mime_type and not is_unclear(self.mime_type, self._name) and not may_be_sitemap:
             self._check(self._request.size_limit(self.mime_type))
 
     def add(self, piece: bytes) -> bool:
@@ -50,7 +53,11 @@ class Body:
         return body[: self._limit]
 
     def _sniff(self) -> int:
-        self.mime_type = sniff(self._content_type, b"".join(self._pieces)[:SNIFF_LENGTH], self._name)
+        start = b"".join(self._pieces)[:SNIFF_LENGTH]
+        if self._request.may_be_sitemap and starts_as_sitemap(start):
+            self.mime_type = SITEMAP_TYPE
+            return MAX_SITEMAP_BYTES
+        self.mime_type = sniff(self._content_type, start, self._name)
         return self._request.size_limit(self.mime_type)
 
     def _check(self, limit: int) -> None:

@@ -24,6 +24,7 @@ class Request:
     sends_cookies: bool = True
     connect_seconds: float | None = None  # a shorter limit for connecting, where there is another address to try
     memory: BodyClaim | None = None
+    may_be_sitemap: bool = False  # if it starts as one it is wanted, and gets the type SITEMAP_TYPE
 
 
 class Failure(StrEnum):

@@ -46,6 +46,7 @@ class PendingRequest:
     is_anonymous: bool = False  # it goes without the site's headers and cookies
     logged_url: str | None = None  # where `url` may contain a secret
     body: bytes | None = field(default=None, repr=False)
+    may_be_sitemap: bool = False
 
 
 @dataclass(frozen=True)
@@ -162,6 +163,7 @@ class Sender:
             connect_seconds=None if is_last else _FAILOVER_SECONDS,
             sends_cookies=not pending.is_anonymous and self.credentials.allows_cookies(pending.url),
             memory=claim,
+            may_be_sitemap=pending.may_be_sitemap,
         )
 
     def _log(

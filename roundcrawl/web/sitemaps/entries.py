@@ -1,5 +1,6 @@
-"""Sitemaps by the protocol at sitemaps.org: XML, indexes, text, RSS and Atom, gzipped or not."""
+"""Sitemaps by the protocol at sitemaps.org: XML, indexes, text, RSS, Atom and JSON Feed, gzipped or not."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -37,6 +38,7 @@ class Sitemap:
     pages: list[SitemapEntry]
     sitemaps: list[SitemapEntry]
     problem: str | None
+    is_feed: bool = False
 
 
 def read_sitemap(body: bytes, url: str) -> Sitemap:
@@ -45,12 +47,12 @@ def read_sitemap(body: bytes, url: str) -> Sitemap:
     sitemaps: dict[str, SitemapEntry] = {}
     unreadable = 0
     garbled = []
-    problem = None
+    problem, is_feed = None, False
     try:
         for count, listing in enumerate(decode_listings(inflate(body, MAX_SITEMAP_BYTES), url)):
             if count == MAX_SITEMAP_ENTRIES:
                 raise SitemapError(f"it has more than {MAX_SITEMAP_ENTRIES:,} entries")
-            address = listing.url(url)
+            address, is_feed = listing.url(url), listing.is_post
             if "\ufffd" in listing.address:
                 garbled.append(count + 1)
             elif address is None:
@@ -67,7 +69,7 @@ def read_sitemap(body: bytes, url: str) -> Sitemap:
         )
     if unreadable and not problem:
         problem = f"{unreadable:,} of its entries had no URL" if pages or sitemaps else "it holds no URL"
-    return Sitemap(list(pages.values()), list(sitemaps.values()), problem)
+    return Sitemap(list(pages.values()), list(sitemaps.values()), problem, is_feed)
 
 
 def may_list(sitemap_url: str, entry_url: str, named_by_host: str | None) -> bool:
@@ -75,7 +77,7 @@ def may_list(sitemap_url: str, entry_url: str, named_by_host: str | None) -> boo
     return host_of(entry_url) in (host_of(sitemap_url), named_by_host)
 
 
-def _decode(chunks: Iterator[bytes]) -> Iterator[str]:
+def decode(chunks: Iterator[bytes]) -> Iterator[str]:
     """Decode as the file declares, or else as UTF-8. Nothing is guessed, so a bad byte spoils only one entry."""
     head = next(chunks, b"")
     declared = _DECLARED_ENCODING(head[:_HEAD_BYTES])
@@ -90,7 +92,7 @@ def _decode(chunks: Iterator[bytes]) -> Iterator[str]:
 
 def decode_listings(chunks: Iterator[bytes], url: str | None) -> Iterator[RawEntry]:
     """The entries as they are written, in whichever format. `url` is that of the file, if it has one."""
-    text = _decode(chunks)
+    text = decode(chunks)
     head = next((start for chunk in text if (start := chunk.lstrip("\ufeff \t\r\n"))), "")
     # Server-side scripts print their warnings ahead of the declaration.
     head = head[max(head.find("<?xml ", 0, _HEAD_BYTES), 0) :]
@@ -99,7 +101,18 @@ def decode_listings(chunks: Iterator[bytes], url: str | None) -> Iterator[RawEnt
     if head[:14].lower().startswith(("<!doctype html", "<html")):
         raise SitemapError("it is an HTML page, not a sitemap")
     whole = chain([head], text)
+    if head.startswith("{"):
+        return _json_listings("".join(whole))
     return read_listings(whole, url) if head.startswith("<") else _text_listings(whole)
+
+
+def _json_listings(text: str) -> Iterator[RawEntry]:
+    try:
+        for item in json.loads(text)["items"]:
+            date = item.get("date_modified") or item.get("date_published") or ""
+            yield RawEntry(str(item.get("url") or item.get("id") or ""), str(date), is_post=True)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise SitemapError("it is not a valid JSON Feed") from None
 
 
 def _text_listings(text: Iterable[str]) -> Iterator[RawEntry]:

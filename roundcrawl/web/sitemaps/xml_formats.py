@@ -45,6 +45,7 @@ class RawEntry:
     date: str = ""
     is_sitemap: bool = False
     base: str | None = None  # where the format allows a relative address
+    is_post: bool = False  # of a feed
 
     def url(self, file_url: str | None) -> str | None:
         """Return the normalized URL. The protocol wants absolute ones: "/page" is accepted, but a bare word is not."""
@@ -141,8 +142,8 @@ class _EntryReader:
             fields = self._fields
             address = fields.get("loc") or fields.get("link") or fields.get("guid", "")
             date = next((fields[name] for name in _DATE_FIELDS if name in fields), "")
-            is_sitemap = tag.lower().endswith("sitemap")
-            self._listings.append(RawEntry(_unmask(address), _unmask(date), is_sitemap, self._link_base))
+            is_sitemap, is_post = tag.lower().endswith("sitemap"), "url" not in self._entry_names
+            self._listings.append(RawEntry(_unmask(address), _unmask(date), is_sitemap, self._link_base, is_post))
         self._bases.pop()
         self._depth -= 1
         self.complete = self._depth == 0
