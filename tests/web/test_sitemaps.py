@@ -56,7 +56,8 @@ def read(body):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_forms(form):
-    assert read(FORMS[form]) == Sitemap([SitemapEntry(PAGE, None)], [], None)
+    is_feed = any(name in form for name in ("RSS", "Atom", "RDF"))
+    assert read(FORMS[form]) == Sitemap([SitemapEntry(PAGE, None)], [], None, is_feed)
 
 
 def test_latin_1_means_windows_1252():
