@@ -42,6 +42,8 @@ class HtmlExtractor:
         content = Content(
             title=document.title(),
             links=document.links(),
+            images=document.images(),
+            anchor_ids=document.anchor_ids(),
             language=document.language(),
             description=document.first_meta("description", "og:description"),
             canonical_url=document.canonical_url(),

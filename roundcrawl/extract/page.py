@@ -14,6 +14,7 @@ from roundcrawl.extract.records import Content, Link, Page, Source
 from roundcrawl.extract.translations import language_fit
 from roundcrawl.policy.copies.similarity import signature, word_count
 from roundcrawl.web.directives import Refresh, read_directives, read_refresh
+from roundcrawl.web.fragments import anchors_to_check, with_decoded
 from roundcrawl.web.links import resolve_links
 from roundcrawl.web.urls import normalize, normalize_with_route
 
@@ -36,6 +37,9 @@ def build_page(source: Source, content: Content) -> Page:
         refresh = _noscript_refresh(source, content, base)
     slow_refresh = [Link(refresh.url)] if refresh and not refresh.is_redirect else []
     links = resolve_links([*content.links, *slow_refresh], base, keeps_routes=source.is_rendered)
+    images = resolve_links(content.images, base)
+    is_unrendered = content.is_shell and not source.is_rendered  # its scripts will make elements of their own
+    ids = None if content.anchor_ids is None or is_unrendered else with_decoded(content.anchor_ids)
     normal_form = normalize_with_route if source.is_rendered else normalize
     declared = primary_language(content.language) or primary_language(source.header("content-language"))
     language = choose_language(declared, parts)
@@ -66,6 +70,9 @@ def build_page(source: Source, content: Content) -> Page:
         link_texts=links.texts if _is_clean("".join(links.texts)) else list(map(_clean, links.texts)),
         link_follows=[False] * len(links.urls) if directives.nofollow else links.follows,
         links_cut=links.cut,
+        images=dict(zip(images.urls, map(_clean, images.texts), strict=True)),
+        anchors=_clean_all(anchors_to_check(links.fragments, source.url, ids)),
+        anchor_ids=ids if not ids or _is_clean("".join(ids)) else list(map(_clean, ids)),
         content_hash=_content_hash(title, text, comment_words(comments), source),
         # The text of a file that was read in part does not show whether the rest is like another's.
         signature=None if content.is_boilerplate or "incomplete" in content.details else signature(text),

@@ -34,7 +34,7 @@ class LinkFollower:
         for links in found:
             self._results.rows.outlinks.append(links)
             self._results.count_unsaved(200 * len(links.targets))
-            if links.kind != LinkKind.NOFOLLOW:
+            if links.are_followed:
                 self._follow(host, links)
 
     def record_sitemaps(self, host: HostState, origin: str, robots: Robots) -> None:

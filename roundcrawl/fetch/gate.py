@@ -71,6 +71,11 @@ class Gate:
         if origin.problem:
             return Refusal(Reason(origin.problem), origin.detail, retry_at=origin.retry_at)
         robots = await self._robots(host, origin)
+        unread = host.record.unread_origins or ()
+        if name in unread and pending.purpose != Purpose.CHECK and not host.is_borrowed:  # a check reads no sitemap
+            host.record = host.record.replace(unread_origins=tuple(set(unread) - {name}))
+            self.sender.note_change(host)
+            self.on_rules(host, name, robots)
         rule = await _call_by_size(len(origin.rules or ""), robots.forbidding_rule, pending.url)
         if rule is not None:
             return Refusal(Reason.ROBOTS, rule)
@@ -126,10 +131,9 @@ class Gate:
         host.record = host.record.replace(
             crawl_delay_seconds=max(each.crawl_delay or 0 for each in (robots, *others)),
             robots_changed=host.record.robots_changed or bool(earlier and earlier.rules not in (None, rules)),
+            unread_origins=tuple({*(host.record.unread_origins or ()), name}),
         )
         self.sender.note_change(host)
-        if not host.is_borrowed:
-            self.on_rules(host, name, robots)
         return origin
 
     async def _download(self, host: HostState, name: str) -> tuple[bytes, str | None] | Refusal:

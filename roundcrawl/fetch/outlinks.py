@@ -1,5 +1,6 @@
 """The links of a page, a redirect, a sitemap or a robots.txt, with the depth and purpose that their targets get."""
 
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
@@ -17,7 +18,7 @@ def no_links(url: Url, fetched_at: float) -> list[Outlinks]:
 
 
 def page_links(url: Url, page: Page, fetched_at: float, site: Site) -> list[Outlinks]:
-    """Return a page's links, grouped by kind: followed, nofollow and canonical."""
+    """Return a page's links, grouped by kind: followed, nofollow, canonical, images and anchors."""
     found = []
     followed = [True] * len(page.link_urls) if site.follow_nofollow else page.link_follows
     if site.has_session:
@@ -31,6 +32,10 @@ def page_links(url: Url, page: Page, fetched_at: float, site: Site) -> list[Outl
             found.append(_links(url, fetched_at, kind, targets, texts=texts))
     if page.canonical_url not in (None, url.url) and not page.noindex and (any(followed) or not found):
         found.append(_links(url, fetched_at, LinkKind.CANONICAL, [page.canonical_url]))
+    for kind, named in ((LinkKind.IMAGE, page.images), (LinkKind.ANCHOR, page.anchors)):
+        if named:
+            links = _links(url, fetched_at, kind, list(named), texts=list(named.values()))
+            found.append(replace(links, target_purpose=Purpose.CHECK))
     return found or no_links(url, fetched_at)
 
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from roundcrawl.model.reasons import Reason
+from roundcrawl.model.reasons import CHECKED, Reason
 from roundcrawl.model.records import Host, Url
 from roundcrawl.policy import outcomes
 from roundcrawl.settings import Settings
@@ -71,7 +71,7 @@ def _new_subdomains(
     """Group by domain and host the URLs of subdomains with no page yet, except those with a seed or a hint."""
     by_host = defaultdict(list)
     for url in urls:
-        if url.host not in known or not known[url.host].pages:
+        if url.reason not in CHECKED and (url.host not in known or not known[url.host].pages):
             by_host[url.host].append(url)
     new: dict[str, dict[str, list[Url]]] = defaultdict(dict)
     for host, own in by_host.items():

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from roundcrawl.frontier.url_edits import UrlEdits
+from roundcrawl.model.reasons import CHECKED
 from roundcrawl.policy.admission import MAX_HOPS, Admission
 from roundcrawl.policy.outcomes import TRUSTED_LASTMOD
 from roundcrawl.policy.sharding import ShardMap
@@ -73,6 +74,10 @@ def merge_links(db: Database, edits: UrlEdits, links: Relation, entries: Relatio
     edits.put_judged(rows)
     if "update" in effects:
         edits.put_updates(_updates(db, query("FROM news WHERE effect = 'update'", news=news)))
+    if db.settings.check_links:
+        outside = "FROM links ANTI JOIN (FROM entries WHERE is_live) USING (url_id) WHERE is_carried"
+        carried = edits.rows(db.materialize(outside, links=links, entries=entries))
+        edits.put(_sql("to_check", urls=carried, checked=CHECKED, now=edits.now))
     return news
 
 

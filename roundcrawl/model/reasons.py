@@ -5,6 +5,7 @@ from enum import StrEnum
 
 class Reason(StrEnum):
     SCOPE = "scope"
+    CHECK_ONLY = "check_only"
     SCHEME = "scheme"
     EXCLUDE_PATTERN = "exclude_pattern"
     INCLUDE_PATTERN = "include_pattern"
@@ -53,6 +54,7 @@ class Reason(StrEnum):
 
 MEANINGS = {
     Reason.SCOPE: "it is outside the scope of the seeds (setting: scope)",
+    Reason.CHECK_ONLY: "it is only an image, or where a checked link redirects to (setting: check_links)",
     Reason.SCHEME: "its scheme is not turned on (setting: schemes)",
     Reason.EXCLUDE_PATTERN: "it matches an exclude pattern of its [[site]] table",
     Reason.INCLUDE_PATTERN: "it matches no include pattern of its [[site]] table",
@@ -104,6 +106,7 @@ OUT_OF_SCOPE = "out_of_scope"  # the feed's reason for a document that `prune` r
 # Decided from the URL and the settings alone, so judged anew whenever either changes.
 BY_RULE = (
     Reason.SCOPE,
+    Reason.CHECK_ONLY,
     Reason.SCHEME,
     Reason.EXCLUDE_PATTERN,
     Reason.INCLUDE_PATTERN,
@@ -112,6 +115,8 @@ BY_RULE = (
     Reason.TOO_MANY_HOPS,
     Reason.SIGN_OUT,
 )
+# Not crawled, but with `check_links` asked once whether it answers.
+CHECKED = (Reason.SCOPE, Reason.CHECK_ONLY)
 # No HTTP request reached the server, so an operator may have these tried again at once.
 UNREACHABLE = (Reason.DNS, Reason.ADDRESS_REFUSED, Reason.CONNECTION, Reason.TLS)
 # The answer was recognised as a stand-in, so it never becomes a document, even if its change is accepted.

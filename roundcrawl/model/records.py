@@ -23,6 +23,7 @@ class Purpose(StrEnum):
     ROBOTS = "robots"
     KEY = "key"
     LOGIN = "login"
+    CHECK = "check"
 
 
 class State(StrEnum):
@@ -50,6 +51,8 @@ class LinkKind(StrEnum):
     REDIRECT = "redirect"
     SITEMAP = "sitemap"
     LISTED = "listed"
+    IMAGE = "image"
+    ANCHOR = "anchor"
 
 
 class PingState(StrEnum):
@@ -119,6 +122,9 @@ class Url(_Observed):
     content_hash: str | None = None
     values_hash: str | None = None
     change_rate_per_day: float | None = None
+    check_result: str | None = None
+    check_status: int | None = None
+    check_target: str | None = None
 
     @staticmethod
     def new(url: str, now: float, **fields: Any) -> "Url":
@@ -188,6 +194,7 @@ class Host(_Observed):
     login_wait_seconds: float | None = None
     working_login: str | None = None
     not_found_hash: str | None = None
+    unread_origins: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -207,6 +214,11 @@ class Outlinks:
     texts: list[str] | None = None
     lastmods: list[Any] | None = None
     is_reread: bool = False
+
+    @property
+    def are_followed(self) -> bool:
+        """Whether the crawl goes on to the targets, and does not merely note or check them."""
+        return self.kind != LinkKind.NOFOLLOW and self.target_purpose != Purpose.CHECK
 
 
 @dataclass(frozen=True)

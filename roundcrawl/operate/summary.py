@@ -28,6 +28,7 @@ _sql = queries_beside(__file__)
 _SHOWN = 5  # of reasons, causes and blocks
 _STANDINGS = "SELECT count(*) FILTER (standing = 'kept'), count(*) FILTER (standing = 'copy') FROM internal.catalog"
 _DELETED = "SELECT coalesce(sum(deletes), 0) FROM rounds WHERE round > ?"
+_BROKEN = "SELECT count(DISTINCT target_url), count(DISTINCT source_url) FROM broken_links"
 _RECORDS = "SELECT name, count(*), sum(len(json_extract(unreadable, '$.*[*]'))) FROM records GROUP BY 1 ORDER BY 1"
 
 
@@ -71,6 +72,7 @@ def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
         blocked = _behind_blocks(connection, controls, now)
         left_out = [*_about_left_out(connection, documents), *shell_advice(connection, store.settings)]
         files = [*_about_incomplete(connection), *content_advice(connection, store.settings)]
+        broken = list(_about_broken_links(connection, how_to))
         has_ended = outcome is Outcome.NOTHING_IS_DUE
         dead_ends = list(dead_end_advice(connection, store.settings, blocked)) if has_ended else []
         waste = list(waste_advice(connection, store.settings))
@@ -86,6 +88,7 @@ def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
         *(_about_failures(work.progress) if work else ()),
         *left_out,
         *files,
+        *broken,
         *_about_held(held, how_to),
         *_about_blocked(blocked, how_to),
         *_about_records(store),
@@ -152,6 +155,13 @@ def _about_incomplete(connection: DuckDBPyConnection) -> Iterator[str]:
     if found := incomplete_files(connection):
         yield "Files that were not read in full:"
         yield from (f"  {line}" for line in incomplete_lines(found))
+
+
+def _about_broken_links(connection: DuckDBPyConnection, how_to: HowTo) -> Iterator[str]:
+    ((links, pages),) = connection.sql(_BROKEN).fetchall()
+    if links:
+        command = how_to('sql "FROM broken_links"')
+        yield f"{counted(links, 'broken link')}, on {counted(pages, 'page')}. For the list: {command}"
 
 
 def _about_held(held: list[HeldHost], how_to: HowTo) -> Iterator[str]:

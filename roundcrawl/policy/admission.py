@@ -42,6 +42,7 @@ class Admission:
     ) -> None:
         """`added_by` maps each seed that a redirect added to the URL that redirected."""
         self._settings = settings
+        self.checks_links = settings.check_links
         self.domain_of = suffixes.domain_of if suffixes else domain_of
         self._schemes = tuple(f"{scheme}://" for scheme in settings.schemes)
         self._prefixes: dict[str, set[str]] = defaultdict(set)  # by host, without `www.`
@@ -70,6 +71,8 @@ class Admission:
             return Reason.EXCLUDE_PATTERN
         if rules.has_session and signs_out(url):
             return Reason.SIGN_OUT
+        if purpose == Purpose.CHECK:
+            return Reason.CHECK_ONLY
         # The seeds of other domains are not known here, so a sitemap that another domain names is admitted.
         if named_by and purpose == Purpose.SITEMAP and self.domain_of(named_by) == self.domain_of(host):
             return None if self.covers(named_by) else Reason.SCOPE

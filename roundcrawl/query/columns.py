@@ -109,6 +109,7 @@ VIEWS = {
         {
             "source_url": "The page, sitemap or robots.txt that carries the link.",
             "target_url": "Where it leads, in normal form.",
+            "kind": "`link`, `nofollow`, `canonical`, `redirect`, `sitemap` or `listed` (in a sitemap).",
             "anchor_text": "The text of the link.",
         },
     ),
@@ -125,6 +126,19 @@ VIEWS = {
             "reason": "What it has turned into: `not_found`, `redirect`, `empty`, `bot_check`, `sign_in`, "
             "`error_page`, or `stand_in` for any other text that is not its own.",
             "held_at": "When the hold began.",
+        },
+    ),
+    "broken_links": View(
+        "One row for each live page and each link, image or anchor on it that is [broken](broken-links.md).",
+        "source_url target_url kind problem status anchor_text final_url",
+        own={
+            "source_url": "The page that carries it.",
+            "target_url": "Where it leads, in normal form. That of an anchor has its fragment, decoded.",
+            "kind": "`link`, `image` or `anchor`.",
+            "problem": "What is wrong, such as `not_found`, `server_error`, `dns` or `missing_anchor`.",
+            "status": "The HTTP status at `final_url`, if one came. Null for an anchor.",
+            "anchor_text": "The text of the link, or the `alt` of the image.",
+            "final_url": "Where its redirects end, or else its own URL. Null for a loop.",
         },
     ),
     "traps": View(

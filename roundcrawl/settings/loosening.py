@@ -20,6 +20,7 @@ def loosens(old: Settings, new: Settings) -> bool:
         )
         or new.ip_requests_per_second > old.ip_requests_per_second
         or _SCOPES.index(new.scope) > _SCOPES.index(old.scope)
+        or new.check_links > old.check_links
         or not set(new.allow_networks) <= set(old.allow_networks)
         or new.agent != old.agent  # robots.txt has other rules for it
         or any(_drops_rules(old, new, site.host.removeprefix("*.")) for site in old.site)

@@ -29,6 +29,7 @@ class Rules(BaseModel):
     sitemap_seconds: float
     hold_days: float = Settings.model_fields["hold_days"].default
     rendering: dict[str, str] = {}  # as `sites`, for the keys that bear on renders, with `render` itself under `*`
+    checks_links: bool = False
     refuses_shells: bool = False  # before format 3, an empty shell was stored as a document
 
     @classmethod
@@ -56,6 +57,7 @@ class Rules(BaseModel):
             sitemap_seconds=settings.sitemap_seconds,
             hold_days=settings.hold_days,
             rendering={host: _digest(own) for host, own in rendering.items()},
+            checks_links=settings.check_links,
             refuses_shells=True,
         )
 

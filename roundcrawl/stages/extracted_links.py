@@ -38,10 +38,12 @@ def extracted_links(round_: OpenRound, shards: Sequence[int], parsing: PageParse
         visited = served.rows(db, PAGES)
         editor, noise = keep_unchanged(db, round_, shards, parsing, cutter, visited=visited, outlinks=outlinks)
         pages = [file for each in sources for file in each.publish(PAGES, editor)]
-        discoveries = write_discoveries(db, outlinks, round_.sharding, round_.number)
+        discoveries = write_discoveries(db, round_, shards, outlinks)
         shells = reparsed.tables.files(URLS)
         drafts = write_drafts(db, round_, shards, [*pages, *shells])
-        counts = db.counts(db.all(OUTLINKS, outlinks), shards, rows="sum(len(targets))")
+        counts = db.counts(
+            db.all(OUTLINKS, outlinks), shards, rows="sum(if(target_purpose = 'check', 0, len(targets)))"
+        )
     published, again = Snapshot.of(pages).count_by_shard(PAGES), reparsed.tables.count_by_shard(PAGES)
     for shard in shards:
         counts[shard] |= {"pages": published[shard], "reparsed": again[shard]}

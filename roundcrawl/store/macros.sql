@@ -5,7 +5,9 @@ CREATE MACRO host_of(url) AS regexp_extract(url, '://(\[[^\]]*\]|[^/:?]*)', 1);
 CREATE MACRO is_among(shard, shards) AS shard BETWEEN list_min(shards) AND list_max(shards) AND shard IN shards;
 
 -- Of the links to one URL, the least gives it its place: a seed's redirect, then a sitemap's, then the nearest.
-CREATE MACRO link_order(purpose, depth, hops) AS (purpose <> 'page' OR depth > 0, purpose = 'page', depth, hops);
+-- One that is only checked comes last.
+CREATE MACRO link_order(purpose, depth, hops) AS
+    (purpose = 'check', purpose <> 'page' OR depth > 0, purpose = 'page', depth, hops);
 
 -- The lanes of policy/frontier.py: hinted URLs, revisits and discoveries.
 CREATE MACRO lane_of(next_due_at, hint, last_fetched_at) AS CASE

@@ -141,6 +141,19 @@ class Document:
             return links
         return [Link(self.encode_query(href), text, follow) for href, text, follow in links]
 
+    def images(self) -> list[Link]:
+        """Return the `src` of each image that is a file of its own, with its `alt`."""
+        return [
+            Link(self.encode_query(source), image.attr("alt") or "")
+            for image in self.tree.select("img[src]")
+            if (source := (image.attr("src") or "").strip()) and not source.startswith(("data:", "#"))
+        ]
+
+    def anchor_ids(self) -> list[str]:
+        """Return what a fragment can name (HTML 7.4.6.3)."""
+        ids = [element.attr("id") or "" for element in self.tree.select("[id]")]
+        return ids + [anchor.attr("name") or "" for anchor in self.tree.select("a[name]")]
+
     def encode_query(self, href: str) -> str:
         """Escape the query of a link in the encoding of its page (URL standard, query state)."""
         if href.isascii() or self.encoding.startswith("utf-") or self.encoding == "replacement":

@@ -30,6 +30,7 @@ class Links(NamedTuple):
     texts: list[str]
     follows: list[bool]
     cut: bool
+    fragments: dict[tuple[str, str], str]  # the text of each link that has a fragment, by its URL and that fragment
 
 
 _normalize_cached = lru_cache(maxsize=32_768)(normalize)
@@ -50,6 +51,7 @@ def resolve_links(links: Iterable[Link], base: str, *, keeps_routes: bool = Fals
     positions: dict[str, int] = {}
     texts: list[str] = []
     follows: list[bool] = []
+    fragments: dict[tuple[str, str], str] = {}
     for href, text, follow in links:
         address, mark, fragment = href.partition("#")
         if keeps_routes and fragment.startswith(("/", "!")):
@@ -65,18 +67,21 @@ def resolve_links(links: Iterable[Link], base: str, *, keeps_routes: bool = Fals
                 url = relative[href] = normalize(href, base)
         if url is None:
             continue
+        if fragment and len(fragments) < MAX_LINKS:
+            fragments.setdefault((url, fragment), text)
         position = positions.get(url)
         if position is None:
             if len(texts) == MAX_LINKS:
-                return Links(list(positions), texts, follows, cut=True)
+                return Links(list(positions), texts, follows, cut=True, fragments=fragments)
             positions[url] = len(texts)
-            texts.append(_trim(text))
+            texts.append(trim_text(text))
             follows.append(follow)
         else:
-            texts[position] = texts[position] or _trim(text)
+            texts[position] = texts[position] or trim_text(text)
             follows[position] |= follow
-    return Links(list(positions), texts, follows, cut=False)
+    return Links(list(positions), texts, follows, cut=False, fragments=fragments)
 
 
-def _trim(text: str) -> str:
+def trim_text(text: str) -> str:
+    """Return the text of a link as one short line."""
     return " ".join(text.split())[:MAX_ANCHOR_LENGTH].rstrip()

@@ -56,7 +56,8 @@ class PingCheck:
     def queue(self, host: HostState, address: str) -> None:
         now = self.limiter.now()
         url = self.results.latest.get(url_id(address)) or self.known.get(address)
-        url = url or Url.new(address, now, depth=1, priority=self.admission.importance(host.name, 1, 0))
+        if url is None or url.purpose == Purpose.CHECK:
+            url = Url.new(address, now, depth=1, priority=self.admission.importance(host.name, 1, 0))
         hinted = url.replace(hint=Hint.PING, next_due_at=now)
         self.results.add_url(hinted)
         host.queue.push(hinted)

@@ -1,5 +1,6 @@
 """The second step of a visit: the requests that it takes to get an answer for a URL, each through the gate."""
 
+import sys
 from dataclasses import replace
 
 from roundcrawl.extract.parsing import PageParser, new_directives
@@ -8,6 +9,7 @@ from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.login.logins import Logins
 from roundcrawl.fetch.sending.limiter import RequestLimiter
 from roundcrawl.fetch.sending.sender import PendingRequest, Refusal
+from roundcrawl.fetch.visit.checking import asks_to_wait
 from roundcrawl.fetch.visit.cookie_detour import CookieDetour
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Hint, Purpose, Url
@@ -34,6 +36,21 @@ class Requester:
         """Return the answer for a URL, or why no request was sent."""
         host.depth = url.depth
         return await self._logins.ask(host, url, lambda: self._request_with_cookie(host, url))
+
+    async def check(self, host: HostState, url: Url) -> Response | Refusal:
+        """Return the status and headers of a URL, or why no request was sent."""
+        return await self._logins.ask(host, url.replace(purpose=Purpose.CHECK), lambda: self._request_head(host, url))
+
+    async def _request_head(self, host: HostState, url: Url) -> Response | Refusal:
+        """Servers refuse HEAD in every way there is, so a failure is put to a GET, whose body is left unread."""
+        get = PendingRequest(without_route(url.url), Purpose.CHECK, lambda _: 0)
+        asked_at = (url.next_due_at or 0) if url.hint == Hint.OPERATOR else 0
+        if self._has_time_for_two(host, host.record.backoff_seconds):
+            head = await self._gate.fetch(host, replace(get, method="HEAD", size_limit=lambda _: sys.maxsize), asked_at)
+            if isinstance(head, Refusal) or (head.status and head.status < 400) or asks_to_wait(head):
+                return head
+            get = replace(get, follows_up=True, is_retry=True)
+        return await self._gate.fetch(host, get, asked_at)
 
     async def _request_with_cookie(self, host: HostState, url: Url) -> Response | Refusal:
         answer = await self._request(host, url)
@@ -81,9 +98,9 @@ class Requester:
         lacking = tuple((name, value) for name, value in directives if answer.header(name) is None)
         return replace(answer, headers=answer.headers + lacking)
 
-    def _has_time_for_two(self, host: HostState) -> bool:
+    def _has_time_for_two(self, host: HostState, backoff: float = 0) -> bool:
         """A visit that does not fit in a batch would start over in each."""
-        return 3 * pace.delay(host.record, host.limits) < self._limiter.deadline - self._limiter.now()
+        return 3 * (pace.delay(host.record, host.limits) + backoff) < self._limiter.deadline - self._limiter.now()
 
     def _looks_wasteful(self, url: str) -> bool:
         mime_type = type_by_extension(url)

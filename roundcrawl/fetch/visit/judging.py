@@ -142,11 +142,17 @@ def _is_success(url: Url, answer: Response) -> bool:
     return answer.status in (200, 203) or (answer.status == 304 and bool(url.etag or url.last_modified))
 
 
+def failure_reason(answer: Response) -> Reason:
+    """Return why an answer that is neither a success nor a redirect gives no page."""
+    if answer.failure:
+        return Reason(answer.failure)
+    if is_challenge(answer.headers):
+        return Reason.BOT_CHECK
+    return Reason.SERVER_ERROR if is_transient(answer) else _REASON_OF_STATUS.get(answer.status or 0, Reason.HTTP_ERROR)
+
+
 def _failed(url: Url, answer: Response, now: float) -> VisitOutcome:
-    passing = is_transient(answer)
-    by_status = Reason.SERVER_ERROR if passing else _REASON_OF_STATUS.get(answer.status or 0, Reason.HTTP_ERROR)
-    by_status = Reason.BOT_CHECK if is_challenge(answer.headers) else by_status
-    reason = Reason(answer.failure) if answer.failure else by_status
+    reason, passing = failure_reason(answer), is_transient(answer)
     after = outcomes.failed(
         url, reason, answer.status, answer.detail or f"status {answer.status}", now, passing=passing
     )

@@ -3,7 +3,7 @@
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.visit.outcome import VisitOutcome
 from roundcrawl.model.reasons import Reason
-from roundcrawl.model.records import LinkKind, State, Url
+from roundcrawl.model.records import State, Url
 from roundcrawl.policy.traps.yields import Yield
 
 
@@ -26,7 +26,7 @@ def learn(host: HostState, outcome: VisitOutcome, now: float) -> None:
         records="".join(repr(record.data) for record in page.records) if page else "",
         found_on=found_on,
     )
-    has_links = any(links.targets and links.kind != LinkKind.NOFOLLOW for links in outcome.links)
+    has_links = any(links.targets and links.are_followed for links in outcome.links)
     given = Yield.DOCUMENT if is_document else _yield_of(after)
     host.yields.record(before.url, found_on, given, has_links=has_links, is_redirected_to=before.hops > 0)
 

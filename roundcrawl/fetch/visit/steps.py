@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.sending.sender import Refusal
 from roundcrawl.fetch.visit.asking import Requester
+from roundcrawl.fetch.visit.checking import awaits_check, judge_check
 from roundcrawl.fetch.visit.choosing import reason_to_skip
 from roundcrawl.fetch.visit.extracting import BodyParser
 from roundcrawl.fetch.visit.judging import ResponseClassifier, refused
@@ -33,6 +34,10 @@ class Visits:
 
     async def visit(self, host: HostState, url: Url, beside: Beside) -> bool:
         """Visit a URL, and return whether that counts against the limit on pages."""
+        if self.admission.checks_links and awaits_check(url):
+            checked = await self.requester.check(host, url)
+            self.writer.save(host, judge_check(host, url, checked, self.now()), self.now())
+            return False
         answer = (
             reason_to_skip(self.admission, host, url, self.now())
             or await self.rendering.renderer.find_shell(host, url)

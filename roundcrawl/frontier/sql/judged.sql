@@ -7,7 +7,10 @@ SELECT * EXCLUDE (refusal, importance, fixed, hot, was_refused, fixed_at) REPLAC
     END AS state,
     if(refusal IS NOT NULL OR was_refused, refusal, reason) AS reason,
     if(refusal IS NULL, detail, NULL) AS detail,
-    CASE WHEN refusal IS NULL THEN if(was_refused, $now, least(next_due_at, fixed_at)) END AS next_due_at,
+    CASE
+        WHEN refusal IS NULL THEN if(was_refused, $now, least(next_due_at, fixed_at))
+        WHEN refusal = reason THEN next_due_at -- of a link check
+    END AS next_due_at,
     CASE WHEN refusal IS NULL THEN coalesce(nullif(hint, 'hot'), if(hot AND state = 'fetched', 'hot', NULL))
     END AS hint,
     importance AS priority)

@@ -2,7 +2,8 @@
 -- Inputs: $targets (hosts, and domains such as '*.example.org').
 WITH waiting AS (
     SELECT host, count(*) AS pages FROM internal.urls
-    WHERE purpose = 'page' AND (state = 'queued' OR next_due_at <= now()) GROUP BY host
+    WHERE purpose = 'page' AND reason IS DISTINCT FROM 'scope' AND (state = 'queued' OR next_due_at <= now())
+    GROUP BY host
 ), covered AS (
     SELECT arg_max(target, (target[1] <> '*', length(target))) AS target, pages
     FROM waiting JOIN (SELECT unnest($targets::VARCHAR[]) AS target)

@@ -17,7 +17,9 @@ CANONICAL_URL = Column("canonical_url", "VARCHAR", "What `rel=canonical` names."
 EXTRACTOR_VERSION = Column("extractor_version", "VARCHAR", "The extractor, its version and its options.")
 DEPTH = Column("depth", "INTEGER", "Links from the nearest seed. A redirect adds none.")
 HOPS = Column("hops", "INTEGER", "Redirects or sitemap indexes in a row that led here.")
-PURPOSE = Column("purpose", "VARCHAR", "What the URL is fetched as: `page` or `sitemap`.")
+PURPOSE = Column(
+    "purpose", "VARCHAR", "What the URL is fetched as: `page`, `sitemap`, or `check` if it is only checked."
+)
 LINKER_BITS = Column("linker_bits", "UBIGINT", "A bit for each other domain that links here, chosen by its hash.")
 DISCOVERED_FROM = Column("discovered_from", "VARCHAR", "The URL that led here; null for a seed or a ping.")
 NAMED_BY = Column("named_by", "VARCHAR", "For a sitemap, the host whose robots.txt named it.")

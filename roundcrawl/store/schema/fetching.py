@@ -56,6 +56,7 @@ HOSTS = Table(
         Column("login_problem", "VARCHAR", "How it failed.", since=3),
         Column("login_wait_seconds", "DOUBLE", "The wait before its next try; null if there is to be none.", since=3),
         Column("working_login", "VARCHAR", "The mark of a login that has worked, and not been refused since.", since=3),
+        Column("unread_origins", "VARCHAR[]", "Origins whose sitemaps a link check has left unread.", since=3),
         Column("not_found_hash", "VARCHAR", "A hash of the page that it gave for its missing sitemap.", since=2),
         SHARD,
         ROUND,
@@ -113,7 +114,7 @@ FETCHES = Table(
     (
         URL,
         HOST,
-        Column("purpose", "VARCHAR", "`page`, `sitemap`, `resource`, `robots`, `key` or `login`."),
+        Column("purpose", "VARCHAR", "`page`, `sitemap`, `resource`, `robots`, `key`, `login` or `check` (of a link)."),
         Column("method", "VARCHAR", "`GET`, `HEAD`, or `POST` for a login or under `allow_posts`."),
         Column("address", "VARCHAR", "The IP address that was contacted."),
         Column("started_at", TIME, "When the request started."),
