@@ -21,6 +21,8 @@ _sql = queries_beside(__file__)
 _MOST_PAGES = 3
 _MOST_HOSTS = 20
 _SHOWN_CAUSES = 6
+_WORDS_PER_SIGNPOST = 30  # with more text for each link to another site, a host has content of its own
+_WORDS = "SELECT host, sum(word_count) FROM internal.catalog WHERE host IN ? AND standing <> 'removed' GROUP BY host"
 _RETURN_TO = re.compile(r"[?&](?:next|return_?(?:to|url)|redirect(?:_?(?:to|ur[il]))?|back_?url|continue)=", re.I)
 _NOT_RENDERED = '{} gave no document. To run their scripts, set render = "auto".'
 _STILL_EMPTY = (
@@ -63,7 +65,12 @@ def dead_ends(connection: DuckDBPyConnection, settings: Settings) -> list[DeadEn
     for row in stream_rows(connection, _sql("advice/dead_ends", hosts=list(found))) if found else ():
         if not _is_link_to_sign_out(row):
             found[row["host"]][row["cause"]].append(row)
-    return [DeadEnd(host, *each) for host, rows in found.items() for each in _causes(host, rows, settings)]
+    words = dict(connection.execute(_WORDS, [list(found)]).fetchall()) if found else {}
+    return [
+        DeadEnd(host, *each)
+        for host, rows in found.items()
+        for each in _causes(host, rows, settings, words.get(host) or 0)
+    ]
 
 
 def _is_link_to_sign_out(row: Mapping[str, Any]) -> bool:
@@ -72,7 +79,7 @@ def _is_link_to_sign_out(row: Mapping[str, Any]) -> bool:
     return is_link and (signs_out(row["url"]) or any(map(says_sign_out, (row["detail"] or "").splitlines())))
 
 
-def _causes(host: str, rows: Mapping[str, _Rows], settings: Settings) -> Iterator[tuple[str, str, str]]:
+def _causes(host: str, rows: Mapping[str, _Rows], settings: Settings, words: int) -> Iterator[tuple[str, str, str]]:
     causes = [*_login(host, rows, settings)]
     if not causes:  # a page that demands a login often says nofollow too
         causes += _nofollow(host, rows["nofollow"])
@@ -84,7 +91,8 @@ def _causes(host: str, rows: Mapping[str, _Rows], settings: Settings) -> Iterato
         example = f"{forbidden[0]['url']} ({forbidden[0]['detail']})"
         causes.append((f"its robots.txt forbids {len(forbidden):,} of its URLs", remedy, example))
     yield from causes
-    yield from _scope(host, rows[Reason.SCOPE], settings, is_only_cause=not causes)
+    is_signpost = not causes and words < _WORDS_PER_SIGNPOST * len(rows[Reason.SCOPE])
+    yield from _scope(host, rows[Reason.SCOPE], settings, is_signpost=is_signpost)
 
 
 def _login(host: str, rows: Mapping[str, _Rows], settings: Settings) -> Iterator[tuple[str, str, str]]:
@@ -109,7 +117,7 @@ def _nofollow(host: str, links: _Rows) -> Iterator[tuple[str, str, str]]:
         yield f"nofollow marks its links to {len(own):,} more of its URLs", remedy, own[0]
 
 
-def _scope(host: str, links: _Rows, settings: Settings, *, is_only_cause: bool) -> Iterator[tuple[str, str, str]]:
+def _scope(host: str, links: _Rows, settings: Settings, *, is_signpost: bool) -> Iterator[tuple[str, str, str]]:
     urls = [row["url"] for row in links]
     own = [url for url in urls if _same_host(url, host)]
     near = [url for url in urls if domain_of(host_of(url)) == domain_of(host)]
@@ -118,7 +126,7 @@ def _scope(host: str, links: _Rows, settings: Settings, *, is_only_cause: bool) 
     elif near and not own and settings.scope != "domain":
         outside, remedy = near, 'scope = "domain" takes them in'
     else:
-        outside, remedy = near or urls * is_only_cause, 'Give the sites that you want as seeds, or set scope = "web"'
+        outside, remedy = near or urls * is_signpost, 'Give the sites that you want as seeds, or set scope = "web"'
     if outside:
         yield f"{len(outside):,} of its links lead out of scope", remedy, outside[0]
 

@@ -21,6 +21,7 @@ REMEDIES = {
     "login": "set login",
     "robots": "User-agent: roundcrawl",
     "scope": 'scope = "domain"',
+    "signpost": "as seeds",
 }
 
 
@@ -42,7 +43,7 @@ def send_round_for_a_cookie(site, desk):
 @pytest.fixture(scope="module")
 def crawled(tmp_path_factory):
     web = Web(delay=0)
-    cases = (*REMEDIES, "cookie", "forward", "full", "guest")
+    cases = (*REMEDIES, "cookie", "forward", "full", "guest", "small", "single")
     sites = {case: web.site(case, name="www.journal.test" if case == "cookie" else f"{case}.test") for case in cases}
     desk, platform = (web.site("", name=name, seeded=False) for name in ("id.journal.test", "blogs.test"))
     send_round_for_a_cookie(sites["cookie"], desk)
@@ -60,6 +61,13 @@ def crawled(tmp_path_factory):
     home(sites["robots"], never=PAGES)
     robots(sites["robots"], "User-agent: *\nDisallow: /\nAllow: /$")
     publish(sites["scope"], "/", [f"http://docs.scope.test:{web.port}/"])
+    elsewhere = [f"http://elsewhere.test:{web.port}{page}" for page in PAGES]
+    sites["signpost"].pages["/"] = Reply(article("signpost", elsewhere, lead="<p>Our projects.</p>", paragraphs=0))
+    publish(sites["single"], "/", elsewhere)  # like the next, a whole site that links to others
+    publish(sites["small"], "/", ["/guide", "/reference", "/openapi.json"])
+    for target in ("/guide", "/reference"):
+        publish(sites["small"], target, elsewhere)
+    sites["small"].pages["/openapi.json"] = Reply('{"openapi": "3.0.0"}', type="application/json")
     with serving(web):
         crawl = Crawl(web, tmp_path_factory.mktemp("first-page"), scope="host", shards=1).seed()
         crawl.run()
