@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from itertools import chain, islice
@@ -29,6 +30,12 @@ def to_json(value: Any) -> str:
     """Return `value` as one line of JSON, with every character that a terminal would obey escaped."""
     text = json.dumps(_plain(value), ensure_ascii=False)
     return _LEFT_RAW_BY_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def with_json_parsed(rows: Rows, types: Sequence[Any]) -> Rows:
+    """Parse the values of the DuckDB type JSON, which come as text. `types` are those of the columns."""
+    json_types = [each if "JSON" in str(each) else None for each in types]
+    return (list(map(_parse_json, row, json_types)) for row in rows)
 
 
 def write_jsonl(names: Sequence[str], rows: Rows) -> None:
@@ -82,6 +89,20 @@ def write_table(names: Sequence[str], rows: Rows) -> None:
             padding = " " * (width - cell_len(text))
             cells.append(padding + text if right else text + padding)
         print("  ".join(cells).rstrip().encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+
+
+def _parse_json(value: Any, sql_type: Any) -> Any:
+    match value, sql_type and sql_type.id:
+        case str(), _ if str(sql_type) == "JSON":
+            with suppress(ValueError):  # DuckDB lets some faults pass, such as a comma at the end of a list
+                return json.loads(value)
+        case list() | tuple(), "list" | "array":
+            return [_parse_json(each, sql_type.children[0][1]) for each in value]
+        case dict(), "struct":
+            return {name: _parse_json(value[name], child) for name, child in sql_type.children}
+        case dict(), "map":
+            return {key: _parse_json(each, sql_type.children[1][1]) for key, each in value.items()}
+    return value
 
 
 def _plain(value: Any) -> Any:

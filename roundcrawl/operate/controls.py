@@ -4,11 +4,11 @@ import getpass
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from roundcrawl.errors import InputError
 from roundcrawl.model.controls import Action, Control, Controls
+from roundcrawl.model.times import parse_time
 from roundcrawl.operate.seeding import Seeds, gather_seeds, inbox_items
 from roundcrawl.operate.unseed import seeds_named
 from roundcrawl.policy.admission import page_url
@@ -23,7 +23,6 @@ from roundcrawl.store.store import Store
 from roundcrawl.web.seeds.url import seed_url, without_password
 from roundcrawl.web.urls import MAX_URL_LENGTH, names_a_path, normalize_host, scheme_of, twins
 
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 _TO_REMOVE_A_PART = (
     ". To remove part of a site, add an exclude pattern to its [[site]] table, and run `roundcrawl prune`"
 )
@@ -182,18 +181,9 @@ def _end_time(text: str | None) -> float | None:
     """Parse a span from now or an ISO 8601 time, into seconds since the epoch."""
     if not text:
         return None
-    now = datetime.now(UTC)
-    try:
-        if text[-1] in _UNITS:
-            end = now + timedelta(**{_UNITS[text[-1]]: float(text[:-1])})
-        else:
-            end = datetime.fromisoformat(text)
-        end = datetime.fromtimestamp(end.replace(tzinfo=end.tzinfo or UTC).timestamp(), UTC)  # as it will be read
-    except (ValueError, OverflowError):
-        raise InputError(f"{text!r} is no end time: give a span such as 90m, 12h or 7d, or an ISO 8601 time") from None
-    if end <= now:
+    if (end := parse_time(text, "end time").timestamp()) <= time.time():
         raise InputError(f"the end time {text!r} is in the past")
-    return end.timestamp()
+    return end
 
 
 def _user() -> str:

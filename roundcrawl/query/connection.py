@@ -13,14 +13,15 @@ from roundcrawl.errors import CrawlError, InputError, StoreError
 from roundcrawl.query.views import views_script
 from roundcrawl.store import sql
 from roundcrawl.store.controls import controls_after
+from roundcrawl.store.manifests import Commit
 from roundcrawl.store.store import Store
 
 _ROWS_AT_ONCE = 20
 
 
-def connect(store: Store) -> duckdb.DuckDBPyConnection:
-    """Open a DuckDB connection that has the views of the last commit. It writes nothing to the store."""
-    head = store.head()
+def connect(store: Store, head: Commit | None = None) -> duckdb.DuckDBPyConnection:
+    """Open a DuckDB connection that has the views of `head`, or the last commit. It writes nothing to the store."""
+    head = head or store.head()
     connection = duckdb.connect(config={"temp_directory": f"{tempfile.gettempdir()}/roundcrawl-{uuid.uuid4().hex}"})
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL parquet_metadata_cache = true")
     store.blobs.attach(connection)
@@ -32,13 +33,13 @@ def connect(store: Store) -> duckdb.DuckDBPyConnection:
 
 
 @contextmanager
-def querying(store: Store, *, bounded: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+def querying(store: Store, head: Commit | None = None, *, bounded: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
     """Like `connect`, but raise DuckDB's errors as a StoreError if the store is at fault, or else an InputError.
 
     A `bounded` connection spills to disk what does not fit in the setting memory_megabytes. It joins in the order
     written, streaming the leftmost table: the planner counts rows, not bytes, and would hold the text in memory.
     """
-    with connect(store) as connection:
+    with connect(store, head) as connection:
         try:
             if bounded:
                 connection.execute(
