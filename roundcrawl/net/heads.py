@@ -1,6 +1,7 @@
-"""Repairs irregular response headers that browsers and curl accept, but aiohttp's parser refuses."""
+"""Reads response headers, and repairs irregular ones that browsers and curl accept, but aiohttp's parser refuses."""
 
 import re
+from urllib.parse import quote_from_bytes
 
 from roundcrawl.net.exchange import Failure, FetchError
 
@@ -11,6 +12,29 @@ _FRAMING = re.compile(
 )
 _FIELD = re.compile(rb"^(%s)[ \t]*:([^\n]*)" % _NAME, re.M)
 _FOLD = re.compile(rb"\r?\n[ \t]+")
+LINE_BREAKS = bytes.maketrans(b"\r\n\0", b"   ")  # RFC 9110, 5.5
+_PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
+# Validators are opaque bytes, and Latin-1 turns any bytes into text and back.
+_VALIDATORS = (b"etag", b"last-modified")
+
+
+def header_text(name: bytes, value: bytes) -> str:
+    """Return a header's value as text."""
+    value = value.translate(LINE_BREAKS)
+    if value.isascii() or name.lower() in _VALIDATORS:
+        return value.decode("latin-1")
+    if name.lower() == b"location":
+        return quote_from_bytes(value, _PRINTABLE_ASCII)  # browsers ask for these very bytes, in any charset
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return value.decode("latin-1")
+
+
+def header_pairs(head: bytes) -> tuple[tuple[str, str], ...]:
+    """Return the names and values in a head that did not come through aiohttp's parser."""
+    fields = _FIELD.findall(_FOLD.sub(b" ", head.partition(b"\n")[2]))
+    return tuple((name.decode(), header_text(name, value.strip())) for name, value in fields)
 
 
 def repair_head(head: bytes) -> bytes:

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from urllib.parse import quote_from_bytes
 
 from aiohttp import StreamReader
 from aiohttp.http import RawResponseMessage
@@ -12,6 +11,7 @@ from roundcrawl.net.connection import Connection
 from roundcrawl.net.cookies import Cookies
 from roundcrawl.net.decoding import ACCEPTED_ENCODINGS, Decoder
 from roundcrawl.net.exchange import Failure, FetcherOptions, FetchError, Request, Response
+from roundcrawl.net.heads import LINE_BREAKS, header_text
 from roundcrawl.net.pool import Pool
 from roundcrawl.web.mime import SNIFF_LENGTH
 from roundcrawl.web.urls import host_of, origin_of, target_of
@@ -22,10 +22,6 @@ _SNIFF_SECONDS = 0.5
 _IDLE_SECONDS = 4.0  # many servers close after 5, and a request that crosses the close is lost
 _MAX_IDLE_SECONDS = 30.0
 _KEEP_ALIVE_TIMEOUT = re.compile(r"timeout=([0-9]{1,6})")
-_LINE_BREAKS = bytes.maketrans(b"\r\n\0", b"   ")  # RFC 9110, 5.5
-_PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
-# Validators are opaque bytes, and Latin-1 turns any bytes into text and back.
-_VALIDATORS = (b"etag", b"last-modified")
 _CONDITIONS = ("if-none-match", "if-modified-since")
 
 
@@ -85,19 +81,19 @@ class HttpFetcher:
             lines["content-length"] = _line("Content-Length", b"%d" % len(request.body))
         if self._pool.proxy and not secure:
             target, lines["proxy-authorization"] = origin + target, self._pool.proxy_credentials
-        first_line = f"{request.method} {target} HTTP/1.1".encode().translate(_LINE_BREAKS)
+        first_line = f"{request.method} {target} HTTP/1.1".encode().translate(LINE_BREAKS)
         return b"%s\r\n%s\r\n" % (first_line, b"".join(lines.values()))
 
 
 def _line(name: str, value: bytes) -> bytes:
-    return (name.encode() + b": " + value).translate(_LINE_BREAKS) + b"\r\n"
+    return (name.encode() + b": " + value).translate(LINE_BREAKS) + b"\r\n"
 
 
 async def _read_response(
     request: Request, connection: Connection, message: RawResponseMessage, stream: StreamReader
 ) -> Response:
     status = message.code
-    headers = tuple([(name.decode("latin-1"), _header_text(name, value)) for name, value in message.raw_headers])
+    headers = tuple([(name.decode("latin-1"), header_text(name, value)) for name, value in message.raw_headers])
     if not 200 <= status < 300:
         await _drain(connection, stream)
         return Response(status, headers, wire_bytes=connection.received_bytes)
@@ -160,18 +156,6 @@ async def _drain(connection: Connection, stream: StreamReader) -> None:
                 pass
     except (TimeoutError, FetchError):
         return  # the status stands, and only the connection is lost
-
-
-def _header_text(name: bytes, value: bytes) -> str:
-    value = value.translate(_LINE_BREAKS)
-    if value.isascii() or name.lower() in _VALIDATORS:
-        return value.decode("latin-1")
-    if name.lower() == b"location":
-        return quote_from_bytes(value, _PRINTABLE_ASCII)  # browsers ask for these very bytes, in any charset
-    try:
-        return value.decode()
-    except UnicodeDecodeError:
-        return value.decode("latin-1")
 
 
 def _idle_seconds(message: RawResponseMessage) -> float:

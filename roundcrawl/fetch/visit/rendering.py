@@ -27,6 +27,11 @@ Beside = Callable[
 ]  # lets the host's next visit begin while it is entered
 
 
+def rendered_hash(served: Extracted, html: bytes) -> str:
+    """Return the `answer_hash` of a page that has been rendered."""
+    return served.answer_hash + RENDERED_MARK + hashlib.sha256(html).hexdigest()[:32]
+
+
 def is_shell_of_last_render(host: HostState, url: Url, served: Extracted) -> bool:
     """Whether a host that is no longer rendered has served nothing that could take the place of the last render."""
     if host.renders or not was_rendered(url) or not isinstance(served.content, ParsedPage):
@@ -81,7 +86,7 @@ class RenderStep:
         self, host: HostState, url: Url, shell: Response, served: Extracted, result: RenderResult, now: float
     ) -> VisitOutcome:
         if isinstance(result.page, ParsedPage):
-            digest = served.answer_hash + RENDERED_MARK + hashlib.sha256(result.html).hexdigest()[:32]
+            digest = rendered_hash(served, result.html)
             is_same = digest == url.answer_hash and not result.page.refresh_url
             rendered = None if is_same else Extracted(digest, result.page, is_page=True)
             return self.classifier.judge(host, url, shell, rendered, now).replace(rendered_html=result.html)
