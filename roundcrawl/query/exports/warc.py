@@ -22,7 +22,8 @@ from roundcrawl.web.urls import host_of, origin_of, target_of, without_route
 
 INDEX = "index.cdxj"
 FILE_BYTES = 10**9  # the size that the standard recommends
-_RESPONSES = "(SELECT url, host, fetched_at, status, mime_type, headers, body, round FROM internal.responses) responses"
+PAGE_FIELD = "Roundcrawl-Page"  # JSON, from which an import makes the same document
+_RESPONSES = f"({(Path(__file__).parent / 'sql/responses.sql').read_text()}) responses"
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 # These describe the bytes on the wire, while the stored body is decoded.
 _WIRE_HEADERS = {"content-encoding", "transfer-encoding", "content-length"}
@@ -81,6 +82,8 @@ def _write_records(rows: Iterator[dict[str, Any]], path_of: PathOf, file_bytes: 
                 entry |= {"length": file.tell() - offset, "offset": offset, "filename": name}
                 texts = {key: str(value) for key, value in entry.items() if value is not None}
                 yield f"{surt(row['url'])} {row['fetched_at']:%Y%m%d%H%M%S} {json.dumps(texts)}"
+                if row.get("rendered_html"):
+                    writer.write_record(_make_conversion(writer, record, row["rendered_html"]))
                 if file.tell() >= file_bytes:
                     break
         if (upcoming := next(rows, None)) is None:
@@ -89,14 +92,25 @@ def _write_records(rows: Iterator[dict[str, Any]], path_of: PathOf, file_bytes: 
 
 def _make_record(writer: WARCWriter, row: dict[str, Any]) -> Any:
     is_http = row["url"].startswith(("http://", "https://"))  # what came over FTP had no HTTP message around it
+    fields = {"WARC-Date": f"{row['fetched_at']:%Y-%m-%dT%H:%M:%S.%fZ}"}
+    if note := row.get("page_note"):
+        fields[PAGE_FIELD] = json.dumps(json.loads(note))  # in ASCII
     return writer.create_warc_record(
         row["url"].replace(" ", "%20"),
         "response" if is_http else "resource",
         BytesIO(row["body"]),
         len(row["body"]),
         warc_content_type="" if is_http else row["mime_type"] or "application/octet-stream",
-        warc_headers_dict={"WARC-Date": f"{row['fetched_at']:%Y-%m-%dT%H:%M:%S.%fZ}"},
+        warc_headers_dict=fields,
         http_headers=_http_headers(row) if is_http else None,
+    )
+
+
+def _make_conversion(writer: WARCWriter, response: Any, html: bytes) -> Any:
+    about = response.rec_headers
+    fields = {"WARC-Date": about["WARC-Date"], "WARC-Refers-To": about["WARC-Record-ID"]}
+    return writer.create_warc_record(
+        about["WARC-Target-URI"], "conversion", BytesIO(html), len(html), "text/html; charset=utf-8", fields
     )
 
 
