@@ -130,7 +130,7 @@ def _count_mismatches(db: Database, head: Commit, counts: Counts) -> list[str]:
     pages, events = counts[Stage.LINKS, "pages"], counts[Stage.DOCUMENTS, "rows"]
     expected = [
         (Stage.FETCH, "rows", stored["fetches"], stored["fetches"]),
-        (Stage.FETCH, "parsed", 0, counts[Stage.FETCH, "pages"]),
+        (Stage.FETCH, "parsed", 0, counts[Stage.FETCH, "pages"] + counts[Stage.FETCH, "imported"]),
         (Stage.LINKS, "pages", max(parsed, reparsed), parsed + reparsed),
         (Stage.DEDUP, "pages", pages, pages),
         (Stage.DEDUP, "links", counts[Stage.DEDUP, "new_urls"], counts[Stage.LINKS, "rows"]),

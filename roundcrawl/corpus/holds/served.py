@@ -34,7 +34,8 @@ def review_batch(round_: OpenRound, shards: Sequence[int], batch: BatchEnd) -> B
         return batch
     with database(round_.store) as db:
         lookups = Lookups(db, round_, shards, batch.candidates.rows(db, PAGES))
-        visits = _visits(lookups, batch.urls, batch.pinged)
+        unchosen = batch.pinged if round_.plan.fetching else batch.urls.keys()  # an import has no frontier
+        visits = _visits(lookups, batch.urls, unchosen)
         visits |= _redirects_to_nothing(lookups, visits, batch.urls)
         urls = {**batch.urls, **{key: visit.after for key, visit in visits.items()}}
         review = Reviewer(lookups, round_, urls).review(
@@ -62,9 +63,9 @@ def _reject_withheld(candidates: Candidates, review: HoldReview, visits: Mapping
     candidates.reject(OUTLINKS, [*unlinked, *_demote_redirect_targets(review, visits)])
 
 
-def _visits(lookups: Lookups, urls: Mapping[int, Url], pinged: Collection[int]) -> dict[int, Visit]:
+def _visits(lookups: Lookups, urls: Mapping[int, Url], unchosen: Collection[int]) -> dict[int, Visit]:
     earlier = lookups.revisited()
-    earlier |= lookups.urls({key: urls[key].host for key in pinged if key not in earlier})
+    earlier |= lookups.urls({key: urls[key].host for key in unchosen if key not in earlier})
     visits = {}
     for key, after in urls.items():
         before = earlier.get(key) or after.without_page().replace(state=State.QUEUED, reason=None, last_fetched_at=None)
