@@ -48,6 +48,7 @@ class HtmlExtractor:
             description=document.first_meta("description", "og:description"),
             canonical_url=document.canonical_url(),
             translations=document.translations(),
+            feeds=document.feeds(),
             base_url=document.base_url(source.url),
             json_ld=[text for text, _ in json_ld],
             fields=scraped.fields,

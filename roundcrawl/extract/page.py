@@ -70,6 +70,7 @@ def build_page(source: Source, content: Content) -> Page:
         link_texts=links.texts if _is_clean("".join(links.texts)) else list(map(_clean, links.texts)),
         link_follows=[False] * len(links.urls) if directives.nofollow else links.follows,
         links_cut=links.cut,
+        feed_urls=[] if directives.nofollow else resolve_links(map(Link, content.feeds), base).urls,
         images=dict(zip(images.urls, map(_clean, images.texts), strict=True)),
         anchors=_clean_all(anchors_to_check(links.fragments, source.url, ids)),
         anchor_ids=ids if not ids or _is_clean("".join(ids)) else list(map(_clean, ids)),

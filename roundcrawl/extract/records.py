@@ -82,6 +82,7 @@ class Content:
     entities: Sequence[Mapping[str, str | None]] = ()  # each with `type`, `source` and `data`, as in the view
     kind: str | None = None
     comments: Sequence[Part] = ()  # for each, a heading that names its author, and then its words
+    feeds: Sequence[str] = ()  # the main one first
     images: Sequence[Link] = ()
     anchor_ids: Sequence[str] | None = None  # all that a fragment can name in it, if that is known
 
@@ -129,6 +130,7 @@ class Page:
     link_texts: list[str] = field(default_factory=list)
     link_follows: list[bool] = field(default_factory=list)
     links_cut: bool = False
+    feed_urls: list[str] = field(default_factory=list)
     images: dict[str, str] = field(default_factory=dict)  # the `alt` of each, by its URL
     anchors: dict[str, str] = field(default_factory=dict)  # the text of each link to an element, by its URL
     anchor_ids: list[str] | None = None

@@ -131,11 +131,7 @@ class Checkpoints:
         foreign = {url: links for url, links in foreign.items() if owners[url] in shards}
         with database(self._store) as db:
             admission = admission_for(db, seeds_so_far(self._round, shards), map(host_of, foreign))
-            admitted = [
-                url
-                for url, links in foreign.items()
-                if not admission.refusal(url, host_of(url), links.target_purpose, links.target_depth, links.target_hops)
-            ]
+            admitted = [url for url, links in foreign.items() if admission.admits_link(url, host_of(url), links)]
             for some in filter(None, (admitted[:_FIRST_LOOK], admitted[_FIRST_LOOK:])):
                 known = db.current(schema.URLS, self._round.committed(shards), only=db.url_ids(some))
                 if db.value("SELECT count(url_id) FROM known", known=known) < len(some):

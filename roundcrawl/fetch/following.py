@@ -77,9 +77,8 @@ class LinkFollower:
 
     def _new_targets(self, host: HostState, links: Outlinks, targets: list[str]) -> Iterator[tuple[str, int]]:
         """Yield the targets that are admitted, and known neither to the store nor to this batch, with their ids."""
-        purpose, depth, hops = links.target_purpose, links.target_depth, links.target_hops
         for target in targets:
-            if target not in host.seen and self._admission.refusal(target, host.name, purpose, depth, hops) is None:
+            if target not in host.seen and self._admission.admits_link(target, host.name, links):
                 host.seen.add(target)
                 if not self._is_known(target_id := url_id(target)):
                     yield target, target_id
@@ -96,6 +95,7 @@ class LinkFollower:
             depth=links.target_depth,
             hops=links.target_hops,
             named_by=links.named_by,
+            listed_by=links.listed_by,
             discovered_from=links.url,
             in_sitemap=links.kind == LinkKind.LISTED,
             hint=Hint.SITEMAP if links.is_reread else None,

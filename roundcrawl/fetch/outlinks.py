@@ -39,19 +39,26 @@ def page_links(url: Url, page: Page, fetched_at: float, site: Site) -> list[Outl
     return found or no_links(url, fetched_at)
 
 
+def feed_links(url: Url, feeds: list[str], fetched_at: float) -> list[Outlinks]:
+    return [replace(_links(url, fetched_at, LinkKind.FEED, feeds), target_purpose=Purpose.SITEMAP)] if feeds else []
+
+
 def redirect_link(url: Url, target: str, fetched_at: float) -> list[Outlinks]:
     return [_hop(url, fetched_at, LinkKind.REDIRECT, [target])]
 
 
 def sitemap_links(url: Url, sitemap: Sitemap, fetched_at: float, *, keeps_routes: bool) -> list[Outlinks]:
     """Return the pages and the nested sitemaps that a sitemap is allowed to list."""
+    lists_any_host = sitemap.is_feed and not url.named_by  # feeds are often served by another host than their posts
     pages, parts = (
-        [entry for entry in entries if may_list(url.url, entry.url, url.named_by)]
+        [entry for entry in entries if lists_any_host or may_list(url.url, entry.url, url.named_by)]
         for entries in (sitemap.pages, sitemap.sitemaps)
     )
     dates = {entry.url if keeps_routes else without_route(entry.url): entry.modified_at for entry in pages}
     listed, lastmods, is_reread = list(dates), list(dates.values()), url.last_checked_at is not None
-    found = [_links(url, fetched_at, LinkKind.LISTED, listed, lastmods=lastmods, is_reread=is_reread)]
+    more = {"lastmods": lastmods, "is_reread": is_reread, "listed_by": url.listed_by}
+    source = url if url.named_by else url.replace(depth=max(url.depth - 1, 0))  # a page's feed adds no depth of its own
+    found = [_links(source, fetched_at, LinkKind.LISTED, listed, **more)]
     if parts:
         lastmods = [entry.modified_at for entry in parts]
         found.append(_hop(url, fetched_at, LinkKind.SITEMAP, [entry.url for entry in parts], lastmods=lastmods))
@@ -69,5 +76,5 @@ def _links(url: Url, fetched_at: float, kind: LinkKind, targets: list[Any], **mo
 
 def _hop(url: Url, fetched_at: float, kind: LinkKind, targets: list[str], **more: Any) -> Outlinks:
     """Make links whose targets take the place of `url`, so that they keep its depth and purpose."""
-    inherited = (url.purpose, url.depth, url.hops + 1, url.named_by)
+    inherited = (url.purpose, url.depth, url.hops + 1, url.named_by, url.listed_by)
     return Outlinks(url.url_id, url.url, url.host, fetched_at, kind, targets, *inherited, **more)

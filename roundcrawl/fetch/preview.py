@@ -40,6 +40,7 @@ from roundcrawl.store.seeds import private_seeds
 from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.store import Store
 from roundcrawl.store.suffixes import sharding_of
+from roundcrawl.web.sitemaps.sniffing import SITEMAP_TYPE
 from roundcrawl.web.suffixes import installed
 from roundcrawl.web.urls import host_of, port_of
 
@@ -101,6 +102,8 @@ class PreviewFetcher:
             raise CrawlError(f"a crawl would not fetch {url} ({answer.reason}: {answer.detail})")
         if answer.failure:
             raise CrawlError(f"{url} could not be fetched ({answer.failure}: {answer.detail})")
+        if answer.mime_type == SITEMAP_TYPE:
+            raise CrawlError(f"{url} is a sitemap or a feed. Try one of the pages that it lists")
         return answer
 
     def _why_closed(self, host: str) -> str:

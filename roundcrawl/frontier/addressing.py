@@ -3,8 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from roundcrawl.policy.sharding import ShardMap
+from roundcrawl.settings import Settings
 from roundcrawl.store.database import Database, TempTable
-from roundcrawl.store.manifests import DataFile
+from roundcrawl.store.manifests import Commit, DataFile
 from roundcrawl.store.owners import owners_of
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import DISCOVERIES, OUTLINKS
@@ -20,17 +21,25 @@ def addressed_to(db: Database, rows: Relation, own: Collection[int], sharding: S
     return db.materialize(owned, given=rows, owners=owners_of(db, rows, sharding), own=own)
 
 
+def catches_up_on_links(head: Commit, settings: Settings) -> bool:
+    """Whether the scope has just widened from `seeds`, under which the targets of pages' links stay unknown."""
+    return head.rules is not None and not head.rules.follows_links and settings.scope != "seeds"
+
+
 def write_discoveries(
     db: Database, round_: OpenRound, shards: Collection[int], outlinks: Sequence[DataFile]
 ) -> list[DataFile]:
     """Write the distinct targets of the links that are followed or checked, each addressed to its owner."""
-    sharding, number, links = round_.sharding, round_.number, db.all(OUTLINKS, outlinks)
+    sharding, number = round_.sharding, round_.number
+    links = fresh = db.all(OUTLINKS, outlinks)
     if db.settings.check_links and round_.head.brings_new_rules:  # which may leave stored links to be checked
         links = union(links, _sql("stored_links", stored=db.all(OUTLINKS, round_.committed(shards)), fresh=links))
-    elif not outlinks:
+    if catches_up_on_links(round_.head, db.settings):
+        of_pages = "FROM stored WHERE kind IN ('link', 'canonical', 'feed')"
+        links = union(links, query(of_pages, stored=db.all(OUTLINKS, round_.committed(shards))))
+    if links is fresh and not outlinks:
         return []
-    wanted = "FROM outlinks WHERE kind NOT IN ('nofollow', 'anchor') AND ($checks OR target_purpose <> 'check')"
-    followed = query(wanted, outlinks=links, checks=db.settings.check_links)
+    followed = _sql("followed", outlinks=links, checks=db.settings.check_links, is_list=db.settings.scope == "seeds")
     sources = db.materialize(_sql("link_sources", outlinks=followed, owners=owners_of(db, followed, sharding)))
     targets = db.materialize(_sql("link_targets", outlinks=followed, sources=sources))
     rows = _sql("discoveries", targets=targets, sources=sources, owners=owners_of(db, targets, sharding), round=number)

@@ -51,6 +51,7 @@ class LinkKind(StrEnum):
     REDIRECT = "redirect"
     SITEMAP = "sitemap"
     LISTED = "listed"
+    FEED = "feed"
     IMAGE = "image"
     ANCHOR = "anchor"
 
@@ -109,6 +110,7 @@ class Url(_Observed):
     linker_bits: int = 0
     discovered_from: str | None = None
     named_by: str | None = None
+    listed_by: str | None = None
     in_sitemap: bool = False
     lastmod_at: float | None = None
     hint: str | None = None
@@ -194,6 +196,7 @@ class Host(_Observed):
     login_wait_seconds: float | None = None
     working_login: str | None = None
     not_found_hash: str | None = None
+    feeds: tuple[str, ...] | None = None
     unread_origins: tuple[str, ...] | None = None
 
 
@@ -211,6 +214,7 @@ class Outlinks:
     target_depth: int = 0
     target_hops: int = 0
     named_by: str | None = None
+    listed_by: str | None = None
     texts: list[str] | None = None
     lastmods: list[Any] | None = None
     is_reread: bool = False

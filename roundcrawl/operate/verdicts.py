@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from roundcrawl.frontier.addressing import addressed_to
+from roundcrawl.frontier.addressing import addressed_to, catches_up_on_links
 from roundcrawl.frontier.intake.unseeding import withdrawn_seeds
 from roundcrawl.frontier.judging import with_verdicts
 from roundcrawl.model.controls import final_seed_states
@@ -16,7 +16,7 @@ from roundcrawl.query.controls import posted_controls
 from roundcrawl.settings.record import require_known_rules
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import Commit
-from roundcrawl.store.schema import CATALOG, SEEDS, URLS
+from roundcrawl.store.schema import CATALOG, OUTLINKS, SEEDS, URLS
 from roundcrawl.store.seeds import admission_for, live_seeds
 from roundcrawl.store.sql import Relation, queries_beside, query, union
 from roundcrawl.store.store import Store
@@ -48,10 +48,9 @@ class UrlCount:
 class UrlVerdicts:
     """The known URLs, each with the reason for which it would now be refused, if there is one."""
 
-    def __init__(self, db: Database, head: Commit, refused: Relation) -> None:
+    def __init__(self, db: Database, head: Commit, urls: Relation, refused: Relation) -> None:
         self.db = db
         self.head = head
-        urls = db.current(URLS, head)
         self.urls = query(
             "FROM urls LEFT JOIN refused USING (url_id) WHERE purpose = 'page'", urls=urls, refused=refused
         )
@@ -91,8 +90,9 @@ def verdicts_on(store: Store) -> Iterator[UrlVerdicts]:
         withdrawn = withdrawn_seeds(db, head, named, posted) if named else db.all(SEEDS, [])
         staying = query("FROM seeds ANTI JOIN gone USING (url)", seeds=seeds, gone=union(withdrawn, posted))
         urls = db.current(URLS, head)
+        if catches_up_on_links(head, store.settings):
+            urls = _sql("with_linked_urls", urls=urls, outlinks=db.all(OUTLINKS, head))
         placed = _sql("placed_urls", urls=urls, typed=posted, withdrawn=withdrawn)
         judged = with_verdicts(db, placed, partial(admission_for, db, union(staying, posted)))
-        yield UrlVerdicts(
-            db, head, db.materialize("SELECT url_id, refusal FROM urls WHERE refusal IS NOT NULL", urls=judged)
-        )
+        refused = db.materialize("SELECT url_id, refusal FROM urls WHERE refusal IS NOT NULL", urls=judged)
+        yield UrlVerdicts(db, head, urls, refused)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from roundcrawl.model.reasons import Reason
-from roundcrawl.model.records import HOUR, Purpose
+from roundcrawl.model.records import HOUR, Outlinks, Purpose
 from roundcrawl.policy.scope import as_directory, reach_of
 from roundcrawl.settings import Settings, Site
 from roundcrawl.web.session_links import signs_out
@@ -56,7 +56,14 @@ class Admission:
                 self._prefixes[host_of(seed).removeprefix("www.")].add(reach.prefix)
 
     def refusal(
-        self, url: str, host: str, purpose: str, depth: int, hops: int, named_by: str | None = None
+        self,
+        url: str,
+        host: str,
+        purpose: str,
+        depth: int,
+        hops: int,
+        named_by: str | None = None,
+        listed_by: str | None = None,
     ) -> Reason | None:
         """Return why a URL is not part of the crawl, or None. Keep `kind_of` and frontier/sql/cases.sql in step."""
         rules = self._hosts.get(host) or self._rules(host)
@@ -73,18 +80,23 @@ class Admission:
             return Reason.SIGN_OUT
         if purpose == Purpose.CHECK:
             return Reason.CHECK_ONLY
-        # The seeds of other domains are not known here, so a sitemap that another domain names is admitted.
-        if named_by and purpose == Purpose.SITEMAP and self.domain_of(named_by) == self.domain_of(host):
-            return None if self.covers(named_by) else Reason.SCOPE
+        if purpose == Purpose.SITEMAP and (named_by or depth) and not listed_by:
+            return None if self._takes_found_sitemap(host, named_by or host) else Reason.SCOPE
         if purpose != Purpose.PAGE or depth == 0:  # a seed, or a file that a site in scope needs
             return None
-        if not rules.in_scope or (rules.prefixes and not as_directory(url).startswith(rules.prefixes)):
+        is_within = rules.in_scope and (not rules.prefixes or as_directory(url).startswith(rules.prefixes))
+        if not listed_by and (not is_within or self._settings.scope == "seeds"):
             return Reason.SCOPE
         if site.include and not site.matches(site.include, url):
             return Reason.INCLUDE_PATTERN
         if site.max_depth is not None and depth > site.max_depth:
             return Reason.MAX_DEPTH
         return None
+
+    def admits_link(self, url: str, host: str, links: Outlinks) -> bool:
+        """Whether one of the targets of `links` is part of the crawl."""
+        place = (links.target_purpose, links.target_depth, links.target_hops, links.named_by, links.listed_by)
+        return self.refusal(url, host, *place) is None
 
     def extend(self, other: "Admission") -> None:
         """Take in the seeds of more domains."""
@@ -118,6 +130,10 @@ class Admission:
         site = self._rules(host).site
         fixed = site.revisit_hours * HOUR if site.revisit_hours else None
         return min(HOT_SECONDS, fixed or HOT_SECONDS) if site.hot and self.is_hot(url, host) else fixed
+
+    def _takes_found_sitemap(self, host: str, owner: str) -> bool:
+        """The seeds of other domains are not known here, so a sitemap that another domain names is admitted."""
+        return self._settings.scope != "seeds" and (self.domain_of(owner) != self.domain_of(host) or self.covers(owner))
 
     def _rules(self, host: str) -> _HostRules:
         rules = self._hosts.get(host)

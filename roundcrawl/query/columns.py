@@ -109,7 +109,7 @@ VIEWS = {
         {
             "source_url": "The page, sitemap or robots.txt that carries the link.",
             "target_url": "Where it leads, in normal form.",
-            "kind": "`link`, `nofollow`, `canonical`, `redirect`, `sitemap` or `listed` (in a sitemap).",
+            "kind": "`link`, `nofollow`, `canonical`, `redirect`, `sitemap`, `feed` or `listed` (in one).",
             "anchor_text": "The text of the link.",
         },
     ),

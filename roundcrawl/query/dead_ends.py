@@ -21,6 +21,7 @@ _sql = queries_beside(__file__)
 _MOST_PAGES = 3
 _MOST_HOSTS = 20
 _SHOWN_CAUSES = 6
+_OF_LINKS = ("nofollow", Reason.SCOPE)
 _WORDS_PER_SIGNPOST = 30  # with more text for each link to another site, a host has content of its own
 _WORDS = "SELECT host, sum(word_count) FROM internal.catalog WHERE host IN ? AND standing <> 'removed' GROUP BY host"
 _RETURN_TO = re.compile(r"[?&](?:next|return_?(?:to|url)|redirect(?:_?(?:to|ur[il]))?|back_?url|continue)=", re.I)
@@ -59,11 +60,12 @@ def shell_advice(connection: DuckDBPyConnection, settings: Settings) -> Iterator
 
 def dead_ends(connection: DuckDBPyConnection, settings: Settings) -> list[DeadEnd]:
     """Return each likely cause, with its remedy, for the seeds' hosts that gave almost no pages."""
-    lean_hosts = _sql("advice/lean_hosts", most_pages=_MOST_PAGES, most_hosts=_MOST_HOSTS)
+    is_list = settings.scope == "seeds"  # one page is then all that is wanted of a host, and its links do not matter
+    lean_hosts = _sql("advice/lean_hosts", most_pages=0 if is_list else _MOST_PAGES, most_hosts=_MOST_HOSTS)
     lean = execute_query(connection, lean_hosts).fetchall()
     found: dict[str, dict[str, list[dict[str, Any]]]] = {host: defaultdict(list) for (host,) in lean}
     for row in stream_rows(connection, _sql("advice/dead_ends", hosts=list(found))) if found else ():
-        if not _is_link_to_sign_out(row):
+        if not (is_list and row["cause"] in _OF_LINKS) and not _is_link_to_sign_out(row):
             found[row["host"]][row["cause"]].append(row)
     words = dict(connection.execute(_WORDS, [list(found)]).fetchall()) if found else {}
     return [
@@ -75,7 +77,7 @@ def dead_ends(connection: DuckDBPyConnection, settings: Settings) -> list[DeadEn
 
 def _is_link_to_sign_out(row: Mapping[str, Any]) -> bool:
     """Whether the row is a sign-out link, which no advice may lead the crawl to."""
-    is_link = row["cause"] in ("nofollow", Reason.SCOPE)
+    is_link = row["cause"] in _OF_LINKS
     return is_link and (signs_out(row["url"]) or any(map(says_sign_out, (row["detail"] or "").splitlines())))
 
 

@@ -141,8 +141,8 @@ class Settings(BaseModel):
     """The product token, for robots.txt and the User-Agent header."""
     contact: values.HeaderValue | None = None
     """A URL or address, sent in User-Agent, at which site owners can reach you. A crawl without one warns."""
-    scope: Literal["prefix", "host", "domain", "web"] = "host"
-    """How far [links are followed](crawling.md#seeds-and-scope) from a seed: `prefix`, `host`, `domain` or `web`."""
+    scope: Literal["seeds", "prefix", "host", "domain", "web"] = "host"
+    """How far [links are followed](crawling.md#seeds-and-scope): `seeds`, `prefix`, `host`, `domain` or `web`."""
     check_links: bool = False
     """Ask once whether each image, and each link outside the scope, [answers](broken-links.md). Nothing is stored."""
     shards: int = Field(default=4, ge=1, le=MAX_SHARDS)

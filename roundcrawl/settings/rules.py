@@ -31,6 +31,7 @@ class Rules(BaseModel):
     rendering: dict[str, str] = {}  # as `sites`, for the keys that bear on renders, with `render` itself under `*`
     checks_links: bool = False
     refuses_shells: bool = False  # before format 3, an empty shell was stored as a document
+    follows_links: bool = True
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -59,6 +60,7 @@ class Rules(BaseModel):
             rendering={host: _digest(own) for host, own in rendering.items()},
             checks_links=settings.check_links,
             refuses_shells=True,
+            follows_links=settings.scope != "seeds",
         )
 
     def judges_like(self, other: Self) -> bool:

@@ -17,6 +17,7 @@ from roundcrawl.web.urls import normalize
 from roundcrawl.web.xhtml import is_xhtml, xhtml_to_html
 
 _PAGING = frozenset({"next", "prev", "previous"})
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
 _META_KEYS = ("name", "property", "http-equiv", "itemprop")
 _FRAMES = {"area": ("href", "alt"), "frame": ("src", "title"), "iframe": ("src", "title")}
 _TO_RESTORE = ("template", f"a:is({MASKED})", f"span:is({MASKED})")  # by tag, for which the parser has an index
@@ -108,6 +109,11 @@ class Document:
 
     def canonical_url(self) -> str | None:
         return next((self.encode_query(href) for href, rel, _ in self._related if "canonical" in rel), None)
+
+    def feeds(self) -> list[str]:
+        """Return the URLs of the feeds that the page announces."""
+        alternates = ((href, link) for href, rel, link in self._related if "alternate" in rel and "nofollow" not in rel)
+        return [self.encode_query(href) for href, link in alternates if script_type(link) in _FEED_TYPES]
 
     def translations(self) -> list[tuple[str, str]]:
         """Return each `hreflang` tag of the page's <link> elements, with its URL."""

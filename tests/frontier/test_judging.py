@@ -32,11 +32,12 @@ def random_row(rng, number):
         "depth": 0 if host.startswith("www.") else rng.choice([0, 1, 1, 2]),
         "hops": rng.choice([0] * 9 + [11]),
         "named_by": rng.choice([None, host, "www.d.org"]) if purpose == "sitemap" else None,
+        "listed_by": rng.choice([None, None, "https://a.org/feed", "https://f.org/feed"]),
         "linker_bits": rng.choice([0, 0, 1, 2, 3]),
     }
 
 
-@pytest.mark.parametrize("scope", ["prefix", "host", "domain", "web"])
+@pytest.mark.parametrize("scope", ["seeds", "prefix", "host", "domain", "web"])
 @pytest.mark.parametrize("sites", [[], SITES, [{"host": "*", "exclude": ["html"]}]], ids=["none", "some", "all"])
 def test_judging_by_cases_gives_each_url_the_verdict_that_it_would_get_alone(tmp_path, scope, sites):
     rng, settings = random.Random(0), Settings(scope=scope, site=sites)
@@ -53,10 +54,10 @@ def test_judging_by_cases_gives_each_url_the_verdict_that_it_would_get_alone(tmp
         found = db.rows("SELECT refusal, importance, fixed, hot FROM judged ORDER BY url_id", judged=judged)
     assert found == [
         (
-            alone.refusal(url, host, purpose, depth, hops, named_by),
+            alone.refusal(url, host, purpose, depth, hops, named_by, listed_by),
             alone.importance(host, depth, bits),
             alone.fixed_interval(url, host),
             alone.is_hot(url, host),
         )
-        for _, url, host, purpose, depth, hops, named_by, bits in map(dict.values, rows)
+        for _, url, host, purpose, depth, hops, named_by, listed_by, bits in map(dict.values, rows)
     ]

@@ -131,10 +131,9 @@ def test_a_list_in_a_wide_encoding_that_it_does_not_name_gives_no_seed(encoding)
 def test_a_saved_index_gives_its_sitemaps_and_names_what_it_cannot():
     locs = ["https://a.org/1.xml?a=1&amp;b=2", "/2.xml", "https://a.org/map.php"]
     seeds = read_seeds(("<sitemapindex>" + "".join(f"<sitemap><loc>{loc}</loc></sitemap>" for loc in locs)).encode())
-    assert seeds.urls == ["https://a.org/1.xml?a=1&b=2"]
+    assert seeds.urls == ["https://a.org/1.xml?a=1&b=2", "https://a.org/map.php"]
     assert seeds.problems[0] == "entry 2: '/2.xml' is not a full URL"
-    assert seeds.problems[1].startswith("entry 3: 'https://a.org/map.php' is a sitemap")
-    assert seeds.problems[2].startswith("the rest of the file was not read as a sitemap: its XML is broken")
+    assert seeds.problems[1].startswith("the rest of the file was not read as a sitemap: its XML is broken")
 
 
 def test_dropped_credentials_are_mentioned_and_never_shown():

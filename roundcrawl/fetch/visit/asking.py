@@ -17,6 +17,7 @@ from roundcrawl.net.exchange import UNWANTED, Response
 from roundcrawl.policy import pace
 from roundcrawl.web.mime import type_by_extension
 from roundcrawl.web.sitemaps.entries import MAX_SITEMAP_BYTES
+from roundcrawl.web.sitemaps.sniffing import may_hold_sitemap
 from roundcrawl.web.urls import without_route
 
 
@@ -71,11 +72,12 @@ class Requester:
             self._parsing.size_limit if is_page else lambda _: MAX_SITEMAP_BYTES,
             headers={name: value for name, value in validators.items() if value},
             is_retry=url.attempts > 0,
+            may_be_sitemap=is_page and url.depth == 0 and url.content_hash is None,
         )
         is_asked_for = url.hint == Hint.OPERATOR and not url.attempts
         probes_rules = url.hint == Hint.PROBE and url.reason == Reason.ROBOTS
         asked_at = (url.next_due_at or 0) if is_asked_for or probes_rules else 0
-        if is_page and url.content_hash is None and self._looks_wasteful(url.url) and self._has_time_for_two(host):
+        if is_page and url.content_hash is None and self._looks_wasteful(pending) and self._has_time_for_two(host):
             head = await self._gate.fetch(host, replace(pending, method="HEAD"), asked_at)
             # Servers refuse HEAD in every way there is, so only a clear verdict or a plea to slow down is believed.
             if isinstance(head, Refusal) or head.failure in UNWANTED or head.status in (*REDIRECTS, 429, 503):
@@ -102,6 +104,8 @@ class Requester:
         """A visit that does not fit in a batch would start over in each."""
         return 3 * (pace.delay(host.record, host.limits) + backoff) < self._limiter.deadline - self._limiter.now()
 
-    def _looks_wasteful(self, url: str) -> bool:
-        mime_type = type_by_extension(url)
+    def _looks_wasteful(self, pending: PendingRequest) -> bool:
+        mime_type = type_by_extension(pending.url)
+        if pending.may_be_sitemap and may_hold_sitemap(mime_type):
+            return False
         return mime_type is not None and self._parsing.extractors.kind_of(mime_type) in (None, "media")

@@ -20,7 +20,7 @@ def reason_to_skip(admission: Admission, host: HostState, url: Url, now: float) 
 
 def reason_to_exclude(admission: Admission, host: HostState, url: Url, now: float) -> Refusal | None:
     """Return why the settings or a trap rule the URL out, if they do. This changes no state."""
-    if reason := admission.refusal(url.url, url.host, url.purpose, url.depth, url.hops):
+    if reason := admission.refusal(url.url, url.host, url.purpose, url.depth, url.hops, url.named_by, url.listed_by):
         return Refusal(reason, None)
     if url.last_fetched_at is not None or url.purpose != Purpose.PAGE:
         return None

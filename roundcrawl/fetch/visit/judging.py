@@ -12,6 +12,7 @@ from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.sending.sender import Refusal, is_transient
 from roundcrawl.fetch.visit.choosing import reason_to_exclude
 from roundcrawl.fetch.visit.extracting import Extracted, is_unreadable
+from roundcrawl.fetch.visit.feeds import with_feeds
 from roundcrawl.fetch.visit.outcome import VisitOutcome
 from roundcrawl.fetch.visit.stand_ins import stand_in
 from roundcrawl.model.reasons import BY_RULE, BY_SETTING, Reason
@@ -110,7 +111,7 @@ class ResponseClassifier:
         values = values_hash(page.fields, page.records)
         is_news = changed or url.values_hash not in (None, values)  # a page whose prices move is revisited sooner
         outcome = self._checked(host, url, answer, now, changed=is_news, answer_hash=extracted.answer_hash)
-        outcome = outcome.replace(page=page, links=outlinks.page_links(url, page, now, host.site))
+        outcome = with_feeds(outcome.replace(page=page, links=outlinks.page_links(url, page, now, host.site)), now)
         if page.noindex:
             # If its text has changed too, the batch's review needs it, to tell the owner's word from a stand-in.
             is_needed = changed and bool(url.content_hash)

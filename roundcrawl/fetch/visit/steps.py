@@ -14,9 +14,10 @@ from roundcrawl.fetch.visit.judging import ResponseClassifier, refused
 from roundcrawl.fetch.visit.rendering import Beside, RenderStep, is_shell_of_last_render
 from roundcrawl.fetch.visit.saving import ResultWriter
 from roundcrawl.fetch.visit.slow_files import SlowFiles
-from roundcrawl.model.records import Url
+from roundcrawl.model.records import Purpose, Url
 from roundcrawl.net.exchange import Response
 from roundcrawl.policy.admission import Admission
+from roundcrawl.web.sitemaps.sniffing import SITEMAP_TYPE
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Visits:
             or await self.requester.ask(host, url)
         )
         now = self.now()
+        if isinstance(answer, Response) and answer.mime_type == SITEMAP_TYPE and url.depth == 0 and not url.named_by:
+            url = url.replace(purpose=Purpose.SITEMAP, listed_by=url.url)
         if isinstance(answer, Refusal):
             outcome = refused(url, answer, now)
         elif self.parser.is_slow_file(url, answer):

@@ -43,6 +43,7 @@ def unseed(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlE
     own = db.materialize("SELECT * EXCLUDE (round) FROM seeds WHERE shard IN $shards", seeds=withdrawn, shards=shards)
     files = db.write(SEEDS, own, round_.number)
     edits.seeds = edits.seeds.plus(files)
+    edits.put_judged(_sql("unlisted", urls=edits.rows(), seeds=withdrawn))
     if domains := set(db.column("SELECT domain FROM seeds", seeds=own)):
         edits.put(_sql("unseeded", urls=edits.rows(own, by="host"), seeds=own))
         hosts = db.column("SELECT DISTINCT host FROM urls", urls=edits.rows())

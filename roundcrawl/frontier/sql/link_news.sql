@@ -2,7 +2,8 @@
 -- and linkers, or else the whole `row` is needed: for what a sitemap says, or where admission may decide otherwise.
 -- Inputs: links, entries, $limits_depth, $most_hops.
 SELECT l.url_id, l.depth < u.depth OR (l.depth = u.depth AND l.hops < u.hops) AS is_nearer,
-    NOT u.is_page OR l.purpose <> 'page' OR l.listed_at IS NOT NULL OR l.lastmod_at IS NOT NULL AS is_special,
+    NOT u.is_page OR l.purpose <> 'page' OR l.listed_at IS NOT NULL OR l.lastmod_at IS NOT NULL
+        OR l.listed_by IS NOT NULL AS is_special,
     CASE
         WHEN u.url_id IS NULL THEN 'new'
         WHEN is_special OR is_edited THEN 'row'

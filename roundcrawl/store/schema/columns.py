@@ -23,6 +23,7 @@ PURPOSE = Column(
 LINKER_BITS = Column("linker_bits", "UBIGINT", "A bit for each other domain that links here, chosen by its hash.")
 DISCOVERED_FROM = Column("discovered_from", "VARCHAR", "The URL that led here; null for a seed or a ping.")
 NAMED_BY = Column("named_by", "VARCHAR", "For a sitemap, the host whose robots.txt named it.")
+LISTED_BY = Column("listed_by", "VARCHAR", "The seeded sitemap or feed that leads here, or that this is.", since=3)
 LASTMOD_AT = Column("lastmod_at", TIME, "The latest `lastmod` that a sitemap gave.")
 HISTORY = (
     Column("checks", "DOUBLE", "Revisits. Here and in the next three, older ones count for less."),

@@ -58,6 +58,7 @@ HOSTS = Table(
         Column("working_login", "VARCHAR", "The mark of a login that has worked, and not been refused since.", since=3),
         Column("unread_origins", "VARCHAR[]", "Origins whose sitemaps a link check has left unread.", since=3),
         Column("not_found_hash", "VARCHAR", "A hash of the page that it gave for its missing sitemap.", since=2),
+        Column("feeds", "VARCHAR[]", "The few of the feeds that its pages announce that are polled.", since=3),
         SHARD,
         ROUND,
     ),

@@ -9,7 +9,7 @@ import webencodings
 from roundcrawl.web.inflate import InflateError, inflate_pieces
 from roundcrawl.web.seeds.lines import Lines
 from roundcrawl.web.seeds.table import Layout, Row, cell_url, doubtful_separator, find_layout, read_rows
-from roundcrawl.web.seeds.url import NAMES_A_SITEMAP, dropped_credentials, has_credentials, seed_url, without_password
+from roundcrawl.web.seeds.url import dropped_credentials, has_credentials, seed_url, without_password
 from roundcrawl.web.sitemaps.entries import decode_listings
 from roundcrawl.web.sitemaps.xml_formats import RawEntry, SitemapError
 
@@ -118,10 +118,6 @@ class SeedList:
         url = None if _IS_UNDECODED(listing.address) else seed_url(listing.url(None) or "")
         if url is None:
             self._refuse(number, listing.address, "is not a full URL")
-        elif listing.is_sitemap and not re.search(NAMES_A_SITEMAP, url):
-            advice = "is a sitemap that would be taken for a page: save it too, and give it with --seeds"
-            self._leave_out(number, f"{_shown(listing.address)} {advice}")
-            return None
         return url
 
     def _take(self, number: int, written: str, url: str) -> bool:

@@ -18,7 +18,7 @@ _WRAPPERS = ('""', "''", "<>", "\u201c\u201d", "\u2018\u2019")
 _CREDENTIALS = re.compile(r"[^/]*+//[^/?#\\]+@").match
 # Also in text that is no URL, perhaps because of what its password contains.
 _MAY_BE_PASSWORD = re.compile(r"(?<=://)[^/]*@|(?<=:)(?!//).*@")
-# A seed that matches is read as a sitemap. DuckDB reads this pattern too.
+# A seed that matches is taken for a sitemap until its response shows otherwise. DuckDB reads this pattern too.
 NAMES_A_SITEMAP = r"(?i)://[^/]+/[^?#]*\.(xml|xml\.gz|rss|atom)(\?|$)"
 
 
