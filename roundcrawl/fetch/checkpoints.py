@@ -55,7 +55,7 @@ class Checkpoints:
         series = round_.series(Stage.FETCH, shards)
         self._adding = threading.Lock()  # a ping may have a shard claimed while a checkpoint is written
         self._series = {shard: series.get(shard, []) for shard in shards}
-        self.crashed = {shard for shard in shards if self._series[shard]}
+        self.crashed = {shard for shard in shards if self._series[shard] and round_.plan.fetching}
         self.urls: dict[int, Url] = {}
         self.hosts: dict[str, Host] = {}
         self.pings: dict[str, StoredPing] = {}
@@ -221,6 +221,8 @@ class Checkpoints:
             worst.update(earlier.worst_hosts)
             started_at = earlier.started_at
         counts["parsed"] = parsed
+        if parsed and not self._round.plan.fetching:
+            counts["imported"] = parsed
         if is_final and self._store.settings.renders:
             counts.update(self._count_renders(shard))
         return Output(

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.model.reasons import CHECKED
-from roundcrawl.policy.admission import MAX_HOPS, Admission
+from roundcrawl.policy.admission import MAX_HOPS, UNREACHED, Admission
 from roundcrawl.policy.outcomes import TRUSTED_LASTMOD
 from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.store.database import Database
@@ -60,7 +60,7 @@ def merge_links(db: Database, edits: UrlEdits, links: Relation, entries: Relatio
     which spare most links a read of their URL's row.
     """
     options = {"limits_depth": any(site.max_depth is not None for site in db.settings.site), "most_hops": MAX_HOPS}
-    ids = db.materialize(_sql("link_news", links=links, entries=entries, **options))
+    ids = db.materialize(_sql("link_news", links=links, entries=entries, unreached=UNREACHED, **options))
     news = db.materialize("FROM links JOIN ids USING (url_id)", links=links, ids=ids)
     effects = db.column("SELECT DISTINCT effect FROM ids", ids=ids)
     new = query("SELECT *, if(is_reread, 'sitemap', NULL) AS hint FROM news WHERE effect = 'new'", news=news)

@@ -9,6 +9,7 @@ from functools import partial
 from roundcrawl.frontier.judging import with_verdicts
 from roundcrawl.model.reasons import BY_RULE
 from roundcrawl.model.records import Url
+from roundcrawl.policy.admission import UNREACHED
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
@@ -88,12 +89,15 @@ class UrlEdits:
         db = self._db
         files = db.write(SEEDS, seeds, self._round)
         self.seeds = self.seeds.plus(files)
-        if files and (hosts := db.column("SELECT DISTINCT host FROM urls WHERE reason = 'scope'", urls=self.rows())):
+        left_out = f"FROM urls WHERE reason = 'scope' OR depth >= {UNREACHED}"
+        if files and (hosts := db.column(f"SELECT DISTINCT host {left_out}", urls=self.rows())):
             outside = db.load({"host": hosts, "domain": list(map(db.suffixes.domain_of, hosts))})
             widened = db.materialize(
                 "SELECT host FROM outside SEMI JOIN seeds USING (domain)", outside=outside, seeds=seeds
             )
             if widened.count:
+                reached = "SELECT * REPLACE (depth - $far AS depth) FROM urls WHERE depth >= $far"
+                self.put(db.materialize(reached, urls=self.rows(widened, by="host"), far=UNREACHED))
                 urls = query("FROM urls WHERE reason = 'scope'", urls=self.rows(widened, by="host"))
                 self.put_judged(urls, only_if_changed=True)
         return files

@@ -14,6 +14,8 @@ from roundcrawl.web.suffixes import SuffixList
 from roundcrawl.web.urls import MAX_URL_LENGTH, domain_of, host_of, without_route
 
 MAX_HOPS = 10  # redirects in a row, and levels of sitemap index
+# Added to the depth of what is imported from a domain with no seed, to keep it and its links out of the scope `web`.
+UNREACHED = 1_000_000
 HOT_SECONDS = 0.75 * HOUR  # leaves a quarter of an hour for the round that picks the page up
 
 
@@ -86,6 +88,8 @@ class Admission:
             return None
         is_within = rules.in_scope and (not rules.prefixes or as_directory(url).startswith(rules.prefixes))
         if not listed_by and (not is_within or self._settings.scope == "seeds"):
+            return Reason.SCOPE
+        if depth >= UNREACHED:
             return Reason.SCOPE
         if site.include and not site.matches(site.include, url):
             return Reason.INCLUDE_PATTERN
