@@ -11,6 +11,7 @@ import dagster as dg
 
 from crawl_assets.assets.committed_round import committed_round
 from crawl_assets.assets.documents import documents
+from crawl_assets.assets.ranks import ranks
 from crawl_assets.assets.stages import stage_assets
 from crawl_assets.events.sensor import commit_sensor
 from crawl_assets.jobs.controls import control_jobs, control_posts
@@ -66,7 +67,7 @@ def definitions_of(names: Names, crawl: CrawlResource) -> dg.Definitions:
     settings = _settings_at_load(crawl)
     start, parts, compacting = start_round(names), [*round_halves(names), match_round(names)], compact(names)
     return dg.Definitions(
-        assets=[*stage_assets(names, settings), committed_round(names), documents(names, settings)],
+        assets=[*stage_assets(names, settings), committed_round(names), documents(names, settings), ranks(names)],
         jobs=[crawl_documents(names), start, *parts, *control_jobs(names), reprocess(names), prune(names), compacting],
         sensors=[
             round_sensor(names, [start, *parts]),

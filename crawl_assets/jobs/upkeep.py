@@ -2,12 +2,13 @@
 
 import dagster as dg
 
+from crawl_assets.assets.ranks import rank_with_metadata
 from crawl_assets.events.reporter import Reporter
 from crawl_assets.jobs.forms import ControlForm, PruneForm, form_job, operator_for
 from crawl_assets.running.history import forget_old_runs
 from crawl_assets.running.steps import reporting_errors
 from crawl_resources.crawl import crawl_of
-from crawl_resources.names import Names
+from crawl_resources.names import RANKS, Names
 from crawl_resources.partitions import register
 from roundcrawl.operate import prune as pruning
 from roundcrawl.operate import upkeep
@@ -54,10 +55,11 @@ def prune(names: Names) -> dg.JobDefinition:
 def compact(names: Names) -> dg.JobDefinition:
     @dg.op(name=names.of("merge_files"), required_resource_keys={names.resource})
     def op(context: dg.OpExecutionContext) -> None:
-        """Merges files, expires the archive, deletes orphans, and takes old rounds off the partition grid."""
+        """Merges files, expires the archive, ranks, deletes orphans, and takes old rounds off the partition grid."""
         with reporting_errors():
             store = operator_for(names, crawl_of(context, names).store(), ControlForm()).store
             context.add_output_metadata(vars(upkeep.compact(store)))
+            context.log_event(dg.AssetMaterialization(names.key(RANKS), metadata=rank_with_metadata(store)))
             head = store.head()
             register(context.instance, names, store, head)
             forget_old_runs(context.instance, head.store_id)

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from crawl_cli.output.terminal import say
-from crawl_cli.stores import location_of, open_from_flags, record_settings, store_of
+from crawl_cli.stores import command_for, location_of, open_from_flags, record_settings, store_of
 from roundcrawl.model.wording import counted
 from roundcrawl.operate import upkeep
 from roundcrawl.operate.controls import Operator
@@ -32,6 +32,12 @@ def compact(args: Namespace) -> None:
     if found.store.settings.archive_days == FOR_GOOD_DAYS:
         say("The store has not recorded its archive_days, so nothing has expired. Give the crawl's --config FILE.")
     say(f"Merged {counted(done.merged_files, 'file')}, and deleted {done.deleted_files:,} past their grace period.")
+
+
+def rank(args: Namespace) -> None:
+    ranked = upkeep.rank(open_from_flags(args).store)
+    top = command_for(args, 'sql "select url, rank, inlinks from ranks order by rank desc limit 10"')
+    say(f"Ranked {counted(ranked, 'document')}. To see the top: {top}" if ranked else "There are no documents to rank.")
 
 
 def reshard(args: Namespace) -> None:

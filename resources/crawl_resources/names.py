@@ -12,8 +12,8 @@ from roundcrawl.store.manifests import Stage
 START_JOB, FETCH_JOB, MERGE_JOB, CRAWL_JOB = "start_round", "fetch_round", "merge_round", "crawl_documents"
 MATCH_JOB = "match_round"
 COMMITTED_ROUND = "committed_round"
-DOCUMENTS, CHUNKS, RECORDS, DELTA_TABLE = "documents", "chunks", "records", "delta_table"
-ASSETS = (*Stage, RENDERED_PAGES, COMMITTED_ROUND, DOCUMENTS, CHUNKS, RECORDS, DELTA_TABLE)
+DOCUMENTS, CHUNKS, RECORDS, RANKS, DELTA_TABLE = "documents", "chunks", "records", "ranks", "delta_table"
+ASSETS = (*Stage, RENDERED_PAGES, COMMITTED_ROUND, DOCUMENTS, CHUNKS, RECORDS, RANKS, DELTA_TABLE)
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Names:
 
     def key(self, asset: str) -> dg.AssetKey:
         # Even with no name, these stay clear of a team's own assets, which are likely to be called the same.
-        is_prefixed = self.crawl or asset in (CHUNKS, RECORDS, DELTA_TABLE, *self.prefixed)
+        is_prefixed = self.crawl or asset in (CHUNKS, RECORDS, RANKS, DELTA_TABLE, *self.prefixed)
         return dg.AssetKey([self.group, str(asset)] if is_prefixed else str(asset))
 
     @property

@@ -9,7 +9,7 @@ from roundcrawl.extract.comments.finding import take_comments
 from roundcrawl.extract.kinds.choosing import find_kind
 from roundcrawl.extract.markdown import as_paragraphs
 from roundcrawl.extract.parts import Dropped, LeftOut, Part
-from roundcrawl.extract.records import Content, Options
+from roundcrawl.extract.records import Content, Link, Options
 from roundcrawl.extract.whole_page import WHOLE_PAGE, read_lines
 from roundcrawl.web.html import Document
 
@@ -48,8 +48,10 @@ def add_main_content(content: Content, document: Document, url: str, options: Op
 
 
 def _by_blocks(content: Content, reader: ContentReader, options: Options) -> Content:
+    kept = reader.hrefs()
     return replace(
         content,
+        links=[Link(href, text, follow, href in kept) for href, text, follow, _ in content.links],
         parts=reader.parts(content.base_url or ""),
         dropped=list(reader.dropped()) if options.lists_dropped else (),
         is_boilerplate=reader.is_boilerplate(),
@@ -64,6 +66,7 @@ def _by_library(content: Content, document: Document, extractor: str, drop: list
     text, is_boilerplate, substitute, failure = main_text(markup, extractor)
     return replace(
         _note_substitute(content, substitute, failure) if substitute else content,
+        links=[link._replace(in_content=None) for link in content.links],  # a library gives only the text
         parts=[Part(text, as_paragraphs(text.replace("\n", "\n\n")))] if text else [],
         dropped=dropped,
         is_boilerplate=is_boilerplate,

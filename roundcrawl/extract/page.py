@@ -35,7 +35,7 @@ def build_page(source: Source, content: Content) -> Page:
     refresh = None if source.is_rendered else _refresh(source, content, base)
     if not refresh and not source.is_rendered and len(text) <= _LONGEST_EMPTY_TEXT:
         refresh = _noscript_refresh(source, content, base)
-    slow_refresh = [Link(refresh.url)] if refresh and not refresh.is_redirect else []
+    slow_refresh = [Link(refresh.url, in_content=False)] if refresh and not refresh.is_redirect else []
     links = resolve_links([*content.links, *slow_refresh], base, keeps_routes=source.is_rendered)
     images = resolve_links(content.images, base)
     is_unrendered = content.is_shell and not source.is_rendered  # its scripts will make elements of their own
@@ -69,6 +69,7 @@ def build_page(source: Source, content: Content) -> Page:
         link_urls=links.urls,
         link_texts=links.texts if _is_clean("".join(links.texts)) else list(map(_clean, links.texts)),
         link_follows=[False] * len(links.urls) if directives.nofollow else links.follows,
+        links_in_content=links.in_content,
         links_cut=links.cut,
         feed_urls=[] if directives.nofollow else resolve_links(map(Link, content.feeds), base).urls,
         images=dict(zip(images.urls, map(_clean, images.texts), strict=True)),

@@ -102,8 +102,10 @@ class PageParser:
             return page
         if is_rendered:  # it may link to routes of a host that is not rendered
             targets = (page_url(target, self._settings) for target in page.link_urls)
-            links = resolve_links(map(Link, targets, page.link_texts, page.link_follows), url, keeps_routes=True)
+            written = map(Link, targets, page.link_texts, page.link_follows, page.links_in_content)
+            links = resolve_links(written, url, keeps_routes=True)
             page = replace(page, link_urls=links.urls, link_texts=links.texts, link_follows=links.follows)
+            page = replace(page, links_in_content=links.in_content)
         is_html, mark = "html" in mime_type, None
         if is_html or mime_type in ("text/plain", "text/markdown"):  # in which servers word their errors too
             mark = mark_of(url, page.title, page.text, page.word_count, body if is_html else b"", len(page.link_urls))

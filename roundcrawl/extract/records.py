@@ -129,6 +129,7 @@ class Page:
     link_urls: list[str] = field(default_factory=list)
     link_texts: list[str] = field(default_factory=list)
     link_follows: list[bool] = field(default_factory=list)
+    links_in_content: list[bool | None] = field(default_factory=list)
     links_cut: bool = False
     feed_urls: list[str] = field(default_factory=list)
     images: dict[str, str] = field(default_factory=dict)  # the `alt` of each, by its URL

@@ -29,7 +29,8 @@ def page_links(url: Url, page: Page, fetched_at: float, site: Site) -> list[Outl
     for kind, chosen in ((LinkKind.LINK, followed), (LinkKind.NOFOLLOW, refused)):
         if any(chosen):
             targets, texts = (list(compress(values, chosen)) for values in (page.link_urls, page.link_texts))
-            found.append(_links(url, fetched_at, kind, targets, texts=texts))
+            in_content = list(compress(page.links_in_content, chosen))
+            found.append(_links(url, fetched_at, kind, targets, texts=texts, in_content=in_content))
     if page.canonical_url not in (None, url.url) and not page.noindex and (any(followed) or not found):
         found.append(_links(url, fetched_at, LinkKind.CANONICAL, [page.canonical_url]))
     for kind, named in ((LinkKind.IMAGE, page.images), (LinkKind.ANCHOR, page.anchors)):

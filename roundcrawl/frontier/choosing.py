@@ -18,6 +18,8 @@ from roundcrawl.store.database import Database, TempTable
 from roundcrawl.store.derived.host_totals import HostTotals
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.owners import controlled_hosts
+from roundcrawl.store.schema import RANKS
+from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import Relation, queries_beside, query, union
 
 _sql = queries_beside(__file__)
@@ -45,7 +47,9 @@ def count_due_by_lane(db: Database, head: Commit, shards: Collection[int], edits
     return db.materialize(_sql("due_lanes", totals=totals.with_unchanged(changed)))
 
 
-def choose_batch(db: Database, edits: UrlEdits, due: TempTable, hosts: Relation, controls: Controls) -> Relation | None:
+def choose_batch(
+    db: Database, edits: UrlEdits, due: TempTable, hosts: Relation, controls: Controls, committed: Snapshot
+) -> Relation | None:
     """Return the rows of the table `frontier`, or None if nothing can be fetched."""
     now = time.time()
     if not due.count or controls.paused_until() > now:
@@ -59,10 +63,12 @@ def choose_batch(db: Database, edits: UrlEdits, due: TempTable, hosts: Relation,
         urls = edits.rows(query("SELECT host FROM shares WHERE lane = $lane", shares=loaded, lane=lane), by="host")
         lanes.append(_sql("due_in_lane", urls=urls, lane=lane, now=now))
     most = max((share.takes for share in shares if not share.takes_all), default=1)
-    chosen = db.materialize(_sql("chosen", due=union(*lanes), shares=loaded, now=now, most=most))
-    return query(
-        "FROM due JOIN chosen USING (url_id) ORDER BY shard, first_seen_at, url", due=union(*lanes), chosen=chosen
-    )
+    urls = union(*lanes)
+    if committed.has(RANKS):
+        boosts = db.materialize("SELECT url_id, boost FROM ranks", ranks=db.current(RANKS, committed, loaded, "host"))
+        urls = _sql("boosted", urls=urls, boosts=boosts)
+    chosen = db.materialize(_sql("chosen", due=urls, shares=loaded, now=now, most=most))
+    return query("FROM due JOIN chosen USING (url_id) ORDER BY shard, first_seen_at, url", due=urls, chosen=chosen)
 
 
 def count_left_waiting(db: Database, due: Relation, frontier: Relation) -> dict[int, dict[str, int]]:

@@ -107,6 +107,7 @@ class Url(_Observed):
     depth: int = 0
     hops: int = 0
     priority: float = 1
+    boost: float = 1
     linker_bits: int = 0
     discovered_from: str | None = None
     named_by: str | None = None
@@ -133,6 +134,11 @@ class Url(_Observed):
         return _BLANK_URL.replace(
             url_id=url_id(url), url=url, host=host_of(url), first_seen_at=now, next_due_at=now, **fields
         )
+
+    @property
+    def importance(self) -> float:
+        """What orders its fetch and spaces its revisits: its priority, raised by its rank."""
+        return self.priority * self.boost
 
     @property
     def redirect_target(self) -> str | None:
@@ -216,6 +222,7 @@ class Outlinks:
     named_by: str | None = None
     listed_by: str | None = None
     texts: list[str] | None = None
+    in_content: list[bool | None] | None = None
     lastmods: list[Any] | None = None
     is_reread: bool = False
 

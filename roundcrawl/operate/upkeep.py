@@ -1,12 +1,15 @@
-"""Work on a store that sends no request: deriving again from stored bodies, and compacting."""
+"""Work on a store that sends no request: deriving again from stored bodies, ranking and compacting."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from roundcrawl.corpus.copies.index import with_index_rebuilt
 from roundcrawl.corpus.reparse import stale_in_store
 from roundcrawl.operate.controls import Operator
+from roundcrawl.query.connection import querying
 from roundcrawl.query.views import publish_views
+from roundcrawl.rounds.ranking import rank_if_stale
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import leases
 from roundcrawl.store.database import database
@@ -29,14 +32,30 @@ class CompactionResult:
 
 
 def compact(store: Store) -> CompactionResult:
-    """Merge small files, expire old rows, and delete the files that are past their grace period."""
+    """Merge small files, expire old rows, rank, and delete the files that are past their grace period."""
+    with _under_upkeep_lease(store) as leased:
+        merged = compaction.compact(leased) + _rebuild_buckets(leased)
+        publish_views(store)
+        rank_if_stale(leased)
+        return CompactionResult(merged, sweep(store, store.settings.grace_seconds))
+
+
+def rank(store: Store) -> int:
+    """Bring the view `ranks` up to date, and return how many rows it has."""
+    with _under_upkeep_lease(store) as leased:
+        rank_if_stale(leased)
+        publish_views(store)  # an earlier ranking may have been killed just after its commit
+    with querying(store, bounded=True) as connection:
+        return int(connection.sql("SELECT count(*) FROM ranks").fetchall()[0][0])
+
+
+@contextmanager
+def _under_upkeep_lease(store: Store) -> Iterator[Store]:
     store.head()
     store.blobs.check_writable()
     upgrade(store)
     with leases.wait_for(store, leases.UPKEEP) as lease:
-        merged = compaction.compact(store.under(lease)) + _rebuild_buckets(store.under(lease))
-        publish_views(store)
-        return CompactionResult(merged, sweep(store, store.settings.grace_seconds))
+        yield store.under(lease)
 
 
 def _rebuild_buckets(store: Store) -> int:

@@ -70,7 +70,7 @@ class HostQueue:
         return sum(map(len, self._lanes)) + retries
 
     def push(self, url: Url) -> None:
-        heapq.heappush(self._lanes[lane_of(url)], (-url.priority, next(self._arrivals), url))
+        heapq.heappush(self._lanes[lane_of(url)], (-url.importance, next(self._arrivals), url))
 
     def postpone(self, url: Url, until: float) -> None:
         """Queue a retry. It waits until `until`, and behind the URLs that have not failed yet."""

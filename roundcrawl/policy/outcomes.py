@@ -30,7 +30,7 @@ class Revisits:
             return url.replace(next_due_at=now + self.sitemap_seconds)
         seconds = self.admission.fixed_interval(url.url, url.host)
         if seconds is None:
-            seconds = DAY * recrawl.revisit_days(url.history, host.history, url.priority, self.price)
+            seconds = DAY * recrawl.revisit_days(url.history, host.history, url.importance, self.price)
         return url.replace(
             next_due_at=now + seconds,
             hint=Hint.HOT if self.admission.is_hot(url.url, url.host) else None,

@@ -96,6 +96,7 @@ VIEWS = {
         """url host purpose state reason detail status depth priority discovered_from in_sitemap lastmod_at hint
            first_seen_at last_fetched_at next_due_at change_rate_per_day""",
         (schema.URLS,),
+        {"priority": "Its importance, from depth, links by other domains, the site's priority and its rank."},
     ),
     "responses": View(
         "The latest stored response of each URL, with its headers and body. Earlier ones are in `archive`.",
@@ -104,14 +105,23 @@ VIEWS = {
     ),
     "links": View(
         "One row for each link, redirect and sitemap entry, as of the latest fetch of its source.",
-        "source_url target_url kind anchor_text",
+        "source_url target_url kind anchor_text in_content",
         (schema.OUTLINKS,),
         {
             "source_url": "The page, sitemap or robots.txt that carries the link.",
             "target_url": "Where it leads, in normal form.",
             "kind": "`link`, `nofollow`, `canonical`, `redirect`, `sitemap`, `feed` or `listed` (in one).",
             "anchor_text": "The text of the link.",
+            "in_content": "Whether it stands in the content that the extractor kept, and not only in a menu or the "
+            "like. Null under the extractors `fast` and `trafilatura`, and for a page of an older format until "
+            "`reprocess`.",
         },
+    ),
+    "ranks": View(
+        "One row for each document, as of the last ranking. It is empty before the first.",
+        "url rank inlinks doc_id",
+        (schema.RANKS, schema.CATALOG),
+        _DOC_ID,
     ),
     "duplicates": View(
         "One row for each live page that is left out of `documents` as a copy.",

@@ -9,11 +9,13 @@ from roundcrawl.frontier.intake.access import access_has_changed
 from roundcrawl.rounds.commits import finish_commit
 from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.rounds.observer import Observer
+from roundcrawl.rounds.ranking import rank_if_cheap
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import inbox, leases
 from roundcrawl.store.store import Store
 
 _LOOKS_BETWEEN_HEADS = 40  # a wait lists the inbox so many times before it reads the head again
+_SECONDS_BETWEEN_RANKINGS = 600  # of a crawl that watches, and so never ends
 
 
 def run_crawl(
@@ -43,19 +45,24 @@ def run_crawl(
         if watch or not _is_idle(store):
             runner.parsing.pool.start()  # the parsers load their libraries while the batch is chosen
         finish_commit(store)
-        run_due_rounds(runner, observer, max_rounds=max_rounds, watch=watch)
+        if run_due_rounds(runner, observer, max_rounds=max_rounds, watch=watch) and not progress.stop.is_set():
+            rank_if_cheap(runner.store)
 
 
 def run_due_rounds(runner: Runner, observer: Observer, *, max_rounds: int | None = None, watch: bool = False) -> int:
     """Run each round as it falls due, and return how many ran. With `watch`, wait for work however long it takes."""
     store, progress, done = runner.store, runner.progress, 0
     most_seconds = math.inf if watch else store.settings.linger_seconds
+    rank_at = time.monotonic() if watch else math.inf
     while done != max_rounds and progress.pages_left >= 1 and not progress.stop.is_set():
         has_new_access = done == 0 and access_has_changed(store)  # the store alone does not show a new password
         if not has_new_access and not wait_for_work(store, progress.stop, most_seconds):
             break
         runner.run_round(observer)
         done += 1
+        if time.monotonic() >= rank_at and not progress.stop.is_set() and _is_idle(store):
+            rank_if_cheap(store)
+            rank_at = time.monotonic() + _SECONDS_BETWEEN_RANKINGS
     return done
 
 

@@ -32,7 +32,7 @@ def frontier_snapshot(round_: OpenRound, shards: Sequence[int]) -> None:
         waiting = {}
         if round_.plan.fetching:
             due = count_due_by_lane(db, head, shards, edits)
-            if batch := choose_batch(db, edits, due, hosts, controls):
+            if batch := choose_batch(db, edits, due, hosts, controls, round_.committed(shards)):
                 files += db.write(FRONTIER, batch, round_.number)
             waiting = count_left_waiting(db, due, db.all(FRONTIER, files))
         files += edits.write()

@@ -149,7 +149,7 @@ class Commit(Manifest):
 
     def files_of(self, table: "Table", shards: Collection[int] | None = None) -> list[DataFile]:
         """Return the files of one table. To read its rows, give the commit or a `Snapshot` to the `Database`."""
-        if not table.written_by:
+        if not (table.written_by or table.sharded):
             return files_of(table, self.common)
         return files_of(table, self.files if shards is None else self.files_for(shards))
 

@@ -145,7 +145,7 @@ class Document:
         ]
         if self.encoding == "utf-8":
             return links
-        return [Link(self.encode_query(href), text, follow) for href, text, follow in links]
+        return [link._replace(url=self.encode_query(link.url)) for link in links]
 
     def images(self) -> list[Link]:
         """Return the `src` of each image that is a file of its own, with its `alt`."""

@@ -21,6 +21,7 @@ class Link(NamedTuple):
     url: str
     text: str = ""
     follow: bool = True
+    in_content: bool | None = True  # None if the extractor does not tell
 
 
 class Links(NamedTuple):
@@ -29,6 +30,7 @@ class Links(NamedTuple):
     urls: list[str]
     texts: list[str]
     follows: list[bool]
+    in_content: list[bool | None]
     cut: bool
     fragments: dict[tuple[str, str], str]  # the text of each link that has a fragment, by its URL and that fragment
 
@@ -44,7 +46,7 @@ def join_if_normal(href: str, origin: str) -> str | None:
 
 
 def resolve_links(links: Iterable[Link], base: str, *, keeps_routes: bool = False) -> Links:
-    """Normalize and deduplicate links. A URL keeps its first anchor text, and is followed if any link allows it."""
+    """Normalize and deduplicate links. A URL keeps its first text, and is followed, or content, if any link is."""
     origin = origin_of(base)
     root = origin + "/"
     relative: dict[str, str | None] = {}
@@ -52,7 +54,8 @@ def resolve_links(links: Iterable[Link], base: str, *, keeps_routes: bool = Fals
     texts: list[str] = []
     follows: list[bool] = []
     fragments: dict[tuple[str, str], str] = {}
-    for href, text, follow in links:
+    in_content: list[bool | None] = []
+    for href, text, follow, is_content in links:
         address, mark, fragment = href.partition("#")
         if keeps_routes and fragment.startswith(("/", "!")):
             url = normalize_with_route(href, base)
@@ -72,14 +75,16 @@ def resolve_links(links: Iterable[Link], base: str, *, keeps_routes: bool = Fals
         position = positions.get(url)
         if position is None:
             if len(texts) == MAX_LINKS:
-                return Links(list(positions), texts, follows, cut=True, fragments=fragments)
+                return Links(list(positions), texts, follows, in_content, cut=True, fragments=fragments)
             positions[url] = len(texts)
             texts.append(trim_text(text))
             follows.append(follow)
+            in_content.append(is_content)
         else:
             texts[position] = texts[position] or trim_text(text)
             follows[position] |= follow
-    return Links(list(positions), texts, follows, cut=False, fragments=fragments)
+            in_content[position] = is_content or in_content[position]
+    return Links(list(positions), texts, follows, in_content, cut=False, fragments=fragments)
 
 
 def trim_text(text: str) -> str:

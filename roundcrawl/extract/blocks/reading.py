@@ -1,6 +1,7 @@
 """Takes one parsed page through the extractor's steps."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from heapq import merge
 from itertools import compress, islice
 from operator import itemgetter, not_
@@ -64,11 +65,18 @@ class ContentReader:
 
     def parts(self, base_url: str) -> list[Part]:
         """Write the blocks that are kept, and the images among them, as parts."""
-        kept: Iterator[tuple[int, Block]] = compress(enumerate(self._outline.blocks), map(not_, self._reasons))
-        if pictures := [(at, picture) for at, picture in self._outline.pictures if self._shows(picture, at)]:
-            kept = merge(pictures, kept, key=itemgetter(0))
         writer = PartWriter(self._outline, InlineWriter(base_url, self._document.encode_query))
-        return writer.parts([block for _, block in kept])
+        return writer.parts(self._content)
+
+    def hrefs(self) -> set[str]:
+        """Return the targets of the links in the content, as `Document.links` gives them."""
+        anchors: list[Element] = []
+        for block in self._content:
+            if block.spans:
+                anchors += [element for _, _, kind, element in block.spans if kind == "link"]
+            elif (box := self._outline.boxes[block.box]).tag == "pre" or block.linked:  # read at once, with no spans
+                anchors += box.element.select("a")
+        return {self._document.encode_query(anchor.attr("href") or "") for anchor in anchors}
 
     def is_boilerplate(self) -> bool:
         """Whether, for want of anything else, most of what was kept lies in menus."""
@@ -87,6 +95,13 @@ class ContentReader:
                 score = None if self._scores is None else round(float(self._scores[number]), 2)
                 yield Dropped(block.text, reason, _selector(self._outline.boxes[block.box].element), score)
         yield from (Dropped(text, LeftOut.DROP_RULE) for text in self._outline.cut_out)
+
+    @cached_property
+    def _content(self) -> list[Block]:
+        kept: Iterator[tuple[int, Block]] = compress(enumerate(self._outline.blocks), map(not_, self._reasons))
+        if pictures := [(at, picture) for at, picture in self._outline.pictures if self._shows(picture, at)]:
+            kept = merge(pictures, kept, key=itemgetter(0))
+        return [block for _, block in kept]
 
     def _marks(self, block: Block) -> int:
         return self._outline.boxes[block.box].inherited

@@ -2,8 +2,8 @@
 -- Inputs: due, shares, $now, $most.
 WITH scored AS MATERIALIZED (
     SELECT url_id, shares.*,
-        priority * coalesce(1 - exp(-change_rate_per_day * greatest($now - epoch(last_checked_at), 0) / 86400), 1)
-            AS score
+        priority * boost
+            * coalesce(1 - exp(-change_rate_per_day * greatest($now - epoch(last_checked_at), 0) / 86400), 1) AS score
     FROM due JOIN shares USING (host, lane))
 SELECT url_id, is_whole FROM scored WHERE takes_all
 UNION ALL

@@ -12,4 +12,5 @@ from roundcrawl.store.schema.documents import *
 from roundcrawl.store.schema.fetching import *
 from roundcrawl.store.schema.known_urls import *
 from roundcrawl.store.schema.noise import *
+from roundcrawl.store.schema.ranks import *
 from roundcrawl.store.schema.table import *

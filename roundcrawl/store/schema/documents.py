@@ -119,6 +119,7 @@ OUTLINKS = Table(
         Column("kind", "VARCHAR", "As in the view `links`, or else `image`, or `anchor` for a link with its fragment."),
         Column("targets", "VARCHAR[]", "The URLs linked to, each once."),
         Column("texts", "VARCHAR[]", "The anchor text of each."),
+        Column("in_content", "BOOLEAN[]", "Whether each stands in the content that the extractor kept.", since=3),
         Column("lastmods", f"{TIME}[]", "The `lastmod` of each."),
         Column("target_purpose", "VARCHAR", "The purpose that the targets inherit."),
         Column("target_depth", "INTEGER", "The depth that they inherit."),

@@ -57,6 +57,7 @@ URLS = Table(
         DEPTH,
         HOPS,
         PRIORITY,
+        Column("boost", "DOUBLE", "As in `ranks`, when it was last chosen for a batch.", since=3, default=1),
         LINKER_BITS,
         DISCOVERED_FROM,
         NAMED_BY,

@@ -48,7 +48,7 @@ class Table:
     description: str
     columns: tuple[Column, ...]
     _: KW_ONLY
-    written_by: tuple[Stage, ...]  # the stages whose files count; none if the commit writes it, for no shard
+    written_by: tuple[Stage, ...]  # the stages whose files count; none if the commit or upkeep writes it
     retention: Retention
     page_text: bool | tuple[str, ...]  # `purge` deletes a host's rows if True, or empties the columns named
     key: str | None = None  # of the rows with one key, that of the highest round counts

@@ -1,0 +1,1 @@
+"""PageRank over the links of the documents."""
