@@ -12,8 +12,9 @@ if TYPE_CHECKING:
 
     from roundcrawl.operate.summary import Summary
     from roundcrawl.query.feed import Change, ChunkChange
+    from roundcrawl.query.followers.search.hits import Hit
 
-__all__ = ["changes", "chunk_changes", "connect", "crawl"]
+__all__ = ["changes", "chunk_changes", "connect", "crawl", "search"]
 
 
 def crawl(
@@ -73,3 +74,20 @@ def chunk_changes(
     from roundcrawl.store.store import Store
 
     return feed.chunk_changes(Store.at(os.fspath(location), s3_client=s3_client), after)
+
+
+def search(
+    store: str | os.PathLike[str],
+    query: str,
+    limit: int = 10,
+    *,
+    host: str | None = None,
+    kind: str | None = None,
+    language: str | None = None,
+    s3_client: Any = None,
+) -> list[Hit]:
+    """The chunks that best match `query`, as of the last commit. The index is first built or updated, if need be."""
+    from roundcrawl.query.followers.search import hits
+
+    filters = {"host": host, "kind": kind, "language": language}
+    return hits.search(hits.store_at(os.fspath(store), s3_client), query, limit, filters)

@@ -44,7 +44,7 @@ def _expand(row: Row, versions: list[Row]) -> Iterator[ChunkChange]:
     contents = {
         chunk_id: {
             "headings": headings,
-            "link": _link(row["url"], anchor, page),
+            "link": link_to(row["url"], anchor, page),
             "markdown": text,
             "page": page,
             "is_comment": bool(is_comment),
@@ -59,6 +59,7 @@ def _expand(row: Row, versions: list[Row]) -> Iterator[ChunkChange]:
         yield ChunkChange(f"{start}-{number:06x}", op, chunk_id, **row, **content)
 
 
-def _link(url: str, anchor: str, page: int | None) -> str:
+def link_to(url: str, anchor: str, page: int | None) -> str:
+    """Return the link to a chunk: to its page of a file, or else to its heading."""
     fragment = f"page={page}" if page else anchor
     return f"{without_route(url)}#{fragment}" if fragment else url

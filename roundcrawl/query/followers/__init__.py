@@ -1,7 +1,8 @@
 """Followers of the feed: copies of the corpus in other systems, such as the Delta table.
 
 Each records its position in the store, and `update.py` brings it up to date from there. To add a kind, implement
-`Follower` and list its `FollowerKind` in KINDS. Rounds, their check, `purge` and `backup` then take it in.
+`Follower` and list its `FollowerKind` in KINDS. Rounds, their check, `purge` and `backup` then take it in. The search
+index is not listed: it is a cache, which a search updates and `purge` deletes.
 """
 
 from collections.abc import Iterator

@@ -41,7 +41,7 @@ class Follower(Protocol):
         """Record the position that an update is heading for."""
 
     def erase(self, hosts: Collection[str], purge_id: int) -> None:
-        """Remove the text of `hosts` from all its files, and delete its older versions."""
+        """Remove the text of `hosts` from all its files, and delete its older versions. It may start over to do so."""
 
     def apply(self, connection: DuckDBPyConnection, after: int, position: Position) -> Counter[str]:
         """Write the changes after that round, then record `position` as finished. Count `upserts` and `deletes`."""

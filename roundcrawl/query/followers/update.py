@@ -17,7 +17,7 @@ from roundcrawl.query.connection import first_row, querying
 from roundcrawl.query.feed.positions import is_in_history, read_position
 from roundcrawl.query.followers.follower import Bookmarks, Follower, FollowerKind
 from roundcrawl.store import leases
-from roundcrawl.store.backends.blobs import Blobs
+from roundcrawl.store.backends.blobs import Blobs, Lease
 from roundcrawl.store.backends.local import LocalBlobs
 from roundcrawl.store.follower_notes import note_follower
 from roundcrawl.store.privacy import close_to_others, is_private
@@ -53,7 +53,7 @@ class _Backlog:
 
 def update(store: Store, kind: FollowerKind, location: str) -> Update:
     """Create the follower, or bring it up to date. It may be repeated, or killed, at any point."""
-    with _reporting_failures(kind, location):
+    with reporting_failures(kind.noun, location):
         blobs = folder_at(kind, location)
         follower = _open_own(store, kind, location)
         if isinstance(blobs, LocalBlobs) and is_private(store):
@@ -61,19 +61,19 @@ def update(store: Store, kind: FollowerKind, location: str) -> Update:
             close_to_others(Path(blobs.location))
         # The lock comes first, so that its holder never reads an older commit than the follower shows.
         with (
-            leases.wait_for(_lock_store(store, blobs), _LOCK),
+            wait_for_lock(store, blobs.location),
             querying(store, bounded=True) as connection,
-            _reporting_failures(kind, location),  # or `querying` would blame a query for the follower's OSError
+            reporting_failures(kind.noun, location),  # or `querying` would blame a query for the follower's OSError
         ):
             follower.create(connection, store.head().store_id)
             _refuse_foreign(store, kind, location, follower.owner())
             note_follower(store, kind.notes_folder, blobs.location)
-            return _write_backlog(connection, follower)
+            return write_backlog(connection, follower)
 
 
 def read_if_current(store: Store, kind: FollowerKind, location: str) -> Update | None:
     """Return where the follower stands, or None if it is missing or behind. This writes nothing."""
-    with _reporting_failures(kind, location):
+    with reporting_failures(kind.noun, location):
         follower = _open_own(store, kind, location)
         if follower.owner() is None:
             return None
@@ -85,13 +85,18 @@ def read_if_current(store: Store, kind: FollowerKind, location: str) -> Update |
 
 def is_present(store: Store, kind: FollowerKind, location: str) -> bool:
     """Whether a follower that was made from this store is there."""
-    with _reporting_failures(kind, location):
+    with reporting_failures(kind.noun, location):
         return kind.open(location).owner() == store.head().store_id
 
 
 def is_locked(store: Store, kind: FollowerKind, location: str) -> bool:
     """Whether an update of the follower is under way."""
-    return _lock_store(store, folder_at(kind, location)).blobs.is_leased(_LOCK)
+    return _lock_store(store, folder_at(kind, location).location).blobs.is_leased(_LOCK)
+
+
+def wait_for_lock(store: Store, location: str) -> Lease:
+    """Take the lock that lets one process at a time write the follower."""
+    return leases.wait_for(_lock_store(store, location), _LOCK)
 
 
 def folder_at(kind: FollowerKind, location: str) -> Blobs:
@@ -102,7 +107,8 @@ def folder_at(kind: FollowerKind, location: str) -> Blobs:
         raise InputError(f"a {kind.noun} is a folder or s3://bucket/prefix, not {location!r}") from None
 
 
-def _write_backlog(connection: duckdb.DuckDBPyConnection, follower: Follower) -> Update:
+def write_backlog(connection: duckdb.DuckDBPyConnection, follower: Follower) -> Update:
+    """Bring a follower whose lock the caller has up to the connection's commit."""
     if not _shares_history(connection, follower.bookmarks()):
         follower.clear()
     latest, bookmarks, counts = read_position(connection), follower.bookmarks(), Counter[str]()
@@ -111,7 +117,7 @@ def _write_backlog(connection: duckdb.DuckDBPyConnection, follower: Follower) ->
         follower.start(latest)
         if backlog.purge_id is not None:
             follower.erase(backlog.purged_hosts or (), backlog.purge_id)
-        counts = follower.apply(connection, bookmarks.finished.round, latest)
+        counts = follower.apply(connection, follower.bookmarks().finished.round, latest)
     return Update(follower.version(), latest.round, counts["upserts"], counts["deletes"])
 
 
@@ -140,15 +146,16 @@ def _refuse_foreign(store: Store, kind: FollowerKind, location: str, owner: str 
         raise InputError(f"the {kind.noun} {location} was not made from this store: choose another folder")
 
 
-def _lock_store(store: Store, blobs: Blobs) -> Store:
-    return Store.at(f"{blobs.location}/{_LOCK_FOLDER}", store.settings)
+def _lock_store(store: Store, location: str) -> Store:
+    return Store.at(f"{location}/{_LOCK_FOLDER}", store.settings)
 
 
 @contextmanager
-def _reporting_failures(kind: FollowerKind, location: str) -> Iterator[None]:
+def reporting_failures(noun: str, location: str) -> Iterator[None]:
+    """Turn the errors of a follower's library into a CrawlError."""
     try:
         yield
     except (CrawlError, duckdb.Error):
         raise
     except Exception as error:  # deltalake, for one, raises its own types, OSError, ValueError and plain Exception
-        raise CrawlError(f"cannot update the {kind.noun} {location}: {' '.join(str(error).split())}") from error
+        raise CrawlError(f"cannot update the {noun} {location}: {' '.join(str(error).split())}") from error

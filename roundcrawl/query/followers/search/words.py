@@ -1,0 +1,64 @@
+"""How a text becomes the terms of the index: its words without case or accents, and their stems."""
+
+import re
+import unicodedata
+from functools import cache
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+_STEMMERS = {
+    "ar": "arabic", "da": "danish", "de": "german", "el": "greek", "es": "spanish", "fi": "finnish", "fr": "french",
+    "hu": "hungarian", "it": "italian", "nb": "norwegian", "nl": "dutch", "nn": "norwegian", "no": "norwegian",
+    "pt": "portuguese", "ro": "romanian", "ru": "russian", "sv": "swedish", "ta": "tamil", "tr": "turkish",
+}  # fmt: skip
+_WITHOUT_STOP_WORDS = ("arabic", "greek", "romanian", "tamil", "turkish")
+_QUESTION_WORDS = "can could did do does how i me my should what when where which who why would"
+# These scripts do not set their words apart, so each letter is a term, and a word is found as a phrase of letters.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
+_WORD = rf"__[a-zA-Z0-9_]+__|[a-zA-Z](?:\+\+|#)|[[\pL\pN]&&{_UNSPACED}]\pM*|[[\pL\pN\pM]--{_UNSPACED}]+"
+_MARKUP = re.compile(
+    r"(?=[`\\\]!*\[#])(?:(`+)(?:(?<=```)[\w+#-]*\n)?(?P<code>.+?)\1|\\(?P<escaped>[^\w\s]|_)"
+    r"|\]\((?:<[^>]*>|[^\s)]*)\)|!?\[|\*+|^#+ )",
+    re.DOTALL | re.MULTILINE,
+)
+
+
+def plain_text(markdown: str) -> str:
+    """Return a chunk's text without its markup. A CommonMark parser would cost more than all the rest of indexing."""
+    return unicodedata.normalize("NFC", _MARKUP.sub(lambda found: found["code"] or found["escaped"] or "", markdown))
+
+
+def stemmer_of(language: str | None) -> str:
+    """English serves for every language that has no stemmer, since their texts often have English words."""
+    return _STEMMERS.get(language or "", "english")
+
+
+def words_of(text: str) -> list[str]:
+    """Return the terms by which a text is found as it is written."""
+    return analyzer().analyze(fold(text))
+
+
+def is_unspaced(term: str) -> bool:
+    """Whether the term is a letter of a script such as Chinese or Thai, and so only a part of a word."""
+    return len(words_of(term * 2)) == 2 and not term.isascii()
+
+
+def fold(text: str) -> str:
+    """Return the text without accents and wide or styled letters. Each character keeps its place."""
+    return text if text.isascii() else text.translate(_base_letters())
+
+
+@cache
+def analyzer(stemmer: str | None = None, *, skips_stop_words: bool = False) -> TextAnalyzer:
+    """Return what cuts a text into words, or into stems. A stemmer needs the accents, so they go last."""
+    builder = TextAnalyzerBuilder(Tokenizer.regex(_WORD)).filter(Filter.lowercase())
+    if skips_stop_words and stemmer and stemmer not in _WITHOUT_STOP_WORDS:
+        builder = builder.filter(Filter.stopword(stemmer)).filter(Filter.custom_stopword(_QUESTION_WORDS.split()))
+    return (builder.filter(Filter.stemmer(stemmer)) if stemmer else builder).filter(Filter.ascii_fold()).build()
+
+
+@cache
+def _base_letters() -> dict[int, str]:
+    letters = (chr(code) for code in (*range(0x2200), *range(0xFF00, 0xFFF0)) if chr(code).isalnum())
+    bases = {each: re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", each)).casefold() for each in letters}
+    return {ord(letter): base for letter, base in bases.items() if len(base) == 1}
