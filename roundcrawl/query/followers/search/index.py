@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from importlib.metadata import version
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from roundcrawl.query.followers.search.words import analyzer, fold, plain_text, 
 from roundcrawl.store.sql import queries_beside
 
 _sql = queries_beside(__file__)
-_RELEASE = f"1 {tantivy.__version__}"  # raise the number with any change to the fields or the terms
+_RELEASE = f"1 {version('tantivy')}"  # raise the number with any change to the fields or the terms
 _STATE, _WRITER_BYTES = "state", 64 * 2**20
 SCHEMA = (
     tantivy.SchemaBuilder()
