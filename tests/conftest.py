@@ -39,6 +39,7 @@ def pytest_configure(config):
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
         "DAGSTER_DISABLE_TELEMETRY": "1",
         "OPENBLAS_NUM_THREADS": "1",  # or each process that loads NumPy starts threads that spin
+        "XDG_CACHE_HOME": f"{state.name}/cache",
         "XDG_STATE_HOME": state.name,
     }.items():
         environment.setenv(name, value)

@@ -42,6 +42,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     args, rest = parser.parse_known_args(words)
     if rest and hasattr(args, "urls") and not any(word.startswith("-") for word in rest):
         args.urls += rest  # URLs on both sides of a flag
+    elif rest and args.command == "search" and not any(word.startswith("--") for word in rest):
+        args.words += rest  # such as -unwanted
     elif rest:
         raise InputError(f"unknown argument {rest[0]!r} (see `roundcrawl {args.command} --help`)")
     return args

@@ -67,6 +67,7 @@ def unseed(args: Namespace) -> None:
 def purge(args: Namespace) -> None:
     from crawl_assets.in_process.old_previews import erase_previews
     from roundcrawl.query.followers import purge_followers
+    from roundcrawl.query.followers.search import delete_indexes
     from roundcrawl.rounds.runner import Runner
 
     found = open_from_flags(args)
@@ -77,6 +78,8 @@ def purge(args: Namespace) -> None:
         had_content = any(covers(host, name) for (name,) in connection.execute(_HOSTS_WITH_CONTENT).fetchall())
     erase_previews(operator.store)
     outcomes = purge_followers(operator.store)  # which may have hosts that a restored store has lost
+    for folder in delete_indexes(operator.store):
+        say(f"Deleted the search index in {folder}. The next search builds it again.")
     if not had_content:
         raise CrawlError(
             f"nothing was deleted, since the store has never had a page of {host}. It is blocked from now on. "

@@ -70,7 +70,7 @@ def crawled(tmp_path_factory):
     site.pages["/edited"] = page(sections("A kingfisher sat here.", "A wren sang there."), "Birds")
     site.pages["/z-linked"], site.pages["/a-lone"] = page("<p>Badger one.</p>"), page("<p>Badger two.</p>")
     site.pages["/"] = page("<p>Welcome.</p>", links=list(site.pages))
-    other.pages["/"] = page("<p>The zqxsecretword of a heron.</p>", "\x1b[2J Secret", links=[site.url("/z-linked")])
+    other.pages["/"] = page("<p>The ZQXJVKWY of a heron.</p>", "\x1b[2J Secret", links=[site.url("/z-linked")])
     with serving(web):
         crawl = Crawl(web, tmp_path_factory.mktemp("search"), extractor="blocks", linger_seconds=0.5).seed()
         crawl.run()
@@ -101,7 +101,7 @@ def stored_chunks(store):
 
 
 def has_secret(folder):
-    return any(b"secretword" in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    return any(b"ZQXJVKWY" in path.read_bytes() for path in folder.rglob("*") if path.is_file())
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def has_secret(folder):
         ("ｺｰﾋｰ", ["/ja"], "**コーヒー**を"),
         ("서울에서", ["/ko"], "**서울**은"),
         ("แมว", ["/th"], "**แมว**ชอบ"),
-        ("ปลาทอง", ["/th"], "**ปลาท"),
+        ("ปลาทอง", ["/th"], "**ปลา**"),
         ("os.path.join()", ["/code"], "**os.path.join**"),
         ("__init__", ["/code"], "**__init__**"),
         ("c++", ["/code"], "**C++** or C#"),
@@ -149,7 +149,7 @@ def test_filters_limits_and_variety(crawled):
     ((kind,),) = crawl.sql("SELECT kind FROM documents WHERE url LIKE '%/en'")
     assert paths(crawl, "heron", host="*.other.example") == ["/"]
     assert paths(crawl, "heron", host="http://texts.example/", kind=kind, language="EN") == ["/en"]
-    for filters in ({"host": "other.example"}, {"kind": "forum"}, {"language": "de"}):
+    for filters in ({"host": "other.example"}, {"kind": "file"}, {"language": "de"}):
         assert paths(crawl, "heron", **filters) == []
     assert paths(crawl, "otter", limit=3).count("/short") == 1
     scores = [hit.score for hit in roundcrawl.search(crawl.location, "otter", 10**30)]
@@ -211,17 +211,17 @@ def test_a_purge_leaves_no_byte_and_an_index_elsewhere_drops_the_text(crawled, c
     with monkeypatch.context() as read_only:
         read_only.setenv("XDG_CACHE_HOME", str(cache := tmp_path / "cache"))
         read_only.setattr(os, "access", lambda path, _: not Path(path).is_relative_to(copy.location))
-        assert paths(copy, "zqxsecretword") == ["/"]
+        assert paths(copy, "ZQXJVKWY") == ["/"]
         assert index_folder(copy.store).stat().st_mode & 0o077 == 0
-    assert paths(copy, "zqxsecretword") == ["/"]
+    assert paths(copy, "ZQXJVKWY") == ["/"]
     assert has_secret(cache) and has_secret(index_folder(copy.store))
 
     assert "Deleted the search index" in command(copy, "purge", crawled[2].host, "--reason", "asked").err
     assert has_secret(cache) and not has_secret(index_folder(copy.store))
-    assert paths(copy, "zqxsecretword heron") == ["/en"]
+    assert paths(copy, "ZQXJVKWY heron") == ["/en"]
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
     monkeypatch.setattr(os, "access", lambda path, _: not Path(path).is_relative_to(copy.location))
-    assert paths(copy, "zqxsecretword heron") == ["/en"]
+    assert paths(copy, "ZQXJVKWY heron") == ["/en"]
     assert not has_secret(cache)
 
 
@@ -276,8 +276,8 @@ def test_a_store_on_s3(crawled, s3_location, tmp_path, command):
     crawl = Crawl(crawled[0].web, tmp_path, s3_location, **crawled[0].settings)
     backup(crawled[0].store, crawl.store)
     before = crawl.store.blobs.list("")
-    assert paths(crawl, "zqxsecretword") == ["/"]
+    assert paths(crawl, "ZQXJVKWY") == ["/"]
     assert crawl.store.blobs.list("") == before and has_secret(index_folder(crawl.store))
     command(crawl, "purge", crawled[2].host, "--reason", "asked")
     assert not has_secret(index_folder(crawl.store))
-    assert paths(crawl, "zqxsecretword heron") == ["/en"]
+    assert paths(crawl, "ZQXJVKWY heron") == ["/en"]

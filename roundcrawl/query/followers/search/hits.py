@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from tantivy import DocAddress, Query
+from tantivy import DocAddress, Occur, Query
 
 from roundcrawl.errors import InputError
 from roundcrawl.query.followers.search.index import SCHEMA
@@ -70,5 +70,6 @@ def _best_chunks(index: IndexReader, query: Query, limit: int) -> list[tuple[flo
             repeats[url_id] += 1
         if len(found) < limit + _SPARE_CANDIDATES or len(repeats) >= limit:
             break
-        query = query.and_must_not_match(Query.term_set_query(SCHEMA, "url_id", list(repeats)))
+        seen = Query.term_set_query(SCHEMA, "url_id", list(repeats))
+        query = Query.boolean_query([(Occur.Must, query), (Occur.MustNot, seen)])
     return sorted(scored, key=lambda each: -each[0])[:limit]

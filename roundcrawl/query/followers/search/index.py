@@ -104,7 +104,7 @@ class SearchFollower:
             for page in stream_rows(connection, _sql("changed", after=after)):
                 held, chunks = _keys_of(searcher, page["url_id"]), dict(_chunks_of(page))
                 for key in held - chunks.keys():
-                    writer.delete_documents_by_term("key", key)
+                    writer.delete_documents_by_query(tantivy.Query.term_query(SCHEMA, "key", key))
                 for key in chunks.keys() - held:
                     writer.add_document(_document(key, page, chunks[key]))
                 counts.update(deletes=len(held - chunks.keys()), upserts=len(chunks.keys() - held))

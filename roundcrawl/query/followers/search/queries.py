@@ -77,7 +77,7 @@ def _by_stemmer(searcher: Searcher, words: list[str]) -> Iterator[Query]:
         terms = terms_of(words, label.removeprefix("stemmer:"))
         exact = [Query.boost_query(_term("words", term), _EXACT_WEIGHT) for term in terms]
         query = _any([*exact, *(_term("stems", stem) for stem in set(terms.values()))])
-        yield query.and_must_match(_labelled([label])) if len(labels) > 1 else query
+        yield Query.boolean_query([(Occur.Must, query), (Occur.Must, _labelled([label]))]) if labels[1:] else query
 
 
 def _filter(name: str, value: str) -> Query:
