@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.settings import Settings
 from roundcrawl.store.database import Database, TempTable
-from roundcrawl.store.manifests import Commit, DataFile
+from roundcrawl.store.manifests import Commit, DataFile, Stage
 from roundcrawl.store.owners import owners_of
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import DISCOVERIES, OUTLINKS
+from roundcrawl.store.schema import DISCOVERIES, OUTLINKS, URLS
 from roundcrawl.store.sql import Relation, queries_beside, query, union
 
 _sql = queries_beside(__file__)
@@ -41,6 +41,7 @@ def write_discoveries(
         return []
     followed = _sql("followed", outlinks=links, checks=db.settings.check_links, is_list=db.settings.scope == "seeds")
     sources = db.materialize(_sql("link_sources", outlinks=followed, owners=owners_of(db, followed, sharding)))
-    targets = db.materialize(_sql("link_targets", outlinks=followed, sources=sources))
+    urls = db.current(URLS, round_.as_of(Stage.FETCH, shards) if db.settings.check_links else [], only=followed)
+    targets = db.materialize(_sql("link_targets", outlinks=followed, sources=sources, urls=urls))
     rows = _sql("discoveries", targets=targets, sources=sources, owners=owners_of(db, targets, sharding), round=number)
     return db.write(DISCOVERIES, rows, number)

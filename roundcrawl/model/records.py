@@ -124,6 +124,7 @@ class Url(_Observed):
     answer_hash: str | None = None
     content_hash: str | None = None
     values_hash: str | None = None
+    is_imported: bool | None = None
     change_rate_per_day: float | None = None
     check_result: str | None = None
     check_status: int | None = None

@@ -67,9 +67,10 @@ class UrlVerdicts:
         return self.counted(query(rows, urls=self.urls))
 
     def documents_outside(self) -> UrlCount:
-        """Count the documents whose URLs would be left out."""
+        """Count the documents whose URLs would be left out. Imported ones need no scope."""
         catalog = self.db.current(CATALOG, self.head)
-        rows = "SELECT url, refusal AS reason FROM catalog JOIN refused USING (url_id) WHERE standing = 'kept'"
+        rows = """SELECT url, refusal AS reason FROM catalog JOIN refused USING (url_id)
+                  WHERE standing = 'kept' AND NOT is_spared"""
         return self.counted(query(rows, catalog=catalog, refused=self._refused))
 
     def counted(self, rows: Relation) -> UrlCount:
@@ -94,5 +95,6 @@ def verdicts_on(store: Store) -> Iterator[UrlVerdicts]:
             urls = _sql("with_linked_urls", urls=urls, outlinks=db.all(OUTLINKS, head))
         placed = _sql("placed_urls", urls=urls, typed=posted, withdrawn=withdrawn)
         judged = with_verdicts(db, placed, partial(admission_for, db, union(staying, posted)))
-        refused = db.materialize("SELECT url_id, refusal FROM urls WHERE refusal IS NOT NULL", urls=judged)
+        rows = "SELECT url_id, refusal, (refusal = 'scope' AND is_imported) IS TRUE AS is_spared FROM urls"
+        refused = db.materialize(f"{rows} WHERE refusal IS NOT NULL", urls=judged)
         yield UrlVerdicts(db, head, urls, refused)

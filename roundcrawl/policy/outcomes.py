@@ -140,4 +140,13 @@ def _doubled(seconds: float, attempts: int) -> float:
 
 
 def _answered(url: Url, state: State, status: int, now: float) -> Url:
-    return url.replace(state=state, status=status, reason=None, detail=None, hint=None, attempts=0, last_fetched_at=now)
+    return url.replace(
+        state=state,
+        status=status,
+        reason=None,
+        detail=None,
+        hint=None,
+        attempts=0,
+        last_fetched_at=now,
+        is_imported=None,
+    )

@@ -59,3 +59,7 @@ def test_each_route_is_a_page_with_its_own_document(tmp_path):
     crawl.cli("export", "warc", tmp_path / "out")
     lines = gzip.decompress(next(tmp_path.glob("out/*.warc.gz")).read_bytes()).splitlines()
     assert {line.split()[1].decode() for line in lines if line.startswith(b"WARC-Target-URI")} == {site.url()}
+    imported = Crawl(web, tmp_path / "out", extractor="blocks")
+    imported.cli("import", "crawl-00000.warc.gz")
+    pages = "SELECT url, title, markdown, details FROM documents ORDER BY url"
+    assert imported.sql(pages) == crawl.sql(pages)

@@ -6,6 +6,6 @@ SELECT url_id, url, host, purpose,
         WHEN url IN (SELECT url FROM withdrawn) THEN greatest(depth, 1)
         ELSE depth
     END AS depth,
-    if(url IN (SELECT url FROM typed), 0, hops) AS hops, named_by, linker_bits,
+    if(url IN (SELECT url FROM typed), 0, hops) AS hops, named_by, linker_bits, is_imported,
     if(listed_by IN (SELECT url FROM withdrawn), NULL, listed_by) AS listed_by
 FROM urls WHERE purpose = 'page'

@@ -76,6 +76,7 @@ URLS = Table(
         Column("answer_hash", "VARCHAR", "A hash of the body and of the headers that bear on parsing it."),
         Column("content_hash", "VARCHAR", "That of its live page; null while it has none."),
         Column("values_hash", "VARCHAR", "A hash of that page's `fields` and records, if it has any.", since=2),
+        Column("is_imported", "BOOLEAN", "True from an import until it answers a crawl. `prune` spares it.", since=3),
         *HISTORY,
         Column("change_rate_per_day", "DOUBLE", "The estimated rate of change."),
         Column("check_result", "VARCHAR", "What a link check found: `ok`, `cookie_redirect` or a reason.", since=3),

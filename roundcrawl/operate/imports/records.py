@@ -1,0 +1,131 @@
+"""Reads the records of WARC and WACZ files, and goes on after a damaged one. warcio passes over damage in silence."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+from roundcrawl.net.heads import header_pairs
+
+PIECE_BYTES = 2**16
+_MOST_HEAD_BYTES = 2**20
+_MOST_BYTES_IN_MEMORY = 2**24  # of one record
+_GZIP = b"\x1f\x8b\x08"
+_START = re.compile(_GZIP + rb"|WARC/[01]\.\d+\r?\n")
+_LONGEST_START = 16
+
+
+@dataclass(frozen=True)
+class WarcRecord:
+    """A record that has been read to its end."""
+
+    fields: dict[str, str]  # by names in lower case
+    block: IO[bytes]
+
+
+class _GzipMembers(io.RawIOBase):
+    """Inflates gzip members one after another. Unlike GzipFile, it knows where the current one starts."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.offset = file.tell()
+        self._file, self._inflater, self._input = file, zlib.decompressobj(wbits=31), b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while data := self._input or self._file.read(PIECE_BYTES):
+            if self._inflater.eof:
+                self.offset, self._inflater = self._file.tell() - len(data), zlib.decompressobj(wbits=31)
+            piece = self._inflater.decompress(data, len(buffer))
+            self._input = self._inflater.unused_data or self._inflater.unconsumed_tail
+            if piece:
+                buffer[: len(piece)] = piece
+                return len(piece)
+        if not self._inflater.eof:
+            raise EOFError
+        return 0
+
+
+def read_records(path: Path, report: Callable[[str], object]) -> Iterator[WarcRecord]:
+    """Yield the whole records of a file, and `report` the first fault of each WARC in it."""
+    try:
+        with path.open("rb") as file:
+            if not (file.read(2) == b"PK" and zipfile.is_zipfile(file)):
+                yield from _records_around_damage(file, str(path), report)
+                return
+            package = zipfile.ZipFile(file)
+            names = [name for name in package.namelist() if name.endswith((".warc", ".warc.gz"))]
+            if not names:
+                report(f"{path} is a ZIP file with no WARC file in it.")
+            for name in names:
+                yield from _records_around_damage(package.open(name), f"{name} in {path}", report)
+    except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
+        report(f"{path} cannot be read to its end: {error}.")
+
+
+def read_head(stream: IO[bytes]) -> bytes:
+    """Read a first line and the header fields after it, through the blank line."""
+    head = stream.readline(PIECE_BYTES)
+    while len(head) < _MOST_HEAD_BYTES and (line := stream.readline(PIECE_BYTES)).strip():
+        head += line
+    return head
+
+
+def _records_around_damage(file: IO[bytes], name: str, report: Callable[[str], object]) -> Iterator[WarcRecord]:
+    count, faults = 0, []
+    offset: int | None = 0
+    while offset is not None:
+        file.seek(offset)
+        is_gzip = file.read(len(_GZIP)) == _GZIP
+        file.seek(offset)
+        members = _GzipMembers(file) if is_gzip else None
+        stream = io.BufferedReader(members, PIECE_BYTES) if members else file
+        try:
+            while record := _read_record(stream):
+                count, offset = count + 1, offset if members else file.tell()
+                yield record
+            break
+        except (ValueError, EOFError, zlib.error) as error:
+            offset = members.offset if members else offset
+            fault = "cut short" if isinstance(error, EOFError) else "damaged"
+            faults.append(f"{name} is {fault} after record {count:,}, from byte {offset:,} on")
+            offset = _find_start(file, offset + 1)
+    if not count:
+        report(f"{name} is not a WARC or WACZ file, or not one of its records is whole.")
+    elif faults:
+        report(f"{faults[0]}. All its {count:,} whole records were read.")
+
+
+def _read_record(stream: IO[bytes]) -> WarcRecord | None:
+    while (version := stream.readline(_LONGEST_START)) and not version.strip():
+        pass
+    if not version:
+        return None
+    if not _START.match(version):
+        raise ValueError
+    fields = {name.lower(): value for name, value in header_pairs(version + read_head(stream))}
+    block, left = SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY), int(fields.get("content-length", ""))  # noqa: SIM115
+    while left > 0:
+        if not (piece := stream.read(min(left, PIECE_BYTES))):
+            raise EOFError
+        left -= block.write(piece)
+    if (stream.readline(2) + stream.readline(2)).strip():  # two line ends, unless its length is wrong
+        raise ValueError
+    block.seek(0)
+    return WarcRecord(fields, block)
+
+
+def _find_start(file: IO[bytes], offset: int) -> int | None:
+    """Return the next offset at which a record or a gzip member may start."""
+    file.seek(offset)
+    window = b""
+    while piece := file.read(PIECE_BYTES):
+        if found := _START.search(window := window[-_LONGEST_START:] + piece):
+            return file.tell() - len(window) + found.start()
+    return None
