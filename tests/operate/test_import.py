@@ -144,8 +144,8 @@ def test_only_what_is_newer_and_allowed_is_taken_and_no_host_is_slowed(tmp_path,
     assert len(crawl.sql(dates)) == len(crawl.documents()) == 4
 
 
-def test_a_mass_change_is_held_as_in_a_crawl(tmp_path, command):
-    crawl, paths = Crawl(Web(0.001), tmp_path), [f"/{number}" for number in range(30)]
+def test_a_mass_change_is_held_as_in_a_crawl(tmp_path, store_location, command):
+    crawl, paths = Crawl(Web(0.001), tmp_path, store_location), [f"/{number}" for number in range(30)]
     command(crawl, "import", warc(tmp_path / "1.warc.gz", *map(response, paths)))
     before = crawl.documents()
     parked = (response(path, article("parked", paragraphs=1), year=2021) for path in paths)
