@@ -171,3 +171,19 @@ def test_a_check_reads_no_sitemap_and_obeys_blocks_and_exclude_patterns(tmp_path
     assert asked(requests, site) == Counter(["GET /robots.txt", "GET /sitemap.xml", "GET /"])
     assert not asked(requests, blocked)
     assert broken(crawl) == {(pictures.url("/a.png"), "image", "not_found"), (silent.url("/c.png"), "image", "timeout")}
+
+
+def test_only_what_a_page_carries_is_checked_and_a_checked_url_can_become_a_seed(tmp_path):
+    web = Web(delay=0)
+    site = web.site("a site of which one folder is crawled")
+    lead = '<a rel="nofollow" href="/advert">An advert</a><img src="/chart">'
+    site.pages["/docs/"] = Reply(article("docs", ["/blog"], lead=lead))
+    site.pages["/sitemap.xml"] = Reply(urlset(map(site.url, ["/blog", "/listed"])), type="application/xml")
+    publish(site, "/blog")
+    publish(site, "/chart")
+    with serving(web):
+        crawl = Crawl(web, tmp_path, scope="prefix", check_links=True).seed(site.url("/docs/"))
+        gets = ["GET /robots.txt", "GET /sitemap.xml", "GET /docs/"]
+        assert asked(crawl.run(), site) == Counter([*gets, "HEAD /blog", "HEAD /chart"])
+        assert asked(crawl.seed(site.url("/chart")).run(), site) == Counter(["GET /chart"])
+    assert crawl.documents().keys() == {site.url("/docs/"), site.url("/chart")}

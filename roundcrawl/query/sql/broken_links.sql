@@ -1,12 +1,14 @@
 WITH RECURSIVE unreachable AS (
     SELECT o.origin, o.problem FROM (SELECT unnest(origins) AS o FROM internal.hosts) WHERE o.problem IS NOT NULL
 ), silent AS (
-    SELECT host FROM fetches WHERE purpose = 'robots' GROUP BY host HAVING count(status) = 0 AND bool_or(error = 'timeout')
+    SELECT host FROM fetches WHERE purpose = 'robots'
+    GROUP BY host HAVING count(status) = 0 AND bool_or(error = 'timeout')
 ), answers AS MATERIALIZED (
     -- The last that was heard of each URL. One that waits for its first try shares the fate of its origin.
     SELECT url, if(result = 'robots_unavailable' AND host IN (FROM silent), 'timeout', result) AS result, status, target
     FROM (
-        SELECT url, host, if(is_checked, check_status, status) AS status, if(is_checked, check_target, detail) AS target,
+        SELECT url, host, if(is_checked, check_status, status) AS status,
+            if(is_checked, check_target, detail) AS target,
             coalesce(if(is_checked, check_result, reason), if(is_awaited, problem, NULL)) AS result
         FROM (
             SELECT *, reason IN ('scope', 'check_only') AS is_checked,
@@ -27,14 +29,15 @@ WITH RECURSIVE unreachable AS (
     SELECT url, if(max(hops) > 20, NULL, arg_max(final_url, hops)) AS final_url, bool_or(sets_cookie) AS sets_cookie
     FROM steps GROUP BY url
 ), failures AS MATERIALIZED (
-    SELECT url AS final_url, result AS problem, if(result IN ('dns', 'connection', 'tls', 'timeout'), NULL, status) AS status
+    SELECT url, result AS problem, result IN ('dns', 'connection', 'tls', 'timeout') AS is_dead,
+        if(is_dead, NULL, status) AS status, if(result = 'redirect_loop', NULL, url) AS final_url
     FROM answers
-    WHERE result IN ('not_found', 'gone', 'error_page', 'dns', 'connection', 'tls', 'timeout', 'bad_response', 'too_many_hops')
+    WHERE is_dead OR result IN ('not_found', 'gone', 'error_page', 'bad_response', 'too_many_hops')
         OR (result = 'redirect_loop' AND target IS NULL)
         OR (result IN ('server_error', 'http_error') AND (status BETWEEN 500 AND 599 OR status IN (400, 414)))
 ), broken AS (
-    SELECT final_url AS target_url, problem, status, if(problem = 'redirect_loop', NULL, final_url) AS final_url FROM failures
-    UNION ALL SELECT url, problem, status, if(problem = 'redirect_loop', NULL, final_url) FROM ends JOIN failures USING (final_url)
+    SELECT url AS target_url, problem, status, final_url FROM failures
+    UNION ALL SELECT e.url, problem, status, f.final_url FROM ends e JOIN failures f ON f.url = e.final_url
     UNION ALL SELECT url, 'redirect_loop', NULL, NULL FROM ends WHERE final_url IS NULL AND NOT sets_cookie
 ), live AS MATERIALIZED (
     SELECT url_id, url, page_round AS round FROM internal.catalog WHERE standing <> 'removed'
@@ -42,7 +45,8 @@ WITH RECURSIVE unreachable AS (
     SELECT url AS source_url, unnest(targets) AS target_url, kind, unnest(texts) AS anchor_text
     FROM internal.outlinks o
     SEMI JOIN (
-        SELECT url_id, max((round, fetched_at)) AS version FROM internal.outlinks SEMI JOIN live USING (url_id) GROUP BY url_id
+        SELECT url_id, max((round, fetched_at)) AS version FROM internal.outlinks SEMI JOIN live USING (url_id)
+        GROUP BY url_id
     ) latest ON o.url_id = latest.url_id AND (o.round, o.fetched_at) = latest.version
 ), known_ids AS NOT MATERIALIZED (
     SELECT url, anchor_ids FROM internal.pages SEMI JOIN live USING (url_id, round) WHERE anchor_ids IS NOT NULL
