@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from roundcrawl.operate.summary import Summary
     from roundcrawl.query.feed import Change, ChunkChange
+    from roundcrawl.query.feed.reading import Since
     from roundcrawl.query.followers.search.hits import Hit
 
 __all__ = ["changes", "chunk_changes", "connect", "crawl", "search"]
@@ -52,28 +53,30 @@ def changes(
     after: str | None = None,
     text: bool = False,
     *,
+    since: Since = None,
     diff: bool = False,
     s3_client: Any = None,
 ) -> Iterator[Change]:
     """The feed, from its start or from after the event with the cursor `after`, up to the last commit.
 
+    `since`, such as "1d" or a datetime, takes the place of `after`.
     With `text`, an upsert has the title, text and Markdown of its own version, unless that has expired or been purged.
     With `diff`, one that changes a document has a unified diff from the version before.
     """
     from roundcrawl.query import feed
     from roundcrawl.store.store import Store
 
-    return feed.changes(Store.at(os.fspath(location), s3_client=s3_client), after, text=text, diff=diff)
+    return feed.changes(Store.at(os.fspath(location), s3_client=s3_client), after, since=since, text=text, diff=diff)
 
 
 def chunk_changes(
-    location: str | os.PathLike[str], after: str | None = None, *, s3_client: Any = None
+    location: str | os.PathLike[str], after: str | None = None, *, since: Since = None, s3_client: Any = None
 ) -> Iterator[ChunkChange]:
-    """The chunks that came and went, from the start or from after the event with the cursor `after`."""
+    """The chunks that came and went, from the start, from after the cursor `after`, or `since` a time."""
     from roundcrawl.query import feed
     from roundcrawl.store.store import Store
 
-    return feed.chunk_changes(Store.at(os.fspath(location), s3_client=s3_client), after)
+    return feed.chunk_changes(Store.at(os.fspath(location), s3_client=s3_client), after, since=since)
 
 
 def search(

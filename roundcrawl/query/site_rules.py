@@ -7,7 +7,7 @@ from duckdb import DuckDBPyConnection
 from roundcrawl.extract.scraping.rules import match_key
 from roundcrawl.query.connection import querying, stream_rows
 from roundcrawl.query.syntax import syntax_nodes, tables_in
-from roundcrawl.settings import Settings, Site
+from roundcrawl.settings import Site
 from roundcrawl.store.sql import queries_beside
 from roundcrawl.store.store import Store
 
@@ -65,13 +65,13 @@ def noise_advice(store: Store) -> list[str]:
     )
 
 
-def records_advice(connection: DuckDBPyConnection, query: str, settings: Settings) -> str | None:
+def records_advice(connection: DuckDBPyConnection, query: str, *, has_rules: bool) -> str | None:
     """Say how to get records, if `query` reads that view and it is empty."""
     if "records" not in query.lower() or "records" not in tables_in(syntax_nodes(connection, query)):
         return None
     if connection.execute("SELECT 1 FROM records LIMIT 1").fetchall():
         return None
-    if any(site.records for site in settings.site):
+    if has_rules:
         first_step = "No [[site.records]] rule has matched yet. Check the rules with `roundcrawl try URL`"
     else:
         first_step = "Add a [[site.records]] rule to the settings (see docs/records.md)"

@@ -2,6 +2,7 @@ import json
 import shutil
 from contextlib import chdir
 from dataclasses import FrozenInstanceError
+from datetime import date, timedelta, timezone
 from pathlib import Path
 
 import duckdb
@@ -45,6 +46,31 @@ def test_the_feed_resumes_after_any_event(town, monkeypatch, at_once):
         assert list(roundcrawl.changes(town.crawl.location, events[at].cursor)) == events[at + 1 :]
     with pytest.raises(FrozenInstanceError):
         events[0].op = "delete"
+
+
+@pytest.mark.parametrize(("feed", "flags"), [(roundcrawl.changes, []), (roundcrawl.chunk_changes, ["--chunks"])])
+def test_the_feed_starts_at_a_time(town, command, feed, flags):
+    events = list(feed(town.crawl.location))
+    later = [event for event in events if event.round > town.before]
+    moment = later[0].committed_at
+    for since, expected in [
+        (moment, later),
+        (moment.replace(tzinfo=None).isoformat(), later),
+        (events[-1].committed_at + timedelta(microseconds=1), []),
+        (timedelta(days=1), events),
+        (date(2020, 1, 1), events),
+        ("1d", events),
+        ("0s", []),
+    ]:
+        assert list(feed(town.crawl.location, since=since)) == expected
+    elsewhere = moment.astimezone(timezone(timedelta(hours=9))).isoformat()
+    printed = command(town.crawl, "changes", "--since", elsewhere, *flags).out.splitlines()
+    assert [json.loads(line)["cursor"] for line in printed] == [event.cursor for event in later]
+    for since in ("", "yesterday", "-1d", "nand", "1e99d", "2027-13-01"):
+        with pytest.raises(InputError, match="is no start time"):
+            feed(town.crawl.location, since=since)
+    with pytest.raises(InputError, match="only one"):
+        feed(town.crawl.location, events[0].cursor, since="1d")
 
 
 def test_an_event_has_the_text_of_its_own_version_until_that_expires(town, own):

@@ -21,7 +21,7 @@ def changes(args: Namespace) -> None:
         _print_chunks(args, store_of(args))
         return
     left_out = (() if args.text else ("title", "text", "markdown", "comments")) + (() if args.diff else ("diff",))
-    for change in feed.changes(store_of(args), args.after, text=args.text, diff=args.diff):
+    for change in feed.changes(store_of(args), args.after, since=args.since, text=args.text, diff=args.diff):
         if args.diff and not args.text and sys.stdout.isatty():
             lines = [f"{change.cursor}  {change.reason}  {change.url}", *(change.diff or "").splitlines()]
             print("\n".join(map(printable, lines)))
@@ -32,7 +32,7 @@ def changes(args: Namespace) -> None:
 def _print_chunks(args: Namespace, store: Store) -> None:
     if args.diff:
         raise InputError("--diff compares documents, so it does not go with --chunks")
-    for change in feed.chunk_changes(store, args.after):
+    for change in feed.chunk_changes(store, args.after, since=args.since):
         print(to_json(vars(change)))
     if args.after is None and any(file.format == 1 for file in store.head().files):
         with querying(store) as connection:

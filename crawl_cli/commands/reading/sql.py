@@ -23,7 +23,7 @@ def sql(args: Namespace) -> None:
         result = connection.execute(query)
         if result and result.description:
             _write_rows(args, result)
-        if advice := records_advice(connection, query, store.settings):
+        if advice := records_advice(connection, query, has_rules=any(site.records for site in store.settings.site)):
             say(advice)
 
 

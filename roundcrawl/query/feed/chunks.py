@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 from itertools import zip_longest
 
-from roundcrawl.query.feed.reading import Row, read_feed, sql
+from roundcrawl.query.feed.reading import Row, Since, read_feed, sql
 from roundcrawl.store.store import Store
 from roundcrawl.web.urls import without_route
 
@@ -30,10 +30,10 @@ class ChunkChange:
     is_comment: bool | None = None
 
 
-def chunk_changes(store: Store, after: str | None = None) -> Iterator[ChunkChange]:
-    """Yield the chunks' events in order, from the start or from after a cursor."""
+def chunk_changes(store: Store, after: str | None = None, *, since: Since = None) -> Iterator[ChunkChange]:
+    """Yield the chunks' events in order, from the start, from after a cursor or since a time."""
     events = partial(sql, "chunk_events", after=str(after or "").rpartition("-")[0])
-    rows = read_feed(store, "chunk_changes", after, events, ["chunk_texts"])
+    rows = read_feed(store, "chunk_changes", after, since, events, ["chunk_texts"])
     changes = (change for row, found in rows for change in _expand(row, found["chunk_texts"]))
     return (change for change in changes if change.cursor > (after or ""))
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 
 from roundcrawl.query.feed.diffs import diff_versions
-from roundcrawl.query.feed.reading import read_feed
+from roundcrawl.query.feed.reading import Since, read_feed
 from roundcrawl.store.sql import query
 from roundcrawl.store.store import Store
 
@@ -34,10 +34,12 @@ class Change:
     kind: str | None = None
 
 
-def changes(store: Store, after: str | None = None, *, text: bool = False, diff: bool = False) -> Iterator[Change]:
-    """Yield the documents' events in order, from the start or from after a cursor."""
+def changes(
+    store: Store, after: str | None = None, *, since: Since = None, text: bool = False, diff: bool = False
+) -> Iterator[Change]:
+    """Yield the documents' events in order, from the start, from after a cursor or since a time."""
     events = partial(query, _EVENTS, after=after or "")
-    rows = read_feed(store, "changes", after, events, ["texts"] * text + ["compared"] * diff)
+    rows = read_feed(store, "changes", after, since, events, ["texts"] * text + ["compared"] * diff)
     return (
         Change(**row, **next(iter(found["texts"]), {}), diff=diff_versions(found["compared"])) for row, found in rows
     )
