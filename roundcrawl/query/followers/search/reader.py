@@ -72,7 +72,6 @@ def _update(store: Store, follower: SearchFollower) -> None:
 
 def _write_ranks(connection: DuckDBPyConnection, path: Path) -> None:
     ids, ranks = array("Q"), array("d")
-    connection.execute("CREATE VIEW IF NOT EXISTS ranks AS SELECT url, 1.0 AS rank FROM documents")  # all alike
     connection.execute("SELECT md5_number_lower(url), rank FROM ranks ORDER BY 1")
     for url_id, rank in chain(iter(connection.fetchone, None), [(2**64 - 1, 1)]):  # the last ends every look-up
         ids.append(url_id)
