@@ -36,7 +36,7 @@ def commit_round(store, numbers):
     def rows(table, some, **more):
         hosts = [f"site{each // _ON_A_HOST:05}.example" for each in some]
         urls = [f"https://{host}/page/{each}" for host, each in zip(hosts, some, strict=True)]
-        columns = {"url": urls, "host": hosts, "url_id": list(map(url_id, urls))} | more
+        columns = {"url": urls, "host": hosts, "url_id": list(map(url_id, urls)), "shard": [0] * len(some)} | more
         same = {"round": number, "page_round": number, "standing": "kept", "last_changed_at": now, "measured_at": now}
         columns |= {name: [value] * len(some) for name, value in same.items()}
         return pa.record_batch(

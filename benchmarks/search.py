@@ -61,7 +61,7 @@ def commit_round(store, numbers, samples):
         hosts = [f"site{each // 1000:05}.example" for each in some]
         urls = [f"https://{host}/page/{each}" for host, each in zip(hosts, some, strict=True)]
         columns = {"url": urls, "host": hosts, "url_id": list(map(url_id, urls))} | more
-        same = {"round": number, "page_round": number, "standing": "kept", "measured_at": now}
+        same = {"round": number, "page_round": number, "standing": "kept", "measured_at": now, "shard": 0}
         columns |= {name: [value] * len(some) for name, value in same.items()}
         fields = arrow_schema(table)
         return pa.record_batch([pa.array(columns.get(f.name, [None] * len(some)), f.type) for f in fields], fields)

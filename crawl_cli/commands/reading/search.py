@@ -14,7 +14,8 @@ def search(args: Namespace) -> None:
     filters = {"host": args.host, "kind": args.kind, "language": args.language}
     found = hits.search(store_of(args), " ".join(args.words), args.limit, filters, say)
     for hit in found:
-        trail = " > ".join([title := hit.title or hit.url, *(each for each in hit.headings if each not in title)])
+        title = hit.title or hit.url
+        trail = " > ".join([title, *(each for each in hit.headings if each not in title)])
         lines = [trail, f"  {hit.link}", f"  {hit.snippet}", ""]
         print(to_json(vars(hit)) if args.json else "\n".join(map(printable, lines)))
     if not found:
