@@ -204,7 +204,7 @@ class Settings(BaseModel):
     revisit_share: float = Field(default=0.75, ge=0, le=1)
     """The share of capacity for revisits; discovery gets the rest. Either takes what the other leaves."""
     sitemap_seconds: values.Positive = 3600
-    """The interval between two fetches of a sitemap."""
+    """The interval between two fetches of a sitemap or feed."""
     hold_days: values.NonNegative = 3
     """How long a mass change is held on a site that otherwise works. A stand-in waits for `accept`. 0 holds nothing."""
     archive_days: values.NonNegative = 30

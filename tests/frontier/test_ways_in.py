@@ -128,3 +128,13 @@ def test_the_main_feed_is_polled_and_feeds_for_each_post_or_tag_do_not_pile_up(w
     assert blog.url("/news") in crawl.documents()
     assert len({target for target in targets(web.seen(tagged)) if "feed" in target}) == 5
     assert web.seen(burner) == []
+
+
+def test_the_links_of_a_list_can_be_checked_without_being_crawled(web, start):
+    site = web.site("news")
+    publish(site, "/a", ["/alive", "/dead"], head=announce("/rss"))
+    publish(site, "/alive", ["/beyond"])
+    crawl = start(site.url("/a"), scope="seeds", check_links=True)
+    assert set(targets(crawl.run())) == {"/a", "/alive", "/dead"}
+    assert set(crawl.documents()) == {site.url("/a")}
+    assert crawl.sql("SELECT target_url FROM broken_links") == [(site.url("/dead"),)]
