@@ -7,9 +7,9 @@ import pytest
 import turbohtml
 
 from roundcrawl.operate.controls import Operator
-from roundcrawl.query.report.markup import table, tag
+from roundcrawl.query.report.markup import link, table, tag
 from roundcrawl.query.report.page import report_page
-from roundcrawl.query.report.plots import bar_chart
+from roundcrawl.query.report.plots import column_chart
 from tests.support.town import HOSTILE, HOSTILE_PATH
 
 TITLE = "SELECT title FROM documents WHERE url LIKE '%brien%'"
@@ -53,10 +53,13 @@ def test_a_formula_after_a_semicolon_stays_in_its_cell(town, command):
 
 def test_markup_in_a_value_is_shown_and_not_obeyed():
     value = '"></td></title></svg><script>alert(1)</script>'
-    built = tag("div", table(["a", "b"], [[value, tag("div", value)]], if_empty=""), bar_chart({value: 1}), title=value)
+    cells = table([value, "b", "c"], [[value, link(f"http://a.example/{value}"), link("javascript:alert(1)")]])
+    built = tag("div", cells, column_chart([value], {"pages": [1]}), title=value)
     tree = turbohtml.parse(built)
     assert tree.select("script") == []
-    assert [cell.text for cell in tree.select("td, text.name")] == [value] * 3
+    assert [cell.text for cell in tree.select("td")] == [value, f"http://a.example/{value}", "javascript:alert(1)"]
+    assert [each.attrs for each in tree.select("a")] == [{"href": f"http://a.example/{value}"}]
+    assert tree.select("text")[-1].text == tree.select_one("td").attrs["data-label"] == value
     assert tree.select_one("div").attrs == {"title": value}
     assert is_harmless(tag("p", HOSTILE))
 
@@ -65,11 +68,12 @@ def test_the_report_has_its_plots_and_asks_for_nothing(town):
     tree = turbohtml.parse(report_page(town.crawl.store))
     sections = {section.select_one("h2").text: section for section in tree.select("section")}
     assert all(
-        sections[name].select("svg rect, svg circle") for name in ("Throughput", "Outcomes", "Coverage", "Freshness")
+        sections[name].select("svg rect, svg circle") for name in ("Throughput", "Requests", "Progress", "Freshness")
     )
-    link, problem, pages, carriers = sections["Broken links"].select("td")[:4]
-    assert (link.text, problem.text, pages.text) == (town.shop.url("/missing"), "HTTP 404", "2")
+    target, problem, pages, carriers = sections["Broken links"].select("td")[:4]
+    assert (target.text, problem.text, pages.text) == (town.shop.url("/missing"), "HTTP 404", "2")
     assert [each.text for each in carriers.select("div > div")] == [town.shop.url(), town.shop.url("/teapot")]
     assert tree.select_one("dd").text == str(len(town.crawl.documents()))
-    assert tree.select("script, link, [src], [href]") == []
+    assert tree.select("script, link, [src], [href]:not(a)") == []
+    assert all(each.attrs["href"].startswith(("http://", "#")) for each in tree.select("a"))
     assert "url(" not in tree.select_one("style").text

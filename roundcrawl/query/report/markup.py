@@ -2,10 +2,9 @@
 
 import html
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_LONGEST_CELL = 200
 
 
 class Html(str):
@@ -23,14 +22,30 @@ def stylesheet(css: str) -> Html:
     return Html(f"<style>{css}</style>")
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, if_empty: str) -> Html:
-    rows = list(rows)
-    if not rows:
-        return empty_note(if_empty)
-    kinds = ["number" if isinstance(value, int | float) else "text" for value in rows[0]]
+def link(url: str) -> Html:
+    """Write a URL in full, as a link only if it is http or https."""
+    return tag("a", url, href=url) if url.startswith(("http://", "https://")) else tag("span", url)
+
+
+def section(title: str, about: str, *content: Html, size: str) -> Html:
+    return tag("section", tag("h2", title), tag("p", about), *content, class_=size, id=anchor_of(title))
+
+
+def anchor_of(title: str) -> str:
+    return title.lower().replace(" ", "-")
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Html:
+    """Build a table without its empty columns. Each cell has its heading too, for screens too narrow for columns."""
+    kinds = {
+        at: "number" if any(isinstance(value, int | float) for value in column) else "text"
+        for at, column in enumerate(zip(*rows, strict=True))
+        if any(value is not None for value in column)
+    }
 
     def line(cell: str, values: Sequence[object]) -> Html:
-        return tag("tr", *(tag(cell, _cell(value), class_=kind) for value, kind in zip(values, kinds, strict=True)))
+        cells = (tag(cell, _cell(values[at]), class_=kind, data_label=headings[at]) for at, kind in kinds.items())
+        return tag("tr", *cells)
 
     return tag("table", line("th", headings), *(line("td", row) for row in rows))
 
@@ -40,10 +55,9 @@ def empty_note(text: str) -> Html:
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, int | float):
-        return f"{value:,.0f}"
-    is_long = isinstance(value, str) and not isinstance(value, Html) and len(value) > _LONGEST_CELL
-    return f"{str(value)[:_LONGEST_CELL]}…" if is_long else value
+    if isinstance(value, float):
+        return f"{value:,.2f}"
+    return f"{value:,}" if isinstance(value, int) else value
 
 
 def _escaped(value: object) -> str:

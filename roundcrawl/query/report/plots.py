@@ -10,7 +10,6 @@ Series = Mapping[str, Sequence[float]]
 _WIDTH, _HEIGHT = 520, 190
 _LEFT, _RIGHT, _TOP, _BOTTOM = 44, 512, 8, 168
 _MOST_LABELS = 10
-_BAR_PITCH, _BAR_LEFT, _BAR_RIGHT = 24, 140, 460
 
 
 def column_chart(labels: Sequence[object], series: Series) -> Html:
@@ -28,7 +27,7 @@ def column_chart(labels: Sequence[object], series: Series) -> Html:
             place = {"x": _x(at, labels) - width / 2, "y": top, "width": width, "height": bottom - top}
             shapes.append(_shape("rect", f"{label}, {name}: {_short(values[at])}", number, place))
             below += values[at]
-    return _figure([*frame, *shapes], _HEIGHT, list(series))
+    return _figure([*frame, *shapes], list(series))
 
 
 def line_chart(labels: Sequence[object], series: Series) -> Html:
@@ -48,23 +47,7 @@ def line_chart(labels: Sequence[object], series: Series) -> Html:
             )
             for at, value in enumerate(values)
         ]
-    return _figure([*frame, *shapes], _HEIGHT, list(series))
-
-
-def bar_chart(counts: Mapping[str, int], series_of: Callable[[str], int] = lambda _: 0) -> Html:
-    """Draw a horizontal bar for each name."""
-    if not any(counts.values()):
-        return empty_note("None.")
-    shapes = []
-    for at, (name, count) in enumerate(counts.items()):
-        top, length = at * _BAR_PITCH + 4, max((_BAR_RIGHT - _BAR_LEFT) * count / max(counts.values()), 1)
-        place = {"x": _BAR_LEFT, "y": top, "width": length, "height": 16}
-        shapes += [
-            tag("text", name, x=_BAR_LEFT - 8, y=top + 12, text_anchor="end", class_="name"),
-            _shape("rect", f"{name}: {count:,}", series_of(name), place),
-            tag("text", f"{count:,}", x=round(_BAR_LEFT + length + 6), y=top + 12),
-        ]
-    return _figure(shapes, len(counts) * _BAR_PITCH + 4, [])
+    return _figure([*frame, *shapes], list(series))
 
 
 def _frame(labels: Sequence[object], highest: float) -> tuple[Callable[[float], float], list[Html]]:
@@ -95,9 +78,9 @@ def _shape(shape: str, hover: str, number: int, place: Mapping[str, float]) -> H
     return tag(shape, tag("title", hover), class_=f"series-{number}", **rounded)
 
 
-def _figure(shapes: Sequence[Html], height: int, names: Sequence[str]) -> Html:
+def _figure(shapes: Sequence[Html], names: Sequence[str]) -> Html:
     keys = [tag("span", tag("i", class_=f"series-{number}"), name) for number, name in enumerate(names)]
-    plot = tag("svg", *shapes, viewBox=f"0 0 {_WIDTH} {height}", role="img")
+    plot = tag("svg", *shapes, viewBox=f"0 0 {_WIDTH} {_HEIGHT}", role="img")
     return tag("figure", plot, tag("figcaption", *keys) if len(keys) > 1 else None)
 
 
