@@ -21,7 +21,8 @@ def test_a_new_comment_is_one_event_in_each_feed(tmp_path):
         for path in paths:
             article = f"<h1>{path[1:]}</h1>{prose(path)}{NOTICE}"
             site.pages[path] = Reply(post(comments(age=age) + more * (path == "/ant"), article))
-        site.pages["/one"], site.pages["/one-again"] = Reply(post(comments(), ARTICLE)), Reply(post(NEW, ARTICLE))
+        site.pages["/one"] = Reply(post(comments(), ARTICLE))
+        site.pages["/one-again"] = Reply(post(comments() + NEW, ARTICLE))
 
     with serving(web):
         crawl = Crawl(web, tmp_path, extractor="blocks", linger_seconds=0)
