@@ -40,21 +40,9 @@ class _Tools:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def search(
-        self,
-        query: str,
-        limit: Annotated[int, Field(ge=1, le=50)] = 10,
-        host: str | None = None,
-        kind: str | None = None,
-        language: str | None = None,
-    ) -> Answer:
-        """Search the crawled pages for words or a "quoted phrase". Gives the best passages, each with a link to cite.
-
-        Optionally keep to a `host`, a `language` such as en, or a `kind`: article, documentation, product, listing,
-        forum, file or other.
-        """
-        hits = roundcrawl.search(self._store.blobs.location, query, limit, host=host, kind=kind, language=language)
-        return {"hits": list(map(asdict, hits))}
+    def search(self, query: str, limit: Annotated[int, Field(ge=1, le=50)] = 10) -> Answer:
+        """Search the crawled pages for words or a "quoted phrase". Gives the best passages, with links to cite."""
+        return {"hits": list(map(asdict, roundcrawl.search(self._store.blobs.location, query, limit)))}
 
     def read(self, url: str, offset: Annotated[int, Field(ge=0)] = 0) -> Answer:
         """Read the stored Markdown of a page, and its comments, or learn why there is none. Nothing is fetched.
@@ -89,19 +77,10 @@ class _Tools:
         Time, memory and the size of the answer are limited, and long values are cut: use `read` for a whole page.
         `DESCRIBE view` gives the types.
         """
-        settings = self._store.settings
-        request = {
-            "location": self._store.blobs.location,
-            "query": query,
-            "seconds": _SQL_SECONDS,
-            "megabytes": settings.memory_megabytes,
-            "has_rules": any(site.records for site in settings.site),
-        }
+        request = json.dumps([self._store.blobs.location, query, _SQL_SECONDS, self._store.settings.memory_megabytes])
         with tempfile.TemporaryDirectory(prefix="roundcrawl-") as spill:
             command, env = [sys.executable, "-P", "-m", sql_process.__name__], os.environ | {"TMPDIR": spill}
-            done = await anyio.run_process(
-                command, input=json.dumps(request).encode(), stderr=None, check=False, env=env
-            )
+            done = await anyio.run_process(command, input=request.encode(), stderr=None, check=False, env=env)
         if done.returncode == -signal.SIGALRM:
             raise CrawlError(f"the query was stopped after {_SQL_SECONDS} seconds: ask for less")
         if done.returncode:

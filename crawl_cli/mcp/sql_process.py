@@ -22,14 +22,14 @@ from roundcrawl.store.store import Store
 MOST_ROWS, MOST_BYTES, LONGEST_VALUE = 200, 50_000, 4_000
 
 
-def _answer(location: str, query: str, seconds: int, megabytes: int, has_rules: bool) -> dict[str, Any]:
+def _answer(location: str, query: str, seconds: int, megabytes: int) -> dict[str, Any]:
     signal.alarm(seconds)  # which ends this process, even if the server has gone
     store = Store.at(location, Settings(memory_megabytes=megabytes))
     with confined(store, query) as connection:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with suppress(ValueError):  # a lower limit is in force
             resource.setrlimit(resource.RLIMIT_DATA, ((2 * megabytes + 1024) * 2**20,) * 2)
-        advice = records_advice(connection, query, has_rules=has_rules)
+        advice = records_advice(connection, query)
         result = connection.execute(query)
         names, types = [column[0] for column in result.description], [column[1] for column in result.description]
         lines, size = list[list[Any]](), 0
@@ -50,7 +50,7 @@ def _shorten(value: Any) -> Any:
 
 if __name__ == "__main__":
     try:
-        answer = _answer(**json.load(sys.stdin))
+        answer = _answer(*json.load(sys.stdin))
     except CrawlError as error:
         answer = {"error": str(error)[:LONGEST_VALUE]}
     sys.stdout.buffer.write(to_json(answer).encode())

@@ -12,6 +12,10 @@ from roundcrawl.store.sql import queries_beside
 from roundcrawl.store.store import Store
 
 _sql = queries_beside(__file__)
+_NO_RECORDS = (
+    "The view `records` is empty. It takes a [[site.records]] rule that matches (see docs/records.md): "
+    "check yours with `roundcrawl try URL`, then run `roundcrawl reprocess` to read the stored pages."
+)
 _MOST_HOSTS = 3
 _RECENT_PAGES = 10  # so that one page that has sold out says nothing about a host that has many
 
@@ -65,17 +69,11 @@ def noise_advice(store: Store) -> list[str]:
     )
 
 
-def records_advice(connection: DuckDBPyConnection, query: str, *, has_rules: bool) -> str | None:
+def records_advice(connection: DuckDBPyConnection, query: str) -> str | None:
     """Say how to get records, if `query` reads that view and it is empty."""
     if "records" not in query.lower() or "records" not in tables_in(syntax_nodes(connection, query)):
         return None
-    if connection.execute("SELECT 1 FROM records LIMIT 1").fetchall():
-        return None
-    if has_rules:
-        first_step = "No [[site.records]] rule has matched yet. Check the rules with `roundcrawl try URL`"
-    else:
-        first_step = "Add a [[site.records]] rule to the settings (see docs/records.md)"
-    return f"The view `records` is empty. {first_step}, then run `roundcrawl reprocess` to read the stored pages."
+    return None if connection.execute("SELECT 1 FROM records LIMIT 1").fetchall() else _NO_RECORDS
 
 
 def _keys(site: Site) -> set[str]:

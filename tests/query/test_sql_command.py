@@ -14,10 +14,8 @@ def test_json_columns_are_json_at_any_depth(town, command):
 
 def test_an_empty_records_says_how_to_get_some(town, command, tmp_path):
     assert command(town.crawl, "sql", "FROM records WHERE false").err == ""
-    empty = Crawl(town.crawl.web, tmp_path, site=town.crawl.settings["site"]).seed()
-    assert "rule has matched yet" in command(empty, "sql", "FROM records").err
-    empty.configure(site=[])
+    empty = Crawl(town.crawl.web, tmp_path).seed()
     output = command(empty, "sql", "SELECT count(*) AS n FROM Records", "--format", "jsonl")
     assert output.out == '{"n": 0}\n'
-    assert "Add a [[site.records]] rule" in output.err
+    assert "[[site.records]] rule" in output.err
     assert "`records`" not in command(empty, "sql", "FROM documents WHERE title = 'records'").err

@@ -18,12 +18,12 @@ _ROWS_AT_ONCE = 200
 def sql(args: Namespace) -> None:
     if not args.query.strip(" \t\r\n;"):
         raise InputError("the query is empty")
-    store, query = store_of(args), args.query.encode(errors="replace").decode()
-    with querying(store) as connection:
+    query = args.query.encode(errors="replace").decode()
+    with querying(store_of(args)) as connection:
         result = connection.execute(query)
         if result and result.description:
             _write_rows(args, result)
-        if advice := records_advice(connection, query, has_rules=any(site.records for site in store.settings.site)):
+        if advice := records_advice(connection, query):
             say(advice)
 
 
