@@ -99,12 +99,12 @@ def run_command(store, word, name):
 
 
 def time_question(location, question):
-    """The median of three, in milliseconds."""
+    """The median of three, in milliseconds of CPU. A search runs on one thread, and waits for nothing."""
     times = []
     for _ in range(3):
-        started_at = time.perf_counter()
+        started_at = time.process_time()
         roundcrawl.search(location, question)
-        times.append(1000 * (time.perf_counter() - started_at))
+        times.append(1000 * (time.process_time() - started_at))
     return statistics.median(times)
 
 

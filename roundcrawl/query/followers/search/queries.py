@@ -77,7 +77,9 @@ def _by_stemmer(searcher: Searcher, words: list[str]) -> Iterator[Query]:
         terms = terms_of(words, label.removeprefix("stemmer:"))
         exact = [Query.boost_query(_term("words", term), _EXACT_WEIGHT) for term in terms]
         query = _any([*exact, *(_term("stems", stem) for stem in set(terms.values()))])
-        yield Query.boolean_query([(Occur.Must, query), (Occur.Must, _labelled([label]))]) if labels[1:] else query
+        # For the commonest language, which is the first, it is quicker to skip the chunks of the others.
+        own = (Occur.MustNot, _labelled(labels[1:])) if label == labels[0] else (Occur.Must, _labelled([label]))
+        yield Query.boolean_query([(Occur.Must, query), own])
 
 
 def _filter(name: str, value: str) -> Query:

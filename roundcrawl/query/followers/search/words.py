@@ -11,7 +11,7 @@ _STEMMERS = {
     "hu": "hungarian", "it": "italian", "nb": "norwegian", "nl": "dutch", "nn": "norwegian", "no": "norwegian",
     "pt": "portuguese", "ro": "romanian", "ru": "russian", "sv": "swedish", "ta": "tamil", "tr": "turkish",
 }  # fmt: skip
-_WITHOUT_STOP_WORDS = ("arabic", "greek", "romanian", "tamil", "turkish")
+_WITHOUT_STOP_WORDS = {"arabic", "greek", "romanian", "tamil", "turkish"}
 _QUESTION_WORDS = "can could did do does how i me my should what when where which who why would"
 # These scripts do not set their words apart, so each letter is a term, and a word is found as a phrase of letters.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
@@ -52,8 +52,8 @@ def fold(text: str) -> str:
 def analyzer(stemmer: str | None = None, *, skips_stop_words: bool = False) -> TextAnalyzer:
     """Return what cuts a text into words, or into stems. A stemmer needs the accents, so they go last."""
     builder = TextAnalyzerBuilder(Tokenizer.regex(_WORD)).filter(Filter.lowercase())
-    if skips_stop_words and stemmer and stemmer not in _WITHOUT_STOP_WORDS:
-        builder = builder.filter(Filter.stopword(stemmer)).filter(Filter.custom_stopword(_QUESTION_WORDS.split()))
+    for language in {"english", stemmer or "english"} - _WITHOUT_STOP_WORDS if skips_stop_words else ():
+        builder = builder.filter(Filter.stopword(language)).filter(Filter.custom_stopword(_QUESTION_WORDS.split()))
     return (builder.filter(Filter.stemmer(stemmer)) if stemmer else builder).filter(Filter.ascii_fold()).build()
 
 
