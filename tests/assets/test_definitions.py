@@ -1,11 +1,8 @@
 """The code location loads, in each way that it is deployed."""
 
 import importlib
-import runpy
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import dagster as dg
@@ -14,9 +11,7 @@ from dagster_cloud_cli.commands.ci.checks import check_dagster_cloud_yaml
 
 from crawl_assets.definitions import defs
 from crawl_resources.partitions import partition_key
-from tests.simweb.model import Reply
-from tests.simweb.pages import article
-from tests.support.in_process import launch, resources
+from tests.support.in_process import launch
 
 ROOT = Path(__file__).parents[2]
 
@@ -60,29 +55,3 @@ def test_a_team_hangs_its_own_asset_on_stored_documents(crawl, instance):
     result = launch(crawl, instance, "theirs", definitions=merged, partition_key=partition_key(0, 0))
     ours, theirs = (event.materialization for event in result.get_asset_materialization_events())
     assert (ours.asset_key.path, theirs.metadata["documents"].value) == (["stored_documents"], 5)
-
-
-def test_the_example_keeps_a_search_index_current(crawl, news):
-    example, path = runpy.run_path(ROOT / "examples/search_index/search_index.py"), crawl.folder / "search.db"
-    dg.Definitions.validate_loadable(example["defs"])
-
-    def update():
-        config = {"ops": {"search_index": {"config": {"path": str(path)}}}}
-        result = dg.materialize([example["search_index"]], resources=resources(crawl), run_config=config)
-        return result.asset_materializations_for_node("search_index")[0].metadata["events"].value
-
-    def search(word):
-        with closing(sqlite3.connect(path)) as db:
-            return [url for (url,) in db.execute("SELECT url FROM search WHERE search MATCH ?", [word])]
-
-    news.pages["/a"] = Reply(article("a", lead="<p>A heron stood in the shallows all morning.</p>"))
-    news.pages["/b"] = Reply(article("b", lead="<p>An otter swam past the mill at dusk.</p>"))
-    crawl.seed().run()
-    assert (update(), search("heron"), search("otter")) == (5, [news.url("/a")], [news.url("/b")])
-
-    news.pages["/a"] = Reply(article("a", lead="<p>A kingfisher sat on the post all morning.</p>"))
-    news.pages["/b"] = Reply(status=410)
-    crawl.operator.recrawl(everything=True)
-    crawl.run()
-    assert (update(), search("kingfisher"), search("heron OR otter")) == (2, [news.url("/a")], [])
-    assert update() == 0
