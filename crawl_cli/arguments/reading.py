@@ -17,7 +17,9 @@ def declare(commands: Commands) -> None:
     explain = commands.add("explain", "reading.explain:explain", "say why a page is in the store, or is not")
     explain.add_argument("url", metavar="URL")
     explain.add_argument("--json", action="store_true")
-    report = commands.add("report", "reading.report:report", "write one HTML page with plots")
+    report = commands.add(
+        "report", "reading.report:report", "write one HTML page on the content, its faults and the crawl"
+    )
     report.add_argument("--output", default="crawl-report.html", metavar="FILE", help="default: %(default)s")
     changes = commands.add("changes", "reading.changes:changes", "print the feed of changed documents as JSON Lines")
     changes.add_argument("--after", metavar="CURSOR", help="start after the event with this cursor")
