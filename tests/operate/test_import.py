@@ -234,6 +234,16 @@ def test_damage_is_named_and_all_whole_records_are_read(tmp_path, pack):
         ] == [True]
 
 
+def test_the_whole_records_of_a_wacz_that_is_cut_short_are_read(tmp_path):
+    path = tmp_path / "a.wacz"
+    with zipfile.ZipFile(path, "w") as package:
+        package.write(warc(tmp_path / "data", response("/a"), response("/b")), "archive/data.warc.gz")
+    size = path.write_bytes(path.read_bytes()[:-200])
+    archive, captures = read(path)
+    assert list(captures) == ["/a"]
+    assert archive.faults == [f"{path} is cut short at byte {size:,}. All its whole records were read."]
+
+
 def test_a_file_that_is_no_warc_makes_no_store_and_does_not_stop_the_others(tmp_path, command):
     crawl, notes = Crawl(Web(0.001), tmp_path), tmp_path / "notes.txt"
     notes.write_text("Nothing here.")

@@ -31,7 +31,7 @@ def _facts(found: query.Explanation) -> list[Fact]:
         ("Copy of", [f"{found.copy_of} ({found.similarity or 0:.0%} alike)"] if found.copy_of else []),
         ("Document", [page["title"] or "(no title)", _size(page)] if page else []),
         ("Incomplete", [page["incomplete"]] if page else []),
-        ("Path", path if len(path) != 1 else ["given directly: a seed, a ping or a recrawl"]),
+        ("Path", path if len(path) != 1 else ["given directly: a seed, a ping, a recrawl or an import"]),
         ("Nofollow on", found.nofollow_from),
         ("Fetches", [_fetch(fetch) for fetch in found.fetches]),
         ("Next visit", [when(found.next_due_at) if found.next_due_at else "none planned"]),

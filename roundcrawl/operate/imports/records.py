@@ -56,8 +56,12 @@ def read_records(path: Path, report: Callable[[str], object]) -> Iterator[WarcRe
     """Yield the whole records of a file, and `report` the first fault of each WARC in it."""
     try:
         with path.open("rb") as file:
-            if not (file.read(2) == b"PK" and zipfile.is_zipfile(file)):
+            if file.read(2) != b"PK":
                 yield from _records_around_damage(file, str(path), report)
+                return
+            if not zipfile.is_zipfile(file):  # a WACZ stores its WARC files as they are, so their records can be found
+                report(f"{path} is cut short at byte {path.stat().st_size:,}. All its whole records were read.")
+                yield from _records_around_damage(file, str(path), lambda _: None)
                 return
             package = zipfile.ZipFile(file)
             names = [name for name in package.namelist() if name.endswith((".warc", ".warc.gz"))]
