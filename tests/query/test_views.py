@@ -10,7 +10,7 @@ import pytest
 
 import roundcrawl
 from roundcrawl.errors import InputError, StoreError
-from roundcrawl.operate.upkeep import compact
+from roundcrawl.operate.upkeep import compact, rank
 from roundcrawl.query import columns
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.runner import Runner
@@ -73,8 +73,9 @@ def test_every_view_answers_from_the_moment_that_a_store_exists(town, tmp_path, 
         command(crawl, *words)
 
 
-def test_a_stock_duckdb_reads_a_moved_store_before_and_after_compaction(town, own, tmp_path):
-    expected = digests(town.crawl.location)
+def test_a_stock_duckdb_reads_a_moved_store_before_and_after_compaction(own, tmp_path):
+    rank(own.store)
+    expected = digests(own.location)
     assert [source for source, ((count, _),) in zip(SOURCES, expected, strict=True) if not count] == ["held"]
     assert stock_digests(own.location) == expected
     own.configure(grace_seconds=0)
