@@ -24,7 +24,7 @@ from roundcrawl.query.followers.search.words import analyzer, fold, plain_text, 
 from roundcrawl.store.sql import queries_beside
 
 _sql = queries_beside(__file__)
-_RELEASE = f"1 {version('tantivy')}"  # raise the number with any change to the fields or the terms
+_RELEASE = f"2 {version('tantivy')}"  # raise the number with any change to the fields or the terms
 _STATE, _WRITER_BYTES = "state", 64 * 2**20
 SCHEMA = (
     tantivy.SchemaBuilder()

@@ -15,7 +15,8 @@ _WITHOUT_STOP_WORDS = {"arabic", "greek", "romanian", "tamil", "turkish"}
 _QUESTION_WORDS = "can could did do does how i me my should what when where which who why would"
 # These scripts do not set their words apart, so each letter is a term, and a word is found as a phrase of letters.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
-_WORD = rf"__[a-zA-Z0-9_]+__|[a-zA-Z](?:\+\+|#)|[[\pL\pN]&&{_UNSPACED}]\pM*|[[\pL\pN\pM]--{_UNSPACED}]+"
+_WITH_SIGNS = r"__[a-zA-Z0-9_]+__|[a-zA-Z](?:\+\+|#)|[0-9]+\.[0-9]+"  # such as __init__, C++ and 3.11
+_WORD = rf"{_WITH_SIGNS}|[[\pL\pN]&&{_UNSPACED}]\pM*|[[\pL\pN\pM]--{_UNSPACED}]+"
 _MARKUP = re.compile(
     r"(?=[`\\\]!*\[#])(?:(`+)(?:(?<=```)[\w+#-]*\n)?(?P<code>.+?)\1|\\(?P<escaped>[^\w\s]|_)"
     r"|\]\((?:<[^>]*>|[^\s)]*)\)|!?\[|\*+|^#+ )",
