@@ -8,6 +8,7 @@ import argparse
 import difflib
 import importlib
 import pkgutil
+import re
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -39,11 +40,13 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         print(f"roundcrawl {metadata.version('roundcrawl')}")
         parser.exit()
     _require_command(words, commands.names)
+    if words[:1] == ["search"]:  # with a space before it, -unwanted is taken for no flag
+        words = [f" {word}" if re.match("-(?!-|h$)", word) else word for word in words]
     args, rest = parser.parse_known_args(words)
     if rest and hasattr(args, "urls") and not any(word.startswith("-") for word in rest):
         args.urls += rest  # URLs on both sides of a flag
-    elif rest and args.command == "search" and not any(word.startswith("--") for word in rest):
-        args.words += rest  # such as -unwanted
+    elif rest and hasattr(args, "words") and not any(word.startswith("-") for word in rest):
+        args.words += rest
     elif rest:
         raise InputError(f"unknown argument {rest[0]!r} (see `roundcrawl {args.command} --help`)")
     return args

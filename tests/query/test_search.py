@@ -175,7 +175,7 @@ def test_the_command(crawled, command):
     hit = json.loads(command(crawl, "search", "wren", "--json").out)
     assert (hit["link"], hit["title"], hit["headings"]) == (site.url("/edited#s1"), "Birds", ["Part 1"])
     assert hit["snippet"] == "Part 1 A **wren** sang there."
-    shown = command(crawl, "search", "heron", "-mill", "--limit", "5").out
+    shown = command(crawl, "search", "-html", "heron", "--limit", "5", "-mill").out
     assert "Secret" in shown and "\x1b" not in shown and "/en" not in shown
     assert "Nothing matches" in command(crawl, "search", "unheard").err
 
