@@ -3,6 +3,7 @@
 import math
 import random
 import tempfile
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import networkx
 import numpy as np
@@ -129,6 +130,17 @@ def test_a_crawl_is_ranked_and_its_ranks_last_through_upkeep(store_location, tmp
     upkeep.compact(crawl.store)
     assert ranks(crawl).keys() == crawl.documents().keys()
     assert (sum(ranks(crawl).values()), verify(crawl.store)) == (pytest.approx(4), [])
+
+
+def test_a_crawl_that_watches_ranks_once_it_is_idle(tmp_path):
+    with serving(two_sites()) as web, ThreadPoolExecutor(1) as thread:
+        crawl, progress = Crawl(web, tmp_path).seed(), Progress()
+        watching = thread.submit(run_crawl, crawl.store, progress, Observer(), watch=True)
+        while not crawl.store.head().files_of(RANKS) and not wait([watching], 0.1).done:
+            pass
+        progress.stop.set()
+        watching.result()
+    assert ranks(crawl).keys() == crawl.documents().keys() != set()
 
 
 @pytest.mark.parametrize("control", ["purge", "reshard"])
