@@ -24,7 +24,7 @@ Settings come from `--config FILE` (or `ROUNDCRAWL_CONFIG`, or the store's own `
 on top. With no file, they are those that [the store has recorded](changing-settings.md). `roundcrawl settings` prints
 the ones in force.
 An unknown key or a bad value is an error that names it. Save the file as UTF-8, or as UTF-16 with a byte order
-mark. A relative `ca_file` or `delta_table` in the file is relative to that file.
+mark. A relative `ca_file`, `delta_table` or `signing_key_file` in the file is relative to that file.
 
 ```toml
 contact = "https://example.org/crawler"

@@ -1,4 +1,4 @@
-"""The commands for a change of settings or of scope."""
+"""The commands that show the settings, or follow a change of settings or of scope."""
 
 from crawl_cli.arguments._shared import Commands
 
@@ -7,6 +7,7 @@ POSITION = 25
 
 def declare(commands: Commands) -> None:
     commands.add("settings", "settings:settings", "print the settings in force as TOML")
+    commands.add("keys", "keys:keys", "print the public key directory that a signed crawler has to serve")
     plan = commands.add("plan", "plan:plan", "say what these settings would change in the store, and change nothing")
     plan.add_argument("--json", action="store_true")
     prune = commands.add("prune", "prune:prune", "remove the documents that the scope and [[site]] rules leave out")

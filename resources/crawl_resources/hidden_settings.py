@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from roundcrawl.settings import Settings
 from roundcrawl.settings.sensitivity import Sensitivity, flags_of
 
-_NOWHERE = "http://hidden.invalid/"  # secret settings are URLs, and this name never resolves
+_NOWHERE = "http://hidden.invalid/"  # valid for each secret setting, and this name never resolves
 _HIDDEN: dict[str, str] = {}  # overrides by their placeholders
 
 

@@ -23,9 +23,13 @@ from roundcrawl.web.robots.rules import Robots
 
 def fetchers_for(settings: Settings) -> Fetchers:
     user_agent = f"{settings.agent}/{version('roundcrawl')}" + (f" (+{settings.contact})" if settings.contact else "")
-    return Fetchers(
-        settings.schemes, FetcherOptions(user_agent, settings.ca_file, settings.proxy, settings.max_connections)
-    )
+    sign = None
+    if settings.signing_key_file or settings.signature_agent:
+        from roundcrawl.net.signing import RequestSigner, SigningKey
+
+        sign = RequestSigner(SigningKey(settings.signing_key_file), settings.signature_agent).headers_for
+    options = FetcherOptions(user_agent, settings.ca_file, settings.proxy, settings.max_connections, sign)
+    return Fetchers(settings.schemes, options)
 
 
 @asynccontextmanager

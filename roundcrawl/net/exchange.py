@@ -77,6 +77,7 @@ class FetcherOptions:
     ca_file: str | None = None
     proxy: str | None = None
     max_connections: int = 500  # requests that the caller keeps in flight, at most
+    sign: Callable[[str], Mapping[str, str]] | None = None  # a request's authority -> the headers that sign it
 
 
 class Fetcher(Protocol):

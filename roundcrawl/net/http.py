@@ -29,6 +29,7 @@ class HttpFetcher:
     def __init__(self, options: FetcherOptions) -> None:
         self._pool = Pool(options)
         self._cookies = Cookies()
+        self._sign = options.sign
         self._default_lines = {
             name.lower(): _line(name, value.encode())
             for name, value in (
@@ -66,7 +67,8 @@ class HttpFetcher:
 
     def _request_head(self, request: Request) -> bytes:
         origin, target, secure = origin_of(request.url), target_of(request.url), request.url.startswith("https:")
-        lines = {"host": _line("Host", origin.partition("://")[2].encode()), **self._default_lines}
+        authority = origin.partition("://")[2]
+        lines = {"host": _line("Host", authority.encode()), **self._default_lines}
         cookies = self._cookies.header(request.url).encode("latin-1") if request.sends_cookies else b""
         for name, value in request.headers.items():
             key = name.lower()
@@ -75,6 +77,8 @@ class HttpFetcher:
                 cookies = raw + b"; " + cookies if cookies else raw
             else:
                 lines[key] = _line(name, raw)
+        if self._sign:
+            lines |= {name.lower(): _line(name, value.encode()) for name, value in self._sign(authority).items()}
         if cookies:
             lines["cookie"] = _line("Cookie", cookies)
         if request.body is not None:

@@ -14,7 +14,7 @@ from roundcrawl.settings.mistakes import SAVE_AS_UTF8, syntax_mistake, value_mis
 from roundcrawl.settings.model import Settings
 
 DEFAULT_CONFIG = Path("crawl.toml")
-PATH_KEYS = ("ca_file", "delta_table")  # a relative path in one of these depends on where it was written
+PATH_KEYS = ("ca_file", "delta_table", "signing_key_file")  # a relative path in these depends on where it was written
 
 
 def load_settings(config: str | Path | None = None, overrides: Iterable[str] = ()) -> Settings:

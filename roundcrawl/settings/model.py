@@ -141,6 +141,10 @@ class Settings(BaseModel):
     """The product token, for robots.txt and the User-Agent header."""
     contact: values.HeaderValue | None = None
     """A URL or address, sent in User-Agent, at which site owners can reach you. A crawl without one warns."""
+    signing_key_file: Annotated[str | None, Sensitivity.SECRET, Sensitivity.NEEDED] = None
+    """A PEM file with the Ed25519 key that [signs every request](signing.md). It needs the extra `sign`."""
+    signature_agent: values.SignatureAgent | None = None
+    """The URL, such as `https://crawler.example.org`, that serves the directory which `roundcrawl keys` prints."""
     scope: Literal["seeds", "prefix", "host", "domain", "web"] = "host"
     """How far [links are followed](crawling.md#seeds-and-scope): `seeds`, `prefix`, `host`, `domain` or `web`."""
     check_links: bool = False
@@ -232,6 +236,13 @@ class Settings(BaseModel):
     def _limit_known_content(self) -> Self:
         if unknown := sorted(self.max_megabytes.keys() - {*DEFAULT_MEGABYTES, *self.content}):
             raise ValueError(f"max_megabytes names {unknown[0]!r}, which is no kind of content")
+        return self
+
+    @model_validator(mode="after")
+    def _keep_signature_headers(self) -> Self:
+        names = {name.lower() for site in self.site for name in site.headers_from_env}
+        if self.signature_agent and names & {"signature", "signature-input", "signature-agent"}:
+            raise ValueError("headers_from_env cannot set the Signature headers of a signed crawl")
         return self
 
     def for_host(self, host: str) -> Site:

@@ -69,6 +69,12 @@ def _http_url(text: str) -> str:
     raise ValueError(f"should be an http:// or https:// URL{advice}")
 
 
+def _signature_agent(url: str) -> str:
+    if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./~%-]*)?", url, re.ASCII) or not normalize(url):
+        raise ValueError("should be a URL such as https://crawler.example.org, in ASCII, with no password or query")
+    return url
+
+
 def _normal_url(text: str) -> str:
     if (url := normalize(text)) is None:
         raise ValueError("is not a URL")
@@ -123,6 +129,7 @@ DnsServer = Annotated[str, AfterValidator(_dns_server)]
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
 NormalUrl = Annotated[HttpUrl, AfterValidator(_normal_url)]
 Proxy = Annotated[HttpUrl, AfterValidator(_proxy)]
+SignatureAgent = Annotated[str, AfterValidator(_signature_agent)]
 Origin = Annotated[NormalUrl, AfterValidator(origin_of)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
 ValueSelector = Annotated[str, AfterValidator(_value_selector)]

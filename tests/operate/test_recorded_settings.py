@@ -31,6 +31,7 @@ OWN = {
     "proxy": "http://user:hunter2@127.0.0.1:9",
     "alert_webhook": "http://127.0.0.1:9/hunter2",
     "ca_file": "/hunter2.pem",
+    "signing_key_file": "/hunter2.key",
     "chromium": "/bin/hunter2",
     "parse_workers": 7,
     "memory_megabytes": 777,

@@ -26,7 +26,7 @@ _INTENDED = (Reason.ROBOTS, Reason.ADDRESS_REFUSED, *BY_RULE)
 _FORBIDDEN = re.compile(
     r"accept-(charset|encoding)|access-control-.*|connection|content-length|cookie2?|date|dnt|expect|host|keep-alive"
     r"|origin|referer|set-cookie|te|trailer|transfer-encoding|upgrade|via|proxy-.*|sec-.*|x-http-method(-override)?"
-    r"|x-method-override|user-agent|if-.*"
+    r"|x-method-override|user-agent|signature-agent|if-.*"
 )
 _READABLE = ("link", "last-modified", "content-range", "x-")  # starts of the headers in which an API describes its data
 _TIMESTAMP = re.compile(r"(?<!\d)(\d{10})(\d{3})?")  # in seconds or milliseconds
