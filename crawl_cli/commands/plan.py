@@ -31,6 +31,7 @@ def plan(args: Namespace) -> None:
             _fact("Excluded", made.urls_excluded, "URL", "no longer to be fetched"),
             _fact("Tried again", made.urls_retried, "URL", "that failed or was held back, to be tried again"),
             _fact("Outside", made.documents_outside, "document", "that the rules leave out, kept until `prune`"),
+            *(_use_facts(made) if found.store.settings.use else ()),
             ("Changed", _changed(made.text)),
         ]
     )
@@ -41,6 +42,13 @@ def plan(args: Namespace) -> None:
     }
     if commands := [f"  {command_for(args, name)}" for name, is_called_for in steps.items() if is_called_for]:
         say("Nothing has been fetched or written. To go ahead:", *commands)
+
+
+def _use_facts(made: planning.PlannedChanges) -> list[Fact]:
+    return [
+        _fact("Refused", made.documents_refused, "document", "that the site refuses for this use, to be removed"),
+        _fact("Unchecked", made.documents_unchecked, "document", "that an unread TDMRep file may yet refuse"),
+    ]
 
 
 def _fact(label: str, rows: UrlCount, noun: str, meaning: str) -> Fact:

@@ -17,6 +17,7 @@ from roundcrawl.extract.records import Page
 from roundcrawl.fetch.preview import parse_one, previewing
 from roundcrawl.model.wording import counted, printable
 from roundcrawl.operate.preflight import check_extraction
+from roundcrawl.policy.uses import UseRules
 from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.store.store import Store
 from roundcrawl.web.mime import OFFICE_TYPES, sniff, type_by_extension, type_by_name
@@ -69,6 +70,8 @@ async def _show_all(
         for given in pages:
             try:
                 url, page = await (preview.page(given) if isinstance(given, str) else _read(parsing, given, saved_from))
+                if refusal := UseRules(lambda _: None).refusal(url, store.settings.use, page.statements):
+                    raise CrawlError(f"a crawl would not store {url} (use: {refusal})")
             except CrawlError as error:
                 say(f"roundcrawl: {given}: {error}")
                 failures += 1

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -25,6 +26,7 @@ from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import Relation, queries_beside, query
 from roundcrawl.web.robots.rules import Robots
 from roundcrawl.web.urls import origin_of
+from roundcrawl.web.uses import RECORDED, Statement
 
 _FILE_PAGES = 2_000
 _sql = queries_beside(__file__)
@@ -59,6 +61,7 @@ def reparse(
     hosts = set(db.column("SELECT DISTINCT host FROM stale", stale=stale)) - round_.purged_hosts
     hosts = {host for host in hosts if round_.shard_of(host) in shards}
     own = query("FROM stale SEMI JOIN own USING (host)", stale=stale, own=db.texts("host", hosts))
+    recorded = _recorded_statements(db, head, own)
     bodies = stored_bodies(db, head, own, batch)
     robots, parsed = _robots_of(db, round_, shards, hosts), parse_stored(parsing, bodies)
     files: list[DataFile] = []
@@ -72,7 +75,8 @@ def reparse(
                 shells.append(url.url)
                 continue
             signals = robots(origin_of(url.url)).signals(url.url)
-            pages.append(page.as_row(url, fetched_at, signals) | {"fetched_round": response["round"]})
+            whole = replace(page, statements=recorded.get((url.url_id, response["round"]), []) + page.statements)
+            pages.append(whole.as_row(url, fetched_at, signals) | {"fetched_round": response["round"]})
             outlinks += page_links(url, page, fetched_at, db.settings.for_host(url.host))
         files += [*write_rows(round_, PAGES, pages), *write_rows(round_, OUTLINKS, outlinks)]
     if shells:
@@ -123,6 +127,14 @@ def stored_bodies(db: Database, head: Commit, wanted: Relation, fresh: Source = 
             for render in own.to_pylist():
                 rows[render["url_id"]].update(render)
         yield list(rows.values())
+
+
+def _recorded_statements(db: Database, head: Commit, wanted: Relation) -> dict[tuple[int, int], list[Statement]]:
+    """What an import found beside a page, by url_id and round of the response, which does not have it."""
+    rows = f"""SELECT url_id, fetched_round, [each FOR each IN statements IF each.source = '{RECORDED}'] AS own
+               FROM pages SEMI JOIN wanted USING (url_id, fetched_round) WHERE len(own) > 0"""
+    found = db.rows(rows, pages=db.all(PAGES, head), wanted=wanted)
+    return {(key, number): [Statement(**each) for each in own] for key, number, own in found}
 
 
 def _robots_of(db: Database, round_: OpenRound, shards: Sequence[int], hosts: Iterable[str]) -> Callable[[str], Robots]:

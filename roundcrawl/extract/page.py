@@ -17,6 +17,7 @@ from roundcrawl.web.directives import Refresh, read_directives, read_refresh
 from roundcrawl.web.fragments import anchors_to_check, with_decoded
 from roundcrawl.web.links import resolve_links
 from roundcrawl.web.urls import normalize, normalize_with_route
+from roundcrawl.web.uses import Statement
 
 MAX_LINE_LENGTH = 2000  # of a title or a description
 _LONGEST_EMPTY_TEXT = 120  # room for a line such as "One moment, please"
@@ -62,6 +63,7 @@ def build_page(source: Source, content: Content) -> Page:
         fields=_clean_all(content.fields),
         details=_clean_all(content.details) | ({"rendered": "true"} if source.is_rendered else {}),
         signals=_clean_all(directives.signals),
+        statements=[Statement(*map(_clean, each)) for each in directives.statements],
         noindex=directives.noindex,
         refresh_url=refresh.url if refresh and refresh.is_redirect else None,
         is_shell=bool(content.is_shell),

@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol
 from roundcrawl.extract.parts import Dropped, Part
 from roundcrawl.extract.scraping.rules import PageRecord, Rule
 from roundcrawl.web.links import Link
+from roundcrawl.web.uses import Statement
 
 __all__ = ["Content", "Extractor", "Link", "Options", "Page", "ParseFailure", "Source"]
 
@@ -122,6 +123,7 @@ class Page:
     fields: dict[str, str] = field(default_factory=dict)
     details: dict[str, str] = field(default_factory=dict)
     signals: dict[str, str] = field(default_factory=dict)
+    statements: list[Statement] = field(default_factory=list)
     noindex: bool = False
     refresh_url: str | None = None
     is_shell: bool = False  # it has scripts and little text of its own

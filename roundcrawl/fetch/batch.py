@@ -104,7 +104,7 @@ async def _fetch(
             cache = ResourceCache(round_.store, checkpoints.tables, results, round_.number)
             loader = ResourceLoader(gate, logins, cache, lambda name: round_.shard_of(name) in inputs.shards)
             renderer = Renderer(settings, inputs.admission, parser, loader, browser)
-            classifier = ResponseClassifier(inputs.admission, revisits)
+            classifier = ResponseClassifier(inputs.admission, revisits, settings.agent)
             visits = Visits(
                 inputs.admission,
                 Requester(gate, limiter, logins, CookieDetour(gate, inputs.admission), parser),

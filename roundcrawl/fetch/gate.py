@@ -1,6 +1,6 @@
 """The one gate. Every request passes the block list, robots.txt, the address guard, and the host's and address's pace.
 
-This file is the part of RFC 9309 that concerns fetching and caching robots.txt.
+This file is the part of RFC 9309 that concerns fetching and caching robots.txt. A TDMRep file is kept likewise.
 """
 
 import asyncio
@@ -20,7 +20,9 @@ from roundcrawl.policy import pace, robots_doubt
 from roundcrawl.policy.admission import Admission
 from roundcrawl.settings import Settings
 from roundcrawl.web.robots.rules import MAX_ROBOTS_BYTES, Robots, select_rules
+from roundcrawl.web.tdmrep import TDMREP_PATH, select_reservations
 from roundcrawl.web.urls import host_of, normalize, origin_of, route_of, target_of
+from roundcrawl.web.uses import AI_USES
 
 REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_REDIRECTS = 5  # 2.3.1.2
@@ -63,6 +65,15 @@ class Gate:
 
     async def fetch(self, host: HostState, pending: PendingRequest, asked_at: float = 0) -> Response | Refusal:
         """Send a request if robots.txt allows it. Rules read before `asked_at`, an operator's request, are reread."""
+        if refusal := await self.check(host, pending, asked_at):
+            return refusal
+        answer = await self.sender.send(host, pending)
+        if isinstance(answer, Refusal):
+            return replace(answer, retry_at=self._fail(host, origin_of(pending.url), answer).retry_at)
+        return answer
+
+    async def check(self, host: HostState, pending: PendingRequest, asked_at: float = 0) -> Refusal | None:
+        """Return why the site's files rule a request out, if they do. They are read first if need be."""
         name = origin_of(pending.url)
         async with host.robots_lock:
             origin = host.origins.get(name)
@@ -79,10 +90,7 @@ class Gate:
         rule = await _call_by_size(len(origin.rules or ""), robots.forbidding_rule, pending.url)
         if rule is not None:
             return Refusal(Reason.ROBOTS, rule)
-        answer = await self.sender.send(host, pending)
-        if isinstance(answer, Refusal):
-            return replace(answer, retry_at=self._fail(host, name, answer).retry_at)
-        return answer
+        return await self._refusal_of_use(host, pending, asked_at) if self.settings.use else None
 
     async def fetch_in_domain(self, host: HostState, pending: PendingRequest) -> Response | Refusal:
         """Send a request that a visit to `host` needs for a cookie or a login. A URL of another domain is refused.
@@ -99,6 +107,41 @@ class Gate:
                 raise
             self.limiter.require_open(host)
             return Refusal(Reason.WAITING, f"{name} may not be asked now", is_lasting=False)
+
+    async def _refusal_of_use(self, host: HostState, pending: PendingRequest, asked_at: float) -> Refusal | None:
+        """A sitemap is never refused, but it has the TDMRep file read again where no page is due."""
+        name, is_page = origin_of(pending.url) + TDMREP_PATH, pending.purpose == Purpose.PAGE
+        needs_file = name.startswith("http") and AI_USES.intersection(self.settings.use)
+        if needs_file and (is_page or pending.purpose == Purpose.SITEMAP):
+            async with host.tdmrep_lock:
+                file = host.origins.get(name)
+                if file is None or self._is_stale(host, file, asked_at):
+                    file = await self._read_tdmrep(host, name)
+            if file.problem:
+                return Refusal(Reason.USE_UNKNOWN, f"{name}: {file.detail}", retry_at=file.retry_at)
+        size = sum(len(each.rules or "") for each in host.origins.values())
+        refusal = await _call_by_size(size, host.refusal_of_use, pending.url) if is_page else None
+        return Refusal(Reason.USE, str(refusal)) if refusal else None
+
+    async def _read_tdmrep(self, host: HostState, name: str) -> Origin:
+        earlier = host.origins.get(name)
+        download = await self._download(host, name)
+        if isinstance(download, Refusal):
+            return self._fail(host, name, download)
+        body, doubt = download
+        if len(body) >= MAX_ROBOTS_BYTES and body.lstrip().startswith(b"["):
+            return self._fail(host, name, Refusal(Reason.TOO_LARGE, f"it has over {MAX_ROBOTS_BYTES:,} bytes"))
+        rules, now = select_reservations(body), self.limiter.now()
+        if rules is not None:
+            file = Origin(name, self._agent, now, rules)
+        else:
+            kept = robots_doubt.origin_with_kept_rules(earlier, doubt or robots_doubt.BROKEN, self._agent, now)
+            file = kept or Origin(name, self._agent, now, None if doubt == robots_doubt.FORBIDDEN else "")
+        host.origins[name] = file
+        if earlier and earlier.rules not in (None, file.rules):
+            host.record = host.record.replace(robots_changed=True)
+        self.sender.note_change(host)
+        return file
 
     def _is_stale(self, host: HostState, origin: Origin, asked_at: float) -> bool:
         now = self.limiter.now()
@@ -137,8 +180,9 @@ class Gate:
         return origin
 
     async def _download(self, host: HostState, name: str) -> tuple[bytes, str | None] | Refusal:
-        """Fetch robots.txt through its redirects. Return the body, and any doubt that it is a real robots.txt."""
-        first_url = f"{name}/robots.txt"
+        """Fetch robots.txt or a TDMRep file through its redirects. Return the body, and any doubt that it is one."""
+        is_tdmrep = name.endswith(TDMREP_PATH)  # unlike robots.txt, it is subject to robots.txt
+        first_url, send = (name, self.fetch) if is_tdmrep else (f"{name}/robots.txt", self.sender.send)
         earlier = host.origins.get(name) or Origin(name, self._agent, checked_at=0)
         url: str | None = earlier.next_url or first_url
         doubt: str | None = robots_doubt.BROKEN
@@ -150,10 +194,12 @@ class Gate:
                 host.origins[name] = replace(earlier, next_url=url, hops=hop)
             pending = PendingRequest(url, Purpose.ROBOTS, lambda _: MAX_ROBOTS_BYTES, follows_up=hop > 0)
             has_left |= host_of(url) != host.name
-            answer = await (self._follow_elsewhere(host, pending) if has_left else self.sender.send(host, pending))
+            answer = await (self._follow_elsewhere(host, pending) if has_left else send(host, pending))
             if answer is None:
                 return b"", robots_doubt.BROKEN
             if isinstance(answer, Refusal):
+                if is_tdmrep and answer.reason is Reason.ROBOTS:
+                    return b"", robots_doubt.FORBIDDEN
                 if url == first_url:
                     return answer
                 return replace(
@@ -206,7 +252,7 @@ class Gate:
         try:
             answer = await self.fetch(other, pending)
         finally:
-            del self._awaited[host.name]
+            self._awaited.pop(host.name, None)
             _nesting.reset(outer)
         if isinstance(answer, Refusal) and answer.reason is Reason.ROBOTS:
             return replace(answer, detail=f"the robots.txt of {other.name} forbids that ({answer.detail})")

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections import deque
+from collections.abc import Iterable
 from functools import cached_property
 
 from roundcrawl.extract.template import BatchTemplate
@@ -12,9 +13,12 @@ from roundcrawl.policy import pace
 from roundcrawl.policy.frontier import HostQueue
 from roundcrawl.policy.traps.allowances import HostTraps
 from roundcrawl.policy.traps.yields import HostYields
+from roundcrawl.policy.uses import UseRules
 from roundcrawl.settings import Settings, Site
 from roundcrawl.store.loans import Note
 from roundcrawl.web.robots.rules import Robots
+from roundcrawl.web.tdmrep import TDMREP_PATH
+from roundcrawl.web.uses import Answer, Statement
 
 UNSAVED_WAIT_SECONDS = 2  # a longer wait is written at once; a batch that follows a crash waits this long for all
 _NOT_CONTACTED = (Reason.DNS, Reason.ADDRESS_REFUSED)
@@ -35,6 +39,8 @@ class HostState:
         self.origins = {row["origin"]: Origin(**row) for row in record.origins}
         self.robots: dict[str, Robots] = {}
         self.robots_lock = asyncio.Lock()
+        self.tdmrep_lock = asyncio.Lock()
+        self._uses = settings.use
         self.follows_links = False
         self.is_partly_chosen = False  # more of its URLs are due than the batch was given
         self.seen: set[str] = set()
@@ -62,6 +68,15 @@ class HostState:
     def yields(self) -> HostYields:
         return HostYields(self.record.yields)
 
+    @cached_property
+    def _use_rules(self) -> UseRules:
+        origins = self.origins
+        return UseRules(lambda name: origins[name].rules if name in origins else None)
+
+    def refusal_of_use(self, url: str, own: Iterable[Statement] = ()) -> Answer | None:
+        """Return what refuses a use of the crawl, among the host's rules and the page's `own` statements."""
+        return self._use_rules.refusal(url, self._uses, own) if self._uses else None
+
     def adopt_waits(self, other: Host | Note) -> None:
         """Adopt the waits that another process has recorded, where they are later than ours."""
         names = ("last_request_at", "held_until_at", "crawl_delay_seconds")
@@ -77,13 +92,13 @@ class HostState:
 
     def snapshot(self) -> Host:
         """Return the host's record for a checkpoint, and remember it as saved."""
-        origins = self.origins.values()
+        origins = [each for each in self.origins.values() if not each.origin.endswith(TDMREP_PATH)]
         is_dead = bool(origins) and all(origin.problem for origin in origins)
         self.saved = self.record.replace(
             ready_at=pace.ready_at(self.record, self.usual_limits),
             parked_until_at=min(origin.retry_at for origin in origins) if is_dead else None,
             problem=next(origin.problem for origin in origins) if is_dead else self.record.problem,
-            origins=tuple(map(vars, origins)),
+            origins=tuple(map(vars, self.origins.values())),
             patterns=tuple(self.traps.rows()) if "traps" in vars(self) else self.record.patterns,
             yields=self.yields.to_json() if "yields" in vars(self) else self.record.yields,
         )

@@ -78,8 +78,10 @@ class PreviewFetcher:
         """Return the page after its scripts have run, if the settings call for that."""
         if not self.renderer.is_called_for(url, served):
             return served
-        require_all_to_crawl(self.renderer.settings, apart_from=("delta_table",))  # a store alone starts no program
         host = await self.hosts.state_of(url.host)
+        if host.refusal_of_use(url.url, served.statements):
+            return served
+        require_all_to_crawl(self.renderer.settings, apart_from=("delta_table",))  # a store alone starts no program
         try:
             result = await self.renderer.render(host, url, shell, served, time.time(), lists_dropped=True)
         except HostClosed:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from roundcrawl.frontier.url_edits import UrlEdits
+from roundcrawl.policy.uses import UseRules
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
@@ -35,12 +36,15 @@ def _follow_new_robots_rules(db: Database, edits: UrlEdits, hosts: Relation) -> 
     known = db.rows("SELECT origin, rules FROM changed WHERE rules IS NOT NULL", changed=changed)
     robots = {origin: Robots(rules) for origin, rules in known}
     ruled = db.materialize(
-        "FROM urls WHERE content_hash IS NOT NULL OR reason = 'robots'", urls=edits.rows(changed, "host")
+        "FROM urls WHERE content_hash IS NOT NULL OR reason IN ('robots', 'use')", urls=edits.rows(changed, "host")
     )
     flipped = [
         url
         for url, was_forbidden in db.rows("SELECT url, reason IS NOT DISTINCT FROM 'robots' FROM urls", urls=ruled)
         if (rules := robots.get(origin_of(url))) and bool(rules.forbidding_rule(url)) != was_forbidden
     ]
+    refused = db.column("SELECT url FROM urls WHERE reason = 'use' AND state = 'excluded'", urls=ruled)
+    uses = UseRules(dict(known).get)
+    flipped += [url for url in refused if not uses.refusal(url, db.settings.use)]
     due = "SELECT * REPLACE ($now AS next_due_at) FROM urls SEMI JOIN flipped USING (url)"
     edits.put(query(due, urls=ruled, flipped=db.texts("url", flipped), now=edits.now))

@@ -17,6 +17,8 @@ class Reason(StrEnum):
     TRAP = "trap"
     ROBOTS = "robots"
     ROBOTS_UNAVAILABLE = "robots_unavailable"
+    USE = "use"
+    USE_UNKNOWN = "use_unknown"
     DNS = "dns"
     ADDRESS_REFUSED = "address_refused"
     CONNECTION = "connection"
@@ -66,6 +68,8 @@ MEANINGS = {
     Reason.TRAP: "its URL pattern has stopped yielding new content (overrule with not_traps)",
     Reason.ROBOTS: "robots.txt forbids it",
     Reason.ROBOTS_UNAVAILABLE: "robots.txt could not be read, so nothing may be fetched yet",
+    Reason.USE: "its site refuses a use that the corpus is for (setting: use)",
+    Reason.USE_UNKNOWN: "the site's TDMRep file could not be read, so nothing may be fetched yet (setting: use)",
     Reason.DNS: "DNS gave no address for its host",
     Reason.ADDRESS_REFUSED: "its address is not public (setting: allow_networks)",
     Reason.CONNECTION: "the connection failed",
@@ -122,4 +126,4 @@ UNREACHABLE = (Reason.DNS, Reason.ADDRESS_REFUSED, Reason.CONNECTION, Reason.TLS
 # The answer was recognised as a stand-in, so it never becomes a document, even if its change is accepted.
 MARKED = (Reason.BOT_CHECK, Reason.SIGN_IN, Reason.ERROR_PAGE, Reason.EMPTY, Reason.SHELL)
 # Decided at the fetch, and worth another try under new settings.
-BY_SETTING = (Reason.MAX_PAGES, Reason.TRAP, Reason.ROBOTS, Reason.TOO_LARGE, Reason.UNWANTED_TYPE)
+BY_SETTING = (Reason.MAX_PAGES, Reason.TRAP, Reason.ROBOTS, Reason.USE, Reason.TOO_LARGE, Reason.UNWANTED_TYPE)

@@ -155,7 +155,7 @@ _BLANK_URL = Url(url_id=0, url="", host="", first_seen_at=0, next_due_at=None)  
 
 @dataclass(frozen=True)
 class Origin:
-    """The last attempt to read the robots.txt of one scheme and port."""
+    """The last attempt to read the robots.txt of one scheme and port, or the TDMRep file whose URL is `origin`."""
 
     origin: str
     agent: str

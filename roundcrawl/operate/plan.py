@@ -3,15 +3,20 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from roundcrawl.corpus.uses import judge_pages, live_statements, stated_rules
 from roundcrawl.frontier.intake.new_rules import changed_hosts, to_retry
 from roundcrawl.operate.text_changes import TextChanges, text_changes
 from roundcrawl.operate.verdicts import UrlCount, UrlVerdicts, verdicts_on
 from roundcrawl.policy.rule_changes import rule_change
 from roundcrawl.settings.record import RecalledSettings, SettingsRecord, differences
 from roundcrawl.settings.rules import Rules
-from roundcrawl.store.sql import query
+from roundcrawl.store.schema import CATALOG, HOSTS
+from roundcrawl.store.sql import queries_beside, query
 from roundcrawl.store.store import Store
 from roundcrawl.upgrade.settings import last_rules
+from roundcrawl.web.uses import AI_USES
+
+_sql = queries_beside(__file__)
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,8 @@ class PlannedChanges:
     urls_excluded: UrlCount
     urls_retried: UrlCount
     documents_outside: UrlCount
+    documents_refused: UrlCount
+    documents_unchecked: UrlCount  # whose TDMRep file has yet to be read
     text: TextChanges
 
     def as_json(self) -> dict[str, Any]:
@@ -51,8 +58,27 @@ def plan(store: Store) -> PlannedChanges:
             urls_excluded=verdicts.excluded(),
             urls_retried=UrlCount(0, []) if lacks else _retried(verdicts),
             documents_outside=verdicts.documents_outside(),
+            documents_refused=_refused(verdicts),
+            documents_unchecked=_unchecked(verdicts),
             text=text_changes(verdicts.db, verdicts.head),
         )
+
+
+def _refused(verdicts: UrlVerdicts) -> UrlCount:
+    db, head = verdicts.db, verdicts.head
+    if not db.settings.use:
+        return UrlCount(0, [])
+    pages = live_statements(db, head, query("FROM entries WHERE standing = 'kept'", entries=db.current(CATALOG, head)))
+    rows = (row for batch in judge_pages(db, head, pages, stated_rules(db, head)) for row in batch)
+    refused = {row["url"]: str(row["refusal"]) for row in rows if row["refusal"]}
+    return verdicts.counted(db.load({"url": list(refused), "reason": list(refused.values())}))
+
+
+def _unchecked(verdicts: UrlVerdicts) -> UrlCount:
+    db, head = verdicts.db, verdicts.head
+    if AI_USES.isdisjoint(db.settings.use):
+        return UrlCount(0, [])
+    return verdicts.counted(_sql("without_tdmrep", catalog=db.current(CATALOG, head), hosts=db.current(HOSTS, head)))
 
 
 def _retried(verdicts: UrlVerdicts) -> UrlCount:

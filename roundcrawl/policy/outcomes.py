@@ -8,10 +8,11 @@ from roundcrawl.model.records import DAY, HOUR, Hint, Host, Purpose, State, Url
 from roundcrawl.policy import recrawl
 from roundcrawl.policy.admission import Admission
 from roundcrawl.web.urls import origin_of
+from roundcrawl.web.uses import ROBOTS_FILE, TDMREP_FILE, Answer
 
 MAX_ATTEMPTS = 3  # in a row; then the URL has failed, and is tried again much later
 TRUSTED_LASTMOD = 0.25
-_LOOK_AGAIN_SECONDS: dict[str, float] = {Reason.ROBOTS: 7 * DAY, Reason.TRAP: 7 * DAY}
+_LOOK_AGAIN_SECONDS: dict[str, float] = {Reason.ROBOTS: 7 * DAY, Reason.USE: 7 * DAY, Reason.TRAP: 7 * DAY}
 _TRANSIENT_STAND_INS = (Reason.BOT_CHECK, Reason.ERROR_PAGE, Reason.EMPTY)
 _SOON_SECONDS = 4 * HOUR
 
@@ -52,12 +53,19 @@ class Revisits:
 
 
 def excluded(url: Url, reason: Reason, now: float, detail: str | None = None) -> Url:
-    """Return `url` as excluded. Only robots.txt also removes its document, since that is the site's own wish."""
+    """Return `url` as excluded. Only the site's own wish also removes its document."""
     again = None if reason in BY_RULE or reason is Reason.MAX_PAGES else _LOOK_AGAIN_SECONDS.get(reason, 90 * DAY)
     if reason is Reason.UNWANTED_TYPE and url.content_hash:  # such as an error in plain text, where a page was
         url, again = url.replace(attempts=url.attempts + 1), _doubled(HOUR, url.attempts + 1)
-    url = url.without_page() if reason is Reason.ROBOTS else url
+    url = url.without_page() if reason in (Reason.ROBOTS, Reason.USE) else url
     return url.replace(state=State.EXCLUDED, reason=reason, detail=detail, hint=None, next_due_at=again and now + again)
+
+
+def refused(url: Url, refusal: Answer, now: float) -> Url:
+    """Return `url` without its page. If only the page itself refuses the use, it is visited to see if it relents."""
+    if refusal.source in (ROBOTS_FILE, TDMREP_FILE):
+        return excluded(url, Reason.USE, now, str(refusal))
+    return url.without_page().replace(reason=Reason.USE, detail=str(refusal))
 
 
 def deferred(url: Url, reason: str, detail: str | None, until: float) -> Url:

@@ -4,9 +4,11 @@ import re
 from dataclasses import replace
 
 from roundcrawl.model.records import DAY, Origin
+from roundcrawl.web.tdmrep import TDMREP_PATH
 
 MISSING = "missing"  # a 404 or an empty file, which is also how an owner withdraws the rules
 BROKEN = "broken"  # a page, a refusal, or a redirect to either
+FORBIDDEN = "forbidden"  # a TDMRep file that robots.txt keeps us from
 _LONGEST_DOUBT_SECONDS = 30 * DAY  # as for a file that cannot be reached (RFC 9309, 2.3.1.4)
 _DIRECTIVE = re.compile(
     rb"(?:^|[\r\n>])[ \t]*+(?:user[-_ ]?agent|allow|disallow|site-?map|crawl-?delay)\s*+:", re.IGNORECASE
@@ -17,7 +19,7 @@ _NOT_A_COMMENT = re.compile(rb"^[ \t]*[^#\s]", re.MULTILINE)
 
 def classify_answer(url: str, status: int | None, body: bytes) -> str | None:
     """Return MISSING or BROKEN for the final answer to a robots.txt request, or None if it is a real robots.txt."""
-    is_in_place = url.endswith("/robots.txt")
+    is_in_place = url.endswith(("/robots.txt", TDMREP_PATH))
     if not 200 <= (status or 0) < 300:
         return MISSING if status in (404, 410) and is_in_place else BROKEN
     text = body.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # whatever its encoding

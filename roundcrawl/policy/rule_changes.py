@@ -35,5 +35,7 @@ def rule_change(old: Rules | None, new: Rules | None) -> RuleChange:
         reasons |= _BY_BODY
     if old.network != new.network:
         reasons |= set(UNREACHABLE)
+    if set(old.use) - set(new.use):
+        reasons.add(Reason.USE)
     sites = frozenset(pattern for pattern, _ in old.sites.items() ^ new.sites.items())
     return RuleChange(frozenset(reasons), sites, old.general != new.general)

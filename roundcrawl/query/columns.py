@@ -73,6 +73,19 @@ VIEWS = {
             "data": "Its properties, as in `data->>'name'`. Things within it stay nested.",
         },
     ),
+    "uses": View(
+        "One row for each document and use: what its site says of that use, whatever the setting `use` is.",
+        "doc_id url host use answer source rule tdmrep_checked_at",
+        (schema.PAGES,),
+        _DOC_ID
+        | {
+            "use": "`search`, `ai-input` or `ai-train`.",
+            "answer": "`allowed`, `refused` or `not_said`. In an older store it may be null until the next crawl.",
+            "source": "Where that is said: `robots.txt`, `tdmrep.json`, `header`, `meta` or `recorded`.",
+            "rule": "The rule that says it.",
+            "tdmrep_checked_at": "When the site's TDMRep file was last asked for. If null, the answer lacks that file.",
+        },
+    ),
     "fetches": View(
         "One row for each request, robots.txt and failures included.",
         "url host purpose method address started_at duration_ms status error detail mime_type wire_bytes round shard",

@@ -6,6 +6,7 @@ from itertools import accumulate, chain
 from typing import Any
 
 from roundcrawl.corpus.copies.index import with_index_rebuilt
+from roundcrawl.corpus.uses import newly_refused
 from roundcrawl.frontier.totals import scheduling, whole_coverage
 from roundcrawl.model.controls import STANDING, Action
 from roundcrawl.policy.sharding import ShardMap
@@ -130,6 +131,8 @@ def _commit_fields(round_: OpenRound) -> dict[str, Any]:
             files = compaction.with_merges(files, [merge])
         if hosts := round_.purged_hosts:
             files = rewrite.without_hosts(store, files, hosts, number)
+        if store.settings.use and (refused := newly_refused(db, round_)):
+            files = rewrite.without_hosts(store, files, set(refused.values()), number, only=refused)
         if round_.controls(Action.RESHARD):
             files = rewrite.resharded(db, files, sharding, number)
             files = with_index_rebuilt(db, files, sharding.shards, number)

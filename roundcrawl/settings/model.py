@@ -149,6 +149,8 @@ class Settings(BaseModel):
     """How far [links are followed](crawling.md#seeds-and-scope): `seeds`, `prefix`, `host`, `domain` or `web`."""
     check_links: bool = False
     """Ask once whether each image, and each link outside the scope, [answers](broken-links.md). Nothing is stored."""
+    use: list[Literal["search", "ai-input", "ai-train"]] = []
+    """[What the corpus is for](use.md): `search`, `ai-input`, `ai-train`. A page whose site refuses one is left out."""
     shards: int = Field(default=4, ge=1, le=MAX_SHARDS)
     """The shard count of a new store. `roundcrawl reshard` changes that of an existing one."""
     delay_seconds: values.NonNegative = 1

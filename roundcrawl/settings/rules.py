@@ -32,6 +32,7 @@ class Rules(BaseModel):
     checks_links: bool = False
     refuses_shells: bool = False  # before format 3, an empty shell was stored as a document
     follows_links: bool = True
+    use: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -61,6 +62,7 @@ class Rules(BaseModel):
             checks_links=settings.check_links,
             refuses_shells=True,
             follows_links=settings.scope != "seeds",
+            use=tuple(sorted(set(settings.use))),
         )
 
     def judges_like(self, other: Self) -> bool:

@@ -7,6 +7,7 @@ from roundcrawl.corpus.copies.drafts import write_drafts
 from roundcrawl.corpus.reparse import reparse
 from roundcrawl.corpus.revisits.keeping import keep_unchanged
 from roundcrawl.corpus.templates import learn_templates
+from roundcrawl.corpus.uses import review_uses
 from roundcrawl.extract.parsing import PageParser
 from roundcrawl.frontier.addressing import write_discoveries
 from roundcrawl.store.candidates import Candidates
@@ -33,6 +34,9 @@ def extracted_links(round_: OpenRound, shards: Sequence[int], parsing: PageParse
         served.reject(OUTLINKS, beaten)
 
         sources = (served, reparsed)
+        answers, refused = review_uses(db, round_, shards, union(*(each.rows(db, PAGES) for each in sources)), beaten)
+        for each in sources:
+            each.reject(PAGES, refused)
         cutter, templates = learn_templates(db, round_, shards, union(*(each.rows(db, PAGES) for each in sources)))
         outlinks = [file for each in sources for file in each.publish(OUTLINKS)]
         visited = served.rows(db, PAGES)
@@ -40,12 +44,12 @@ def extracted_links(round_: OpenRound, shards: Sequence[int], parsing: PageParse
         pages = [file for each in sources for file in each.publish(PAGES, editor)]
         discoveries = write_discoveries(db, round_, shards, outlinks)
         shells = reparsed.tables.files(URLS)
-        drafts = write_drafts(db, round_, shards, [*pages, *shells])
+        drafts = write_drafts(db, round_, shards, [*pages, *shells, *answers])
         counts = db.counts(
             db.all(OUTLINKS, outlinks), shards, rows="sum(if(target_purpose = 'check', 0, len(targets)))"
         )
     published, again = Snapshot.of(pages).count_by_shard(PAGES), reparsed.tables.count_by_shard(PAGES)
     for shard in shards:
         counts[shard] |= {"pages": published[shard], "reparsed": again[shard]}
-    files = [*pages, *shells, *outlinks, *templates, *noise, *discoveries, *drafts]
+    files = [*pages, *shells, *answers, *outlinks, *templates, *noise, *discoveries, *drafts]
     round_.publish(Stage.LINKS, files, counts, started_at)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from roundcrawl.web.uses import HEADER, META, Statement
+
 MAX_REDIRECT_DELAY_SECONDS = 5
 _SIGNAL_NAMES = frozenset({"tdm-reservation", "tdm-policy", "content-signal", "content-usage"})
 _SIGNAL_RULES = ("noai", "noimageai")
@@ -21,6 +23,7 @@ class Directives:
     noindex: bool
     nofollow: bool
     signals: dict[str, str]  # on use for AI and text mining
+    statements: list[Statement]  # the same, each with its source
 
 
 @dataclass(frozen=True)
@@ -33,20 +36,19 @@ def read_directives(meta: Iterable[tuple[str, str]], headers: Iterable[tuple[str
     """Combine the rules for all crawlers and for `agent`. For a signal, a tag overrules a header, as in TDMRep."""
     agent = agent.lower()
     rules: set[str] = set()
-    signals = {}
-    for name, value in headers:
-        name = name.lower()
-        if name == "x-robots-tag":
-            rules.update(_header_rules(value.lower(), agent))
-        elif name in _SIGNAL_NAMES:
-            signals[name] = value.strip()
-    for name, value in meta:
-        if name in ("robots", agent):
-            rules.update(_rules(value.lower()))
-        elif name in _SIGNAL_NAMES:
-            signals[name] = value.strip()
-    signals.update({rule: "1" for rule in _SIGNAL_RULES if rule in rules})
-    return Directives(bool(rules & {"noindex", "none"}), bool(rules & {"nofollow", "none"}), signals)
+    statements = []
+    for source, lines, names_of_rules in ((HEADER, headers, ("x-robots-tag",)), (META, meta, ("robots", agent))):
+        for name, value in lines:
+            if name.lower() in names_of_rules:
+                own = set(_header_rules(value.lower(), agent) if source == HEADER else _rules(value.lower()))
+                statements += [
+                    Statement(source, rule, "1", f"{name}: {value}") for rule in _SIGNAL_RULES if rule in own
+                ]
+                rules |= own
+            elif name.lower() in _SIGNAL_NAMES:
+                statements.append(Statement(source, name.lower(), value.strip(), f"{name}: {value}"))
+    signals = {each.name: each.value for each in statements}
+    return Directives(bool(rules & {"noindex", "none"}), bool(rules & {"nofollow", "none"}), signals, statements)
 
 
 def read_refresh(value: str) -> Refresh | None:

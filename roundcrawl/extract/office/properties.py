@@ -31,6 +31,8 @@ def _read_from_xml(body: bytes) -> dict[str, str]:
         read_entries(body, "docProps/core.xml", "meta.xml", ".opf"), key=lambda entry: "/" in entry[0]
     ):
         for element in ElementTree.fromstring(xml).iter():
+            if "tdm:reservation" in (element.get("name"), element.get("property")):  # as EPUB 2 and 3 name it
+                found["tdm-reservation"] = element.get("content") or element.text or ""
             if text := (element.text or "").strip():
                 name = element.tag.rpartition("}")[2]
                 found.setdefault(name, text)

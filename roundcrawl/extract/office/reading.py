@@ -37,6 +37,7 @@ def read_office_file(source: Source) -> Content:
         parts=parts,
         links=[*links, *find_links_in_prose(parts)],
         has_rich_markdown=True,
+        meta=[(name, value) for name, value in about.items() if name == "tdm-reservation"],
     )
 
 

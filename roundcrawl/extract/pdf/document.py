@@ -31,6 +31,8 @@ _NO_TITLE = re.compile(
     r"|microsoft \w+ - .*|\w+_\w+|.*\.(pdf|docx?|rtf|od[tpsg]|pptx?|xlsx?|txt|tex|dvi|e?ps|indd|qx[dp]|fm|pages|wpd)",
     re.IGNORECASE,
 )
+# TDMRep in the XMP metadata, as an element or an attribute. The last is that of the latest revision.
+_RESERVATION = re.compile(rb"""tdm:reservation(?:>|=["'])\s*([01])""")
 _DATE = re.compile(r"(?:D:)?(\d{4}(?:\d\d){0,5})(?:([-+]\d\d)'?(\d\d)?)?", re.ASCII)
 
 
@@ -70,6 +72,7 @@ def read_document(source: Source) -> Content:
             authors=read_names(_read_entry(document, "Author")),
             tags=split_tags([_read_entry(document, "Keywords")]),
             parts=parts,
+            meta=[("tdm-reservation", value.decode()) for value in _RESERVATION.findall(source.body)[-1:]],
             links=[link for page in pages for link in page.links],
             details={name: value for name, value in details.items() if value},
         )

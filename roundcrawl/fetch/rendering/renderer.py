@@ -60,6 +60,8 @@ class Renderer:
             return None
         pending = self._request_for_shell(url)
         if pending.url != url.url:
+            if self.settings.use and (no := await self.loader.gate.check(host, replace(pending, purpose=Purpose.PAGE))):
+                return no
             return (await self.loader.load(host, url, pending, key_of(pending))).answer
         kept, _ = await self.loader.cached(url, url.url, key_of(pending))
         return kept if kept and kept.mime_type in HtmlExtractor.mime_types else None

@@ -21,6 +21,7 @@ from roundcrawl.net.exchange import UNWANTED, Response
 from roundcrawl.policy import outcomes
 from roundcrawl.policy.admission import Admission
 from roundcrawl.policy.stand_ins.marks import is_challenge
+from roundcrawl.web.directives import read_directives
 from roundcrawl.web.sitemaps.entries import Sitemap
 from roundcrawl.web.urls import host_of, normalize_with_route, route_of
 
@@ -37,7 +38,8 @@ def refused(url: Url, refusal: Refusal, now: float) -> VisitOutcome:
 class ResponseClassifier:
     """Decides whether an answer is a page, a redirect, a failure or a stand-in, and when its URL is next due."""
 
-    def __init__(self, admission: Admission, revisits: outcomes.Revisits) -> None:
+    def __init__(self, admission: Admission, revisits: outcomes.Revisits, agent: str) -> None:
+        self._agent = agent
         self._admission = admission
         self._revisits = revisits
 
@@ -99,6 +101,8 @@ class ResponseClassifier:
 
     def _page(self, host: HostState, url: Url, answer: Response, extracted: Extracted, now: float) -> VisitOutcome:
         page = extracted.content
+        if refusal := self._refusal_of_use(host, url, answer, page, now):
+            return refusal
         if isinstance(page, ParseFailure):
             after = outcomes.failed(url, Reason(page.reason), answer.status, page.detail, now, passing=False)
             return VisitOutcome(url, after, response=answer, is_error=True)
@@ -121,6 +125,21 @@ class ResponseClassifier:
         detail = "it has more links than are read" if page.links_cut else None
         after = outcome.after.replace(content_hash=page.content_hash, values_hash=values, detail=detail)
         return outcome.replace(after=after, stores_page=True, response=answer)
+
+    def _refusal_of_use(
+        self, host: HostState, url: Url, answer: Response, content: object, now: float
+    ) -> VisitOutcome | None:
+        """Of a page that refuses a use, only the links are kept, as they may lead to pages that allow it."""
+        page = content if isinstance(content, ParsedPage) else None
+        if page and (page.stand_in or page.refresh_url):
+            return None
+        own = (page or read_directives((), answer.headers, self._agent)).statements
+        if not (refusal := host.refusal_of_use(url.url, own)):
+            return None
+        outcome = self._checked(host, url, answer, now, changed=False)
+        links = outlinks.page_links(url, page, now, host.site) if page else ()
+        after = outcomes.refused(outcome.after, refusal, now)
+        return with_feeds(outcome.replace(after=after, page=page, links=links), now)
 
     def _checked(
         self, host: HostState, url: Url, answer: Response, now: float, *, changed: bool, answer_hash: str | None = None

@@ -15,7 +15,8 @@ def learn(host: HostState, outcome: VisitOutcome, now: float) -> None:
     is_first_outcome = before.last_fetched_at is None or (before.state == State.QUEUED and not before.content_hash)
     if not is_first_outcome or after.state == State.QUEUED:
         return
-    page, found_on = outcome.page if after.content_hash else None, linker_of(before)
+    # A page that refuses a use counts like any other, or the pages of its pattern that allow it would be lost.
+    page, found_on = outcome.page if after.content_hash or after.reason == Reason.USE else None, linker_of(before)
     is_document = host.traps.record(
         before.url,
         now,

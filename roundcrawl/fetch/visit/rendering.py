@@ -51,8 +51,10 @@ class RenderStep:
     def __post_init__(self) -> None:
         self._begun: Counter[int] = Counter()  # by shard
 
-    def applies_to(self, url: Url, served: Extracted) -> bool:
-        return isinstance(served.content, ParsedPage) and self.renderer.is_called_for(url, served.content)
+    def applies_to(self, host: HostState, url: Url, served: Extracted) -> bool:
+        if not isinstance(page := served.content, ParsedPage):
+            return False
+        return self.renderer.is_called_for(url, page) and not host.refusal_of_use(url.url, page.statements)
 
     async def judge(
         self, host: HostState, url: Url, shell: Response, served: Extracted, beside: Beside

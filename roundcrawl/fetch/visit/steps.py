@@ -53,7 +53,7 @@ class Visits:
             self.writer.store_file(host, url, answer, now)
             await self.slow_files.wait_if_full(self.parse_file(host, url, answer, now), len(answer.body))
             return True
-        elif (served := await self.parser.extract(url, answer)) and self.rendering.applies_to(url, served):
+        elif (served := await self.parser.extract(url, answer)) and self.rendering.applies_to(host, url, served):
             outcome, now = await self.rendering.judge(host, url, answer, served, beside)
         else:
             is_as_before = served and is_shell_of_last_render(host, url, served)

@@ -13,6 +13,7 @@ from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import PAGES
 from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import Relation, queries_beside, query
+from roundcrawl.web.uses import AI_USES
 
 _sql = queries_beside(__file__)
 
@@ -29,6 +30,8 @@ def apply_new_rules(db: Database, round_: OpenRound, shards: Collection[int], ed
     if plan.rules and plan.rules != head.rules and head.round >= 0:
         _shorten_intervals(db, edits, head.rules, plan.rules)
         _render_again(db, round_.committed(shards), edits, head.rules, plan.rules)
+        if AI_USES.intersection(plan.rules.use) and not (head.rules and AI_USES.intersection(head.rules.use)):
+            edits.put(_sql("one_page_an_origin", urls=edits.rows(), now=edits.now))
         if not (head.rules and head.rules.refuses_shells):
             edits.put(_sql("stored_shells", urls=edits.rows(), pages=db.all(PAGES, round_.committed(shards))))
 

@@ -19,6 +19,7 @@ from roundcrawl.operate.imports.responses import read_http_head, read_response, 
 from roundcrawl.query.exports.warc import PAGE_FIELD
 from roundcrawl.settings import Settings
 from roundcrawl.web.robots.rules import MAX_ROBOTS_BYTES, Robots, select_rules
+from roundcrawl.web.tdmrep import TDMREP_PATH, Reservations, select_reservations
 from roundcrawl.web.urls import normalize, normalize_with_route, origin_of, route_of, target_of
 
 _TABLES = """
@@ -45,7 +46,7 @@ class Capture:
     captured_at: float  # 0 if its date is missing or in the future
     response: Response
     depth: int
-    signals: dict[str, str]  # from robots.txt
+    signals: dict[str, str]  # from robots.txt and the TDMRep file
     rendered_html: bytes
 
 
@@ -66,6 +67,7 @@ class Archive:
     def captures(self, size_limit: Callable[[str], int]) -> Iterator[Capture]:
         """Yield the chosen capture of each URL, in the order of the files."""
         robots = lru_cache(100)(lambda origin: Robots(self._index.execute(_RULES, [origin]).fetchone()[0] or ""))
+        tdmrep = lru_cache(100)(lambda url: Reservations(self._index.execute(_RULES, [url]).fetchone()[0] or ""))
         records = chain(self._records(lambda _: None), [None])
         for number, (record, following) in enumerate(pairwise(records)):
             assert record
@@ -73,7 +75,8 @@ class Archive:
                 note, html = PageNote.model_validate_json(page), b""
                 if note.url and following and following.fields.get("warc-type") == "conversion":
                     html = following.block.read(size_limit("text/html"))
-                signals = robots(origin_of(url)).signals(url) | note.signals
+                reserved = {each.name: each.value for each in tdmrep(origin_of(url) + TDMREP_PATH).statements(url)}
+                signals = robots(origin_of(url)).signals(url) | reserved | note.signals
                 yield Capture(url, at, read_response(url, record, size_limit, head), note.depth, signals, html)
 
     def _records(self, report: Callable[[str], object]) -> Iterator[WarcRecord]:
@@ -93,6 +96,9 @@ class Archive:
         if url and status == 200 and target_of(url) == "/robots.txt" and not is_revisit:
             rules = select_rules(read_response(url, record, lambda _: MAX_ROBOTS_BYTES).body, self._settings.agent)
             self._index.execute("INSERT INTO robots VALUES (?, ?, ?)", [origin_of(url), at, rules])
+        if url and status == 200 and target_of(url) == TDMREP_PATH and not is_revisit:
+            reservations = select_reservations(read_response(url, record, lambda _: MAX_ROBOTS_BYTES).body)
+            self._index.execute("INSERT INTO robots VALUES (?, ?, ?)", [url, at, reservations])
         if note and url and (route := route_of(note.url)):
             url = normalize_with_route(f"{url}#{route}") or url
         source = None if is_revisit and status < 300 else number

@@ -37,10 +37,11 @@ from roundcrawl.store.schema import HOSTS, URLS
 from roundcrawl.store.seeds import live_seeds, seeds_so_far
 from roundcrawl.web.robots.rules import Robots
 from roundcrawl.web.urls import host_of, origin_of
+from roundcrawl.web.uses import as_recorded
 
 _GROUP_CAPTURES = 2_000  # a group is parsed at once, and is one checkpoint
 _GROUP_BYTES = 64 * 2**20
-_MAY_BE_WANTED_NOW = (Reason.TOO_LARGE, Reason.UNWANTED_TYPE, Reason.PURGED)
+_MAY_BE_WANTED_NOW = (Reason.TOO_LARGE, Reason.UNWANTED_TYPE, Reason.PURGED, Reason.USE)
 
 
 class Importer:
@@ -128,7 +129,8 @@ class Importer:
     ) -> None:
         settings, parsing = self._store.settings, self._runner.parsing
         price = round_.head.revisit_price or starting_price(settings.revisit_days)
-        classifier = ResponseClassifier(self._admission, Revisits(self._admission, price, settings.sitemap_seconds))
+        revisits = Revisits(self._admission, price, settings.sitemap_seconds)
+        classifier = ResponseClassifier(self._admission, revisits, settings.agent)
         writer = ResultWriter(results, LinkFollower(self._admission, results, array("Q")), self._runner.progress)
 
         async def visit(host: HostState, url: Url, capture: Capture) -> None:
@@ -141,7 +143,11 @@ class Importer:
             elif extracted and is_shell_of_last_render(host, url, extracted):
                 extracted = None
             if extracted and isinstance(parsed := extracted.content, ParsedPage):
-                extracted = replace(extracted, content=replace(parsed, signals=capture.signals | parsed.signals))
+                archived = [
+                    each for each in as_recorded(capture.signals) if each.value != parsed.signals.get(each.name)
+                ]
+                signals, statements = capture.signals | parsed.signals, archived + parsed.statements
+                extracted = replace(extracted, content=replace(parsed, signals=signals, statements=statements))
             outcome = classifier.judge(host, url, answer, extracted, now)
             after = outcome.after.replace(is_imported=True)
             if url.hint in (Hint.OPERATOR, Hint.PING):  # somebody is waiting for a real visit

@@ -14,3 +14,4 @@ from roundcrawl.store.schema.known_urls import *
 from roundcrawl.store.schema.noise import *
 from roundcrawl.store.schema.ranks import *
 from roundcrawl.store.schema.table import *
+from roundcrawl.store.schema.uses import *

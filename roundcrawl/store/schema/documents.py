@@ -91,6 +91,12 @@ PAGES = Table(
         Column("rule_matches", "MAP(VARCHAR, INTEGER)", "How many values each rule and field gave here.", since=2),
         Column("details", TEXTS, "Facts about a file, such as its format, width or duration."),
         Column("signals", TEXTS, "What the page, its headers and robots.txt say on AI and text-mining use."),
+        Column(
+            "statements",
+            "STRUCT(source VARCHAR, name VARCHAR, value VARCHAR, rule VARCHAR)[]",
+            "The signals that came with the page, each with its source.",
+            since=3,
+        ),
         Column("is_shell", "BOOLEAN", "HTML with scripts and next to no text."),
         Column("anchor_ids", "VARCHAR[]", "What a fragment can name in it; null if that is not known.", since=3),
         CONTENT_HASH,

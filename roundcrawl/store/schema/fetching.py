@@ -38,7 +38,8 @@ HOSTS = Table(
             "STRUCT(origin VARCHAR, agent VARCHAR, checked_at DOUBLE, rules VARCHAR, problem VARCHAR, "
             "detail VARCHAR, failures INTEGER, retry_at DOUBLE, next_url VARCHAR, hops INTEGER, "
             "doubt VARCHAR, doubted_at DOUBLE)[]",
-            "Our part of the robots.txt of each scheme and port. Times are seconds since the epoch.",
+            "Our part of the robots.txt of each scheme and port, and each TDMRep file under its URL. "
+            "Times are seconds since the epoch.",
         ),
         Column("robots_changed", "BOOLEAN", "Whether its rules changed in this round."),
         Column(
@@ -115,7 +116,11 @@ FETCHES = Table(
     (
         URL,
         HOST,
-        Column("purpose", "VARCHAR", "`page`, `sitemap`, `resource`, `robots`, `key`, `login` or `check` (of a link)."),
+        Column(
+            "purpose",
+            "VARCHAR",
+            "`page`, `sitemap`, `resource`, `robots` (or TDMRep), `key`, `login` or `check` (of a link).",
+        ),
         Column("method", "VARCHAR", "`GET`, `HEAD`, or `POST` for a login or under `allow_posts`."),
         Column("address", "VARCHAR", "The IP address that was contacted."),
         Column("started_at", TIME, "When the request started."),

@@ -12,6 +12,7 @@ import webencodings
 
 from roundcrawl.web.robots.patterns import Patterns, specificity
 from roundcrawl.web.urls import target_of
+from roundcrawl.web.uses import ROBOTS_FILE, Statement
 
 MAX_ROBOTS_BYTES = 500 * 1024  # 2.5
 
@@ -101,9 +102,9 @@ class Robots:
             self._rules.pop()
         self._patterns = Patterns([rule.value for rule in self._rules])
         self._signals = {
-            name: _Signal(values)
+            name: _Signal(name, own)
             for name, field in _SIGNALS.items()
-            if (values := [line.value for line in lines if line.field is field])
+            if (own := [line for line in lines if line.field is field])
         }
 
     def forbidding_rule(self, url: str) -> str | None:
@@ -117,25 +118,29 @@ class Robots:
 
     def signals(self, url: str) -> dict[str, str]:
         """The site's "content-signal" and "content-usage" preferences for a normal URL, where it states any."""
-        target = target_of(url)
-        return {name: stated for name, signal in self._signals.items() if (stated := signal.preferences(target))}
+        stated = {name: signal.statements(url) for name, signal in self._signals.items()}
+        return {name: ", ".join(each.value for each in own) for name, own in stated.items() if own}
+
+    def statements(self, url: str) -> list[Statement]:
+        """The lines behind those preferences."""
+        return [each for signal in self._signals.values() for each in signal.statements(url)]
 
 
 class _Signal:
     """Values of the form `[path-pattern] preferences`. The longest pattern applies (draft-ietf-aipref-attach)."""
 
-    def __init__(self, values: list[str]) -> None:
-        by_pattern: dict[str, list[str]] = {}
-        for value in values:
-            pattern, *stated = value.split(maxsplit=1) if value.startswith(("/", "*")) else ("/", value)
-            by_pattern.setdefault(pattern, []).extend(stated)
+    def __init__(self, name: str, lines: list[_RobotsLine]) -> None:
+        by_pattern: dict[str, list[Statement]] = {}
+        for line in lines:
+            pattern, *stated = line.value.split(maxsplit=1) if line.value.startswith(("/", "*")) else ("/", line.value)
+            by_pattern.setdefault(pattern, []).extend(Statement(ROBOTS_FILE, name, each, line.text) for each in stated)
         patterns = sorted(by_pattern, key=specificity, reverse=True)
         self._patterns = Patterns(patterns)
-        self._preferences = [", ".join(by_pattern[pattern]) for pattern in patterns]
+        self._statements = [by_pattern[pattern] for pattern in patterns]
 
-    def preferences(self, target: str) -> str:
-        index = self._patterns.first_match(target)
-        return "" if index is None else self._preferences[index]
+    def statements(self, url: str) -> list[Statement]:
+        index = self._patterns.first_match(target_of(url))
+        return [] if index is None else self._statements[index]
 
 
 def _percent_escapes(error: UnicodeError) -> tuple[str, int]:

@@ -10,4 +10,4 @@ SELECT * REPLACE (
 FROM urls
 WHERE check_result IS NOT NULL OR coalesce(reason, '') NOT IN $by_rule
     AND ($are_named OR (last_fetched_at IS NOT NULL AND state <> 'excluded')
-        OR reason IN $unreachable OR reason IN ('robots', 'login'))
+        OR reason IN $unreachable OR reason IN ('robots', 'use', 'login'))
