@@ -227,6 +227,8 @@ class Settings(BaseModel):
     """For a fleet: how many shards go into each Dagster run of a round. By default one run has them all."""
     alert_webhook: Annotated[values.HttpUrl | None, Sensitivity.SECRET] = None
     """Gets a JSON POST when a round fails, a check fails or the crawl stalls."""
+    metrics_address: Annotated[values.ListenAddress | None, Sensitivity.ONE_MACHINE] = None
+    """The `host:port` at which a crawl serves `/metrics` for Prometheus. It needs the extra `metrics`."""
     stall_seconds: values.Positive = 1800
     """The crawl has stalled when URLs are due and nothing has been fetched for this long."""
     max_error_rate: float = Field(default=0.25, ge=0, le=1)

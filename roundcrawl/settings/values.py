@@ -54,6 +54,14 @@ def _dns_server(text: str) -> str:
     return text
 
 
+def split_address(text: str) -> tuple[str, int]:
+    """Return the host and the port of `host:port`, or raise ValueError."""
+    found = re.fullmatch(r"(?:\[([\da-fA-F:.]{2,45})\]|((?:[\w-]{1,63}\.)*[\w-]{1,63})):(\d{1,5})", text, re.ASCII)
+    if not found or not 0 < int(found[3]) < 2**16:
+        raise ValueError("should be host:port, such as 127.0.0.1:9464, with a port from 1 to 65535")
+    return found[1] or found[2], int(found[3])
+
+
 def _proxy(url: str) -> str:
     if urlsplit(url).scheme != "http":
         raise ValueError("should be of the form http://[user:password@]host:port")
@@ -126,6 +134,7 @@ HeaderValue = Annotated[str, AfterValidator(_header_value)]
 HeaderName = Annotated[str, AfterValidator(_header_name)]
 Network = Annotated[str, AfterValidator(_network)]
 DnsServer = Annotated[str, AfterValidator(_dns_server)]
+ListenAddress = Annotated[str, AfterValidator(lambda text: split_address(text) and text)]
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
 NormalUrl = Annotated[HttpUrl, AfterValidator(_normal_url)]
 Proxy = Annotated[HttpUrl, AfterValidator(_proxy)]
