@@ -16,6 +16,7 @@ from crawl_cli.stores import command_for, open_from_flags
 from roundcrawl.fetch.progress import Progress, Work
 from roundcrawl.model.wording import counted
 from roundcrawl.operate.crawling import finish_crawl, prepare_crawl
+from roundcrawl.operate.metrics import serving_metrics
 from roundcrawl.rounds.loop import run_crawl
 from roundcrawl.store.store import Store
 
@@ -27,11 +28,12 @@ def crawl(args: Namespace) -> None:
     """Check the settings, post any seeds, and crawl."""
     found = open_from_flags(args, replaces_demo=True)
     store, given = found.store, GivenSeeds(args)
-    with given.gather(store) as seeds:
-        prepare_crawl(found, seeds, info=say, warn=say, how_to_seed="give a URL, or --seeds FILE", watch=args.watch)
-    if store.settings.contact is None:
-        say("Site owners cannot reach you: set `contact` in crawl.toml, or add --set contact=you@example.org")
-    crawl_with_progress(args, store, max_pages=args.max_pages, max_rounds=args.max_rounds, watch=args.watch)
+    with serving_metrics(store):
+        with given.gather(store) as seeds:
+            prepare_crawl(found, seeds, info=say, warn=say, how_to_seed="give a URL, or --seeds FILE", watch=args.watch)
+        if store.settings.contact is None:
+            say("Site owners cannot reach you: set `contact` in crawl.toml, or add --set contact=you@example.org")
+        crawl_with_progress(args, store, max_pages=args.max_pages, max_rounds=args.max_rounds, watch=args.watch)
     given.require_whole()
 
 

@@ -11,6 +11,7 @@ from crawl_resources.hidden_settings import hide_secrets, reveal_secrets
 from crawl_resources.names import Names
 from crawl_resources.run_leases import holding_run_lease
 from roundcrawl.errors import CrawlError
+from roundcrawl.operate.metrics import keep_serving_metrics
 from roundcrawl.operate.recorded_settings import OpenedStore, open_store
 from roundcrawl.store.store import DEFAULT_STORE, Store
 
@@ -44,11 +45,12 @@ class CrawlResource(dg.ConfigurableResource["CrawlResource"]):
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
-        """Hold the run's lease while it executes, and log any settings that differ from the recorded ones."""
+        """Hold the run's lease while it executes, serve metrics, and log settings that differ from those recorded."""
         with ExitStack() as stack:
             if context.run and context.instance and context.instance.has_run(context.run.run_id):
                 with suppress(CrawlError):  # the run's own steps report a store that cannot be used
                     found = self._opened()
+                    keep_serving_metrics(found.store, dg.get_dagster_logger().warning)
                     stack.enter_context(holding_run_lease(context.instance, context.run.run_id, found.store))
                     if found.differences and context.log:
                         lines = "; ".join(found.differences)

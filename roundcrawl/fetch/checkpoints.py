@@ -14,6 +14,7 @@ from roundcrawl.fetch.versions import keep_last_versions, keep_used_bodies
 from roundcrawl.model.failures import has_failed
 from roundcrawl.model.records import Host, Outlinks, PingState, Purpose, StoredPing, Url
 from roundcrawl.model.renders import Render, RenderState
+from roundcrawl.model.traffic import sum_traffic
 from roundcrawl.net.exchange import Response
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.arrow import to_batches, to_records
@@ -215,10 +216,11 @@ class Checkpoints:
             bytes=sum(fetch["wire_bytes"] for fetch in fetches),
             errors=len(failed),
         )
-        worst, started_at = Counter(failed), self._started_at
+        worst, traffic, started_at = Counter(failed), sum_traffic(fetches), self._started_at
         for earlier in reversed(self._series[shard]) if is_final else ():
             counts.update(earlier.counts)
             worst.update(earlier.worst_hosts)
+            traffic.update(earlier.traffic)
             started_at = earlier.started_at
         counts["parsed"] = parsed
         if parsed and not self._round.plan.fetching:
@@ -229,6 +231,7 @@ class Checkpoints:
             files=files,
             counts=counts,
             worst_hosts=dict(worst.most_common(_WORST_HOSTS)),
+            traffic=traffic,
             started_at=started_at,
             finished_at=time.time(),
             is_final=is_final,

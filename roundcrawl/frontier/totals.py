@@ -11,6 +11,7 @@ from typing import Any
 
 from roundcrawl.frontier.choosing import host_paces
 from roundcrawl.frontier.counting import count_urls
+from roundcrawl.frontier.gauges import count_gauges
 from roundcrawl.model.controls import Controls
 from roundcrawl.model.history import History
 from roundcrawl.model.records import HOUR
@@ -36,6 +37,7 @@ def shard_totals(
     urls, hosts, pings = (db.current(table, round_.as_of(Stage.DEDUP, shards)) for table in (URLS, HOSTS, PINGS))
     summed = (*COVERAGE_COUNTS, "ages", "current")
     columns = ["host", "shard", *summed, "due_at", "hinted_at", "sitemap_at", "ping_at"]
+    columns += ["due_hinted", "due_revisits", "due_discoveries"]
     by_host = db.materialize(f"SELECT {', '.join(columns)} FROM totals", totals=counted.by_host)
     rows = _sql("coverage", by_host=by_host, touched=counted.touched, now=counted.now, round=number)
     coverage = db.write(COVERAGE, rows, number, by_shard=True)
@@ -47,7 +49,7 @@ def shard_totals(
             _sql("next_due", by_host=by_host, pings=pings, paces=host_paces(db, hosts, controls, work))
         ).to_pylist()
     }
-    sample = None
+    gauges, sample = count_gauges(db, round_, shards, by_host), None
     if _takes_sample(round_, max(own["known"] for own in sums.values())):
         live = sum(own["live"] for own in sums.values())
         sample = db.rows(_sql("histories", urls=urls, hosts=hosts, last_id=_last_sampled_id(live))) if live else []
@@ -55,6 +57,7 @@ def shard_totals(
         shard: Totals(
             sums=dict(sums[shard]),
             due=due.get(shard, {}),
+            gauges=gauges[shard],
             histories=None if sample is None else [row[1:] for row in sample if row[0] == shard],
             is_ahead=is_ahead(counted.now.timestamp(), time.time()),
         )

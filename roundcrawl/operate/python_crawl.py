@@ -17,6 +17,7 @@ from roundcrawl.model.wording import counted, printable
 from roundcrawl.net.open_files import restoring_limit
 from roundcrawl.operate.controls import each_checked
 from roundcrawl.operate.crawling import finish_crawl, prepare_crawl
+from roundcrawl.operate.metrics import serving_metrics
 from roundcrawl.operate.recorded_settings import open_store
 from roundcrawl.operate.seeding import gather_seeds
 from roundcrawl.operate.startup import report_settings_file
@@ -50,7 +51,7 @@ def crawl(
     found = open_store(location, config, as_overrides(settings), s3_client, replaces_demo=True)
     store = found.store
     report_settings_file(found, _warn)
-    with restoring_limit():
+    with serving_metrics(store), restoring_limit():
         with gather_seeds(store, each_checked(typed, store.settings) if typed else ()) as checked:
             prepare_crawl(found, checked, _info, _warn, how_to_seed="pass a URL as `seeds`")
         if note := credentials_warning(typed):

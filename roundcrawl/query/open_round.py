@@ -51,9 +51,8 @@ def read_open_round(
         return None, None, None
     round_ = OpenRound(store, head)
     counts: Counter[str] = Counter()
-    for series in round_.series(Stage.FETCH).values():
-        for output in series[-1:] if series[-1].is_final else series:  # the final one sums the others
-            counts.update(output.counts)
+    for output in round_.saved_batches():
+        counts.update(output.counts)
     finished = {stage: round_.outputs(stage) for stage in Stage}
     batches = [
         batch

@@ -7,6 +7,7 @@ from typing import Any
 
 from roundcrawl.corpus.copies.index import with_index_rebuilt
 from roundcrawl.corpus.uses import newly_refused
+from roundcrawl.frontier.gauges import metrics_fields
 from roundcrawl.frontier.totals import scheduling, whole_coverage
 from roundcrawl.model.controls import STANDING, Action
 from roundcrawl.policy.sharding import ShardMap
@@ -165,12 +166,12 @@ def _rules_after(round_: OpenRound, *, has_new_list: bool) -> dict[str, Any]:
 
 
 def _write_totals(round_: OpenRound) -> tuple[list[DataFile], dict[str, Any]]:
-    """Write the whole store's row of coverage. Return its files, and the commit's fields for scheduling."""
+    """Write the whole store's row of coverage. Return its files, and the commit's fields that sum up the shards."""
     totals = [output.totals for output in round_.outputs(Stage.DOCUMENTS).values() if output.totals]
     stamp = secrets.randbits(_STAMP_BITS)
     whole = to_arrow(schema.COVERAGE, [whole_coverage(totals)], round=round_.number, stamp=stamp)
     files = parquet.write(round_.store, schema.COVERAGE, whole, round_.number)
-    return files, scheduling(totals, round_.store.settings.revisit_days)
+    return files, scheduling(totals, round_.store.settings.revisit_days) | metrics_fields(round_, totals)
 
 
 def _write_round_log(round_: OpenRound) -> list[DataFile]:

@@ -34,6 +34,12 @@ def find_stall(store: Store, now: float) -> Stall | None:
     return Stall(since, last_fetch_at) if now - since >= store.settings.stall_seconds else None
 
 
+def has_work(store: Store, head: Commit, now: float) -> bool:
+    """Whether a round is open or should be. Unlike `next_step`, this does not depend on the process's settings."""
+    is_due = head.due_at is not None and head.due_at <= now and controls_in_force(store).paused_until() <= now
+    return bool(head.plan or is_due or inbox.waiting(store, head))
+
+
 def _last_fetch_at(store: Store, head: Commit) -> float:
     series = OpenRound(store, head).series(Stage.FETCH).values() if head.plan else ()
     saved_at = [output.finished_at for outputs in series for output in outputs if output.counts.get("rows")]

@@ -101,6 +101,8 @@ class Commit(Manifest):
     ping_due_at: float | None = None  # the same for key files, and for the URLs of accepted pings
     last_fetch_at: float | None = None
     clock_at: float | None = None  # the latest time that any clock showed during the last round
+    traffic: dict[str, int] | None = None  # over all of `fetches`; None until an older store has had a round
+    gauges: dict[str, int] = {}  # by the name of the metric
     _read_list: Callable[[str], list[DataFile]] = PrivateAttr()
 
     @model_validator(mode="before")
@@ -159,6 +161,7 @@ class Totals(Manifest):
 
     sums: dict[str, float] = {}  # behind the columns of coverage
     due: dict[str, float] = {}  # by the name of the commit's field
+    gauges: dict[str, int] = {}
     histories: list[tuple[int, list[float], list[float], float]] | None = None  # a sample, for the revisit price
     is_ahead: bool = False  # a wrong clock once had the derived tables counted up to a time that is yet to come
 
@@ -177,6 +180,7 @@ class Output(Manifest):
     files: list[DataFile] = []
     counts: dict[str, int] = {}
     worst_hosts: dict[str, int] = {}  # with their failed requests
+    traffic: dict[str, int] = {}  # the sums of model/traffic.py over its requests
     waiting: dict[str, int] = {}  # from frontier_snapshot: by host, the due URLs that it has not chosen
     totals: Totals | None = None  # from stored_documents
     merge: FileMerge | None = None  # the same

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 
@@ -179,6 +179,16 @@ class OpenRound:
         """Return every manifest of a stage, for `shards` or for all. Only a fetch batch has more than one."""
         listed = self._keys(stage).items()
         return {shard: list(map(self.manifest, keys)) for shard, keys in listed if shards is None or shard in shards}
+
+    def saved_batches(self) -> list[Output]:
+        """Return checkpoints that count each saved request once. A shard's final one sums its others."""
+        finished = self.outputs(Stage.FETCH)
+        running = self.series(Stage.FETCH, rest).values() if (rest := set(self.shards) - finished.keys()) else ()
+        return [*finished.values(), *(each for own in running for each in (own[-1:] if own[-1].is_final else own))]
+
+    def traffic(self) -> Counter[str]:
+        """Return the sums over the requests that the round has saved."""
+        return sum((Counter(output.traffic) for output in self.saved_batches()), Counter())
 
     def add_checkpoint(self, shard: int, number: int, output: Output) -> None:
         """A batch starts by adding a checkpoint, which takes the number that a paused holder would use next."""

@@ -123,7 +123,7 @@ class Store:
         self._refuse_headless()
         self.blobs.check_writable()
         shards, record = self.settings.shards, SettingsRecord.of(self.settings)
-        first = Commit(number=0, store_id=uuid.uuid4().hex, shards=shards, is_demo=is_demo, settings=record)
+        first = Commit(number=0, store_id=uuid.uuid4().hex, shards=shards, is_demo=is_demo, settings=record, traffic={})
         approve(self.blobs.location, first.store_id, self.settings)
         self.blobs.create(commit_key(0), first.encode())
         return self.head()

@@ -16,6 +16,7 @@ from crawl_resources.names import COMMITTED_ROUND, Names
 from crawl_resources.partitions import ROUND_TAG, STORE_TAG
 from crawl_sensors import webhook
 from crawl_sensors.dead_runs import runs_a_round
+from roundcrawl.operate.metrics import keep_serving_metrics
 from roundcrawl.rounds.review import Check
 from roundcrawl.rounds.stall import find_stall
 from roundcrawl.store.store import Store
@@ -50,7 +51,9 @@ def alert_sensor(names: Names) -> dg.SensorDefinition:
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         """Posts to the setting alert_webhook when a round fails, a check fails or the crawl stalls."""
-        return _send(context, names, crawl_of(context, names).store())
+        store = crawl_of(context, names).store()
+        keep_serving_metrics(store, context.log.warning)  # this process lasts while no run does, as in a stall
+        return _send(context, names, store)
 
     return sensor
 
