@@ -37,5 +37,7 @@ def rule_change(old: Rules | None, new: Rules | None) -> RuleChange:
         reasons |= set(UNREACHABLE)
     if set(old.use) - set(new.use):
         reasons.add(Reason.USE)
+    if new.signs and not old.signs:
+        reasons |= {Reason.HTTP_ERROR, Reason.BOT_CHECK}
     sites = frozenset(pattern for pattern, _ in old.sites.items() ^ new.sites.items())
     return RuleChange(frozenset(reasons), sites, old.general != new.general)

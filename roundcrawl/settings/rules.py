@@ -30,6 +30,7 @@ class Rules(BaseModel):
     hold_days: float = Settings.model_fields["hold_days"].default
     rendering: dict[str, str] = {}  # as `sites`, for the keys that bear on renders, with `render` itself under `*`
     checks_links: bool = False
+    signs: bool = False
     refuses_shells: bool = False  # before format 3, an empty shell was stored as a document
     follows_links: bool = True
     use: tuple[str, ...] = ()
@@ -60,6 +61,7 @@ class Rules(BaseModel):
             hold_days=settings.hold_days,
             rendering={host: _digest(own) for host, own in rendering.items()},
             checks_links=settings.check_links,
+            signs=settings.signature_agent is not None,
             refuses_shells=True,
             follows_links=settings.scope != "seeds",
             use=tuple(sorted(set(settings.use))),
