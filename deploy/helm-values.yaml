@@ -1,4 +1,4 @@
-# Values for Dagster's Helm chart. The image has roundcrawl[kubernetes], and your settings at /app/crawl.toml.
+# Values for Dagster's Helm chart. The image is that of the Dockerfile, with your settings at /app/crawl.toml.
 postgresql:
   postgresqlScheme: postgresql+psycopg2 # SQLAlchemy 2.1 would look for psycopg 3, which dagster-postgres does not use
 
