@@ -5,8 +5,11 @@ import io
 import json
 import zipfile
 
+from roundcrawl.corpus.uses import judge_pages
 from roundcrawl.operate.plan import plan
 from roundcrawl.rounds.review import review
+from roundcrawl.store.database import database
+from roundcrawl.store.sql import query
 from roundcrawl.web.tdmrep import TDMREP_PATH
 from tests.extract.samples import pdf
 from tests.operate.test_import import SITE, response, warc
@@ -176,6 +179,8 @@ def test_a_site_that_refuses_later_loses_its_documents_and_gets_them_back(web, s
     deleted = set(crawl.sql("SELECT chunk_id FROM chunk_changes WHERE op = 'delete'"))
     assert deleted == chunks - set(crawl.sql("SELECT chunk_id FROM chunks"))
     assert "38  its site refuses a use" in command(crawl, "crawl").err
+    for words in (["changes"], ["changes", "--chunks"]):  # a reader that starts late gets none of the text
+        assert max(before[by_file.url()].split("."), key=len).strip() not in command(crawl, *words).out
     command(crawl, "verify")
 
     robots(by_robots, "User-agent: *\nAllow: /")
@@ -234,3 +239,15 @@ def test_an_import_obeys_the_archived_rules_and_a_reprocess_remembers_them(web, 
     assert crawl.sql("SELECT url, use, source FROM uses WHERE answer = 'refused'") == [
         (f"{SITE}/open", "search", "recorded")
     ]
+
+
+def test_the_signals_of_a_page_from_an_older_format_count(web, tmp_path):
+    crawl = Crawl(web, tmp_path, use=["ai-train"])
+    older = query(
+        "SELECT 1::UBIGINT AS url_id, 'http://h/' AS url, 'h' AS host, "
+        "MAP {'noai': '1'} AS signals, NULL::INT[] AS statements"
+    )
+    crawl.store.create()
+    with database(crawl.store) as db:
+        ((row,),) = judge_pages(db, [], older, set())
+    assert str(row["refusal"]) == "ai-train is refused (recorded): noai: 1"
