@@ -14,12 +14,13 @@ import psutil
 import pytest
 
 from crawl_resources.partitions import SHARDS_TAG
+from tests.operate.test_metrics import scrape
 from tests.simweb.judge import GAP_TOLERANCE
 from tests.simweb.model import Web
 from tests.simweb.pages import publish
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
-from tests.support.programs import running, wait_until
+from tests.support.programs import free_port, running, wait_until
 from tests.support.services import serving_postgres, serving_redis
 from tests.support.small_webs import assert_whole, catalogue, gaps, names_in_shards
 
@@ -49,6 +50,7 @@ def kill_with_children(process):
 def test_a_fleet_finishes_a_crawl_although_a_worker_is_killed(s3_location, tmp_path, monkeypatch):
     home = shutil.copytree(DEPLOY, tmp_path / "deploy")
     deployed = tomllib.loads((home / "crawl.toml").read_text())
+    deployed["metrics_address"] = f"127.0.0.1:{(metrics_port := free_port())}"  # for all three processes
     with ExitStack() as stack:
         web = stack.enter_context(serving(shared_hosting()))
         crawl = Crawl(web, home, s3_location, **deployed, checkpoint_seconds=1, lease_seconds=10).seed()
@@ -86,6 +88,12 @@ def test_a_fleet_finishes_a_crawl_although_a_worker_is_killed(s3_location, tmp_p
 
         wait_until(is_done, "the crawl to end", timeout=400, interval=1)
         runs, log = instance.get_runs(), list(web.log)
+
+        def scraped():
+            with suppress(OSError):  # the port may be changing hands
+                return scrape(metrics_port)
+
+        assert [(wait_until(scraped, "metrics")["requests_total"],)] == crawl.sql("SELECT count(*) FROM fetches")
 
         (tmp_path / "local").mkdir()
         local = Crawl(web, tmp_path / "local", delay_seconds=0, min_delay_seconds=0, ip_requests_per_second=1000)
