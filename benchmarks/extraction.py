@@ -38,7 +38,7 @@ def main() -> None:
     for example in examples:
         body = example.body()
         for extractor in EXTRACTORS:
-            links._normalize_cached.cache_clear()  # or the first would work for the others
+            links._remembered.cache_clear()  # or the first would work for the others
             started = time.process_time()
             parse(example, body, extractor)
             seconds[extractor] += time.process_time() - started

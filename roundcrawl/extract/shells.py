@@ -36,10 +36,9 @@ def find_own_text(tree: Document, extracted: str, *, is_rendered: bool) -> OwnTe
     """Return how much text of its own a page with scripts has, given what its extractor found. This cuts the tree."""
     tree.remove(_UNSEEN)
     shown = read_lines(tree)
-    if_nothing_shows = OwnText.LITTLE if _has_unseen_content(extracted, shown) else OwnText.NONE
     is_bare = _is_waiting(shown, most_lines=1) and not tree.select_one(_CONTENT)
     if is_bare and (shown or not tree.select_one("img, video, audio, iframe")):
-        return if_nothing_shows
+        return _unseen_text(extracted, shown)
     candidates = (each for each in tree.select(_SPACE_FOR_CONTENT) if not each.closest(_FURNITURE))
     spaces = [each for each in candidates if _is_unfilled(each, is_rendered)]
     tree.remove(_FURNITURE)
@@ -47,15 +46,16 @@ def find_own_text(tree: Document, extracted: str, *, is_rendered: bool) -> OwnTe
         space.extract()
     own = read_lines(tree)
     if spaces and _is_waiting(own, _MOST_LINES_IN_WAITING):
-        return if_nothing_shows
+        return _unseen_text(extracted, shown)
     may_be_filled = spaces or any(not each.text.strip() for each in tree.select("body > div[id]"))
     return OwnText.LITTLE if len(own if may_be_filled else shown) < _LITTLE_TEXT else OwnText.ENOUGH
 
 
-def _has_unseen_content(extracted: str, shown: str) -> bool:
-    """Whether the extractor found more than a notice in <noscript> or the like, where a forum may have its posts."""
+def _unseen_text(extracted: str, shown: str) -> OwnText:
+    """LITTLE if the extractor found more than a notice in <noscript> or the like, where a forum may have its posts."""
     lines = (line for line in extracted.splitlines() if "script" not in line.lower())
-    return sum(len(word) for line in lines for word in _WORDS(line) if word not in shown) >= _LEAST_UNSEEN_LETTERS
+    letters = sum(len(word) for line in lines for word in _WORDS(line) if word not in shown)
+    return OwnText.LITTLE if letters >= _LEAST_UNSEEN_LETTERS else OwnText.NONE
 
 
 def _is_waiting(text: str, most_lines: int) -> bool:

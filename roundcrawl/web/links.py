@@ -1,16 +1,19 @@
 """Turns the links that a page contains into distinct, normalized URLs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
+
+from ada_url import join_url
 
 from roundcrawl.web.urls import normalize, normalize_with_route, origin_of
 
 MAX_LINKS = 50_000
 MAX_ANCHOR_LENGTH = 200
-_LONGEST_CACHED = 300
+_LONGEST_CACHED = 400  # of a link and its base together
 _PATH = r"/(?:[\w~-][\w~.-]*+/?)*+"  # no escape, parameter, empty segment or dot segment
+_RELATIVE_PATH = re.compile(r"[\w.][^:]*+", re.ASCII).fullmatch
 _PLAIN_PATH = re.compile(_PATH, re.ASCII).fullmatch
 _PLAIN_URL = re.compile(rf"https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++{_PATH}", re.ASCII).fullmatch
 
@@ -35,7 +38,29 @@ class Links(NamedTuple):
     fragments: dict[tuple[str, str], str]  # the text of each link that has a fragment, by its URL and that fragment
 
 
-_normalize_cached = lru_cache(maxsize=32_768)(normalize)
+Resolver = Callable[[str, str], str | None]  # a pure function of a link and its base
+
+
+def resolve_once(resolve: Resolver, href: str, base: str) -> str | None:
+    """Return `resolve(href, base)`. The pages of a host, or of a folder, share it if the link means the same on all."""
+    if href.startswith(("/", "https://", "http://")):
+        base = _part_of(base, "/")
+    elif _RELATIVE_PATH(href):
+        base = _part_of(base, "./")
+    return _remembered(resolve, href, base) if len(href) + len(base) <= _LONGEST_CACHED else resolve(href, base)
+
+
+@lru_cache(maxsize=32_768)
+def _remembered(resolve: Resolver, href: str, base: str) -> str | None:
+    return resolve(href, base)
+
+
+@lru_cache(maxsize=2)
+def _part_of(base: str, path: str) -> str:
+    try:
+        return str(join_url(base, path))
+    except ValueError:
+        return base
 
 
 def join_if_normal(href: str, origin: str) -> str | None:
@@ -48,8 +73,6 @@ def join_if_normal(href: str, origin: str) -> str | None:
 def resolve_links(links: Iterable[Link], base: str, *, keeps_routes: bool = False) -> Links:
     """Normalize and deduplicate links. A URL keeps its first text, and is followed, or content, if any link is."""
     origin = origin_of(base)
-    root = origin + "/"
-    relative: dict[str, str | None] = {}
     positions: dict[str, int] = {}
     texts: list[str] = []
     follows: list[bool] = []
@@ -60,14 +83,7 @@ def resolve_links(links: Iterable[Link], base: str, *, keeps_routes: bool = Fals
         if keeps_routes and fragment.startswith(("/", "!")):
             url = normalize_with_route(href, base)
         elif (url := join_if_normal(address, origin)) is None:
-            href = address + mark  # a table of contents names one file many times
-            # These forms do not depend on the base's path, so all pages of a host share their cache entry.
-            if href.startswith(("/", "https://", "http://")) and len(href) <= _LONGEST_CACHED:
-                url = _normalize_cached(href, root)
-            elif href in relative:
-                url = relative[href]
-            else:
-                url = relative[href] = normalize(href, base)
+            url = resolve_once(normalize, address + mark, base)  # a table of contents names one file many times
         if url is None:
             continue
         if fragment and len(fragments) < MAX_LINKS:

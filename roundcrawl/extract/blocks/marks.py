@@ -190,3 +190,5 @@ def _marks_of_names(names: str) -> int:
 
 _OF_WORD, _OF_NAME = _Remembered(_marks_of_word), _Remembered(_marks_of_name)
 MARKS_OF_NAMES: Mapping[str, int] = _Remembered(_marks_of_names)  # for the value of an attribute
+# Within a line, only the classes of `has_whole_name` make a difference.
+MARKS_IN_LINE: Mapping[str, int] = _Remembered(lambda names: MARKS_OF_NAMES[names] if has_whole_name(names) else 0)

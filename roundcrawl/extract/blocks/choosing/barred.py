@@ -1,7 +1,6 @@
 """What is left out whatever its score: hidden text, dialogs, buttons, adverts, and what a rule drops."""
 
-from collections import Counter
-from functools import cached_property
+from functools import cache, partial
 
 from roundcrawl.extract.blocks.choosing.buttons import command_buttons
 from roundcrawl.extract.blocks.choosing.measures import TAG_NUMBERS, Measures, Numbers
@@ -36,6 +35,7 @@ def barred_blocks(outline: Outline, page: Measures, scores: Numbers) -> list[Lef
 class _BlockFilter:
     def __init__(self, outline: Outline, page: Measures, scores: Numbers) -> None:
         self._outline, self._free, self._scores = outline, page.free, scores
+        self._names = cache(partial(count_names, outline.boxes[0].element))  # it reads the whole page
         self._half_page = page.free.sum() / 2
         self._headlines = page.box_start[(page.box_tag == TAG_NUMBERS["h1"]) & (page.box_end > page.box_start)].tolist()
 
@@ -81,7 +81,3 @@ class _BlockFilter:
             return True
         is_likely = bool(self._scores[box.start : box.end].max() > _LIKELY)
         return is_likely and (box.tag == "noscript" or may_be_opened(box.element, self._names))
-
-    @cached_property
-    def _names(self) -> Counter[str]:
-        return count_names(self._outline.boxes[0].element)

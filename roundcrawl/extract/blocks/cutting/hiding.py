@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 
 from turbohtml import Element, Node, Text
@@ -53,13 +53,13 @@ def count_names(body: Element) -> Counter[str]:
     return Counter(_QUOTED_NAME.findall(body.html))
 
 
-def may_be_opened(hidden: Element, names: Counter[str]) -> bool:
+def may_be_opened(hidden: Element, names: Callable[[], Counter[str]]) -> bool:
     """Whether a control stands beside this, something refers to its id, or it is named as the rest of a text."""
     name = hidden.attr("id") or ""
-    if names[name] > 1 or _NAMED_AS_REST.search(f"{name} {hidden.attr('class') or ''}"):
+    if _NAMED_AS_REST.search(f"{name} {hidden.attr('class') or ''}"):
         return True
     beside = (_nearest(hidden.previous_siblings), _nearest(hidden.next_siblings))
-    return any(each and _has(each, _CONTROL) for each in beside)
+    return any(each and _has(each, _CONTROL) for each in beside) or (bool(name) and names()[name] > 1)
 
 
 def _has(element: Element, selector: str) -> bool:

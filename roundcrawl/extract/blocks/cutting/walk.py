@@ -27,7 +27,7 @@ from roundcrawl.extract.blocks.cutting.elements import (
 from roundcrawl.extract.blocks.cutting.icons import TICKED, UNTICKED, checkbox_text, icon_text
 from roundcrawl.extract.blocks.cutting.menus import MAY_BE_MENU, menu_text
 from roundcrawl.extract.blocks.formulas import linear_text, tex_of
-from roundcrawl.extract.blocks.marks import MARKS_OF_NAMES, TAG_MARKS, has_whole_name, mark
+from roundcrawl.extract.blocks.marks import MARKS_IN_LINE, MARKS_OF_NAMES, TAG_MARKS, mark
 from roundcrawl.extract.blocks.outline import (
     HEADING_LEVELS,
     LINE_BREAK,
@@ -109,7 +109,7 @@ class _Walk:
                     self.end_block()
                 continue
             names = node.attr("class")
-            marks = MARKS_OF_NAMES[names] if names and (kind is BOX or has_whole_name(names)) else 0
+            marks = (MARKS_OF_NAMES if kind is BOX else MARKS_IN_LINE)[names] if names else 0
             if node in marked:
                 marks |= marked[node]
             if marks and marks & _ASIDE:

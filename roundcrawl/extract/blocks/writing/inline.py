@@ -10,7 +10,7 @@ from turbohtml import Element
 
 from roundcrawl.extract.blocks.outline import LINE_BREAK, Block, Span, collapse_spaces
 from roundcrawl.extract.markdown import code_span, escape, escape_around_tex, formula
-from roundcrawl.web.links import join_if_normal
+from roundcrawl.web.links import join_if_normal, resolve_once
 from roundcrawl.web.urls import MAX_URL_LENGTH, origin_of
 
 _SIGNS = {"strong": "**", "emphasis": "*", "struck": "~~"}
@@ -18,6 +18,7 @@ _WRITTEN = frozenset({"link", "image", "formula", "code", *_SIGNS})
 _SCHEMES = ("http://", "https://", "ftp://", "mailto:", "tel:")
 _UNSAFE_IN_URL = re.compile(r"[\s<>\\|`]")
 _ENTITY = re.compile(r"&(?=#?\w+;)")
+_PLAIN_FRAGMENT = re.compile(r"[\w.,:/%()\[\]-]*+", re.ASCII).fullmatch  # which nothing escapes
 _IMAGE_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
 _MOST_SOURCES = 8  # of a <picture>, with the spaces between them
 _CANDIDATE = re.compile(r"([^\s,]\S*[^\s,])(?:\s+(\d+(?:\.\d+)?)[wx])?")
@@ -30,7 +31,6 @@ class InlineWriter:
         self._base_url, self._encode_query = base_url, encode_query
         self._origin = origin_of(base_url)
         self._schemes = (*_SCHEMES, "file://") if base_url.startswith("file://") else _SCHEMES
-        self._targets: dict[str, str | None] = {}
         self._linked: set[Element] = set()
 
     def lines(self, block: Block, without: Collection[str] = ()) -> list[str]:
@@ -93,15 +93,16 @@ class InlineWriter:
         return f"{lead}[{text}]({target}){trail}"
 
     def _code(self, pieces: Sequence[str], start: int, end: int, spans: list[Span], outer: tuple[str, ...]) -> str:
-        within = []
+        link = None
         while spans and spans[-1][0] < end:
-            within.append(spans.pop())
+            _, _, kind, element = spans.pop()
+            if link is None and kind == "link" and "link" not in outer:
+                link = element
         whole = "".join(pieces[start:end])
         lead, text, trail = _trimmed(whole)
         if not text:
             return whole
-        written = LINE_BREAK.join(code_span(line) for line in map(str.strip, text.split(LINE_BREAK)) if line)
-        link = next((element for _, _, kind, element in within if kind == "link" and "link" not in outer), None)
+        written = LINE_BREAK.join(map(code_span, filter(None, map(str.strip, text.split(LINE_BREAK)))))
         return (link and self._link(link, lead, written, trail)) or f"{lead}{written}{trail}"
 
     def _image(self, image: Element) -> str:
@@ -115,15 +116,21 @@ class InlineWriter:
             return None
         if url := join_if_normal(href, self._origin):
             return url
-        if href not in self._targets:
-            try:
-                url = join_url(self._base_url, self._encode_query(href))
-            except ValueError:
-                url = ""
-            url = _ENTITY.sub("&amp;", _UNSAFE_IN_URL.sub(lambda match: f"%{ord(match[0]):02X}", url))
-            written = f"<{url}>" if "(" in url or ")" in url else url
-            self._targets[href] = written if url.startswith(self._schemes) else None
-        return self._targets[href]
+        address, mark, fragment = href.partition("#")  # a manual links to many places in few pages
+        href, fragment = (address + mark, fragment) if _PLAIN_FRAGMENT(fragment) else (href, "")
+        url = resolve_once(_escaped_url, self._encode_query(href), self._base_url)
+        if url is None or not url.startswith(self._schemes):
+            return None
+        url += fragment
+        return f"<{url}>" if "(" in url or ")" in url else url
+
+
+def _escaped_url(href: str, base: str) -> str | None:
+    try:
+        url = join_url(base, href)
+    except ValueError:
+        return None
+    return _ENTITY.sub("&amp;", _UNSAFE_IN_URL.sub(lambda match: f"%{ord(match[0]):02X}", url))
 
 
 def _addresses_of(image: Element) -> Iterator[str | None]:
