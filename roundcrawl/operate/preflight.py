@@ -16,9 +16,11 @@ def check_extraction(settings: Settings) -> None:
 
 def check_fetching(settings: Settings) -> None:
     """Raise InputError if a library, program, file or variable that the crawl needs is missing."""
-    from roundcrawl.fetch.network import fetchers_for
+    has_own_network = settings.ca_file or settings.proxy or settings.signing_key_file or settings.signature_agent
+    if has_own_network or set(settings.schemes) - {"http", "https"}:  # else nothing can be missing
+        from roundcrawl.fetch.network import fetchers_for  # it loads aiohttp, which is slow to import
 
-    fetchers_for(settings)
+        fetchers_for(settings)
     if settings.delta_table:
         require_deltalake()
     if settings.renders:

@@ -75,6 +75,7 @@ def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
         broken = list(_about_broken_links(connection, how_to))
         has_ended = outcome is Outcome.NOTHING_IS_DUE
         dead_ends = list(dead_end_advice(connection, store.settings, blocked)) if has_ended else []
+        noise = noise_advice(connection, store.settings)
         waste = list(waste_advice(connection, store.settings))
     held_pages = sum(host.pages for host in held)
     first_line = f"{store.blobs.location} holds {counted(documents, 'document')}"
@@ -94,7 +95,7 @@ def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
         *_about_records(store),
         *broken_rules(store),
         *unmatched_selectors(store),
-        *noise_advice(store),
+        *noise,
         *dead_ends,
         *waste,
         last_line,

@@ -7,7 +7,7 @@ from duckdb import DuckDBPyConnection
 from roundcrawl.extract.scraping.rules import match_key
 from roundcrawl.query.connection import querying, stream_rows
 from roundcrawl.query.syntax import syntax_nodes, tables_in
-from roundcrawl.settings import Site
+from roundcrawl.settings import Settings, Site
 from roundcrawl.store.sql import queries_beside
 from roundcrawl.store.store import Store
 
@@ -50,11 +50,10 @@ def unmatched_selectors(store: Store) -> list[str]:
     return lines
 
 
-def noise_advice(store: Store) -> list[str]:
+def noise_advice(connection: DuckDBPyConnection, settings: Settings) -> list[str]:
     """Name the `drop` that would quiet a line which changes on many pages, for the first few hosts that have one."""
-    with querying(store) as connection:
-        loud = connection.sql("SELECT host, selector FROM internal.noise WHERE selector <> '' ORDER BY 1").fetchall()
-    drops = [(host, store.settings.for_host(host).drop, selector) for host, selector in loud]
+    loud = connection.sql("SELECT host, selector FROM internal.noise WHERE selector <> '' ORDER BY 1").fetchall()
+    drops = [(host, settings.for_host(host).drop, selector) for host, selector in loud]
     lines = [
         line
         for host, drop, selector in [each for each in drops if each[2] not in each[1]][:_MOST_HOSTS]

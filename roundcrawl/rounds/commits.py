@@ -11,7 +11,7 @@ from roundcrawl.frontier.gauges import metrics_fields
 from roundcrawl.frontier.totals import scheduling, whole_coverage
 from roundcrawl.model.controls import STANDING, Action
 from roundcrawl.policy.sharding import ShardMap
-from roundcrawl.query.views import publish_views
+from roundcrawl.rounds.finishing import finish_commit
 from roundcrawl.settings.record import SettingsRecord, require_all_to_crawl
 from roundcrawl.settings.rules import Rules
 from roundcrawl.store import inbox, leases, parquet, schema
@@ -25,7 +25,7 @@ from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.store import INBOX, Store
 from roundcrawl.store.suffixes import write_installed
 from roundcrawl.store.upkeep import compaction, rewrite
-from roundcrawl.store.upkeep.sweep import sweep, sweep_scratch
+from roundcrawl.store.upkeep.sweep import sweep
 from roundcrawl.upgrade import upgrade
 from roundcrawl.web import suffixes
 
@@ -92,21 +92,6 @@ def commit_round(store: Store, number: int) -> None:
         if replaced and (lease := leases.take_unless_held(store, leases.UPKEEP)):
             with lease:
                 sweep(store, store.settings.grace_seconds)
-
-
-def finish_commit(store: Store) -> None:
-    """Publish the views, finish a purge, and delete the inbox items that the last round took.
-
-    The items go last: one that is still there tells the next process to do all this again.
-    """
-    head = store.head()
-    publish_views(store)
-    left = set(head.taken).intersection(inbox.keys(store))
-    if any(inbox.action_of(key) is Action.PURGE for key in left):
-        with leases.wait_for(store, leases.UPKEEP):
-            sweep_scratch(store, head.round)
-            sweep(store, grace_seconds=0)
-    store.blobs.delete(sorted(left))
 
 
 def _commit_fields(round_: OpenRound) -> dict[str, Any]:

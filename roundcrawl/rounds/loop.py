@@ -3,16 +3,18 @@
 import math
 import threading
 import time
+from typing import TYPE_CHECKING
 
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.frontier.intake.access import access_has_changed
-from roundcrawl.rounds.commits import finish_commit
+from roundcrawl.rounds.finishing import finish_commit
 from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.rounds.observer import Observer
-from roundcrawl.rounds.ranking import rank_if_cheap
-from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import inbox, leases
 from roundcrawl.store.store import Store
+
+if TYPE_CHECKING:
+    from roundcrawl.rounds.runner import Runner
 
 _LOOKS_BETWEEN_HEADS = 40  # a wait lists the inbox so many times before it reads the head again
 _SECONDS_BETWEEN_RANKINGS = 600  # of a crawl that watches, and so never ends
@@ -41,16 +43,24 @@ def run_crawl(
         observer.waiting_for_lease()
         if (lease := leases.wait_unless(store, leases.CRAWL, should_give_up)) is None:
             return
-    with lease, Runner(store.under(lease), progress) as runner:
-        if watch or not _is_idle(store):
-            runner.parsing.pool.start()  # the parsers load their libraries while the batch is chosen
+    with lease:
         finish_commit(store)
-        if run_due_rounds(runner, observer, max_rounds=max_rounds, watch=watch) and not progress.stop.is_set():
-            rank_if_cheap(runner.store)
+        store, linger = store.under(lease), store.settings.linger_seconds
+        if not (watch or access_has_changed(store) or wait_for_work(store, progress.stop, linger)):
+            return
+        from roundcrawl.rounds.ranking import rank_if_cheap  # these take as long to import as all the rest
+        from roundcrawl.rounds.runner import Runner
+
+        with Runner(store, progress) as runner:
+            runner.parsing.pool.start()  # a parser loads its libraries while the batch is chosen
+            if run_due_rounds(runner, observer, max_rounds=max_rounds, watch=watch) and not progress.stop.is_set():
+                rank_if_cheap(store)
 
 
-def run_due_rounds(runner: Runner, observer: Observer, *, max_rounds: int | None = None, watch: bool = False) -> int:
+def run_due_rounds(runner: "Runner", observer: Observer, *, max_rounds: int | None = None, watch: bool = False) -> int:
     """Run each round as it falls due, and return how many ran. With `watch`, wait for work however long it takes."""
+    from roundcrawl.rounds.ranking import rank_if_cheap
+
     store, progress, done = runner.store, runner.progress, 0
     most_seconds = math.inf if watch else store.settings.linger_seconds
     rank_at = time.monotonic() if watch else math.inf

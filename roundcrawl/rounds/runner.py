@@ -14,7 +14,8 @@ from roundcrawl.fetch.progress import Progress
 from roundcrawl.frontier.intake.seeding import seeds_by_shard
 from roundcrawl.query.followers import catch_up_followers
 from roundcrawl.render.chromium import find_chromium
-from roundcrawl.rounds.commits import commit_round, finish_commit, open_round
+from roundcrawl.rounds.commits import commit_round, open_round
+from roundcrawl.rounds.finishing import finish_commit
 from roundcrawl.rounds.next_step import matches_by_shard
 from roundcrawl.rounds.observer import Observer
 from roundcrawl.settings import Settings

@@ -157,9 +157,9 @@ def test_commands_that_read_do_not_import_the_slow_libraries(crawl, words):
     assert [name for name in ("dagster.", "numpy.", "pyarrow.") if name in imported] == []
 
 
-def test_a_crawl_with_nothing_due_loads_no_dagster(crawl):
+def test_a_crawl_with_nothing_due_loads_none_of_the_slow_libraries(crawl):
     command = [sys.executable, "-X", "importtime", *crawl.command("crawl")]
     said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "roundcrawl.rounds.loop" in said
     assert "Nothing is due" in said
-    assert "dagster" not in said
+    assert [name for name in ("dagster", "numpy.", "pyarrow.", "aiohttp", "boto3", "babel") if name in said] == []

@@ -9,6 +9,7 @@ from roundcrawl.corpus.chunks.ids import with_earlier_ids
 from roundcrawl.extract import registry
 from roundcrawl.extract.parsing import PageParser
 from roundcrawl.extract.parts import Part
+from roundcrawl.query.connection import connect
 from roundcrawl.query.site_rules import noise_advice
 from roundcrawl.store.upkeep.verify import verify
 from tests.corpus.test_templates import page, reprocess
@@ -23,6 +24,11 @@ COMMENTS = (
     "<section id=comments><ol class=comment-list><li class=comment id=comment-1><b class=comment-author>Ann</b>"
     "<div class=comment-content><p>I have seen those otters too.</p></div></li></ol></section>"
 )
+
+
+def advice_on_noise(store):
+    with connect(store) as connection:
+        return noise_advice(connection, store.settings)
 
 
 def revisit(crawl):
@@ -70,14 +76,14 @@ def test_noise_makes_no_event_and_its_twins_do(web, start):
     write(1)
     events, chunk_events = revisit(crawl)
     assert {url for _, url, _ in events} == {url for _, url in chunk_events} == concerts
-    assert noise_advice(crawl.store)[1:] == ["  [[site]]", f'  host = "{hall.host}"', '  drop = ["p.seats"]']
+    assert advice_on_noise(crawl.store)[1:] == ["  [[site]]", f'  host = "{hall.host}"', '  drop = ["p.seats"]']
 
     write(2, edited=3, priced=4)
     events, _ = revisit(crawl)
     assert {url for _, url, _ in events} == concerts | {news.url("/3"), news.url("/4")}
     assert_feeds_add_up(crawl)
     crawl.configure(site=[*rules, {"host": hall.host, "drop": ["p.seats"]}])
-    assert noise_advice(crawl.store) == []
+    assert advice_on_noise(crawl.store) == []
 
 
 def test_a_price_and_a_warning_that_all_pages_share_are_kept_and_a_notice_is_not(web, start):

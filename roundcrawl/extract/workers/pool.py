@@ -64,7 +64,7 @@ class ParserPool:
         self.close()
 
     def start(self) -> None:
-        """Launch the workers for HTML without waiting for them. Otherwise each starts when it is first needed."""
+        """Launch one worker for HTML without waiting for it. Each other one starts when it is first needed."""
         self._quick.start()
 
     def close(self) -> None:
@@ -104,7 +104,7 @@ class _Lane:
         self._loop: asyncio.AbstractEventLoop | None = None
 
     def start(self) -> None:
-        while len(self._workers) < self._size:
+        if not self._workers:
             self._launch()
 
     def close(self) -> None:

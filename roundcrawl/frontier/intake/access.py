@@ -5,15 +5,18 @@ The values of a login or header come from the environment, so no digest of the s
 
 import json
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from roundcrawl.errors import InputError
-from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.model.reasons import Reason
 from roundcrawl.settings import Settings
-from roundcrawl.store.database import Database, database
 from roundcrawl.store.schema import HOSTS
 from roundcrawl.store.sql import Relation, queries_beside
 from roundcrawl.store.store import Store
+
+if TYPE_CHECKING:
+    from roundcrawl.frontier.url_edits import UrlEdits
+    from roundcrawl.store.database import Database
 
 _sql = queries_beside(__file__)
 # The ways in which a site turns a stranger away. After enough of them, the rest of its URLs are held as traps.
@@ -23,7 +26,7 @@ _REFUSALS = (
 )
 
 
-def apply_new_access(db: Database, hosts: Relation, edits: UrlEdits) -> None:
+def apply_new_access(db: "Database", hosts: Relation, edits: "UrlEdits") -> None:
     """Make the pages due that a changed login, header or `follow_nofollow` may open."""
     changed = _hosts_with_new_access(db, hosts)
     for reads_all in (False, True):
@@ -36,6 +39,8 @@ def access_has_changed(store: Store) -> bool:
     """Return whether any host's access has changed. Only a process that has the variables can tell."""
     if not _tables(store.settings):
         return False
+    from roundcrawl.store.database import database  # it loads Arrow, which is slow to import
+
     with database(store) as db:
         return bool(_hosts_with_new_access(db, db.current(HOSTS, store.head())))
 
@@ -44,7 +49,7 @@ def _tables(settings: Settings) -> list[str]:
     return [site.host for site in settings.site if site.login or site.headers_from_env or site.follow_nofollow]
 
 
-def _hosts_with_new_access(db: Database, hosts: Relation) -> dict[str, bool]:
+def _hosts_with_new_access(db: "Database", hosts: Relation) -> dict[str, bool]:
     """Return each such host, with whether its documents have to be read again for links that we missed."""
     if not (tables := _tables(db.settings)):
         return {}
