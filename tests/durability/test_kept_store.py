@@ -14,7 +14,7 @@ from roundcrawl.operate import upkeep
 from roundcrawl.operate.backup import backup
 from roundcrawl.query.connection import connect
 from roundcrawl.rounds.runner import Runner
-from roundcrawl.store import parquet
+from roundcrawl.store import inbox, parquet
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import FORMAT
@@ -22,6 +22,7 @@ from roundcrawl.store.schema import TABLES, Column
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.verify import verify
 from tests.durability.kept_store import DATA, kept_web
+from tests.durability.kills import kill_and_crawl_on
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
 from tests.support.small_webs import rows_by_view
@@ -138,3 +139,25 @@ def test_parsing_the_pages_of_format_2_again_makes_no_event(tmp_path):
         assert upkeep.reprocess(runner, crawl.operator)
     assert not crawl.feed(cursor)
     assert crawl.sql("SELECT count(*) FROM chunk_changes") == chunk_events
+
+
+def assert_is_whole(store, web):
+    zoo, farm = web.sites.values()
+    known = {zoo.url(): "zebra", zoo.url("/edited"): "walrus", zoo.url("/new"): "newt", zoo.url("/otter"): "otter"}
+    known[farm.url()] = "goat"
+    added = {zoo.url("/checkpointed"): "cheetah", farm.url("/planned"): "pony", farm.url("/posted"): "pigeon"}
+    with connect(store) as connection:
+        assert dict(connection.execute("SELECT url, title FROM documents").fetchall()) == known | added
+        events = connection.execute("SELECT op, url, reason FROM changes WHERE round > 1").fetchall()
+    assert sorted(events) == sorted(("upsert", url, "new") for url in added)
+    assert "/private" not in {request.target for request in web.log}
+    assert "blocked.test" in controls_in_force(store).blocks
+    assert (store.head().format, inbox.keys(store), verify(store)) == (FORMAT, [], [])
+
+
+def test_a_kill_at_any_write_loses_nothing_of_format_2(tmp_path):
+    shutil.copytree(DATA / "store-format-2", tmp_path / "store")
+    with serving(kept_web()) as web:
+        old = Crawl(web, tmp_path, grace_seconds=0).store
+        assert old.head().format == 2
+        kill_and_crawl_on(old, lambda store: assert_is_whole(store, web), tmp_path, 2)

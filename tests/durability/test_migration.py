@@ -3,27 +3,18 @@
 A run tries one write for each point at which the release stopped. With EVERY_WRITE=1 it tries them all.
 """
 
-import os
-import random
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-
 import pytest
 
-from roundcrawl.operate.recorded_settings import save_settings
 from roundcrawl.query.connection import connect
-from roundcrawl.query.views import create_store
-from roundcrawl.rounds.commits import finish_commit
-from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.manifests import FORMAT
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.verify import verify
+from tests.durability.kills import kill_and_crawl_on
 from tests.durability.open_round import ROUND, changed_web, store_after
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
-from tests.support.failing_blobs import Snapshots
 
 STOPS = {
     "mid-fetch": "fetch_batch/001-000002.json",
@@ -33,24 +24,12 @@ STOPS = {
     "merged": "dedup_set/001-000000.json",
     "all but the commit": "stored_documents/001-000000.json",
 }
-EVERY_WRITE = bool(os.environ.get("EVERY_WRITE"))
-LANES = 2  # a batch that follows a crash waits for seconds, in which another case can run
 
 
 @pytest.fixture(scope="module")
 def crawl(tmp_path_factory):
     with serving(changed_web()) as web:
         yield Crawl(web, tmp_path_factory.mktemp("migration"), grace_seconds=0)
-
-
-def crawl_on(runner, store):
-    """As `roundcrawl crawl` does, to the end of the round after the open one."""
-    runner.store = store
-    create_store(store)
-    save_settings(store, crawls=True)
-    finish_commit(store)
-    while store.head().round <= ROUND:
-        runner.run_round()
 
 
 def assert_is_whole(store, web):
@@ -86,27 +65,6 @@ def assert_is_whole(store, web):
 
 @pytest.mark.parametrize("stop", STOPS)
 def test_a_kill_at_any_write_loses_nothing(crawl, tmp_path, stop):
-    settings = crawl.store.settings
-    old = Store.at(str(store_after(f"rounds/{ROUND:08}/{STOPS[stop]}", tmp_path / "store")), settings)
+    old = Store.at(str(store_after(f"rounds/{ROUND:08}/{STOPS[stop]}", tmp_path / "store")), crawl.store.settings)
     assert (old.head().format, old.head().plan.round) == (1, ROUND)
-    snapshots = Snapshots(old.blobs, tmp_path)
-    with Runner(old) as runner:
-        crawl_on(runner, Store(snapshots, settings))
-    assert_is_whole(old, crawl.web)
-
-    def lane(folders):
-        with Runner(old) as runner:
-            for folder in folders:
-                try:
-                    crawl_on(runner, store := Store.at(str(folder), settings))
-                    assert_is_whole(store, crawl.web)
-                except Exception as error:
-                    error.add_note(f"after the write {Path(folder).name}")
-                    raise
-
-    killed = snapshots.taken
-    if not EVERY_WRITE:  # the later writes are those of any round, which test_write_faults.py goes through
-        migrating = [folder for folder in killed if Store.at(str(folder)).head().round < ROUND]
-        killed = random.Random(stop).sample(migrating, 1)
-    with ThreadPoolExecutor(LANES) as threads:
-        list(threads.map(lane, (killed[start::LANES] for start in range(LANES))))
+    kill_and_crawl_on(old, lambda store: assert_is_whole(store, crawl.web), tmp_path, stop)

@@ -88,7 +88,9 @@ def test_they_follow_a_crawl(web, start, monkeypatch):
 
     compact(crawl.store)
     assert not crawl.store.head().files_of(LINK_UPDATES)
-    assert crawl.sql(place, news.url("/b")) == raised
+    [(rank,)] = crawl.sql("SELECT rank FROM ranks WHERE url = ?", news.url("/b"))  # compact ranks too
+    ranked = pytest.approx((1 + math.log1p(1)) * (1 + math.log1p(rank)))
+    assert crawl.sql(place, news.url("/b")) == [(1, ranked, blog.url("/"))]
     assert verify(crawl.store) == []
     crawl.operator.purge(news.host)
     checked_round(crawl, fetching=False)
