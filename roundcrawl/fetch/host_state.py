@@ -53,6 +53,7 @@ class HostState:
         self.just_failed = False
         self.renders = settings.render_mode(self.name) != "never"
         self.first_renders = 0  # new pages that are being rendered, and that `record.pages` does not count yet
+        self.parses: list[asyncio.Future[None]] = []  # of the pages that later requests have not waited for
         self.seed_texts: set[str] = set()  # the fingerprints of its short seed pages
         self.refusals = 0  # bot checks and 403s in a row
 
@@ -76,6 +77,11 @@ class HostState:
     def refusal_of_use(self, url: str, own: Iterable[Statement] = ()) -> Answer | None:
         """Return what refuses a use of the crawl, among the host's rules and the page's `own` statements."""
         return self._use_rules.refusal(url, self._uses, own) if self._uses else None
+
+    async def finish_parses(self) -> None:
+        """Wait until all pages that the host has served so far are judged and saved."""
+        if self.parses:
+            await asyncio.wait(self.parses)
 
     def adopt_waits(self, other: Host | Note) -> None:
         """Adopt the waits that another process has recorded, where they are later than ours."""

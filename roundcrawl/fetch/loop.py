@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,10 +24,10 @@ from roundcrawl.settings import Settings
 
 _TICK_SECONDS = 0.1
 _INBOX_SECONDS = 1
-# Renders that are under way or wait for the browser. A host with one more gets no request for a page meanwhile.
+# Pages that are parsed or rendered beside later visits. A host with one more gets no request for a page meanwhile.
+_MOST_BESIDE_A_HOST = 8
 _MOST_RENDERS = 32
-_MOST_RENDERS_A_HOST = 8
-_RENDER_LEAD_SECONDS = 2  # a host has no more renders than turns in this time, or they would idle in the browser's tabs
+_LEAD_SECONDS = 2  # a host has no more of them than turns in this time, or renders would idle in the browser's tabs
 
 
 @dataclass(eq=False)
@@ -51,7 +51,7 @@ class FetchLoop:
         self._awaiting_retries: dict[HostState, asyncio.Task[Any] | None] = {}
         self._out_of_pages: deque[HostState] = deque()
         self._renders = asyncio.Semaphore(_MOST_RENDERS)
-        self._renders_by_host: dict[HostState, asyncio.Semaphore] = {}
+        self._beside_by_host: dict[HostState, asyncio.Semaphore] = {}
         self._failure: BaseException | None = None
         self._closing = asyncio.Event()
 
@@ -99,9 +99,12 @@ class FetchLoop:
         try:
             while host.pings or host.queue:
                 self.limiter.require_open(host)
-                if host.workers > host.site.connections:  # another has taken over during a render
+                if host.workers > host.site.connections:  # another has taken over during a parse or a render
                     self._wake(host)
                     return
+                if host.parses and (host.pings or host.queue.ready_at()):
+                    await host.finish_parses()  # a ping may name these pages, and their links go before any retry
+                    continue
                 if host.pings:
                     await self.pings.check(host, host.pings.popleft())
                     continue
@@ -149,10 +152,10 @@ class FetchLoop:
 
     @asynccontextmanager
     async def _beside(self, host: HostState) -> AsyncIterator[None]:
-        """Hand the host's queue to another worker while this one renders its page."""
-        turns = _RENDER_LEAD_SECONDS / max(pace.delay(host.record, host.limits), _TICK_SECONDS)
-        own = self._renders_by_host.setdefault(host, asyncio.Semaphore(min(math.ceil(turns), _MOST_RENDERS_A_HOST)))
-        async with own, self._renders:
+        """Hand the host's queue to another worker while this one parses or renders its page."""
+        turns = _LEAD_SECONDS / max(pace.delay(host.record, host.limits), _TICK_SECONDS)
+        own = self._beside_by_host.setdefault(host, asyncio.Semaphore(min(math.ceil(turns), _MOST_BESIDE_A_HOST)))
+        async with own, self._renders if host.renders else nullcontext():
             host.workers -= 1
             if not host.workers:
                 self._start_worker(host)

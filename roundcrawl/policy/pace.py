@@ -39,9 +39,13 @@ def ready_at(host: Host, limits: PaceLimits) -> float:
     return max(paced, host.held_until_at or 0)
 
 
+def is_healthy(host: Host) -> bool:
+    """Whether the host has lately answered well, and has not asked for any wait."""
+    return host.successes >= HEALTHY_SUCCESSES and not host.backoff_seconds and not host.crawl_delay_seconds
+
+
 def connections(host: Host, limits: PaceLimits) -> int:
-    healthy = host.successes >= HEALTHY_SUCCESSES and not host.backoff_seconds and not host.crawl_delay_seconds
-    return limits.connections if healthy else 1
+    return limits.connections if is_healthy(host) else 1
 
 
 def first_backoff(host: Host, limits: PaceLimits) -> float:

@@ -48,4 +48,4 @@ class LinkWatch:
 
 def _is_covered(host: HostState | None, url: str) -> bool:
     # A host that is still being crawled may reach the page by its own links.
-    return host is not None and (url in host.seen or (host.workers > 0 and host.follows_links))
+    return host is not None and (url in host.seen or (bool(host.workers or host.parses) and host.follows_links))

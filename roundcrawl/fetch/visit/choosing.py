@@ -30,6 +30,15 @@ def reason_to_exclude(admission: Admission, host: HostState, url: Url, now: floa
     return Refusal(Reason.TRAP, verdict) if verdict else None
 
 
+def may_depend_on_parses(host: HostState, url: Url, now: float) -> bool:
+    """Whether the URL would be skipped if all pages that are still being parsed proved to be wasted."""
+    if not (unjudged := len(host.parses)):
+        return False
+    is_near_limit = host.site.max_pages is not None and host.record.pages + unjudged >= host.site.max_pages
+    barren = host.yields.barren_pattern(url.url, linker_of(url), wasted=unjudged)
+    return bool(is_near_limit or barren or host.traps.verdict(url.url, now, wasted=unjudged))
+
+
 def _is_vouched_for(host: HostState, url: Url) -> bool:
     return bool(url.depth == 0 or url.hint or url.in_sitemap or host.site.matches(host.site.not_traps, url.url))
 

@@ -4,7 +4,6 @@ import hashlib
 import math
 from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 
 from roundcrawl.extract.parsing import ParsedPage
@@ -12,6 +11,7 @@ from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.rendering.renderer import Renderer, RenderResult
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.sending.limiter import HostClosed
+from roundcrawl.fetch.visit.beside import Beside
 from roundcrawl.fetch.visit.extracting import Extracted
 from roundcrawl.fetch.visit.judging import ResponseClassifier
 from roundcrawl.fetch.visit.outcome import VisitOutcome
@@ -21,10 +21,6 @@ from roundcrawl.model.renders import RENDERED_MARK, Render, RenderState, was_ren
 from roundcrawl.net.exchange import Response
 from roundcrawl.policy import outcomes
 from roundcrawl.web.urls import route_of
-
-Beside = Callable[
-    [HostState], AbstractAsyncContextManager[None]
-]  # lets the host's next visit begin while it is entered
 
 
 def rendered_hash(served: Extracted, html: bytes) -> str:

@@ -60,7 +60,8 @@ def slow_down_if_refused(host: HostState, after: Url, now: float) -> bool:
     in_a_row = host.refusals if is_bot_check else host.refusals - _RUN_OF_403S + 1
     if in_a_row > 0:
         problem = Reason.BOT_CHECK if is_bot_check else Reason.HTTP_ERROR
-        host.record = pace.after_refusal(host.record, host.limits, now, problem=problem, in_a_row=min(in_a_row, 10))
+        since = max(now, host.record.last_request_at or 0)  # later requests may have gone out during the parse
+        host.record = pace.after_refusal(host.record, host.limits, since, problem=problem, in_a_row=min(in_a_row, 10))
     return in_a_row > 0
 
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.sending.sender import Refusal
 from roundcrawl.fetch.visit.asking import Requester
+from roundcrawl.fetch.visit.beside import Beside, parsing_in_order
 from roundcrawl.fetch.visit.checking import awaits_check, judge_check
-from roundcrawl.fetch.visit.choosing import reason_to_skip
+from roundcrawl.fetch.visit.choosing import may_depend_on_parses, reason_to_skip
 from roundcrawl.fetch.visit.extracting import BodyParser
 from roundcrawl.fetch.visit.judging import ResponseClassifier, refused
-from roundcrawl.fetch.visit.rendering import Beside, RenderStep, is_shell_of_last_render
+from roundcrawl.fetch.visit.rendering import RenderStep, is_shell_of_last_render
 from roundcrawl.fetch.visit.saving import ResultWriter
 from roundcrawl.fetch.visit.slow_files import SlowFiles
 from roundcrawl.model.records import Purpose, Url
@@ -39,12 +40,14 @@ class Visits:
             checked = await self.requester.check(host, url)
             self.writer.save(host, judge_check(host, url, checked, self.now()), self.now())
             return False
+        if may_depend_on_parses(host, url, self.now()):
+            await host.finish_parses()
         answer = (
             reason_to_skip(self.admission, host, url, self.now())
             or await self.rendering.renderer.find_shell(host, url)
             or await self.requester.ask(host, url)
         )
-        now = self.now()
+        now, in_order = self.now(), parsing_in_order(host, beside)
         if isinstance(answer, Response) and answer.mime_type == SITEMAP_TYPE and url.depth == 0 and not url.named_by:
             url = url.replace(purpose=Purpose.SITEMAP, listed_by=url.url)
         if isinstance(answer, Refusal):
@@ -53,7 +56,9 @@ class Visits:
             self.writer.store_file(host, url, answer, now)
             await self.slow_files.wait_if_full(self.parse_file(host, url, answer, now), len(answer.body))
             return True
-        elif (served := await self.parser.extract(url, answer)) and self.rendering.applies_to(host, url, served):
+        elif (served := await self.parser.extract(url, answer, in_order)) and self.rendering.applies_to(
+            host, url, served
+        ):
             outcome, now = await self.rendering.judge(host, url, answer, served, beside)
         else:
             is_as_before = served and is_shell_of_last_render(host, url, served)

@@ -92,8 +92,8 @@ class HostTraps:
             )
             self._fingerprints.update(_FINGERPRINT.iter_unpack(fingerprints))
 
-    def verdict(self, url: str, now: float) -> str | None:
-        """Return why a first fetch of this URL is refused, or None if it may go ahead."""
+    def verdict(self, url: str, now: float, *, wasted: int = 0) -> str | None:
+        """Return why a first fetch of this URL is refused, after so many more `wasted` ones, or None if it is not."""
         shape = shape_of(url)
         needed = 1
         for name in (shape.pattern, shape.section, _HOST):
@@ -101,7 +101,7 @@ class HostTraps:
             if account is None:
                 needed = 1 - _OVERDRAFT
                 continue
-            if account.balance_at(now) < needed:
+            if account.balance_at(now) - wasted < needed:
                 where = name if name == shape.pattern else f"{shape.pattern} within {name}"
                 return f"{where}: only {account.novel} of {account.fetched} fetches gave new content"
             if account.is_proven:

@@ -46,9 +46,8 @@ class _Tally:
     passed_over: int = 0
     last_linker: int = 0
 
-    @property
-    def is_barren(self) -> bool:
-        return self.balance < 0.01
+    def is_barren(self, wasted: int = 0) -> bool:
+        return self.balance - wasted < 0.01
 
     @property
     def leads_on(self) -> bool:
@@ -65,11 +64,16 @@ class HostYields:
         self._idle_revisits: float = stored[2]
         self._listings: list[int] = stored[3]  # URLs with no document of their own that have led to one
 
-    def barren_pattern(self, url: str, found_on: str | None, *, links_are_tried: bool = True) -> str | None:
-        """Return the URL's barren pattern, if any. Links that wait a round delay credit, so they get more fetches."""
+    def barren_pattern(
+        self, url: str, found_on: str | None, *, links_are_tried: bool = True, wasted: int = 0
+    ) -> str | None:
+        """Return the URL's pattern that is barren, or would be after so many more `wasted` fetches.
+
+        Links that wait a round delay credit, so they get more fetches.
+        """
         for pattern in _patterns(url, found_on):
             tally = self._tallies.get(pattern)
-            if tally and tally.is_barren and (links_are_tried or tally.fetched >= _ALLOWANCE_IF_LATE):
+            if tally and tally.is_barren(wasted) and (links_are_tried or tally.fetched >= _ALLOWANCE_IF_LATE):
                 return pattern
         return None
 
@@ -121,7 +125,7 @@ class HostYields:
         """Whether to revisit a URL that never had a document. On a host with barren patterns, few such URLs are."""
         tallies = (self._tallies[pattern] for pattern in _patterns(url, found_on) if pattern in self._tallies)
         is_lead = zlib.crc32(url.encode()) in self._listings or any(tally.leads_on for tally in tallies)
-        if is_lead or not any(tally.is_barren for tally in self._tallies.values()):
+        if is_lead or not any(tally.is_barren() for tally in self._tallies.values()):
             return True
         if self._idle_revisits < 1:
             return False
