@@ -12,6 +12,7 @@ from roundcrawl.extract.parts import SEPARATOR, Part, PartKind, markdown_of, tex
 _TITLE = struct.Struct("<I")
 _PLACE = struct.Struct("<IIIBB")
 _DIGITS = re.compile(r"\d+")
+_KINDS = tuple(PartKind)  # by their numbers
 _LABELS = (PartKind.HEADING, PartKind.TERM)
 # A shorter run, such as "In stock" or "Returns nothing.", says something of its own page however many say the same.
 _SHORTEST_RUN, _SHORTEST_RUN_AT_EDGE = 100, 30
@@ -49,10 +50,10 @@ def parts_of(row: Mapping[str, Any]) -> list[Part]:
         return _parse(row["markdown"] or "", row["heading_anchors"] or ())
     parts, anchors = [], iter(row["heading_anchors"])
     in_text = in_markdown = 0
-    for _, text_length, markdown_length, kind, level in places_of(row["layout"]):
+    for _, text_length, markdown_length, kind, level in _PLACE.iter_unpack(row["layout"][_TITLE.size :]):
         text = row["text"][in_text : in_text + text_length]
         markdown = row["markdown"][in_markdown : in_markdown + markdown_length]
-        part = Part(text, markdown, PartKind(kind), level, next(anchors) if level else "")
+        part = Part(text, markdown, _KINDS[kind], level, next(anchors) if level else "")
         if kind == PartKind.CODE and row["part_details"] is None:
             part = part._replace(code_lines=_parse(markdown, ())[0].code_lines)
         parts.append(part)

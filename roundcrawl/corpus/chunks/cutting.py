@@ -98,6 +98,8 @@ def _runs(section: Section, limit: int, earlier: _EarlierChunks) -> list[_Run]:
 
 
 def _pack_by_page(section: Section, pieces: Sequence[Piece], limit: int) -> list[_Run]:
+    if not any(part.page for part in section.parts):
+        return _pack(pieces, limit)
     pages = groupby(pieces, lambda piece: section.page_at(piece.start))
     return [run for _, own in pages for run in _pack(list(own), limit)]
 

@@ -17,6 +17,7 @@ _SEPARATORS = (  # the best first
     re.compile(r"(?<=[.!?\u0964\u061f\u06d4]) +|(?<=[\u3002\uff01\uff1f])(?![\u300d\u300f\uff09\u201d]) *"),
     re.compile(r" +|(?<=[\u3001\uff0c\uff1b])"),
 )
+_LINE_LEVEL = _SEPARATORS.index(_LINE)
 _TABLE_HEADER = re.compile(r"[ >]*\|[^\n]*\n[ >]*\|[-:| ]+\n")
 _TABLE_ROW = re.compile(r"[ >]*\|")
 # The markers that a line opens with, and then any text that would be a marker or an underline if the line ended there.
@@ -29,8 +30,8 @@ def split_pieces(section: Section, limit: int) -> list[Piece]:
     masked = mask_spans(section.mask_code(), limit)
     found: list[Piece] = []
     for piece in reversed(list(with_context(_split_between(masked, 0, len(masked), limit, 0), masked))):
-        fits = found and piece.length_to(found[-1].end) <= limit
-        if fits and _leads_in(masked, piece) and section.page_at(piece.start) == section.page_at(found[-1].start):
+        fits = found and _leads_in(masked, piece) and piece.length_to(found[-1].end) <= limit
+        if fits and section.page_at(piece.start) == section.page_at(found[-1].start):
             piece = piece._replace(end=found.pop().end)
         found.append(piece)
     return found[::-1]
@@ -47,8 +48,7 @@ def _leads_in(masked: str, piece: Piece) -> bool:
 
 
 def _split(masked: str, start: int, end: int, limit: int, level: int) -> Iterator[Piece]:
-    is_one_line = level > _SEPARATORS.index(_LINE)
-    is_whole = is_one_line and (masked[end - 1] == CODE or _TABLE_ROW.match(masked, start))
+    is_whole = level > _LINE_LEVEL and (masked[end - 1] == CODE or _TABLE_ROW.match(masked, start))
     if is_whole or _fits(masked, start, end, limit):
         yield Piece(start, end)
     elif (header := _TABLE_HEADER.match(masked, start, end)) and _is_all_rows(masked[start:end]):

@@ -5,6 +5,7 @@ import sys
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 from roundcrawl.corpus.chunks.sections import CODE
@@ -67,11 +68,14 @@ def needs_escape(masked: str, start: int, end: int) -> bool:
 
 def with_context(pieces: Iterable[Piece], masked: str) -> Iterator[Piece]:
     """Give each piece the escape and the markers that it needs."""
-    lines = list(_lines(masked))
-    starts = [line.start for line in lines]
+    lines: list[_Line] = []
     for piece in pieces:
-        line = lines[bisect_right(starts, piece.start) - 1] if lines else None
         is_within_line = masked[piece.start - 1 : piece.start] not in ("", "\n")
+        if not is_within_line and masked[piece.start] not in " >\n":  # it continues no list item or quote
+            yield piece
+            continue
+        lines = lines or list(_lines(masked))
+        line = lines[bisect_right(lines, piece.start, key=attrgetter("start")) - 1] if lines else None
         if is_within_line:
             piece = _escaped(piece, masked)
         if piece.start < piece.end:
@@ -91,7 +95,7 @@ def _with_markers(piece: Piece, line: _Line, is_within_line: bool) -> Piece:
         marked = Piece(piece.start, piece.end, markers + piece.header[len(markers) :])
     else:
         marked = Piece(piece.start + len(markers), piece.end, markers)
-    return piece._replace(reach=reach, marked=marked)
+    return Piece(piece.start, piece.end, piece.header, reach, marked)
 
 
 def _escaped(piece: Piece, masked: str) -> Piece:
