@@ -10,8 +10,9 @@ from roundcrawl.policy.admission import MAX_HOPS, UNREACHED, Admission
 from roundcrawl.policy.outcomes import TRUSTED_LASTMOD
 from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile, Stage
+from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.owners import owners_of
+from roundcrawl.store.relays import received
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import DISCOVERIES, SEEDS
 from roundcrawl.store.seeds import live_seeds
@@ -25,7 +26,7 @@ def links_to(db: Database, round_: OpenRound, shards: Sequence[int]) -> Relation
 
     A single process writes no link twice, so its file is read in place.
     """
-    discoveries = round_.files(Stage.LINKS, DISCOVERIES, round_.shards)
+    discoveries = received(round_, DISCOVERIES, shards)
     links = _sql("addressed_links", discoveries=db.all(DISCOVERIES, discoveries), shards=shards)
     may_repeat = len(discoveries) > 1 or round_.has_gathered_links
     return db.materialize(_sql("distinct_links", links=links)) if may_repeat else links

@@ -18,7 +18,7 @@ from roundcrawl.store.file_lists import LISTS
 from roundcrawl.store.follower_notes import note_keys
 from roundcrawl.store.manifests import Commit, DataFile, Manifest, Output, Stage, decode
 from roundcrawl.store.privacy import is_private, make_private
-from roundcrawl.store.rounds import MATCHED
+from roundcrawl.store.rounds import MATCHED, PLACED, RELAYS
 from roundcrawl.store.store import COMMITS, DATA, ROUNDS, Store, commit_key
 from roundcrawl.store.upkeep.sweep import sweep
 
@@ -26,7 +26,7 @@ RECEIPT = "backup.json"
 _MOST_ATTEMPTS = 20
 _COPIERS = 4
 # Each manifest is written after all that it builds on. "" stands for those that the shards share.
-_WRITING_ORDER = (Stage.FRONTIER, Stage.FETCH, Stage.LINKS, MATCHED, "", Stage.DEDUP, Stage.DOCUMENTS)
+_WRITING_ORDER = (Stage.FRONTIER, Stage.FETCH, Stage.LINKS, MATCHED, "", *RELAYS, PLACED, Stage.DEDUP, Stage.DOCUMENTS)
 
 
 @dataclass(frozen=True)

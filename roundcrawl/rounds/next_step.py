@@ -9,7 +9,8 @@ from roundcrawl.settings.rules import Rules
 from roundcrawl.store import inbox
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.manifests import Stage
-from roundcrawl.store.rounds import MATCHED, OpenRound
+from roundcrawl.store.relays import next_relays
+from roundcrawl.store.rounds import DIVIDED, MATCHED, PLACED, OpenRound, placing_shards
 from roundcrawl.store.schema import BUCKET_POSTS, BUCKETS
 from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.store import Store
@@ -30,10 +31,11 @@ class Fetch:
 
 @dataclass(frozen=True)
 class Match:
-    """All shards of a large round have fetched. These have yet to look for copies in their buckets."""
+    """All shards of a large round have fetched. These have yet to do a step of relaying, or of finding copies."""
 
     round: int
     shards: list[int]
+    step: str = MATCHED
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,8 @@ def next_step(store: Store, now: float, ignoring: Collection[Action] = ()) -> Fe
             return Fetch(round_.number, list(round_.shards))
         if shards := round_.unfinished(Stage.LINKS, round_.shards):
             return Fetch(round_.number, shards)
-        if not round_.shared(MATCHED) and matches_by_shard(round_):
-            return Match(round_.number, round_.unfinished(MATCHED, round_.shards) or [0])
+        if not round_.shared(MATCHED) and (match := _next_match(round_)):
+            return match
         shards = round_.unfinished(Stage.DOCUMENTS, round_.shards)
         return Merge(round_.number, shards or [0], only_commits=not shards)
     if any(inbox.action_of(key) not in ignoring for key in inbox.waiting(store, head)):
@@ -84,6 +86,19 @@ def next_step(store: Store, now: float, ignoring: Collection[Action] = ()) -> Fe
     paused_until = controls_in_force(store).paused_until()
     due_at = max(math.inf if head.due_at is None else head.due_at, paused_until)
     return Open(head.round + 1, "URLs are due") if due_at <= now else Wait(due_at, paused_until > now)
+
+
+def _next_match(round_: OpenRound) -> Match | None:
+    """What the last of some runs does for all is left to shard 0, in case that run has died."""
+    if round_.head.shards > _MOST_SHARDS_AT_ONCE and not round_.has_gathered_links:
+        return Match(round_.number, [0], "gathered")
+    if relays := next_relays(round_):
+        return Match(round_.number, relays[1], relays[0])
+    if not matches_by_shard(round_):
+        return None
+    if divided := round_.shared(DIVIDED):
+        return Match(round_.number, round_.unfinished(PLACED, placing_shards(divided.files)) or [0], PLACED)
+    return Match(round_.number, round_.unfinished(MATCHED, round_.shards) or [0])
 
 
 def matches_by_shard(round_: OpenRound) -> bool:

@@ -1,6 +1,7 @@
 """Writes and reads the store's Parquet files. A file is invisible until a manifest names it."""
 
 import hashlib
+import io
 import math
 import uuid
 from collections import defaultdict
@@ -46,11 +47,18 @@ class Match(NamedTuple):
 
 
 def write(
-    store: Store, table: Table, rows: Rows, round_: int, *, first_round: int | None = None, by_shard: bool = False
+    store: Store,
+    table: Table,
+    rows: Rows,
+    round_: int,
+    *,
+    first_round: int | None = None,
+    by_shard: bool = False,
+    shards_a_file: int = 1,
 ) -> list[DataFile]:
     """Stream `rows` into new files: a file for each shard if the table is sharded, or `by_shard`. No rows, no file.
 
-    Rows that lack the column `round` get `round_`.
+    Rows that lack the column `round` get `round_`. A file for several shards counts as the first one's.
     """
     by_shard = by_shard or table.sharded
     rounds = (round_ if first_round is None else first_round, round_)
@@ -60,7 +68,7 @@ def write(
             for batch in rows.to_batches(table.group_rows) if isinstance(rows, pa.Table) else rows:
                 if "round" not in batch.schema.names:
                     batch = batch.append_column("round", pa.repeat(round_, batch.num_rows))
-                for shard, part in _split(batch) if by_shard else [(None, batch)]:
+                for shard, part in _split(batch, shards_a_file) if by_shard else [(None, batch)]:
                     if shard not in writers:
                         writers[shard] = _Writer(store, table, shard, rounds)
                     writers[shard].add(conformed(table, part, arrow_schema(table)))
@@ -79,12 +87,18 @@ def read(store: Store, table: Table, source: Source, columns: Sequence[str] | No
 
 
 def batches(
-    store: Store, table: Table, source: Source, columns: Sequence[str] | None = None, url_ids: "pa.Array | None" = None
+    store: Store,
+    table: Table,
+    source: Source,
+    columns: Sequence[str] | None = None,
+    url_ids: "pa.Array | None" = None,
+    *,
+    at_once: bool = False,
 ) -> Iterator[pa.RecordBatch]:
     """Stream a table's rows, or those of `url_ids`. Of a row group that has none of these, only the ids are read."""
     schema = _schema_of(table, columns)
     for file in Snapshot.of(source).files(table):
-        with opened(store, file) as parquet:
+        with opened(store, file, at_once=at_once) as parquet:
             for group, wanted in _row_groups(parquet, url_ids):
                 rows = parquet.read_row_group(group, schema.names, use_threads=False)
                 rows = rows if wanted is None else rows.take(wanted)
@@ -115,9 +129,10 @@ def find(
 
 
 @contextmanager
-def opened(store: Store, file: DataFile) -> Iterator[pq.ParquetFile]:
-    """Open a file for reading, and report any damage with its name."""
-    with store.blobs.open(file.key) as source:
+def opened(store: Store, file: DataFile, *, at_once: bool = False) -> Iterator[pq.ParquetFile]:
+    """Open a file for reading, and report any damage with its name. `at_once` gets all its bytes in one request."""
+    data = store.blobs.read(file.key) if at_once else None
+    with io.BytesIO(data) if data else store.blobs.open(file.key) as source:
         try:
             yield pq.ParquetFile(source, page_checksum_verification=True, pre_buffer=False)
         except (pa.ArrowException, OSError) as error:
@@ -148,8 +163,8 @@ def _row_groups(parquet: pq.ParquetFile, url_ids: "pa.Array | None") -> Iterator
     return ((match.group, np.sort(match.rows)) for match in find(parquet, "url_id", np.unique(url_ids.to_numpy())))
 
 
-def _split(batch: pa.RecordBatch) -> Iterator[tuple[int | None, pa.RecordBatch]]:
-    shards = batch["shard"].to_numpy()
+def _split(batch: pa.RecordBatch, width: int) -> Iterator[tuple[int | None, pa.RecordBatch]]:
+    shards = batch["shard"].to_numpy() // width * width
     distinct = np.unique(shards)
     for shard in distinct:
         yield int(shard), batch if len(distinct) == 1 else batch.filter(pa.array(shards == shard))

@@ -11,12 +11,16 @@ from roundcrawl.model.controls import Action, Control, covers
 from roundcrawl.policy.sharding import ShardMap
 from roundcrawl.store import inbox, manifests
 from roundcrawl.store.manifests import FORMAT, Commit, DataFile, FileMerge, Output, Stage, Totals, files_of
-from roundcrawl.store.schema import HOSTS, TABLES, Retention, Table
+from roundcrawl.store.schema import CLUSTERS, HOSTS, TABLES, Retention, Table
 from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.store import ROUNDS, Store
 from roundcrawl.web.urls import twins
 
-MATCHED = "matched"  # a step between extracted_links and dedup_set that is no stage, and what has come of it
+# The steps of a large round between extracted_links and dedup_set, which are no stages.
+RELAYS = ("relayed_to_groups", "relayed_to_shards")
+MATCHED = "matched"  # also names what has come of all these steps
+DIVIDED = "divided"
+PLACED = "placed"
 _ALL_LINKS = "all_links"  # names the files of extracted_links, so that a shard reads one manifest and not every shard's
 
 
@@ -87,7 +91,7 @@ class OpenRound:
         """Return the tables of `shards` as they were before this round."""
         return Snapshot.of(self.head, shards)
 
-    def written(self, stage: Stage, shards: Collection[int]) -> Snapshot:
+    def written(self, stage: str, shards: Collection[int]) -> Snapshot:
         """Return only what a finished stage of `shards` wrote."""
         return Snapshot(lambda table: self.files(stage, table, shards))
 
@@ -105,17 +109,20 @@ class OpenRound:
 
         return self.committed(shards).plus(Snapshot(added))
 
-    def files(self, stage: Stage, table: Table, shards: Collection[int]) -> list[DataFile]:
+    def files(self, stage: str, table: Table, shards: Collection[int]) -> list[DataFile]:
         """Return the files of a table that a stage wrote. It is an error if the stage has not run."""
         if stage is Stage.LINKS and len(shards) == len(self.shards) and self._all_links:
             return files_of(table, self._all_links.files)
+        return files_of(table, _files_in(self._finished(stage, shards)))
+
+    def _finished(self, stage: str, shards: Collection[int]) -> Iterable[Output]:
         outputs = self.outputs(stage, shards)
         if missing := [shard for shard in shards if shard not in outputs]:
             raise CrawlError(
                 f"{stage} of round {self.number} has not run for shard {', '.join(map(str, missing))}: "
                 "materialize that first, or launch the start_round job, which runs the whole round"
             )
-        return files_of(table, _files_in(outputs.values()))
+        return outputs.values()
 
     def kept(self, table: Table, shards: Collection[int]) -> list[DataFile]:
         """Return the files that the round's commit will add to a table."""
@@ -163,12 +170,21 @@ class OpenRound:
             if self.store.blobs.create(self._key(stage, shard, 0), output.encode()):
                 self._final[stage][shard] = output
 
+    def publish_step(self, step: str, shard: int, files: list[DataFile], started_at: float) -> None:
+        """Finish a step that one shard does for several. If another process was first, its output stands."""
+        output = Output(format=FORMAT, files=files, started_at=started_at, finished_at=time.time())
+        self.store.blobs.create(self._key(step, shard, 0), output.encode())
+
     def gather_links(self) -> None:
         """Once all shards have been through extracted_links, make it quick for each to read what the others sent."""
         from roundcrawl.store.exchange import gathered  # which loads Arrow
 
-        outputs = self.outputs(Stage.LINKS).values()
-        self.compute_once(_ALL_LINKS, lambda: gathered(self.store, _files_in(outputs), self.number))
+        if not self._all_links:
+            started_at = time.time()
+            files = gathered(self.store, _files_in(self._finished(Stage.LINKS, self.shards)), self.number)
+            self._all_links = self.share(
+                _ALL_LINKS, Output(files=files, started_at=started_at, finished_at=time.time())
+            )
 
     @property
     def has_gathered_links(self) -> bool:
@@ -239,6 +255,11 @@ class OpenRound:
         if key not in self._read:
             self._read[key] = manifests.read_manifest(Output, self.store.blobs, key)
         return self._read[key]
+
+
+def placing_shards(divided: Iterable[DataFile]) -> list[int]:
+    """Return the shards that each place a part of the pages that have met across shards."""
+    return sorted({file.shard for file in files_of(CLUSTERS, divided) if file.shard is not None})
 
 
 def _is_committed(table: Table) -> bool:

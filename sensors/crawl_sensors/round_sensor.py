@@ -117,5 +117,6 @@ def _ranges(
         if (part := tags[SHARDS_TAG]) in busy:
             decisions.append(dg.SkipReason(f"{job} ({part}) of round {step.round} is under way."))
         else:
-            decisions.append(request_once(context, store, head, job, tags, part))
+            claim = f"{step.step}-{part}" if isinstance(step, Match) else part  # a next step is no second attempt
+            decisions.append(request_once(context, store, head, job, tags, claim))
     return decisions

@@ -3,16 +3,15 @@
 import time
 from collections.abc import Sequence
 
-from roundcrawl.corpus.copies.drafts import as_drafts
+from roundcrawl.corpus.copies.crossing import CrossingPages
 from roundcrawl.corpus.copies.matching import Neighbours, match_buckets
 from roundcrawl.corpus.copies.placing import DuplicateResolver
 from roundcrawl.policy.copies.standing import event
-from roundcrawl.store import parquet
 from roundcrawl.store.candidates import write_rows
 from roundcrawl.store.database import Database, database
-from roundcrawl.store.exchange import gathered
 from roundcrawl.store.manifests import DataFile, Stage
-from roundcrawl.store.rounds import MATCHED, OpenRound
+from roundcrawl.store.relays import next_relays, relay
+from roundcrawl.store.rounds import DIVIDED, MATCHED, PLACED, OpenRound, placing_shards
 from roundcrawl.store.schema import BUCKET_POSTS, BUCKETS, CATALOG, DRAFTS, MEETINGS
 from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import Relation, query
@@ -26,12 +25,27 @@ def decide_catalog(db: Database, round_: OpenRound, shards: Sequence[int]) -> li
 
 
 def match_shards(round_: OpenRound, shards: Sequence[int]) -> None:
-    """Match the buckets of `shards`, in a round too large for one process. The last to do so finishes the matching."""
+    """Do the part of `shards` in the step that is due between the halves of a round too large for one process.
+
+    The last to match its buckets divides the pages that have met across shards, and the last to place a part finishes.
+    """
     started_at = time.time()
+    round_.gather_links()
+    if relays := next_relays(round_):
+        for shard in set(relays[1]).intersection(shards):
+            relay(round_, relays[0], shard)
+        return
     with database(round_.store) as db:
-        if shards := round_.unfinished(MATCHED, shards):
-            round_.publish(MATCHED, match_buckets(db, round_, shards), {shard: {} for shard in shards}, started_at)
-        if not round_.unfinished(MATCHED, round_.shards):
+        if unmatched := round_.unfinished(MATCHED, shards):
+            files = match_buckets(db, round_, unmatched)
+            round_.publish(MATCHED, files, {shard: {} for shard in unmatched}, started_at)
+        if round_.unfinished(MATCHED, round_.shards):
+            return
+        matched = round_.compute_once(DIVIDED, lambda: _match_and_divide(db, round_))
+        parts = placing_shards(matched)
+        for shard in () if unmatched else round_.unfinished(PLACED, set(parts).intersection(shards)):
+            round_.publish_step(PLACED, shard, CrossingPages(db, round_, matched).place_part(shard), started_at)
+        if not round_.unfinished(PLACED, parts):
             finish_matching(db, round_)
 
 
@@ -41,30 +55,22 @@ def finish_matching(db: Database, round_: OpenRound) -> list[DataFile]:
         return []
 
     def finish() -> list[DataFile]:
-        done = round_.outputs(MATCHED)
-        files = list({file: None for output in done.values() for file in output.files})
-        if rest := [shard for shard in round_.shards if shard not in done]:
-            files += match_buckets(db, round_, rest)
-        return gathered(db.store, [*files, *_place_across_shards(db, round_, files)], round_.number)
+        divided = round_.shared(DIVIDED)
+        matched = divided.files if divided else _match_and_divide(db, round_)
+        return [*matched, *CrossingPages(db, round_, matched).place_all()]
 
     return round_.compute_once(MATCHED, finish)
 
 
-def _place_across_shards(db: Database, round_: OpenRound, matched: Sequence[DataFile]) -> list[DataFile]:
-    if not Snapshot.of(matched).has(MEETINGS):
-        return []
-    meetings = db.all(MEETINGS, matched)
-    pages = db.materialize("SELECT DISTINCT url_id FROM meetings WHERE shard IS NULL AND is_posted", meetings=meetings)
-    if not pages.count:
-        return []
-    drafts = db.all(DRAFTS, round_.written(Stage.LINKS, round_.shards))
-    resolver = DuplicateResolver(db, round_, round_.shards, Neighbours(db, round_, matched), others=drafts)
-    resolver.take(query("FROM drafts SEMI JOIN pages USING (url_id)", drafts=drafts, pages=pages))
-    theirs = "FROM meetings WHERE key IN (SELECT key FROM meetings SEMI JOIN pages USING (url_id))"
-    resolver.settle(query(theirs, meetings=meetings, pages=pages))
-    before = [resolver.before[key] for key in resolver.after if key in resolver.before]
-    rows = as_drafts(round_, before, resolver.after.values(), resolver.why_removed)
-    return parquet.write(db.store, DRAFTS, rows.sort_by("shard"), round_.number)
+def _match_and_divide(db: Database, round_: OpenRound) -> list[DataFile]:
+    done = round_.outputs(MATCHED)
+    files = list({file: None for output in done.values() for file in output.files})
+    if rest := [shard for shard in round_.shards if shard not in done]:
+        files += match_buckets(db, round_, rest)
+    if len(meetings := Snapshot.of(files).files(MEETINGS)) > 1:  # so that no shard opens a file of each other
+        merged = db.write(MEETINGS, query("FROM every ORDER BY shard", every=db.all(MEETINGS, meetings)), round_.number)
+        files = [*Snapshot.of(files).files(BUCKETS), *merged]
+    return [*files, *CrossingPages(db, round_, files).divide()]
 
 
 def _decided_alone(db: Database, round_: OpenRound, shard: int, matched: Sequence[DataFile]) -> list[DataFile]:

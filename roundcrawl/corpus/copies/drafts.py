@@ -20,6 +20,7 @@ from roundcrawl.store.snapshot import Snapshot, Source
 from roundcrawl.store.sql import Relation, queries_beside
 from roundcrawl.web.currencies import CURRENCY
 
+Entries = Mapping[int, CatalogEntry]  # by url_id
 _sql = queries_beside(__file__)
 _AMOUNT = "[0-9](?:[0-9.,]*[0-9])?"
 _PRICE = f"{CURRENCY} ?{_AMOUNT}|{_AMOUNT} ?{CURRENCY}"
@@ -40,6 +41,13 @@ def write_drafts(db: Database, round_: OpenRound, shards: Sequence[int], files: 
     after = {key: entry.removed() for key, entry in before.items() if entry.url in pageless}
     why_removed = {key: pageless[entry.url] for key, entry in after.items()}
     after |= {entry.url_id: _carried_over(before.get(entry.url_id), entry) for entry in fresh}
+    return post_drafts(db, round_, before, after, why_removed, dying)
+
+
+def post_drafts(
+    db: Database, round_: OpenRound, before: Entries, after: Entries, why_removed: Mapping[int, str], dying: set[str]
+) -> list[DataFile]:
+    """Write entries as they were and as they are now, and post them to their buckets."""
     drafts = as_drafts(round_, before.values(), after.values(), why_removed)
 
     # A kept page that may lose its place asks its old buckets too, for they hold its copies.

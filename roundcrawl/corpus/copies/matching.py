@@ -9,7 +9,8 @@ import numpy as np
 from roundcrawl.corpus.copies.index import SUFFIX_BITS, owner_of, stored_members
 from roundcrawl.policy.copies.standing import MOST_IN_BUCKET, CatalogEntry, bucket_keys
 from roundcrawl.store.database import Database
-from roundcrawl.store.manifests import DataFile, Stage
+from roundcrawl.store.manifests import DataFile
+from roundcrawl.store.relays import received
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import BUCKET_POSTS, BUCKETS, MEETINGS
 from roundcrawl.store.snapshot import Snapshot, Source
@@ -21,7 +22,7 @@ _sql = queries_beside(__file__)
 def match_buckets(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[DataFile]:
     """Write `meetings`, and the new rows of `buckets`, for the buckets that `shards` own."""
     head, number = round_.head, round_.number
-    posted = db.all(BUCKET_POSTS, round_.written(Stage.LINKS, round_.shards))
+    posted = db.all(BUCKET_POSTS, received(round_, BUCKET_POSTS, shards))
     # A file has the posts of all shards of its process, so those of a shard that was run again are there twice.
     posts = db.materialize("SELECT DISTINCT * FROM posted WHERE is_among(shard, $shards)", posted=posted, shards=shards)
     asked = db.arrow("SELECT key, is_stored FROM posts", posts=posts)
@@ -57,17 +58,17 @@ class Neighbours:
         A changed page both arrives and leaves, in other buckets.
         """
         self._answered.update(_keys(arriving), _keys(leaving))
-        self._take(query("SELECT key, url_id, page_shard FROM meetings", meetings=meetings))
+        self._take(meetings)
 
-    def of(self, entries: Collection[CatalogEntry]) -> dict[int, set[Member]]:
-        """Return the other pages in the buckets of each entry, by its url_id."""
-        keys = bucket_keys(entries)
-        if unknown := {key for own in keys.values() for key in own} - self._answered:
+    def of(self, entries: Collection[CatalogEntry]) -> set[Member]:
+        """Return the pages that share a bucket with any of `entries`. Each bucket is read once, however crowded."""
+        alone: dict[int, int | None] = {}  # for each bucket, its entry if it has just one
+        for url_id, keys in bucket_keys(entries).items():
+            for key in keys:
+                alone[key] = None if key in alone else url_id
+        if unknown := alone.keys() - self._answered:
             self._look_up(unknown)
-        return {
-            url_id: {member for key in own for member in self._members.get(key, ()) if member.url_id != url_id}
-            for url_id, own in keys.items()
-        }
+        return {member for key, own in alone.items() for member in self._members.get(key, ()) if member.url_id != own}
 
     def _look_up(self, unknown: Collection[int]) -> None:
         keys, shards = np.fromiter(unknown, np.uint64), self._head.shards
@@ -77,8 +78,11 @@ class Neighbours:
         self._answered.update(unknown)
 
     def _take(self, members: Relation) -> None:
-        for key, url_id, shard in self._db.rows(members):
-            self._members[key].append(Member(url_id, shard))
+        by_page = "SELECT url_id, page_shard, list(key) FROM members GROUP BY ALL"
+        for url_id, shard, keys in self._db.rows(by_page, members=members):
+            member = Member(url_id, shard)
+            for key in keys:
+                self._members[key].append(member)
 
 
 def _keys(entries: Iterable[CatalogEntry]) -> Iterable[int]:

@@ -33,6 +33,7 @@ class DuplicateResolver:
         self.before: dict[int, CatalogEntry] = {}
         self.after: dict[int, CatalogEntry] = {}
         self.why_removed: dict[int, str] = {}
+        self.passed_over: list[CatalogEntry] = []  # the pages that it has come upon and left to others
 
     def take(self, drafts: Relation, *, are_placed: bool = False) -> None:
         """Add drafts, each in place of an earlier one of its page. If they `are_placed`, so are their copies."""
@@ -100,20 +101,19 @@ class DuplicateResolver:
     def _movable(self, kept: list[CatalogEntry]) -> list[CatalogEntry]:
         if len(self._shards) == len(self._round.shards):
             return kept
-        near = self._neighbours.of(kept)
-        return [entry for entry in kept if all(member.shard in self._shards for member in near[entry.url_id])]
+        if all(member.shard in self._shards for member in self._neighbours.of(kept)):
+            return kept
+        return [entry for entry in kept if all(member.shard in self._shards for member in self._neighbours.of([entry]))]
 
     def _near(self, entries: Collection[CatalogEntry]) -> list[CatalogEntry]:
         """Return the pages in the same buckets, and their originals, since copies may have crowded those out."""
-        members = {member for own in self._neighbours.of(entries).values() for member in own}
-        near = self._load([member.url_id for member in members if member.shard in self._shards])
+        near = self._load([member.url_id for member in self._neighbours.of(entries) if member.shard in self._shards])
         return [*near, *self._load([id_of(entry.copy_of) for entry in near if entry.copy_of])]
 
     def _copies_of(self, originals: Collection[CatalogEntry]) -> list[CatalogEntry]:
         urls, near = {entry.url for entry in originals}, self._neighbours.of(originals)
         # Of the original's own shard, a crowded bucket may show none but the original.
-        shards = {self._round.shard_of(entry.host) for entry in originals if near[entry.url_id]}
-        shards.update(member.shard for members in near.values() for member in members)
+        shards = {self._round.shard_of(entry.host) for entry in originals if near} | {member.shard for member in near}
         ids = []
         if shards := shards.intersection(self._shards):
             catalog = self._db.all(CATALOG, self._round.committed(shards))
@@ -145,4 +145,4 @@ class DuplicateResolver:
                 self.after[entry.url_id] = entry
             else:
                 self._left_to_others.add(entry.url_id)
-                self.before.pop(entry.url_id, None)
+                self.passed_over.append(self.before.pop(entry.url_id, entry))

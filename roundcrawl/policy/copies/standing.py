@@ -14,7 +14,7 @@ from roundcrawl.policy.copies.titles import titles_match
 from roundcrawl.web.urls import domain_of, route_of
 
 MOST_IN_BUCKET = 32  # caps the comparisons among pages that share a bucket only by their boilerplate
-_TEXTS_OF_A_STOCK_TITLE = 5  # a title on this many different texts of a host is generic
+TEXTS_OF_A_STOCK_TITLE = 5  # a title on this many different texts of a host is generic
 # A file with a page's name is a view of it if the page has this share of its text. A report is no view of its abstract.
 _SHARE_IN_PAGE = 0.7
 _LEAST_MEASURABLE = 0.2  # with a lower similarity, the estimate of that share is mostly noise
@@ -152,7 +152,7 @@ def place(
             entry.url_id not in were_kept,
             entry.preferred_url is not None,
         )
-        has_stock_title = texts_titled[entry.host, entry.title] >= _TEXTS_OF_A_STOCK_TITLE
+        has_stock_title = texts_titled[entry.host, entry.title] >= TEXTS_OF_A_STOCK_TITLE
         return *standing, has_stock_title, entry.depth, len(entry.url), entry.url
 
     for entry in kept:

@@ -247,8 +247,22 @@ MEETINGS = Table(
     written_by=(Stage.DEDUP,),
     retention=Retention.ROUND,
     page_text=False,
-    is_exchanged=True,
     group_rows=20_000,
+)
+
+CLUSTERS = Table(
+    "clusters",
+    "The pages that have met across shards, where they are so many that several shards each place a part.",
+    (
+        URL_ID,
+        Column("cluster", "UBIGINT", "The same for all pages that have to be placed together."),
+        Column("is_read", "BOOLEAN", "False if the page is only named by one of them, as its canonical page."),
+        Column("shard", "INTEGER", "The shard that places them."),
+        ROUND,
+    ),
+    written_by=(Stage.DEDUP,),
+    retention=Retention.ROUND,
+    page_text=False,
 )
 
 HOLDS = Table(

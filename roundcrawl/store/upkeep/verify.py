@@ -13,7 +13,7 @@ from roundcrawl.errors import StoreError
 from roundcrawl.model.controls import Control
 from roundcrawl.store import inbox, schema
 from roundcrawl.store.manifests import Commit, DataFile, Stage, find_manifest
-from roundcrawl.store.rounds import MATCHED, OpenRound
+from roundcrawl.store.rounds import MATCHED, PLACED, RELAYS, OpenRound
 from roundcrawl.store.store import COMMITS, INBOX, RETIRED, ROUNDS, VIEWS, Store, commit_key
 from roundcrawl.store.upkeep.consistency import disagreements
 from roundcrawl.store.upkeep.integrity import damage
@@ -54,7 +54,7 @@ def _problems(store: Store, head: Commit, file_problem: Callable[[DataFile], str
     files = list(head.files)
     if head.plan:
         round_ = OpenRound(store, head)
-        for stage in (*Stage, MATCHED):
+        for stage in (*Stage, *RELAYS, MATCHED, PLACED):
             with _noting_failure(problems):
                 files += [file for series in round_.series(stage).values() for each in series for file in each.written]
         for key in round_.shared_keys():
