@@ -70,7 +70,7 @@ def dead_hosts(folder, scale):
         f"{count:,} hosts, a third dead: {len(starts):,} pages in {starts[-1] - starts[0]:.0f} s, at most {gap:.1f} s "
         f"without one; the crawl ended after {cost.wall:.0f} s and {cost.cpu:.0f} CPU s"
     )
-    return [("the crawl of dead hosts ends", cost.code == 0), ("no ten seconds without a page", gap < 10)]
+    return [("the crawl of dead hosts ends", cost.code == 0), ("no five seconds without a page", gap < 5)]
 
 
 def chain(folder, scale):

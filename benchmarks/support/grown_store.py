@@ -21,8 +21,8 @@ from roundcrawl.settings.rules import Rules
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import database
-from roundcrawl.store.derived.host_totals import coming, scanned
-from roundcrawl.store.derived.url_index import entries_of, packed
+from roundcrawl.store.derived.host_totals import future_due_times, scan_totals
+from roundcrawl.store.derived.url_index import entries_of, pack_entries
 from roundcrawl.store.sql import literal, query
 from roundcrawl.store.suffixes import write_installed
 from roundcrawl.web.robots.rules import select_rules
@@ -57,7 +57,7 @@ def build(store, web):
             )
             files += parquet.write(roomy, schema.CATALOG, map(_signed, entries), **rounds)
         files = with_index_rebuilt(db, files, head.shards, BASE_ROUND)
-    rules = {"rules": Rules.of(store.settings), "controls": []}
+    rules = {"rules": Rules.of(store.settings), "controls": [], "traffic": {}}
     due = {"due_at": now, "revisit_price": starting_price(store.settings.revisit_days)}
     store.commit(lambda _: {"round": BASE_ROUND + DELTAS, "files": files, **due, **rules})
     publish_views(store)
@@ -102,15 +102,15 @@ def _known_urls(db, sites, total, now):
 
     files = parquet.write(db.store, table, sorted_rows(), BASE_ROUND, first_round=0)
     urls = db.all(table, files)
-    files += write(schema.URL_INDEX, packed(entries_of(urls, at)), is_new=False)
-    files += write(schema.HOST_TOTALS, scanned(urls, at), counted_at=at)
-    files += write(schema.DUE_TIMES, coming(urls, at))
+    files += write(schema.URL_INDEX, pack_entries(entries_of(urls, at)), is_new=False)
+    files += write(schema.HOST_TOTALS, scan_totals(urls, at), counted_at=at)
+    files += write(schema.DUE_TIMES, future_due_times(urls, at))
     for round_ in range(BASE_ROUND + 1, BASE_ROUND + DELTAS + 1):
         known = _known(sites, f"hash(number, page, {round_}) % {total} < {2 * DELTA_URLS}")
         rows = db.materialize(_urls(round_, now), known=known)
         written, updated = (query(f"FROM given WHERE url_id // 64 % 2 = {half}", given=rows) for half in (0, 1))
         files += [*write(table, written, round_), *write(schema.LINK_UPDATES, updated, round_)]
-        files += write(schema.URL_INDEX, packed(entries_of(rows, at)), round_, is_new=False)
+        files += write(schema.URL_INDEX, pack_entries(entries_of(rows, at)), round_, is_new=False)
     return files
 
 
