@@ -21,7 +21,12 @@ def mask_spans(markdown: str, limit: int) -> str:
         may_be_cut = len(link[0]) > limit and not _MARKUP_IN_TARGET.search(link["target"] or "")
         return link[0] if may_be_cut else _mask(link)
 
-    return _LINK.sub(mask_link, _IMAGE.sub(_mask, _ESCAPE_OR_CODE.sub(_mask, markdown)))
+    # Each pattern is tried at every character, so it is far quicker to look first for what it cannot match without.
+    if "\\" in markdown or "`" in markdown:
+        markdown = _ESCAPE_OR_CODE.sub(_mask, markdown)
+    if "![" in markdown:
+        markdown = _IMAGE.sub(_mask, markdown)
+    return _LINK.sub(mask_link, markdown) if "](" in markdown else markdown
 
 
 def _mask(span: re.Match[str]) -> str:
