@@ -45,11 +45,12 @@ def arrow_schema(table: Table) -> pa.Schema:
 
 def conformed(table: Table, rows: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     """Cast `rows` to `schema`, which is all or part of the table's. A column of a later format gets its default."""
-    for column in table.columns:
-        if column.since > 1 and column.name in schema.names and column.name not in rows.schema.names:
-            default = pa.scalar(column.default, schema.field(column.name).type)
-            rows = rows.append_column(column.name, pa.repeat(default, rows.num_rows))
-    return rows.select(schema.names).cast(schema)
+    if missing := set(schema.names).difference(rows.schema.names):
+        for column in table.columns:
+            if column.since > 1 and column.name in missing:
+                default = pa.scalar(column.default, schema.field(column.name).type)
+                rows = rows.append_column(column.name, pa.repeat(default, rows.num_rows))
+    return pa.RecordBatch.from_arrays(rows.select(schema.names).columns, schema=schema)  # casts only what differs
 
 
 def to_arrow(table: Table, rows: Sequence[Any], **columns: Any) -> pa.Table:
