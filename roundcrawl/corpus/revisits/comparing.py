@@ -1,7 +1,7 @@
 """Compares a round's pages with their stored versions."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -21,7 +21,8 @@ from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import Relation, query
 
 VALUES = ("title", "fields", "records")  # any change of these is news
-_COMPARED = ", ".join(("url_id", "mime_type", "content_hash", "markdown", "comments", "rule_matches", *VALUES))
+_COMPARED = ("mime_type", "content_hash", "markdown", "comments", "rule_matches", *VALUES)
+TO_COMPARE = (*_COMPARED, "fetched_at", "published_at", "modified_at")  # the columns needed of a stored page
 _ROWS_AT_ONCE = 200
 _SETTINGS = re.compile(r" [0-9a-f]{8,16}\b.*")  # all of an `extractor_version` from the digest of the settings on
 _EXTRACTOR = re.compile(r" (blocks|trafilatura|fast)/")
@@ -35,12 +36,13 @@ class Comparison(NamedTuple):
     reread: set[int]  # the pages whose stored body was parsed again for this, since an older release had read it
 
 
-def stored_pages(db: Database, committed: Snapshot, entries: TempTable) -> TempTable:
-    """Return the rows of `pages` that some entries of the catalog name."""
+def stored_pages(db: Database, committed: Snapshot, entries: Relation, columns: Sequence[str]) -> TempTable:
+    """Return `columns` of the pages that some entries of the catalog name. Each is read for a whole row group."""
+    names = ["url_id", "round", *columns]
     wanted = db.arrow("SELECT url_id, page_round FROM entries", entries=entries)
     files = committed.of_rounds(wanted["page_round"].unique().to_pylist())
-    batches = parquet.batches(db.store, PAGES, files, url_ids=wanted["url_id"].combine_chunks())
-    versions = db.load(pa.RecordBatchReader.from_batches(arrow_schema(PAGES), batches))
+    batches = parquet.batches(db.store, PAGES, files, names, wanted["url_id"].combine_chunks())
+    versions = db.load(pa.RecordBatchReader.from_batches(pa.schema(map(arrow_schema(PAGES).field, names)), batches))
     named = "FROM versions v SEMI JOIN entries e ON v.url_id = e.url_id AND v.round = e.page_round"
     pages = db.materialize(named, versions=versions, entries=entries)
     db.release(versions)
@@ -84,7 +86,7 @@ def compare_versions(
 
 def _compared(pages: Relation) -> Relation:
     dates = "list_distinct([epoch(published_at), epoch(modified_at)]) AS dates"
-    return query(f"SELECT {_COMPARED}, epoch(fetched_at) AS at, {dates} FROM pages", pages=pages)
+    return query(f"SELECT url_id, {', '.join(_COMPARED)}, epoch(fetched_at) AS at, {dates} FROM pages", pages=pages)
 
 
 def _pairs(

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import pyarrow as pa
 
 from roundcrawl.corpus.revisits.advice import find_selector
-from roundcrawl.corpus.revisits.comparing import VALUES, compare_versions, stored_pages
+from roundcrawl.corpus.revisits.comparing import TO_COMPARE, VALUES, compare_versions, stored_pages
 from roundcrawl.corpus.revisits.headings import find_stray_headings
 from roundcrawl.extract.parsing import PageParser
 from roundcrawl.policy.noise import Difference, HostNoise, Revisit
@@ -24,6 +24,8 @@ _KEPT = (
     *("text", "markdown", "heading_anchors", "layout", "part_details", "takes_template", "has_rich_markdown"),
     *("word_count", "content_hash", "copy_key", "signature", "comments", "comment_parts", *VALUES),
 )
+_OF_ENTRIES = """url_id, url, host, depth, page_round, fetched_round, last_changed_at, content_hash, markdown_hash,
+    extractor_version"""
 
 
 def keep_unchanged(
@@ -48,7 +50,7 @@ def keep_unchanged(
     entries = db.materialize(_sql("differing", entries=live, pages=cut))
     if not entries.count:
         return cutter, []
-    stored = stored_pages(db, committed, entries)
+    stored = stored_pages(db, committed, entries, [*TO_COMPARE, "uncut_hash"])
     differences, reread = compare_versions(db, round_, parsing, entries, stored, cut=cut, uncut=visited)
     hosts = dict(db.rows("SELECT url_id, host FROM entries", entries=entries))
     noisy, learned = _learn(db, round_, shards, {hosts[key] for key in differences if differences[key]}, differences)
@@ -56,7 +58,11 @@ def keep_unchanged(
         links = {"old_links": db.all(OUTLINKS, committed), "new_links": db.all(OUTLINKS, outlinks)}
         noisy.update(db.column(_sql("relinked", ids=db.ids(strays), stored=stored, pages=cut, **links)))
     unchanged = noisy | {key for key in reread if not differences[key]}
-    return _TextKeeper(db, cutter, stored, unchanged, reread) if unchanged else cutter, learned
+    if not unchanged:
+        return cutter, learned
+    kept = query("FROM entries SEMI JOIN ids USING (url_id)", entries=entries, ids=db.ids(unchanged))
+    texts = stored_pages(db, committed, kept, ["extractor_version", *_KEPT])
+    return _TextKeeper(db, cutter, texts, unchanged, reread), learned
 
 
 def _preview(db: Database, pages: Relation, editor: RowEditor | None) -> Relation:
@@ -72,7 +78,7 @@ def _preview(db: Database, pages: Relation, editor: RowEditor | None) -> Relatio
 def _live_entries(db: Database, round_: OpenRound, shards: Sequence[int], urls: Relation) -> Relation:
     wanted = db.materialize("SELECT url_id, host FROM urls", urls=urls)
     entries = db.current(CATALOG, round_.committed(shards), only=wanted)
-    return query("FROM entries WHERE standing <> 'removed'", entries=entries)
+    return query(f"SELECT {_OF_ENTRIES} FROM entries WHERE standing <> 'removed'", entries=entries)
 
 
 def _learn(
@@ -132,7 +138,7 @@ class _TextKeeper:
     def _keep(self, rows: pa.RecordBatch) -> pa.RecordBatch:
         pages, ids = rows.to_pylist(), self._db.ids(self._kept.intersection(rows["url_id"].to_pylist()))
         found = self._db.arrow("FROM stored SEMI JOIN ids USING (url_id)", stored=self._stored, ids=ids)
-        stored = {row["url_id"]: row for row in found.select(["url_id", "extractor_version", *_KEPT]).to_pylist()}
+        stored = {row["url_id"]: row for row in found.to_pylist()}
         for page in pages:
             if old := stored.get(page["url_id"]):
                 page["uncut_hash"] = page["uncut_hash"] or page["content_hash"]
