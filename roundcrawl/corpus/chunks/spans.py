@@ -3,11 +3,12 @@
 import re
 
 JOINED = "\ud800"  # stored text never has it
-_TABLE_ROW = r"(?P<row>^[ >]*+\|.*)"  # it is never cut, and is left as it is since a header is copied
+# Every branch of a pattern opens with a plain character, so that `re` can skip to those and need not try each place.
+_TABLE_ROW = r"\n(?P<row>[ >]*+\|.*)"  # it is never cut, and is left as it is since a header is copied
 _TARGET = r"\((?P<target><[^<>\s]*>|[^()\s]*)\)"
-_ESCAPE_OR_CODE = re.compile(rf"{_TABLE_ROW}|\\.|(?P<ticks>`++).*?(?<!`)(?P=ticks)(?!`)", re.MULTILINE)
-_IMAGE = re.compile(rf"{_TABLE_ROW}|!\[[^\[\]]*+\]{_TARGET}", re.MULTILINE)
-_LINK = re.compile(rf"{_TABLE_ROW}|\[[^\[\]]*+\]{_TARGET}", re.MULTILINE)
+_ESCAPE_OR_CODE = re.compile(rf"{_TABLE_ROW}|\\.|`(?P<ticks>`*+).*?(?<!`)`(?P=ticks)(?!`)")
+_IMAGE = re.compile(rf"{_TABLE_ROW}|!\[[^\[\]]*+\]{_TARGET}")
+_LINK = re.compile(rf"{_TABLE_ROW}|\[[^\[\]]*+\]{_TARGET}")
 _MARKUP_IN_TARGET = re.compile(r"[<*~\[]|\b_|_\b")
 
 
@@ -21,13 +22,8 @@ def mask_spans(markdown: str, limit: int) -> str:
         may_be_cut = len(link[0]) > limit and not _MARKUP_IN_TARGET.search(link["target"] or "")
         return link[0] if may_be_cut else _mask(link)
 
-    # Each pattern is tried at every character, so it is far quicker to look first for what it cannot match without.
-    if "\\" in markdown or "`" in markdown:
-        markdown = _ESCAPE_OR_CODE.sub(_mask, markdown)
-    if "![" in markdown:
-        markdown = _IMAGE.sub(_mask, markdown)
-    return _LINK.sub(mask_link, markdown) if "](" in markdown else markdown
+    return _LINK.sub(mask_link, _IMAGE.sub(_mask, _ESCAPE_OR_CODE.sub(_mask, f"\n{markdown}")))[1:]
 
 
 def _mask(span: re.Match[str]) -> str:
-    return span["row"] or span[0][0].ljust(len(span[0]), JOINED)
+    return span[0] if span["row"] else span[0][0].ljust(len(span[0]), JOINED)
