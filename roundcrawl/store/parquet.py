@@ -105,27 +105,29 @@ def batches(
                 yield from (conformed(table, batch, schema) for batch in rows.to_batches())
 
 
-def find(
-    parquet: pq.ParquetFile, column: str, wanted: NDArray[np.uint64], *, is_sorted: bool = False
-) -> Iterator[Match]:
-    """Find the rows that have one of the sorted values `wanted` in a column, which `is_sorted` itself or not.
+def find(parquet: pq.ParquetFile, column: str, wanted: NDArray[np.uint64]) -> Iterator[Match]:
+    """Find the rows that have one of the sorted values `wanted` in a sorted column.
 
     Only that column is read, and only in the row groups whose ranges include a wanted value.
     """
+    for group, first, end in _ranges(parquet, column, wanted):
+        stored = parquet.read_row_group(group, [column], use_threads=False)[column].to_numpy()
+        starts, ends = (stored.searchsorted(wanted[first:end], side) for side in ("left", "right"))
+        counts = ends - starts
+        if total := counts.sum():
+            rows = (ends - counts.cumsum()).repeat(counts) + np.arange(total)  # each range from a start to its end
+            yield Match(group, np.arange(first, end).repeat(counts), rows)
+
+
+def _ranges(parquet: pq.ParquetFile, column: str, wanted: NDArray[np.uint64]) -> Iterator[tuple[int, np.intp, np.intp]]:
+    """Yield each row group whose range includes some of the sorted values `wanted`, and where those start and end."""
     metadata = parquet.metadata
     number = [metadata.schema.column(each).path for each in range(metadata.num_columns)].index(column)
     for group in range(metadata.num_row_groups):
         span = metadata.row_group(group).column(number).statistics
         first, end = wanted.searchsorted(np.uint64(span.min)), wanted.searchsorted(np.uint64(span.max), "right")
-        if first == end:
-            continue
-        stored = parquet.read_row_group(group, [column], use_threads=False)[column].to_numpy()
-        order = None if is_sorted else stored.argsort()
-        starts, ends = (stored.searchsorted(wanted[first:end], side, order) for side in ("left", "right"))
-        counts = ends - starts
-        if total := counts.sum():
-            rows = (ends - counts.cumsum()).repeat(counts) + np.arange(total)  # each range from a start to its end
-            yield Match(group, np.arange(first, end).repeat(counts), rows if order is None else order[rows])
+        if first < end:
+            yield group, first, end
 
 
 @contextmanager
@@ -159,8 +161,14 @@ def _schema_of(table: Table, columns: Sequence[str] | None) -> pa.Schema:
 def _row_groups(parquet: pq.ParquetFile, url_ids: "pa.Array | None") -> Iterator[tuple[int, NDArray[np.intp] | None]]:
     """Yield each row group that is to be read, with the numbers of the rows that are wanted, unless all are."""
     if url_ids is None:
-        return ((group, None) for group in range(parquet.num_row_groups))
-    return ((match.group, np.sort(match.rows)) for match in find(parquet, "url_id", np.unique(url_ids.to_numpy())))
+        yield from ((group, None) for group in range(parquet.num_row_groups))
+    elif groups := [group for group, _, _ in _ranges(parquet, "url_id", np.sort(url_ids.to_numpy()))]:
+        stored = parquet.read_row_groups(groups, ["url_id"], use_threads=False)["url_id"]  # they are many and small
+        is_wanted = pc.is_in(stored, url_ids).to_numpy()
+        ends = np.cumsum([parquet.metadata.row_group(group).num_rows for group in groups])
+        for group, own in zip(groups, np.split(is_wanted, ends[:-1]), strict=True):
+            if own.any():
+                yield group, np.flatnonzero(own)
 
 
 def _split(batch: pa.RecordBatch, width: int) -> Iterator[tuple[int | None, pa.RecordBatch]]:

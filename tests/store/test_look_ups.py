@@ -18,18 +18,33 @@ from roundcrawl.store.schema import URLS
 from roundcrawl.store.store import Store
 
 
-@pytest.mark.parametrize("is_sorted", [True, False])
-def test_find_gives_each_row_with_a_wanted_value(is_sorted):
+def test_find_gives_each_row_with_a_wanted_value():
     chance = random.Random(1)
     pool = sorted([0, 2**64 - 1, *(chance.getrandbits(64) for _ in range(30))])
-    stored = chance.choices(pool, k=50)
-    stored = sorted(stored) if is_sorted else stored
+    stored = sorted(chance.choices(pool, k=50))
     file = io.BytesIO()
     pq.write_table(pa.table({"other": range(50), "id": pa.array(stored, pa.uint64())}), file, row_group_size=7)
     for wanted in ([], pool[:1], pool[::3], pool):
-        matches = parquet.find(pq.ParquetFile(file), "id", np.array(wanted, np.uint64), is_sorted=is_sorted)
+        matches = parquet.find(pq.ParquetFile(file), "id", np.array(wanted, np.uint64))
         found = [(7 * group + row, wanted[place]) for group, *both in matches for place, row in zip(*both, strict=True)]
         assert sorted(found) == [(row, value) for row, value in enumerate(stored) if value in wanted]
+
+
+@pytest.mark.parametrize("arrange", [list, sorted])
+def test_batches_gives_each_row_of_the_wanted_ids(tmp_path, monkeypatch, arrange):
+    monkeypatch.setattr(parquet, "_GROUP_BYTES", 2_000)
+    store, chance = Store.at(str(tmp_path), Settings(shards=1)), random.Random(1)
+    store.create()
+    pool = sorted([0, 2**64 - 1, *(chance.getrandbits(64) for _ in range(30))])
+    stored = arrange(chance.choices(pool, k=50))
+    urls = [Url.new("http://a.test/", 0).replace(url_id=each, depth=row) for row, each in enumerate(stored)]
+    [file] = parquet.write(store, URLS, to_arrow(URLS, urls, shard=0, round=0), 0)
+    with parquet.opened(store, file) as opened:
+        assert opened.num_row_groups > 3
+    for wanted in ([], pool[-1:], pool[::-3], pool * 2):
+        batches = parquet.batches(store, URLS, [file], ["depth"], pa.array(wanted, pa.uint64()))
+        found = [row for batch in batches for row in batch["depth"].to_pylist()]
+        assert found == [row for row, value in enumerate(stored) if value in wanted]
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,7 @@ def stored_members(store: Store, source: Source, keys: Keys, known: Keys, shards
 
 def _rows(files: Sequence[pq.ParquetFile], prefixes: Keys, known: Keys) -> Iterator[pa.Table]:
     """Yield the rows of those `prefixes` that have more rows in `files` than in `known`."""
-    found = [(file, match) for file in files for match in parquet.find(file, "prefix", prefixes, is_sorted=True)]
+    found = [(file, match) for file in files for match in parquet.find(file, "prefix", prefixes)]
     others = np.searchsorted(known, prefixes) - np.searchsorted(known, prefixes, "right")
     for _, match in found:
         np.add.at(others, match.places, 1)

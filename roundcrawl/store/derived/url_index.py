@@ -71,6 +71,6 @@ def look_up(db: Database, source: Source, wanted: Relation, shards: Collection[i
 def _matches(store: Store, file: DataFile, ids: Ids) -> Iterator[tuple[npt.NDArray[np.intp], pa.Table]]:
     """Yield, a row group at a time, the places in the sorted `ids` of those that the file has, and their rows."""
     with parquet.opened(store, file) as opened:
-        for group, places, rows in parquet.find(opened, "url_id", ids, is_sorted=True):
+        for group, places, rows in parquet.find(opened, "url_id", ids):
             others = opened.read_row_group(group, _LOOKED_UP[1:], use_threads=False).take(rows)
             yield places, others.add_column(0, "url_id", pa.array(ids[places]))
