@@ -1,6 +1,7 @@
 """Shows each round of the command as a Dagster run. Dagster is imported only once a round is under way."""
 
 import gc
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 Report = Callable[[Observer], None]  # tells an observer of one step
 _POLL_SECONDS = 0.05
+# While Dagster loads, each query and each socket call of the crawl waits this long for the GIL. The default is 5 ms.
+_SWITCH_SECONDS = 0.0002
 
 
 class RunRecorder(Observer):
@@ -98,12 +101,15 @@ def recording_runs(store: Store, progress: Progress, say: Callable[[str], None])
         @cache
         def get_instance() -> "DagsterInstance":
             gc.disable()  # importing makes a million objects and no garbage
+            usual_seconds = sys.getswitchinterval()
+            sys.setswitchinterval(_SWITCH_SECONDS)
             from crawl_assets.in_process.instance import instance_of
             from crawl_resources.names import Names
             from crawl_sensors.dead_runs import fail_dead_runs
 
             collect_garbage_rarely()
             instance = stack.enter_context(instance_of(store, say))
+            sys.setswitchinterval(usual_seconds)
             fail_dead_runs(instance, Names(), store)
             return instance
 
