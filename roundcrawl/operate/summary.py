@@ -21,11 +21,15 @@ from roundcrawl.query.site_rules import broken_rules, noise_advice, unmatched_se
 from roundcrawl.query.waste import waste_advice
 from roundcrawl.rounds.next_step import Wait, next_step
 from roundcrawl.store.controls import controls_in_force
+from roundcrawl.store.manifests import Commit
+from roundcrawl.store.schema import OUTLINKS
 from roundcrawl.store.sql import queries_beside
 from roundcrawl.store.store import Store
 
 _sql = queries_beside(__file__)
 _SHOWN = 5  # of reasons, causes and blocks
+_FEW_LINK_BYTES = 4 * 2**20
+_LEAST_NEW_SHARE = 0.1
 _STANDINGS = "SELECT count(*) FILTER (standing = 'kept'), count(*) FILTER (standing = 'copy') FROM internal.catalog"
 _DELETED = "SELECT coalesce(sum(deletes), 0) FROM rounds WHERE round > ?"
 _BROKEN = "SELECT count(DISTINCT target_url), count(DISTINCT source_url) FROM broken_links"
@@ -72,7 +76,7 @@ def summarize(store: Store, how_to: HowTo, work: Work | None = None) -> Summary:
         blocked = _behind_blocks(connection, controls, now)
         left_out = [*_about_left_out(connection, documents), *shell_advice(connection, store.settings)]
         files = [*_about_incomplete(connection), *content_advice(connection, store.settings)]
-        broken = list(_about_broken_links(connection, how_to))
+        broken = list(_about_broken_links(connection, store.head(), work, how_to))
         has_ended = outcome is Outcome.NOTHING_IS_DUE
         dead_ends = list(dead_end_advice(connection, store.settings, blocked)) if has_ended else []
         noise = noise_advice(connection, store.settings)
@@ -158,10 +162,17 @@ def _about_incomplete(connection: DuckDBPyConnection) -> Iterator[str]:
         yield from (f"  {line}" for line in incomplete_lines(found))
 
 
-def _about_broken_links(connection: DuckDBPyConnection, how_to: HowTo) -> Iterator[str]:
+def _about_broken_links(
+    connection: DuckDBPyConnection, head: Commit, work: Work | None, how_to: HowTo
+) -> Iterator[str]:
+    """Counting them reads all links, so do it only if those are few, or if the work has written a fair share."""
+    files, command = head.files_of(OUTLINKS), how_to('sql "FROM broken_links"')
+    new = sum(file.size for file in files if file.last_round > (work.after_round if work else head.round - 1))
+    if sum(file.size for file in files) > max(_FEW_LINK_BYTES, new / _LEAST_NEW_SHARE):
+        yield f"Broken links were not counted, since that takes a while. For the list: {command}"
+        return
     ((links, pages),) = connection.sql(_BROKEN).fetchall()
     if links:
-        command = how_to('sql "FROM broken_links"')
         yield f"{counted(links, 'broken link')}, on {counted(pages, 'page')}. For the list: {command}"
 
 

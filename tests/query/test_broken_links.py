@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from roundcrawl.fetch.progress import Progress, Work
 from roundcrawl.operate.summary import summarize
 from roundcrawl.store.upkeep.verify import verify
 from tests.simweb.model import Reply, Web
@@ -24,7 +25,7 @@ def asked(requests, site):
     return Counter(f"{each.method} {each.target}" for each in requests if each.host == site.host)
 
 
-def test_links_and_anchors_within_the_scope(tmp_path):
+def test_links_and_anchors_within_the_scope(tmp_path, monkeypatch):
     web = Web(delay=0)
     site = web.site("a site with broken links")
     places = '<h2 id="here">A</h2><a name="old"></a><i id="café"></i><i id="a%20b"></i>'
@@ -78,6 +79,11 @@ def test_links_and_anchors_within_the_scope(tmp_path):
             (home, site.url("/soft"), "link", "not_found", 200, site.url("/soft")),
         }
         assert '9 broken links, on 2 pages. For the list: sql "FROM broken_links"' in summarize(crawl.store, str).lines
+        monkeypatch.setattr("roundcrawl.operate.summary._FEW_LINK_BYTES", 0)
+        whole, idle = (str(summarize(crawl.store, str, Work(Progress(), n))) for n in (-1, crawl.store.head().round))
+        assert "9 broken links" in whole
+        assert "9 broken links" not in idle
+        assert "Broken links were not counted" in idle
         assert {kind for (kind,) in crawl.sql("SELECT kind FROM links")} == {"link", "redirect", "sitemap"}
 
         site.pages["/guide"] = Reply(article("guide", ["/missing"], lead=places + '<i id="lost"></i>'))
