@@ -67,7 +67,7 @@ def crawled(tmp_path_factory):
 
     with serving(web), pytest.MonkeyPatch.context() as patch:
         patch.setattr(ParserPool, "parse_page", parse_slowly)
-        Crawl(web, tmp_path_factory.mktemp("busy"), shards=1, site=sites, round_seconds=20).seed().run(rounds=1)
+        Crawl(web, tmp_path_factory.mktemp("busy"), shards=1, site=sites).seed().run(rounds=1)
     return {host: web.seen(site) for host, site in web.sites.items()}, most
 
 

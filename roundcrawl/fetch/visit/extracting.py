@@ -46,20 +46,17 @@ class BodyParser:
         """Parse the body of an answer within `around`, or return None if it has no new one."""
         if (digest := _hash_if_new(url, answer)) is None:
             return None
+        make_page = partial(self._parsing.make_page, url.url, answer.body, answer.mime_type or "", answer.headers)
         with self._results.parsing(len(answer.body)):
             async with around or nullcontext():
-                return await self._parse(url, answer, digest)
-
-    async def _parse(self, url: Url, answer: Response, digest: str) -> Extracted:
-        make_page = partial(self._parsing.make_page, url.url, answer.body, answer.mime_type or "", answer.headers)
-        if url.purpose == Purpose.SITEMAP:
-            sitemap = await self._parsing.pool.parse_sitemap(url.url, answer.body)
-            if not _is_page_in_place_of(sitemap, url, answer):
-                return Extracted(digest, sitemap)
-            if url.url == f"{origin_of(url.url)}/sitemap.xml":
-                page = await make_page() if url.last_fetched_at is None else None
-                return Extracted(digest, sitemap, catch_all=page if isinstance(page, ParsedPage) else None)
-        return Extracted(digest, await make_page(), is_page=True)
+                if url.purpose == Purpose.SITEMAP:
+                    sitemap = await self._parsing.pool.parse_sitemap(url.url, answer.body)
+                    if not _is_page_in_place_of(sitemap, url, answer):
+                        return Extracted(digest, sitemap)
+                    if url.url == f"{origin_of(url.url)}/sitemap.xml":
+                        page = await make_page() if url.last_fetched_at is None else None
+                        return Extracted(digest, sitemap, catch_all=page if isinstance(page, ParsedPage) else None)
+                return Extracted(digest, await make_page(), is_page=True)
 
 
 def is_unreadable(sitemap: Sitemap) -> bool:
