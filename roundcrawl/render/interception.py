@@ -33,7 +33,7 @@ class Interceptor:
         self._send = send
         self._tasks: set[asyncio.Task[Any]] = set()
         self._answers: dict[_Key, asyncio.Task[BrowserResponse | None]] = {}
-        self._redirected: dict[str, BrowserResponse] = {}
+        self._redirected: dict[tuple[str, str], BrowserResponse] = {}  # by URL and kind, as CORS spares scripts
         self._waiting = 0
         self._seconds_left = seconds
         self._late = RenderFailure(f"it did not finish in {seconds:g} s (setting: render_seconds)")
@@ -100,10 +100,11 @@ class Interceptor:
         own = {name: value for name, value in sent.items() if not _BROWSER_HEADER.fullmatch(name) and value != "*/*"}
         body = b"".join(b64decode(part.get("bytes", "")) for part in asked.get("postDataEntries", ()))
         request = BrowserRequest(asked["url"], asked["method"], own if kind == "data" else {}, body, kind)
-        if not (response := self._redirected.get(asked["url"]) or await self._answer_once(request)):
+        followed = self._redirected.get((request.url, kind)) if request.method == "GET" else None
+        if not (response := followed or await self._answer_once(request)):
             return None
         if response.url and (target := response.url.partition("#")[0]) != asked["url"]:  # for its relative URLs
-            self._redirected[target] = replace(response, url=None)
+            self._redirected[target, kind] = replace(response, url=None)
             return BrowserResponse(303, {"location": target})
         return _prepare(response, kind)
 
