@@ -19,8 +19,9 @@ _NO_MEDIA = {"content-security-policy": "img-src data: blob:; font-src 'none'; m
 _CLOSED_ROOT = re.compile(rb"(<template\s[^<>]*shadowrootmode=[\"']?)closed", re.IGNORECASE)
 _MOST_FRAMES = 50
 _RANDOM = re.compile(r"\b0\.\d{12,}")
+_SELECTING_HEADERS = ("accept", "authorization", "range")  # others, such as a trace's id, may differ for one resource
 
-_Key = tuple[str, str, bytes, str]
+_Key = tuple[str | bytes | None, ...]
 
 
 class Interceptor:
@@ -118,7 +119,8 @@ class Interceptor:
         return BrowserResponse(204, {})  # which leaves the page where it is
 
     async def _answer_once(self, request: BrowserRequest) -> BrowserResponse | None:
-        key = (request.method, _RANDOM.sub("", request.url), request.body, request.kind)
+        selecting = map(request.headers.get, _SELECTING_HEADERS)
+        key = (request.method, _RANDOM.sub("", request.url), request.body, request.kind, *selecting)
         if key not in self._answers:
             self._answers[key] = asyncio.create_task(self._answer(request))
         return await self._answers[key]

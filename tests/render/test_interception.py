@@ -39,3 +39,15 @@ def test_where_a_script_was_redirected_to_is_not_given_to_other_kinds_of_request
     assert bodies_given(answer, *events) == [b"", b"secret", None]
     events = [paused(old), paused(private), paused(private, method="POST")]
     assert bodies_given(answer, *events) == [b"", b"secret", None]
+
+
+def test_requests_for_other_parts_of_one_url_get_their_own_answers():
+    asked = []
+
+    async def answer(request):
+        asked.append(request.headers["range"])
+        return BrowserResponse(206, {}, asked[-1].encode())
+
+    events = [paused(PAGE + "rows", Range=part, Trace=str(n)) for n, part in enumerate(("0-9", "10-19", "0-9"))]
+    assert bodies_given(answer, *events) == [b"0-9", b"10-19", b"0-9"]
+    assert asked == ["0-9", "10-19"]
