@@ -1,5 +1,6 @@
 """The links of a page, a redirect, a sitemap or a robots.txt, with the depth and purpose that their targets get."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -9,7 +10,6 @@ from roundcrawl.model.records import LinkKind, Outlinks, Purpose, Url
 from roundcrawl.settings import Site
 from roundcrawl.web.session_links import says_sign_out
 from roundcrawl.web.sitemaps.entries import Sitemap, may_list
-from roundcrawl.web.urls import without_route
 
 
 def no_links(url: Url, fetched_at: float) -> list[Outlinks]:
@@ -48,14 +48,14 @@ def redirect_link(url: Url, target: str, fetched_at: float) -> list[Outlinks]:
     return [_hop(url, fetched_at, LinkKind.REDIRECT, [target])]
 
 
-def sitemap_links(url: Url, sitemap: Sitemap, fetched_at: float, *, keeps_routes: bool) -> list[Outlinks]:
+def sitemap_links(url: Url, sitemap: Sitemap, fetched_at: float, page_url: Callable[[str], str]) -> list[Outlinks]:
     """Return the pages and the nested sitemaps that a sitemap is allowed to list."""
     lists_any_host = sitemap.is_feed and not url.named_by  # feeds are often served by another host than their posts
     pages, parts = (
         [entry for entry in entries if lists_any_host or may_list(url.url, entry.url, url.named_by)]
         for entries in (sitemap.pages, sitemap.sitemaps)
     )
-    dates = {entry.url if keeps_routes else without_route(entry.url): entry.modified_at for entry in pages}
+    dates = {page_url(entry.url): entry.modified_at for entry in pages}
     listed, lastmods, is_reread = list(dates), list(dates.values()), url.last_checked_at is not None
     more = {"lastmods": lastmods, "is_reread": is_reread, "listed_by": url.listed_by}
     source = url if url.named_by else url.replace(depth=max(url.depth - 1, 0))  # a page's feed adds no depth of its own

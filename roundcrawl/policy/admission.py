@@ -102,6 +102,10 @@ class Admission:
         place = (links.target_purpose, links.target_depth, links.target_hops, links.named_by, links.listed_by)
         return self.refusal(url, host, *place) is None
 
+    def page_url(self, url: str) -> str:
+        """Return the URL by which this crawl knows a page."""
+        return page_url(url, self._settings)
+
     def extend(self, other: "Admission") -> None:
         """Take in the seeds of more domains."""
         self._prefixes |= other._prefixes

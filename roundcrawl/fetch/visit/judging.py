@@ -23,7 +23,7 @@ from roundcrawl.policy.admission import Admission
 from roundcrawl.policy.stand_ins.marks import is_challenge
 from roundcrawl.web.directives import read_directives
 from roundcrawl.web.sitemaps.entries import Sitemap
-from roundcrawl.web.urls import host_of, normalize_with_route, route_of
+from roundcrawl.web.urls import normalize_with_route, route_of
 
 _REASON_OF_STATUS = {404: Reason.NOT_FOUND, 410: Reason.GONE}
 
@@ -59,14 +59,9 @@ class ResponseClassifier:
             return VisitOutcome(url, outcomes.excluded(tried, Reason(answer.failure), now, answer.detail))
         if answer.status in REDIRECTS and not answer.failure:
             target = location(url.url, answer)
-            if (
-                target
-                and host.renders
-                and url.purpose == Purpose.PAGE
-                and host_of(target) == host.name
-                and not route_of(target)
-            ):
+            if target and url.purpose == Purpose.PAGE and not route_of(target):
                 target = normalize_with_route(answer.header("location") or "", url.url)  # as from /about to /#/about
+            target = target and self._admission.page_url(target)
             return _redirected(host, url, answer, target, now, permanent=answer.status in (301, 308))
         is_revalidated = answer.status == 304 and url.purpose == Purpose.PAGE and _is_success(url, answer)
         if is_revalidated and new_directives(answer.headers, url.answer_hash):  # there was no time to read it again
@@ -97,7 +92,7 @@ class ResponseClassifier:
             return VisitOutcome(url, after, page=extracted.catch_all)
         outcome = self._checked(host, url, answer, now, changed=True, answer_hash=extracted.answer_hash)
         after = outcome.after.replace(reason=sitemap.problem and Reason.BAD_SITEMAP, detail=sitemap.problem)
-        return outcome.replace(after=after, links=outlinks.sitemap_links(url, sitemap, now, keeps_routes=host.renders))
+        return outcome.replace(after=after, links=outlinks.sitemap_links(url, sitemap, now, self._admission.page_url))
 
     def _page(self, host: HostState, url: Url, answer: Response, extracted: Extracted, now: float) -> VisitOutcome:
         page = extracted.content
