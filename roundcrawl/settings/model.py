@@ -192,7 +192,7 @@ class Settings(BaseModel):
     renders_per_round: int | None = Field(default=None, ge=1)
     """Most pages that each shard renders in one round. The rest wait for the next."""
     render_seconds: values.Positive = 30
-    """The time limit of one pass."""
+    """The time limit of one render, not counting its waits for answers."""
     chromium: Annotated[str | None, Sensitivity.ONE_MACHINE] = None
     """The browser's program. By default Chromium or Chrome is looked for on `PATH`."""
     parse_workers: Annotated[int | None, Sensitivity.ONE_MACHINE] = Field(default=None, ge=1)
