@@ -2,6 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
 from functools import partial
 
 import uvloop
@@ -39,7 +40,7 @@ from roundcrawl.fetch.visit.steps import Visits
 from roundcrawl.policy.outcomes import Revisits
 from roundcrawl.policy.recrawl import starting_price
 from roundcrawl.policy.scheduler import Scheduler
-from roundcrawl.render.browser import browser_for
+from roundcrawl.render.browser import Browser
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.rounds import OpenRound
 
@@ -98,7 +99,7 @@ async def _fetch(
                 inputs.hosts,
                 follower.record_sitemaps,
             ) as gate,
-            browser_for(settings) as browser,
+            aclosing(Browser(settings)) as browser,
         ):
             logins = Logins(settings, gate, results, limiter)
             cache = ResourceCache(round_.store, checkpoints.tables, results, round_.number)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
 
 from roundcrawl.errors import CrawlError
@@ -30,7 +30,7 @@ from roundcrawl.policy.addresses import AddressGuard
 from roundcrawl.policy.admission import Admission
 from roundcrawl.policy.credentials import Credentials
 from roundcrawl.policy.scheduler import AddressSlots, Scheduler
-from roundcrawl.render.browser import browser_for
+from roundcrawl.render.browser import Browser
 from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.store.controls import controls_in_force
 from roundcrawl.store.database import database
@@ -138,7 +138,7 @@ async def previewing(store: Store, parsing: PageParser, urls: Sequence[str]) -> 
     states, seeded = Hosts((), read_host, read_host, suffixes.domain_of), set(map(host_of, urls))
     async with (
         open_gate(settings, limiter, results, guard, seeded, credentials, states, borrower) as gate,
-        browser_for(settings) as browser,
+        aclosing(Browser(settings)) as browser,
     ):
         logins = Logins(settings, gate, results, limiter)
         asking = Requester(gate, limiter, logins, CookieDetour(gate, admission), parsing)

@@ -1,8 +1,7 @@
 """Runs pages' scripts in a Chromium that has no network. Whatever a page asks for, a function answers."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from contextlib import AsyncExitStack
 
 from roundcrawl.render.chromium import find_chromium, start_chromium
 from roundcrawl.render.devtools import BrowserError, DevTools
@@ -57,10 +56,3 @@ class Browser:
         if len(self._idle) >= MOST_TABS:
             self._idle.pop(0).close()
         return Tab(devtools, origin, self._settings)
-
-
-@asynccontextmanager
-async def browser_for(settings: Settings) -> AsyncIterator[Browser]:
-    """Provide a browser, and end it afterwards."""
-    async with aclosing(Browser(settings)) as browser:
-        yield browser

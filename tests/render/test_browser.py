@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from roundcrawl.errors import CrawlError
-from roundcrawl.render.browser import Browser, browser_for
+from roundcrawl.render.browser import Browser
 from roundcrawl.render.jobs import BrowserResponse, Job, Navigation, Rendered, RenderFailure
 from roundcrawl.settings import Settings
 from tests.support.programs import require
@@ -284,7 +284,7 @@ def test_a_page_that_hangs_costs_only_itself_and_waiting_for_an_answer_is_free()
     patient = App("fetch('/a').then(() => app.append('Waited'))", files={"/a": lambda: asyncio.sleep(9, "")})
 
     async def scenario():
-        async with browser_for(Settings(render="auto", render_seconds=8)) as browser:
+        async with aclosing(Browser(Settings(render="auto", render_seconds=8))) as browser:
             return await asyncio.gather(browser.render(App("for (;;) {}").job), browser.render(patient.job))
 
     hung, waited = asyncio.run(scenario())
@@ -318,7 +318,7 @@ def test_a_browser_that_dies_costs_only_its_page():
             browser.kill()
 
     async def scenario():
-        async with browser_for(Settings(render="auto", render_seconds=120)) as browser:
+        async with aclosing(Browser(Settings(render="auto", render_seconds=120))) as browser:
             apps = App("fetch('/fatal')", files={"/fatal": kill_browser}), App("app.append(6 * 7)")
             return [await browser.render(app.job) for app in apps]
 
