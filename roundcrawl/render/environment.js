@@ -8,7 +8,8 @@ const requestFrame = requestAnimationFrame.bind(window);
 // Time starts at the clock, and random numbers repeat. So do the URLs that are made from them.
 const realNow = Date.now, openedAt = realNow();
 performance.now = () => realNow() - openedAt;
-Date.now = () => Math.floor(clock * 1000) + realNow() - openedAt;
+let firstReadAt; // not `openedAt`, since Chromium may let some time pass before the first script
+Date.now = () => Math.floor(clock * 1000) - (firstReadAt ??= realNow()) + realNow();
 window.Date = RealDate.prototype.constructor = new Proxy(RealDate, {
   apply: () => String(new Date()),
   construct: (target, args, type) => Reflect.construct(target, args.length ? args : [Date.now()], type),
