@@ -20,12 +20,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-import roundcrawl
 from crawl_cli.mcp import sql_process
 from crawl_cli.output.formats import to_json
 from roundcrawl.errors import CrawlError
 from roundcrawl.model.wording import printable
 from roundcrawl.query import columns, feed
+from roundcrawl.query.followers.search import hits
 from roundcrawl.query.lookup import find_document
 from roundcrawl.store.store import Store
 
@@ -42,7 +42,7 @@ class _Tools:
 
     def search(self, query: str, limit: Annotated[int, Field(ge=1, le=50)] = 10) -> Answer:
         """Search the crawled pages for words or a "quoted phrase". Gives the best passages, with links to cite."""
-        return {"hits": list(map(asdict, roundcrawl.search(self._store.blobs.location, query, limit)))}
+        return {"hits": list(map(asdict, hits.search(self._store, query, limit, filters={})))}
 
     def read(self, url: str, offset: Annotated[int, Field(ge=0)] = 0) -> Answer:
         """Read the stored Markdown of a page, and its comments, or learn why there is none. Nothing is fetched.

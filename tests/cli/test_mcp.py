@@ -15,6 +15,8 @@ from crawl_cli.mcp import server, sql_process
 from roundcrawl.errors import InputError
 from roundcrawl.query import columns
 from roundcrawl.query.confined import confined
+from roundcrawl.query.followers.search import reader
+from roundcrawl.settings import Settings
 from roundcrawl.store.store import Store
 from tests.durability.kept_store import DATA
 from tests.simweb.model import Reply, Web
@@ -226,3 +228,20 @@ def test_what_is_missing_is_named(town, command, tmp_path, monkeypatch):
     assert "there is no store" in command(crawl, "mcp", status=2).err
     monkeypatch.setitem(sys.modules, "mcp", None)
     assert "roundcrawl[mcp]" in command(town.crawl, "mcp", status=2).err
+
+
+def test_search_builds_its_index_within_the_servers_memory_setting(tmp_path, monkeypatch):
+    store, limits, querying = Store.at(str(tmp_path / "store"), Settings(memory_megabytes=777)), [], reader.querying
+    store.create()
+
+    def noting_the_limit(store, **options):
+        limits.append(store.settings.memory_megabytes)
+        return querying(store, **options)
+
+    async def drive():
+        async with Client(server.build_server(store)) as client:
+            assert (await ask(client, "search", query="kettle"))["hits"] == []
+
+    monkeypatch.setattr(reader, "querying", noting_the_limit)
+    asyncio.run(drive())
+    assert limits == [777]
