@@ -23,6 +23,7 @@ from pydantic import Field
 from crawl_cli.mcp import sql_process
 from crawl_cli.output.formats import to_json
 from roundcrawl.errors import CrawlError
+from roundcrawl.model.times import parse_time
 from roundcrawl.model.wording import printable
 from roundcrawl.query import columns, feed
 from roundcrawl.query.followers.search import hits
@@ -63,11 +64,12 @@ class _Tools:
         Without it the list starts at the beginning. While `more` is true, call again with the `cursor`.
         """
         after = since if re.match(r"\d{8}-[0-9a-f]{12}", since or "") else None
-        found = feed.changes(self._store, after, since=None if after else since or None)
+        start = parse_time(since, "start time", ago=True).isoformat() if since and not after else None
+        found = feed.changes(self._store, after, since=start)
         events = list(islice(found, _MOST_EVENTS))
         return {
             "changes": [{name: getattr(event, name) for name in _EVENT_FIELDS} for event in events],
-            "cursor": events[-1].cursor if events else after,
+            "cursor": events[-1].cursor if events else after or start,
             "more": next(found, None) is not None,
         }
 

@@ -4,7 +4,7 @@ This file is the part of RFC 9309 that concerns fetching and caching robots.txt.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -194,7 +194,7 @@ class Gate:
                 host.origins[name] = replace(earlier, next_url=url, hops=hop)
             pending = PendingRequest(url, Purpose.ROBOTS, lambda _: MAX_ROBOTS_BYTES, follows_up=hop > 0)
             has_left |= host_of(url) != host.name
-            answer = await (self._follow_elsewhere(host, pending) if has_left else send(host, pending))
+            answer = await (self._follow_elsewhere(host, pending, send) if has_left else send(host, pending))
             if answer is None:
                 return b"", robots_doubt.BROKEN
             if isinstance(answer, Refusal):
@@ -215,7 +215,12 @@ class Gate:
             url = location(url, answer)
         return b"", doubt  # 2.3.1.3: there are no rules
 
-    async def _follow_elsewhere(self, host: HostState, pending: PendingRequest) -> Response | Refusal | None:
+    async def _follow_elsewhere(
+        self,
+        host: HostState,
+        pending: PendingRequest,
+        send_at_home: Callable[[HostState, PendingRequest], Awaitable[Response | Refusal]],
+    ) -> Response | Refusal | None:
         """Follow a robots.txt redirect that has left the host: with no secrets, under the target's rules and pace.
 
         Return None if the target's rules depend on those that are being fetched, which is a loop.
@@ -229,7 +234,9 @@ class Gate:
         pending = replace(pending, is_anonymous=not is_own_robots)
         other = host if name == host.name else await self.hosts.state_for(host, name)
         try:
-            if is_robots or other is host:
+            if other is host:
+                return await send_at_home(host, pending)
+            if is_robots:
                 return await self.sender.send(other, pending)
             return await self._fetch_for_rules(host, other, pending)
         except HostClosed:

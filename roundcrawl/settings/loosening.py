@@ -22,6 +22,7 @@ def loosens(old: Settings, new: Settings) -> bool:
         or _SCOPES.index(new.scope) > _SCOPES.index(old.scope)
         or new.check_links > old.check_links
         or not set(new.allow_networks) <= set(old.allow_networks)
+        or any(not set(new.for_host(host).allow_posts) <= set(old.for_host(host).allow_posts) for host in hosts)
         or not set(old.use) <= set(new.use)
         or new.agent != old.agent  # robots.txt has other rules for it
         or any(_drops_rules(old, new, site.host.removeprefix("*.")) for site in old.site)

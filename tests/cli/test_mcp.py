@@ -124,6 +124,8 @@ def test_changes_come_in_parts_with_a_cursor(town, monkeypatch):
             assert [
                 (each["op"], each["url"], each["reason"]) for each in first["changes"] + second["changes"]
             ] == events
+            quiet = await ask(client, "changes", since="0s")
+            assert quiet["changes"] == (await ask(client, "changes", since=quiet["cursor"]))["changes"] == []
             assert "is no start time" in await refusal(client, "changes", since="lately")
 
     asyncio.run(drive())

@@ -221,6 +221,17 @@ def test_an_outage_of_the_tdmrep_file_is_no_permission(web, start):
     assert crawl.sql("SELECT DISTINCT tdmrep_checked_at FROM uses") == [(None,)]
 
 
+def test_a_tdmrep_redirect_that_comes_back_obeys_robots_txt(web, start):
+    site, detour = web.site("home"), web.site("detour")
+    robots(site, "User-agent: *\nDisallow: /private")
+    home(site)
+    site.pages[TDMREP_PATH] = redirect(detour.url("/back"))
+    detour.pages["/back"] = redirect(site.url("/private.json"))
+    targets = {request.target for request in start(site.url(), use=["ai-train"]).run()}
+    assert {"/back", "/"} <= targets
+    assert "/private.json" not in targets
+
+
 def test_an_import_obeys_the_archived_rules_and_a_reprocess_remembers_them(web, tmp_path, command):
     archive = warc(
         tmp_path / "old.warc.gz",

@@ -10,6 +10,7 @@ from roundcrawl.extract.workers.protocol import ParseLimits
 from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.query.explain import explain
 from roundcrawl.rounds.runner import Runner
+from roundcrawl.web.tdmrep import TDMREP_PATH
 from roundcrawl.web.urls import host_of
 from tests.fetch.test_whole_files import locked_pdf
 from tests.simweb.model import Reply, Web
@@ -36,6 +37,8 @@ ANSWERS = {
     Reason.SIGN_IN: Reply("<title>Members</title><form><input type=password></form>"),
     Reason.ERROR_PAGE: Reply("<title>Internal Server Error</title><h1>Internal Server Error</h1>"),
     Reason.EMPTY: Reply(""),
+    Reason.SHELL: Reply('<title>An app</title><div id="root"></div><script src="/app.js"></script>'),
+    Reason.USE: Reply(article("reserved", head='<meta name="robots" content="noai">')),
     Reason.PARSE_TIMEOUT: Reply("<div>" * 150_000),
     Reason.PARSE_MEMORY: Reply("<p>a" * 2_500_000),
     Reason.PARSE_ERROR: Reply(b"%PDF-1.7\nnothing more", type="application/pdf"),
@@ -74,6 +77,9 @@ def awkward_web():
     slow = web.site("slow", seeded=False)
     slow.pages["/"] = Reply(article("slow"), manner="drip")
     unread.pages["/robots.txt"] = Reply(status=500)
+    undecided, pictured = web.site("undecided"), web.site("pictured")
+    undecided.pages[TDMREP_PATH] = Reply(status=500)
+    pictured.pages["/"] = Reply(article("pictured").replace("</p>", '<img src="/picture.png"></p>', 1))
     closed = web.site("closed")
     closed.pages["/"] = Reply(status=403)
     chain.pages |= {"/": redirect("/1")} | {f"/{hop}": redirect(f"/{hop + 1}") for hop in range(1, 12)}
@@ -85,6 +91,8 @@ def awkward_web():
         Reason.MAX_PAGES: few.url("/second"),
         Reason.TIMEOUT: slow.url(),
         Reason.ROBOTS_UNAVAILABLE: unread.url(),
+        Reason.USE_UNKNOWN: undecided.url(),
+        Reason.CHECK_ONLY: pictured.url("/picture.png"),
         Reason.TOO_MANY_HOPS: chain.url("/11"),
         Reason.ADDRESS_REFUSED: web.site("inside", name="inside.example", ip="127.11.0.1").url(),
         Reason.DNS: f"http://nowhere.example:{web.port}/",
@@ -114,6 +122,7 @@ def speaking_no_tls():
 def awkward(tmp_path_factory):
     web, urls, tables = awkward_web()
     settings = {"content": ["html", "pdf"], "timeout_seconds": 60, "round_seconds": 5}
+    settings |= {"use": ["ai-train"], "check_links": True}
     with serving(web), speaking_no_tls() as urls[Reason.TLS], pytest.MonkeyPatch.context() as environment:
         environment.setenv("SITE_PASSWORD", "never sent")
         crawl = Crawl(web, tmp_path_factory.mktemp("awkward"), scope="host", site=tables, **settings)
@@ -147,8 +156,11 @@ def test_each_reason_has_a_meaning():
     assert set(MEANINGS) == set(Reason)
 
 
-# These two take a history. They are met in corpus/holds/test_outages.py and fetch/test_open_web.py.
-@pytest.mark.parametrize("reason", [each for each in Reason if each not in (Reason.STAND_IN, Reason.INTERRUPTED)])
+# These take a history or a browser: corpus/holds/test_outages.py, fetch/test_open_web.py and render/test_requests.py.
+MET_ELSEWHERE = (Reason.STAND_IN, Reason.INTERRUPTED, Reason.RENDER_FAILED)
+
+
+@pytest.mark.parametrize("reason", [each for each in Reason if each not in MET_ELSEWHERE])
 def test_each_reason_is_named(awkward, reason):
     found = awkward[reason]
     assert (found.reason, found.meaning, found.document) == (reason, MEANINGS[reason], None)

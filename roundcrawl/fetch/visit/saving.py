@@ -53,6 +53,8 @@ class ResultWriter:
             self._results.rows.pages.append(outcome.page.as_row(before, now, signals))
         if after.last_fetched_at != before.last_fetched_at:
             self._update_host(host, outcome, now)
+        elif after.check_status and host.has_unsaved_wait(now):  # the host has refused a link check
+            self._results.waiting.add(host)
         self._queue(host, outcome, now)
         self._progress.pages += outcome.is_checked
         self._progress.errors += outcome.is_error
