@@ -27,6 +27,12 @@ class Request:
     may_be_sitemap: bool = False  # if it starts as one it is wanted, and gets the type SITEMAP_TYPE
 
 
+def conditional_headers(etag: str | None, last_modified: str | None) -> dict[str, str]:
+    """Return the headers that ask for a body only if it has changed since the answer with these validators."""
+    validators = {"If-None-Match": etag, "If-Modified-Since": last_modified}
+    return {name: value for name, value in validators.items() if value}
+
+
 class Failure(StrEnum):
     dns = "dns"
     address_refused = "address_refused"

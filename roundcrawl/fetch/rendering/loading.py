@@ -14,7 +14,7 @@ from roundcrawl.fetch.sending.limiter import HostClosed
 from roundcrawl.fetch.sending.sender import PendingRequest, Refusal, is_transient
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import HOUR, Hint, Purpose, Url
-from roundcrawl.net.exchange import Failure, Response
+from roundcrawl.net.exchange import Failure, Response, conditional_headers
 from roundcrawl.policy import pace
 from roundcrawl.policy.clocks import is_ahead
 from roundcrawl.policy.outcomes import MAX_ATTEMPTS
@@ -100,10 +100,8 @@ class ResourceLoader:
         name, hosts = host_of(pending.url), self.gate.hosts
         host = await (hosts.state_of(name) if self.is_own(name) else hosts.state_for(asker, name))
         if earlier and pending.method == "GET":
-            validators = {"If-None-Match": earlier.header("etag"), "If-Modified-Since": earlier.header("last-modified")}
-            pending = replace(
-                pending, headers={**pending.headers, **{name: value for name, value in validators.items() if value}}
-            )
+            validators = conditional_headers(earlier.header("etag"), earlier.header("last-modified"))
+            pending = replace(pending, headers={**pending.headers, **validators})
         try:
             async with self._queues[name]:
                 for attempt in range(MAX_ATTEMPTS if pending.method == "GET" else 1):

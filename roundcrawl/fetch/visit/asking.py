@@ -13,7 +13,7 @@ from roundcrawl.fetch.visit.checking import asks_to_wait
 from roundcrawl.fetch.visit.cookie_detour import CookieDetour
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Hint, Purpose, Url
-from roundcrawl.net.exchange import UNWANTED, Response
+from roundcrawl.net.exchange import UNWANTED, Response, conditional_headers
 from roundcrawl.policy import pace
 from roundcrawl.web.mime import type_by_extension
 from roundcrawl.web.sitemaps.entries import MAX_SITEMAP_BYTES
@@ -65,12 +65,11 @@ class Requester:
 
     async def _request(self, host: HostState, url: Url) -> Response | Refusal:
         is_page = url.purpose == Purpose.PAGE
-        validators = {"If-None-Match": url.etag, "If-Modified-Since": url.last_modified}
         pending = PendingRequest(
             without_route(url.url),
             url.purpose,
             self._parsing.size_limit if is_page else lambda _: MAX_SITEMAP_BYTES,
-            headers={name: value for name, value in validators.items() if value},
+            headers=conditional_headers(url.etag, url.last_modified),
             is_retry=url.attempts > 0,
             may_be_sitemap=is_page and url.depth == 0 and url.content_hash is None,
         )
