@@ -19,7 +19,7 @@ from roundcrawl.store.follower_notes import note_keys
 from roundcrawl.store.manifests import Commit, DataFile, Manifest, Output, Stage, decode
 from roundcrawl.store.privacy import is_private, make_private
 from roundcrawl.store.rounds import MATCHED, PLACED, RELAYS
-from roundcrawl.store.store import COMMITS, DATA, ROUNDS, Store, commit_key
+from roundcrawl.store.store import COMMITS, DATA, ROUNDS, Store, commit_key, round_folder
 from roundcrawl.store.upkeep.sweep import sweep
 
 RECEIPT = "backup.json"
@@ -136,7 +136,7 @@ def _snapshot(source: Store, head: Commit) -> _Snapshot:
     if head.plan:
         if missing := set(head.plan.inbox) - manifests.keys():
             raise StoreError(f"{source.where(min(missing))} is missing")
-        folder, keys = f"{ROUNDS}{head.plan.round:08}/", list[str]()
+        folder, keys = round_folder(head.plan.round), list[str]()
         for stage in reversed(_WRITING_ORDER):  # so that none is seen without those that it builds on
             listed = (blob.key for blob in source.blobs.list(f"{folder}{stage}/" if stage else folder))
             keys[:0] = [key for key in listed if key.endswith(".json") and (stage or "/" not in key[len(folder) :])]

@@ -1,6 +1,5 @@
 """Opens a store for queries."""
 
-import re
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from roundcrawl.query.views import views_script
 from roundcrawl.store import sql
 from roundcrawl.store.controls import controls_after
 from roundcrawl.store.manifests import Commit
-from roundcrawl.store.store import Store
+from roundcrawl.store.store import DATA_KEY, Store
 
 _ROWS_AT_ONCE = 20
 
@@ -52,7 +51,7 @@ def querying(store: Store, head: Commit | None = None, *, bounded: bool = False)
                 raise
             if bounded and isinstance(error, duckdb.OutOfMemoryException):
                 raise CrawlError("out of memory: raise the setting memory_megabytes") from None
-            if re.search(r"data/\w+/\d{8}-\w+\.parquet|StoreError", str(error)):
+            if DATA_KEY.search(str(error)) or "StoreError" in str(error):
                 raise _unreadable(store, error) from None
             if isinstance(error, OSError) and error.errno:  # such as a full disk, which is no fault of the query
                 raise CrawlError(str(error)) from None

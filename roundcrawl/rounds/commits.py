@@ -118,7 +118,7 @@ def _commit_fields(round_: OpenRound) -> dict[str, Any]:
         if hosts := round_.purged_hosts:
             files = rewrite.without_hosts(store, files, hosts, number)
         if store.settings.use and (refused := newly_refused(db, round_)):
-            files = rewrite.without_hosts(store, files, set(refused.values()), number, only=refused)
+            files = rewrite.without_pages(store, files, refused, number)
         if round_.controls(Action.RESHARD):
             files = rewrite.resharded(db, files, sharding, number)
             files = with_index_rebuilt(db, files, sharding.shards, number)

@@ -59,7 +59,7 @@ def _open(megabytes: int, spill_in: Path) -> duckdb.DuckDBPyConnection:
             "temp_directory": str(spill_in / f"spill-{uuid.uuid4().hex}"),
             "threads": max(1, min(usable_cores(), megabytes // _MEGABYTES_A_THREAD)),
             "preserve_insertion_order": False,
-            "checkpoint_threshold": "1TB",  # or DuckDB deletes_expired up tables that are about to be thrown away
+            "checkpoint_threshold": "1TB",  # or DuckDB compresses tables that are about to be thrown away
             "autoinstall_known_extensions": False,
         }
     )

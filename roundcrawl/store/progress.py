@@ -8,7 +8,7 @@ from contextlib import suppress
 from pydantic import BaseModel, ValidationError
 
 from roundcrawl.errors import StoreError
-from roundcrawl.store.store import ROUNDS, Store
+from roundcrawl.store.store import Store, round_folder
 
 
 class Figures(BaseModel):
@@ -50,4 +50,4 @@ def read_progress(store: Store, round_: int) -> list[BatchProgress]:
 
 
 def _folder(round_: int) -> str:
-    return f"{ROUNDS}{round_:08}/progress/"
+    return f"{round_folder(round_)}progress/"

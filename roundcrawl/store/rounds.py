@@ -13,7 +13,7 @@ from roundcrawl.store import inbox, manifests
 from roundcrawl.store.manifests import FORMAT, Commit, DataFile, FileMerge, Output, Stage, Totals, files_of
 from roundcrawl.store.schema import CLUSTERS, HOSTS, TABLES, Retention, Table
 from roundcrawl.store.snapshot import Snapshot
-from roundcrawl.store.store import ROUNDS, Store
+from roundcrawl.store.store import Store, round_folder
 from roundcrawl.web.urls import twins
 
 # The steps of a large round between extracted_links and dedup_set, which are no stages.
@@ -21,7 +21,7 @@ RELAYS = ("relayed_to_groups", "relayed_to_shards")
 MATCHED = "matched"  # also names what has come of all these steps
 DIVIDED = "divided"
 PLACED = "placed"
-_ALL_LINKS = "all_links"  # names the files of extracted_links, so that a shard reads one manifest and not every shard's
+ALL_LINKS = "all_links"  # names the files of extracted_links, so that a shard reads one manifest and not every shard's
 
 
 class OpenRound:
@@ -35,8 +35,8 @@ class OpenRound:
         self.plan = head.plan
         self.number = head.plan.round
         self.shards = range(head.shards)
-        self._folder = f"{ROUNDS}{self.number:08}/"
-        self._asked: dict[str, Control] = {}
+        self._folder = round_folder(self.number)
+        self._controls: dict[str, Control] = {}
         self._read: dict[str, Output] = {}
         self._final: dict[str, dict[int, Output]] = defaultdict(dict)
 
@@ -52,8 +52,8 @@ class OpenRound:
     def controls(self, *actions: Action) -> list[Control]:
         """Return the round's controls of these kinds. Seeds may be too many: frontier/intake/seeding.py reads those."""
         keys = self.inbox_keys(*actions)
-        self._asked |= {key: inbox.read(self.store, key) for key in keys if key not in self._asked}
-        return [self._asked[key] for key in keys]
+        self._controls |= {key: inbox.read(self.store, key) for key in keys if key not in self._controls}
+        return [self._controls[key] for key in keys]
 
     def hosts_named(self, action: Action) -> set[str]:
         """The targets of the round's controls of one kind, with their `www.` twins."""
@@ -182,9 +182,7 @@ class OpenRound:
         if not self._all_links:
             started_at = time.time()
             files = gathered(self.store, _files_in(self._finished(Stage.LINKS, self.shards)), self.number)
-            self._all_links = self.share(
-                _ALL_LINKS, Output(files=files, started_at=started_at, finished_at=time.time())
-            )
+            self._all_links = self.share(ALL_LINKS, Output(files=files, started_at=started_at, finished_at=time.time()))
 
     @property
     def has_gathered_links(self) -> bool:
@@ -235,7 +233,7 @@ class OpenRound:
 
     @cached_property
     def _all_links(self) -> Output | None:
-        return self.shared(_ALL_LINKS)
+        return self.shared(ALL_LINKS)
 
     def _key(self, stage: str, shard: int, number: int) -> str:
         return f"{self._folder}{stage}/{shard:03}-{number:06}.json"

@@ -31,6 +31,12 @@ _OWN_NAMES = {
     RETIRED: r"\d{20}-\w+\.json",
     LISTS: r"(?P<commit>\d{10})-(?P<shard>\d{3})-\w+\.json",
 }
+DATA_KEY = re.compile(DATA + _OWN_NAMES[DATA])
+
+
+def round_folder(number: int) -> str:
+    """Return the folder with the manifests of a round."""
+    return f"{ROUNDS}{number:08}/"
 
 
 def number_in(key: str, group: str) -> int:

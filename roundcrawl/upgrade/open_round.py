@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Output, Stage
 from roundcrawl.store.owners import owners_of
-from roundcrawl.store.rounds import MATCHED, OpenRound
+from roundcrawl.store.rounds import ALL_LINKS, MATCHED, OpenRound
 from roundcrawl.store.schema import FETCHES, TABLES, Table
 from roundcrawl.store.sql import query, union
-from roundcrawl.store.store import ROUNDS
+from roundcrawl.store.store import round_folder
 from roundcrawl.upgrade.renders import without_renders
 
 # What follows the fetch, last first, as the beginnings of keys in the round's folder. Format 1 had `catalog.json`.
-_DERIVED = (Stage.DOCUMENTS, Stage.DEDUP, "catalog", MATCHED, "all_links", Stage.LINKS, "rendered")
+_DERIVED = (Stage.DOCUMENTS, Stage.DEDUP, "catalog", MATCHED, ALL_LINKS, Stage.LINKS, "rendered")
 _BY_OLD_SHARDS = (Stage.FETCH, "address_askers", Stage.FRONTIER)
 _MOVED = "moved_checkpoints"
 
@@ -42,7 +42,7 @@ def move_checkpoints(db: Database, round_: OpenRound) -> None:
 
 def _delete_manifests(round_: OpenRound, names: Iterable[str]) -> None:
     """Delete one at a time and last first, so that a crash leaves the round as it once stood."""
-    store, folder = round_.store, f"{ROUNDS}{round_.number:08}/"
+    store, folder = round_.store, round_folder(round_.number)
     keys = sorted((blob.key for blob in store.blobs.list(folder)), reverse=True)
     for key in (key for name in names for key in keys if key.startswith(folder + name)):
         store.check_leases()
@@ -50,8 +50,7 @@ def _delete_manifests(round_: OpenRound, names: Iterable[str]) -> None:
 
 
 def _fetched_by_owner(db: Database, round_: OpenRound) -> Output:
-    # A final checkpoint includes all earlier ones.
-    outputs = [each for own in round_.series(Stage.FETCH).values() for each in (own[-1:] if own[-1].is_final else own)]
+    outputs = round_.saved_batches()
     by_table: dict[str, list[DataFile]] = defaultdict(list)
     counts: Counter[str] = Counter()
     for output in outputs:

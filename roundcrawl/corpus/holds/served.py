@@ -41,13 +41,15 @@ def review_batch(round_: OpenRound, shards: Sequence[int], batch: BatchEnd) -> B
         review = Reviewer(lookups, round_, urls).review(
             visits, _hosts_ending_in_short_pages(lookups, visits, batch.hosts)
         )
-        urls |= review.urls | _demote_redirect_targets(review, visits)
+        demoted = _demote_redirect_targets(review, visits)
+        urls |= review.urls | demoted
         urls |= _after_recovery(lookups, visits.values(), urls)
         hosts = {**batch.hosts, **_hosts_with_holds(lookups, review, batch.hosts)}
         lapsed, witnesses = settle_missing_robots(lookups, round_.plan.opened_at, hosts, visits, review.withheld)
     for key, url in witnesses.items():
         urls[key] = urls.get(key, url).replace(next_due_at=url.next_due_at, hint=url.hint)
     _reject_withheld(batch.candidates, review, visits)
+    batch.candidates.reject(OUTLINKS, demoted)
     return BatchEnd(urls, hosts | lapsed, batch.candidates, batch.pinged, write_holds(round_, review.holds))
 
 
@@ -60,7 +62,7 @@ def _reject_withheld(candidates: Candidates, review: HoldReview, visits: Mapping
     unlinked = [url.url_id for url in afters if url.state != State.REDIRECTED or not url.depth]
     candidates.reject(PAGES, [*review.withheld, *unindexed])
     candidates.reject(RESPONSES, review.withheld)
-    candidates.reject(OUTLINKS, [*unlinked, *_demote_redirect_targets(review, visits)])
+    candidates.reject(OUTLINKS, unlinked)
 
 
 def _visits(lookups: Lookups, urls: Mapping[int, Url], unchosen: Collection[int]) -> dict[int, Visit]:

@@ -269,7 +269,11 @@ HOLDS = Table(
     "holds",
     "The pages that have turned into something that may not be their own, and what has come of that.",
     (
-        Column("hold_id", "UBIGINT", "The row's key, which is the `url_id`."),
+        Column(
+            "hold_id",
+            "UBIGINT",
+            "The `url_id`. Up to format 2, a page's render had a hold of its own, with another id.",
+        ),
         URL_ID,
         URL,
         HOST,

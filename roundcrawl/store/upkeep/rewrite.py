@@ -47,22 +47,29 @@ def copy_without(
     return [file.model_copy(update={"shard": shard}) for file in written]
 
 
-def without_hosts(
-    store: Store, files: Sequence[DataFile], hosts: Collection[str], round_: int, only: Collection[int] = ()
-) -> list[DataFile]:
-    """Return `files`, with all that the tables declare as `page_text` taken out for `hosts`.
+def without_hosts(store: Store, files: Sequence[DataFile], hosts: Collection[str], round_: int) -> list[DataFile]:
+    """Return `files`, with all that the tables declare as `page_text` taken out for `hosts`."""
+    return _without_text(store, files, hosts, round_, "host", pa.array(list(hosts), pa.string()))
 
-    With `only`, just the URLs with those ids lose their rows, in the tables that are wholly text.
-    """
-    column = "url_id" if only else "host"
-    purged = pa.array(list(only), pa.uint64()) if only else pa.array(list(hosts), pa.string())
+
+def without_pages(store: Store, files: Sequence[DataFile], hosts: Mapping[int, str], round_: int) -> list[DataFile]:
+    """Return `files` without some pages' rows in the tables that are wholly text. `hosts` has the host of each id."""
+    return _without_text(store, files, set(hosts.values()), round_, "url_id", pa.array(list(hosts), pa.uint64()))
+
+
+def _without_text(
+    store: Store, files: Sequence[DataFile], hosts: Collection[str], round_: int, column: str, values: pa.Array
+) -> list[DataFile]:
+    """Take the text out of the rows that have one of `values` in `column`. They all belong to `hosts`."""
 
     def cleaned(file: DataFile) -> list[DataFile]:
         table = schema.TABLES[file.table]
         may_have_host = not file.hosts or any(file.hosts[0] <= host <= file.hosts[1] for host in hosts)
-        if not (table.page_text and may_have_host and column in table.names) or (only and table.text_columns):
+        if not (table.page_text and may_have_host and column in table.names) or (
+            column == "url_id" and table.text_columns
+        ):
             return [file]
-        rows = np.flatnonzero(pc.is_in(parquet.read(store, table, [file], [column])[column], purged).to_numpy())
+        rows = np.flatnonzero(pc.is_in(parquet.read(store, table, [file], [column])[column], values).to_numpy())
         if not len(rows):
             return [file]
         # The copy keeps the file's rounds, by which newer rows are told from older ones.

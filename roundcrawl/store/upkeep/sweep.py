@@ -9,7 +9,18 @@ from roundcrawl.errors import StoreError
 from roundcrawl.store.backends.local import LocalBlobs, sweep_abandoned
 from roundcrawl.store.file_lists import LISTS
 from roundcrawl.store.manifests import Commit
-from roundcrawl.store.store import COMMITS, DATA, INBOX, RETIRED, ROUNDS, VIEWS, Store, commit_key, number_in
+from roundcrawl.store.store import (
+    COMMITS,
+    DATA,
+    INBOX,
+    RETIRED,
+    ROUNDS,
+    VIEWS,
+    Store,
+    commit_key,
+    number_in,
+    round_folder,
+)
 
 _COMMIT_KEPT_SECONDS = 600
 _LIST_KEPT_SECONDS = 60  # at least, even after a purge: whoever has just read a commit reads its lists next
@@ -57,7 +68,7 @@ def _outdated_lists(store: Store, head: Commit, horizon: float) -> Iterator[str]
 
 def sweep_scratch(store: Store, round_: int) -> None:
     """Delete the temporary files from before a committed round: no live process can still be writing those."""
-    manifests = store.blobs.list(f"{ROUNDS}{round_:08}/")
+    manifests = store.blobs.list(round_folder(round_))
     if manifests and isinstance(store.blobs, LocalBlobs):  # a bucket's scratch folder is no part of it, and is shared
         sweep_abandoned(store.blobs.scratch(), before=min(blob.modified_at for blob in manifests))
 

@@ -1,6 +1,5 @@
 """Checks a whole store. It takes no lease and changes nothing, so it may run beside a crawl."""
 
-import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from roundcrawl.model.controls import Control
 from roundcrawl.store import inbox, schema
 from roundcrawl.store.manifests import Commit, DataFile, Stage, find_manifest
 from roundcrawl.store.rounds import MATCHED, PLACED, RELAYS, OpenRound
-from roundcrawl.store.store import COMMITS, INBOX, RETIRED, ROUNDS, VIEWS, Store, commit_key
+from roundcrawl.store.store import COMMITS, DATA_KEY, INBOX, RETIRED, ROUNDS, VIEWS, Store, commit_key, number_in
 from roundcrawl.store.upkeep.consistency import disagreements
 from roundcrawl.store.upkeep.integrity import damage
 from roundcrawl.store.upkeep.sweep import retired_keys
@@ -88,12 +87,12 @@ def _traces_of_a_later_commit(store: Store, head: Commit) -> Iterator[str]:
     """A round's manifests are written after the commit that opens it, and views.sql after the one that it shows."""
     lost = f"{store.where(commit_key(head.number + 1))} is missing"
     opened = head.plan.round if head.plan else head.round
-    for blob in store.blobs.list(ROUNDS):
-        if (name := re.match(rf"{ROUNDS}(\d{{8}})/{Stage.FRONTIER}/", blob.key)) and int(name[1]) > opened:
-            yield f"{lost}: round {int(name[1])} has run, but no commit opens it"
+    for blob in store.own_files(ROUNDS):
+        if f"/{Stage.FRONTIER}/" in blob.key and (number := number_in(blob.key, "round")) > opened:
+            yield f"{lost}: round {number} has run, but no commit opens it"
             return
-    shown = set(re.findall(r"data/\w+/\d{8}-\w+\.parquet", (store.blobs.read(VIEWS) or b"").decode(errors="replace")))
-    shown -= {file.key for file in head.files}
+    views = (store.blobs.read(VIEWS) or b"").decode(errors="replace")
+    shown = {found[0] for found in DATA_KEY.finditer(views)} - {file.key for file in head.files}
     for note in store.own_files(RETIRED) if shown else ():
         shown -= set(retired_keys(store, note.key))
     if shown:
