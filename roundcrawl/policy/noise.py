@@ -23,6 +23,7 @@ _MOST_DIFFERENCES = 6
 _LONGEST_LINE = 160
 _BODY_LENGTH = 300  # a line with this much text on both sides is part of what the page says
 _FEWEST_LINKS = 3
+_LEAST_SPREAD = 2  # between the steps of an age; rounding alone makes them differ by 1
 _BUSY_STEP = 10  # of a counter; a score goes up by less
 _ZONE_SECONDS = 900  # time zones are whole quarters of an hour apart
 _TARGET = re.compile(r"\]\((<[^>]*>|[^\s)]*)\)")
@@ -69,11 +70,23 @@ class Revisit(NamedTuple):
     like_news: Sequence[int] = ()
 
 
+class Steps(NamedTuple):
+    """By how much the one number of a line has risen at the visits at which it kept up with the hours or days.
+
+    A rise of all prices may do that by chance. Only an age does it after a short wait and after a long one.
+    """
+
+    key: int
+    least: int
+    most: int
+
+
 @dataclass
 class HostNoise:
     """What the latest revisits say of one host."""
 
     revisits: list[Revisit] = field(default_factory=list)  # the oldest first
+    timed_steps: list[Steps] = field(default_factory=list)
 
     def learn(self, pages: dict[int, Sequence[Difference]], known_urls: Container[str]) -> set[int]:
         """Learn from a round's revisits, by URL id. Return the ids of those that differ in noise alone."""
@@ -83,21 +96,32 @@ class HostNoise:
                 alike[difference.key].append(difference)
         unchanged = sum(not differences for differences in pages.values())
         patterns = {key: _Pattern(group, unchanged) for key, group in alike.items()}
-        fresh = []
+        fresh, steps = [], {each.key: [each.least, each.most] for each in self.timed_steps}
         for url_id, differences in sorted(pages.items()):
-            news = {each.key for each in differences if not patterns[each.key].explains(each, known_urls)}
+            news = set()
+            for each in (each for each in differences if not patterns[each.key].explains(each, known_urls)):
+                if step := _timed_step(each):
+                    steps.setdefault(each.key, []).append(step)
+                else:
+                    news.add(each.key)
             fresh.append(Revisit(url_id, sorted({each.key for each in differences} - news), sorted(news)))
         seen = [*(each for each in self.revisits if each.url_id not in pages), *fresh]
         seen = seen[-max(REMEMBERED_REVISITS, len(fresh)) :]
         self.revisits = seen[-REMEMBERED_REVISITS:]
         exceptions = Counter(key for each in seen for key in each.like_news)
-        common = _common([each.like_noise for each in seen])
-        noise = {key for key, count in common.items() if exceptions[key] <= _MOST_EXCEPTIONS * count}
+        counts = Counter(key for each in seen for key in each.like_noise)
+        regular = {key for key, count in counts.items() if exceptions[key] <= _MOST_EXCEPTIONS * count}
+        self.timed_steps = [Steps(key, min(own), max(own)) for key, own in steps.items() if key in regular]
+        noise = (regular & _common([each.like_noise for each in seen])) - self._keys_in_doubt()
         return {each.url_id for each in fresh if each.like_noise and not each.like_news and noise >= {*each.like_noise}}
 
     def loud_keys(self) -> Container[int]:
         """Return the keys of the lines that make events on many pages."""
-        return _common([each.like_news for each in self.revisits])
+        in_doubt = self._keys_in_doubt()
+        return _common([[*each.like_news, *in_doubt.intersection(each.like_noise)] for each in self.revisits])
+
+    def _keys_in_doubt(self) -> set[int]:
+        return {each.key for each in self.timed_steps if each.most - each.least < _LEAST_SPREAD}
 
 
 def find_differences(old: Version, new: Version) -> list[Difference]:
@@ -178,13 +202,14 @@ class _Pattern:
         """One number that is an age, with nothing else moving but counters of views.
 
         Seats may be sold at one a day too. So an age has to count from the page's own date, or stand beside a counter.
+        Any other has to prove itself over several visits: see `Steps`.
         """
-        before, at = difference.times
+        at = difference.times[1]
         for place, (was, now) in moved.items():
             step, others = _step(was, now), moved.keys() - {place}
             if step <= 0 or not others <= self._counters:
                 continue
-            units = [unit for unit in (HOUR, DAY) if at - before >= unit / 2 and abs(step - (at - before) / unit) < 1]
+            units = _units_of(step, difference.times)
             if others and (units or place in self._in_step):
                 return True
             if any(abs(_step("0", now) - (at - date) / unit) < 1.5 for unit in units for date in difference.dates):
@@ -192,9 +217,21 @@ class _Pattern:
         return False
 
 
-def _common(keys_by_page: Sequence[Iterable[int]]) -> dict[int, int]:
+def _timed_step(difference: Difference) -> int:
+    """Return the step of a line's only moving number, if that is the hours or days that have passed. Otherwise 0."""
+    steps = [_step(was, now) for was, now in difference.figures if was != now]
+    return steps[0] if len(steps) == 1 and steps[0] > 0 and _units_of(steps[0], difference.times) else 0
+
+
+def _units_of(step: int, times: tuple[float, float]) -> list[int]:
+    """Return the units in which `step` is the time between two fetches."""
+    seconds = times[1] - times[0]
+    return [unit for unit in (HOUR, DAY) if seconds >= unit / 2 and abs(step - seconds / unit) < 1]
+
+
+def _common(keys_by_page: Sequence[Iterable[int]]) -> set[int]:
     counts = Counter(key for keys in keys_by_page for key in keys)
-    return {key: count for key, count in counts.items() if count >= max(FEWEST_PAGES, _LEAST_SHARE * len(keys_by_page))}
+    return {key for key, count in counts.items() if count >= max(FEWEST_PAGES, _LEAST_SHARE * len(keys_by_page))}
 
 
 class _SplitPage(NamedTuple):

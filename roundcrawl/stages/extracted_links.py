@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from roundcrawl.corpus.copies.drafts import write_drafts
 from roundcrawl.corpus.reparse import reparse
 from roundcrawl.corpus.revisits.keeping import keep_unchanged
+from roundcrawl.corpus.revisits.rescheduling import reschedule_unchanged
 from roundcrawl.corpus.templates import learn_templates
 from roundcrawl.corpus.uses import review_uses
 from roundcrawl.extract.parsing import PageParser
@@ -45,11 +46,12 @@ def extracted_links(round_: OpenRound, shards: Sequence[int], parsing: PageParse
         discoveries = write_discoveries(db, round_, shards, outlinks)
         shells = reparsed.tables.files(URLS)
         drafts = write_drafts(db, round_, shards, [*pages, *shells, *answers])
+        hosts = reschedule_unchanged(db, round_, shards, drafts)
         counts = db.counts(
             db.all(OUTLINKS, outlinks), shards, rows="sum(if(target_purpose = 'check', 0, len(targets)))"
         )
     published, again = Snapshot.of(pages).count_by_shard(PAGES), reparsed.tables.count_by_shard(PAGES)
     for shard in shards:
         counts[shard] |= {"pages": published[shard], "reparsed": again[shard]}
-    files = [*pages, *shells, *answers, *outlinks, *templates, *noise, *discoveries, *drafts]
+    files = [*pages, *shells, *answers, *outlinks, *templates, *noise, *discoveries, *drafts, *hosts]
     round_.publish(Stage.LINKS, files, counts, started_at)

@@ -2,6 +2,9 @@
 
 import random
 import shutil
+from itertools import product
+
+import pytest
 
 import roundcrawl
 from roundcrawl.corpus.chunks.cutting import cut
@@ -84,6 +87,37 @@ def test_noise_makes_no_event_and_its_twins_do(web, start):
     assert_feeds_add_up(crawl)
     crawl.configure(site=[*rules, {"host": hall.host, "drop": ["p.seats"]}])
     assert advice_on_noise(crawl.store) == []
+
+
+def test_noise_is_no_change_to_the_revisit_interval(web, start):
+    """Of a noisy site and a still one, one page really changes."""
+    noisy, still = sites = web.site("noisy"), web.site("still")
+
+    def write(visit):
+        for site, n in product(sites, PAGES):
+            text = prose(f"{site.host} {n}", 4) + prose(f"{site.host} {n} {visit * (n == 0)}", 1)
+            stamp = f"<p>Made at 10:0{visit * (site is noisy)}:17 in 0.{n}23 s.</p>"
+            site.pages[f"/{n}"] = page(f"Story {n}", f"<h1>Story {n}</h1>{text}{stamp}")
+
+    def learned(site):
+        pages = """SELECT round(checks, 6), round(changes, 6), round(epoch(next_due_at - last_checked_at) / 86400)
+                   FROM internal.urls WHERE host = ? AND content_hash IS NOT NULL ORDER BY url"""
+        return crawl.sql(pages, site.host)
+
+    write(0)
+    for site in sites:
+        publish(site, "/", list(site.pages))
+    crawl = start(extractor="blocks", scope="host", site=[{"host": "*", "keep": ["main"]}])
+    crawl.run()
+    assert "Made at" in crawl.documents()[noisy.url("/1")]
+    for visit in (1, 2):
+        write(visit)
+        assert {url for _, url, _ in revisit(crawl)[0]} == {site.url("/0") for site in sites}
+    assert [row[:2] for row in learned(noisy)] == [row[:2] for row in learned(still)]
+    assert [changes for _, changes, _ in learned(noisy)] == [0, 1.98, *[0] * 7]
+    assert [row[2] for row in learned(noisy)[2:]] == pytest.approx([row[2] for row in learned(still)[2:]], abs=1)
+    assert all(1.5 < changes < 2 for (changes,) in crawl.sql("SELECT changes FROM internal.hosts"))
+    assert verify(crawl.store) == []
 
 
 def test_a_price_and_a_warning_that_all_pages_share_are_kept_and_a_notice_is_not(web, start):

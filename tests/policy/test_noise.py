@@ -97,6 +97,46 @@ def test_a_count_that_keeps_time_or_rises_beside_an_age_is_an_event(line, second
     assert count_events(line, seconds, is_dated=True) == 60
 
 
+def events_by_visit(line, days):
+    """Visit each page, which has no date, on each of `days`. Return the events of each revisit, and what is learned."""
+    rng, noise, stored, events = random.Random(1), HostNoise(), {}, []
+    for visit, day in enumerate(days):
+        now = {n: Version(f"{BODY}\n\n{line(visit, day, n, rng)}", NOON + day * DAY) for n in PAGES}
+        if stored:
+            differences = {n: find_differences(stored[n], now[n]) for n in PAGES}
+            quiet = noise.learn(differences, URLS)
+            now = {n: now[n] for n in PAGES if differences[n] and n not in quiet}
+            events.append(len(now))
+        stored |= now
+    return events, noise
+
+
+@pytest.mark.parametrize(
+    ("days", "expected"),
+    [([0, 3, 4, 5, 6, 7], [20, 0, 0, 0, 0]), ([0, 1.5, 3, 8.2, 9], [20, 20, 0, 0]), ([0, 2, 4, 6], [20, 20, 20])],
+)
+def test_an_age_with_no_date_is_noise_once_it_has_kept_time_over_a_short_wait_and_a_long_one(days, expected):
+    events, noise = events_by_visit(lambda v, day, n, r: f"vor {int(n * 1.3 + 2 + day)} Tagen", days)
+    assert events == expected
+    assert bool(noise.loud_keys()) == bool(expected[-1])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        lambda v, day, n, r: f"Price: {10 + n + 3 * v}",
+        lambda v, day, n, r: f"{40 + n + v} seats booked",
+        lambda v, day, n, r: f"{40 + 2 * day + r.randint(0, 1)} seats booked",
+        lambda v, day, n, r: f"{40 + day + v * (n % 4)} seats booked",
+        lambda v, day, n, r: f"{40 - day} seats left",
+        lambda v, day, n, r: f"Price: {40 + day} EUR",
+        lambda v, day, n, r: f"{40 + v} seats booked · {n + 2 + day} days ago",
+    ],
+)
+def test_a_count_that_keeps_time_by_chance_stays_an_event(line):
+    assert events_by_visit(line, [0, 3, 4, 10, 13])[0] == [20] * 4
+
+
 def test_noise_is_learned_over_rounds_from_many_pages_and_only_beside_the_text():
     def age(visit, number, _):
         return f"{number + 2 + visit} days ago"

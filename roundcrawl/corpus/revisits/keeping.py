@@ -9,7 +9,7 @@ from roundcrawl.corpus.revisits.advice import find_selector
 from roundcrawl.corpus.revisits.comparing import TO_COMPARE, VALUES, compare_versions, stored_pages
 from roundcrawl.corpus.revisits.headings import find_stray_headings
 from roundcrawl.extract.parsing import PageParser
-from roundcrawl.policy.noise import Difference, HostNoise, Revisit
+from roundcrawl.policy.noise import Difference, HostNoise, Revisit, Steps
 from roundcrawl.store.arrow import arrow_schema
 from roundcrawl.store.candidates import RowEditor, write_rows
 from roundcrawl.store.database import Database
@@ -108,8 +108,8 @@ def _learn(
     stored = {row["host"]: row for row in earlier}
     noisy, rows = set(), []
     for host, pages in sorted(by_host.items()):
-        row = stored.get(host, {"host": host, "revisits": [], "loud_key": None, "selector": None})
-        noise = HostNoise([Revisit(**each) for each in row["revisits"]])
+        row = stored.get(host, {"host": host, "revisits": [], "timed_steps": [], "loud_key": None, "selector": None})
+        noise = HostNoise([Revisit(**each) for each in row["revisits"]], [Steps(**each) for each in row["timed_steps"]])
         noisy |= noise.learn(pages, known)
         loud = noise.loud_keys()
         if row["loud_key"] not in loud:
@@ -118,7 +118,7 @@ def _learn(
             if example := next(examples, None):
                 url_id, line = example
                 row |= {"loud_key": line.key, "selector": find_selector(db.store, fetched, url_id, line.words)}
-        rows.append(row | {"revisits": [each._asdict() for each in noise.revisits]})
+        rows.append(row | vars(noise))
     return noisy, write_rows(round_, NOISE, rows)
 
 

@@ -272,7 +272,7 @@ HOLDS = Table(
         Column(
             "hold_id",
             "UBIGINT",
-            "The `url_id`. Up to format 2, a page's render had a hold of its own, with another id.",
+            "The `url_id`. Up to format 2, a page's render had a hold with another id.",
         ),
         URL_ID,
         URL,

@@ -63,7 +63,7 @@ HOSTS = Table(
         SHARD,
         ROUND,
     ),
-    written_by=(Stage.FETCH,),
+    written_by=(Stage.LINKS,),  # from the batch's draft, once it is known which pages have really changed
     retention=Retention.LATEST,
     page_text=False,
     key="host",

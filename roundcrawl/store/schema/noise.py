@@ -14,6 +14,11 @@ NOISE = Table(
             "STRUCT(url_id UBIGINT, like_noise BIGINT[], like_news BIGINT[])[]",
             "For each revisit, hashes of the lines that moved as noise does, and of those that moved otherwise.",
         ),
+        Column(
+            "timed_steps",
+            "STRUCT(key BIGINT, least INTEGER, most INTEGER)[]",
+            "For each line whose one number has risen as hours or days have passed, its least and its greatest step.",
+        ),
         Column("loud_key", "BIGINT", "The hash of a line that makes events on many pages."),
         Column("selector", "VARCHAR", "The `drop` that would leave that line out."),
         SHARD,

@@ -65,9 +65,8 @@ def _without_text(
     def cleaned(file: DataFile) -> list[DataFile]:
         table = schema.TABLES[file.table]
         may_have_host = not file.hosts or any(file.hosts[0] <= host <= file.hosts[1] for host in hosts)
-        if not (table.page_text and may_have_host and column in table.names) or (
-            column == "url_id" and table.text_columns
-        ):
+        has_text = table.page_text if column == "host" else table.page_text is True
+        if not (has_text and may_have_host and column in table.names):
             return [file]
         rows = np.flatnonzero(pc.is_in(parquet.read(store, table, [file], [column])[column], values).to_numpy())
         if not len(rows):
