@@ -7,7 +7,6 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from roundcrawl.extract.parsing import PageParser, ParsedPage
@@ -108,20 +107,14 @@ def stored_bodies(db: Database, head: Commit, wanted: Relation, fresh: Source = 
 
     Each has its `depth`, and as `html` its latest render if it has one. DuckDB would run out of memory on large files.
     """
-    pages = db.arrow("SELECT url_id, fetched_round, depth FROM wanted ORDER BY url_id", wanted=wanted)
-    ids, rounds = pages["url_id"].to_numpy(), pages["fetched_round"].to_numpy()
-    renders = db.materialize(
-        _sql("latest_renders", wanted=wanted, rendered=db.all(RENDERED, Snapshot.of(head).plus(fresh)))
-    )
-    needed = Snapshot.of(head).plus(fresh).of_rounds(np.unique(rounds).tolist())
-    for batch in parquet.batches(db.store, RESPONSES, needed, url_ids=pa.array(ids)):
-        places = ids.searchsorted(batch["url_id"].to_numpy())
-        with_depth = batch.append_column("depth", pages["depth"].take(places).combine_chunks())
-        rows = {
-            row["url_id"]: row for row in with_depth.filter(rounds[places] == batch["round"].to_numpy()).to_pylist()
-        }
-        for row in rows.values():
-            row.update(fetched_at=row["fetched_at"].timestamp(), html=None)
+    pages = db.arrow("SELECT url_id, fetched_round, depth FROM wanted", wanted=wanted)
+    depths = dict(zip(pages["url_id"].to_pylist(), pages["depth"].to_pylist(), strict=True))
+    tables = Snapshot.of(head).plus(fresh)
+    renders = db.materialize(_sql("latest_renders", wanted=wanted, rendered=db.all(RENDERED, tables)))
+    for batch in parquet.versions(db.store, RESPONSES, tables, pages.drop_columns("depth")):
+        rows = {row["url_id"]: row for row in batch.to_pylist()}
+        for url_id, row in rows.items():
+            row.update(fetched_at=row["fetched_at"].timestamp(), depth=depths[url_id], html=None)
         if rows and renders.count:
             own = db.arrow("FROM renders WHERE url_id IN $ids::UBIGINT[]", renders=renders, ids=list(rows))
             for render in own.to_pylist():

@@ -38,8 +38,13 @@ def _arrow_type(name: str) -> pa.DataType:
     return _SCALARS[name]
 
 
+def arrow_schema(table: Table, columns: Sequence[str] | None = None) -> pa.Schema:
+    """Return the schema of a table, or of some of its columns."""
+    return _whole_schema(table) if columns is None else pa.schema(map(_whole_schema(table).field, columns))
+
+
 @cache
-def arrow_schema(table: Table) -> pa.Schema:
+def _whole_schema(table: Table) -> pa.Schema:
     return pa.schema([(column.name, _arrow_type(column.type)) for column in table.columns])
 
 

@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from roundcrawl.errors import StoreError
 from roundcrawl.store import instances, parquet, sql
+from roundcrawl.store.arrow import arrow_schema
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import Table
 from roundcrawl.store.snapshot import Snapshot, Source
@@ -78,6 +79,15 @@ class Database:
                 own = sql.current_rows(table, [file for file in files if _may_have(file, shard, hosts)], uri, where)
                 parts.append(query(own.text, wanted=only, hosts=hosts))
         return sql.union(*parts) if named else parts[0]
+
+    def versions(self, table: Table, source: Source, wanted: Relation, columns: Sequence[str]) -> TempTable:
+        """Load url_id, round and `columns` of the rows that `wanted` names by its two columns, url_id and a round.
+
+        DuckDB itself would read the large columns of every row.
+        """
+        schema = arrow_schema(table, ["url_id", "round", *columns])
+        batches = parquet.versions(self.store, table, source, self.arrow(wanted), columns)
+        return self.load(pa.RecordBatchReader.from_batches(schema, batches))
 
     def _hosts_to_name(self, table: Table, files: Sequence[DataFile], only: Relation) -> dict[int | None, list[str]]:
         """For each shard with many row groups, its hosts in `only`. DuckDB skips groups for a list, but not a join."""

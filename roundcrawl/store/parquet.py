@@ -83,7 +83,7 @@ def write(
 
 def read(store: Store, table: Table, source: Source, columns: Sequence[str] | None = None) -> pa.Table:
     """Read all rows of a table into memory as they were written, without DuckDB."""
-    return pa.Table.from_batches(list(batches(store, table, source, columns)), _schema_of(table, columns))
+    return pa.Table.from_batches(list(batches(store, table, source, columns)), arrow_schema(table, columns))
 
 
 def batches(
@@ -96,13 +96,23 @@ def batches(
     at_once: bool = False,
 ) -> Iterator[pa.RecordBatch]:
     """Stream a table's rows, or those of `url_ids`. Of a row group that has none of these, only the ids are read."""
-    schema = _schema_of(table, columns)
+    schema = arrow_schema(table, columns)
     for file in Snapshot.of(source).files(table):
         with opened(store, file, at_once=at_once) as parquet:
             for group, wanted in _row_groups(parquet, url_ids):
                 rows = parquet.read_row_group(group, schema.names, use_threads=False)
                 rows = rows if wanted is None else rows.take(wanted)
                 yield from (conformed(table, batch, schema) for batch in rows.to_batches())
+
+
+def versions(
+    store: Store, table: Table, source: Source, wanted: pa.Table, columns: Sequence[str] | None = None
+) -> Iterator[pa.RecordBatch]:
+    """Stream the rows that `wanted` names in its two columns: the id of a URL, each once, and a round."""
+    ids, rounds = (column.to_numpy() for column in wanted.sort_by("url_id").columns)
+    files = Snapshot.of(source).of_rounds(np.unique(rounds).tolist())
+    for batch in batches(store, table, files, columns and ["url_id", "round", *columns], pa.array(ids)):
+        yield batch.filter(rounds[ids.searchsorted(batch["url_id"].to_numpy())] == batch["round"].to_numpy())
 
 
 def find(parquet: pq.ParquetFile, column: str, wanted: NDArray[np.uint64]) -> Iterator[Match]:
@@ -152,10 +162,6 @@ def by_shard(files: Iterable[DataFile]) -> dict[int | None, list[DataFile]]:
     for file in files:
         grouped[file.shard].append(file)
     return grouped
-
-
-def _schema_of(table: Table, columns: Sequence[str] | None) -> pa.Schema:
-    return pa.schema(map(arrow_schema(table).field, table.names if columns is None else columns))
 
 
 def _row_groups(parquet: pq.ParquetFile, url_ids: "pa.Array | None") -> Iterator[tuple[int, NDArray[np.intp] | None]]:

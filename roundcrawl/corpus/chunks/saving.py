@@ -14,17 +14,18 @@ from roundcrawl.corpus.chunks.ids import with_earlier_ids
 from roundcrawl.extract.comments.columns import comment_parts_of
 from roundcrawl.extract.layout import parts_of
 from roundcrawl.store import parquet
-from roundcrawl.store.arrow import arrow_schema, to_arrow, to_batches
+from roundcrawl.store.arrow import to_arrow, to_batches
 from roundcrawl.store.database import Database, TempTable
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import CHUNK_CHANGES, CHUNKS, PAGES
 from roundcrawl.store.snapshot import Snapshot
-from roundcrawl.store.sql import Relation, queries_beside
+from roundcrawl.store.sql import Relation, queries_beside, query
 
 _sql = queries_beside(__file__)
 _ENTRIES = "SELECT url_id, shard, standing = 'kept' AS is_kept, page_round, reason FROM catalog"
 _LATEST = """SELECT url_id, max(round) AS round FROM chunks
     SEMI JOIN (FROM entries WHERE reason IS DISTINCT FROM 'new') USING (url_id) GROUP BY url_id"""
+_EARLIER = [name for name in CHUNKS.names if name not in ("url_id", "round")]
 _PAGES_AT_ONCE = 100
 
 
@@ -73,18 +74,9 @@ def _versions(db: Database, entries: TempTable, tables: Snapshot) -> Relation:
     """Opens no file that it can do without: a new document has no chunks yet, and most pages are the round's own."""
     rounds = db.column("SELECT DISTINCT page_round FROM entries WHERE is_kept", entries=entries)
     are_new = db.value("SELECT bool_and(reason IS NOT DISTINCT FROM 'new') FROM entries", entries=entries)
-    earlier = db.all(CHUNKS, []) if are_new else _last_chunks(db, entries, tables)
+    latest = query(_LATEST, chunks=db.all(CHUNKS, tables), entries=entries)
+    earlier = db.all(CHUNKS, []) if are_new else db.versions(CHUNKS, tables, latest, _EARLIER)
     return _sql("versions", entries=entries, pages=db.all(PAGES, tables.of_rounds(rounds)), earlier=earlier)
-
-
-def _last_chunks(db: Database, entries: TempTable, tables: Snapshot) -> TempTable:
-    """Of other documents only the ids are read, except those in the same row groups."""
-    latest = db.materialize(_LATEST, chunks=db.all(CHUNKS, tables), entries=entries)
-    wanted = db.arrow(latest)
-    needed = tables.of_rounds(wanted["round"].unique().to_pylist())
-    batches = parquet.batches(db.store, CHUNKS, needed, url_ids=wanted["url_id"].combine_chunks())
-    stored = db.load(pa.RecordBatchReader.from_batches(arrow_schema(CHUNKS), batches))
-    return db.materialize("FROM stored SEMI JOIN latest USING (url_id, round)", stored=stored, latest=latest)
 
 
 def _cut(row: dict[str, Any], limit: int) -> list[Chunk]:

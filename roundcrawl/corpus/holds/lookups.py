@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -16,7 +15,6 @@ from roundcrawl.policy.copies.similarity import words
 from roundcrawl.policy.holds.evidence import SECTION, WHOLE_HOST, WITNESSES, HostSection
 from roundcrawl.policy.holds.rewrites import PageSignature
 from roundcrawl.policy.holds.sightings import Text
-from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import Stage
@@ -29,7 +27,7 @@ _REMEMBERED_SECONDS = 7 * DAY  # of what is only noted, or has gone through
 _MOST_CHARACTERS = 6000  # enough to tell what a page is
 _TEXTS_AT_ONCE = 500
 _TEXT_COLUMNS = (
-    *("url_id", "round", "host", "title", "word_count", "mime_type"),
+    *("host", "title", "word_count", "mime_type"),
     *("text", "layout", "markdown", "heading_anchors", "part_details", "takes_template"),
 )
 _sql = queries_beside(__file__)
@@ -126,16 +124,9 @@ class Lookups:
         """Return the stored texts, without their templates."""
         if not versions:
             return {}
-        files = self._committed.of_rounds({each.page_round for each in versions})
-        ids = pa.array([each.url_id for each in versions], pa.uint64())
-        wanted = self._db.load({"url_id": ids, "round": [each.page_round for each in versions]})
-        batches = parquet.batches(self._round.store, PAGES, files, _TEXT_COLUMNS, ids)
-        texts: dict[int, Text] = {}
-        while some := list(islice(batches, _TEXTS_AT_ONCE)):
-            pages = self._db.load(pa.Table.from_batches(some))
-            texts |= self._texts(query("FROM pages SEMI JOIN wanted USING (url_id, round)", pages=pages, wanted=wanted))
-            self._db.release(pages)
-        return texts
+        ids, rounds = pa.array([each.url_id for each in versions], pa.uint64()), [each.page_round for each in versions]
+        wanted = self._db.load({"url_id": ids, "round": rounds})
+        return self._texts(self._db.versions(PAGES, self._committed, wanted, _TEXT_COLUMNS))
 
     def signed(self, hosts: Collection[str]) -> list[PageSignature]:
         """The batch's pages on `hosts` that have a signature."""

@@ -12,8 +12,7 @@ from roundcrawl.extract.parsing import PageParser
 from roundcrawl.model.controls import Action
 from roundcrawl.model.records import Url
 from roundcrawl.policy.noise import NEWS, Difference, Version, find_differences
-from roundcrawl.store import parquet
-from roundcrawl.store.arrow import arrow_schema, to_arrow
+from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import Database, TempTable
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import PAGES
@@ -37,16 +36,8 @@ class Comparison(NamedTuple):
 
 
 def stored_pages(db: Database, committed: Snapshot, entries: Relation, columns: Sequence[str]) -> TempTable:
-    """Return `columns` of the pages that some entries of the catalog name. Each is read for a whole row group."""
-    names = ["url_id", "round", *columns]
-    wanted = db.arrow("SELECT url_id, page_round FROM entries", entries=entries)
-    files = committed.of_rounds(wanted["page_round"].unique().to_pylist())
-    batches = parquet.batches(db.store, PAGES, files, names, wanted["url_id"].combine_chunks())
-    versions = db.load(pa.RecordBatchReader.from_batches(pa.schema(map(arrow_schema(PAGES).field, names)), batches))
-    named = "FROM versions v SEMI JOIN entries e ON v.url_id = e.url_id AND v.round = e.page_round"
-    pages = db.materialize(named, versions=versions, entries=entries)
-    db.release(versions)
-    return pages
+    """Return `columns` of the pages that some entries of the catalog name."""
+    return db.versions(PAGES, committed, query("SELECT url_id, page_round FROM entries", entries=entries), columns)
 
 
 def compare_versions(

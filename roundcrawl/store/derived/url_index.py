@@ -52,8 +52,7 @@ def unpack_entries(stored: Relation) -> Relation:
 
 def look_up(db: Database, source: Source, wanted: Relation, shards: Collection[int]) -> Relation:
     """Return the current entries of those `url_id` in `wanted` that their `shard` knows, for the indexed `shards`."""
-    schema = pa.schema(map(arrow_schema(URL_INDEX).field, _LOOKED_UP))
-    found = [schema.empty_table()]
+    found = [arrow_schema(URL_INDEX, _LOOKED_UP).empty_table()]
     asked = db.arrow("SELECT url_id, shard FROM wanted", wanted=wanted)
     for shard in shards:
         ids = np.sort(asked["url_id"].to_numpy()[asked["shard"].to_numpy() == shard])
