@@ -7,37 +7,37 @@ CREATE SCHEMA IF NOT EXISTS internal;
 CREATE OR REPLACE MACRO internal.matches_wildcard(pattern, host) AS
     starts_with(pattern, '*.') AND ends_with('.' || host, pattern[2:]);
 
-CREATE OR REPLACE VIEW internal.controls AS SELECT * FROM read_parquet(['data/controls/00000001-d8f4df0e43864df4853a5378951e1596.parquet'], hive_partitioning = false, explicit_cardinality = 3);
+CREATE OR REPLACE VIEW internal.controls AS SELECT * FROM read_parquet(['data/controls/00000001-cebc2045962446baa125818d2e49e5d0.parquet'], hive_partitioning = false, explicit_cardinality = 3);
 
-CREATE OR REPLACE VIEW internal.stages AS SELECT * FROM read_parquet(['data/stages/00000001-41d9096183c1475797e892df54206622.parquet'], hive_partitioning = false, explicit_cardinality = 20);
+CREATE OR REPLACE VIEW internal.stages AS SELECT * FROM read_parquet(['data/stages/00000001-81f4f3c4c8344dfd987121e90c94426b.parquet'], hive_partitioning = false, explicit_cardinality = 20);
 
-CREATE OR REPLACE VIEW internal.coverage AS SELECT * FROM read_parquet(['data/coverage/00000001-7ab1df0157e9422093f66849069230e2.parquet'], hive_partitioning = false, explicit_cardinality = 6);
+CREATE OR REPLACE VIEW internal.coverage AS SELECT * FROM read_parquet(['data/coverage/00000001-ce093547951e4750805ef141cbcfeee8.parquet'], hive_partitioning = false, explicit_cardinality = 6);
 
-CREATE OR REPLACE VIEW internal.suffixes AS SELECT * FROM read_parquet(['data/suffixes/00000000-8f4c6942aaf84adabc5eec1485e6bdd2.parquet'], hive_partitioning = false, explicit_cardinality = 10602);
+CREATE OR REPLACE VIEW internal.suffixes AS SELECT * FROM read_parquet(['data/suffixes/00000000-cf12a605983248c2b63c717e0980fe82.parquet'], hive_partitioning = false, explicit_cardinality = 10602);
 
-CREATE OR REPLACE VIEW internal.pages AS SELECT * FROM read_parquet(['data/pages/00000001-e637794deaa94a5bb0edfc79205c3142.parquet'], hive_partitioning = false, explicit_cardinality = 8);
+CREATE OR REPLACE VIEW internal.pages AS SELECT * FROM read_parquet(['data/pages/00000001-021cbc26bc484b75abb142a3f872fb60.parquet'], hive_partitioning = false, explicit_cardinality = 8);
 
-CREATE OR REPLACE VIEW internal.outlinks AS SELECT * FROM read_parquet(['data/outlinks/00000001-d72b018f70984c73a272437713304905.parquet'], hive_partitioning = false, explicit_cardinality = 9);
+CREATE OR REPLACE VIEW internal.outlinks AS SELECT * FROM read_parquet(['data/outlinks/00000001-bb4642289ccf4b8ca14fd7f1051abcb0.parquet'], hive_partitioning = false, explicit_cardinality = 9);
 
-CREATE OR REPLACE VIEW internal.catalog AS FROM (SELECT * FROM read_parquet(['data/catalog/00000001-4991df93e6f4420f8fe59cd049685828.parquet', 'data/catalog/00000000-ce3280fff97e494a8cf04020ee159efb.parquet'], hive_partitioning = false, explicit_cardinality = 7)) WHERE true;
+CREATE OR REPLACE VIEW internal.catalog AS FROM (SELECT * FROM read_parquet(['data/catalog/00000001-35d6c3e6ebc946099a42fea42a8d439c.parquet', 'data/catalog/00000000-2487fdfd171c4c3a95e28844c1c82e4f.parquet'], hive_partitioning = false, explicit_cardinality = 7)) WHERE true;
 
-CREATE OR REPLACE VIEW internal.holds AS FROM (SELECT * FROM read_parquet(['data/holds/00000001-f0d02e65a4d742a69895b89f7c7ff879.parquet'], hive_partitioning = false, explicit_cardinality = 1)) WHERE true;
+CREATE OR REPLACE VIEW internal.holds AS FROM (SELECT * FROM read_parquet(['data/holds/00000001-d8564403c33543349e2b93e37d10c0b9.parquet'], hive_partitioning = false, explicit_cardinality = 1)) WHERE true;
 
-CREATE OR REPLACE VIEW internal.changes AS SELECT * FROM read_parquet(['data/changes/00000001-2f845ff3c7c943d69710f018e9145c7a.parquet'], hive_partitioning = false, explicit_cardinality = 8);
+CREATE OR REPLACE VIEW internal.changes AS SELECT * FROM read_parquet(['data/changes/00000001-56a27adebfb949b0ad75413cf5755c16.parquet'], hive_partitioning = false, explicit_cardinality = 8);
 
-CREATE OR REPLACE VIEW internal.chunks AS SELECT * FROM read_parquet(['data/chunks/00000001-bb28d36603c14a2e9769e422f96277e3.parquet'], hive_partitioning = false, explicit_cardinality = 8);
+CREATE OR REPLACE VIEW internal.chunks AS SELECT * FROM read_parquet(['data/chunks/00000001-d99634e9a63b43fead1e3325e2bb3ab2.parquet'], hive_partitioning = false, explicit_cardinality = 8);
 
-CREATE OR REPLACE VIEW internal.chunk_changes AS SELECT * FROM read_parquet(['data/chunk_changes/00000001-3fd7281b10d54507ad8a39c86d5f9671.parquet'], hive_partitioning = false, explicit_cardinality = 8);
+CREATE OR REPLACE VIEW internal.chunk_changes AS SELECT * FROM read_parquet(['data/chunk_changes/00000001-f5a37c659e4f435886bf17cd672adbdf.parquet'], hive_partitioning = false, explicit_cardinality = 8);
 
 CREATE OR REPLACE VIEW internal.templates AS FROM (SELECT (NULL)::VARCHAR AS "host", (NULL)::INTEGER AS "version", (NULL)::INTEGER AS "changed_round", (NULL)::STRUCT(key BIGINT, since INTEGER, until INTEGER)[] AS "entries", (NULL)::STRUCT(url_id UBIGINT, title BIGINT, keys BIGINT[], lengths INTEGER[])[] AS "sampled", (NULL)::INTEGER AS "shard", (NULL)::INTEGER AS "round" WHERE false) WHERE true;
 
-CREATE OR REPLACE VIEW internal.hosts AS FROM (SELECT * FROM read_parquet(['data/hosts/00000001-a33d748004e341eca874120e1d15cc68.parquet', 'data/hosts/00000001-be519f805a1f419696b5188c76a14703.parquet'], hive_partitioning = false, explicit_cardinality = 2)) WHERE true;
+CREATE OR REPLACE VIEW internal.hosts AS FROM (SELECT * FROM read_parquet(['data/hosts/00000001-ab3bdacfff934a12ba7690490aa40311.parquet', 'data/hosts/00000001-9bcb3376410a435e93e1e75ff4cd4cee.parquet'], hive_partitioning = false, explicit_cardinality = 2)) WHERE true;
 
 CREATE OR REPLACE VIEW internal.pings AS FROM (SELECT (NULL)::VARCHAR AS "ping_id", (NULL)::VARCHAR AS "host", (NULL)::VARCHAR AS "key", (NULL)::VARCHAR AS "key_url", (NULL)::VARCHAR[] AS "urls", (NULL)::TIMESTAMPTZ AS "received_at", (NULL)::VARCHAR AS "state", (NULL)::TIMESTAMPTZ AS "next_due_at", (NULL)::VARCHAR AS "detail", (NULL)::INTEGER AS "shard", (NULL)::INTEGER AS "round" WHERE false) WHERE true;
 
-CREATE OR REPLACE VIEW internal.fetches AS SELECT * FROM read_parquet(['data/fetches/00000001-9e877d1492ab4c189f0cf578b4810455.parquet'], hive_partitioning = false, explicit_cardinality = 21);
+CREATE OR REPLACE VIEW internal.fetches AS SELECT * FROM read_parquet(['data/fetches/00000001-4776f48445dc416db3e758bd176ee3a4.parquet'], hive_partitioning = false, explicit_cardinality = 21);
 
-CREATE OR REPLACE VIEW internal.responses AS SELECT * FROM read_parquet(['data/responses/00000001-b6a82cd8888d4440ae47822bc7e43254.parquet'], hive_partitioning = false, explicit_cardinality = 8);
+CREATE OR REPLACE VIEW internal.responses AS SELECT * FROM read_parquet(['data/responses/00000001-bfae8b6d918b4a9eac69af58c805021f.parquet'], hive_partitioning = false, explicit_cardinality = 8);
 
 CREATE OR REPLACE VIEW internal.resources AS SELECT (NULL)::UBIGINT AS "url_id", (NULL)::VARCHAR AS "url", (NULL)::VARCHAR AS "host", (NULL)::TIMESTAMPTZ AS "fetched_at", (NULL)::INTEGER AS "status", (NULL)::VARCHAR AS "error", (NULL)::VARCHAR AS "location", (NULL)::VARCHAR AS "answer_hash", (NULL)::INTEGER AS "body_round", (NULL)::INTEGER AS "shard", (NULL)::INTEGER AS "round" WHERE false;
 
@@ -45,13 +45,13 @@ CREATE OR REPLACE VIEW internal.renders AS FROM (SELECT (NULL)::UBIGINT AS "url_
 
 CREATE OR REPLACE VIEW internal.rendered AS SELECT (NULL)::UBIGINT AS "url_id", (NULL)::VARCHAR AS "url", (NULL)::VARCHAR AS "host", (NULL)::TIMESTAMPTZ AS "fetched_at", (NULL)::INTEGER AS "fetched_round", (NULL)::BLOB AS "body", (NULL)::INTEGER AS "shard", (NULL)::INTEGER AS "round" WHERE false;
 
-CREATE OR REPLACE VIEW internal.urls AS FROM (SELECT * FROM read_parquet(['data/urls/00000001-a5848f5d5679458283dc0767e4a99bdc.parquet', 'data/urls/00000001-92597cc7077942db9e0165bc3a1bb4f0.parquet'], hive_partitioning = false, explicit_cardinality = 10)) WHERE true;
+CREATE OR REPLACE VIEW internal.urls AS FROM (SELECT * FROM read_parquet(['data/urls/00000001-f49ab42f9b00423398a15a141ac2c47e.parquet', 'data/urls/00000001-de24485d57784e27a91565d56c53c9e2.parquet'], hive_partitioning = false, explicit_cardinality = 10)) WHERE true;
 
-CREATE OR REPLACE VIEW internal.seeds AS FROM (SELECT * FROM read_parquet(['data/seeds/00000000-602121d7d43a48528c6bfa230d2de1fa.parquet', 'data/seeds/00000000-7dbe14e1affd4f168180c2a7da05a59d.parquet'], hive_partitioning = false, explicit_cardinality = 2)) WHERE true;
+CREATE OR REPLACE VIEW internal.seeds AS FROM (SELECT * FROM read_parquet(['data/seeds/00000000-d987c644dfe7474c84a3fd056b1e581d.parquet', 'data/seeds/00000000-721a4310caa44d48bc8f2a5d66d011b9.parquet'], hive_partitioning = false, explicit_cardinality = 2)) WHERE true;
 
-CREATE OR REPLACE VIEW internal.noise AS FROM (SELECT * FROM read_parquet(['data/noise/00000001-3046f345136f45689171423ae0ad5a56.parquet'], hive_partitioning = false, explicit_cardinality = 1)) WHERE true;
+CREATE OR REPLACE VIEW internal.noise AS FROM (SELECT * FROM read_parquet(['data/noise/00000001-694c8fa6fa564354bc6ed5d6d1af8d0b.parquet'], hive_partitioning = false, explicit_cardinality = 1)) WHERE true;
 
-CREATE OR REPLACE VIEW internal.ranks AS FROM (SELECT * FROM read_parquet(['data/ranks/00000001-1795e635dad54192bdebf48b4426aabc.parquet', 'data/ranks/00000001-7746aadb58ef45ddb5e096171dc3a3ea.parquet'], hive_partitioning = false, explicit_cardinality = 5)) WHERE true;
+CREATE OR REPLACE VIEW internal.ranks AS FROM (SELECT * FROM read_parquet(['data/ranks/00000001-97ed3e25637e468d82df15fb132c0474.parquet', 'data/ranks/00000001-f38f766c8dfd4b1b8f4537fc47cd07dd.parquet'], hive_partitioning = false, explicit_cardinality = 5)) WHERE true;
 
 CREATE OR REPLACE VIEW internal.use_answers AS FROM (SELECT (NULL)::UBIGINT AS "url_id", (NULL)::VARCHAR AS "host", (NULL)::STRUCT(use VARCHAR, answer VARCHAR, source VARCHAR, rule VARCHAR)[] AS "answers", (NULL)::INTEGER AS "shard", (NULL)::INTEGER AS "round" WHERE false) WHERE true;
 
