@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.support.trials import report
-from crawl_assets.in_process.recorder import collect_garbage_rarely
+from crawl_cli.main import collect_garbage_rarely
 from roundcrawl.operate.startup import DAGSTER_FOLDER
 from roundcrawl.rounds.next_step import next_step
 from roundcrawl.rounds.runner import Runner

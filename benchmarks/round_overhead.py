@@ -12,7 +12,7 @@ import time
 from itertools import pairwise
 
 from benchmarks.support.trials import report, spread
-from crawl_assets.in_process.recorder import collect_garbage_rarely
+from crawl_cli.main import collect_garbage_rarely
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.rounds.runner import Runner
 from tests.simweb.model import Web

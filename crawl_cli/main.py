@@ -18,9 +18,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     statuses: list[int] = []
     if argv is None:
         atexit.register(_exit_before_teardown, statuses)  # the first handler to be registered runs last
-        gc.set_threshold(50_000)  # importing makes many objects and no garbage
+        collect_garbage_rarely()
     statuses.append(_run(argv))
     return statuses[0]
+
+
+def collect_garbage_rarely() -> None:
+    """Imports and batches make many objects and few cycles. By default the collector takes a tenth of their time."""
+    gc.set_threshold(50_000)
 
 
 def _exit_before_teardown(statuses: list[int]) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from crawl_assets.in_process.recorder import collect_garbage_rarely
+from crawl_cli.main import collect_garbage_rarely
 from roundcrawl.fetch.loop import FetchLoop
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.rounds.commits import open_round

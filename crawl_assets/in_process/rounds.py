@@ -24,12 +24,19 @@ from roundcrawl.store.store import Store
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
+class _FailingObserver(RoundObserver):
+    """This observer fails the run with its round, which has failed in another process."""
+
+    def round_failed(self, error: BaseException) -> None:
+        raise error
+
+
 def record_round(instance: dg.DagsterInstance, store: Store, stop: Event, reports: Iterable[Report]) -> None:
     """Pass on `reports` as they arrive. Terminating the run sets `stop`, which stops the crawl as Ctrl-C does."""
     names = names_on(instance)
 
     def pass_on(reporter: Reporter) -> None:
-        observer = RoundObserver(reporter)
+        observer = _FailingObserver(reporter)
         for report in reports:
             report(observer)
 

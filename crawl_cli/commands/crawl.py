@@ -8,7 +8,7 @@ from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 
-from crawl_assets.in_process.recorder import recording_runs
+from crawl_assets.in_process.recorder import RunRecorder
 from crawl_cli.output.progress import progress_line
 from crawl_cli.output.terminal import say
 from crawl_cli.seeds import GivenSeeds
@@ -51,8 +51,8 @@ def crawl_with_progress(
         progress.stop.set()
 
     def rounds() -> None:
-        with recording_runs(store, progress, say) as recorder:
-            run_crawl(store, progress, recorder, max_rounds=max_rounds, watch=watch, outwaits_others=True)
+        recorder = RunRecorder(store, progress.stop, say)
+        run_crawl(store, progress, recorder, max_rounds=max_rounds, watch=watch, outwaits_others=True)
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop)

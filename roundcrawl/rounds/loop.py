@@ -48,12 +48,14 @@ def run_crawl(
         store, linger = store.under(lease), store.settings.linger_seconds
         if not (watch or access_has_changed(store) or wait_for_work(store, progress.stop, linger)):
             return
-        from roundcrawl.rounds.ranking import rank_if_cheap  # these take as long to import as all the rest
-        from roundcrawl.rounds.runner import Runner
+        with observer.crawling():
+            from roundcrawl.rounds.ranking import rank_if_cheap  # these take as long to import as all the rest
+            from roundcrawl.rounds.runner import Runner
 
-        with Runner(store, progress) as runner:
-            runner.parsing.pool.start()  # a parser loads its libraries while the batch is chosen
-            if run_due_rounds(runner, observer, max_rounds=max_rounds, watch=watch) and not progress.stop.is_set():
+            with Runner(store, progress) as runner:
+                runner.parsing.pool.start()  # a parser loads its libraries while the batch is chosen
+                rounds = run_due_rounds(runner, observer, max_rounds=max_rounds, watch=watch)
+            if rounds and not progress.stop.is_set():
                 rank_if_cheap(store)
 
 

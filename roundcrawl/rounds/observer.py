@@ -1,6 +1,7 @@
 """How the engine tells its caller what a crawl is doing."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 
 from roundcrawl.store.manifests import Commit, Output
 
@@ -12,6 +13,10 @@ class Observer:
 
     def waiting_for_lease(self) -> None:
         """Another crawl holds the store."""
+
+    def crawling(self) -> AbstractContextManager[None]:
+        """Surround the rounds of a crawl that has the lease, and has work or watches for it."""
+        return nullcontext()
 
     def round_opened(self, head: Commit) -> None:
         """The round that `head.plan` describes is about to run."""

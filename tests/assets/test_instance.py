@@ -14,12 +14,13 @@ from crawl_assets.in_process.home import dagster_home
 from crawl_assets.in_process.instance import instance_of
 from crawl_assets.running.history import forget_old_runs
 from crawl_resources.partitions import STORE_TAG
+from roundcrawl.fetch.progress import Progress
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store.store import Store
 from tests.support.in_process import latest, tick
 from tests.support.monitored_launcher import MONITORING
 from tests.support.programs import wait_until
-from tests.support.recording import run_round
+from tests.support.recording import crawl_and_record, run_round
 from tests.support.small_webs import catalogue
 
 
@@ -82,17 +83,19 @@ def test_a_round_of_the_command_is_terminated_from_dagster_and_raises_no_alert(c
     site.latency = 0.3
     crawl.configure(alert_webhook=site.url("/hook"))
     crawl.seed(site.url())
-    with instance_of(crawl.store) as ours, Runner(crawl.store) as runner, ThreadPoolExecutor(1) as thread:
-        running = thread.submit(run_round, ours, runner)
+    progress = Progress()
+    with instance_of(crawl.store) as ours, ThreadPoolExecutor(1) as thread:
+        running = thread.submit(crawl_and_record, crawl, progress)
         try:
             wait_until(lambda: len(crawl.web.seen(site)) > 2, "some requests")
+            wait_until(lambda: ours.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED])), "the run")
             with dg.DagsterInstance.from_config(str(dagster_home(crawl.store))) as stock:
                 (run_id,) = stock.get_run_ids()
                 assert stock.run_coordinator.cancel_run(run_id)
             running.result(60)
-            assert runner.progress.stop.is_set()
+            assert progress.stop.is_set()
         finally:
-            runner.progress.stop.set()
+            progress.stop.set()
         assert ours.get_run_by_id(run_id).status == dg.DagsterRunStatus.CANCELED
         assert len(crawl.web.log) - latest(ours, "committed_round")["requests"] in (0, 1)
         assert tick(crawl, ours, "alert_sensor").skip_message == "There is nothing to report."

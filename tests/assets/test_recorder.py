@@ -1,35 +1,60 @@
 """The command's rounds go on beside the Dagster runs that record them."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import dagster as dg
+import psutil
 import pytest
 
+from crawl_assets.in_process.home import dagster_home
 from crawl_assets.in_process.instance import instance_of
-from crawl_assets.in_process.recorder import RunRecorder
 from roundcrawl.errors import CrawlError
+from roundcrawl.fetch.progress import Progress
 from roundcrawl.rounds.runner import Runner
 from tests.support.in_process import latest
-from tests.support.recording import run_round
+from tests.support.programs import wait_until
+from tests.support.recording import crawl_and_record, run_round
 from tests.support.small_webs import catalogue
 
 
-def test_dagster_loads_after_the_first_request_and_its_failure_loses_no_work(crawl, news):
-    site = catalogue(news, 20)
-    site.latency = 0.05
+def recording_processes():
+    children = (child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE)
+    return [child for child in children if "crawl_assets.in_process.recording" in child.cmdline()]
+
+
+def test_no_request_waits_for_dagster_and_its_death_loses_no_work(crawl, news):
+    site, progress = catalogue(news, 20), Progress()
     crawl.seed(site.url())
 
-    def broken_instance():
-        assert crawl.web.log
-        raise CrawlError("the instance is damaged")
+    with ThreadPoolExecutor(1) as thread:
+        crawling = thread.submit(crawl_and_record, crawl, progress)
+        wait_until(recording_processes, "the recording process")
+        [recording] = recording_processes()
+        recording.suspend()
+        wait_until(lambda: crawl.store.head().round == 0, "the first commit")
+        recording.kill()
+        with pytest.raises(CrawlError, match="records rounds in Dagster ended with status -9"):
+            crawling.result()
+    assert len(crawl.documents()) == progress.pages == 21
 
-    with Runner(crawl.store) as runner, pytest.raises(CrawlError, match="damaged"):
-        runner.run_round(RunRecorder(crawl.store, runner.progress, broken_instance))
-    saved = len(crawl.documents())
-    assert saved == runner.progress.pages < 21
-
-    with instance_of(crawl.store) as instance, Runner(crawl.store) as runner:
-        run_round(instance, runner)
-        assert latest(instance, "committed_round")["pages"] == 21 - saved
+    crawl.seed(site.url("/missing"))
+    crawl_and_record(crawl, Progress())
+    with instance_of(crawl.store) as instance:
+        assert latest(instance, "committed_round")["round"] == 1
+        assert len(instance.get_materialized_partitions(dg.AssetKey("fetch_batch"))) == 2 * crawl.store.head().shards
     assert len(crawl.web.log) == len({request.target for request in crawl.web.log})
+    assert not recording_processes()
+
+
+def test_a_damaged_instance_stops_the_crawl_with_its_work_saved(crawl, news):
+    site, progress = catalogue(news, 400), Progress()
+    site.latency = 0.2
+    runs = dagster_home(crawl.seed(site.url()).store) / "history" / "runs.db"
+    runs.parent.mkdir()
+    runs.write_text("This is no database. " * 100)
+    with pytest.raises(CrawlError, match="cannot use its instance"):
+        crawl_and_record(crawl, progress)
+    assert len(crawl.documents()) == progress.pages < 401
 
 
 def test_a_round_that_fails_fails_its_run(crawl, news):
