@@ -22,6 +22,11 @@ class InputError(CrawlError):
     """A flag, setting, seed or query is wrong."""
 
 
+def missing_extra(needed_by: str, extra: str) -> InputError:
+    """The advice names the clone, since an index of packages may have a stranger's under this project's name."""
+    return InputError(f'{needed_by} needs the extra `{extra}`: in a clone of roundcrawl, run pip install ".[{extra}]"')
+
+
 class LockedFileError(CrawlError):
     """A file opens only with a password or a key."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
 
-from roundcrawl.errors import InputError
+from roundcrawl.errors import InputError, missing_extra
 from roundcrawl.extract.files import ImageExtractor, MediaExtractor
 from roundcrawl.extract.html import HtmlExtractor
 from roundcrawl.extract.office import OfficeExtractor
@@ -82,7 +82,7 @@ def _load_built_in(name: str) -> Extractor:
         if name in _EXTRAS:
             _ = extractor.version
     except metadata.PackageNotFoundError as missing:
-        raise InputError(f'content "{name}" needs {missing.name}: pip install "roundcrawl[{name}]"') from None
+        raise missing_extra(f'content "{name}", which {missing.name} reads,', name) from None
     return extractor
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 
-from roundcrawl.errors import InputError
+from roundcrawl.errors import InputError, missing_extra
 from roundcrawl.net.exchange import Failure, Fetcher, FetcherOptions, FetchError, Request, Response
 from roundcrawl.web.urls import scheme_of
 
@@ -72,7 +72,7 @@ def _http(options: FetcherOptions) -> Fetcher:
 
 def _ftp(options: FetcherOptions) -> Fetcher:
     if find_spec("aioftp") is None:
-        raise InputError("ftp URLs need the ftp extra: pip install 'roundcrawl[ftp]'")
+        raise missing_extra("the scheme ftp", "ftp")
     from roundcrawl.net.ftp import FtpFetcher
 
     return FtpFetcher(options)

@@ -7,14 +7,14 @@ import time
 from base64 import b64encode, urlsafe_b64encode
 from pathlib import Path
 
-from roundcrawl.errors import InputError
+from roundcrawl.errors import InputError, missing_extra
 
 try:
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
     from cryptography.hazmat.primitives.serialization import load_pem_private_key
 except ImportError:
-    raise InputError("signing needs the sign extra: pip install 'roundcrawl[sign]'") from None
+    raise missing_extra("signing", "sign") from None
 
 VALID_SECONDS = 300
 REUSE_SECONDS = 60  # the rest of a signature's life allows for a slow connection, and a server's fast clock

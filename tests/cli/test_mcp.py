@@ -229,7 +229,7 @@ def test_what_is_missing_is_named(town, command, tmp_path, monkeypatch):
     crawl = Crawl(town.crawl.web, tmp_path)
     assert "there is no store" in command(crawl, "mcp", status=2).err
     monkeypatch.setitem(sys.modules, "mcp", None)
-    assert "roundcrawl[mcp]" in command(town.crawl, "mcp", status=2).err
+    assert 'pip install ".[mcp]"' in command(town.crawl, "mcp", status=2).err
 
 
 def test_search_builds_its_index_within_the_servers_memory_setting(tmp_path, monkeypatch):

@@ -28,7 +28,7 @@ def test_an_unknown_name_is_reported():
 def test_a_missing_extra_is_named(monkeypatch):
     assert metadata.version("pillow")
     monkeypatch.setattr(sys, "path", [])
-    with pytest.raises(InputError, match=r"pillow.*roundcrawl\[images\]"):
+    with pytest.raises(InputError, match=r'pillow.*pip install "\.\[images\]"'):
         Extractors(["images"])
 
 

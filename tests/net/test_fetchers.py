@@ -49,7 +49,7 @@ def test_a_failing_plugin_costs_only_its_page(plugin):
 
 @pytest.mark.parametrize(
     ("scheme", "message"),
-    [("gopher", "'gopher'.*moody"), ("broken", "no_such_module"), ("ftp", r"roundcrawl\[ftp\]")],
+    [("gopher", "'gopher'.*moody"), ("broken", "no_such_module"), ("ftp", r'pip install "\.\[ftp\]"')],
 )
 def test_a_scheme_that_cannot_be_fetched_is_named(plugin, monkeypatch, scheme, message):
     monkeypatch.setitem(sys.modules, "aioftp", None)

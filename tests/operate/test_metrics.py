@@ -207,7 +207,7 @@ def test_a_wrong_address_stops_the_command_before_it_makes_a_store(crawl, port, 
     with serving_metrics(Store.at(str(tmp_path / "another"), Settings(metrics_address=address))):
         assert f"cannot listen on {address}: Address already in use" in refusal(address)
     monkeypatch.setitem(sys.modules, "prometheus_client", None)
-    assert "roundcrawl[metrics]" in refusal(address)
+    assert 'pip install ".[metrics]"' in refusal(address)
     assert (crawl.web.log, crawl.store.exists()) == ([], False)
 
 

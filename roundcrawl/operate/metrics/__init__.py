@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from importlib.util import find_spec
 
-from roundcrawl.errors import InputError
+from roundcrawl.errors import InputError, missing_extra
 from roundcrawl.store.store import Store
 
 _kept: dict[str, tuple[str | None, ExitStack]] = {}  # by store: the address, and what closes its server
@@ -15,7 +15,7 @@ def serving_metrics(store: Store) -> AbstractContextManager[None]:
     if store.settings.metrics_address is None:
         return nullcontext()
     if find_spec("prometheus_client") is None:
-        raise InputError("metrics_address needs an extra: pip install 'roundcrawl[metrics]'")
+        raise missing_extra("metrics_address", "metrics")
     from roundcrawl.operate.metrics.server import serving
 
     return serving(store, store.settings.metrics_address)

@@ -2,13 +2,13 @@
 
 from importlib.util import find_spec
 
-from roundcrawl.errors import InputError
+from roundcrawl.errors import missing_extra
 from roundcrawl.query.followers.follower import Follower, FollowerKind
 
 
 def require_deltalake() -> None:
     if find_spec("deltalake") is None:
-        raise InputError("a Delta table needs an extra: pip install 'roundcrawl[delta]'")
+        raise missing_extra("a Delta table", "delta")
 
 
 def _open(uri: str) -> Follower:
