@@ -31,6 +31,7 @@ _STILL_EMPTY = (
     " (allow_posts) or what has to be pressed (click)."
 )
 _Rows = Sequence[dict[str, Any]]
+_Cause = tuple[str, str, str]  # the fields of a DeadEnd after its host
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,8 @@ def dead_ends(connection: DuckDBPyConnection, settings: Settings) -> list[DeadEn
     """Return each likely cause, with its remedy, for the seeds' hosts that gave almost no pages."""
     is_list = settings.scope == "seeds"  # one page is then all that is wanted of a host, and its links do not matter
     lean_hosts = _sql("advice/lean_hosts", most_pages=0 if is_list else _MOST_PAGES, most_hosts=_MOST_HOSTS)
-    lean = execute_query(connection, lean_hosts).fetchall()
-    found: dict[str, dict[str, list[dict[str, Any]]]] = {host: defaultdict(list) for (host,) in lean}
+    pages = dict(execute_query(connection, lean_hosts).fetchall())
+    found: dict[str, dict[str, list[dict[str, Any]]]] = {host: defaultdict(list) for host in pages}
     for row in stream_rows(connection, _sql("advice/dead_ends", hosts=list(found))) if found else ():
         if not (is_list and row["cause"] in _OF_LINKS) and not _is_link_to_sign_out(row):
             found[row["host"]][row["cause"]].append(row)
@@ -71,7 +72,7 @@ def dead_ends(connection: DuckDBPyConnection, settings: Settings) -> list[DeadEn
     return [
         DeadEnd(host, *each)
         for host, rows in found.items()
-        for each in _causes(host, rows, settings, words.get(host) or 0)
+        for each in _causes(host, rows, settings, pages[host], words.get(host) or 0)
     ]
 
 
@@ -81,14 +82,15 @@ def _is_link_to_sign_out(row: Mapping[str, Any]) -> bool:
     return is_link and (signs_out(row["url"]) or any(map(says_sign_out, (row["detail"] or "").splitlines())))
 
 
-def _causes(host: str, rows: Mapping[str, _Rows], settings: Settings, words: int) -> Iterator[tuple[str, str, str]]:
+def _causes(host: str, rows: Mapping[str, _Rows], settings: Settings, pages: int, words: int) -> Iterator[_Cause]:
+    """Any site keeps crawlers from a page or two. That is a cause only if it is half of the known pages, or more."""
     causes = [*_login(host, rows, settings)]
     if not causes:  # a page that demands a login often says nofollow too
-        causes += _nofollow(host, rows["nofollow"])
+        causes += _nofollow(host, rows["nofollow"], pages)
     if rows["shell"] and settings.render_mode(host) == "never":
         remedy = 'render = "auto" runs its scripts'
         causes.append(("its page is an app shell, with scripts and next to no text", remedy, rows["shell"][0]["url"]))
-    if forbidden := rows[Reason.ROBOTS]:
+    if len(forbidden := rows[Reason.ROBOTS]) >= max(pages, 1):
         remedy = f'No setting overrules that. Its owner can allow "User-agent: {settings.agent}"'
         example = f"{forbidden[0]['url']} ({forbidden[0]['detail']})"
         causes.append((f"its robots.txt forbids {len(forbidden):,} of its URLs", remedy, example))
@@ -97,7 +99,7 @@ def _causes(host: str, rows: Mapping[str, _Rows], settings: Settings, words: int
     yield from _scope(host, rows[Reason.SCOPE], settings, is_signpost=is_signpost)
 
 
-def _login(host: str, rows: Mapping[str, _Rows], settings: Settings) -> Iterator[tuple[str, str, str]]:
+def _login(host: str, rows: Mapping[str, _Rows], settings: Settings) -> Iterator[_Cause]:
     if failed := rows[Reason.LOGIN]:
         yield "its login did not work", "Check login in its [[site]] table, and the variables", failed[0]["detail"]
         return
@@ -113,13 +115,13 @@ def _login(host: str, rows: Mapping[str, _Rows], settings: Settings) -> Iterator
         yield "it seems to want a login", remedy, closed[0]["url"]
 
 
-def _nofollow(host: str, links: _Rows) -> Iterator[tuple[str, str, str]]:
-    if own := [row["url"] for row in links if _same_host(row["url"], host)]:
+def _nofollow(host: str, links: _Rows, pages: int) -> Iterator[_Cause]:
+    if len(own := [row["url"] for row in links if _same_host(row["url"], host)]) >= max(pages, 1):
         remedy = "If the site is yours, set follow_nofollow = true in a [[site]] table"
         yield f"nofollow marks its links to {len(own):,} more of its URLs", remedy, own[0]
 
 
-def _scope(host: str, links: _Rows, settings: Settings, *, is_signpost: bool) -> Iterator[tuple[str, str, str]]:
+def _scope(host: str, links: _Rows, settings: Settings, *, is_signpost: bool) -> Iterator[_Cause]:
     urls = [row["url"] for row in links]
     own = [url for url in urls if _same_host(url, host)]
     near = [url for url in urls if domain_of(host_of(url)) == domain_of(host)]

@@ -64,7 +64,9 @@ def crawled(tmp_path_factory):
     elsewhere = [f"http://elsewhere.test:{web.port}{page}" for page in PAGES]
     sites["signpost"].pages["/"] = Reply(article("signpost", elsewhere, lead="<p>Our projects.</p>", paragraphs=0))
     publish(sites["single"], "/", elsewhere)  # like the next, a whole site that links to others
-    publish(sites["small"], "/", ["/guide", "/reference", "/openapi.json"])
+    robots(sites["small"], "User-agent: *\nDisallow: /staff")
+    feedback = '<p><a rel="nofollow" href="/feedback">Write to us</a></p>'
+    sites["small"].pages["/"] = Reply(article("small", ["/guide", "/reference", "/openapi.json", "/staff"], lead=feedback))
     for target in ("/guide", "/reference"):
         publish(sites["small"], target, elsewhere)
     sites["small"].pages["/openapi.json"] = Reply('{"openapi": "3.0.0"}', type="application/json")
