@@ -42,6 +42,7 @@ def command_for(args: Namespace, words: str) -> str:
     for override in args.set:
         (key,) = overridden_keys([override])
         secrecy = flags_of(Settings, key)
-        if name in ("crawl", "prune", "reprocess") or (name == "ui" and secrecy):  # `ui` finds the rest recorded
+        is_asked_again = secrecy or key == "render"  # a store alone starts no browser. `ui` finds the rest recorded
+        if name in ("crawl", "prune", "reprocess") or (name == "ui" and is_asked_again):
             line += f" --set {key}=..." if Sensitivity.SECRET in secrecy else f" --set {shlex.quote(override)}"
     return line

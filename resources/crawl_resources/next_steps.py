@@ -17,6 +17,8 @@ def how_to_in_ui(names: Names) -> HowTo:
 
     def how_to(words: str) -> str:
         job, *arguments = shlex.split(words)
+        if job == "sql":
+            return f"run `roundcrawl {words}` on the store."
         return without_a_job.get(words) or " with ".join((f"launch the {names.of(job)} job", *arguments)) + "."
 
     return how_to

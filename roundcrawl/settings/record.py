@@ -129,9 +129,11 @@ def require_all_to_crawl(settings: Settings, apart_from: Collection[str] = ()) -
     lacks = settings.lacks if isinstance(settings, RecalledSettings) else []
     if lacks := [each for each in lacks if each.key not in apart_from]:
         names = [f"{each} (to render pages)" if each.key == "chromium" else str(each) for each in lacks]
+        override = "chromium=PROGRAM" if settings.render == "never" else f"render={settings.render}"
+        flag = f", or add --set {override}" if [each.key for each in lacks] == ["chromium"] else ""
         raise InputError(
             f"the last crawl of this store used {', '.join(names)}, which the store has not recorded: "
-            f"{_GIVE_THE_FILE}. `roundcrawl settings` prints what is recorded"
+            f"{_GIVE_THE_FILE}{flag}. `roundcrawl settings` prints what is recorded"
         )
 
 

@@ -37,6 +37,13 @@ def test_a_crawl_that_robots_txt_refuses_is_not_reported_as_done(crawl, news, in
     assert said(instance, result)[0] == "a site gave next to nothing"
 
 
+def test_the_summary_names_no_job_for_a_query(crawl, news, instance):
+    home(news, ["/missing"])
+    del news.pages["/missing"]
+    _, log = said(instance, materialize(crawl, instance, "documents", seeds=[news.url()]))
+    assert 'For the list: run `roundcrawl sql "FROM broken_links"` on the store.' in log
+
+
 def test_a_block_and_its_waiting_pages_show_until_it_ends_and_start_nothing(crawl, news, instance, monkeypatch):
     home(news, ["/a", "/b", "/closed"])
     robots(news, "User-agent: *\nDisallow: /closed")

@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 from crawl_assets.definitions import defs
+from crawl_cli.arguments import parse
 from crawl_cli.main import main
+from crawl_cli.stores import command_for
 from crawl_resources import CrawlResource
 from roundcrawl.errors import InputError
 from roundcrawl.operate.recorded_settings import open_store, save_settings
@@ -155,10 +157,16 @@ def test_a_crawl_without_the_file_asks_for_what_the_last_one_needed(capsys, sett
     assert main(["crawl"]) == 2
     assert named in (said := capsys.readouterr().err)
     assert "--config" in said
+    assert ("or add --set render=auto." in said) == (named == "chromium")
     with pytest.raises(InputError, match=named):
         open_round(CrawlResource().store())
     assert store.head() == before
     open_round(open_store("crawl-store", overrides=[override]).store)
+
+
+def test_the_advice_to_open_the_ui_repeats_what_the_store_cannot_give_it():
+    args = parse(["crawl", "--set", "render=auto", "--set", "scope=host", "--set", f"proxy={OWN['proxy']}"])
+    assert command_for(args, "ui") == "roundcrawl ui --set render=auto --set proxy=..."
 
 
 def test_try_does_not_go_round_the_proxy_of_the_last_crawl(capsys):
