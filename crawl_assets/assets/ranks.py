@@ -27,13 +27,12 @@ def ranks(names: Names) -> dg.AssetsDefinition:
         with reporting_errors():
             store = crawl_of(context, names).store()
             require_seeds(names, store)
-            return dg.MaterializeResult(metadata=rank_with_metadata(store))
+            return dg.MaterializeResult(metadata=ranks_metadata(store, rank(store)))
 
     return asset
 
 
-def rank_with_metadata(store: Store) -> dict[str, Any]:
-    """Bring the ranks up to date, and return what the asset's page shows."""
-    rows = {"dagster/row_count": rank(store)}
+def ranks_metadata(store: Store, rows: int) -> dict[str, Any]:
+    """Return what the asset's page shows."""
     with querying(store, bounded=True) as connection:
-        return view_metadata(connection, RANKS, with_rows=False) | rows
+        return view_metadata(connection, RANKS, with_rows=False) | {"dagster/row_count": rows}

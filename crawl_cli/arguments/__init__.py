@@ -1,18 +1,16 @@
 """Every command and flag, in a module for each family of commands.
 
-A module here is found by itself. It has `declare(commands)`, and its `POSITION` in --help. It imports nothing of the
-engine, because all of them are loaded for every command.
+All of them are loaded for every command, so they import nothing that is slow to load.
 """
 
 import argparse
 import difflib
-import importlib
-import pkgutil
 import re
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from crawl_cli.arguments import controls, crawling, reading, settings, upkeep
 from crawl_cli.arguments._shared import Commands
 from roundcrawl.errors import InputError
 
@@ -26,9 +24,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     """Parse the command line, and raise InputError for a mistake in it."""
     parser = _Parser(prog="roundcrawl", description="A polite web crawler: rounds in Dagster, Parquet out.")
     commands = Commands(parser)
-    names = [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
-    families = [importlib.import_module(f"{__name__}.{name}") for name in names]
-    for family in sorted(families, key=lambda family: family.POSITION):
+    for family in (crawling, reading, settings, controls, upkeep):  # in the order of --help
         family.declare(commands)
     parser.add_argument("--version", action="store_true", help="show the version and exit")
     words = list(sys.argv[1:] if argv is None else argv)
@@ -43,10 +39,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     if words[:1] == ["search"]:  # with a space before it, -unwanted is taken for no flag
         words = [f" {word}" if re.match("-(?!-|h$)", word) else word for word in words]
     args, rest = parser.parse_known_args(words)
-    if rest and hasattr(args, "urls") and not any(word.startswith("-") for word in rest):
-        args.urls += rest  # URLs on both sides of a flag
-    elif rest and hasattr(args, "words") and not any(word.startswith("-") for word in rest):
-        args.words += rest
+    listed = next((getattr(args, name) for name in ("urls", "words", "pages", "files") if name in args), None)
+    if listed is not None and not any(word.startswith("-") for word in rest):
+        listed += rest  # they stand on both sides of a flag
     elif rest:
         raise InputError(f"unknown argument {rest[0]!r} (see `roundcrawl {args.command} --help`)")
     return args

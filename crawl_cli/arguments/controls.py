@@ -2,8 +2,6 @@
 
 from crawl_cli.arguments._shared import Commands, add_seed_flags
 
-POSITION = 30
-
 
 def declare(commands: Commands) -> None:
     add_seed_flags(commands.add_control("seed", "add seeds, for the running crawl or the next"))

@@ -1,8 +1,6 @@
-"""The commands that crawl, serve a crawl, or show what it would make of a page."""
+"""The commands that crawl or import, serve a crawl, or show what it would make of a page."""
 
 from crawl_cli.arguments._shared import Commands, add_address_flags, add_seed_flags, positive_int
-
-POSITION = 10
 
 
 def declare(commands: Commands) -> None:
@@ -22,3 +20,5 @@ def declare(commands: Commands) -> None:
     trying.add_argument("pages", nargs="+", metavar="URL|FILE", help="a page to fetch, or one that you have saved")
     trying.add_argument("--url", help="where the files were saved from, for their links and their site's rules")
     trying.add_argument("--json", action="store_true", help="print JSON Lines")
+    importing = commands.add("import", "importing:import_files", "take the responses in WARC or WACZ files")
+    importing.add_argument("files", nargs="+", metavar="FILE", help="plain or gzipped, or a folder of them")

@@ -2,8 +2,6 @@
 
 from crawl_cli.arguments._shared import Commands, positive_int
 
-POSITION = 40
-
 
 def declare(commands: Commands) -> None:
     commands.add("reprocess", "upkeep:reprocess", "derive pages again from their stored bodies, with no request")

@@ -10,6 +10,7 @@ from roundcrawl.model.wording import counted
 from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.imports.archive import Archive
 from roundcrawl.operate.imports.importer import Importer
+from roundcrawl.operate.imports.records import find_files
 from roundcrawl.operate.preflight import check_extraction
 from roundcrawl.operate.seeding import Seeds
 from roundcrawl.operate.startup import add_seeds, report_recorded
@@ -22,9 +23,7 @@ def import_files(args: Namespace) -> int:
     found = open_from_flags(args, replaces_demo=True)
     store = found.store
     check_extraction(store.settings)
-    if missing := [path for path in args.files if not path.is_file()]:
-        raise InputError(f"{missing[0]} is not a file: name WARC or WACZ files on this machine")
-    archive = Archive(args.files, store.settings)
+    archive = Archive(find_files(args.files), store.settings)
     if archive.faults and not archive.chosen and not archive.left_out:
         raise InputError(" ".join(archive.faults))
     report_recorded(found, add_seeds(Operator(store), Seeds(0, []), say), say)

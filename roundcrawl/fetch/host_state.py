@@ -25,7 +25,7 @@ _NOT_CONTACTED = (Reason.DNS, Reason.ADDRESS_REFUSED)
 
 
 class HostState:
-    def __init__(self, record: Host, settings: Settings, *, is_borrowed: bool = False) -> None:
+    def __init__(self, record: Host, settings: Settings, *, is_borrowed: bool = False, has_browser: bool = True) -> None:
         self.name = record.host
         self.is_borrowed = is_borrowed  # another batch owns the host, so its record is never saved here
         self.logged_under = self.name  # the host in whose shard its requests are recorded
@@ -51,7 +51,7 @@ class HostState:
         self.depth = 0  # of the URL that is being visited
         self.workers = 0
         self.just_failed = False
-        self.renders = settings.render_mode(self.name) != "never"
+        self.renders = has_browser and settings.render_mode(self.name) != "never"
         self.first_renders = 0  # new pages that are being rendered, and that `record.pages` does not count yet
         self.parses: list[asyncio.Future[None]] = []  # of the pages that later requests have not waited for
         self.seed_texts: set[str] = set()  # the fingerprints of its short seed pages

@@ -12,6 +12,7 @@ from roundcrawl.store.controls import controls_after
 from roundcrawl.store.manifests import Commit
 from roundcrawl.store.privacy import is_private, make_private
 from roundcrawl.store.store import VIEWS, Store
+from roundcrawl.web.uses import USES
 
 _HEADER = (
     b"-- From the store's folder: duckdb -init views.sql\n"
@@ -85,4 +86,5 @@ def _comments() -> str:
 
 @cache
 def _definition(name: str) -> str:
-    return (files("roundcrawl.query") / "sql" / f"{name}.sql").read_text().rstrip()
+    """A view can have no parameter, so its one constant is written into it."""
+    return (files("roundcrawl.query") / "sql" / f"{name}.sql").read_text().rstrip().replace("$uses", str(list(USES)))

@@ -244,6 +244,18 @@ def test_the_whole_records_of_a_wacz_that_is_cut_short_are_read(tmp_path):
     assert archive.faults == [f"{path} is cut short at byte {size:,}. All its whole records were read."]
 
 
+def test_a_folder_stands_for_the_archives_below_it(tmp_path, command):
+    crawl, folder = Crawl(Web(0.001), tmp_path), tmp_path / "archives"
+    (folder / "2020").mkdir(parents=True)
+    for name in ("index.cdxj", "._a.warc.gz"):
+        (folder / name).write_text("Not an archive.")
+    assert "there is no .warc" in command(crawl, "import", folder, status=2).err
+    warc(folder / "a.warc.gz", response("/a"))
+    (folder / "2020/B.WARC.open").write_bytes(response("/b"))
+    said = command(crawl, "import", folder, "--set", "shards=1", folder / "a.warc.gz").err
+    assert (sorted(crawl.documents()), "Left out" in said) == ([f"{SITE}/a", f"{SITE}/b"], False)
+
+
 def test_a_file_that_is_no_warc_makes_no_store_and_does_not_stop_the_others(tmp_path, command):
     crawl, notes = Crawl(Web(0.001), tmp_path), tmp_path / "notes.txt"
     notes.write_text("Nothing here.")

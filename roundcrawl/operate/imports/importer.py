@@ -88,7 +88,7 @@ class Importer:
             domains = db.texts("domain", set(map(db.suffixes.domain_of, names)))
             seeds = live_seeds(db, seeds_so_far(round_, round_.shards))
             seeded = set(db.column("FROM domains SEMI JOIN seeds USING (domain)", domains=domains, seeds=seeds))
-        hosts = {name: HostState(stored.get(name) or Host(host=name), settings) for name in names}
+        hosts = {name: HostState(stored.get(name) or Host(host=name), settings, has_browser=False) for name in names}
         controls, visits = controls_in_force(self._store), []
         for capture in group:
             host, depth = hosts[host_of(capture.url)], max(capture.depth, 1)  # only a seed has depth 0
@@ -135,7 +135,6 @@ class Importer:
 
         async def visit(host: HostState, url: Url, capture: Capture) -> None:
             answer, html, now = capture.response, capture.rendered_html, capture.captured_at or time.time()
-            host.renders = False  # so a shell does not take the place of a render
             extracted = await BodyParser(parsing, results).extract(url, answer)
             if extracted and html:
                 page = await parsing.make_page(url.url, html, answer.mime_type or "", answer.headers, is_rendered=True)

@@ -4,12 +4,13 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
+from roundcrawl.errors import InputError
 from roundcrawl.net.heads import header_pairs
 
 PIECE_BYTES = 2**16
@@ -18,6 +19,8 @@ _MOST_BYTES_IN_MEMORY = 2**24  # of one record
 _GZIP = b"\x1f\x8b\x08"
 _START = re.compile(_GZIP + rb"|WARC/[01]\.\d+\r?\n")
 _LONGEST_START = 16
+# Heritrix ends the name of an unfinished file in .open. A name that starts with a dot is a draft, or macOS's own.
+_ARCHIVE_NAME = re.compile(r"[^.].*\.(warc(\.gz)?(\.open)?|wacz)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,19 @@ class _GzipMembers(io.RawIOBase):
         if not self._inflater.eof:
             raise EOFError
         return 0
+
+
+def find_files(names: Iterable[str]) -> list[Path]:
+    """Return the named files, and the archives that lie in or below the named folders, each once."""
+    found: list[Path] = []
+    for path in map(Path, names):
+        below = sorted(each for each in path.rglob("*") if _ARCHIVE_NAME.fullmatch(each.name) and each.is_file())
+        if path.is_dir() and not below:
+            raise InputError(f"there is no .warc, .warc.gz or .wacz file in or below {path}")
+        if not (below or path.is_file()):
+            raise InputError(f"{path} is not a file: name WARC or WACZ files on this machine")
+        found += below or [path]
+    return list(dict.fromkeys(found))
 
 
 def read_records(path: Path, report: Callable[[str], object]) -> Iterator[WarcRecord]:

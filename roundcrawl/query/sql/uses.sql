@@ -5,7 +5,7 @@ SELECT
     md5(c.url) AS doc_id, c.url, c.host,
     unnest(coalesce(a.answers, [
         {'use': name, answer: if(cardinality(p.signals) > 0, NULL, 'not_said'), source: NULL::VARCHAR, rule: NULL::VARCHAR}
-        FOR name IN ['search', 'ai-input', 'ai-train']
+        FOR name IN $uses
     ]), recursive := true),
     to_timestamp(t.checked_at) AS tdmrep_checked_at
 FROM internal.pages p
