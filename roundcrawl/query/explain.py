@@ -10,13 +10,13 @@ from roundcrawl.errors import InputError
 from roundcrawl.model.controls import Action, Control, covers
 from roundcrawl.model.reasons import MEANINGS, Reason
 from roundcrawl.model.records import Purpose, State
-from roundcrawl.policy.admission import Admission, page_url
+from roundcrawl.policy.admission import page_url
 from roundcrawl.query.connection import first_row, querying, stream_rows
 from roundcrawl.query.controls import Order, orders_in_force, posted_controls
 from roundcrawl.query.held import HeldHost, held_hosts
+from roundcrawl.query.scope import admission_for, is_admitted
 from roundcrawl.settings.rules import Rules
 from roundcrawl.store.store import Store
-from roundcrawl.web import suffixes
 from roundcrawl.web.robots.rules import Robots
 from roundcrawl.web.seeds.url import seed_url
 from roundcrawl.web.urls import (
@@ -85,6 +85,8 @@ def explain(store: Store, typed: str) -> Explanation:
         if url in known:
             held = held_hosts(connection, store.settings.hold_days, url=url)
             found = replace(_explain_known(connection, known[url]), held=held[0] if held else None)
+            if known[url]["is_imported"] and not is_admitted(admission_for(connection, store.settings, [host_of(url)]), known[url]):
+                found = replace(found, next_due_at=None)
         else:
             similar = known | _urls(connection, _on_other_ports(connection, url))
             found = replace(_explain_unknown(connection, store, url, posted), similar_urls=sorted(similar))
@@ -145,12 +147,7 @@ def _explain_unknown(connection: DuckDBPyConnection, store: Store, url: str, pos
     host, notes = host_of(url), []
     if any(url in control.urls for control in posted):
         return Explanation(url, UNSEEN, Reason.WAITING, notes=["It is in the inbox, for the next round."])
-    rules = tuple(rule for (rule,) in connection.execute("SELECT rule FROM internal.suffixes").fetchall())
-    pinned = suffixes.suffix_list(rules) if rules else suffixes.installed()
-    seeds = connection.execute(
-        "SELECT url, added_by FROM internal.seeds WHERE domain = ? AND withdrawn_with IS NULL", [pinned.domain_of(host)]
-    ).fetchall()
-    admission = Admission(store.settings, [seed for seed, _ in seeds], dict(seeds), pinned)
+    admission = admission_for(connection, store.settings, [host])
     reason: str | None = admission.refusal(url, host, Purpose.PAGE, depth=1, hops=0)
     if (last := store.head().rules) and not last.judges_like(Rules.of(store.settings)):
         notes.append("This is judged by settings that differ from those of the last round: see --config.")

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from duckdb import DuckDBPyConnection
+
 from roundcrawl.errors import InputError
 from roundcrawl.model.controls import Action, covers
 from roundcrawl.model.failures import HAS_FAILED, OUTCOME
@@ -13,6 +15,7 @@ from roundcrawl.query.controls import Order, as_order, orders_in_force, posted_c
 from roundcrawl.query.files import IncompleteFiles, incomplete_files
 from roundcrawl.query.held import HeldHost, held_hosts
 from roundcrawl.query.open_round import CrawlProgress, RoundProgress, read_open_round
+from roundcrawl.query.scope import PLACE, admission_for, is_admitted
 from roundcrawl.query.site_rules import broken_rules
 from roundcrawl.store import inbox, leases
 from roundcrawl.store.progress import Figures
@@ -23,6 +26,8 @@ from roundcrawl.web.urls import normalize_host, twins
 _sql = queries_beside(__file__)
 _FAILURES = Relation(f"SELECT host, {OUTCOME} AS outcome FROM fetches WHERE {HAS_FAILED}")
 _COVERAGE = "SELECT * EXCLUDE (host) FROM coverage WHERE host IS NOT DISTINCT FROM $1 ORDER BY round DESC LIMIT 1"
+_IMPORTED_HOSTS = "SELECT DISTINCT host FROM internal.urls WHERE is_imported AND ($1 IS NULL OR host = $1)"
+_IMPORTED = f"SELECT url_id, {', '.join(PLACE)} FROM internal.urls WHERE is_imported AND host IN ?::VARCHAR[]"
 _TROUBLED_HOSTS = """SELECT host, state, problem, backoff_seconds, ready_at FROM hosts
     WHERE ($1 IS NULL OR host = $1) AND state IN ('slowed', 'parked') ORDER BY pages DESC, host LIMIT 20"""
 
@@ -72,7 +77,8 @@ def status(store: Store, typed_host: str | None = None) -> Status:
         counts: dict[str, dict[str, int]] = defaultdict(dict)
         for row in stream_rows(connection, _sql("status/counts", failures=_FAILURES, host=host)):
             counts[row["figure"]][row["name"]] = row["total"]
-        work = _sql("status/work", host=host, blocked=blocked, wildcards=wildcards)
+        planned = _sql("status/planned", host=host, blocked=blocked, wildcards=wildcards)
+        work = _sql("status/work", planned=planned, host=host, admitted=_admitted_imports(connection, store, host))
         return Status(
             store=store.blobs.location,
             host=host,
@@ -97,6 +103,15 @@ def status(store: Store, typed_host: str | None = None) -> Status:
             inbox_pings=sum(inbox.action_of(key) is Action.PING for key in inbox.waiting(store, head)),
             **_with_open_round(first_row(connection, work), live),
         )
+
+
+def _admitted_imports(connection: DuckDBPyConnection, store: Store, host: str | None) -> list[int]:
+    """Return the ids of the imported URLs that a crawl will request. It finds the others to be out of scope."""
+    if not (hosts := [name for (name,) in connection.execute(_IMPORTED_HOSTS, [host]).fetchall()]):
+        return []
+    admission = admission_for(connection, store.settings, hosts)
+    rows = stream_rows(connection, _IMPORTED, [list(filter(admission.covers, hosts))])
+    return [row["url_id"] for row in rows if is_admitted(admission, row)]
 
 
 def _concerns(target: str | None, host: str | None) -> bool:

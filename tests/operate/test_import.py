@@ -12,6 +12,8 @@ from roundcrawl.fetch.checkpoints import Checkpoints
 from roundcrawl.operate.imports import importer
 from roundcrawl.operate.imports.archive import Archive
 from roundcrawl.operate.prune import documents_outside, prune
+from roundcrawl.query.explain import explain
+from roundcrawl.query.status import status
 from roundcrawl.rounds.review import review
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
@@ -110,6 +112,7 @@ def test_a_later_crawl_revisits_what_is_seeded_and_leaves_the_rest_alone(tmp_pat
     records += [response(other.url("/moved"), "", f"Location: {linked.url('/b')}", status=301)]
     crawl = Crawl(web, tmp_path, scope=scope, check_links=True)
     command(crawl, "import", warc(tmp_path / "a.warc.gz", *records))
+    assert (status(crawl.store).due, explain(crawl.store, other.url()).next_due_at) == (0, None)
     with serving(web):
         requests = crawl.seed(ours.url()).run()
     assert {*web.lookups, *(request.host for request in requests)} == {ours.host}
@@ -118,6 +121,8 @@ def test_a_later_crawl_revisits_what_is_seeded_and_leaves_the_rest_alone(tmp_pat
     with Runner(crawl.store) as runner:
         assert documents_outside(crawl.store).count == prune(runner, crawl.operator) == 0
     assert crawl.documents().keys() == {other.url(), *map(ours.url, ["/", "/a", "/new"])}
+    command(crawl, "import", warc(tmp_path / "b.warc.gz", response(ours.url("/old")), response(other.url("/old"))))
+    assert status(crawl.store).due == 1 and explain(crawl.store, ours.url("/old")).next_due_at
 
 
 def test_only_what_is_newer_and_allowed_is_taken_and_no_host_is_slowed(tmp_path, command):

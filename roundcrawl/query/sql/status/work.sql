@@ -1,9 +1,8 @@
 -- One row: what is due, and what has been requested. The rate is that of the last round that had requests.
--- Inputs: $host (null for all), $blocked, $wildcards (those of $blocked that are like '*.example.org').
+-- Inputs: planned, $host (null for all), $admitted (the ids of the imported URLs that are in scope).
 WITH queue AS (
     SELECT count(*) FILTER (next_due_at <= now()) AS due, min(next_due_at) AS next_due_at
-    FROM internal.urls WHERE ($host IS NULL OR host = $host) AND host NOT IN (SELECT unnest($blocked::VARCHAR[]))
-        AND len([p FOR p IN $wildcards::VARCHAR[] IF internal.matches_wildcard(p, host)]) = 0
+    FROM planned WHERE is_imported IS NOT TRUE OR url_id IN (SELECT unnest($admitted::UBIGINT[]))
 ), by_round AS (
     SELECT
         round, count(*) AS requests, max(started_at) AS last_at,
