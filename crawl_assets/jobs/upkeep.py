@@ -59,7 +59,9 @@ def compact(names: Names) -> dg.JobDefinition:
         with reporting_errors():
             store = operator_for(names, crawl_of(context, names).store(), ControlForm()).store
             context.add_output_metadata(vars(upkeep.compact(store)))
-            context.log_event(dg.AssetMaterialization(names.key(RANKS), metadata=ranks_metadata(store, upkeep.count_ranks(store))))
+            context.log_event(
+                dg.AssetMaterialization(names.key(RANKS), metadata=ranks_metadata(store, upkeep.count_ranks(store)))
+            )
             head = store.head()
             register(context.instance, names, store, head)
             forget_old_runs(context.instance, head.store_id)

@@ -25,7 +25,9 @@ _NOT_CONTACTED = (Reason.DNS, Reason.ADDRESS_REFUSED)
 
 
 class HostState:
-    def __init__(self, record: Host, settings: Settings, *, is_borrowed: bool = False, has_browser: bool = True) -> None:
+    def __init__(
+        self, record: Host, settings: Settings, *, is_borrowed: bool = False, has_browser: bool = True
+    ) -> None:
         self.name = record.host
         self.is_borrowed = is_borrowed  # another batch owns the host, so its record is never saved here
         self.logged_under = self.name  # the host in whose shard its requests are recorded

@@ -85,7 +85,9 @@ def explain(store: Store, typed: str) -> Explanation:
         if url in known:
             held = held_hosts(connection, store.settings.hold_days, url=url)
             found = replace(_explain_known(connection, known[url]), held=held[0] if held else None)
-            if known[url]["is_imported"] and not is_admitted(admission_for(connection, store.settings, [host_of(url)]), known[url]):
+            if known[url]["is_imported"] and not is_admitted(
+                admission_for(connection, store.settings, [host_of(url)]), known[url]
+            ):
                 found = replace(found, next_due_at=None)
         else:
             similar = known | _urls(connection, _on_other_ports(connection, url))

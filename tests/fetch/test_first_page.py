@@ -66,7 +66,9 @@ def crawled(tmp_path_factory):
     publish(sites["single"], "/", elsewhere)  # like the next, a whole site that links to others
     robots(sites["small"], "User-agent: *\nDisallow: /staff")
     feedback = '<p><a rel="nofollow" href="/feedback">Write to us</a></p>'
-    sites["small"].pages["/"] = Reply(article("small", ["/guide", "/reference", "/openapi.json", "/staff"], lead=feedback))
+    sites["small"].pages["/"] = Reply(
+        article("small", ["/guide", "/reference", "/openapi.json", "/staff"], lead=feedback)
+    )
     for target in ("/guide", "/reference"):
         publish(sites["small"], target, elsewhere)
     sites["small"].pages["/openapi.json"] = Reply('{"openapi": "3.0.0"}', type="application/json")

@@ -1,10 +1,12 @@
 """Ranks: their values, their life in the store, and their effect on a crawl."""
 
+import contextlib
 import math
 import random
 import tempfile
 from concurrent.futures import ThreadPoolExecutor, wait
 
+import duckdb
 import networkx
 import numpy as np
 import pytest
@@ -28,6 +30,7 @@ from tests.simweb.model import Reply, Web
 from tests.simweb.pages import article, prose, publish
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
+from tests.support.failing_blobs import Snapshots
 from tests.support.small_webs import names_in_shards, two_sites
 
 
@@ -163,6 +166,29 @@ def test_a_ranking_that_is_overtaken_starts_again(tmp_path, monkeypatch, control
     assert rounds[1:] == [crawl.store.head().round]
     assert sum(file.rows for file in crawl.store.head().files_of(RANKS)) == len(crawl.documents())
     assert verify(crawl.store) == []
+
+
+def test_a_ranking_that_is_killed_after_any_write_is_finished_by_the_next(tmp_path):
+    with serving(two_sites()) as web:
+        crawl = Crawl(web, tmp_path).seed()
+        crawl.run(Progress(pages_left=2))
+        upkeep.rank(crawl.store)
+        before = ranks(crawl)
+        crawl.run()
+    old, snapshots = ranks(crawl), Snapshots(crawl.store.blobs, tmp_path / "killed")
+    upkeep.rank(Store(snapshots, crawl.store.settings))
+    new, seen = ranks(crawl), []
+    assert before.keys() < new.keys() == crawl.documents().keys()
+    for folder in snapshots.taken:
+        store = Store.at(str(folder), crawl.store.settings)
+        with connect(store) as connection:
+            seen.append(dict(connection.sql("SELECT url, rank FROM ranks").fetchall()))
+        assert upkeep.rank(store) == len(new)
+        with contextlib.chdir(folder), duckdb.connect() as connection:
+            connection.execute((folder / "views.sql").read_text())
+            assert dict(connection.sql("SELECT url, rank FROM ranks").fetchall()) == pytest.approx(new)
+        assert verify(store) == []
+    assert (seen[0], seen[-1]) == (old, new) and all(each in (old, new) for each in seen)
 
 
 def test_ranks_order_first_fetches_and_space_revisits(tmp_path):

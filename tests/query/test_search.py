@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -223,6 +224,22 @@ def test_a_purge_leaves_no_byte_and_an_index_elsewhere_drops_the_text(crawled, c
     monkeypatch.setattr(os, "access", lambda path, _: not Path(path).is_relative_to(copy.location))
     assert paths(copy, "ZQXJVKWY heron") == ["/en"]
     assert not has_secret(cache)
+
+
+def test_a_refused_use_leaves_no_byte_either(crawled, copy, monkeypatch, tmp_path):
+    other, folder = crawled[2], index_folder(copy.store)
+    copy.configure(use=["search"])
+    assert paths(copy, "ZQXJVKWY") == ["/"]
+    shutil.copytree(folder, elsewhere := tmp_path / "elsewhere")
+    edit(copy, other, monkeypatch, {"/": replace(other.pages["/"], headers={"Content-Signal": "search=no"})})
+    assert has_secret(elsewhere) and not has_secret(folder)
+
+    shutil.copytree(elsewhere, folder, dirs_exist_ok=True)  # as on a machine that has not crawled
+    assert paths(copy, "ZQXJVKWY heron") == ["/en"]
+    assert not has_secret(folder)
+    monkeypatch.delattr(index, "_document")  # an old refusal has it built no more
+    edit(copy, crawled[1], monkeypatch, {"/fr": Reply(status=410)})
+    assert paths(copy, "heron chevaux") == ["/en"]
 
 
 def test_a_restored_store_and_a_killed_update(crawled, copy, monkeypatch, tmp_path):

@@ -2,7 +2,7 @@
 
 Each records its position in the store, and `update.py` brings it up to date from there. To add a kind, implement
 `Follower` and list its `FollowerKind` in KINDS. Rounds, their check, `purge` and `backup` then take it in. The search
-index is not listed: it is a cache, which a search updates and `purge` deletes.
+index is not listed: it is a cache, which a search updates, and which `purge` or a site's refusal of a use deletes.
 """
 
 from collections.abc import Iterator
@@ -31,6 +31,10 @@ class PurgeOutcome:
 
 def catch_up_followers(store: Store) -> list[str]:
     """Update the followers that the settings name. Failures stop no crawl: they are returned, and noted for checks."""
+    if store.settings.use:
+        from roundcrawl.query.followers.search.reader import drop_refused_text  # which loads tantivy
+
+        drop_refused_text(store)
     failures = []
     for kind, location in _configured(store):
         failure = None

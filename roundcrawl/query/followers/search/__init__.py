@@ -1,6 +1,6 @@
 """The search index: a follower that is a cache. It is always local, and whatever is wrong with it, it is built again.
 
-Its place follows from the store's, so it needs no note. The library `tantivy` is loaded only by a search.
+Its place follows from the store's, so it needs no note. This module does not load `tantivy`.
 """
 
 import hashlib

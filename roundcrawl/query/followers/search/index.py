@@ -26,6 +26,7 @@ from roundcrawl.store.sql import queries_beside
 _sql = queries_beside(__file__)
 _RELEASE = f"2 {version('tantivy')}"  # raise the number with any change to the fields or the terms
 _STATE, _WRITER_BYTES = "state", 64 * 2**20
+_REFUSALS = "FROM internal.changes WHERE reason = 'use' AND round > ? LIMIT 1"
 SCHEMA = (
     tantivy.SchemaBuilder()
     .add_unsigned_field("key", indexed=True, fast=True)
@@ -66,6 +67,12 @@ class SearchFollower:
     def seal(self, store_files: str) -> None:
         """Record that an update has finished. A file that changes from now on is damaged."""
         self._save(seal=(store_files, describe_files(self.files)))
+
+    def drop_if_refused(self, connection: DuckDBPyConnection) -> None:
+        """Delete the index if it may hold a page that has since refused a use, since tantivy only hides a text."""
+        if connection.execute(_REFUSALS, [self.version()]).fetchall():
+            delete_files(self.files.parent)
+            self._state = _State()
 
     def owner(self) -> str | None:
         return self._state.owner

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from roundcrawl.errors import CrawlError
 from roundcrawl.query.connection import querying
 from roundcrawl.query.followers.search import index_folder
 from roundcrawl.query.followers.search.index import SearchFollower, describe_files
@@ -55,16 +56,25 @@ def open_index(store: Store, notify: Callable[[str], None]) -> IndexReader:
         with wait_for_lock(store, str(folder)):
             follower = SearchFollower(folder)
             if not follower.is_sealed_at(store_files := _describe_store(store)):
-                if follower.owner() is None:
-                    notify(f"Building the search index in {folder}")
-                _update(store, follower)
+                _update(store, follower, notify)
                 follower.seal(store_files if store_files == _describe_store(store) else "")
             _last_opened[:] = [reader := IndexReader(follower, store_files)]
     return reader
 
 
-def _update(store: Store, follower: SearchFollower) -> None:
+def drop_refused_text(store: Store) -> None:
+    """Delete the index now if the next search would, since there may be none. If that fails, the search still will."""
+    with suppress(CrawlError):
+        if (folder := index_folder(store)).exists():
+            with wait_for_lock(store, str(folder)), querying(store) as connection:
+                SearchFollower(folder).drop_if_refused(connection)
+
+
+def _update(store: Store, follower: SearchFollower, notify: Callable[[str], None]) -> None:
     with querying(store, bounded=True) as connection, reporting_failures("search index", str(follower.files.parent)):
+        follower.drop_if_refused(connection)
+        if follower.owner() is None:
+            notify(f"Building the search index in {follower.files.parent}")
         follower.create(connection, store.head().store_id)
         write_backlog(connection, follower)
         _write_ranks(connection, follower.files / _RANKS)
