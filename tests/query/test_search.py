@@ -18,7 +18,7 @@ from roundcrawl.errors import InputError
 from roundcrawl.operate.backup import backup
 from roundcrawl.operate.upkeep import compact
 from roundcrawl.query.followers.search import FILES, index, index_folder
-from roundcrawl.query.followers.search.words import plain_text
+from roundcrawl.query.followers.search.words import TermCutter, analyzer, plain_text, words_of
 from roundcrawl.store.store import Store
 from roundcrawl.store.upkeep.verify import verify
 from tests.simweb.model import Reply, Web
@@ -164,6 +164,17 @@ def test_filters_limits_and_variety(crawled):
 @given(st.lists(st.text(st.characters()) | st.sampled_from([*'-" :\ud800ﬁİ京แ', "site:", "kind:", "the", "mill"])))
 def test_any_query_is_answered(crawled, pieces):
     assert len(paths(crawled[0], "".join(pieces), limit=2)) <= 2
+
+
+@given(
+    st.lists(st.text() | st.sampled_from([*" \n\xa0._+#", "C", "__", "3", "Häuser", "Running", "京"])).map("".join),
+    st.sampled_from(["english", "german", "turkish"]),
+)
+def test_a_text_that_is_cut_piece_by_piece_has_the_terms_of_the_whole(text, stemmer):
+    cutter, expected = TermCutter(), [words_of(text), analyzer(stemmer).analyze(text)]
+    cutter.cut(text, "french")
+    for _ in range(2):
+        assert [[term for term in terms.split(" ") if term] for terms in cutter.cut(text, stemmer)] == expected
 
 
 def test_markup_is_left_out_but_code_is_not_touched():

@@ -20,11 +20,11 @@ from roundcrawl.query.feed.chunks import link_to
 from roundcrawl.query.feed.positions import BEGINNING, Position
 from roundcrawl.query.followers.follower import Bookmarks
 from roundcrawl.query.followers.search import FILES, delete_files
-from roundcrawl.query.followers.search.words import analyzer, fold, plain_text, stemmer_of
+from roundcrawl.query.followers.search.words import TermCutter, plain_text, stemmer_of
 from roundcrawl.store.sql import queries_beside
 
 _sql = queries_beside(__file__)
-_RELEASE = f"2 {version('tantivy')}"  # raise the number with any change to the fields or the terms
+_RELEASE = f"3 {version('tantivy')}"  # raise the number with any change to the fields or the terms
 _STATE, _WRITER_BYTES = "state", 64 * 2**20
 _REFUSALS = "FROM internal.changes WHERE reason = 'use' AND round > ? LIMIT 1"
 SCHEMA = (
@@ -32,7 +32,7 @@ SCHEMA = (
     .add_unsigned_field("key", indexed=True, fast=True)
     .add_unsigned_field("url_id", indexed=True, fast=True)
     .add_text_field("labels", tokenizer_name="raw", index_option="basic")  # such as `kind:forum`, for filters
-    .add_text_field("words", tokenizer_name="words")
+    .add_text_field("words", tokenizer_name="whitespace")
     .add_text_field("stems", tokenizer_name="whitespace", index_option="freq")
     .add_bytes_field("chunk", stored=True)
     .build()
@@ -104,8 +104,7 @@ class SearchFollower:
         self.start(heading_for)
 
     def apply(self, connection: DuckDBPyConnection, after: int, position: Position) -> Counter[str]:
-        self.index.register_tokenizer("words", analyzer())
-        searcher, counts = self.index.searcher(), Counter[str]()
+        searcher, counts, cutter = self.index.searcher(), Counter[str](), TermCutter()
         writer = self.index.writer(_WRITER_BYTES, num_threads=1)
         try:
             for page in stream_rows(connection, _sql("changed", after=after)):
@@ -113,7 +112,7 @@ class SearchFollower:
                 for key in held - chunks.keys():
                     writer.delete_documents_by_query(tantivy.Query.term_query(SCHEMA, "key", key))
                 for key in chunks.keys() - held:
-                    writer.add_document(_document(key, page, chunks[key]))
+                    writer.add_document(_document(key, page, chunks[key], cutter))
                 counts.update(deletes=len(held - chunks.keys()), upserts=len(chunks.keys() - held))
             writer.commit()
         finally:
@@ -148,17 +147,18 @@ def _chunks_of(page: dict[str, Any]) -> Iterator[tuple[int, dict[str, Any]]]:
         yield xxh3_64_intdigest(f"{chunk}{markdown}".encode()), chunk | {"markdown": markdown}
 
 
-def _document(key: int, page: dict[str, Any], chunk: dict[str, Any]) -> tantivy.Document:
+def _document(key: int, page: dict[str, Any], chunk: dict[str, Any], cutter: TermCutter) -> tantivy.Document:
     text, stemmer, names = plain_text(chunk.pop("markdown")), stemmer_of(page["language"]), page["host"].split(".")
     texts = [text, page["title"] or "", *chunk["headings"] * 2]  # so that a word in a heading counts for more
+    words, stems = zip(*(cutter.cut(each, stemmer) for each in texts), strict=True)
     labels = [f"{name}:{page[name]}" for name in ("host", "kind", "language") if page[name]]
     labels += [f"stemmer:{stemmer}", *(f"site:{'.'.join(names[start:])}" for start in range(len(names)))]
     fields = {
         "key": key,
         "url_id": page["url_id"],
         "labels": labels,
-        "words": list(map(fold, texts)),
-        "stems": " ".join(analyzer(stemmer).analyze("\n".join(texts))),
+        "words": list(words),
+        "stems": " ".join(stems),
         "chunk": json.dumps(chunk | {"text": text}, ensure_ascii=False).encode(),
     }
     return tantivy.Document.from_dict(fields, SCHEMA)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from functools import cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
@@ -17,16 +18,48 @@ _QUESTION_WORDS = "can could did do does how i me my should what when where whic
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
 _WITH_SIGNS = r"__[a-zA-Z0-9_]+__|[a-zA-Z](?:\+\+|#)|[0-9]+\.[0-9]+"  # such as __init__, C++ and 3.11
 _WORD = rf"{_WITH_SIGNS}|[[\pL\pN]&&{_UNSPACED}]\pM*|[[\pL\pN\pM]--{_UNSPACED}]+"
+# Its groups are a code span's further backticks, its code, and an escaped character. Each branch opens with a plain
+# character, which lets `re` skip the text in between.
 _MARKUP = re.compile(
-    r"(?=[`\\\]!*\[#])(?:(`+)(?:(?<=```)[\w+#-]*\n)?(?P<code>.+?)\1|\\(?P<escaped>[^\w\s]|_)"
-    r"|\]\((?:<[^>]*>|[^\s)]*)\)|!?\[|\*+|^#+ )",
-    re.DOTALL | re.MULTILINE,
+    r"`(`*)(?:(?<=```)[\w+#-]*\n)?(.+?)`\1|\\([^\w\s]|_)|\]\((?:<[^>]*>|[^\s)]*)\)|!\[|\[|\*\**|#(?<![^\n]#)#* ",
+    re.DOTALL,
 )
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 500_000, 60
+
+
+class TermCutter:
+    """Cuts many texts into terms. No term spans a space, so each piece between spaces is analyzed only once."""
+
+    def __init__(self) -> None:
+        self._known: defaultdict[str, dict[str, tuple[str, str]]] = defaultdict(dict)  # by stemmer and piece
+
+    def cut(self, text: str, stemmer: str) -> tuple[str, str]:
+        """Return the text's words and its stems, each with spaces between them."""
+        if sum(map(len, self._known.values())) > _MOST_REMEMBERED:
+            self._known.clear()
+        known = self._known[stemmer]
+        terms = [known.get(piece) or self._analyze(piece, stemmer) for piece in text.split()]
+        words, stems = zip(*terms, strict=True) if terms else ((), ())
+        return " ".join(words), " ".join(stems)
+
+    def _analyze(self, piece: str, stemmer: str) -> tuple[str, str]:
+        words = words_of(piece)
+        if piece.isascii() and words != [piece]:  # such as `Print(it),`, whose words are most likely known
+            known = self._known[stemmer]
+            stems = [(known.get(word) or self._analyze(word, stemmer))[1] for word in words]
+        else:
+            stems = analyzer(stemmer).analyze(piece)
+        terms = " ".join(words), " ".join(stems)
+        if len(piece) <= _LONGEST_REMEMBERED:
+            self._known[stemmer][piece] = terms
+        return terms
 
 
 def plain_text(markdown: str) -> str:
     """Return a chunk's text without its markup. A CommonMark parser would cost more than all the rest of indexing."""
-    return unicodedata.normalize("NFC", _MARKUP.sub(lambda found: found["code"] or found["escaped"] or "", markdown))
+    pieces = _MARKUP.split(markdown)
+    del pieces[1::4]  # the backticks
+    return unicodedata.normalize("NFC", "".join(filter(None, pieces)))
 
 
 def stemmer_of(language: str | None) -> str:
