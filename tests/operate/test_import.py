@@ -57,6 +57,7 @@ def read(*paths):
 
 
 def test_an_exported_crawl_gives_the_same_documents_and_a_repeat_changes_nothing(town, tmp_path, command):
+    requests = len(town.crawl.web.log)
     command(town.crawl, "export", "warc", tmp_path)
     new = Crawl(town.crawl.web, tmp_path, **town.crawl.settings)
     command(new, "import", tmp_path / "crawl-00000.warc.gz")
@@ -66,7 +67,7 @@ def test_an_exported_crawl_gives_the_same_documents_and_a_repeat_changes_nothing
     assert not any(review(new.store, new.store.head()).faults.values())
     cursor = new.cursor()
     assert "Took 0 pages" in command(new, "import", tmp_path / "crawl-00000.warc.gz").err
-    assert (new.feed(cursor), new.sql("FROM fetches"), len(town.crawl.web.log)) == ([], [], town.requests)
+    assert (new.feed(cursor), new.sql("FROM fetches"), len(town.crawl.web.log)) == ([], [], requests)
     command(new, "verify")
 
 
