@@ -129,6 +129,33 @@ def test_a_byline_may_follow_the_text():
         ("pl", "<i>Autor: Jan Kot</i><i>4 marca 2025</i>", ["Jan Kot"], "2025-03-04", None),
         ("zh", "本报记者 王明", ["王明"], None, None),
         ("zh", "2025年3月4日 10:15 来源\uff1a日报 作者\uff1a王明", ["王明"], "2025-03-04", None),
+        *(
+            (language, byline, [author], "2025-03-04", None)
+            for language, byline, author in (
+                ("en", "Posted on March 4, 2025 at 10:15 am by Ann Lee in News", "Ann Lee"),
+                ("en", "Photo by Cy Other<br>Words by Ann Lee · Tue 4 Mar 2025", "Ann Lee"),
+                ("de", "Veröffentlicht am 4. März 2025 von Jörg Maß", "Jörg Maß"),
+                ("de", "Geschrieben von <a href=/u/1>Jörg Maß</a> am 04.03.2025", "Jörg Maß"),
+                ("de", "Text: Jörg Maß, Fotos: Eva Roth<br>4. März 2025", "Jörg Maß"),
+                ("fr", "Publié le 4 mars 2025 à 10h15 par Zoé Roux", "Zoé Roux"),
+                ("fr", "<span class=auteur>Zoé Roux</span> <span>mardi 4 mars 2025</span>", "Zoé Roux"),
+                ("it", "Scritto da Gio Neri il 4 marzo 2025", "Gio Neri"),
+                ("fi", "Kirjoittaja: Aino Koski<br>4. maaliskuuta 2025", "Aino Koski"),
+                ("hu", "Szerző: Kis Anna 2025. 03. 04.", "Kis Anna"),
+                ("tr", "Ali Can taraf\u0131ndan 4 Mart 2025 tarihinde", "Ali Can"),
+                ("lt", "Autorius: Jonas Kas<br>2025 m. kovo 4 d.", "Jonas Kas"),
+                ("lv", "Autors: Jānis Kas<br>2025. gada 4. marts", "Jānis Kas"),
+                ("vi", "Tác giả: Nguyễn An<br>ngày 4 tháng 3 năm 2025", "Nguyễn An"),
+                ("th", "โดย สมชาย ใจดี<br>4 มี.ค. 2568", "สมชาย ใจดี"),
+                ("he", "מאת דן לוי<br>4 במרץ 2025", "דן לוי"),
+                ("ar", "بقلم: سيد علي<br>4 مارس، 2025", "سيد علي"),
+                ("ja", "令和7年3月4日 文\uff1d山田 太郎", "山田 太郎"),
+                ("ko", "홍길동 기자<br>입력 2025.03.04 10:15", "홍길동"),
+                ("zh-TW", "記者王明\uff0f台北報導<br>2025/03/04 10:15", "王明"),
+            )
+        ),
+        ("fr", "Mise à jour le 6 mars 2025<br>Publié le 4 mars 2025", [], "2025-03-04", "2025-03-06"),
+        ("en", "<span>Sort by</span> <a href=/s>Lowest Price</a>", [], None, None),
     ],
 )
 def test_bylines(language, byline, authors, published, modified):
@@ -161,6 +188,15 @@ def test_names(line, names):
         ("<title>High water</title><h1><span>Title:</span>High water</h1>", "High water"),
         ("<title>Tides | Post Sport</title><meta property=og:site_name content=Post><h1>Tides</h1>", "Tides"),
         (json_ld({"@type": "Article", "headline": "Tides | Post Sport", "publisher": "Post"}), "Tides"),
+        (
+            "<title>Kurier: Der Hafen ist offen</title><h1>Kurier</h1><h2>Der Hafen ist offen</h2>",
+            "Der Hafen ist offen",
+        ),
+        ("<title>港が再開しました【港新聞】</title><h1>港新聞</h1><h2>港が再開しました</h2>", "港が再開しました"),
+        ("<title>항구 다시 열려 < 사회 - 항구일보</title><h3>항구 다시 열려</h3>", "항구 다시 열려"),
+        ("<h1><span class=sr-only>Neu: </span>Der Ha&shy;fen</h1>", "Der Hafen"),
+        ("<h1><ruby>港<rt>みなと</rt></ruby>が再開</h1>", "港が再開"),
+        ("<h1><span>Storm</span><span>Port is shut</span></h1>", "Storm Port is shut"),
         ("<p>Nothing", None),
     ],
 )

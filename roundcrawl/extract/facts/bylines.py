@@ -6,13 +6,19 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from itertools import chain, islice, pairwise, takewhile
 
-from turbohtml import Element, Node, Text
+from turbohtml import Document, Element, Node, Text
 
 from roundcrawl.extract.facts.moments import DAY, read_moment
 from roundcrawl.extract.facts.names import CREDIT, UNSPACED_CREDIT, read_names
 
-_AUTHOR_LINK = "a[rel~=author], a[href*='/author/'], a[href*='/authors/']"
-_AUTHORS = f"[class*=author i], [class*=byline i], [class*=autor], .username, [itemprop~=author], {_AUTHOR_LINK}"
+# Each selector in a list costs a test of every element, so those that have a part in common stand behind that part.
+_AUTHOR_LINK = (
+    "a[rel~=author], a[href*='/aut']:is([href*='/author/'], [href*='/authors/'], [href*='/autor/'], [href*='/auteur/'])"
+)
+_AUTHORS = (
+    "[class*=aut i]:is([class*=author i], [class*=autor], [class*=auteur]), [class*=byline i], .username,"
+    f" [itemprop~=author], {_AUTHOR_LINK}"
+)
 _NAMES = f"[itemprop~=name], [class*=name i], .fn, {_AUTHOR_LINK}"
 _ABOUT_AUTHOR = "[class*=desc], [class*=bio], [class*=role], [class*=job], [class*=label]"
 _DATES = "time, [class*=date i], [class*=publish], [class*=posted], .byline, .author, [itemprop^=date]"
@@ -26,10 +32,11 @@ _POST_CLASSES = re.compile(r"\b(?:tag|category)-\S+")  # WordPress names a post'
 _LINKED_HEADING = ":is(h1, h2, h3, h4, h5) a[href], a[href] :is(h2, h3, h4, h5)"
 _PROFILE = re.compile(r"aut[ho]|profil|user|member|people|staff|team|^#", re.IGNORECASE)
 _CHANGED = re.compile(
-    r"updat|modif|edited|aktuali|geändert|mis à jour|actualiz|atualiz|aggiorn|bijgewerkt|uppdat|oppdat|opdat|päivit"
-    r"|обнов|оновл|güncel|ενημ|更新|수정|تحديث",
+    r"updat|modif|edited|aktuali|geändert|mise? à jour|actualiz|atualiz|aggiorn|bijgewerkt|uppdat|oppdat|opdat|päivit"
+    r"|frissít|ažurir|diperbarui|cập nhật|अपडेट|עודכן|обнов|оновл|güncel|ενημ|更新|수정|تحديث",
     re.IGNORECASE,
 )
+_CLOCK = re.compile(r"^\W*(?:(?:\w{1,3} )?\d\d?[:.h]\d\d\S*(?: Uhr| [ap]m)?\W*)?")
 _FIRST = re.compile(r"publish|posted|created", re.IGNORECASE)
 _MOST_CANDIDATES, _MOST_DATES, _NEAR_STEPS, _NODES_ABOVE, _NODES_AFTER = 40, 8, 2, 20, 80
 _LONGEST_LINE, _LONGEST_TEASER, _SHORTEST_TITLE, _SHORTEST_SENTENCE = 100, 600, 25, 40  # in characters
@@ -48,8 +55,10 @@ class Byline:
             self._is_own |= dict.fromkeys(section.previous_siblings, False)
         self._whole = start.closest("main") or around[-1]
         near = around[min(_NEAR_STEPS, self._around[self._whole])]
-        # Most bylines are close by, which spares a search of the rest.
-        self._areas = [near] if is_near_only or near == self._whole else [near, self._whole]
+        self._near = near
+        # Most bylines are close by, which spares a search of the rest. With sections in it, that is most of the page.
+        is_most = near == self._whole or near.select_one("h2, h3") not in (None, start)
+        self._areas = [near] if is_near_only else [self._whole] if is_most else [near, self._whole]
 
     def authors(self) -> list[str]:
         """Return the names in the nearest byline."""
@@ -60,9 +69,9 @@ class Byline:
                 peers = [peer for peer in peers if peer.parent == element.parent and peer.attr("class") == marks]
                 return [name for peer in peers for name in self._names_in(peer)] or names
         for line, following in pairwise([*self._lines, ""]):
-            credit = CREDIT.match(line) or CREDIT.match(f"{line} {following}") or UNSPACED_CREDIT.search(line)
-            if credit and (names := _capitalized(read_names(credit.string[credit.start() :]))):
-                return [name.split()[0] if credit.re is UNSPACED_CREDIT else name for name in names]
+            for start in filter(None, (line, _after_date(line))):
+                if names := _credited(start, following, self._language):
+                    return names
         return []
 
     def dates(self) -> tuple[datetime | None, datetime | None]:
@@ -76,13 +85,10 @@ class Byline:
                 break
         return found.get(False), found.get(True)
 
-    def tags(self) -> list[str]:
+    def tags(self, tree: Document) -> list[str]:
         """Return the words of the links to tags. WordPress marks its categories alike."""
-        links = [
-            link
-            for link in self._whole.select("a[rel~=tag]")
-            if not link.matches("[rel~=category], [href*='/category/']")
-        ]
+        links = tree.select("a[rel~=tag]:not([rel~=category], [href*='/category/'])")
+        links = [link for link in links if self._whole in link.ancestors]
         return [link.text for link in links[:_MOST_CANDIDATES] if self._belongs(link)]
 
     def _names_in(self, element: Element) -> list[str]:
@@ -117,7 +123,7 @@ class Byline:
     @cached_property
     def _lines(self) -> list[str]:
         """The short texts after the headline, and then those just above it, in an element that holds them both."""
-        holder = self._areas[0] if self._areas[0].tag not in ("html", "body") else self._start
+        holder = self._near if self._near.tag not in ("html", "body") else self._start
         above = takewhile(lambda node: holder in node.ancestors, islice(self._start.preceding, _NODES_ABOVE))
         return [*self._short_texts(islice(self._start.following, _NODES_AFTER)), *self._short_texts(list(above)[::-1])]
 
@@ -156,6 +162,27 @@ class Byline:
         return is_own
 
 
+def _credited(line: str, following: str, language: str) -> list[str]:
+    """Return the names that a line introduces. They may stand in the next element."""
+    credit = CREDIT.match(line)
+    if not credit or credit.end() == len(line):
+        credit = CREDIT.match(f"{line} {following}") or UNSPACED_CREDIT.search(line)
+    if not credit:
+        return []
+    if UNSPACED_CREDIT.match(credit.string, credit.start()):
+        first, *rest = credit.string[credit.end() :].split() or [""]
+        # Japanese may have a space within a name. In Chinese, the next name or label follows it.
+        is_one_name = language.startswith("ja") and rest and rest[0].isalpha()
+        return read_names(f"{first} {rest[0]}" if is_one_name else first)
+    return _capitalized(read_names(credit.string[credit.start() :]))
+
+
+def _after_date(line: str) -> str:
+    """Return the words after a date and its time of day, as in "Posted on 4 March 2025 at 10:15 by Ann Lee"."""
+    *before, rest = DAY.split(line)
+    return _CLOCK.sub("", rest) if before else ""
+
+
 def _days_in(line: str, is_change: bool) -> Iterator[tuple[str, bool]]:
     """Yield each date with the words after it, and whether the words before it tell of a change."""
     pieces = DAY.split(line)
@@ -190,7 +217,7 @@ def _is_foreign(element: Element) -> bool:
         return True
     if element.tag == "li" and (link := element.select_one("a[href]")) and len(link.text.strip()) > _SHORTEST_TITLE:
         return not link.select_one("time") and not _PROFILE.search(link.attr("href") or "")
-    title = element.select_one(_LINKED_HEADING)
+    title = element.select_one("h1, h2, h3, h4, h5") and element.select_one(_LINKED_HEADING)
     if title is None or _PROFILE.search((title.closest("a") or title).attr("href") or ""):
         return False
     return element.tag in ("article", "li") or len(_words(element)) < _LONGEST_TEASER

@@ -35,11 +35,13 @@ class Entity(NamedTuple):
 def read_entities(document: Document, json_ld: list[Any], base_url: str) -> list[Entity]:
     """Return the page's entities. Markup that is nested too deeply, or in a circle, gives none."""
     found: list[Entity] = []
-    has_items = (tree := document.tree).select_one("[itemscope], [typeof]") is not None  # one search often spares two
+    tree = document.tree
+    marked = tree.select("[itemscope], [typeof]")  # one search spares the readers' own
+    has_items, has_rdfa = (any(each.attr(name) is not None for each in marked) for name in ("itemscope", "typeof"))
     readers: dict[str, Callable[[], list[Any]]] = {
         "json-ld": lambda: json_ld,
         "microdata": lambda: list(map(_from_item, tree.microdata(base_url) if has_items else ())),
-        "rdfa": lambda: [_from_item(item) for item in tree.rdfa(base_url) if item.properties] if has_items else [],
+        "rdfa": lambda: [_from_item(item) for item in tree.rdfa(base_url) if item.properties] if has_rdfa else [],
         "opengraph": lambda: _from_open_graph(document.meta),
     }
     for source, read in readers.items():

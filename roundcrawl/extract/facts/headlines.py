@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 from turbohtml import Element
 
 from roundcrawl.web.html import Document
+from roundcrawl.web.shown import without_break_hints
 
-_SEPARATOR = re.compile(r"(\s+(?:[-–—·•»«›/]|::|--)\s+|\s*[|｜]\s*|(?<=[^\x00-\u2e7f])[-_]+|[-_]+(?=[^\x00-\u2e7f]))")
+_SEPARATOR = re.compile(r"(\s+(?:[-–—·•»«›/<]|::|--)\s+|\s*[|｜]\s*|(?<=[^\x00-\u2e7f])[-_]+|[-_]+(?=[^\x00-\u2e7f]))")
 _NO_LETTERS = re.compile(r"[\W_]+")
 _MOST_HEADINGS, _MOST_OTHER_TITLES, _MOST_SEGMENTS, _LONGEST = 30, 200, 6, 400
 _ALIKE = 0.3
@@ -19,7 +20,7 @@ _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
 _APART = "nav, dialog, [role=dialog], [class*=logo], [class*=site-title], [id*=logo]"
 _OTHER_TITLES = "h3, h4, legend, b, strong, font, [class*=title i], [id*=title i], [class*=headline i]"
 _MENUS = "nav, li, [class*=crumb i]"
-_NO_WORDS = "script, style, svg, button, .headerlink, .header-anchor"
+_NO_WORDS = "script, style, svg, button, rt, rp, .sr-only:first-child, .headerlink, .header-anchor"
 
 
 def fold(text: str) -> str:
@@ -41,10 +42,13 @@ def find_headline(
     wanted = {run for title in set(stated) for run in _runs(title)}.difference(site)
     main = [(_without_extras(text, each, wanted), each) for text, each in _headings(document, "h1", site)]
     shown = [pair for pair in main if fold(pair[0]) in wanted]
-    if not shown:
-        shown = [pair for pair in _headings(document, "h2", site) if fold(pair[0]) in wanted]
-        longest = max((len(fold(title)) for title in stated), default=0)
-        shown = [pair for pair in shown if not main or 2 * len(fold(pair[0])) > longest]
+    longest = max(map(fold, stated), key=len, default="")
+    if not any(3 * len(fold(text)) > len(longest) for text, _ in shown):  # the main heading may be the site's name
+        is_rest_in_title = bool(main) and all(fold(text) in longest for text, _ in main)
+        for text, each in _headings(document, "h2", site):
+            is_most = 2 * len(folded := fold(text)) > len(longest)
+            if (folded in wanted and (is_most or not main)) or (is_most and is_rest_in_title and folded in longest):
+                shown.append((text, each))
     if shown:
         text, shows = max(shown, key=lambda pair: len(pair[0]))
         if not declared or _likeness(text, stated[:1]) > _ALIKE or text in stated:  # or it names only the section
@@ -83,18 +87,22 @@ def _likeness(heading: str, titles: Sequence[str]) -> float:
 def _headings(document: Document, tag: str, site: Collection[str]) -> list[tuple[str, Element]]:
     found = []
     for heading in document.tree.select(tag)[:_MOST_HEADINGS]:
-        text = heading.text
+        text = " ".join(heading.strings) if heading.select_one("br, div, p") else _set_apart(heading)
         if tag == "h1":
             link = heading.select_one("a[href]") or heading.closest("a[href]")
             if heading.matches(_APART) or fold(text) in site or (link and _HOME.fullmatch(link.attr("href") or "")):
                 continue
-            if heading.select_one("br, div, p"):
-                text = " ".join(heading.strings)
             for extra in heading.select(_NO_WORDS):
                 text = "".join(text.rsplit(extra.text, 1)) if extra.text.strip() else text
-        if 0 < len(text := " ".join(text.split()).strip("¶\u200b ")) <= _LONGEST:
+        if 0 < len(text := " ".join(without_break_hints(text).split()).strip("¶\u200b ")) <= _LONGEST:
             found.append((text, heading))
     return found
+
+
+def _set_apart(heading: Element) -> str:
+    """A style sheet puts a kicker on a line of its own, with no space between it and the title."""
+    pairs = pairwise(["", *heading.strings])
+    return "".join(" " * (len(last) > 3 and last[-1].islower() and text[:1].isupper()) + text for last, text in pairs)
 
 
 def _without_site(title: str, site: Collection[str]) -> str:

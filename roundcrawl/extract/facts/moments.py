@@ -10,11 +10,13 @@ from roundcrawl.extract.scraping.dates import read_date, read_datetime
 _LONGEST_LINE = 200
 _MONTH = r"[^\s\d.,:|/-]{3,12}"
 DAY = re.compile(
-    r"(?<!\d)(\d{4} ?[-/.年년] ?\d\d? ?[-/.月월] ?\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?\d{4}"
-    rf"|\d\d?\w{{0,2}}\.?[ -](?:de |of )?{_MONTH}\.?,?[ -](?:del? )?\d{{4}}"
-    rf"|\b{_MONTH}\.? \d\d?\w{{0,2}},? \d{{4}}|\d{{4}}\.? {_MONTH}\.? \d\d?)(?!\d)"
+    r"(?<!\d)((?:\d{4} ?[-/.年년]|令和\d\d?年) ?\d\d? ?[-/.月월] ?\d\d?"
+    r"|\d\d?(?:[-/.]| [Tt]háng) ?\d\d?(?:[-/.,]| năm) ?\d{4}"
+    rf"|\d\d?\w{{0,2}}\.?[ -](?:de |of )?(?:{_MONTH}|[\u0e00-\u0e7f.]{{4,6}})\.?[,\u060c]?[ -](?:del? )?\d{{4}}"
+    rf"|\b{_MONTH}\.? \d\d?\w{{0,2}},? \d{{4}}|\d{{4}}\.? (?:gada \d\d?\. {_MONTH}|(?:m\. )?{_MONTH}\.? \d\d?))(?!\d)"
 )
 _YEARS = range(1000, 2200)  # others are placeholders, or of another calendar
+_BUDDHIST_ERA, _REIWA_ERA = 543, 2018
 _EPOCH = (1970, 1, 1)
 
 
@@ -38,5 +40,14 @@ def _parse(text: str, language: str) -> datetime | None:
     # A theme in English often says en-US wherever it is used, so that tag settles nothing.
     is_day_first = "." in day[0] or primary not in ("", "en") or language in ("en-gb", "en-au", "en-in", "en-ie")
     order = "dmy" if is_day_first else None
-    found = read_datetime(text[day.start() :], primary, order) or read_date(day[0], primary, order)
+    written = _in_common_form(day[0], primary)
+    found = read_datetime(written + text[day.end() :], primary, order) or read_date(written, primary, order)
     return datetime.fromisoformat(found) if found else None
+
+
+def _in_common_form(day: str, language: str) -> str:
+    """Count the year as the Gregorian calendar does, and drop the words that some languages put around the month."""
+    if language == "th":
+        day = re.sub(r"2[4-6]\d\d$", lambda year: str(int(year[0]) - _BUDDHIST_ERA), day)
+    day = re.sub(r"令和(\d+)", lambda year: str(int(year[1]) + _REIWA_ERA), day)
+    return re.sub(" \u05d1| gada|\u060c", " ", re.sub(r" [Tt]háng ?(\d+)(?:,| năm) ?", r".\1.", day))

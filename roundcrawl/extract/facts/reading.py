@@ -75,7 +75,7 @@ def add_facts(content: Content, document: Document, url: str, json_ld: list[Any]
         published_at=published or shown_published or first_moment(days_in_path),
         modified_at=first_moment(stated("dateModified") + tagged(*_MODIFIED)) or shown_modified,
         tags=split_tags(stated("keywords") or tagged("article:tag"))
-        or byline.tags()
+        or byline.tags(document.tree)
         or split_tags(tagged("news_keywords") or tagged("keywords")),
     )
 

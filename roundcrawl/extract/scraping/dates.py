@@ -120,6 +120,7 @@ def _belong_together(text: str, language: str | None) -> bool:
 def _months_named(text: str, language: str | None) -> set[int]:
     """In the page's language, else in English, else in any that is common."""
     words = _WORDS.findall(text.casefold())
+    words += ["".join(words)] if "." in text else []  # as Thai abbreviates
     for languages in ([language or "en"], ["en"], _COMMON_LANGUAGES, () if text.isascii() else _OTHER_SCRIPTS):
         if months := {month for each in languages for word in words for month in _month_names(each).get(word, ())}:
             return months
@@ -134,5 +135,5 @@ def _month_names(language: str) -> dict[str, set[int]]:
     with suppress(UnknownLocaleError, ValueError):
         for widths in Locale.parse(language).months.values():
             for month, name in [*widths["wide"].items(), *widths["abbreviated"].items()]:
-                names[name.casefold().rstrip(".")].add(month)
+                names[name.casefold().replace(".", "")].add(month)
     return dict(names)
