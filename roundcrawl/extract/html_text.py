@@ -51,7 +51,7 @@ def _by_blocks(content: Content, reader: ContentReader, options: Options) -> Con
     kept = reader.hrefs()
     return replace(
         content,
-        links=[Link(href, text, follow, href in kept) for href, text, follow, _ in content.links],
+        links=[link if link.url in kept else Link(link.url, link.text, link.follow, False) for link in content.links],
         parts=reader.parts(content.base_url or ""),
         dropped=list(reader.dropped()) if options.lists_dropped else (),
         is_boilerplate=reader.is_boilerplate(),

@@ -12,7 +12,7 @@ _HAS_CLD2 = find_spec("pycld2") is not None  # it has no build for Linux on ARM
 _REFUSED_BY_CLD2 = re.compile("[^\t\n -~\xa0-\ud7ff\ue000-\ufdcf\ufdf0-\ufffd\U00020000-\U0002fffd]")
 _CURRENT_CODES = {"iw": "he", "jw": "jv", "in": "id"}
 _SAMPLE = 1000  # characters, which confirm most declarations for a fraction of the cost
-_LONGEST_TEXT = 500_000
+_PIECES, _PIECE = 20, 400  # of a long text, so many pieces of so many characters are read
 _FEWEST_BYTES = 100
 _FEWEST_BYTES_TO_OVERRULE = 200
 _LEAST_PERCENT_TO_OVERRULE = 70
@@ -30,7 +30,6 @@ def primary_language(tag: str | None) -> str | None:
 def choose_language(declared: str | None, parts: Sequence[Part]) -> str | None:
     """Return the language of a document, given the primary subtag that it declares. Its code does not count."""
     text = text_of([part for part in parts if part.kind != PartKind.CODE]) or text_of(parts)
-    text = text[:_LONGEST_TEXT]
     size = len(text[:_FEWEST_BYTES_TO_OVERRULE].encode(errors="replace"))
     if size < (_FEWEST_BYTES_TO_OVERRULE if declared else _FEWEST_BYTES):
         return declared
@@ -40,7 +39,7 @@ def choose_language(declared: str | None, parts: Sequence[Part]) -> str | None:
         return declared or primary_language(detect_fast(_middle(text))[0])
     if declared and _stands(declared, _percentages(_middle(text))):
         return declared
-    found = _percentages(text)
+    found = _percentages(_spread(text))
     language, percent = max(found.items(), key=lambda pair: pair[1], default=(None, 0))
     if declared and (_stands(declared, found) or percent < _LEAST_PERCENT_TO_OVERRULE or _is_rare(declared)):
         return declared
@@ -50,6 +49,12 @@ def choose_language(declared: str | None, parts: Sequence[Part]) -> str | None:
 def _middle(text: str) -> str:
     """The start is often a table of contents or a notice."""
     return text[max(0, (len(text) - _SAMPLE) // 2) :][:_SAMPLE]
+
+
+def _spread(text: str) -> str:
+    """Return pieces that are spread evenly over the text, in which its languages have the same shares."""
+    step = max(_PIECE, len(text) // _PIECES)
+    return text if step == _PIECE else "\n".join(text[start : start + _PIECE] for start in range(0, len(text), step))
 
 
 def _percentages(text: str) -> Counter[str]:

@@ -59,7 +59,7 @@ def build_page(source: Source, content: Content) -> Page:
         kind=(text and content.kind) or ("other" if "html" in source.mime_type else "file"),
         canonical_url=normal_form(content.canonical_url, base) if content.canonical_url else None,
         word_count=word_count(text),
-        json_ld=[_clean(item) for item in content.json_ld],
+        json_ld=_clean_each(list(content.json_ld)),
         fields=_clean_all(content.fields),
         details=_clean_all(content.details) | ({"rendered": "true"} if source.is_rendered else {}),
         signals=_clean_all(directives.signals),
@@ -69,14 +69,14 @@ def build_page(source: Source, content: Content) -> Page:
         is_shell=bool(content.is_shell),
         is_blank=content.is_blank and not content.records and not any(content.fields.values()),
         link_urls=links.urls,
-        link_texts=links.texts if _is_clean("".join(links.texts)) else list(map(_clean, links.texts)),
+        link_texts=_clean_each(links.texts),
         link_follows=[False] * len(links.urls) if directives.nofollow else links.follows,
         links_in_content=links.in_content,
         links_cut=links.cut,
         feed_urls=[] if directives.nofollow else resolve_links(map(Link, content.feeds), base).urls,
-        images=dict(zip(images.urls, map(_clean, images.texts), strict=True)),
+        images=dict(zip(images.urls, _clean_each(images.texts), strict=True)),
         anchors=_clean_all(anchors_to_check(links.fragments, source.url, ids)),
-        anchor_ids=ids if not ids or _is_clean("".join(ids)) else list(map(_clean, ids)),
+        anchor_ids=ids and _clean_each(ids),
         content_hash=_content_hash(title, text, comment_words(comments), source),
         # The text of a file that was read in part does not show whether the rest is like another's.
         signature=None if content.is_boilerplate or "incomplete" in content.details else signature(text),
@@ -152,7 +152,12 @@ def _distinct_lines(texts: Sequence[str]) -> list[str]:
 
 
 def _clean_all(values: Mapping[str, str]) -> dict[str, str]:
-    return {_clean(str(name)): _clean(str(value)) for name, value in values.items()}
+    names, texts = (_clean_each(list(map(str, each))) for each in (values, values.values()))
+    return dict(zip(names, texts, strict=True))
+
+
+def _clean_each(texts: list[str]) -> list[str]:
+    return texts if _is_clean("".join(texts)) else list(map(_clean, texts))
 
 
 def _clean(text: str) -> str:

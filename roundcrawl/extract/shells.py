@@ -35,7 +35,7 @@ class OwnText(Enum):
 def find_own_text(tree: Document, extracted: str, *, is_rendered: bool) -> OwnText:
     """Return how much text of its own a page with scripts has, given what its extractor found. This cuts the tree."""
     tree.remove(_UNSEEN)
-    shown = read_lines(tree)
+    shown = _read_if_short(tree)
     is_bare = _is_waiting(shown, most_lines=1) and not tree.select_one(_CONTENT)
     if is_bare and (shown or not tree.select_one("img, video, audio, iframe")):
         return _unseen_text(extracted, shown)
@@ -44,11 +44,18 @@ def find_own_text(tree: Document, extracted: str, *, is_rendered: bool) -> OwnTe
     tree.remove(_FURNITURE)
     for space in spaces:
         space.extract()
-    own = read_lines(tree)
+    own = _read_if_short(tree)
     if spaces and _is_waiting(own, _MOST_LINES_IN_WAITING):
         return _unseen_text(extracted, shown)
     may_be_filled = spaces or any(not each.text.strip() for each in tree.select("body > div[id]"))
     return OwnText.LITTLE if len(own if may_be_filled else shown) < _LITTLE_TEXT else OwnText.ENOUGH
+
+
+def _read_if_short(tree: Document) -> str:
+    """Return the page's lines, or one long line if it has too much text for their breaks to matter."""
+    body = tree.select_one("body")
+    words = body.text.split() if body else []
+    return " ".join(words) if sum(map(len, words)) > _MOST_LINES_IN_WAITING * _LITTLE_TEXT else read_lines(tree)
 
 
 def _unseen_text(extracted: str, shown: str) -> OwnText:

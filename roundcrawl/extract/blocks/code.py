@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import islice
 
 from turbohtml import Element, Text
@@ -11,14 +12,15 @@ from roundcrawl.web.shown import without_break_hints
 
 _LEFT_OUT, _ORNAMENT, _ARIA_HIDDEN = mark("unseen", "drop"), mark("ornament", "spoken"), mark("aria_hidden")
 _LINES = frozenset({"div", "p", "li", "tr"})
+_GRID = frozenset({"table", "tbody", "tr"})  # the space between their children is no code
 _PLAIN = frozenset({"span", "code", "a"})
 _NOT_CODE = frozenset({"button", "script", "style", "svg"})
 _LANGUAGE = re.compile(r"(?:^|\s)(?:(?:language|lang|highlight-source|highlight|mw-highlight-lang)-|brush:\s*)(\S+)")
 _LANGUAGE_AFTER = re.compile(r"(?:sourceCode|code|hljs|highlight) (\w+)$")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}", re.ASCII)
 _NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "undefined", "notranslate", "highlight"})
-_LANGUAGE_LEVELS = 5
-_NUMBER_NAMES = LINE_NUMBER_NAMES | {"ln", "select-none", "user-select-none"}
+_LANGUAGE_LEVELS, _LONGEST_NAMES = 5, 1000
+_NUMBER_NAMES = LINE_NUMBER_NAMES | {"ln", "gutter", "blob-num", "select-none", "user-select-none"}
 _NUMBERS_ALONE = re.compile(r" *|\s*\d[\d\s.:|]*").fullmatch
 
 
@@ -34,7 +36,9 @@ def code_text(pre: Element, marked: Mapping[Element, int]) -> str:
         pieces.append("\n".join(lines) if "".join(lines) == text else text)
     else:
         _collect_code(pre, marked, pieces)
-    lines = without_break_hints("".join(pieces)).replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
+    code = without_break_hints("".join(pieces))
+    code = code if pre.tag == "pre" else code.replace("\xa0", " ")  # which is how other elements keep their spaces
+    lines = code.replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
     first = next((number for number, line in enumerate(lines) if line.strip()), 0)
     return "\n".join(lines[first:])
 
@@ -42,7 +46,7 @@ def code_text(pre: Element, marked: Mapping[Element, int]) -> str:
 def _collect_code(parent: Element, marked: Mapping[Element, int], pieces: list[str]) -> None:
     """Add the text to `pieces`. As a closure it would be a reference cycle, which keeps the whole page in memory."""
     for node in parent.children:
-        if type(node) is Text:
+        if type(node) is Text and parent.tag not in _GRID:
             pieces.append(node.data)
         elif type(node) is Element and node.tag not in _NOT_CODE:
             if node.tag == "br":
@@ -76,6 +80,11 @@ def is_code_block(code: Element) -> bool:
     return not is_followed and "\n" in code.text.strip()
 
 
+def is_listing(element: Element) -> bool:
+    """Whether an element that is named as a highlighter's has lines of code, and no <pre> for them."""
+    return bool(element.select_one("div[class*=line], td[class*=line]")) and not element.select_one("p, pre")
+
+
 def _ends_line(element: Element, last: list[str]) -> bool:
     following = element.next_sibling
     return "".join(last).endswith("\n") or (type(following) is Text and following.data.startswith("\n"))
@@ -105,9 +114,14 @@ def _named_language(pre: Element) -> str:
     for element in (pre.select_one("code"), pre, *islice(pre.ancestors, _LANGUAGE_LEVELS)):
         if not isinstance(element, Element) or element.tag in ("body", "html", "main", "article"):
             continue
-        names = element.attr("class") or ""
-        match = _LANGUAGE.search(names) or (element.tag in ("pre", "code") and _LANGUAGE_AFTER.match(names))
-        name = element.attr("data-language") or element.attr("data-lang") or (match[1].rstrip(";") if match else "")
+        names = (element.attr("class") or "")[:_LONGEST_NAMES]
+        name = element.attr("data-language") or element.attr("data-lang") or _language_in(names, element.tag)
         if _LANGUAGE_NAME.fullmatch(name):
             return name.lower()
     return ""
+
+
+@lru_cache(maxsize=256)
+def _language_in(names: str, tag: str) -> str:
+    match = _LANGUAGE.search(names) or (tag in ("pre", "code") and _LANGUAGE_AFTER.match(names))
+    return match[1].rstrip(";") if match else ""

@@ -76,9 +76,8 @@ _STATES = ("unseen", "aria_hidden", "controls", "controlled", "article_body")
 _LEARNED = (*_STEMS, *(f"<{tag}>" for tag in _TAGS), *_STATES)
 LEARNED_MARKS = len(_LEARNED)
 MARK_BYTES = 16
-_BITS = {
-    name: 1 << n for n, name in enumerate((*_LEARNED, "ornament", "spoken", "formula", "switcher", "keep", "drop"))
-}
+_NOT_LEARNED = ("ornament", "spoken", "formula", "listing", "switcher", "keep", "drop")
+_BITS = {name: 1 << n for n, name in enumerate((*_LEARNED, *_NOT_LEARNED))}
 
 
 def mark(*names: str) -> int:
@@ -113,19 +112,25 @@ ROLE_MARKS = TAG_MARKS | {
 
 _LINE_NUMBERS = """
     lineno linenos linenodiv lnt line-numbers-rows linenumber line-number code-line-number hljs-ln-numbers
-    line-no line-num react-syntax-highlighter-line-number"""
+    line-no line-num react-syntax-highlighter-line-number cm-gutters crayon-nums pre-numbering"""
 LINE_NUMBER_NAMES = frozenset(_LINE_NUMBERS.split())
-# Edit links, copy buttons, icon fonts, and the second rendering of a formula.
+# Edit links, copy buttons, icon fonts, tooltips, and the second rendering of a formula.
 _ORNAMENTS = """
     mw-editsection editsection secedit headerlink copybtn copy-btn copy-button
     copybutton copy-code-button katex-html material-icons material-icons-outlined material-symbols-outlined
-    material-symbols-rounded MathJax_Preview mwe-math-fallback-image-inline mwe-math-fallback-image-display"""
-_FORMULAS = "math latex tex arithmatex math-container math-tex mathjax ztext-math ql-img-inline-formula"
+    material-symbols-rounded MathJax_Preview mwe-math-fallback-image-inline mwe-math-fallback-image-display
+    tooltiptext"""
+_FORMULAS = """
+    math latex tex arithmatex math-container math-tex mathjax MathJax katex ztext-math ql-img-inline-formula formulaInl
+    formulaDsp"""
+# What highlighters and editors put around lines of code, in place of a <pre>.
+_LISTINGS = "syntaxhighlighter crayon-pre urvanov-syntax-highlighter-pre cm-content js-file-line-container fragment"
 _FOR_SCREEN_READERS = "sr-only visually-hidden visuallyhidden u-visually-hidden screen-reader-text show-for-sr"
 _WHOLE_NAMES = {
     **dict.fromkeys([*LINE_NUMBER_NAMES, *_ORNAMENTS.split()], mark("ornament")),
     **dict.fromkeys(_FOR_SCREEN_READERS.split(), mark("spoken")),
     **dict.fromkeys(_FORMULAS.split(), mark("formula")),
+    **dict.fromkeys(_LISTINGS.split(), mark("listing")),
 }
 _WHOLE_NAME_SET = frozenset(_WHOLE_NAMES)
 _CAMEL_CASE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])").findall
@@ -143,7 +148,7 @@ _MOST_REMEMBERED = 50_000
 
 
 def has_whole_name(names: str) -> bool:
-    """Whether these classes make an element an ornament, a formula, or text for screen readers alone."""
+    """Whether these classes make an element an ornament, a formula, a listing, or text for screen readers alone."""
     return not _WHOLE_NAME_SET.isdisjoint(names.split())
 
 

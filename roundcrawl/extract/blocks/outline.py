@@ -16,8 +16,14 @@ LINE_BREAK = "\0"  # stands for <br> among a block's pieces; the parser lets no 
 
 
 def collapse_spaces(text: str) -> str:
-    text = text.strip()
-    return text if "\n" not in text and text.isprintable() and "  " not in text else " ".join(text.split())
+    """Return the words with one space between them. Most text needs no splitting for that."""
+    text = text.strip().replace("\n", " ")
+    return text if "  " not in text and text.isprintable() else " ".join(text.split())
+
+
+def lines_of(text: str) -> list[str]:
+    """Split at each `LINE_BREAK`, and leave out the lines that are blank."""
+    return list(filter(None, map(str.strip, text.split(LINE_BREAK))))
 
 
 @dataclass(slots=True)

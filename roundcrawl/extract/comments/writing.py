@@ -139,7 +139,7 @@ def _body(
     for each in roots:
         if each.tag in ("li", "dd", "td", "tr", "blockquote"):
             each.unwrap()
-    outline = read_outline(page, {})  # type: ignore[arg-type]  # it only looks for the body
+    outline = read_outline(page, {})
     blocks = [
         block
         for block in outline.blocks

@@ -6,6 +6,7 @@ Each function takes the blocks that are kept so far, and gives those that belong
 import numpy as np
 
 from roundcrawl.extract.blocks.choosing.measures import TAG_NUMBERS, Measures, Numbers, numbered, running
+from roundcrawl.extract.blocks.cutting.hiding import QUESTION_MARKS
 from roundcrawl.extract.blocks.marks import FURNITURE, PAGE_FURNITURE, PANEL, mark
 from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Box, Outline
 from roundcrawl.extract.blocks.writing.tables import is_data_table
@@ -16,12 +17,13 @@ _LEAST_AT_EDGE = 0.4
 _LONG_PARAGRAPH = 400
 _POST_SHARE = 0.3
 _FEWEST_FACTS, _FEWEST_CELLS = 2, 4
-_SHORTEST_NOTE = 30
+_SHORTEST_NOTE, _LONGEST_LABEL = 30, 200
 
 _DOCUMENT, _MANUAL, _CONTENTS = mark("<main>", "<article>"), mark("manual"), mark("toc")
 _MAIN, _ARTICLE, _BESIDE = mark("<main>"), mark("<article>"), PAGE_FURNITURE | mark("<aside>")
 _SECTION, _AUTHORS_OWN = mark("section", "<section>"), PANEL | mark("note", "references")
 _POST, _POST_TEXT = mark("reply", "post", "comment"), mark("content", "body", "text", "prose", "reply", "post")
+_OPENS_PANEL = "[data-toggle=collapse], [data-bs-toggle=collapse]"
 _WHOLE = frozenset({"ul", "ol", "li", "dl", "dd", "table", "tr", "td", "blockquote", "details"})
 _IS_WHOLE = np.array([tag in _WHOLE for tag in TAG_NUMBERS])
 _SUBDIVISIONS = _WHOLE | {"p", "pre"}
@@ -114,6 +116,19 @@ def tables_after_text(outline: Outline, page: Measures, kept: Numbers) -> Number
         is_text = 2 * page.free[cells].sum() > page.length[cells].sum() and not table.inputs
         if is_text and not is_beside and is_data_table(outline, number):
             found[start : table.end] = True
+    return found
+
+
+def labels_of_folds(outline: Outline, page: Measures, kept: Numbers) -> Numbers:
+    """Find the questions, buttons and links that open the kept panels under them."""
+    found = np.zeros(len(kept), bool)
+    starts = page.box_start[page.marked(PANEL) & (page.box_end > page.box_start) & (page.box_start > 0)]
+    for number in (starts[kept[starts] & ~kept[starts - 1]] - 1).tolist():
+        block = outline.blocks[number]
+        box = outline.boxes[block.box]
+        is_control = box.tag == "button" and page.box_start[box.parent] == number < page.box_end[box.parent] - 1
+        is_control |= any(element.matches(_OPENS_PANEL) for _, _, _, element in block.spans)
+        found[number] = len(block.text) < _LONGEST_LABEL and (is_control or block.text.endswith(QUESTION_MARKS))
     return found
 
 

@@ -34,6 +34,7 @@ class Selection:
         self._add(regions.tables_of_facts(outline, page, self._kept))
         self._add(regions.tables_after_text(outline, page, self._kept))
         self._add(regions.gaps(page, self._kept, self._allowed, scores))
+        self._add(regions.labels_of_folds(outline, page, self._kept))
         self._add(regions.recurring_notes(page, self._kept))
         if documentation is None:
             self._leave_out_repeats()

@@ -24,8 +24,9 @@ class DeclaredSummary:
 
 def summarize(document: Document) -> DeclaredSummary:
     kinds = [document.first_meta("og:type") or ""]
-    for element in document.tree.select('script[type="application/ld+json"], [itemtype]'):
-        kinds += _TYPES(element.text) if element.tag == "script" else [element.attr("itemtype") or ""]
+    for script in document.tree.select('script[type="application/ld+json"]'):
+        kinds += _TYPES(script.text)
+    kinds += [element.attr("itemtype") or "" for element in document.tree.select("[itemtype]")]
     body = document.tree.select_one("body")
     kinds.append((body.attr("class") or "") if body else "")
     title = document.first_meta("og:title") or document.title()

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from roundcrawl.extract.blocks.code import is_line_number
 from roundcrawl.extract.blocks.cutting.hiding import is_folded, is_hiding
+from roundcrawl.extract.blocks.cutting.icons import TICKED, UNTICKED
 from roundcrawl.extract.blocks.cutting.menus import find_language_switcher
+from roundcrawl.extract.blocks.cutting.sheets import find_styled
 from roundcrawl.extract.blocks.marks import MARKS_OF_NAMES, ROLE_MARKS, mark
 
 _UNSEEN, _ARIA_HIDDEN, _CONTROLS = mark("unseen"), mark("aria_hidden"), mark("controls")
@@ -17,14 +20,16 @@ _TABLE_TAGS = {
     **{"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"},
 }
 _DRAWN_FORMULA = "[class*=MathJax]:has(+ script), [class*=MathJax]:has(+ script) > *"  # the script has its TeX
+_STYLED = "[style], [hidden], dialog:not([open]), [class*=line-through], .whitespace-pre"
 _TRANSLATIONS = "a[hreflang], div[class$=lang]"
 # Classes of Tailwind, and of Bootstrap but for its prefix, with the style that each stands for.
 _UTILITIES = {"line-through": "line-through", "whitespace-pre": "white-space:pre"}
 _TELLING = re.compile(r"none|hidden|collapse|clip|[:(]-|font-size:[01](?![\d.])|space:pre|:block|line-through|:super")
+_STYLE_END = 1000  # characters; a style that is longer than two of these has an image in its middle
 _PREFORMATTED = re.compile(r"white-space:pre(?![-\w])")
 
 
-def read_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[Element, int]:
+def read_attributes(body: Element, sheets: list[Element], chosen: Mapping[Element, int]) -> dict[Element, int]:
     """Return `chosen` with the marks of attributes added. The parser finds the few elements faster than the walk could.
 
     Where a role or a style makes an element look like another, such as a cell or a <pre>, that one is put into it.
@@ -34,9 +39,13 @@ def read_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[Elemen
     def add(element: Element, marks: int) -> None:
         found[element] = found.get(element, 0) | marks
 
-    for element in body.select("[style], [hidden], dialog:not([open]), [class*=line-through], .whitespace-pre"):
-        style = "".join((element.attr("style") or _style_of_classes(element)).lower().split())
-        style = style if _TELLING.search(style) else ""
+    styled = find_styled(sheets, body)
+    for element in dict.fromkeys([*body.select(_STYLED), *styled]):
+        style = element.attr("style") or _style_of_classes(element)
+        style = f"{styled[element]};{style}" if element in styled else style
+        style = _telling_style(style if len(style) <= 2 * _STYLE_END else style[:_STYLE_END] + style[-_STYLE_END:])
+        if not style and element.attr("hidden") is None and element.tag != "dialog":
+            continue
         if element.tag == "dialog" and element.attr("open") is None:
             add(element, _UNSEEN)
         elif element.attr("hidden") not in (None, "until-found") or (style and is_hiding(style, element)):
@@ -51,8 +60,14 @@ def read_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[Elemen
             _put_into(element, _TABLE_TAGS[role])
         elif role in ("presentation", "math", "textbox") and element.matches(_DRAWN_FORMULA):
             add(element, mark("ornament"))
+        elif role == "tooltip" and element.tag == "span":
+            add(element, _UNSEEN)
         else:
             add(element, ROLE_MARKS.get(role, 0) | MARKS_OF_NAMES[role] | MARKS_OF_NAMES[meaning])
+        if role == "listitem" and element.tag == "span":
+            _put_into(element, "div")
+        elif role == "checkbox" and element.tag != "input" and element.closest("li, td"):
+            element.insert(0, Text(TICKED if element.attr("aria-checked") == "true" else UNTICKED))
         if meaning == "articleBody":
             add(element, mark("article_body"))
     targets, translations = set(), []
@@ -70,6 +85,13 @@ def read_attributes(body: Element, chosen: Mapping[Element, int]) -> dict[Elemen
         if element.attr("id") in targets:
             add(element, _CONTROLLED)
     return found
+
+
+@lru_cache(maxsize=1024)  # a highlighter gives thousands of elements the same few
+def _telling_style(style: str) -> str:
+    """Return the style in lower case and without spaces, or "" if it has no bearing on the text."""
+    style = "".join(style.lower().split())
+    return style if _TELLING.search(style) else ""
 
 
 def _style_of_classes(element: Element) -> str:

@@ -23,6 +23,8 @@ KINDS = {
     "span": INLINE,
 }
 _WIDEST_ICON = 48
+_LONGEST_NOTE_MARK = 3
+_FRACTION = re.compile(r"\d{1,3}(?:\N{FRACTION SLASH}|/\d)").match
 _NOTE = re.compile(r"note|(?<![a-z])(?:fn|ftn|sup|super|superscript|cite|citation|ref)(?![a-z])", re.IGNORECASE)
 _PRICE = re.compile(rf"{CURRENCY_SIGN}?\d")
 _ENDS_WITH_NUMBER = re.compile(rf"\d\s?{CURRENCY}?$").search
@@ -49,11 +51,16 @@ def sign_before_number(number: Element, last: str) -> str:
 
     `last` is the character before it.
     """
-    if last.isdigit() and type(slash := number.next_sibling) is Text and slash.data == "\N{FRACTION SLASH}":
+    text, following = number.text, number.next_sibling
+    if number.tag == "sup" or number.select_one("sup"):  # which sets its own
+        return ""
+    if last.isdigit() and _FRACTION(text + following.data[:1] if type(following) is Text else text):
         return " "
-    if last.isdigit() and number.tag in ("a", "sub"):
-        return "^" if number.tag == "a" else "_"
-    if number.tag == "sup" or not (last.isalnum() or last in ".,;)\u201d\u3002"):
+    if not text.isdecimal() or len(text) > _LONGEST_NOTE_MARK:
+        return ""
+    if last.isdigit() and number.tag in ("a", "button", "small", "sub"):
+        return "_" if number.tag == "sub" else "^"
+    if not (last.isalnum() or last in ".,;)\u201d\u3002"):
         return ""
     around = number.parent if number.previous_sibling is None else None
     names = [each.attr(name) for each in (number, around) if type(each) is Element for name in ("class", "role")]

@@ -6,7 +6,7 @@ from sys import intern
 
 from turbohtml import Document, DocumentFragment, Element, Node, Text
 
-from roundcrawl.extract.blocks.code import code_text, is_code_block, is_line_numbers
+from roundcrawl.extract.blocks.code import code_text, is_code_block, is_line_numbers, is_listing
 from roundcrawl.extract.blocks.cutting.ages import day_of_age
 from roundcrawl.extract.blocks.cutting.attributes import read_attributes
 from roundcrawl.extract.blocks.cutting.elements import (
@@ -24,9 +24,9 @@ from roundcrawl.extract.blocks.cutting.elements import (
     sign_before_number,
     stands_apart,
 )
-from roundcrawl.extract.blocks.cutting.icons import TICKED, UNTICKED, checkbox_text, icon_text
+from roundcrawl.extract.blocks.cutting.icons import TICKED, UNTICKED, checkbox_text, emoji_text, icon_text
 from roundcrawl.extract.blocks.cutting.menus import MAY_BE_MENU, menu_text
-from roundcrawl.extract.blocks.formulas import linear_text, tex_of
+from roundcrawl.extract.blocks.formulas import drawn_text, linear_text, tex_of
 from roundcrawl.extract.blocks.marks import MARKS_IN_LINE, MARKS_OF_NAMES, TAG_MARKS, mark
 from roundcrawl.extract.blocks.outline import (
     HEADING_LEVELS,
@@ -36,29 +36,30 @@ from roundcrawl.extract.blocks.outline import (
     Outline,
     Span,
     collapse_spaces,
+    lines_of,
 )
 from roundcrawl.web.shown import without_break_hints
 
 _ROLES = {*HEADING_LEVELS, "dt", "summary"}
 _KEEP, _DROP, _ORNAMENT = mark("keep"), mark("drop"), mark("ornament")
-_SPOKEN, _FORMULA = mark("spoken"), mark("formula")
+_SPOKEN, _FORMULA, _LISTING = mark("spoken"), mark("formula"), mark("listing")
 _ASIDE = mark("unseen", "ornament", "spoken", "formula", "drop", "keep")
 _EXPONENT = re.compile(r"[-+\u2212]?\d|[-+\u2212]?[^\W\d](?:$|[-+\u2212])").match
 _PERMALINK_SIGNS = frozenset("¶#§🔗⚓∞\u200b\uf0c1")
-_READ_AT_ONCE = MAY_BE_MENU | mark("<pre>")
+_CURRENCY_SIGNS = frozenset("€₽₴₺₫₪₸฿")  # those that follow an amount
+_READ_AT_ONCE = MAY_BE_MENU | _LISTING | mark("<pre>")
 _DEEPEST_SPAN = 8
 _CONTROLS, _CELLS = ("button", "label"), ("td", "th")
-_LONGEST_NOTE_MARK = 3
 _INVISIBLE = "\u200b\u200c\u200d\ufeff "
 _ANY_BOX = "div, p, li, h1, h2, h3, h4, pre, table, tr"
 
 
-def read_outline(tree: Document, chosen: Mapping[Element, int]) -> Outline:
+def read_outline(tree: Document | Element, chosen: Mapping[Element, int]) -> Outline:
     """Cut a page into blocks. `chosen` has the marks `keep` and `drop` for the elements that a site's rules name."""
     body = tree.select_one("body")
     if body is None:
         return Outline()
-    walk = _Walk(body, read_attributes(body, chosen), folds_menus=not chosen)
+    walk = _Walk(body, read_attributes(body, tree.select("style"), chosen), folds_menus=not chosen)
     walk.walk([*body.children, Element("div")])  # a box ends the last block
     walk.outline.boxes[0].end = len(walk.outline.blocks)
     return walk.outline
@@ -96,7 +97,7 @@ class _Walk:
             kind = kind_of(tag) or (BOX if "-" in tag and node.select_one(_ANY_BOX) else INLINE)
             if kind is SKIPPED:
                 if tag == "script" and (node.attr("type") or "").startswith("math/tex"):
-                    self._add_tex(node)
+                    self._add_formula(node)
                 continue
             if kind is INPUT:
                 self._boxes[self._box].inputs += 1
@@ -115,7 +116,7 @@ class _Walk:
             if marks and marks & _ASIDE:
                 if self._is_left_out(node, marks, kind):
                     continue
-                if marks & _ASIDE == _FORMULA and self._add_tex(node):
+                if marks & _ASIDE == _FORMULA and self._add_formula(node):
                     if kind is BOX:
                         self.end_block()
                     continue
@@ -137,13 +138,13 @@ class _Walk:
             elif kind is SPECIAL:
                 self._special(node, tag)
             else:
-                if follows_element and pieces and ((last := pieces[-1][-1:]).isalnum() or last == "€"):
+                if follows_element and pieces and ((last := pieces[-1][-1:]).isalnum() or last in _CURRENCY_SIGNS):
                     self._separate(node, kind)
                 follows_element = True
                 data = only.data if len(children) == 1 and type(only := children[0]) is Text else ""
                 if tag in ("time", "relative-time"):
                     data = day_of_age(node) or data
-                elif pieces and data.isdecimal() and len(data) <= _LONGEST_NOTE_MARK:
+                elif pieces and (data.isdecimal() if data else pieces[-1][-1:].isdigit()):
                     self._mark_number(node)
                 is_span = kind is not INLINE and kind is not BOX and len(self._open) <= _DEEPEST_SPAN
                 if is_span and not self._open_span(node, kind):
@@ -173,7 +174,7 @@ class _Walk:
             text = "".join(pieces)
         text = collapse_spaces(text)
         if LINE_BREAK in text:
-            text = "\n".join(filter(None, map(str.strip, text.split(LINE_BREAK))))
+            text = "\n".join(lines_of(text))
         if text and (text[0] not in _INVISIBLE or text.strip(_INVISIBLE)):
             linked = 0
             for start, end, kind, _ in spans:
@@ -215,7 +216,8 @@ class _Walk:
 
     def _read_at_once(self, box: Box, parent: Box) -> bool:
         """Code and menus are one block each."""
-        if box.tag == "pre":
+        if box.tag == "pre" or (box.marks & _LISTING and is_listing(box.element)):
+            box.tag = "pre"
             text = code_text(box.element, self._marked)
             if text and not is_line_numbers(box.element, text):
                 self._blocks.append(Block(text, self._box))
@@ -258,12 +260,15 @@ class _Walk:
     def _is_in_code(self) -> bool:
         return any(kind == "code" for _, kind, _ in self._open)
 
-    def _add_tex(self, element: Element) -> bool:
-        """Whether the element has any."""
-        if tex := tex_of(element):
-            self._spans.append((len(self._pieces), len(self._pieces) + 1, "formula", element))
-            self._pieces.append(tex)
-        return bool(tex)
+    def _add_formula(self, element: Element) -> bool:
+        """Whether the element is one."""
+        pieces = self._pieces
+        if text := tex_of(element):
+            self._spans.append((len(pieces), len(pieces) + 1, "formula", element))
+            pieces.append(text)
+        elif text := linear_text(element) if element.tag == "math" else drawn_text(element):
+            pieces.append(" " * "".join(pieces[-1:])[-1:].isdigit() + text)  # 1 1/2 is not 11/2
+        return bool(text)
 
     def _holds_picture(self) -> bool:
         return bool(self.outline.pictures) and self.outline.pictures[-1][1].box >= self._box
@@ -289,12 +294,13 @@ class _Walk:
         pieces = self._pieces
         if tag == "img":
             self._boxes[self._box].images += 1
-            if is_described(element):
+            if emoji := emoji_text(element):
+                pieces.append(emoji)
+            elif is_described(element):
                 self._spans.append((len(pieces), len(pieces) + 1, "image", element))
                 pieces.append("")
         elif tag == "math":
-            if not self._add_tex(element):
-                pieces.append(" " * "".join(pieces[-1:])[-1:].isdigit() + linear_text(element))  # 1 1/2 is not 11/2
+            self._add_formula(element)
         elif pieces and (tag == "hr" or "".join(pieces[-2:]).rstrip().endswith(LINE_BREAK)):
             self.end_block()
         elif pieces:
@@ -310,6 +316,8 @@ class _Walk:
                 return False
             # A wrapper may carry the class of the line numbers or the button that it has.
             return not element.select_one("pre, p") or "".join(element.text.split()).isdigit()
+        if marks & _ASIDE == _SPOKEN and element.text in ("/", "+"):  # the bar of a fraction is only drawn
+            return False
         if marks & _SPOKEN and self._boxes[self._box].tag in _CELLS and not marks & _DROP:
             return True  # it is read with its cell, if that shows nothing else
         if not marks & _ASIDE & ~_FORMULA or kind is BOX or element.select_one(_ANY_BOX):

@@ -8,7 +8,7 @@ from itertools import islice
 from ada_url import join_url
 from turbohtml import Element
 
-from roundcrawl.extract.blocks.outline import LINE_BREAK, Block, Span, collapse_spaces
+from roundcrawl.extract.blocks.outline import LINE_BREAK, Block, Span, collapse_spaces, lines_of
 from roundcrawl.extract.markdown import code_span, escape, escape_around_tex, formula
 from roundcrawl.web.links import join_if_normal, resolve_once
 from roundcrawl.web.urls import MAX_URL_LENGTH, origin_of
@@ -19,7 +19,7 @@ _SCHEMES = ("http://", "https://", "ftp://", "mailto:", "tel:")
 _UNSAFE_IN_URL = re.compile(r"[\s<>\\|`]")
 _ENTITY = re.compile(r"&(?=#?\w+;)")
 _PLAIN_FRAGMENT = re.compile(r"[\w.,:/%()\[\]-]*+", re.ASCII).fullmatch  # which nothing escapes
-_IMAGE_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
+_IMAGE_SOURCES = ("data-src", "data-lazy-src", "data-lazy", "data-original", "data-actualsrc", "src")
 _MOST_SOURCES = 8  # of a <picture>, with the spaces between them
 _CANDIDATE = re.compile(r"([^\s,]\S*[^\s,])(?:\s+(\d+(?:\.\d+)?)[wx])?")
 
@@ -44,7 +44,7 @@ class InlineWriter:
         written = collapse_spaces(self._write(block.pieces, 0, len(block.pieces), spans, ()))
         if written and LINE_BREAK not in written:
             return [written]
-        return list(filter(None, map(str.strip, written.split(LINE_BREAK))))
+        return lines_of(written)
 
     def _write(self, pieces: Sequence[str], at: int, end: int, spans: list[Span], outer: tuple[str, ...]) -> str:
         """Takes from the end of `spans` those that start before `end`."""
@@ -102,7 +102,7 @@ class InlineWriter:
         lead, text, trail = _trimmed(whole)
         if not text:
             return whole
-        written = LINE_BREAK.join(map(code_span, filter(None, map(str.strip, text.split(LINE_BREAK)))))
+        written = code_span(text) if LINE_BREAK not in text else LINE_BREAK.join(map(code_span, lines_of(text)))
         return (link and self._link(link, lead, written, trail)) or f"{lead}{written}{trail}"
 
     def _image(self, image: Element) -> str:
@@ -141,6 +141,8 @@ def _addresses_of(image: Element) -> Iterator[str | None]:
         for name in ("data-srcset", "data-lazy-srcset", "srcset"):
             if candidates := _CANDIDATE.findall(element.attr(name) or ""):
                 yield max(candidates, key=lambda candidate: float(candidate[1] or 1))[0]
+    if type(twin := image.next_sibling) is Element and twin.tag == "noscript":
+        yield from (each.attr("src") for each in twin.select("img"))
 
 
 def _append(out: list[str], markdown: str) -> None:

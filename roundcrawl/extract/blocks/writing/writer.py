@@ -6,6 +6,7 @@ from itertools import groupby, pairwise, repeat
 from turbohtml import Element
 
 from roundcrawl.extract.blocks.code import is_language_label, language_of
+from roundcrawl.extract.blocks.cutting.icons import TICKED, UNTICKED
 from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Block, Outline
 from roundcrawl.extract.blocks.writing.anchors import anchor_of
 from roundcrawl.extract.blocks.writing.inline import InlineWriter
@@ -154,6 +155,9 @@ class PartWriter:
         for position, parts in zip(positions, items, strict=False):
             sign = f"{position}{list_sign} "
             lines: list[str] = []
+            if len(parts) > 1 and f"{parts[0].text} " in (TICKED, UNTICKED) and parts[1].kind is PartKind.TEXT:
+                tick = parts.pop(0).text  # an editor sets the box of a checklist beside its label
+                parts[0] = Part(f"{tick} {parts[0].text}", f"{tick} {parts[0].markdown}")
             for part in parts:
                 # Only a list that starts with "-" or "1." can follow a line of text at once.
                 if lines and not part.markdown.startswith(("- ", "1. ")):
