@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, zip_longest
 
-from roundcrawl.extract.markdown import as_paragraphs, escape
+from roundcrawl.extract.markdown import as_paragraphs, escape, table_markdown
 from roundcrawl.extract.parts import Part, PartKind
 
 _Row = Sequence[str]
@@ -44,9 +44,6 @@ def _has_figure(row: _Row) -> bool:
 
 def _table(rows: Sequence[_Row]) -> Part:
     columns = [column for column in zip_longest(*rows, fillvalue="") if any(column)]
-    texts, lines = [], []
-    for row in zip(*columns, strict=True):
-        texts.append("\t".join(row).rstrip())
-        lines.append("| " + " | ".join(escape(cell).replace("|", "\\|") for cell in row) + " |")
-    lines.insert(1, "|" + " --- |" * len(columns))
-    return Part("\n".join(texts), "\n".join(lines), PartKind.TABLE)
+    rows = list(zip(*columns, strict=True))
+    markdown = table_markdown((map(escape, row) for row in rows), len(columns))
+    return Part("\n".join("\t".join(row).rstrip() for row in rows), markdown, PartKind.TABLE)

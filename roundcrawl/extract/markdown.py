@@ -1,8 +1,15 @@
-"""Keeps crawled text from being read as Markdown. The dialect is CommonMark with GitHub's tables and strikethrough."""
+"""Writes Markdown, and keeps crawled text from being read as such.
+
+The dialect is CommonMark with GitHub's tables and strikethrough.
+"""
 
 import re
+from collections.abc import Iterable
+
+from roundcrawl.extract.parts import Part, PartKind
 
 HARD_BREAK = "  \n"
+_DEEPEST_HEADING = 6
 # One class leads, for a quick scan. Then the exceptions: "_" between letters, "<" before a space, "&" of no entity.
 _INLINE = re.compile(r"[\\`*\[\]~_<&](?!(?<=[^\W_]_)[^\W_]|(?<=<)\s|(?<=&)(?!#?\w*(?:;|\Z)))")
 _LINE_START = re.compile(r"[#>|]|[-+](?=[\s|:-]|$)|=+\s*$|:(?=-)|\d{1,9}(?=[.)](?:\s|$))")
@@ -64,10 +71,24 @@ def escape_around_tex(text: str) -> str:
     return "".join([*written, escape(text[at:])])
 
 
-def code_block(code: str, language: str) -> str:
+def code_part(code: str, language: str = "") -> Part:
     """Write fenced code, between more backticks than it has in a row."""
     fence = _more_ticks(code, 3)
-    return f"{fence}{language}\n{code}\n{fence}"
+    return Part(code, f"{fence}{language}\n{code}\n{fence}", PartKind.CODE, code_lines=((0, code.count("\n") + 3),))
+
+
+def heading_part(text: str, level: int, anchor: str = "", markdown: str | None = None) -> Part:
+    """Write a heading, as deep as Markdown allows. `markdown` is its line, if that is more than the plain `text`."""
+    level, line = min(level, _DEEPEST_HEADING), escape(text) if markdown is None else markdown
+    line = line[:-1] + "\\#" if line.endswith("#") else line
+    return Part(text, f"{'#' * level} {line}", PartKind.HEADING, level, anchor)
+
+
+def table_markdown(rows: Iterable[Iterable[str]], columns: int) -> str:
+    """Write a table whose cells are Markdown already. The first row is its header."""
+    lines = ["| " + " | ".join([cell.replace("|", "\\|") for cell in row]) + " |" for row in rows]
+    lines.insert(1, "|" + " --- |" * columns)
+    return "\n".join(lines)
 
 
 def _more_ticks(code: str, least: int) -> str:

@@ -14,7 +14,7 @@ from roundcrawl.extract.blocks.marks import mark
 from roundcrawl.extract.blocks.outline import Block, collapse_spaces
 from roundcrawl.extract.blocks.writing.inline import InlineWriter
 from roundcrawl.extract.blocks.writing.writer import PartWriter
-from roundcrawl.extract.markdown import escape
+from roundcrawl.extract.markdown import escape, heading_part
 from roundcrawl.extract.parts import Part, PartKind
 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|__?")
@@ -46,8 +46,7 @@ class Comment(NamedTuple):
 
     def parts(self, depth: int) -> list[Part]:
         """Return a heading and what stands under it. `depth` is 0 unless this is a reply."""
-        level, line = min(2 + depth, 6), escape(self.heading).replace("#", "\\#")
-        return [Part(self.heading, f"{'#' * level} {line}", PartKind.HEADING, level, self.anchor), *self.body]
+        return [heading_part(self.heading, 2 + depth, self.anchor), *self.body]
 
 
 def read_comment(

@@ -7,6 +7,8 @@ from string import ascii_lowercase, ascii_uppercase
 
 from anydoc import Block, Inline, List, Note, Table
 
+from roundcrawl.extract.blocks.cutting.icons import TICKED, UNTICKED
+
 _STYLE_TAGS = {"code": "code", "strike": "s", "italic": "i", "bold": "b"}
 _LETTERS = {"lower_alpha": ascii_lowercase, "upper_alpha": ascii_uppercase}
 
@@ -87,7 +89,7 @@ class HtmlWriter:
             case "math":
                 return f'<math alttext="{escape(inline.text or "")}"></math>'
             case "checkbox":
-                return "\N{BALLOT BOX WITH X} " if inline.checked else "\N{BALLOT BOX} "
+                return TICKED if inline.checked else UNTICKED
         return escape(inline.text or "")
 
 

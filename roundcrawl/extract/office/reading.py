@@ -7,13 +7,14 @@ import anydoc
 from roundcrawl.errors import LockedFileError
 from roundcrawl.extract.facts.names import read_names
 from roundcrawl.extract.inferring import choose_title, find_links_in_prose, parse_date, split_tags
+from roundcrawl.extract.markdown import heading_part
 from roundcrawl.extract.markup import Reading, read_html
 from roundcrawl.extract.office.as_html import HtmlWriter
 from roundcrawl.extract.office.links import read_link_targets
 from roundcrawl.extract.office.properties import read_properties
 from roundcrawl.extract.office.sheets import read_sheets
 from roundcrawl.extract.office.slides import mark_slides, split_slides
-from roundcrawl.extract.parts import Part, PartKind
+from roundcrawl.extract.parts import Part
 from roundcrawl.extract.records import Content, Source
 
 
@@ -62,7 +63,6 @@ def _as_slide(number: int, parts: Sequence[Part]) -> Iterator[Part]:
     """A slide starts with its title, wherever that stands on it, or else with its number."""
     if not parts:
         return
-    untitled = Part(f"Slide {number}", f"## Slide {number}", PartKind.HEADING, level=2)
-    title = next((part for part in parts if part.level), untitled)
+    title = next((part for part in parts if part.level), heading_part(f"Slide {number}", 2))
     for part in (title, *(part for part in parts if part is not title)):
         yield part._replace(page=number)

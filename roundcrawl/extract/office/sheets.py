@@ -1,6 +1,5 @@
 """Reads a workbook, with a section for each sheet that is not hidden."""
 
-import html
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -9,7 +8,7 @@ import anydoc
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from roundcrawl.extract.grid import read_grid
-from roundcrawl.extract.markup import read_html
+from roundcrawl.extract.markdown import heading_part
 from roundcrawl.extract.parts import Part
 
 
@@ -49,7 +48,7 @@ def _visible_sheets(workbook: CalamineWorkbook) -> list[str]:
 
 
 def _write_heading(name: str) -> list[Part]:
-    return read_html(f"<h2>{html.escape(name)}</h2>", "").parts
+    return [heading_part(" ".join(name.split()), 2)] if name.strip() else []
 
 
 def _row_texts(row: Sequence[anydoc.CellSlot]) -> list[str]:

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from roundcrawl.extract.markdown import code_block, escape, escape_start
+from roundcrawl.extract.markdown import code_part, escape, escape_start, heading_part, table_markdown
 from roundcrawl.extract.parts import Part, PartKind
 from roundcrawl.extract.pdf.layout import Block, Kind
 from roundcrawl.extract.pdf.pages import Line
 from roundcrawl.extract.pdf.words import Vocabulary
 
 _NUMBERED = re.compile(r"[0-9]{1,9}[.)]")
-_DEEPEST_HEADING = 6
 _MOST_INDENT = 80
 _LEAST_NESTING = 8  # points. "10." starts a little further left than "9."
 
@@ -31,18 +30,12 @@ def write_parts(blocks: Sequence[Block], vocabulary: Vocabulary) -> Iterator[Par
 def _write_block(block: Block, vocabulary: Vocabulary) -> Part:
     if block.kind is Kind.TABLE:
         rows = [[vocabulary.mend(cell) for cell in row] for row in block.rows]
-        written = [[escape(cell).replace("|", "\\|") for cell in row] for row in rows]
-        written.insert(1, ["---"] * len(rows[0]))
-        markdown = "\n".join(f"| {' | '.join(row)} |" for row in written)
+        markdown = table_markdown((map(escape, row) for row in rows), len(rows[0]))
         return Part("\n".join(map("\t".join, rows)), markdown, PartKind.TABLE)
     if block.kind is Kind.CODE:
-        code = _write_code(block.lines) if block.lines else block.text.strip("\n")
-        return Part(code, code_block(code, ""), PartKind.CODE, code_lines=((0, code.count("\n") + 3),))
+        return code_part(_write_code(block.lines) if block.lines else block.text.strip("\n"))
     text = vocabulary.mend(block.text)
-    if block.kind is Kind.HEADING:
-        level = min(block.level, _DEEPEST_HEADING)
-        return Part(text, "#" * level + " " + re.sub("#$", r"\\#", escape(text)), PartKind.HEADING, level)
-    return Part(text, escape_start(escape(text)))
+    return heading_part(text, block.level) if block.kind is Kind.HEADING else Part(text, escape_start(escape(text)))
 
 
 def _write_code(lines: Sequence[Line]) -> str:

@@ -59,7 +59,7 @@ def _time(match: re.Match[str], language: str | None) -> time:
 def _hours_named(text: str, language: str | None) -> Sequence[int]:
     """The hours of the part of the day that the text names, such as 下午 or "in the evening"."""
     text = " ".join(text.casefold().split())
-    for each in (language or "en", *_LANGUAGES_WITH_OWN_SCRIPT):
+    for each in (language or "en", *(() if text.isascii() else _LANGUAGES_WITH_OWN_SCRIPT)):
         for name, hours in _day_periods(each):
             if name in text and (name >= "\u3040" or re.search(rf"(?<![^\W\d]){re.escape(name)}(?!\w)", text)):
                 return hours

@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator
 from textwrap import dedent
 
-from roundcrawl.extract.markdown import as_paragraphs, code_block, escape
-from roundcrawl.extract.parts import Part, PartKind
+from roundcrawl.extract.markdown import as_paragraphs, code_part, heading_part
+from roundcrawl.extract.parts import Part
 
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _UNDERLINED = re.compile(r"(?:[-=~*^#]{3,} *\n)?(.*\w.*)\n *(([-=~*^#])\3{2,}) *(?:\n|\Z)")
 _COLUMN_GAP = re.compile(r"[^\s.](?: {3,}|\t+)\S")
 _OPENS_CODE = re.compile(r"[:{(\[]\n[ \t]")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+\u2022]|\(?\w{1,3}[.)])\s")
-_LOWEST_LEVEL = 6
 
 
 def read_plain_text(text: str) -> Iterator[Part]:
@@ -21,12 +20,10 @@ def read_plain_text(text: str) -> Iterator[Part]:
     for block in _BLANK_LINES.split(text):
         block = dedent(block).lstrip("\n").rstrip()
         if (heading := _UNDERLINED.match(block)) and _is_heading(heading[1].strip(), heading[2]):
-            level = levels.setdefault(heading[3], min(len(levels) + 1, _LOWEST_LEVEL))
-            words, block = " ".join(heading[1].split()), dedent(block[heading.end() :])
-            yield Part(words, "#" * level + " " + escape(words).replace("#", "\\#"), PartKind.HEADING, level)
+            yield heading_part(" ".join(heading[1].split()), levels.setdefault(heading[3], len(levels) + 1))
+            block = dedent(block[heading.end() :])
         if _is_laid_out(block):
-            code = code_block(block, "")
-            yield Part(block, code, PartKind.CODE, code_lines=((0, code.count("\n") + 1),))
+            yield code_part(block)
         elif block.strip():
             yield Part(block.strip(), as_paragraphs(block))
 

@@ -32,6 +32,7 @@ class InlineWriter:
         self._origin = origin_of(base_url)
         self._schemes = (*_SCHEMES, "file://") if base_url.startswith("file://") else _SCHEMES
         self._linked: set[Element] = set()
+        self._targets: dict[str | None, str | None] = {}  # by `href`, as a page links to many places more than once
 
     def lines(self, block: Block, without: Collection[str] = ()) -> list[str]:
         """Return a block's lines. The kinds of span in `without` stay plain; "local" is a link within the page."""
@@ -85,8 +86,9 @@ class InlineWriter:
 
     def _link(self, anchor: Element, lead: str, text: str, trail: str) -> str | None:
         """A link around several blocks, such as a card, is written on the first that has text."""
-        target = self._target(anchor.attr("href"))
-        if target is None or anchor in self._linked:
+        if (href := anchor.attr("href")) not in self._targets:
+            self._targets[href] = self._target(href)
+        if (target := self._targets[href]) is None or anchor in self._linked:
             return None
         if not text.startswith("!["):
             self._linked.add(anchor)

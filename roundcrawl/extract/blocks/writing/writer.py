@@ -7,11 +7,11 @@ from turbohtml import Element
 
 from roundcrawl.extract.blocks.code import is_language_label, language_of
 from roundcrawl.extract.blocks.cutting.icons import TICKED, UNTICKED
-from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Block, Outline
+from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Block, Outline, collapse_spaces
 from roundcrawl.extract.blocks.writing.anchors import anchor_of
 from roundcrawl.extract.blocks.writing.inline import InlineWriter
 from roundcrawl.extract.blocks.writing.tables import cells_above, cells_by_column, count_header_rows, is_data_table
-from roundcrawl.extract.markdown import HARD_BREAK, code_block, code_span, escape_start
+from roundcrawl.extract.markdown import HARD_BREAK, code_part, code_span, escape_start, heading_part, table_markdown
 from roundcrawl.extract.parts import Part, PartKind, text_of
 
 _LISTS = ("ul", "ol", "menu")
@@ -108,8 +108,7 @@ class PartWriter:
             if boxes[role].tag in _LABELS:
                 label.append(block)
             elif boxes[role].tag == "pre":
-                code = code_block(block.text, language_of(boxes[role].element))
-                yield Part(block.text, code, PartKind.CODE, code_lines=((0, code.count("\n") + 1),))
+                yield code_part(block.text, language_of(boxes[role].element))
             else:
                 yield Part(block.text, self._paragraph(block))
         if label:
@@ -127,9 +126,8 @@ class PartWriter:
             return Part("", self._line(blocks))
         if box.tag not in HEADING_LEVELS:
             return Part(text, f"**{self._line(blocks, _NOT_IN_TERM)}**", PartKind.TERM)
-        level, line = HEADING_LEVELS[box.tag], self._line(blocks, _NOT_IN_HEADING)
-        line = line[:-1] + "\\#" if line.endswith("#") else line
-        return Part(text, f"{'#' * level} {line}", PartKind.HEADING, level, anchor_of(self._outline, box))
+        anchor, line = anchor_of(self._outline, box), self._line(blocks, _NOT_IN_HEADING)
+        return heading_part(text, HEADING_LEVELS[box.tag], anchor, line)
 
     def _line(self, blocks: Sequence[Block], without: Sequence[str] = ()) -> str:
         lines = []
@@ -186,7 +184,7 @@ class PartWriter:
         columns = sorted({column for row in rows for column, cell in row.items() if cell in cells})
         places = {column: place for place, column in enumerate(columns)}
         texts: list[str] = []
-        lines: list[str] = []
+        lines: list[list[str]] = []
         header_rows = count_header_rows(rows)
         for row in rows[header_rows - 1 :]:
             filled = {places[column]: cells[cell] for column, cell in row.items() if cell in cells}
@@ -195,11 +193,10 @@ class PartWriter:
                     above = cells_above(rows[:header_rows], column)
                     filled[place] = tuple(block for cell in above for block in cells.get(cell, ()))
             line = [filled.get(place, ()) for place in range(max(filled) + 1 if lines else len(columns))]
-            texts.append("\t".join(" ".join(" ".join(map(_cell_text, cell)).split()) for cell in line).rstrip())
-            lines.append("| " + " | ".join(self._line(cell).replace("|", "\\|") for cell in line) + " |")
+            texts.append("\t".join(collapse_spaces(" ".join(map(_cell_text, cell))) for cell in line).rstrip())
+            lines.append(list(map(self._line, line)))
         if rows:
-            lines.insert(1, "|" + " --- |" * len(columns))
-            yield Part("\n".join(filter(None, texts)), "\n".join(lines), PartKind.TABLE)
+            yield Part("\n".join(filter(None, texts)), table_markdown(lines, len(columns)), PartKind.TABLE)
 
 
 def _cell_text(block: Block) -> str:
