@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from roundcrawl.corpus.entries import StoredEntries
 from roundcrawl.extract.comments.columns import comment_words
 from roundcrawl.extract.layout import columns_of, parts_of, places_of
 from roundcrawl.extract.page import document_hash
@@ -20,7 +21,7 @@ from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import CATALOG, TEMPLATES
+from roundcrawl.store.schema import TEMPLATES
 from roundcrawl.store.sql import Relation, queries_beside, query
 
 _sql = queries_beside(__file__)
@@ -34,7 +35,7 @@ _ROWS_AT_ONCE = 500
 
 
 def learn_templates(
-    db: Database, round_: OpenRound, shards: Sequence[int], pages: Relation
+    db: Database, round_: OpenRound, shards: Sequence[int], pages: Relation, catalog: StoredEntries
 ) -> tuple["TemplateCutter | None", list[DataFile]]:
     """Learn from the pages that are to be published. Return a cutter if any has something to cut, and the new files."""
     pages = query("SELECT url_id, host, layout FROM pages WHERE takes_template AND layout IS NOT NULL", pages=pages)
@@ -49,7 +50,10 @@ def learn_templates(
         for row in batch.to_pylist()
         if any(templates[row["host"]].cuts(places_of(row["layout"])))
     }
-    return TemplateCutter(round_, templates, _published_hashes(db, round_, shards, ids)) if ids else None, learned
+    if not ids:
+        return None, learned
+    published = db.rows("SELECT url_id, content_hash FROM entries", entries=catalog.live(db.ids_with_hosts(ids)))
+    return TemplateCutter(round_, templates, dict.fromkeys(ids) | dict(published)), learned
 
 
 def _learn(
@@ -74,15 +78,6 @@ def _learn(
                 rows.append(template.as_row() | {"host": row["host"], "changed_round": changed_round})
         tables.append(to_arrow(TEMPLATES, rows, shard=lambda row: round_.shard_of(row["host"]), round=round_.number))
     return templates, parquet.write(round_.store, TEMPLATES, pa.concat_tables(tables), round_.number, by_shard=True)
-
-
-def _published_hashes(
-    db: Database, round_: OpenRound, shards: Sequence[int], ids: Mapping[int, str]
-) -> dict[int, str | None]:
-    """For each of the pages, given with their hosts, the hash that it has in the store, if it is there."""
-    catalog = db.current(CATALOG, round_.committed(shards), only=db.ids_with_hosts(ids))
-    known = db.rows("SELECT url_id, content_hash FROM catalog WHERE standing <> 'removed'", catalog=catalog)
-    return dict.fromkeys(ids) | dict(known)
 
 
 class TemplateCutter:

@@ -35,7 +35,8 @@ def review_uses(
     either = "SELECT host FROM pages UNION SELECT host FROM visited"
     hosts = None if judges_all else db.materialize(either, pages=pages, visited=visited)
     rules = stated_rules(db, fetched, hosts)
-    changed = {host for host, _, _ in rules ^ stated_rules(db, committed, hosts)}
+    earlier = stated_rules(db, committed, hosts) if committed.has(CATALOG) else rules
+    changed = {host for host, _, _ in rules ^ earlier}
     if committed.has(CATALOG) and (judges_all or changed):
         catalog = db.current(CATALOG, committed, None if judges_all else db.texts("host", changed), by="host")
         others = "FROM stored ANTI JOIN pages USING (url_id) ANTI JOIN replaced USING (url_id)"

@@ -10,12 +10,13 @@ from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import Stage, Totals
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, FETCHES, HOLDS, HOSTS, URLS
-from roundcrawl.store.sql import Relation, queries_beside
+from roundcrawl.store.sql import Relation, queries_beside, query, union
 
 _sql = queries_beside(__file__)
-_GAUGES = ("queued_urls", "documents", "held_hosts", "parked_hosts", "overdue_hot_pages")
+_GAUGES = ("queued_urls", "held_hosts", "parked_hosts", "overdue_hot_pages")
 _HELD = "SELECT url_id, host FROM holds WHERE state IN ('doubted', 'held')"
-_REVISED = "SELECT url_id, host FROM entries WHERE reason IS DISTINCT FROM 'new'"
+_HELD_HOSTS = """SELECT shard, count(DISTINCT host) AS held_hosts FROM urls
+    WHERE content_hash IS NOT NULL AND state <> 'excluded' GROUP BY shard"""
 
 
 def count_gauges(
@@ -23,17 +24,15 @@ def count_gauges(
 ) -> dict[int, dict[str, int]]:
     """Return each shard's part of the gauges, given its hosts' totals. Of documents, that is how many it has gained."""
     tables = round_.as_of(Stage.DEDUP, shards)
-    held = db.materialize(_HELD, holds=db.current(HOLDS, tables))
-    held_urls = db.current(URLS, tables if held.count else [], held)
+    parts = [_sql("gauges", by_host=by_host, hosts=db.current(HOSTS, tables))]
+    if tables.has(HOLDS) and (held := db.materialize(_HELD, holds=db.current(HOLDS, tables))).count:
+        parts.append(query(_HELD_HOSTS, urls=db.current(URLS, tables, held)))
+    gauges = db.counts(union(*parts), shards, **{name: f"coalesce(sum({name}), 0)::BIGINT" for name in _GAUGES})
     if round_.head.traffic is None:
-        before, after = db.all(CATALOG, []), db.current(CATALOG, tables)
+        gained = db.counts(db.current(CATALOG, tables), shards, gained_documents="count_if(standing = 'kept')")
     else:
-        after = db.all(CATALOG, round_.written(Stage.DEDUP, shards))
-        revised = db.materialize(_REVISED, entries=after)
-        before = db.current(CATALOG, round_.committed(shards) if revised.count else [], revised)
-    hosts = db.current(HOSTS, tables)
-    parts = _sql("gauges", by_host=by_host, hosts=hosts, held_urls=held_urls, before=before, after=after)
-    return db.counts(parts, shards, **{name: f"coalesce(sum({name}), 0)::BIGINT" for name in _GAUGES})
+        gained = {shard: output.counts for shard, output in round_.outputs(Stage.DEDUP, shards).items()}
+    return {shard: gauges[shard] | {"documents": gained[shard]["gained_documents"]} for shard in shards}
 
 
 def metrics_fields(round_: OpenRound, totals: Collection[Totals]) -> dict[str, Any]:

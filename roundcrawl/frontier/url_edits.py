@@ -90,7 +90,8 @@ class UrlEdits:
         files = db.write(SEEDS, seeds, self._round)
         self.seeds = self.seeds.plus(files)
         left_out = f"FROM urls WHERE reason = 'scope' OR depth >= {UNREACHED}"
-        if files and (hosts := db.column(f"SELECT DISTINCT host {left_out}", urls=self.rows())):
+        has_urls = self._has_edits or self._committed.has(URLS)
+        if files and has_urls and (hosts := db.column(f"SELECT DISTINCT host {left_out}", urls=self.rows())):
             outside = db.load({"host": hosts, "domain": list(map(db.suffixes.domain_of, hosts))})
             widened = db.materialize(
                 "SELECT host FROM outside SEMI JOIN seeds USING (domain)", outside=outside, seeds=seeds
@@ -114,7 +115,7 @@ class UrlEdits:
 
     def write(self) -> list[DataFile]:
         """Write the edited rows, and return their files with those of the updates."""
-        return [*self._db.write(URLS, self._edited, self._round), *self._updates]
+        return [*(self._db.write(URLS, self._edited, self._round) if self._has_edits else ()), *self._updates]
 
 
 def without_pages(urls: Relation) -> Relation:

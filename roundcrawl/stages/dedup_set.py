@@ -12,7 +12,7 @@ from roundcrawl.frontier.url_edits import UrlEdits
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import CATALOG, HOSTS, LINK_UPDATES, URLS
+from roundcrawl.store.schema import HOSTS, LINK_UPDATES, URLS
 from roundcrawl.store.seeds import seeds_so_far
 from roundcrawl.store.snapshot import Snapshot
 
@@ -20,7 +20,7 @@ from roundcrawl.store.snapshot import Snapshot
 def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
     started_at = time.time()
     with database(round_.store) as db:
-        decided = decide_catalog(db, round_, shards)
+        decided, judged = decide_catalog(db, round_, shards)
         edits = UrlEdits(db, round_, shards, seeds_so_far(round_, shards))
         take_outcomes(db, round_, shards, edits)
         forget_renamed_pages(db, round_, shards, edits, decided)
@@ -31,9 +31,6 @@ def dedup_set(round_: OpenRound, shards: Sequence[int]) -> None:
         urls, index = edits.write(), write_index(db, round_, shards, edits, news)
         told = db.counts(news, shards, new_urls="count_if(effect = 'new')", updated_urls="count_if(effect = 'update')")
         counts = db.counts(links, shards, links="count(*)")
-        judged = db.counts(
-            db.all(CATALOG, decided), shards, pages="count_if(page_round = round)", copies="count_if(standing = 'copy')"
-        )
     written = Snapshot.of(urls).count_by_shard(URLS) - Snapshot.of(urls).count_by_shard(LINK_UPDATES)  # whole rows
     for shard in shards:
         counts[shard] |= {"rows": written[shard], **told[shard], **judged[shard]}

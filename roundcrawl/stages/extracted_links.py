@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 
 from roundcrawl.corpus.copies.drafts import write_drafts
+from roundcrawl.corpus.entries import StoredEntries
 from roundcrawl.corpus.reparse import reparse
 from roundcrawl.corpus.revisits.keeping import keep_unchanged
 from roundcrawl.corpus.revisits.rescheduling import reschedule_unchanged
@@ -11,6 +12,7 @@ from roundcrawl.corpus.templates import learn_templates
 from roundcrawl.corpus.uses import review_uses
 from roundcrawl.extract.parsing import PageParser
 from roundcrawl.frontier.addressing import write_discoveries
+from roundcrawl.store import parquet
 from roundcrawl.store.candidates import Candidates
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Stage
@@ -26,26 +28,26 @@ def extracted_links(round_: OpenRound, shards: Sequence[int], parsing: PageParse
     with database(round_.store) as db:
         served = Candidates(round_, round_.written(Stage.FETCH, shards))
         reparsed = Candidates(round_, reparse(db, round_, shards, parsing, served.rows(db, PAGES)))
-        beaten = db.column(
-            "SELECT url_id FROM new UNION SELECT url_id FROM shells",
-            new=reparsed.rows(db, PAGES),
-            shells=reparsed.rows(db, URLS),
-        )
+        reread = (parquet.read(db.store, table, reparsed.tables, ["url_id"]) for table in (PAGES, URLS))
+        beaten = [url_id for rows in reread for url_id in rows["url_id"].to_pylist()]
         served.reject(PAGES, beaten)
         served.reject(OUTLINKS, beaten)
 
-        sources = (served, reparsed)
+        sources, catalog = (served, reparsed), StoredEntries(db, round_.committed(shards))
         answers, refused = review_uses(db, round_, shards, union(*(each.rows(db, PAGES) for each in sources)), beaten)
         for each in sources:
             each.reject(PAGES, refused)
-        cutter, templates = learn_templates(db, round_, shards, union(*(each.rows(db, PAGES) for each in sources)))
+        standing = union(*(each.rows(db, PAGES) for each in sources))
+        cutter, templates = learn_templates(db, round_, shards, standing, catalog)
         outlinks = [file for each in sources for file in each.publish(OUTLINKS)]
         visited = served.rows(db, PAGES)
-        editor, noise = keep_unchanged(db, round_, shards, parsing, cutter, visited=visited, outlinks=outlinks)
+        editor, noise = keep_unchanged(
+            db, round_, shards, parsing, cutter, visited=visited, catalog=catalog, outlinks=outlinks
+        )
         pages = [file for each in sources for file in each.publish(PAGES, editor)]
         discoveries = write_discoveries(db, round_, shards, outlinks)
         shells = reparsed.tables.files(URLS)
-        drafts = write_drafts(db, round_, shards, [*pages, *shells, *answers])
+        drafts = write_drafts(db, round_, shards, [*pages, *shells, *answers], catalog)
         hosts = reschedule_unchanged(db, round_, shards, drafts)
         counts = db.counts(
             db.all(OUTLINKS, outlinks), shards, rows="sum(if(target_purpose = 'check', 0, len(targets)))"

@@ -66,7 +66,7 @@ class Database:
         If `only` has a column `host`, a table that is sorted by host is read only where those hosts lie.
         """
         files, uri = Snapshot.of(source).files(table), self.store.blobs.uri
-        if only is None:
+        if only is None or not files:
             return sql.current_rows(table, files, uri)
         column = by or table.key
         is_wanted = f"{column} IN (SELECT {column} FROM wanted)"

@@ -61,6 +61,6 @@ def commit_catalog(store):
     """Do what is left of finding the copies in this process, commit it, and return the catalog."""
     round_ = OpenRound(store, store.head())
     with database(store) as db:
-        files = decide_catalog(db, round_, round_.shards)
+        files, _ = decide_catalog(db, round_, round_.shards)
         store.commit(lambda head: {"files": [*head.files, *files], "round": round_.number, "plan": None})
         return db.arrow("FROM catalog ORDER BY url_id", catalog=db.current(CATALOG, store.head()))

@@ -56,7 +56,7 @@ def save_chunks(db: Database, catalog: Relation, tables: Snapshot, round_: int) 
                 before = _chunks_of(row)
                 after = with_earlier_ids(before, _cut(row, limit))
                 columns = _columns_of(after)
-                if columns != _columns_of(before) or (after and row["chunk_characters"] != limit):
+                if (after and row["chunk_characters"] != limit) or columns != _columns_of(before):
                     rows.append(row | columns | {"chunk_characters": limit})
                 if any((difference := _difference(before, after)).values()):
                     events.append({name: row[name] for name in ("url_id", "url", "host", "shard")} | difference)

@@ -22,9 +22,12 @@ def mask_spans(markdown: str, limit: int) -> str:
         may_be_cut = len(link[0]) > limit and not _MARKUP_IN_TARGET.search(link["target"] or "")
         return link[0] if may_be_cut else _mask(link)
 
-    if not any(sign in markdown for sign in "\\`["):
-        return markdown
-    return _LINK.sub(mask_link, _IMAGE.sub(_mask, _ESCAPE_OR_CODE.sub(_mask, f"\n{markdown}")))[1:]
+    masked = f"\n{markdown}"
+    if "\\" in masked or "`" in masked:
+        masked = _ESCAPE_OR_CODE.sub(_mask, masked)
+    if "![" in masked:
+        masked = _IMAGE.sub(_mask, masked)
+    return (_LINK.sub(mask_link, masked) if "](" in masked else masked)[1:]
 
 
 def _mask(span: re.Match[str]) -> str:

@@ -47,11 +47,8 @@ class _Container:
     """A quote or a list item."""
 
     marker: str
+    indent: str  # of the lines that continue it
     reach: int = sys.maxsize  # of a chunk that lacks the marker
-
-    @property
-    def indent(self) -> str:
-        return _QUOTE if self.marker == _QUOTE else " " * len(self.marker)
 
 
 class _Line(NamedTuple):
@@ -121,7 +118,7 @@ def _lines(masked: str) -> Iterator[_Line]:
             at += len(container.marker)
         continued = len(containers)
         while marker := _MARKER.match(masked, at):
-            containers.append(_Container(marker[0]))
+            containers.append(_Container(marker[0], _QUOTE if marker[0] == _QUOTE else " " * len(marker[0])))
             at = marker.end()
         margin = masked[line.start() : at]
         follows_text = line.start() == last.end + 1 and masked[last.end - 1] != CODE

@@ -1,12 +1,12 @@
 """The round's rows of the catalog. Pages that have met across shards are placed first, and once for all."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from roundcrawl.corpus.copies.crossing import CrossingPages
 from roundcrawl.corpus.copies.matching import Neighbours, match_buckets
 from roundcrawl.corpus.copies.placing import DuplicateResolver
-from roundcrawl.policy.copies.standing import event
+from roundcrawl.policy.copies.standing import CatalogEntry, Standing, event
 from roundcrawl.store.candidates import write_rows
 from roundcrawl.store.database import Database, database
 from roundcrawl.store.manifests import DataFile, Stage
@@ -17,11 +17,26 @@ from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import Relation, query
 
 
-def decide_catalog(db: Database, round_: OpenRound, shards: Sequence[int]) -> list[DataFile]:
-    """Write the round's rows of the catalog for `shards`. Return those files, and the new ones of their buckets."""
+def decide_catalog(
+    db: Database, round_: OpenRound, shards: Sequence[int]
+) -> tuple[list[DataFile], dict[int, dict[str, int]]]:
+    """Write the round's rows of the catalog for `shards`.
+
+    Return those files with the new ones of their buckets, and each shard's counts.
+    """
     matched = finish_matching(db, round_)
-    added = Snapshot.of(matched, shards).files(BUCKETS)
-    return [*(file for shard in shards for file in _decided_alone(db, round_, shard, matched)), *added]
+    files, counts = Snapshot.of(matched, shards).files(BUCKETS), {}
+    for shard in shards:
+        resolver = _place_alone(db, round_, shard, matched)
+        changed = [entry for entry in resolver.after.values() if entry != resolver.before.get(entry.url_id)]
+        files += _write(round_, resolver, changed)
+        before = (resolver.before.get(entry.url_id) for entry in changed)
+        counts[shard] = {
+            "pages": sum(entry.page_round == round_.number for entry in changed),
+            "copies": sum(entry.standing == Standing.COPY for entry in changed),
+            "gained_documents": _count_kept(changed) - _count_kept(filter(None, before)),
+        }
+    return files, counts
 
 
 def match_shards(round_: OpenRound, shards: Sequence[int]) -> None:
@@ -73,25 +88,28 @@ def _match_and_divide(db: Database, round_: OpenRound) -> list[DataFile]:
     return [*files, *CrossingPages(db, round_, files).divide()]
 
 
-def _decided_alone(db: Database, round_: OpenRound, shard: int, matched: Sequence[DataFile]) -> list[DataFile]:
+def _place_alone(db: Database, round_: OpenRound, shard: int, matched: Sequence[DataFile]) -> DuplicateResolver:
     """Decide each shard separately, so that a retry with other shards gives the same result."""
     drafts, placed = round_.written(Stage.LINKS, [shard]), Snapshot.of(matched)
-    if not drafts.plus(placed).has(DRAFTS):
-        return []
-    resolver = DuplicateResolver(db, round_, [shard], Neighbours(db, round_, matched), others=None)
-    resolver.take(db.all(DRAFTS, drafts))
+    resolver = DuplicateResolver(db, round_, [shard], Neighbours(db, round_, matched), others=())
+    if drafts.has(DRAFTS):
+        resolver.take(db.all(DRAFTS, drafts))
     if placed.has(DRAFTS):
         resolver.take(_own(db.all(DRAFTS, placed), shard), are_placed=True)
-    resolver.settle(_own(db.all(MEETINGS, matched), shard))
-    return _write(round_, resolver)
+    if resolver.before or resolver.after:
+        resolver.settle(_own(db.all(MEETINGS, matched), shard))
+    return resolver
 
 
-def _write(round_: OpenRound, resolver: DuplicateResolver) -> list[DataFile]:
-    changed = [entry for entry in resolver.after.values() if entry != resolver.before.get(entry.url_id)]
-    changed.sort(key=lambda entry: (entry.host, entry.url_id))
+def _count_kept(entries: Iterable[CatalogEntry]) -> int:
+    return sum(entry.standing == Standing.KEPT for entry in entries)
+
+
+def _write(round_: OpenRound, resolver: DuplicateResolver, changed: Iterable[CatalogEntry]) -> list[DataFile]:
+    changed = sorted(changed, key=lambda entry: (entry.host, entry.url_id))
     events = {
-        key: event(resolver.before.get(key), entry, resolver.why_removed.get(key))
-        for key, entry in resolver.after.items()
+        entry.url_id: event(resolver.before.get(entry.url_id), entry, resolver.why_removed.get(entry.url_id))
+        for entry in changed
     }
     return write_rows(
         round_, CATALOG, changed, op=lambda entry: events[entry.url_id][0], reason=lambda entry: events[entry.url_id][1]

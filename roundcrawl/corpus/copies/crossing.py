@@ -35,16 +35,15 @@ class CrossingPages:
     def __init__(self, db: Database, round_: OpenRound, matched: Sequence[DataFile]) -> None:
         self._db, self._round, self._matched = db, round_, matched
         self._meetings, self._clusters = db.all(MEETINGS, matched), db.all(CLUSTERS, matched)
-        self._drafts = db.all(DRAFTS, round_.written(Stage.LINKS, round_.shards))
+        self._drafted = round_.written(Stage.LINKS, round_.shards)
 
     def divide(self) -> list[DataFile]:
         """Write a file of clusters for each shard that is to place a part. Few pages are not divided."""
         shards, most = self._round.head.shards, Snapshot.of(self._matched).count(MEETINGS)
         if most <= _PAGES_A_PART or (pages := self._pages()).count <= _PAGES_A_PART:
             return []
-        ties = _sql(
-            "ties", meetings=self._met_by(pages), pages=pages, drafts=self._drafts, texts=TEXTS_OF_A_STOCK_TITLE
-        )
+        drafts = self._db.all(DRAFTS, self._drafted)
+        ties = _sql("ties", meetings=self._met_by(pages), pages=pages, drafts=drafts, texts=TEXTS_OF_A_STOCK_TITLE)
         clusters = self._db.load(_find_clusters(self._db.arrow(ties)))
         parts = min(shards, math.ceil(pages.count / _PAGES_A_PART))
         rows = _sql("parts", clusters=clusters, pages=pages, parts=parts, shards=shards)
@@ -85,8 +84,10 @@ class CrossingPages:
 
     def _place(self, pages: Relation) -> DuplicateResolver:
         db, round_ = self._db, self._round
-        resolver = DuplicateResolver(db, round_, round_.shards, Neighbours(db, round_, self._matched), self._drafts)
-        resolver.take(query("FROM drafts SEMI JOIN pages USING (url_id)", drafts=self._drafts, pages=pages))
+        resolver = DuplicateResolver(db, round_, round_.shards, Neighbours(db, round_, self._matched), self._drafted)
+        owners = "SELECT DISTINCT page_shard FROM meetings SEMI JOIN pages USING (url_id)"
+        drafts = db.all(DRAFTS, Snapshot.of(self._drafted, db.column(owners, meetings=self._meetings, pages=pages)))
+        resolver.take(query("FROM drafts SEMI JOIN pages USING (url_id)", drafts=drafts, pages=pages))
         resolver.settle(self._met_by(pages))
         return resolver
 

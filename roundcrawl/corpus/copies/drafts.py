@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from roundcrawl.corpus.copies.index import in_buckets
 from roundcrawl.corpus.copies.renames import find_dying_urls
+from roundcrawl.corpus.entries import StoredEntries
 from roundcrawl.model.controls import Action
 from roundcrawl.model.reasons import BY_RULE, OUT_OF_SCOPE, Reason
 from roundcrawl.policy.copies.standing import CatalogEntry, Standing
@@ -26,7 +27,9 @@ _AMOUNT = "[0-9](?:[0-9.,]*[0-9])?"
 _PRICE = f"{CURRENCY} ?{_AMOUNT}|{_AMOUNT} ?{CURRENCY}"
 
 
-def write_drafts(db: Database, round_: OpenRound, shards: Sequence[int], files: Source) -> list[DataFile]:
+def write_drafts(
+    db: Database, round_: OpenRound, shards: Sequence[int], files: Source, catalog: StoredEntries
+) -> list[DataFile]:
     """Write `drafts` and `bucket_posts`, given the `files` that extracted_links publishes for `shards`."""
     seeds = live_seeds(db, seeds_so_far(round_, shards))
     fresh = to_records(
@@ -37,7 +40,7 @@ def write_drafts(db: Database, round_: OpenRound, shards: Sequence[int], files: 
     if not (fresh or pageless or dying):
         return []
     wanted = db.url_ids({*(entry.url for entry in fresh), *pageless, *dying})
-    before = stored_entries(db, round_.committed(shards), wanted)
+    before = {entry.url_id: entry for entry in to_records(CatalogEntry, db.arrow(catalog.of(wanted)))}
     after = {key: entry.removed() for key, entry in before.items() if entry.url in pageless}
     why_removed = {key: pageless[entry.url] for key, entry in after.items()}
     after |= {entry.url_id: _carried_over(before.get(entry.url_id), entry) for entry in fresh}

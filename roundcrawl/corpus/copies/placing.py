@@ -1,6 +1,6 @@
 """Gives drafts their standing, by comparing them with the pages that share their buckets."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from roundcrawl.corpus.copies.drafts import stored_entries
 from roundcrawl.corpus.copies.matching import Neighbours
@@ -10,8 +10,10 @@ from roundcrawl.policy.copies.standing import CatalogEntry, Standing, displaced_
 from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import CATALOG
-from roundcrawl.store.sql import Relation, query
+from roundcrawl.store.schema import CATALOG, DRAFTS
+from roundcrawl.store.snapshot import Snapshot, Source
+from roundcrawl.store.sql import Relation
+from roundcrawl.web.urls import host_of
 from roundcrawl.web.urls import url_id as id_of
 
 
@@ -22,12 +24,11 @@ class DuplicateResolver:
     """
 
     def __init__(
-        self, db: Database, round_: OpenRound, shards: Sequence[int], neighbours: Neighbours, others: Relation | None
+        self, db: Database, round_: OpenRound, shards: Sequence[int], neighbours: Neighbours, others: Source
     ) -> None:
-        """`others` are the drafts that are placed later, by someone else."""
+        """`others` has the drafts that are placed later, by someone else."""
         self._db, self._round, self._shards = db, round_, shards
         self._neighbours, self._others = neighbours, others
-        self._catalog = round_.committed(shards)
         self._left_to_others: set[int] = set()
         self._placed: set[int] = set()
         self.before: dict[int, CatalogEntry] = {}
@@ -70,12 +71,12 @@ class DuplicateResolver:
         """A page under a new name does not wait for its old URL's second 404, or for a hold to end."""
         named = {entry.copy_of for entry in self.after.values() if entry.copy_of}
         dying = find_dying_urls(self._db, self._round, self._shards, named)
-        ids = [id_of(url) for url in dying if url in named or id_of(url) in self.before]
-        kept = [entry for entry in self._load(ids) if entry.standing == Standing.KEPT]
+        urls = [url for url in dying if url in named or id_of(url) in self.before]
+        kept = [entry for entry in self._load_urls(urls) if entry.standing == Standing.KEPT]
         originals = {entry.url: entry for entry in self._movable(kept)}
         pairs = [(originals[copy.copy_of or ""], copy) for copy in self._copies_of(originals.values())]
         if gone := find_renamed(self._db, self._round, self._shards, pairs):
-            vacated = self._load(gone)
+            vacated = self._current(gone)
             self.why_removed |= gone
             self.after |= {entry.url_id: entry.removed() for entry in vacated}
             self._place([], vacated)
@@ -107,40 +108,54 @@ class DuplicateResolver:
 
     def _near(self, entries: Collection[CatalogEntry]) -> list[CatalogEntry]:
         """Return the pages in the same buckets, and their originals, since copies may have crowded those out."""
-        near = self._load([member.url_id for member in self._neighbours.of(entries) if member.shard in self._shards])
-        return [*near, *self._load([id_of(entry.copy_of) for entry in near if entry.copy_of])]
+        members = {member for member in self._neighbours.of(entries) if member.shard in self._shards}
+        if unread := [member for member in members if not self._has_read(member.url_id)]:
+            ids, shards = self._db.ids(member.url_id for member in unread), {member.shard for member in unread}
+            catalog = self._db.all(CATALOG, self._round.committed(shards))
+            with_hosts = "SELECT url_id, host FROM catalog SEMI JOIN ids USING (url_id)"
+            self._read(ids, self._db.materialize(with_hosts, ids=ids, catalog=catalog), shards)
+        near = self._current(member.url_id for member in members)
+        return [*near, *self._load_urls({entry.copy_of for entry in near if entry.copy_of})]
 
     def _copies_of(self, originals: Collection[CatalogEntry]) -> list[CatalogEntry]:
         urls, near = {entry.url for entry in originals}, self._neighbours.of(originals)
         # Of the original's own shard, a crowded bucket may show none but the original.
         shards = {self._round.shard_of(entry.host) for entry in originals if near} | {member.shard for member in near}
-        ids = []
+        copies: dict[int, str] = {}
         if shards := shards.intersection(self._shards):
             catalog = self._db.all(CATALOG, self._round.committed(shards))
-            naming = "SELECT url_id FROM catalog SEMI JOIN originals USING (copy_of)"
-            ids = self._db.column(naming, catalog=catalog, originals=self._db.texts("copy_of", urls))
-        entries = {entry.url_id: entry for entry in [*self._load(ids), *self.after.values()]}
+            naming = "SELECT url_id, host FROM catalog SEMI JOIN originals USING (copy_of)"
+            copies = dict(self._db.rows(naming, catalog=catalog, originals=self._db.texts("copy_of", urls)))
+        entries = {entry.url_id: entry for entry in [*self._load(copies), *self.after.values()]}
         return [entry for entry in entries.values() if entry.copy_of in urls]
 
-    def _load(self, ids: Iterable[int]) -> list[CatalogEntry]:
-        """The entries as they now stand, of those of `ids` that have one."""
-        ids = set(ids)
-        if missing := {key for key in ids if key not in self.before and key not in self.after} - self._left_to_others:
-            wanted = self._db.ids(missing)
-            # With their hosts, whole entries are read only where those lie.
-            with_hosts = "SELECT url_id, host FROM catalog SEMI JOIN wanted USING (url_id)"
-            found = self._db.materialize(with_hosts, catalog=self._db.all(CATALOG, self._catalog), wanted=wanted)
-            self.before |= stored_entries(self._db, self._catalog, found)
-            if self._others:
-                self._take_others(
-                    query("FROM drafts SEMI JOIN wanted USING (url_id)", drafts=self._others, wanted=wanted)
-                )
-        entries = (self.after.get(key) or self.before.get(key) for key in sorted(ids - self._left_to_others))
+    def _load_urls(self, urls: Iterable[str]) -> list[CatalogEntry]:
+        return self._load({id_of(url): host_of(url) for url in urls})
+
+    def _load(self, hosts: Mapping[int, str]) -> list[CatalogEntry]:
+        """Return the entries of some pages as they now stand. `hosts` has the host of each id."""
+        if unread := {key: host for key, host in hosts.items() if not self._has_read(key)}:
+            wanted = self._db.ids_with_hosts(unread)
+            self._read(wanted, wanted, set(map(self._round.shard_of, unread.values())).intersection(self._shards))
+        return self._current(hosts)
+
+    def _current(self, ids: Iterable[int]) -> list[CatalogEntry]:
+        entries = (self.after.get(key) or self.before.get(key) for key in sorted(set(ids) - self._left_to_others))
         return [entry for entry in entries if entry]
 
-    def _take_others(self, drafts: Relation) -> None:
-        """Those that keep their standing count as they now are, and the rest not at all."""
-        for entry in to_records(CatalogEntry, self._db.arrow("FROM drafts WHERE NOT is_stored", drafts=drafts)):
+    def _has_read(self, key: int) -> bool:
+        return key in self.before or key in self.after or key in self._left_to_others
+
+    def _read(self, ids: Relation, with_hosts: Relation, shards: Collection[int]) -> None:
+        """Read pages of `shards`. Whole entries are read only where their hosts lie.
+
+        Of the others' drafts, those that keep their standing count as they now are, and the rest not at all.
+        """
+        self.before |= stored_entries(self._db, self._round.committed(shards), with_hosts)
+        if not (others := Snapshot.of(self._others, shards)).has(DRAFTS):
+            return
+        theirs = "FROM drafts SEMI JOIN ids USING (url_id) WHERE NOT is_stored"
+        for entry in to_records(CatalogEntry, self._db.arrow(theirs, drafts=self._db.all(DRAFTS, others), ids=ids)):
             if entry.standing in (Standing.KEPT, Standing.COPY):
                 self.after[entry.url_id] = entry
             else:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import pyarrow as pa
 
+from roundcrawl.corpus.entries import StoredEntries
 from roundcrawl.corpus.revisits.advice import find_selector
 from roundcrawl.corpus.revisits.comparing import TO_COMPARE, VALUES, compare_versions, stored_pages
 from roundcrawl.corpus.revisits.headings import find_stray_headings
@@ -24,8 +25,6 @@ _KEPT = (
     *("text", "markdown", "heading_anchors", "layout", "part_details", "takes_template", "has_rich_markdown"),
     *("word_count", "content_hash", "copy_key", "signature", "comments", "comment_parts", *VALUES),
 )
-_OF_ENTRIES = """url_id, url, host, depth, page_round, fetched_round, last_changed_at, content_hash, markdown_hash,
-    extractor_version"""
 
 
 def keep_unchanged(
@@ -36,6 +35,7 @@ def keep_unchanged(
     cutter: RowEditor | None,
     *,
     visited: Relation,
+    catalog: StoredEntries,
     outlinks: list[DataFile],
 ) -> tuple[RowEditor | None, list[DataFile]]:
     """Return the editor to publish `pages` with, and files with what has been learned of each host's noise.
@@ -45,7 +45,7 @@ def keep_unchanged(
     committed = round_.committed(shards)
     if not committed.has(CATALOG):
         return cutter, []
-    live = db.materialize(_live_entries(db, round_, shards, visited))
+    live = db.materialize(catalog.live(visited))
     cut = _preview(db, query("FROM pages SEMI JOIN live USING (url_id)", pages=visited, live=live), cutter)
     entries = db.materialize(_sql("differing", entries=live, pages=cut))
     if not entries.count:
@@ -53,7 +53,9 @@ def keep_unchanged(
     stored = stored_pages(db, committed, entries, [*TO_COMPARE, "uncut_hash"])
     differences, reread = compare_versions(db, round_, parsing, entries, stored, cut=cut, uncut=visited)
     hosts = dict(db.rows("SELECT url_id, host FROM entries", entries=entries))
-    noisy, learned = _learn(db, round_, shards, {hosts[key] for key in differences if differences[key]}, differences)
+    noisy, learned = _learn(
+        db, round_, shards, catalog, {hosts[key] for key in differences if differences[key]}, differences
+    )
     if strays := find_stray_headings(db, committed, hosts, differences):  # "Sold out" would bring no links with it
         links = {"old_links": db.all(OUTLINKS, committed), "new_links": db.all(OUTLINKS, outlinks)}
         noisy.update(db.column(_sql("relinked", ids=db.ids(strays), stored=stored, pages=cut, **links)))
@@ -75,16 +77,11 @@ def _preview(db: Database, pages: Relation, editor: RowEditor | None) -> Relatio
     return union(query("FROM pages ANTI JOIN ids USING (url_id)", pages=pages, ids=ids), edited)
 
 
-def _live_entries(db: Database, round_: OpenRound, shards: Sequence[int], urls: Relation) -> Relation:
-    wanted = db.materialize("SELECT url_id, host FROM urls", urls=urls)
-    entries = db.current(CATALOG, round_.committed(shards), only=wanted)
-    return query(f"SELECT {_OF_ENTRIES} FROM entries WHERE standing <> 'removed'", entries=entries)
-
-
 def _learn(
     db: Database,
     round_: OpenRound,
     shards: Sequence[int],
+    catalog: StoredEntries,
     hosts: Collection[str],
     differences: Mapping[int, Sequence[Difference]],
 ) -> tuple[set[int], list[DataFile]]:
@@ -98,12 +95,10 @@ def _learn(
         hosts=named,
     )
     by_host: dict[str, dict[int, Sequence[Difference]]] = defaultdict(dict)
-    for url_id, host in db.rows(
-        "SELECT url_id, host FROM entries", entries=_live_entries(db, round_, shards, revisited)
-    ):
+    for url_id, host in db.rows("SELECT url_id, host FROM entries", entries=catalog.live(revisited)):
         by_host[host][url_id] = differences.get(url_id, ())
     linked = db.url_ids({url for own in differences.values() for each in own for url in each.links})
-    known = set(db.column("SELECT url FROM entries", entries=_live_entries(db, round_, shards, linked)))
+    known = set(db.column("SELECT url FROM entries", entries=catalog.live(linked)))
     earlier = db.arrow(db.current(NOISE, round_.committed(shards), only=named, by="host")).to_pylist()
     stored = {row["host"]: row for row in earlier}
     noisy, rows = set(), []
@@ -136,8 +131,10 @@ class _TextKeeper:
         return map(self._keep, self._cutter.edit(rows) if self._cutter else [rows])
 
     def _keep(self, rows: pa.RecordBatch) -> pa.RecordBatch:
-        pages, ids = rows.to_pylist(), self._db.ids(self._kept.intersection(rows["url_id"].to_pylist()))
-        found = self._db.arrow("FROM stored SEMI JOIN ids USING (url_id)", stored=self._stored, ids=ids)
+        if not (ids := self._kept.intersection(rows["url_id"].to_pylist())):
+            return rows
+        pages = rows.to_pylist()
+        found = self._db.arrow("FROM stored SEMI JOIN ids USING (url_id)", stored=self._stored, ids=self._db.ids(ids))
         stored = {row["url_id"]: row for row in found.to_pylist()}
         for page in pages:
             if old := stored.get(page["url_id"]):

@@ -10,7 +10,7 @@ from roundcrawl.policy.rule_changes import BY_SITE, RuleChange, rule_change
 from roundcrawl.settings.rules import Rules
 from roundcrawl.store.database import Database
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import PAGES
+from roundcrawl.store.schema import PAGES, URLS
 from roundcrawl.store.snapshot import Snapshot
 from roundcrawl.store.sql import Relation, queries_beside, query
 from roundcrawl.web.uses import AI_USES
@@ -21,6 +21,8 @@ _sql = queries_beside(__file__)
 def apply_new_rules(db: Database, round_: OpenRound, shards: Collection[int], edits: UrlEdits) -> None:
     """If the settings have changed, judge the known URLs again, retry those it may help, and bring visits forward."""
     head, plan = round_.head, round_.plan
+    if not round_.committed(shards).has(URLS):  # all that it knows has just been judged, and never been visited
+        return
     if head.brings_new_rules:
         change = rule_change(head.rules, plan.rules)
         hosts = changed_hosts(db, edits.rows(), change)
