@@ -61,7 +61,9 @@ class Reviewer:
         review.sightings = {host: self._sightings(visits_of[host].values(), holds[host]) for host in hosts}
         doubted = {each.hold.url_id for found in review.sightings.values() for each in found if _is_doubted(each)}
         doubted |= {hold.url_id for found in holds.values() for hold in found}
-        sections = cache(lambda: self._lookups.sections(hosts, doubted))
+        # Counting a host's sections reads all its pages, and is hardly ever needed where nothing is doubted.
+        suspects = {host for host in hosts if holds[host] or any(map(_is_doubted, review.sightings[host]))}
+        sections = cache(lambda of_suspects: self._lookups.sections(suspects if of_suspects else hosts, doubted))
         accepted = {control.host for control in self._round.controls(Action.ACCEPT)}
         holding = [host for host in hosts if any(hold.state == HoldState.HELD for hold in holds[host])]
         parked = {name for name, host in self._lookups.hosts(holding).items() if host.parked_until_at}
@@ -69,7 +71,7 @@ class Reviewer:
         for host in hosts:
 
             def own_sections(host: str = host) -> Mapping[str, HostSection]:
-                return sections()[host]
+                return sections(host in suspects)[host]
 
             hours = settings.for_host(host).revisit_hours
             known = HostRound(

@@ -1,6 +1,7 @@
 """The name that a page shares with its source and its print view: page.html, page.md, _sources/page.rst.txt."""
 
 import re
+from functools import lru_cache
 
 from xxhash import xxh3_64_intdigest
 
@@ -11,6 +12,7 @@ _EXTENSIONS = "x?html?|php|aspx?|md|mdx|markdown|rst|adoc|ipynb|txt|pdf|docx?|od
 _ENDING = re.compile(rf"(?:/index|/readme)?(?:\.(?:{_EXTENSIONS})){{0,3}}/?$", re.IGNORECASE)
 
 
+@lru_cache(maxsize=1 << 16)  # each step of finding a round's copies asks again
 def name_key(url: str) -> int:
     """Return the bucket of the URLs with this one's name. It is stored, so a change needs the buckets rebuilt."""
     path, _, query = target_of(url).partition("?")

@@ -202,7 +202,7 @@ def _find_outdone(kept: Sequence[CatalogEntry], unplaced: Sequence[CatalogEntry]
             arrivals[key].append(entry)
 
     def has_better_copy(entry: CatalogEntry) -> bool:
-        near = (other for key in keys[entry.url_id] for other in arrivals[key][:MOST_IN_BUCKET])
+        near = (other for key in keys[entry.url_id] for other in arrivals[key][:MOST_IN_BUCKET] if other is not entry)
         return any(_is_better(other, than=entry) and _is_copy(entry, other) for other in near)
 
     return {entry.url_id for entry in may_yield if has_better_copy(entry)}
