@@ -13,15 +13,16 @@ class StoredEntries:
         self._db, self._committed = db, committed
         self._asked, self._found = db.ids(()), db.materialize(db.all(CATALOG, []))
 
-    def of(self, urls: Relation) -> Relation:
-        """Return the entries of `urls`, which has the columns url_id and host."""
-        db = self._db
-        if not self._committed.has(CATALOG):
-            return self._found
-        unasked = "SELECT DISTINCT url_id, host FROM urls ANTI JOIN asked USING (url_id)"
-        if (new := db.materialize(unasked, urls=urls, asked=self._asked)).count:
+    def read(self, urls: Relation) -> None:
+        """Read the entries of those of `urls` that have not been asked for. It has the columns url_id and host."""
+        db, unasked = self._db, "SELECT DISTINCT url_id, host FROM urls ANTI JOIN asked USING (url_id)"
+        if self._committed.has(CATALOG) and (new := db.materialize(unasked, urls=urls, asked=self._asked)).count:
             db.insert(self._found, db.current(CATALOG, self._committed, only=new))
             db.insert(self._asked, query("SELECT url_id FROM new", new=new))
+
+    def of(self, urls: Relation) -> Relation:
+        """Return the entries of `urls`."""
+        self.read(urls)
         return query("FROM found SEMI JOIN urls USING (url_id)", found=self._found, urls=urls)
 
     def live(self, urls: Relation) -> Relation:

@@ -139,12 +139,10 @@ def _robots_of(db: Database, round_: OpenRound, shards: Sequence[int], hosts: It
 
 def _stale(db: Database, parsing: PageParser, pages: Relation) -> Relation:
     pages = query("SELECT url_id, host, mime_type, extractor_version, fetched_round, depth FROM pages", pages=pages)
-    versions = db.rows("SELECT DISTINCT host, mime_type, extractor_version FROM pages", pages=pages)
-    old = [
-        {"host": host, "mime_type": mime_type, "extractor_version": version}
-        for host, mime_type, version in versions
-        if parsing.extractors.kind_of(mime_type) and version != parsing.version(host, mime_type)
+    versions = db.arrow("SELECT DISTINCT host, mime_type, extractor_version FROM pages", pages=pages)
+    is_old = [
+        bool(parsing.extractors.kind_of(mime_type)) and version != parsing.version(host, mime_type)
+        for host, mime_type, version in zip(*versions.to_pydict().values(), strict=True)
     ]
-    names = ("host", "mime_type", "extractor_version")
-    outdated = db.load(pa.Table.from_pylist(old, pa.schema(dict.fromkeys(names, pa.string()))))
+    outdated = db.load(versions.filter(pa.array(is_old, pa.bool_())))
     return query("FROM pages NATURAL SEMI JOIN outdated", pages=pages, outdated=outdated)

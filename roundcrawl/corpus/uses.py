@@ -7,7 +7,6 @@ from typing import Any
 from roundcrawl.model.records import Url
 from roundcrawl.policy import outcomes
 from roundcrawl.policy.uses import UseRules
-from roundcrawl.store.arrow import to_records
 from roundcrawl.store.candidates import write_rows
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage
@@ -48,7 +47,7 @@ def review_uses(
         files += write_rows(round_, USE_ANSWERS, rows)
         refusals |= {row["url_id"]: row["refusal"] for row in rows if row["refusal"]}
     if refusals:
-        urls = to_records(Url, db.arrow(db.current(URLS, fetched, only=db.ids(refusals))))
+        urls = db.records(Url, db.current(URLS, fetched, only=db.ids(refusals)))
         files += write_rows(round_, URLS, [outcomes.refused(url, refusals[url.url_id], time.time()) for url in urls])
     return files, list(refusals)
 

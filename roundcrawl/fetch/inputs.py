@@ -59,8 +59,7 @@ def read_inputs(round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoin
     with database(store) as db:
         pings = _due_pings(db, round_, shards, checkpoints)
         names = dict.fromkeys([*(url.host for url in urls), *(ping.host for ping in pings)])
-        stored = db.arrow(db.current(HOSTS, round_.committed(shards), only=db.texts("host", names)))
-        records = {record.host: record for record in to_records(Host, stored)}
+        records = _stored_hosts(db, round_, names)
         left_out = beyond_allowance(db, head, urls, records, time.time())
         urls = [url for url in urls if url.host not in left_out.hosts]
         is_full = len(names) >= store.settings.batch_urls / LEAST_URLS_A_HOST
@@ -100,9 +99,7 @@ def read_hosts(round_: OpenRound, checkpoints: Checkpoints, names: Collection[st
     if not names:
         return []
     with database(round_.store) as db:
-        committed = round_.committed(set(map(round_.shard_of, names)))
-        rows = db.arrow(db.current(HOSTS, committed, only=db.texts("host", names)))
-    stored = {record.host: record for record in to_records(Host, rows)}
+        stored = _stored_hosts(db, round_, names)
     return [_host_state(round_, checkpoints, stored.get(name) or Host(host=name)) for name in names]
 
 
@@ -123,6 +120,11 @@ def hosts_of_a_crash(round_: OpenRound, checkpoints: Checkpoints) -> set[str]:
     return {name for name in (*checkpoints.hosts, *pinged) if round_.shard_of(name) in checkpoints.crashed}
 
 
+def _stored_hosts(db: Database, round_: OpenRound, names: Collection[str]) -> dict[str, Host]:
+    rows = db.current(HOSTS, round_.committed(set(map(round_.shard_of, names))), only=db.texts("host", names))
+    return {record.host: record for record in db.records(Host, rows)}
+
+
 def _host_state(round_: OpenRound, checkpoints: Checkpoints, stored: Host) -> HostState:
     saved = checkpoints.hosts.get(stored.host)
     record = set_back(saved or stored.replace(asked_addresses=(), robots_changed=False), time.time())
@@ -136,8 +138,9 @@ def _host_state(round_: OpenRound, checkpoints: Checkpoints, stored: Host) -> Ho
 
 
 def _due_pings(db: Database, round_: OpenRound, shards: Sequence[int], checkpoints: Checkpoints) -> list[StoredPing]:
-    stored = db.arrow("FROM pings WHERE state = 'pending'", pings=db.current(PINGS, round_.committed(shards)))
-    pings = {ping.ping_id: ping for ping in to_records(StoredPing, stored)} | checkpoints.pings
+    committed, pending = round_.committed(shards), "FROM pings WHERE state = 'pending'"
+    stored = db.records(StoredPing, pending, pings=db.current(PINGS, committed)) if committed.has(PINGS) else []
+    pings = {ping.ping_id: ping for ping in stored} | checkpoints.pings
     purged, now = round_.purged_hosts, time.time()
     return [
         ping
@@ -156,9 +159,5 @@ def pinged_urls(db: Database, round_: OpenRound, shards: Sequence[int], pings: S
     """Return the known URLs among those that `pings` name."""
     if not pings:
         return {}
-    rows = db.arrow(
-        db.current(
-            URLS, round_.as_of(Stage.FRONTIER, shards), only=db.url_ids(url for ping in pings for url in ping.urls)
-        )
-    )
-    return {url.url: url for url in to_records(Url, rows)}
+    named = db.url_ids(url for ping in pings for url in ping.urls)
+    return {url.url: url for url in db.records(Url, db.current(URLS, round_.as_of(Stage.FRONTIER, shards), only=named))}

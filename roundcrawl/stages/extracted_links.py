@@ -19,7 +19,9 @@ from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import OUTLINKS, PAGES, URLS
 from roundcrawl.store.snapshot import Snapshot
-from roundcrawl.store.sql import union
+from roundcrawl.store.sql import query, union
+
+_PAGELESS = "SELECT url_id, host FROM urls WHERE content_hash IS NULL"
 
 
 def extracted_links(round_: OpenRound, shards: Sequence[int], parsing: PageParser) -> None:
@@ -33,11 +35,13 @@ def extracted_links(round_: OpenRound, shards: Sequence[int], parsing: PageParse
         served.reject(PAGES, beaten)
         served.reject(OUTLINKS, beaten)
 
-        sources, catalog = (served, reparsed), StoredEntries(db, round_.committed(shards))
+        sources = (served, reparsed)
         answers, refused = review_uses(db, round_, shards, union(*(each.rows(db, PAGES) for each in sources)), beaten)
         for each in sources:
             each.reject(PAGES, refused)
         standing = union(*(each.rows(db, PAGES) for each in sources))
+        catalog = StoredEntries(db, round_.committed(shards))
+        catalog.read(union(standing, query(_PAGELESS, urls=served.rows(db, URLS))))
         cutter, templates = learn_templates(db, round_, shards, standing, catalog)
         outlinks = [file for each in sources for file in each.publish(OUTLINKS)]
         visited = served.rows(db, PAGES)

@@ -3,7 +3,7 @@
 import itertools
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from roundcrawl.errors import StoreError
 from roundcrawl.store import instances, parquet, sql
-from roundcrawl.store.arrow import arrow_schema
+from roundcrawl.store.arrow import RecordT, arrow_schema, to_records
 from roundcrawl.store.manifests import DataFile
 from roundcrawl.store.schema import Table
 from roundcrawl.store.snapshot import Snapshot, Source
@@ -174,6 +174,10 @@ class Database:
     def arrow(self, rows: Relation | str, /, **arguments: Any) -> pa.Table:
         rows = _relation(rows, arguments)
         return self._connection.sql(rows.text, params=rows.parameters).to_arrow_table()
+
+    def records(self, kind: Callable[..., RecordT], rows: Relation | str, /, **arguments: Any) -> list[RecordT]:
+        """Return a dataclass for each row, as `to_records` does."""
+        return to_records(kind, self.arrow(rows, **arguments))
 
     def batches(self, rows: Relation, size: int) -> Iterator[pa.RecordBatch]:
         """Stream rows on a cursor of their own, so that other queries may run meanwhile."""

@@ -124,20 +124,17 @@ class OpenRound:
             )
         return outputs.values()
 
-    def kept(self, table: Table, shards: Collection[int]) -> list[DataFile]:
-        """Return the files that the round's commit will add to a table."""
-        stages = table.written_by if _is_committed(table) else ()
-        return [file for stage in stages for file in self.files(stage, table, shards)]
+    def kept(self, table: Table, shards: Collection[int], but: Stage | None = None) -> list[DataFile]:
+        """Return the files that the round's commit will add to a table, from all stages `but` one.
+
+        Updates are not committed by themselves: their files count among those of the table that they update.
+        """
+        stages = () if table.retention in (Retention.ROUND, Retention.UNTIL_MERGED) else table.written_by
+        return [file for stage in stages if stage is not but for file in self.files(stage, table, shards)]
 
     def files_after(self, shard: int, last_written: Iterable[DataFile]) -> list[DataFile]:
         """Return the shard's own files as the commit will have them, given those of its last stage."""
-        earlier = [(stage, table) for table in TABLES.values() if _is_committed(table) for stage in table.written_by]
-        added = [
-            file
-            for stage, table in earlier
-            if stage is not Stage.DOCUMENTS
-            for file in self.files(stage, table, [shard])
-        ]
+        added = [file for table in TABLES.values() for file in self.kept(table, [shard], but=Stage.DOCUMENTS)]
         return [file for file in (*self.head.files_for([shard]), *added, *last_written) if file.shard == shard]
 
     def publish(
@@ -258,11 +255,6 @@ class OpenRound:
 def placing_shards(divided: Iterable[DataFile]) -> list[int]:
     """Return the shards that each place a part of the pages that have met across shards."""
     return sorted({file.shard for file in files_of(CLUSTERS, divided) if file.shard is not None})
-
-
-def _is_committed(table: Table) -> bool:
-    """Updates are not committed by themselves: their files count among those of the table that they update."""
-    return table.retention not in (Retention.ROUND, Retention.UNTIL_MERGED)
 
 
 def _files_in(outputs: Iterable[Output]) -> list[DataFile]:

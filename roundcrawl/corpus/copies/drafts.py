@@ -11,13 +11,13 @@ from roundcrawl.model.controls import Action
 from roundcrawl.model.reasons import BY_RULE, OUT_OF_SCOPE, Reason
 from roundcrawl.policy.copies.standing import CatalogEntry, Standing
 from roundcrawl.store import parquet
-from roundcrawl.store.arrow import to_arrow, to_records
+from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import BUCKET_POSTS, CATALOG, DRAFTS, PAGES, URLS
 from roundcrawl.store.seeds import live_seeds, seeds_so_far
-from roundcrawl.store.snapshot import Snapshot, Source
+from roundcrawl.store.snapshot import Source
 from roundcrawl.store.sql import Relation, queries_beside
 from roundcrawl.web.currencies import CURRENCY
 
@@ -32,15 +32,13 @@ def write_drafts(
 ) -> list[DataFile]:
     """Write `drafts` and `bucket_posts`, given the `files` that extracted_links publishes for `shards`."""
     seeds = live_seeds(db, seeds_so_far(round_, shards))
-    fresh = to_records(
-        CatalogEntry, db.arrow(_sql("round_entries", pages=db.all(PAGES, files), seeds=seeds, price=_PRICE))
-    )
+    fresh = db.records(CatalogEntry, _sql("round_entries", pages=db.all(PAGES, files), seeds=seeds, price=_PRICE))
     pageless = _pageless(db, round_, shards, files)
     dying = find_dying_urls(db, round_, shards, ())
     if not (fresh or pageless or dying):
         return []
     wanted = db.url_ids({*(entry.url for entry in fresh), *pageless, *dying})
-    before = {entry.url_id: entry for entry in to_records(CatalogEntry, db.arrow(catalog.of(wanted)))}
+    before = {entry.url_id: entry for entry in db.records(CatalogEntry, catalog.of(wanted))}
     after = {key: entry.removed() for key, entry in before.items() if entry.url in pageless}
     why_removed = {key: pageless[entry.url] for key, entry in after.items()}
     after |= {entry.url_id: _carried_over(before.get(entry.url_id), entry) for entry in fresh}
@@ -88,10 +86,7 @@ def as_drafts(
 
 def stored_entries(db: Database, catalog: Source, wanted: Relation) -> dict[int, CatalogEntry]:
     """Return the committed entries of the URLs in `wanted`, by url_id."""
-    if not Snapshot.of(catalog).has(CATALOG):
-        return {}
-    entries = to_records(CatalogEntry, db.arrow(db.current(CATALOG, catalog, only=wanted)))
-    return {entry.url_id: entry for entry in entries}
+    return {entry.url_id: entry for entry in db.records(CatalogEntry, db.current(CATALOG, catalog, only=wanted))}
 
 
 def _pageless(db: Database, round_: OpenRound, shards: Sequence[int], files: Source) -> dict[str, str]:

@@ -155,7 +155,7 @@ class DuplicateResolver:
         if not (others := Snapshot.of(self._others, shards)).has(DRAFTS):
             return
         theirs = "FROM drafts SEMI JOIN ids USING (url_id) WHERE NOT is_stored"
-        for entry in to_records(CatalogEntry, self._db.arrow(theirs, drafts=self._db.all(DRAFTS, others), ids=ids)):
+        for entry in self._db.records(CatalogEntry, theirs, drafts=self._db.all(DRAFTS, others), ids=ids):
             if entry.standing in (Standing.KEPT, Standing.COPY):
                 self.after[entry.url_id] = entry
             else:

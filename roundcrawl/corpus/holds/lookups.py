@@ -15,7 +15,6 @@ from roundcrawl.policy.copies.similarity import words
 from roundcrawl.policy.holds.evidence import SECTION, WHOLE_HOST, WITNESSES, HostSection
 from roundcrawl.policy.holds.rewrites import PageSignature
 from roundcrawl.policy.holds.sightings import Text
-from roundcrawl.store.arrow import to_records
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
@@ -71,10 +70,10 @@ class Lookups:
         return self._urls(query("FROM frontier WHERE last_fetched_at IS NOT NULL", frontier=frontier))
 
     def urls(self, hosts: Mapping[int, str]) -> dict[int, Url]:
-        """As they were before the batch. `hosts` has that of each id."""
-        return (
-            self._urls(self._db.current(URLS, self._before_batch, only=self._db.ids_with_hosts(hosts))) if hosts else {}
-        )
+        """Return known URLs as they were before the batch. `hosts` has that of each id."""
+        if not hosts:
+            return {}
+        return self._urls(self._db.current(URLS, self._before_batch, only=self._db.ids_with_hosts(hosts)))
 
     def urls_of_any_shard(self, urls: Collection[str]) -> dict[int, Url]:
         """Return the known URLs among `urls`, as committed."""
@@ -82,11 +81,11 @@ class Lookups:
         return self._urls(self._db.current(URLS, owners, only=self._db.url_ids(urls))) if urls else {}
 
     def hosts(self, names: Collection[str]) -> dict[str, Host]:
-        """As they were before the batch."""
+        """Return hosts as they were before the batch."""
         if not names:
             return {}
-        rows = self._db.arrow(self._db.current(HOSTS, self._committed, only=self._db.texts("host", names)))
-        return {host.host: host for host in to_records(Host, rows)}
+        rows = self._db.current(HOSTS, self._committed, only=self._db.texts("host", names))
+        return {host.host: host for host in self._db.records(Host, rows)}
 
     def holds(self, hosts: Collection[str], visited: Collection[int]) -> list[OpenHold]:
         """The open holds of `hosts`, and of any host that has one in force or on a page that was `visited`."""
@@ -105,14 +104,14 @@ class Lookups:
         if not holds.count:
             return []
         urls = db.current(URLS, self._before_batch, only=holds)
-        return to_records(OpenHold, db.arrow(_sql("open_holds", holds=holds, urls=urls)))
+        return db.records(OpenHold, _sql("open_holds", holds=holds, urls=urls))
 
     def versions(self, hosts: Mapping[int, str]) -> list[PageVersions]:
         """Return the stored and the new version of each live page. `hosts` has the host of each id."""
         if not hosts:
             return []
         catalog = self._db.current(CATALOG, self._committed, only=self._db.ids_with_hosts(hosts))
-        return to_records(PageVersions, self._db.arrow(_sql("versions", catalog=catalog, pages=self._pages)))
+        return self._db.records(PageVersions, _sql("versions", catalog=catalog, pages=self._pages))
 
     def new_texts(self, ids: Collection[int]) -> dict[int, Text]:
         """Return the texts that the batch has parsed, without their templates."""
@@ -143,7 +142,7 @@ class Lookups:
         return self._db.column(_sql("ending_in_short_pages", pages=self._pages, few=few, short_words=short_words))
 
     def sections(self, hosts: Iterable[str], doubted: Collection[int]) -> dict[str, dict[str, HostSection]]:
-        """By host and folder."""
+        """Return the live pages and the witnesses of `hosts`, by host and folder."""
         urls = self._db.current(URLS, self._before_batch, only=self._db.texts("host", hosts), by="host")
         found: dict[str, dict[str, HostSection]] = defaultdict(dict)
         arguments = {"folder": SECTION, "whole_host": WHOLE_HOST, "witnesses": WITNESSES}
@@ -168,7 +167,7 @@ class Lookups:
         return {row["url_id"]: _own_text(row) for batch in batches for row in batch.to_pylist()}
 
     def _urls(self, rows: Relation) -> dict[int, Url]:
-        return {url.url_id: url for url in to_records(Url, self._db.arrow(rows))}
+        return {url.url_id: url for url in self._db.records(Url, rows)}
 
 
 def _own_text(row: Mapping[str, Any]) -> Text:

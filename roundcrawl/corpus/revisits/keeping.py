@@ -45,7 +45,7 @@ def keep_unchanged(
     committed = round_.committed(shards)
     if not committed.has(CATALOG):
         return cutter, []
-    live = db.materialize(catalog.live(visited))
+    live = catalog.live(db.materialize("SELECT url_id, host FROM pages", pages=visited))
     cut = _preview(db, query("FROM pages SEMI JOIN live USING (url_id)", pages=visited, live=live), cutter)
     entries = db.materialize(_sql("differing", entries=live, pages=cut))
     if not entries.count:

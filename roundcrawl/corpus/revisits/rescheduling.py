@@ -11,7 +11,6 @@ from roundcrawl.model.records import Hint, Host, Url
 from roundcrawl.policy import outcomes
 from roundcrawl.policy.admission import Admission
 from roundcrawl.policy.recrawl import starting_price
-from roundcrawl.store.arrow import to_records
 from roundcrawl.store.candidates import write_rows
 from roundcrawl.store.database import Database
 from roundcrawl.store.manifests import DataFile, Stage
@@ -38,7 +37,7 @@ def reschedule_unchanged(db: Database, round_: OpenRound, shards: Sequence[int],
 def _count_again(db: Database, round_: OpenRound, shards: Sequence[int], unchanged: Relation) -> list[DataFile]:
     """Go through the revisits of these pages' hosts in their order, since older ones count for less."""
     ids = set(db.column("SELECT url_id FROM pages", pages=unchanged))
-    stored = to_records(Host, db.arrow(db.current(HOSTS, round_.committed(shards), only=unchanged)))
+    stored = db.records(Host, db.current(HOSTS, round_.committed(shards), only=unchanged))
     recounted, urls = {host.host: host for host in stored}, []
     price = round_.head.revisit_price or starting_price(db.settings.revisit_days)
     revisits = outcomes.Revisits(Admission(db.settings, ()), price, db.settings.sitemap_seconds)
@@ -50,7 +49,7 @@ def _count_again(db: Database, round_: OpenRound, shards: Sequence[int], unchang
         if was_counted and not is_change:
             url = after.replace(**{name: getattr(url, name) for name in _HISTORY})
             urls.append(revisits.schedule(url, host, at) if url.hint in (None, Hint.HOT) else url)
-    hosts = to_records(Host, db.arrow(db.all(HOSTS, round_.written(Stage.FETCH, shards))))
+    hosts = db.records(Host, db.all(HOSTS, round_.written(Stage.FETCH, shards)))
     earlier = {host.host: host.history for host in stored}
     for number, host in enumerate(hosts):
         if earlier.get(host.host) not in (None, host.history):  # a host that is held has learned nothing
@@ -64,6 +63,6 @@ def _revisits(db: Database, round_: OpenRound, shards: Sequence[int], hosts: Rel
     batch = db.all(URLS, round_.written(Stage.FETCH, shards))
     visited = db.materialize("FROM batch SEMI JOIN hosts USING (host) WHERE checks > 0", batch=batch, hosts=hosts)
     earlier = db.current(URLS, round_.as_of(Stage.FRONTIER, shards), only=visited)
-    before = {url.url_id: url for url in to_records(Url, db.arrow(earlier))}
-    after = to_records(Url, db.arrow("FROM visited ORDER BY last_checked_at", visited=visited))
+    before = {url.url_id: url for url in db.records(Url, earlier)}
+    after = db.records(Url, "FROM visited ORDER BY last_checked_at", visited=visited)
     return [(old, url) for url in after if (old := before.get(url.url_id)) and old.history != url.history]
