@@ -24,8 +24,10 @@ def import_files(args: Namespace) -> int:
     store = found.store
     check_extraction(store.settings)
     archive = Archive(find_files(args.files), store.settings)
-    if archive.faults and not archive.chosen and not archive.left_out:
-        raise InputError(" ".join(archive.faults))
+    if not archive.chosen and not archive.left_out:
+        raise InputError(
+            " ".join(archive.faults) or "these files have no response in them, as WET and WAT files have none"
+        )
     report_recorded(found, add_seeds(Operator(store), Seeds(0, []), say), say)
     if (lease := store.blobs.try_lease(leases.CRAWL)) is None:
         say("A crawl or another import is running on this store. Waiting for it to end.")

@@ -42,7 +42,10 @@ class _Tools:
         self._store = store
 
     def search(self, query: str, limit: Annotated[int, Field(ge=1, le=50)] = 10) -> Answer:
-        """Search the crawled pages for words or a "quoted phrase". Gives the best passages, with links to cite."""
+        """Search the crawled pages for words or a "quoted phrase". Gives the best passages, with links to cite.
+
+        The query may also have `-unwanted`, `site:example.org`, `language:de` and `kind:documentation`.
+        """
         return {"hits": list(map(asdict, hits.search(self._store, query, limit, filters={})))}
 
     def read(self, url: str, offset: Annotated[int, Field(ge=0)] = 0) -> Answer:

@@ -192,13 +192,18 @@ def test_records_as_other_crawlers_write_them(tmp_path):
         response("/common", html, "X-Crawler-Content-Encoding: gzip", "X-Crawler-Transfer-Encoding: chunked"),
         response("/unchunked", html, "Transfer-Encoding: chunked"),
         response("/again", "", "x-orig-content-encoding: br", kind="revisit", Payload_Digest="sha256:1"),
+        response("/deduplicated", "", kind="revisit", Payload_Digest="sha256:1", Truncated="length"),  # as by wget
+        response("/unzipped", html, "Content-Encoding: gzip", "Content-Length: 99"),
+        response("/unbrotlied", html, "Content-Encoding: br"),
         record("resource", f"{SITE}/resource", html),
         response("/many", html, year=2021),
     ]
     others = [
         response("/many", year=2019),
         response("/many", status=503, year=2022),
-        response("/many", year=2023, Truncated="length"),
+        response("/many", "", "Location: /sign-in", status=302, year=2022),
+        response("/many?utm_source=mail", "", "Location: /many", status=301, year=2022),
+        response("/many", year=2023, Truncated="length", Payload_Digest="sha256:2"),
         response("/many", year=2024, Record_ID="<post>"),
         record("request", f"{SITE}/many", b"POST /many HTTP/1.1\r\n\r\n", Concurrent_To="<post>"),
         record("request", f"{SITE}/many", b"HEAD /many HTTP/1.1\r\n\r\n", Record_ID="<head>"),
@@ -209,6 +214,7 @@ def test_records_as_other_crawlers_write_them(tmp_path):
         record("resource", f"urn:pageinfo:{SITE}/", b"{}"),
         response("/short", html, f"Content-Length: {len(html) + 1}"),
         response("/short-chunks", chunked(html)[:500], "Transfer-Encoding: chunked"),
+        response("/bad-zip", b"\x1f\x8b" + html, "Content-Encoding: gzip"),
         response("/bomb", gzip.compress(html * 1000), "Content-Encoding: gzip"),
     ]
     with zipfile.ZipFile(tmp_path / "a.wacz", "w") as package:
@@ -218,9 +224,10 @@ def test_records_as_other_crawlers_write_them(tmp_path):
     archive, captures = read(tmp_path / "a.wacz")
     assert {path: capture.response.failure or capture.response.body for path, capture in captures.items()} == {
         **dict.fromkeys(["/wget", "/brotli", "/common", "/unchunked", "/again", "/resource", "/many"], html),
-        **{"/short": "truncated", "/short-chunks": "truncated", "/bomb": "too_large"},
+        **dict.fromkeys(["/deduplicated", "/unzipped", "/unbrotlied"], html),
+        **{"/bad-zip": "bad_response", "/short": "truncated", "/short-chunks": "truncated", "/bomb": "too_large"},
     }
-    assert (archive.faults, sorted(archive.left_out.values())) == ([], [1, 1, 1, 1, 2, 3])
+    assert (archive.faults, sorted(archive.left_out.values())) == ([], [1, 1, 1, 1, 2, 5])
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
@@ -238,6 +245,12 @@ def test_damage_is_named_and_all_whole_records_are_read(tmp_path, pack):
         assert [
             each.startswith(f"{path} is {fault} after record 1, from byte {len(a):,}") for each in archive.faults
         ] == [True]
+
+
+def test_plain_and_gzipped_files_may_be_joined(tmp_path):
+    (path := tmp_path / "joined").write_bytes(response("/a") + gzip.compress(response("/b")) + response("/c"))
+    archive, captures = read(path)
+    assert (list(captures), archive.faults) == (["/a", "/b", "/c"], [])
 
 
 def test_the_whole_records_of_a_wacz_that_is_cut_short_are_read(tmp_path):
@@ -267,6 +280,8 @@ def test_a_file_that_is_no_warc_makes_no_store_and_does_not_stop_the_others(tmp_
     notes.write_text("Nothing here.")
     assert "missing.warc is not a file" in command(crawl, "import", "missing.warc", status=2).err
     assert f"{notes} is not a WARC" in command(crawl, "import", notes, status=2).err
+    texts = warc(tmp_path / "a.warc.wet.gz", record("conversion", SITE, b"Only the text."))
+    assert "have no response in them" in command(crawl, "import", texts, status=2).err
     assert not crawl.store.exists()
     assert (
         f"{notes} is not a WARC" in command(crawl, "import", notes, warc(tmp_path / "a", response("/")), status=1).err

@@ -14,6 +14,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from roundcrawl.net.exchange import Response
+from roundcrawl.net.heads import header_pairs
 from roundcrawl.operate.imports.records import WarcRecord, read_records
 from roundcrawl.operate.imports.responses import read_http_head, read_response, status_of
 from roundcrawl.query.exports.warc import PAGE_FIELD
@@ -23,11 +24,12 @@ from roundcrawl.web.tdmrep import TDMREP_PATH, Reservations, select_reservations
 from roundcrawl.web.urls import normalize, normalize_with_route, origin_of, route_of, target_of
 
 _TABLES = """
-    CREATE TABLE captures (number INTEGER PRIMARY KEY, source, url, at, status, head, digest, id, partner, page, fault);
+    CREATE TABLE captures (
+        number INTEGER PRIMARY KEY, source, url, at, replaces_page, head, digest, id, partner, page, fault);
     CREATE TABLE posts (id);
-    CREATE TABLE robots (origin, at, rules, PRIMARY KEY (origin, at) ON CONFLICT REPLACE);"""
+    CREATE TABLE site_files (url, at, rules, PRIMARY KEY (url, at) ON CONFLICT REPLACE);"""
 _CHOSEN = "SELECT url, at, head, page FROM captures WHERE source = ? AND fault IS NULL"
-_RULES = "SELECT rules, max(at) FROM robots WHERE origin = ?"
+_RULES = "SELECT rules, max(at) FROM site_files WHERE url = ?"
 
 
 class PageNote(BaseModel):
@@ -66,8 +68,8 @@ class Archive:
 
     def captures(self, size_limit: Callable[[str], int]) -> Iterator[Capture]:
         """Yield the chosen capture of each URL, in the order of the files."""
-        robots = lru_cache(100)(lambda origin: Robots(self._index.execute(_RULES, [origin]).fetchone()[0] or ""))
-        tdmrep = lru_cache(100)(lambda url: Reservations(self._index.execute(_RULES, [url]).fetchone()[0] or ""))
+        robots = lru_cache(100)(lambda origin: Robots(self._rules_at(f"{origin}/robots.txt")))
+        tdmrep = lru_cache(100)(lambda origin: Reservations(self._rules_at(origin + TDMREP_PATH)))
         records = chain(self._records(lambda _: None), [None])
         for number, (record, following) in enumerate(pairwise(records)):
             assert record
@@ -75,9 +77,12 @@ class Archive:
                 note, html = PageNote.model_validate_json(page), b""
                 if note.url and following and following.fields.get("warc-type") == "conversion":
                     html = following.block.read(size_limit("text/html"))
-                reserved = {each.name: each.value for each in tdmrep(origin_of(url) + TDMREP_PATH).statements(url)}
+                reserved = {each.name: each.value for each in tdmrep(origin_of(url)).statements(url)}
                 signals = robots(origin_of(url)).signals(url) | reserved | note.signals
                 yield Capture(url, at, read_response(url, record, size_limit, head), note.depth, signals, html)
+
+    def _rules_at(self, url: str) -> str:
+        return self._index.execute(_RULES, [url]).fetchone()[0] or ""
 
     def _records(self, report: Callable[[str], object]) -> Iterator[WarcRecord]:
         return (record for path in self._paths for record in read_records(path, report))
@@ -93,16 +98,15 @@ class Archive:
         status, at, is_revisit = status_of(head) if head else 200, _believed_date(record), kind == "revisit"
         note = _page_note(record)
         fault = _fault(record, url, status) if note else "the exported crawl had no live page from it"
-        if url and status == 200 and target_of(url) == "/robots.txt" and not is_revisit:
-            rules = select_rules(read_response(url, record, lambda _: MAX_ROBOTS_BYTES).body, self._settings.agent)
-            self._index.execute("INSERT INTO robots VALUES (?, ?, ?)", [origin_of(url), at, rules])
-        if url and status == 200 and target_of(url) == TDMREP_PATH and not is_revisit:
-            reservations = select_reservations(read_response(url, record, lambda _: MAX_ROBOTS_BYTES).body)
-            self._index.execute("INSERT INTO robots VALUES (?, ?, ?)", [url, at, reservations])
+        if url and status == 200 and target_of(url) in ("/robots.txt", TDMREP_PATH) and not is_revisit:
+            body = read_response(url, record, lambda _: MAX_ROBOTS_BYTES).body
+            rules = select_reservations(body) if url.endswith(TDMREP_PATH) else select_rules(body, self._settings.agent)
+            self._index.execute("INSERT INTO site_files VALUES (?, ?, ?)", [url, at, rules])
         if note and url and (route := route_of(note.url)):
             url = normalize_with_route(f"{url}#{route}") or url
         source = None if is_revisit and status < 300 else number
-        row = (number, source, url, at, status, head * is_revisit, fields.get("warc-payload-digest"), *ids)
+        digest = fields.get("warc-payload-digest") if status in (200, 203) and not _is_partial(record) else None
+        row = (number, source, url, at, _replaces_page(url, status, head), head * is_revisit, digest, *ids)
         page = note and note.model_dump_json()
         self._index.execute("INSERT INTO captures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", [*row, page, fault])
 
@@ -120,9 +124,22 @@ def _fault(record: WarcRecord, url: str, status: int) -> str | None:
         return "it is a robots.txt"
     if record.fields.get("warc-resource-type", "document") not in ("document", "other"):
         return "a browser loaded it as part of a page"
-    if "warc-truncated" in record.fields or "warc-segment-number" in record.fields or status in (0, 206, 304):
+    if _is_partial(record) or status in (0, 206, 304):
         return "the archive does not have the whole response"
     return None
+
+
+def _is_partial(record: WarcRecord) -> bool:
+    """A revisit may call itself truncated, since it has only the headers (WARC 1.1, 6.7.2)."""
+    is_cut = "warc-truncated" in record.fields and record.fields["warc-type"] != "revisit"
+    return is_cut or "warc-segment-number" in record.fields
+
+
+def _replaces_page(url: str, status: int, head: bytes) -> bool:
+    """Whether the answer would take the place of a stored page in a crawl, as an error or a detour would not."""
+    if status in (301, 308):  # it leads back if it only drops a tracking parameter, which `url` has lost already
+        return normalize(Response(status, header_pairs(head)).header("location") or "", url) not in (url, None)
+    return status < 300 or status in (404, 410)
 
 
 def _believed_date(record: WarcRecord) -> float:

@@ -17,7 +17,8 @@ PIECE_BYTES = 2**16
 _MOST_HEAD_BYTES = 2**20
 _MOST_BYTES_IN_MEMORY = 2**24  # of one record
 _GZIP = b"\x1f\x8b\x08"
-_START = re.compile(_GZIP + rb"|WARC/[01]\.\d+\r?\n")
+_VERSION = re.compile(rb"WARC/[01]\.\d+\r?\n")
+_START = re.compile(_GZIP + b"|" + _VERSION.pattern)
 _LONGEST_START = 16
 # Heritrix ends the name of an unfinished file in .open. A name that starts with a dot is a draft, or macOS's own.
 _ARCHIVE_NAME = re.compile(r"[^.].*\.(warc(\.gz)?(\.open)?|wacz)", re.IGNORECASE)
@@ -101,10 +102,7 @@ def _records_around_damage(file: IO[bytes], name: str, report: Callable[[str], o
     count, faults = 0, []
     offset: int | None = 0
     while offset is not None:
-        file.seek(offset)
-        is_gzip = file.read(len(_GZIP)) == _GZIP
-        file.seek(offset)
-        members = _GzipMembers(file) if is_gzip else None
+        members = _GzipMembers(file) if _peek(file, offset).startswith(_GZIP) else None
         stream = io.BufferedReader(members, PIECE_BYTES) if members else file
         try:
             while record := _read_record(stream):
@@ -113,13 +111,24 @@ def _records_around_damage(file: IO[bytes], name: str, report: Callable[[str], o
             break
         except (ValueError, EOFError, zlib.error) as error:
             offset = members.offset if members else offset
+            following = _peek(file, offset)
+            if _VERSION.match(following) if members else following.startswith(_GZIP):
+                continue  # a plain file and a gzipped one were joined here
             fault = "cut short" if isinstance(error, EOFError) else "damaged"
             faults.append(f"{name} is {fault} after record {count:,}, from byte {offset:,} on")
             offset = _find_start(file, offset + 1)
     if not count:
-        report(f"{name} is not a WARC or WACZ file, or not one of its records is whole.")
+        report(f"{name} is not a WARC or WACZ file, or not one of its records is whole. Unpack a tar or zst first.")
     elif faults:
-        report(f"{faults[0]}. All its {count:,} whole records were read.")
+        report(f"{faults[0]}. All its whole records were read, {count:,} in all.")
+
+
+def _peek(file: IO[bytes], offset: int) -> bytes:
+    """Go to `offset`, and return the bytes that come next."""
+    file.seek(offset)
+    start = file.read(_LONGEST_START)
+    file.seek(offset)
+    return start
 
 
 def _read_record(stream: IO[bytes]) -> WarcRecord | None:
@@ -127,7 +136,7 @@ def _read_record(stream: IO[bytes]) -> WarcRecord | None:
         pass
     if not version:
         return None
-    if not _START.match(version):
+    if not _VERSION.match(version):
         raise ValueError
     fields = {name.lower(): value for name, value in header_pairs(version + read_head(stream))}
     block, left = SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY), int(fields.get("content-length", ""))  # noqa: SIM115

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import IO
 
 from roundcrawl.net.body import Body
@@ -12,6 +13,7 @@ from roundcrawl.net.heads import header_pairs
 from roundcrawl.operate.imports.records import PIECE_BYTES, WarcRecord, read_head
 
 _STATUS = re.compile(rb"HTTP/\S+ +([1-5]\d\d)")
+_COMPRESSED = (b"\x1f\x8b", b"\x78\x9c", b"\x28\xb5\x2f\xfd")  # how gzip, deflate and zstd start
 _CHUNK_SIZE = re.compile(rb"([0-9a-f]+)[ \t]*(;.*)?\r?\n", re.IGNORECASE)
 
 
@@ -40,18 +42,32 @@ def read_response(url: str, record: WarcRecord, size_limit: Callable[[str], int]
     content_type = next((value for name, value in reversed(stored.headers) if name.lower() == "content-type"), None)
     body = Body(Request(url, "", "GET", {}, 0, size_limit), content_type, None, stored.header("content-disposition"))
     try:
-        decoder = Decoder(",".join(value for name, value in stored.headers if name.lower() == "content-encoding"))
-        for data in _pieces(record.block, stored):
-            for piece in decoder.decode(data):
-                body.add(piece)
-        decoder.finish()
+        for piece in _decoded_pieces(record.block, stored):
+            body.add(piece)
         return replace(response, body=body.finish(), mime_type=body.mime_type)
     except FetchError as error:
         return replace(response, mime_type=body.mime_type, failure=error.failure, detail=str(error))
 
 
+def _decoded_pieces(block: IO[bytes], head: Response) -> Iterator[bytes]:
+    """Yield a body without its codings. Some writers undo those, and yet leave the headers that name them."""
+    decoder = Decoder(",".join(value for name, value in head.headers if name.lower() == "content-encoding"))
+    pieces = _pieces(block, head)
+    first = next(pieces, b"")
+    decoded = decoder.decode(first)
+    try:
+        yield next(decoded, b"")
+    except FetchError:
+        if first.startswith(_COMPRESSED):
+            raise
+        yield from chain([first], pieces)
+        return
+    yield from chain(decoded, chain.from_iterable(map(decoder.decode, pieces)))
+    decoder.finish()
+
+
 def _pieces(block: IO[bytes], head: Response) -> Iterator[bytes]:
-    """Yield a body without its transfer coding. Some writers undo the chunks, and yet leave the header."""
+    """Yield a body without its chunks, if it has any, and raise FetchError if it is cut short."""
     start, length = block.tell(), head.header("content-length") or ""
     if head.header("transfer-encoding") and (size := _CHUNK_SIZE.match(block.readline(PIECE_BYTES))):
         while size and (left := int(size[1], 16)):

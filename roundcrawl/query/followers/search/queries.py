@@ -13,7 +13,11 @@ from roundcrawl.query.followers.search.index import SCHEMA
 from roundcrawl.query.followers.search.words import analyzer, is_unspaced, words_of
 from roundcrawl.web.urls import normalize_host, twins
 
-_PIECE = re.compile(r'(-(?=[^\W\d]|["“„]))?(?:(host|site|kind|language):(\S+)|["“„]([^"“”]*)["“”]|(\S+))', re.I)
+_OPENING, _CLOSING = '"“„”«»「『', '"“”«»」』'
+_MINUS = rf"-(?=[^\W\d]|[{_OPENING}])(?![a-z](?:\s|$))"  # before a number or one letter, it is a sign or a flag
+_PIECE = re.compile(
+    rf"({_MINUS})?(?:(host|site|kind|language):(\S+)|[{_OPENING}]([^{_CLOSING}]*)[{_CLOSING}]|(\S+))", re.IGNORECASE
+)
 _LONGEST_QUERY = 500
 _EXACT_WEIGHT = 0.3  # of a word as it was typed, on top of its stem
 

@@ -1,14 +1,17 @@
 """Cuts out the passage of a chunk that has the most of a query, and marks the matches."""
 
+import re
+
 from roundcrawl.query.followers.search.queries import ParsedQuery, terms_of
 from roundcrawl.query.followers.search.words import analyzer, fold, stemmer_of
 
 _LENGTH, _LEAD, _MOST_STARTS = 240, 40, 100
+_TABLE_RULE = re.compile(r"^[> ]*\|( :?-+:? \|)+$", re.MULTILINE)
 
 
 def snippet_of(text: str, language: str | None, query: ParsedQuery) -> str:
     """Return one line of the text, with each match between `**`, and `…` where the text goes on."""
-    text = " ".join(text.split())
+    text = " ".join(_TABLE_RULE.sub("", text).split())
     matches = _find_matches(text, stemmer_of(language), query)
 
     def variety(first: int) -> int:
