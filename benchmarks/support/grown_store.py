@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from benchmarks.support.grown_web import ROBOTS, URL_MACRO
 from roundcrawl.corpus.copies.index import with_index_rebuilt
-from roundcrawl.model.records import DAY, Host, Origin, Outlinks, Url
+from roundcrawl.model.records import DAY, Host, Outlinks, RulesFile, Url
 from roundcrawl.policy.recrawl import starting_price
 from roundcrawl.policy.sharding import shard_of
 from roundcrawl.query.views import create_store, publish_views
@@ -216,7 +216,7 @@ def _hosts(db, web, shards, now):
             host=host.name,
             latency_seconds=0.05,
             last_request_at=now - 2 * DAY,
-            origins=(asdict(Origin(host.origin, agent, now - 2 * DAY, rules)),),
+            origins=(asdict(RulesFile(host.origin, agent, now - 2 * DAY, rules)),),
             pages=round(host.known / 5),
         )
         for host in sorted(web.hosts, key=lambda host: host.name)

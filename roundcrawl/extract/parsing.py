@@ -11,6 +11,7 @@ from roundcrawl.extract.registry import Extractors
 from roundcrawl.extract.scraping.rules import Rule
 from roundcrawl.extract.workers.pool import ParserPool
 from roundcrawl.model.records import Url
+from roundcrawl.model.renders import CUT_MARK
 from roundcrawl.policy.admission import page_url
 from roundcrawl.policy.stand_ins.marks import StandInMark, mark_of
 from roundcrawl.settings import Settings
@@ -106,6 +107,8 @@ class PageParser:
             links = resolve_links(written, url, keeps_routes=True)
             page = replace(page, link_urls=links.urls, link_texts=links.texts, link_follows=links.follows)
             page = replace(page, links_in_content=links.in_content)
+            if body.endswith(CUT_MARK):
+                page.details["incomplete"] = "it was still growing when its render reached a limit"
         is_html, mark = "html" in mime_type, None
         if is_html or mime_type in ("text/plain", "text/markdown"):  # in which servers word their errors too
             mark = mark_of(url, page.title, page.text, page.word_count, body if is_html else b"", len(page.link_urls))

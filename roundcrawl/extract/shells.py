@@ -18,8 +18,11 @@ _SPACE_FOR_CONTENT = (
 )
 _FURNITURE = (
     ":is(header, footer, nav, aside, [role=banner], [role=contentinfo], [role=navigation], [role=dialog],"
-    f" #header, #footer, .header, .footer, .navbar, div[id*=cookie i], div[class*=cookie i]):not(:has({_ROOT}, main))"
+    " #header, #footer, .header, .footer, .navbar, div[id*=cookie i], div[class*=cookie i], div[id*=consent i],"
+    f" div[class*=consent i]):not(:has({_ROOT}, main))"
 )
+_TEMPLATE = "[v-cloak], [v-for], [ng-cloak], [ng-repeat]"  # attributes that are gone once their framework has run
+_CONTAINERS = ("div", "section", "article", "ul", "ol", "tbody", "iframe")
 _CONTENT = "h1, h2, h3, a[href], li, td, pre"  # a placeholder is none of these
 _NOTICE = re.compile(r"(\.\.\.|…|。。。)\W*$|javascript", re.IGNORECASE).search
 _WORDS = re.compile(r"\w+").findall
@@ -47,8 +50,20 @@ def find_own_text(tree: Document, extracted: str, *, is_rendered: bool) -> OwnTe
     own = _read_if_short(tree)
     if spaces and _is_waiting(own, _MOST_LINES_IN_WAITING):
         return _unseen_text(extracted, shown)
-    may_be_filled = spaces or any(not each.text.strip() for each in tree.select("body > div[id]"))
-    return OwnText.LITTLE if len(own if may_be_filled else shown) < _LITTLE_TEXT else OwnText.ENOUGH
+    is_behind_notice = "cookie" in own.lower() and any(space.matches(_ROOT) for space in spaces)
+    if not is_rendered and (is_behind_notice or tree.select_one(_TEMPLATE)):
+        return OwnText.LITTLE
+    if len(own) >= _LITTLE_TEXT:
+        return OwnText.ENOUGH
+    may_be_filled = spaces or any(map(_awaits_content, tree.select("body *")))
+    return OwnText.LITTLE if may_be_filled or len(shown) < _LITTLE_TEXT else OwnText.ENOUGH
+
+
+def _awaits_content(element: Element) -> bool:
+    """Whether an element is a container, or a custom element, with nothing in it but perhaps a notice."""
+    if (element.tag not in _CONTAINERS and "-" not in element.tag) or element.select_one("img, video, audio"):
+        return False
+    return not (line := element.text.strip()) or bool(_NOTICE(line))
 
 
 def _read_if_short(tree: Document) -> str:

@@ -44,7 +44,7 @@ class LinkFollower:
         robots_url = f"{origin}/robots.txt"
         named = [url for written in robots.sitemaps if (url := normalize(written, robots_url))]
         usual = [f"{origin}/sitemap.xml"] if origin.startswith(("http://", "https://")) else []
-        found_at = host.origins[origin].checked_at
+        found_at = host.rules_files[origin].checked_at
         self.record(host, robots_links(robots_url, list(dict.fromkeys(named)) or usual, host.depth, found_at))
 
     def _follow(self, host: HostState, links: Outlinks) -> None:

@@ -14,7 +14,7 @@ from roundcrawl.fetch.hosts import Hosts
 from roundcrawl.fetch.sending.limiter import HostClosed, RequestLimiter
 from roundcrawl.fetch.sending.sender import PendingRequest, Refusal, Sender, is_transient
 from roundcrawl.model.reasons import UNREACHABLE, Reason
-from roundcrawl.model.records import DAY, HOUR, Origin, Purpose
+from roundcrawl.model.records import DAY, HOUR, Purpose, RulesFile
 from roundcrawl.net.exchange import Failure, Response
 from roundcrawl.policy import pace, robots_doubt
 from roundcrawl.policy.admission import Admission
@@ -43,7 +43,7 @@ def location(url: str, response: Response) -> str | None:
 
 def loaded_rules(host: HostState, name: str) -> Robots | None:
     """Return an origin's robots rules if they are loaded, and short enough to match on the event loop."""
-    origin = host.origins.get(name)
+    origin = host.rules_files.get(name)
     return host.robots.get(name) if origin and not origin.problem and len(origin.rules or "") < _QUICK_BYTES else None
 
 
@@ -65,18 +65,18 @@ class Gate:
 
     async def fetch(self, host: HostState, pending: PendingRequest, asked_at: float = 0) -> Response | Refusal:
         """Send a request if robots.txt allows it. Rules read before `asked_at`, an operator's request, are reread."""
-        if refusal := await self.check(host, pending, asked_at):
+        if refusal := await self._check(host, pending, asked_at):
             return refusal
         answer = await self.sender.send(host, pending)
         if isinstance(answer, Refusal):
             return replace(answer, retry_at=self._fail(host, origin_of(pending.url), answer).retry_at)
         return answer
 
-    async def check(self, host: HostState, pending: PendingRequest, asked_at: float = 0) -> Refusal | None:
+    async def _check(self, host: HostState, pending: PendingRequest, asked_at: float = 0) -> Refusal | None:
         """Return why the site's files rule a request out, if they do. They are read first if need be."""
         name = origin_of(pending.url)
         async with host.robots_lock:
-            origin = host.origins.get(name)
+            origin = host.rules_files.get(name)
             if origin is None or self._is_stale(host, origin, asked_at):
                 origin = await self._read_robots(host, name)
         if origin.problem:
@@ -110,21 +110,21 @@ class Gate:
 
     async def _refusal_of_use(self, host: HostState, pending: PendingRequest, asked_at: float) -> Refusal | None:
         """A sitemap is never refused, but it has the TDMRep file read again where no page is due."""
-        name, is_page = origin_of(pending.url) + TDMREP_PATH, pending.purpose == Purpose.PAGE
+        name = origin_of(pending.url) + TDMREP_PATH
         needs_file = name.startswith("http") and AI_USES.intersection(self.settings.use)
-        if needs_file and (is_page or pending.purpose == Purpose.SITEMAP):
+        if needs_file and (pending.is_content or pending.purpose == Purpose.SITEMAP):
             async with host.tdmrep_lock:
-                file = host.origins.get(name)
+                file = host.rules_files.get(name)
                 if file is None or self._is_stale(host, file, asked_at):
                     file = await self._read_tdmrep(host, name)
             if file.problem:
                 return Refusal(Reason.USE_UNKNOWN, f"{name}: {file.detail}", retry_at=file.retry_at)
-        size = sum(len(each.rules or "") for each in host.origins.values())
-        refusal = await _call_by_size(size, host.refusal_of_use, pending.url) if is_page else None
+        size = sum(len(each.rules or "") for each in host.rules_files.values())
+        refusal = await _call_by_size(size, host.refusal_of_use, pending.url) if pending.is_content else None
         return Refusal(Reason.USE, str(refusal)) if refusal else None
 
-    async def _read_tdmrep(self, host: HostState, name: str) -> Origin:
-        earlier = host.origins.get(name)
+    async def _read_tdmrep(self, host: HostState, name: str) -> RulesFile:
+        earlier = host.rules_files.get(name)
         download = await self._download(host, name)
         if isinstance(download, Refusal):
             return self._fail(host, name, download)
@@ -133,17 +133,17 @@ class Gate:
             return self._fail(host, name, Refusal(Reason.TOO_LARGE, f"it has over {MAX_ROBOTS_BYTES:,} bytes"))
         rules, now = select_reservations(body), self.limiter.now()
         if rules is not None:
-            file = Origin(name, self._agent, now, rules)
+            file = RulesFile(name, self._agent, now, rules)
         else:
             kept = robots_doubt.origin_with_kept_rules(earlier, doubt or robots_doubt.BROKEN, self._agent, now)
-            file = kept or Origin(name, self._agent, now, None if doubt == robots_doubt.FORBIDDEN else "")
-        host.origins[name] = file
+            file = kept or RulesFile(name, self._agent, now, None if doubt == robots_doubt.FORBIDDEN else "")
+        host.rules_files[name] = file
         if earlier and earlier.rules not in (None, file.rules):
             host.record = host.record.replace(robots_changed=True)
         self.sender.note_change(host)
         return file
 
-    def _is_stale(self, host: HostState, origin: Origin, asked_at: float) -> bool:
+    def _is_stale(self, host: HostState, origin: RulesFile, asked_at: float) -> bool:
         now = self.limiter.now()
         if origin.problem:
             return host.may_try_again(origin, now, asked_at)
@@ -151,13 +151,13 @@ class Gate:
             asked_at = max(asked_at, self._started_at if origin.doubt == robots_doubt.MISSING else now - HOUR)
         return origin.checked_at < max(now - _CACHE_SECONDS, asked_at) or origin.agent != self._agent
 
-    async def _robots(self, host: HostState, origin: Origin) -> Robots:
+    async def _robots(self, host: HostState, origin: RulesFile) -> Robots:
         if origin.origin not in host.robots:
             host.robots[origin.origin] = await _call_by_size(len(rules := origin.rules or ""), Robots, rules)
         return host.robots[origin.origin]
 
-    async def _read_robots(self, host: HostState, name: str) -> Origin:
-        earlier = host.origins.get(name)
+    async def _read_robots(self, host: HostState, name: str) -> RulesFile:
+        earlier = host.rules_files.get(name)
         if earlier and earlier.problem in UNREACHABLE:
             host.record = host.record.replace(addresses_expire_at=None)
         download = await self._download(host, name)
@@ -167,10 +167,10 @@ class Gate:
         kept = robots_doubt.origin_with_kept_rules(earlier, doubt, self._agent, self.limiter.now())
         rules = kept.rules or "" if kept else await _call_by_size(len(body), select_rules, body, self._agent)
         robots = await _call_by_size(len(rules), Robots, rules)
-        others = [await self._robots(host, other) for other in list(host.origins.values()) if other.origin != name]
+        others = [await self._robots(host, other) for other in host.origins.values() if other.origin != name]
 
         host.robots[name] = robots
-        origin = host.origins[name] = kept or Origin(name, self._agent, self.limiter.now(), rules)
+        origin = host.rules_files[name] = kept or RulesFile(name, self._agent, self.limiter.now(), rules)
         host.record = host.record.replace(
             crawl_delay_seconds=max(each.crawl_delay or 0 for each in (robots, *others)),
             robots_changed=host.record.robots_changed or bool(earlier and earlier.rules not in (None, rules)),
@@ -183,7 +183,7 @@ class Gate:
         """Fetch robots.txt or a TDMRep file through its redirects. Return the body, and any doubt that it is one."""
         is_tdmrep = name.endswith(TDMREP_PATH)  # unlike robots.txt, it is subject to robots.txt
         first_url, send = (name, self.fetch) if is_tdmrep else (f"{name}/robots.txt", self.sender.send)
-        earlier = host.origins.get(name) or Origin(name, self._agent, checked_at=0)
+        earlier = host.rules_files.get(name) or RulesFile(name, self._agent, checked_at=0)
         url: str | None = earlier.next_url or first_url
         doubt: str | None = robots_doubt.BROKEN
         has_left = earlier.hops > 1  # the chain has left the host, as an earlier batch's chain may have
@@ -191,7 +191,7 @@ class Gate:
             if url is None:
                 break
             if hop:  # a slow host's next turn may lie in a later round
-                host.origins[name] = replace(earlier, next_url=url, hops=hop)
+                host.rules_files[name] = replace(earlier, next_url=url, hops=hop)
             pending = PendingRequest(url, Purpose.ROBOTS, lambda _: MAX_ROBOTS_BYTES, follows_up=hop > 0)
             has_left |= host_of(url) != host.name
             answer = await (self._follow_elsewhere(host, pending, send) if has_left else send(host, pending))
@@ -265,10 +265,10 @@ class Gate:
             return replace(answer, detail=f"the robots.txt of {other.name} forbids that ({answer.detail})")
         return answer
 
-    def _fail(self, host: HostState, name: str, refusal: Refusal) -> Origin:
+    def _fail(self, host: HostState, name: str, refusal: Refusal) -> RulesFile:
         """Back off from an origin. After a few quick tries it is parked, and probed ever more rarely."""
         now = self.limiter.now()
-        earlier = host.origins.get(name) or Origin(name, self._agent, now)
+        earlier = host.rules_files.get(name) or RulesFile(name, self._agent, now)
         quick_tries = 0 if refusal.is_lasting else 2 if refusal.reason in UNREACHABLE else 4
         if host.record.problem == Failure.timeout:  # each try occupies a connection for a whole timeout
             quick_tries = min(quick_tries, 1)
@@ -276,7 +276,7 @@ class Gate:
             wait = pace.first_backoff(host.record, host.limits) * 2**earlier.failures
         else:
             wait = pace.PARKED_SECONDS * 2 ** min(earlier.failures - quick_tries, 10)
-        origin = host.origins[name] = replace(
+        origin = host.rules_files[name] = replace(
             earlier,
             checked_at=now,
             problem=refusal.reason,

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from roundcrawl.extract.template import BatchTemplate
 from roundcrawl.model.reasons import UNREACHABLE, Reason
-from roundcrawl.model.records import Host, Origin, StoredPing, Url
+from roundcrawl.model.records import Host, RulesFile, StoredPing, Url
 from roundcrawl.policy import pace
 from roundcrawl.policy.frontier import HostQueue
 from roundcrawl.policy.traps.allowances import HostTraps
@@ -21,6 +21,7 @@ from roundcrawl.web.tdmrep import TDMREP_PATH
 from roundcrawl.web.uses import Answer, Statement
 
 UNSAVED_WAIT_SECONDS = 2  # a longer wait is written at once; a batch that follows a crash waits this long for all
+_RUN_OF_403S = 5
 _NOT_CONTACTED = (Reason.DNS, Reason.ADDRESS_REFUSED)
 
 
@@ -38,7 +39,7 @@ class HostState:
         self.limits = self.usual_limits  # with any throttle
         self.queue = HostQueue(settings.revisit_share)
         self.pings: deque[StoredPing] = deque()
-        self.origins = {row["origin"]: Origin(**row) for row in record.origins}
+        self.rules_files = {row["origin"]: RulesFile(**row) for row in record.origins}
         self.robots: dict[str, Robots] = {}
         self.robots_lock = asyncio.Lock()
         self.tdmrep_lock = asyncio.Lock()
@@ -73,8 +74,13 @@ class HostState:
 
     @cached_property
     def _use_rules(self) -> UseRules:
-        origins = self.origins
-        return UseRules(lambda name: origins[name].rules if name in origins else None)
+        files = self.rules_files
+        return UseRules(lambda name: files[name].rules if name in files else None)
+
+    @property
+    def origins(self) -> dict[str, RulesFile]:
+        """The robots.txt of each scheme and port, which also records whether that can be reached."""
+        return {name: file for name, file in self.rules_files.items() if not name.endswith(TDMREP_PATH)}
 
     def refusal_of_use(self, url: str, own: Iterable[Statement] = ()) -> Answer | None:
         """Return what refuses a use of the crawl, among the host's rules and the page's `own` statements."""
@@ -84,6 +90,15 @@ class HostState:
         """Wait until all pages that the host has served so far are judged and saved."""
         if self.parses:
             await asyncio.wait(self.parses)
+
+    def slow_down_if_refused(self, status: int | None, now: float, *, is_bot_check: bool) -> None:
+        """Count an answer, and slow the pace after a bot check or a run of 403s."""
+        self.refusals = self.refusals + 1 if is_bot_check or status == 403 else 0
+        in_a_row = min(self.refusals if is_bot_check else self.refusals - _RUN_OF_403S + 1, 10)
+        if in_a_row > 0:
+            problem = Reason.BOT_CHECK if is_bot_check else Reason.HTTP_ERROR
+            since = max(now, self.record.last_request_at or 0)  # later requests may have gone out during the parse
+            self.record = pace.after_refusal(self.record, self.limits, since, problem=problem, in_a_row=in_a_row)
 
     def adopt_waits(self, other: Host | Note) -> None:
         """Adopt the waits that another process has recorded, where they are later than ours."""
@@ -100,13 +115,13 @@ class HostState:
 
     def snapshot(self) -> Host:
         """Return the host's record for a checkpoint, and remember it as saved."""
-        origins = [each for each in self.origins.values() if not each.origin.endswith(TDMREP_PATH)]
+        origins = self.origins.values()
         is_dead = bool(origins) and all(origin.problem for origin in origins)
         self.saved = self.record.replace(
             ready_at=pace.ready_at(self.record, self.usual_limits),
             parked_until_at=min(origin.retry_at for origin in origins) if is_dead else None,
             problem=next(origin.problem for origin in origins) if is_dead else self.record.problem,
-            origins=tuple(map(vars, self.origins.values())),
+            origins=tuple(map(vars, self.rules_files.values())),
             patterns=tuple(self.traps.rows()) if "traps" in vars(self) else self.record.patterns,
             yields=self.yields.to_json() if "yields" in vars(self) else self.record.yields,
         )
@@ -122,12 +137,12 @@ class HostState:
         )
         return self.saved
 
-    def may_try_again(self, origin: Origin, now: float, asked_at: float) -> bool:
+    def may_try_again(self, origin: RulesFile, now: float, asked_at: float) -> bool:
         """Whether a failed origin's backoff is over, or an operator has since asked for one that was unreachable."""
         return now >= origin.retry_at or (asked_at > origin.checked_at and origin.problem in UNREACHABLE)
 
-    def _unsaved_backoffs(self) -> list[Origin]:
-        contacted = (each for each in self.origins.values() if each.problem not in (None, *_NOT_CONTACTED))
+    def _unsaved_backoffs(self) -> list[RulesFile]:
+        contacted = (each for each in self.rules_files.values() if each.problem not in (None, *_NOT_CONTACTED))
         return [origin for origin in contacted if vars(origin) not in self.saved.origins]
 
 

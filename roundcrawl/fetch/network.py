@@ -48,8 +48,8 @@ async def open_gate(
     """Open a gate. `seeded` names the hosts that the user typed, and `on_rules` is called for each robots.txt."""
     resolver, fetchers = Resolver(settings.dns_servers, seeded), fetchers_for(settings)
     try:
-        reaching = HostReachability(guard, resolver, limiter.now, chosen)
-        sender = Sender(settings, reaching, fetchers, limiter, results, credentials, borrower)
+        reachability = HostReachability(guard, resolver, limiter.now, chosen)
+        sender = Sender(settings, reachability, fetchers, limiter, results, credentials, borrower)
         yield Gate(settings, sender, limiter, hosts, on_rules)
     finally:
         await fetchers.close()

@@ -40,8 +40,8 @@ def page_links(url: Url, page: Page, fetched_at: float, site: Site) -> list[Outl
     return found or no_links(url, fetched_at)
 
 
-def feed_links(url: Url, feeds: list[str], fetched_at: float) -> list[Outlinks]:
-    return [replace(_links(url, fetched_at, LinkKind.FEED, feeds), target_purpose=Purpose.SITEMAP)] if feeds else []
+def feed_links(url: Url, feeds: list[str], fetched_at: float) -> Outlinks:
+    return replace(_links(url, fetched_at, LinkKind.FEED, feeds), target_purpose=Purpose.SITEMAP)
 
 
 def redirect_link(url: Url, target: str, fetched_at: float) -> list[Outlinks]:

@@ -53,7 +53,7 @@ class PreviewFetcher:
 
     hosts: Hosts
     parsing: PageParser
-    asking: Requester
+    requester: Requester
     renderer: Renderer
     admission: Admission
     controls: Controls
@@ -97,7 +97,7 @@ class PreviewFetcher:
         if reason := self.admission.refusal(url, name, Purpose.PAGE, 0, 0):
             raise CrawlError(f"a crawl would not fetch {url} ({reason})")
         try:
-            answer = await self.asking.ask(await self.hosts.state_of(name), Url.new(url, time.time()))
+            answer = await self.requester.ask(await self.hosts.state_of(name), Url.new(url, time.time()))
         except HostClosed:
             raise CrawlError(self._why_closed(name)) from None
         if isinstance(answer, Refusal):
@@ -141,13 +141,13 @@ async def previewing(store: Store, parsing: PageParser, urls: Sequence[str]) -> 
         aclosing(Browser(settings)) as browser,
     ):
         logins = Logins(settings, gate, results, limiter)
-        asking = Requester(gate, limiter, logins, CookieDetour(gate, admission), parsing)
+        requester = Requester(gate, limiter, logins, CookieDetour(gate, admission), parsing)
         # The cache has results of its own: they are never saved, which must not make requests wait.
         cache = ResourceCache(store, lambda: Snapshot.of(()), BatchResults(Progress()), 0)
         loader = ResourceLoader(gate, logins, cache, lambda _: True)
         try:
             yield PreviewFetcher(
-                states, parsing, asking, Renderer(settings, admission, parsing, loader, browser), admission, controls
+                states, parsing, requester, Renderer(settings, admission, parsing, loader, browser), admission, controls
             )
         finally:
             await loader.cancel_requests()

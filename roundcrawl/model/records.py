@@ -154,10 +154,10 @@ _BLANK_URL = Url(url_id=0, url="", host="", first_seen_at=0, next_due_at=None)  
 
 
 @dataclass(frozen=True)
-class Origin:
-    """The last attempt to read the robots.txt of one scheme and port, or the TDMRep file whose URL is `origin`."""
+class RulesFile:
+    """The last attempt to read a robots.txt or a TDMRep file, with the rules that it gave."""
 
-    origin: str
+    origin: str  # for a TDMRep file, followed by its path
     agent: str
     checked_at: float
     rules: str | None = None  # the last that were read; they count only while there is no problem

@@ -6,6 +6,7 @@ from enum import StrEnum
 from roundcrawl.model.records import Record, Url
 
 RENDERED_MARK = ".rendered-"  # in an `answer_hash`, between the hash of the body as served and that of its render
+CUT_MARK = b"<!--roundcrawl: cut-->"  # ends the HTML of a page that was still growing, so that a new parse knows it too
 
 
 class RenderState(StrEnum):

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from roundcrawl.model.records import DAY, Origin
+from roundcrawl.model.records import DAY, RulesFile
 from roundcrawl.web.tdmrep import TDMREP_PATH
 
 MISSING = "missing"  # a 404 or an empty file, which is also how an owner withdraws the rules
@@ -29,21 +29,21 @@ def classify_answer(url: str, status: int | None, body: bytes) -> str | None:
     return None if _DIRECTIVE.search(shown) or not _NOT_A_COMMENT.search(text) else BROKEN
 
 
-def origin_with_kept_rules(earlier: Origin | None, doubt: str | None, agent: str, now: float) -> Origin | None:
+def origin_with_kept_rules(earlier: RulesFile | None, doubt: str | None, agent: str, now: float) -> RulesFile | None:
     """Return the origin with its earlier rules if those stay in force despite the doubtful answer, or else None."""
     if not (doubt and earlier and earlier.rules):
         return None
     doubted_at = earlier.doubted_at or now
     if now > doubted_at + _LONGEST_DOUBT_SECONDS:
         return None
-    return Origin(earlier.origin, agent, now, earlier.rules, doubt=doubt, doubted_at=doubted_at)
+    return RulesFile(earlier.origin, agent, now, earlier.rules, doubt=doubt, doubted_at=doubted_at)
 
 
-def is_missing(origin: Origin, since: float) -> bool:
+def is_missing(origin: RulesFile, since: float) -> bool:
     """Whether the origin's robots.txt was found to be missing at or after `since`."""
     return origin.doubt == MISSING and origin.checked_at >= since and not origin.problem
 
 
-def without_lapsed_rules(origin: Origin, since: float) -> Origin:
+def without_lapsed_rules(origin: RulesFile, since: float) -> RulesFile:
     """Return the origin without its kept rules, if its robots.txt has been found missing since `since`."""
     return replace(origin, rules="", doubt=None, doubted_at=None) if is_missing(origin, since) else origin

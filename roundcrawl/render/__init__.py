@@ -1,1 +1,1 @@
-"""Running a page's scripts in a browser that is answered from the store, and never from the network."""
+"""Runs a page's scripts in a browser that has no network. The caller answers each of its requests."""

@@ -35,8 +35,16 @@ wrap(window, "fetch", async (fetch, _, args) => {
 });
 
 for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker"]) delete window[name];
-if (navigator.serviceWorker) navigator.serviceWorker.register = () => Promise.reject(new DOMException("", "SecurityError"));
+if (navigator.serviceWorker) {
+  // None ever runs. Apps wait for theirs, so it seems to be in control from the start.
+  const controller = Object.assign(new EventTarget(), { state: "activated", postMessage() {} });
+  const registration = Object.assign(new EventTarget(), { active: controller, async update() {}, async unregister() {} });
+  const ready = Promise.resolve(registration);
+  for (const [name, value] of Object.entries({ controller, ready, register: () => ready }))
+    Object.defineProperty(navigator.serviceWorker, name, { value });
+}
 window.open = window.print = window.close = history.back = history.go = HTMLFormElement.prototype.submit = () => null;
+Object.defineProperty(history, "length", { value: 1 }); // Chromium may still count the tab's last page
 for (const type of ["beforeunload", "pagehide", "unload"]) addEventListener(type, (event) => event.stopImmediatePropagation(), true);
 
 const guard = (root) => {
@@ -51,6 +59,7 @@ const guard = (root) => {
 };
 guard(window);
 window.Image = new Proxy(Image, { construct: (...call) => guard(Reflect.construct(...call)) });
+HTMLImageElement.prototype.decode = async () => {};
 const shadowRoots = new WeakMap();
 wrap(Element.prototype, "attachShadow", (attach, host, args) => {
   const root = attach.apply(host, args);

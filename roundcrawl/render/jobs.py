@@ -43,6 +43,7 @@ class Rendered:
 
     html: bytes  # in UTF-8
     url: str  # its location at the end, which scripts may have changed
+    is_cut: bool  # it was still growing when a limit ended the render
 
 
 @dataclass(frozen=True)

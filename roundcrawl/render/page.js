@@ -1,30 +1,13 @@
-// Follows environment.js in the top document, with `selectors` set. Decides when a page is done, and reads it.
+// Follows content.js, with `selectors` set. Scrolls and presses the page, and decides when it is done.
 
 const QUIET = 4000, PATIENCE = 30000; // milliseconds with nothing new, after which a page, or an empty one, is done
-const PAUSE = 2000, SCROLL_PAUSE = 250;
+const PAUSE = 2000, SCROLL_PAUSE = 1000;
 const MOST_LOADS = 50, MOST_STEPS = 300; // times that new content may come with no press, and steps of any kind
 const LOWEST_VIEW = 100; // pixels. A lower box that overflows is clipped text, and no list
-const SHORT_TEXT = 50, LOADING = /^[^\w\n]{0,3}(loading|please wait|fetching)\b.{0,30}$/im;
+const SHORT_TEXT = 50, TEXT_AROUND_A_SKELETON = 2000; // characters
+const SKELETON = "[class*=skeleton i], [class*=shimmer i], [class*=spinner i], .animate-pulse, [role=progressbar]";
 
-const shadowRootOf = (element) => element.ownerDocument.defaultView?.__shadowRootOf?.(element);
-const frameBodyOf = (element) => element.contentDocument?.body;
 const nextFrame = () => new Promise((resolve) => requestFrame(resolve));
-
-// All elements, with those of shadow roots and of frames of this origin.
-function elementsOf(root, found = []) {
-  for (const element of root.querySelectorAll("*")) {
-    found.push(element);
-    const inner = shadowRootOf(element) ?? element.contentDocument;
-    if (inner) elementsOf(inner, found);
-  }
-  return found;
-}
-
-function textOf(elements) {
-  const tops = elements.flatMap((element) => [...(shadowRootOf(element)?.childNodes ?? []), frameBodyOf(element)]);
-  const shown = [document.body, ...tops].filter((node) => node && !/^(#comment|STYLE|SCRIPT)$/.test(node.nodeName));
-  return shown.map((node) => node.innerText ?? node.textContent).join("\n").trim();
-}
 
 // Work on other threads takes real time, so it is given frames to finish in: some at each step, and few in all.
 const unfinished = new Set();
@@ -86,7 +69,7 @@ function nudge() {
   }
 }
 
-// Scrolls all that can be scrolled by one view. Returns the height of the smallest view that moved.
+// Scrolls all that can be scrolled by one view. Returns whether anything has moved.
 function scroll(elements) {
   const overflowing = elements.filter((element) => element.clientHeight >= LOWEST_VIEW && element.scrollHeight > element.clientHeight);
   const moved = overflowing.filter((element) => {
@@ -94,21 +77,7 @@ function scroll(elements) {
     element.scrollBy({ top: element.clientHeight * 0.9, behavior: "instant" });
     return element.scrollTop > before;
   });
-  return moved.length ? Math.min(...moved.map((element) => element.clientHeight)) : 0;
-}
-
-// The rows that a list has dropped as it was scrolled or paged, by their text.
-const droppedRows = new Map();
-let removals = [];
-const removalObserver = new MutationObserver((records) => (removals = removals.concat(records)));
-
-function keepDroppedRows(leastHeight) {
-  for (const [list, records] of Map.groupBy(removals.splice(0), (record) => record.target)) {
-    const removed = records.flatMap((record) => [...record.removedNodes]).filter((row) => row.tagName && !row.isConnected);
-    const rows = new Map(removed.map((row) => [row.textContent, row]));
-    if (!droppedRows.has(list) && (rows.size < 3 || list.scrollHeight < leastHeight)) continue;
-    droppedRows.set(list, new Map([...(droppedRows.get(list) ?? []), ...rows]));
-  }
+  return moved.length > 0;
 }
 
 let pressed, sizeAtPress;
@@ -132,23 +101,32 @@ function click(element) {
 }
 
 // Where the page was before it was scrolled or pressed. Where that leads is no redirect.
-let address;
+let address, isReloading = false;
+// A press may reload the page, as a cookie notice does once it is accepted.
+function reload() {
+  isReloading = true;
+  location.reload();
+  isReloading = false;
+}
+
 navigation.addEventListener("navigate", (event) => {
-  const { destination, downloadRequest } = event;
+  const { destination, downloadRequest, navigationType } = event;
+  if (isReloading) return;
   const isAway = !destination.sameDocument && (address || !destination.url.startsWith("http"));
   if (isAway || downloadRequest !== null) event.preventDefault();
+  if (navigationType === "reload" && pressed) later(reload); // not at once, or the step would not return
 });
 
-let steps = 0, loads = 0, largest = 0, longest = 0, busyAt = 0, movedHeight = 0;
+let steps = 0, loads = 0, largest = 0, longest = 0, droppedLength = 0;
+let busyAt = 0, grewAt = 0, hasMoved = false, isDone = false;
 
 // Looks at the page and acts on it. Returns the milliseconds that should pass before the next step, or 0 at the end.
 async function step() {
-  if (pressed || movedHeight) keepDroppedRows(pressed ? 0 : movedHeight / 2);
-  removals = [];
-  removalObserver.observe(document, { childList: true, subtree: true });
   const elements = elementsOf(document), text = textOf(elements);
-  const size = [...droppedRows.values()].reduce((sum, rows) => sum + [...rows.keys()].join("").length, text.length);
+  if (pressed || hasMoved) droppedLength += keepDroppedRows(text, pressed);
+  const size = text.length + droppedLength;
   if (size < largest / 2) largest = 0; // a first screen has made way for the page
+  if (size > largest) grewAt = performance.now();
   if (size > largest || pressed || isWorking()) busyAt = performance.now();
   if (text.length > longest && !pressed) loads++;
   largest = Math.max(largest, size);
@@ -156,48 +134,33 @@ async function step() {
   if (loads > MOST_LOADS || ++steps > MOST_STEPS) return 0;
 
   const before = location.href;
-  movedHeight = press(elements, size) ? 0 : scroll(elements);
-  if (pressed || movedHeight) {
+  if (selectors.length) lookAtLists(text); // since a press may change them at once
+  hasMoved = !press(elements, size) && scroll(elements);
+  if (pressed || hasMoved) {
+    lookAtLists(text);
     address ??= before;
     busyAt = performance.now();
   } else nudge();
   const isEmpty = text.length < SHORT_TEXT || LOADING.test(text) || document.querySelector("main")?.innerText === "";
-  const isLoading = document.querySelector("[aria-busy=true]");
-  if (performance.now() - busyAt >= (isEmpty || isLoading ? PATIENCE : QUIET)) return 0;
+  const hasSkeleton = text.length < TEXT_AROUND_A_SKELETON && document.querySelector(SKELETON);
+  const isLoading = hasSkeleton || document.querySelector("[aria-busy=true]");
+  isDone = performance.now() - busyAt >= (isEmpty || isLoading ? PATIENCE : QUIET);
+  if (isDone) return 0;
 
   for (const animation of document.getAnimations())
     if (animation.playbackRate && animation.effect.getComputedTiming().endTime < Infinity) animation.finish();
   await nextFrame(); // which is when observers and the ends of animations are reported
   for (let frames = 0; frames < 10 && isWorking(); frames++, spareFrames--) await nextFrame();
-  return pressed ? QUIET : movedHeight ? SCROLL_PAUSE : PAUSE;
+  return pressed ? QUIET : hasMoved ? SCROLL_PAUSE : PAUSE;
 }
 
-// Returns a copy of a node as it is shown: with its shadow root, what is in its slots, its frames and its dropped rows.
-function flatten(node, inert) {
-  if (node.nodeType !== Node.ELEMENT_NODE || node.localName === "template") return [inert.importNode(node, true)];
-  if (node.localName === "noscript") return [];
-  const body = frameBodyOf(node), assigned = node.assignedNodes?.() ?? [];
-  let children = assigned.length ? assigned : [...(body ?? shadowRootOf(node) ?? node).childNodes];
-  if (droppedRows.has(node)) {
-    const shown = new Set(children.map((child) => child.textContent));
-    children = [...[...droppedRows.get(node).values()].filter((row) => !shown.has(row.textContent)), ...children];
-  }
-  const copies = children.flatMap((child) => flatten(child, inert));
-  if (node.localName === "slot") return copies;
-  const copy = body || node.localName === "frameset" ? inert.createElement("div") : inert.importNode(node);
-  if (node.ownerDocument !== document) for (const name of ["href", "src"]) if (typeof node[name] === "string" && node[name]) copy.setAttribute(name, node[name]);
-  if (body && !node.checkVisibility()) return [];
-  for (const child of copies) copy.appendChild(child);
-  return [copy];
-}
-
-// Returns the page's location, on the next line its address, and then its HTML. This ends the page.
+// Returns a line each for the page's location, its address and whether it is cut, and then its HTML. This ends the page.
 function read(most) {
   for (const worker of workers) worker.terminate();
   window.name = ""; // these two belong to the tab, and would pass to its next page
   sessionStorage.clear();
-  const [copy] = flatten(document.documentElement, document.implementation.createHTMLDocument());
-  return `${location.href}\n${address ?? location.href}\n<!DOCTYPE html>${copy.outerHTML.slice(0, most)}`;
+  const isCut = !isDone && performance.now() - grewAt <= 2 * QUIET;
+  return [location.href, address ?? location.href, isCut, `<!DOCTYPE html>${wholeHtml().slice(0, most)}`].join("\n");
 }
 
 Object.defineProperty(window, "__roundcrawl", { value: Object.freeze({ step, read }) });

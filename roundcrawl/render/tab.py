@@ -15,7 +15,7 @@ from roundcrawl.render.interception import Interceptor
 from roundcrawl.render.jobs import Job, Navigation, Rendered, RenderFailure
 from roundcrawl.settings import Settings
 
-_SCRIPT = "".join((files(__package__) / name).read_text() for name in ("environment.js", "page.js"))
+_SCRIPT = "".join((files(__package__) / name).read_text() for name in ("environment.js", "content.js", "page.js"))
 _FIRST_MILLISECONDS = 2000
 _HEAD_START = 86_400_000  # milliseconds. Chromium draws no frame while virtual time is behind the real one
 _MOST_PAGES = 100  # after which a tab is replaced, as its memory grows
@@ -92,11 +92,11 @@ class Tab:
             if interceptor.seconds_left() < self._settings.render_seconds / 4:  # better a long list's start than none
                 break
         most = self._settings.max_bytes("html")
-        self._location, url, text = (await self._evaluate(f"__roundcrawl.read({most})", str)).split("\n", 2)
+        self._location, url, is_cut, text = (await self._evaluate(f"__roundcrawl.read({most})", str)).split("\n", 3)
         await self._forget(script)
-        html = text.encode(errors="replace")
-        is_too_large = len(html) > most
-        return RenderFailure("its HTML is too large (setting: max_megabytes)") if is_too_large else Rendered(html, url)
+        if len(html := text.encode(errors="replace")) > most:
+            return RenderFailure("its HTML is too large (setting: max_megabytes)")
+        return Rendered(html, url, is_cut == "true")
 
     async def _pass_time(self, milliseconds: int) -> None:
         policy = {"policy": "pauseIfNetworkFetchesPending", "maxVirtualTimeTaskStarvationCount": _MOST_TASKS}

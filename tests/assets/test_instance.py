@@ -1,11 +1,13 @@
 """The Dagster instance that the command runs rounds on, as stock Dagster sees it."""
 
 import sqlite3
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import dagster as dg
+import psutil
 import pytest
 import yaml
 
@@ -17,9 +19,11 @@ from crawl_resources.partitions import STORE_TAG
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store.store import Store
+from tests.render.apps import loading, shell
+from tests.simweb.model import Reply
 from tests.support.in_process import latest, tick
 from tests.support.monitored_launcher import MONITORING
-from tests.support.programs import wait_until
+from tests.support.programs import names_of_living, require, wait_until
 from tests.support.recording import crawl_and_record, run_round
 from tests.support.small_webs import catalogue
 
@@ -99,6 +103,28 @@ def test_a_round_of_the_command_is_terminated_from_dagster_and_raises_no_alert(c
         assert ours.get_run_by_id(run_id).status == dg.DagsterRunStatus.CANCELED
         assert len(crawl.web.log) - latest(ours, "committed_round")["requests"] in (0, 1)
         assert tick(crawl, ours, "alert_sensor").skip_message == "There is nothing to report."
+
+
+def test_terminate_ends_a_render_and_its_browser(crawl, news):
+    site, asked = catalogue(news, 1), threading.Event()
+    site.pages["/"] = shell(code=loading("'/story'"))
+    site.pages["/story"] = lambda _: asked.set() or Reply(status=429, headers={"Retry-After": "100"})
+    crawl.configure(render="auto", chromium=require("chromium"), linger_seconds=300)
+    crawl.seed(site.url())
+    progress, started = Progress(), dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED])
+    with instance_of(crawl.store) as instance, ThreadPoolExecutor(1) as thread:
+        running = thread.submit(crawl_and_record, crawl, progress)
+        try:
+            wait_until(asked.is_set, "the render's request")
+            browser = [each for each in psutil.Process().children(recursive=True) if "chrom" in each.name()]
+            [run] = wait_until(lambda: instance.get_runs(started), "the run")
+            assert instance.run_coordinator.cancel_run(run.run_id)
+            running.result(60)
+        finally:
+            progress.stop.set()
+    assert browser
+    wait_until(lambda: not names_of_living(browser), "the browser to end", timeout=20)
+    assert crawl.sql("SELECT state FROM internal.renders") == [("waiting",)]
 
 
 def test_where_monitoring_would_fail_its_runs_the_command_reports_rounds_without_any(crawl, tmp_path, monkeypatch):

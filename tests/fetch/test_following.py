@@ -6,7 +6,7 @@ from roundcrawl.fetch.following import LinkFollower
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import BatchResults
-from roundcrawl.model.records import Host, LinkKind, Origin, Outlinks
+from roundcrawl.model.records import Host, LinkKind, Outlinks, RulesFile
 from roundcrawl.policy.admission import Admission
 from roundcrawl.settings import Settings
 from roundcrawl.web.robots.rules import Robots
@@ -20,7 +20,7 @@ def follow(targets, problem=None):
     settings, results = Settings(scope="web"), BatchResults(Progress())
     host = HostState(Host(host="example.org"), settings)
     host.follows_links = True
-    host.origins[SITE], host.robots[SITE] = Origin(SITE, "roundcrawl", 1, RULES, problem), Robots(RULES)
+    host.rules_files[SITE], host.robots[SITE] = RulesFile(SITE, "roundcrawl", 1, RULES, problem), Robots(RULES)
     links = Outlinks(1, f"{SITE}/", host.name, 1, LinkKind.LINK, targets, target_depth=1)
     LinkFollower(Admission(settings, ()), results, array("Q")).record(host, [links])
     return [host.queue.pop().url for _ in range(len(host.queue))], list(results.latest.values())

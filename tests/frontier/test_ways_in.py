@@ -130,6 +130,15 @@ def test_the_main_feed_is_polled_and_feeds_for_each_post_or_tag_do_not_pile_up(w
     assert web.seen(burner) == []
 
 
+def test_feeds_that_are_out_of_scope_take_no_room_from_others(web, start):
+    blog, burner = web.site("blog"), web.site("burner")
+    publish(blog, "/", head=announce(*(burner.url(f"/{number}") for number in range(9)), "/feed"))
+    blog.pages["/feed"] = feed()
+    crawl = start(blog.url(), scope="host")
+    assert "/feed" in targets(crawl.run())
+    assert crawl.sql("SELECT count(*) FROM urls WHERE host = ? AND reason = 'scope'", burner.host) == [(5,)]
+
+
 def test_the_links_of_a_list_can_be_checked_without_being_crawled(web, start):
     site = web.site("news")
     publish(site, "/a", ["/alive", "/dead"], head=announce("/rss"))

@@ -79,10 +79,13 @@ WAITS = {
     "reloads": "done(); setTimeout(() => location.reload(), 500)",
     "restless frame": "done(); document.body.append(Object.assign(document.createElement('iframe'), {src: '/f.html'}))",
     "image": "Object.assign(new Image(), {onload: done, src: '/splash.png'})",
-    "service worker": "navigator.serviceWorker.register('/second.js').catch(done)",
+    "service worker": """const workers = navigator.serviceWorker;
+        workers.register('/second.js').then(() => workers.ready).then(() => workers.controller && done())""",
     "first screen": "app.append('Hi '.repeat(99)); setTimeout(() => app.innerText = 'x', 3e3); setTimeout(done, 7e3)",
     "empty main": "setTimeout(done, 15000)",
     "skeleton": "app.innerHTML = 'Prices<div aria-busy=true></div>'; setTimeout(done, 15000)",
+    "skeleton by its class": "app.innerHTML = 'Prices<div class=MuiSkeleton-root></div>'; setTimeout(done, 15000)",
+    "decoded image": "Object.assign(new Image(), {src: '/splash.png'}).decode().then(done)",
     "import": "import('/first.js').then(done)",
     "database": """let left = 4;
         const open = () => indexedDB.open('a' + left).onsuccess = () => left-- ? open() : done(); open()""",
@@ -147,6 +150,18 @@ ROWS = """let count = 0;
     const row = n => `<p style="height: 40px; margin: 0">r${n}</p>`;
     const add = (n, most) => { while (n-- && count < most) app.insertAdjacentHTML('beforeend', row(count++)) };
     const isAtEnd = box => box.scrollTop + box.clientHeight > box.scrollHeight - 50;"""
+# Each of `size` elements is moved and rewritten in turn.
+POOL = """app.style = 'height: 400px; overflow: auto';
+    const show = (box, size) => {
+        const place = '<p style="position: absolute; height: 40px; margin: 0"></p>';
+        if (!box.firstChild) box.innerHTML = `<div style="height: 8000px; position: relative">${place.repeat(size)}`;
+        const first = Math.min(Math.floor(box.scrollTop / 40), 200 - size);
+        for (let n = first; n < first + size; n++) {
+            const each = box.firstChild.children[n % size];
+            each.style.top = n * 40 + 'px';
+            each.innerText = 'r' + n;
+        }
+    };"""
 LISTS = {
     "window": "add(80, 200); onscroll = () => isAtEnd(document.scrollingElement) && setTimeout(add, 900, 80, 200)",
     "inner": """app.style = 'height: 300px; overflow: auto';
@@ -160,9 +175,28 @@ LISTS = {
             rows.style.paddingTop = first * 40 + 'px';
             rows.innerHTML = Array.from({length: Math.min(12, 200 - first)}, (_, n) => row(first + n)).join('');
         })()""",
+    "recycled": POOL + "(app.onscroll = () => show(app, 12))()",
+    "recycled in a shadow root": POOL
+    + """const box = app.attachShadow({mode: 'open'}).appendChild(app.cloneNode());
+        (box.onscroll = () => show(box, 12))()""",
+    "recycled two at a time": POOL + "app.style.height = '100px'; (app.onscroll = () => show(app, 8))()",
+    "filled in view": """const part = n => `<div style="min-height: 900px">Part ${n}</div>`;
+        app.innerHTML = [...Array(10).keys()].map(part).join('');
+        const rows = n => Array.from({length: 20}, (_, at) => row(20 * n + at)).join('<p style="height: 40px">');
+        [...app.children].forEach((box, n) => new IntersectionObserver(([mark], self) =>
+            mark.isIntersecting && (box.innerHTML = rows(n), self.disconnect())).observe(box))""",
+    "next in place": """add(20, 200);
+        more.onclick = () => { for (const each of app.children) if (count < 200) each.innerText = 'r' + count++ }""",
     "more": "add(20, 200); more.onclick = () => setTimeout(() => { add(20, 200); count < 200 || more.remove() }, 700)",
     "more that stays": "more.onclick = () => add(50, 200)",
     "next": "(more.onclick = () => count < 200 && (app.innerHTML = '', add(20, 200)))()",
+    "next in a new list": """(more.onclick = () => count < 200 && (
+        app.innerHTML = `<div>${Array.from({length: 20}, () => row(count++)).join('')}</div>`))()""",
+    "one fold at a time": """const fold = n => `<div><b id=more>r${50 * n}</b> <div></div></div>`;
+        const rows = n => Array.from({length: 49}, (_, at) => row(50 * n + at + 1)).join('');
+        app.innerHTML = [0, 1, 2, 3].map(fold).join('');
+        app.onclick = ({target}) => [...app.children].forEach(({firstChild, lastChild}, n) => lastChild.innerHTML =
+            firstChild === target && !lastChild.innerHTML ? rows(n) : '')""",
     "toggle": "more.onclick = () => count ? (app.innerHTML = '', count = 0) : add(200, 200)",
 }
 
@@ -170,18 +204,23 @@ LISTS = {
 @pytest.mark.parametrize("case", LISTS)
 def test_a_list_comes_out_whole(render, case):
     app = App(ROWS + LISTS[case], "<div id=end></div><button id=more></button>", click=("#absent", "#more"))
-    assert words(render(app)) == [f"r{n}" for n in range(200)]
+    assert (words(result := render(app)), result.is_cut) == ([f"r{n}" for n in range(200)], False)
+
+
+def test_rows_that_change_in_their_places_are_there_once(render):
+    code = "add(200, 200); setInterval(() => [...app.children].forEach(each => each.innerText = 1e6 + count++), 1000)"
+    assert len(words(render(App(ROWS + code)))) == 200
 
 
 def test_an_endless_list_ends_and_scrolling_is_no_redirect(render):
     code = "add(80, 1e9); onscroll = () => { add(80, 1e9); history.replaceState(0, '', '/page' + count) }"
     result = render(App(ROWS + code))
-    assert 2000 < len(words(result)) < 10_000 and result.url == f"{SITE}/"
+    assert 2000 < len(words(result)) < 10_000 and result.url == f"{SITE}/" and result.is_cut
 
 
 def test_an_endless_button_ends(render):
     app = App(ROWS + "more.onclick = () => add(1, 1e9)", "<button id=more></button>", click=("#more",))
-    assert len(words(render(app))) == 300
+    assert (len(words(result := render(app))), result.is_cut) == (300, True)
 
 
 def test_a_press_submits_no_form_and_leads_nowhere(render):
@@ -191,6 +230,12 @@ def test_a_press_submits_no_form_and_leads_nowhere(render):
     assert words(render(app := App("document.forms[0].submit()", body, click=(".x",)))) == ["Pressed"]
     assert app.requests == []
     assert "not a valid selector" in render(App(click=("a[",))).detail
+
+
+def test_a_press_may_reload_the_page(render):
+    code = """if (document.cookie) app.append('Accepted'), yes.remove();
+        else yes.onclick = () => { document.cookie = 'ok=1'; location.reload() }"""
+    assert words(render(App(code, "<button id=yes>Accept</button>", click=("#yes",)))) == ["Accepted"]
 
 
 def test_where_a_page_ends_up(render):

@@ -3,7 +3,6 @@
 import signal
 import subprocess
 from collections import Counter
-from contextlib import suppress
 from types import SimpleNamespace
 
 import psutil
@@ -17,7 +16,7 @@ from tests.simweb.judge import faults
 from tests.simweb.model import Web
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
-from tests.support.programs import require, wait_until
+from tests.support.programs import names_of_living, require, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -47,6 +46,10 @@ def text_of(site, title, *names):
     return "\n".join([title, *(paragraph for name in names for paragraph in paragraphs(site, name))]).split()
 
 
+def incomplete(crawl):
+    return {url for (url,) in crawl.sql("SELECT url FROM documents WHERE details['incomplete'] IS NOT NULL")}
+
+
 def test_routes_with_one_shell_are_no_trap(crawled):
     site = crawled.large
     found = {url: text.split() for url, text in crawled.documents.items() if url.startswith(site.url())}
@@ -68,6 +71,7 @@ def test_an_endless_list_is_scrolled_and_ends(crawled, name, prefix):
     assert sum(request.target.startswith("/api/endless") for request in crawled.web.seen(site)) < 2 * MOST_LOADS
     start = text_of(site, "Endless", *(f"endless/{n}" for n in range(MOST_LOADS)))
     assert crawled.documents[site.url(f"{prefix}/endless")].split()[: len(start)] == start
+    assert site.url(f"{prefix}/endless") in incomplete(crawled.crawl)
 
 
 @BOTH
@@ -107,6 +111,7 @@ def test_reprocess_needs_no_browser_and_no_server(crawled):
     with Runner(crawl.store) as runner:
         assert reprocess(runner, crawl.operator) >= len(crawled.documents)
     assert crawl.documents() == crawled.documents
+    assert incomplete(crawl) == {crawled.react.url("/#/endless"), crawled.vue.url("/endless")}
     headings = dict(crawl.sql("SELECT url, fields['heading'] FROM documents"))
     assert headings == {url: text.partition("\n")[0] for url, text in crawled.documents.items()}
 
@@ -139,14 +144,6 @@ def test_a_block_and_ctrl_c_stop_renders_and_leave_no_browser(tmp_path):
     found = {url: text.split() for url, text in crawl.documents().items() if url.startswith(site.url())}
     assert found == {site.url(f"/p{n}.html"): text_of(site, f"Story {n}", f"p{n}") for n in range(20)}
     assert_log_is_recorded_and_polite(crawl)
-
-
-def names_of_living(processes):
-    names = []
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            names += [process.name()] if process.status() != psutil.STATUS_ZOMBIE else []
-    return names
 
 
 def assert_log_is_recorded_and_polite(crawl):

@@ -127,6 +127,22 @@ def test_the_command_renders_stored_shells_once_it_is_turned_on(tmp_path):
     assert event.asset_materialization.metadata["rendered"].value == 1
 
 
+def test_routes_whose_data_all_turns_into_one_notice_are_held(web, start):
+    site, names = web.site("app"), "abcd"
+    site.pages |= {f"/text/{name}": story(name) for name in names}
+    site.pages["/"] = shell(code=loading("'/text' + location.hash.slice(1)"))
+    routes = [site.url(f"/#/{name}") for name in names]
+    crawl = start(*routes, render="auto", shards=1)
+    crawl.run()
+    documents, cursor = crawl.documents(), crawl.cursor()
+    site.pages |= {f"/text/{name}": story("notice", "Our shop is moving house") for name in names}
+    crawl.operator.recrawl(routes)
+    crawl.run()
+    assert (crawl.documents(), crawl.feed(cursor)) == (documents, [])
+    assert crawl.sql("SELECT url FROM held ORDER BY url") == [(route,) for route in routes]
+    assert crawl.sql("SELECT url FROM internal.rendered WHERE contains(decode(body), 'moving house')") == []
+
+
 def test_what_rendering_lacks_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(InputError, match="needs Chromium"):

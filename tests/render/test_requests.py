@@ -16,6 +16,7 @@ from tests.simweb.model import Reply, Web
 from tests.simweb.pages import publish, redirect, robots
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
+from tests.support.members import ENVIRONMENT, Members
 from tests.support.small_webs import names_in_shards
 
 pytestmark = pytest.mark.slow
@@ -69,6 +70,7 @@ def crawled(tmp_path_factory):
         "/curious": shell(code=loading(repr(wiki.url("/me"))) + showing("curious")),
         "/includes": shell(wiki.url("/me.js")),
         "/old": shell(code="history.replaceState(null, '', '/one');" + showing("old")),
+        "/unserved": shell(code="history.replaceState(null, '', '/nowhere');" + showing("unserved")),
         "/state": shell(code="history.replaceState(null, '', '/state/?tab=1#top');" + showing("state")),
     }
     app.pages |= pages
@@ -121,10 +123,10 @@ def test_a_page_has_the_secrets_of_its_own_site_and_of_no_other(crawled):
     assert "/me (not shared with this origin)" in crawled.details[crawled.app.url("/curious")]
 
 
-def test_another_path_in_the_address_bar_is_a_redirect_and_state_is_not(crawled):
+def test_another_path_in_the_address_bar_is_a_redirect_unless_the_server_lacks_it(crawled):
     app = crawled.app
     assert (crawled.crawl.reasons()[app.url("/old")], crawled.details[app.url("/old")]) == ("redirect", app.url("/one"))
-    assert app.url("/state") in crawled.documents
+    assert {app.url("/state"), app.url("/unserved")} <= crawled.documents.keys()
 
 
 def test_a_revisit_fetches_data_anew_and_revalidates_old_scripts(crawled, monkeypatch):
@@ -209,3 +211,34 @@ def test_a_stopped_crawl_leaves_its_render_for_the_next(tmp_path):
         may_answer.set()
         crawl.run()
     assert "Late words" in crawl.documents()[site.url()]
+
+
+def test_an_app_behind_a_login_signs_in_again_when_its_data_is_refused(web, start, monkeypatch):
+    site = web.site("app")
+    members = Members(site, "403", session_pages=4)
+    behind_login, names = site.fallback, "abcdef"
+
+    def answer(request):
+        if (reply := behind_login(request)).status != 200:
+            return reply
+        is_data = request.target.startswith("/text/")
+        return story(request.target) if is_data else shell(code=loading("'/text' + location.hash.slice(1)"))
+
+    site.fallback = answer
+    for name, value in ENVIRONMENT.items():
+        monkeypatch.setenv(name, value)
+    routes = [site.url(f"/#/{name}") for name in names]
+    crawl = start(*routes, render="auto", shards=1, scope="seeds", site=[members.settings()])
+    crawl.run()
+    assert crawl.documents().keys() == set(routes)
+    assert all(len(text) > 500 for text in crawl.documents().values())
+    assert len(members.posts) > 1
+    assert crawl.sql("SELECT working_login IS NOT NULL FROM internal.hosts") == [(True,)]
+
+
+def test_a_run_of_refused_requests_slows_the_host(web, start):
+    site = web.site("app")
+    site.pages["/"] = shell(code="for (let n = 0; n < 7; n++) fetch('/closed/' + n);" + showing("home"))
+    site.fallback = lambda request: Reply(status=403 if "closed" in request.target else 404)
+    closed = [request for request in start(render="auto", shards=1).run() if request.status == 403]
+    assert closed[5].start - closed[4].end > 0.2

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pytest
 
-from roundcrawl.model.records import Host, LinkKind, Origin, Outlinks, State, Url
+from roundcrawl.model.records import Host, LinkKind, Outlinks, RulesFile, State, Url
 from roundcrawl.store.arrow import to_arrow, to_records
 from roundcrawl.store.schema import HOSTS, OUTLINKS, URLS
 
@@ -12,7 +12,10 @@ NOW = 1_800_000_000.0000004
 URL = Url.new("https://example.org/é", NOW, depth=2)
 RECORDS = {
     URLS: [URL, URL.replace(url_id=2**64 - 1, state=State.EXCLUDED, next_due_at=None, last_fetched_at=7)],
-    HOSTS: [Host(host="a.org"), Host(host="b.org", addresses=("192.0.2.1",), origins=(vars(Origin("o", "a", NOW)),))],
+    HOSTS: [
+        Host(host="a.org"),
+        Host(host="b.org", addresses=("192.0.2.1",), origins=(vars(RulesFile("o", "a", NOW)),)),
+    ],
     OUTLINKS: [Outlinks(1, URL.url, URL.host, NOW, LinkKind.LINK, [URL.url], texts=["é"])],
 }
 

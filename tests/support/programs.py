@@ -10,11 +10,12 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.ports import free_port
 
-__all__ = ["accepts_connections", "free_port", "require", "running", "wait_until"]
+__all__ = ["accepts_connections", "free_port", "names_of_living", "require", "running", "wait_until"]
 
 
 def require(name):
@@ -37,6 +38,14 @@ def wait_until(condition, what="the condition", *, timeout=180, interval=0.05):
             raise TimeoutError(f"waited {timeout} s for {what}")
         time.sleep(interval)
     return result
+
+
+def names_of_living(processes):
+    names = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            names += [process.name()] if process.status() != psutil.STATUS_ZOMBIE else []
+    return names
 
 
 def accepts_connections(port):

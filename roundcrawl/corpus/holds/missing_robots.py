@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from roundcrawl.corpus.holds.lookups import Lookups
-from roundcrawl.model.records import Hint, Host, Origin, Url
+from roundcrawl.model.records import Hint, Host, RulesFile, Url
 from roundcrawl.policy import robots_doubt
 from roundcrawl.policy.holds.evidence import WHOLE_HOST
 from roundcrawl.policy.holds.sightings import Visit
@@ -17,7 +17,7 @@ def settle_missing_robots(
     lookups: Lookups, since: float, hosts: Mapping[str, Host], visits: Mapping[int, Visit], withheld: Collection[int]
 ) -> tuple[dict[str, Host], dict[int, Url]]:
     """For files found missing `since` then: the hosts whose rules have lapsed, and pages to ask on the others."""
-    origins = {name: [Origin(**row) for row in host.origins] for name, host in hosts.items() if _has_doubt(host)}
+    origins = {name: [RulesFile(**row) for row in host.origins] for name, host in hosts.items() if _has_doubt(host)}
     missing = [name for name, own in origins.items() if any(robots_doubt.is_missing(each, since) for each in own)]
     if not missing:
         return {}, {}

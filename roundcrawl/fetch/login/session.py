@@ -71,8 +71,8 @@ class Session:
         lapse = self._lapse(url, answer)
         was_refused = self._refused_in.pop(url.url, None) is not None
         if lapse is _Lapse.UNSEEN:
-            if url.purpose == Purpose.PAGE and answer.status in (200, 304):
-                self._pages_opened += 1
+            if url.purpose in (Purpose.PAGE, Purpose.RESOURCE) and answer.status in (200, 304):
+                self._pages_opened += url.purpose == Purpose.PAGE  # a script is often open to anybody
                 self._has_reopened |= was_refused
             return Verdict.TAKE
         is_password_right = self.shows_sign_out or self._has_reopened

@@ -1,1 +1,1 @@
-"""Handles IndexNow pings within a batch: takes them in, checks their keys, and deals with pages fetched twice."""
+"""Handles IndexNow pings within a batch: takes them in, and checks their keys."""

@@ -18,6 +18,8 @@ from roundcrawl.net.exchange import Failure, Response, conditional_headers
 from roundcrawl.policy import pace
 from roundcrawl.policy.clocks import is_ahead
 from roundcrawl.policy.outcomes import MAX_ATTEMPTS
+from roundcrawl.policy.stand_ins.marks import is_challenge
+from roundcrawl.web.directives import read_directives
 from roundcrawl.web.urls import host_of, url_id
 
 _FRESH_SECONDS = HOUR
@@ -70,22 +72,13 @@ class ResourceLoader:
         is_fresh = known.fetched_at >= since and not is_ahead(known.fetched_at, now)
         return (earlier if has_body(answer) else answer) if is_fresh else None, earlier
 
-    async def load(
-        self, asker: HostState, page: Url, pending: PendingRequest, key: int, *, is_script: bool = False
-    ) -> Loaded:
+    async def load(self, asker: HostState, page: Url, pending: PendingRequest, key: int) -> Loaded:
         """Answer one request of `page`, with no redirect followed. Raise HostClosed if it needs another batch."""
-        fresh, earlier = await self.cached(page, pending.url, key, is_script=is_script)
-        if fresh:
-            return Loaded(fresh, earlier)
-        if not (task := self._requests.get(key)):  # a task of its own, since the page that asks first may be closed
-            task = self._requests[key] = asyncio.create_task(self._fetch(asker, pending, key, earlier))
-            task.add_done_callback(lambda _: self._requests.pop(key))
-        await asyncio.wait([task])
-        if task.cancelled():
-            self._limiter.require_open(asker)
-            return Loaded(Refusal(Reason.INTERRUPTED, None), earlier)
-        if (answer := task.result()) is None:
-            raise HostClosed
+        fresh, earlier = await self.cached(page, pending.url, key, is_script=not pending.is_content)
+        answer = fresh or await self._fetch_once(asker, pending, key, earlier)
+        shown = answer if isinstance(answer, Response) and has_body(answer) else earlier
+        if shown and (refusal := await self._refusal_of_use(asker, pending, shown)):
+            return Loaded(refusal)
         return Loaded(answer, earlier)
 
     async def cancel_requests(self) -> None:
@@ -94,23 +87,40 @@ class ResourceLoader:
             task.cancel()
         await asyncio.gather(*self._requests.values(), return_exceptions=True)
 
+    async def _fetch_once(
+        self, asker: HostState, pending: PendingRequest, key: int, earlier: Response | None
+    ) -> Response | Refusal:
+        if not (task := self._requests.get(key)):  # a task of its own, since the page that asks first may be closed
+            task = self._requests[key] = asyncio.create_task(self._fetch(asker, pending, key, earlier))
+            task.add_done_callback(lambda _: self._requests.pop(key))
+        await asyncio.wait([task])
+        if task.cancelled():
+            self._limiter.require_open(asker)
+            return Refusal(Reason.INTERRUPTED, None)
+        if (answer := task.result()) is None:
+            raise HostClosed
+        return answer
+
     async def _fetch(
         self, asker: HostState, pending: PendingRequest, key: int, earlier: Response | None
     ) -> Response | Refusal | None:
-        name, hosts = host_of(pending.url), self.gate.hosts
-        host = await (hosts.state_of(name) if self.is_own(name) else hosts.state_for(asker, name))
+        host = await self._host_of(pending.url, asker)
         if earlier and pending.method == "GET":
             validators = conditional_headers(earlier.header("etag"), earlier.header("last-modified"))
             pending = replace(pending, headers={**pending.headers, **validators})
         try:
-            async with self._queues[name]:
+            async with self._queues[host.name]:
                 for attempt in range(MAX_ATTEMPTS if pending.method == "GET" else 1):
                     self._limiter.require_open(asker)
                     answer = self._reason_to_do_without(asker, host) or await self._send(host, pending, attempt)
                     if isinstance(answer, Refusal):
                         break
+                    now = self._limiter.now()
+                    host.slow_down_if_refused(answer.status, now, is_bot_check=is_challenge(answer.headers))
+                    self.gate.sender.note_change(host)
                     answer = earlier if earlier and answer.status == 304 else answer
-                    self.cache.keep(key, pending.url, answer, self._limiter.now(), host.logged_under)
+                    is_refused = await self._refusal_of_use(asker, pending, answer)
+                    self.cache.keep(key, pending.url, answer, now, None if is_refused else host.logged_under)
                     if not is_transient(answer):
                         break
         except HostClosed:
@@ -123,6 +133,22 @@ class ResourceLoader:
             return await self.gate.fetch(host, pending)
         url = Url.new(pending.url, self._limiter.now(), purpose=Purpose.RESOURCE, depth=host.depth + 1)
         return await self.logins.ask(host, url, lambda: self.gate.fetch(host, pending))
+
+    async def _host_of(self, url: str, asker: HostState) -> HostState:
+        name, hosts = host_of(url), self.gate.hosts
+        return await (hosts.state_of(name) if self.is_own(name) else hosts.state_for(asker, name))
+
+    async def _refusal_of_use(self, asker: HostState, pending: PendingRequest, answer: Response) -> Refusal | None:
+        """Data and frames may refuse a use as a page does, and are then neither shown to the page nor stored."""
+        settings = self.gate.settings
+        if not (settings.use and pending.is_content and has_body(answer)):
+            return None
+        from roundcrawl.web.html import Document  # most crawls parse in their workers alone
+
+        meta = Document(answer.body, answer.header("content-type")).meta if "html" in (answer.mime_type or "") else ()
+        own = read_directives(meta, answer.headers, settings.agent).statements
+        refusal = (await self._host_of(pending.url, asker)).refusal_of_use(pending.url, own)
+        return Refusal(Reason.USE, str(refusal)) if refusal else None
 
     def _reason_to_do_without(self, asker: HostState, host: HostState) -> Refusal | None:
         now = self._limiter.now()

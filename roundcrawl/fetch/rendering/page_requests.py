@@ -21,7 +21,7 @@ _MOST_BYTES = 10 * 2**20
 _NAMED_LACKS = 5
 _NOT_SHARED = "not shared with this origin"
 _POST_REFUSED = "a POST, which allow_posts does not name"
-_INTENDED = (Reason.ROBOTS, Reason.ADDRESS_REFUSED, *BY_RULE)
+_INTENDED = (Reason.ROBOTS, Reason.USE, Reason.ADDRESS_REFUSED, *BY_RULE)
 # The Fetch standard's forbidden request headers, and those that the crawler's identity and its cache depend on.
 _FORBIDDEN = re.compile(
     r"accept-(charset|encoding)|access-control-.*|connection|content-length|cookie2?|date|dnt|expect|host|keep-alive"
@@ -58,6 +58,8 @@ class PageRequests:
         self.met_outage = False  # something is missing that neither its site nor the settings meant to withhold
         self.site_is_down = False  # that is a passing failure of the page's own site
         self.has_lost_data = False  # and it is of something that the site has given before
+        self.is_over_limit = False  # it has asked for more than MOST_RESOURCES
+        self.refusal: Refusal | None = None  # of a use, by data or a frame
 
     async def answer(self, request: BrowserRequest) -> BrowserResponse | None:
         """Return the answer to a request, at the end of any redirects, or None if the page gets none."""
@@ -68,12 +70,12 @@ class PageRequests:
         for hop in range(MAX_HOPS + 1):
             if url is None or not url.startswith(("http://", "https://")):
                 return None
-            pending = self._pending(url := without_route(url), method, headers, body)
+            pending = self._pending(url := without_route(url), method, headers, body, request.kind)
             key = key_of(replace(pending, url=_TIMESTAMP.sub(self._without_time, url)))
             if why := self._refusal(pending, key, request.kind):
                 self._lacks.setdefault(url, why)
                 return None
-            loaded = await self.loader.load(self.host, self.page, pending, key, is_script=request.kind == "script")
+            loaded = await self.loader.load(self.host, self.page, pending, key)
             answer = loaded.answer
             if isinstance(answer, Refusal) or not (target := location(url, answer)):
                 response = self._response(url, loaded, request.kind)
@@ -93,7 +95,7 @@ class PageRequests:
         named = [f"{url[:200]} ({why})" for url, why in lacks[:_NAMED_LACKS]]
         return f"it did without {', '.join(named)}" if named else None
 
-    def _pending(self, url: str, method: str, headers: dict[str, str], body: bytes) -> PendingRequest:
+    def _pending(self, url: str, method: str, headers: dict[str, str], body: bytes, kind: str) -> PendingRequest:
         """Only the page's own site gets its login and secret headers, which the page cannot replace."""
         is_own = self._is_of_own_site(url)
         secret = set(map(str.lower, self.settings.for_host(host_of(url)).headers_from_env)) if is_own else set()
@@ -105,6 +107,7 @@ class PageRequests:
             {name: value for name, value in headers.items() if name not in secret},
             is_anonymous=not is_own,
             body=None if method == "GET" else body,
+            is_content=kind != "script",
         )
 
     def _without_time(self, number: re.Match[str]) -> str:
@@ -122,6 +125,7 @@ class PageRequests:
         if reason := self.admission.refusal(url, host_of(url), Purpose.RESOURCE, 0, 0):
             return reason
         if key not in self._keys and len(self._keys) >= MOST_RESOURCES:
+            self.is_over_limit = True
             return f"more than {MOST_RESOURCES} resources"
         self._keys.add(key)
         return None
@@ -144,6 +148,7 @@ class PageRequests:
         answer = loaded.answer
         if isinstance(answer, Refusal):
             self._lacks[url] = answer.reason
+            self.refusal = answer if answer.reason is Reason.USE else self.refusal
             is_unintended = answer.reason not in _INTENDED
             is_down = is_unintended and answer.reason is not Reason.BLOCKED
         else:

@@ -12,10 +12,11 @@ from roundcrawl.fetch.rendering.loading import ResourceLoader, key_of
 from roundcrawl.fetch.rendering.page_requests import PageRequests, as_given_to_browser
 from roundcrawl.fetch.sending.sender import PendingRequest, Refusal
 from roundcrawl.model.records import Purpose, Url
+from roundcrawl.model.renders import CUT_MARK
 from roundcrawl.net.exchange import Response
 from roundcrawl.policy.admission import Admission, page_url
 from roundcrawl.render.browser import Browser
-from roundcrawl.render.jobs import Job, Navigation, RenderFailure
+from roundcrawl.render.jobs import BrowserRequest, Job, Navigation, RenderFailure
 from roundcrawl.settings import Settings
 from roundcrawl.web.urls import normalize_with_route, route_of, without_route
 
@@ -29,6 +30,7 @@ class RenderResult(NamedTuple):
     page: ParsedPage | RenderFailure
     lacks: str | None
     html: bytes = b""
+    refusal: Refusal | None = None  # of a use, by something that the page is empty without
 
     @property
     def detail(self) -> str | None:
@@ -54,16 +56,12 @@ class Renderer:
             return False
         return mode == "always" or served.is_shell or bool(route_of(url.url))
 
-    async def find_shell(self, host: HostState, url: Url) -> Response | Refusal | None:
-        """Return the shell that a route shares with others, or that is kept from a render that was cut short."""
+    async def find_shell(self, host: HostState, url: Url) -> Response | None:
+        """Return the shell that another route has had, or that is kept from a render that was cut short."""
         if not host.renders or url.purpose != Purpose.PAGE:
             return None
         pending = self._request_for_shell(url)
-        if pending.url != url.url:
-            if self.settings.use and (no := await self.loader.gate.check(host, replace(pending, purpose=Purpose.PAGE))):
-                return no
-            return (await self.loader.load(host, url, pending, key_of(pending))).answer
-        kept, _ = await self.loader.cached(url, url.url, key_of(pending))
+        kept, _ = await self.loader.cached(url, pending.url, key_of(pending))
         return kept if kept and kept.mime_type in HtmlExtractor.mime_types else None
 
     async def keep_shell(self, url: Url, shell: Response) -> float:
@@ -98,27 +96,37 @@ class Renderer:
         if isinstance(result, RenderFailure):
             return RenderResult(result, lacks)
         target = (location := normalize_with_route(result.url)) and page_url(location, self.settings)
-        if isinstance(result, Navigation) or (target and _names_other_page(url.url, target)):
+        if isinstance(result, Navigation) or (target and await self._is_other_page(requests, target)):
             if target in (None, url.url) or requests.site_is_down or (requests.met_outage and url.content_hash):
                 return RenderResult(RenderFailure(f"a script left the page for {result.url[:200]}"), lacks)
             return RenderResult(replace(served, refresh_url=target), lacks)
+        html = result.html + (CUT_MARK if result.is_cut or requests.is_over_limit else b"")
         page = await self.parsing.make_page(
-            url.url, result.html, served.mime_type, shell.headers, is_rendered=True, lists_dropped=lists_dropped
+            url.url, html, served.mime_type, shell.headers, is_rendered=True, lists_dropped=lists_dropped
         )
         if isinstance(page, ParseFailure):
             return RenderResult(RenderFailure(page.detail), lacks)
+        if requests.refusal and len(page.text) < _LEAST_CHARACTERS:
+            return RenderResult(RenderFailure("what it needs refuses a use"), lacks, refusal=requests.refusal)
         if requests.has_lost_data or _is_emptied_by_outage(url, page, requests):
             return RenderResult(RenderFailure("something that it needs was out of reach"), lacks)
         is_blank = page.is_blank or (served.is_blank and page.content_hash == served.content_hash)
-        return RenderResult(replace(page, is_blank=is_blank), lacks, result.html)
+        return RenderResult(replace(page, is_blank=is_blank), lacks, html)
+
+    @staticmethod
+    async def _is_other_page(requests: PageRequests, address: str) -> bool:
+        """Whether a script has put another page into the address bar: a route, or a path that the server has too."""
+        url = requests.page.url
+        if _QUERY_AND_LAST_SLASH.sub("", url) == _QUERY_AND_LAST_SLASH.sub("", address):  # apps keep their state there
+            return False
+        if without_route(url) == without_route(address):
+            return True
+        # The visit to that page finds this answer in the cache.
+        answer = await replace(requests).answer(BrowserRequest(address, "GET", {}, b"", "frame"))
+        return not answer or (answer.status not in (404, 410) and answer.url != without_route(url))
 
     def _request_for_shell(self, url: Url) -> PendingRequest:
         return PendingRequest(without_route(url.url), Purpose.RESOURCE, self.parsing.size_limit)
-
-
-def _names_other_page(url: str, location: str) -> bool:
-    """Whether a script has put another path or route into the address bar. Apps keep their state in the query."""
-    return _QUERY_AND_LAST_SLASH.sub("", url) != _QUERY_AND_LAST_SLASH.sub("", location)
 
 
 def _is_emptied_by_outage(url: Url, page: ParsedPage, requests: PageRequests) -> bool:

@@ -78,7 +78,7 @@ class HostReachability:
     def _excuse(
         self, watch: OutageWatch, host: HostState, url: str, evidence: NetworkEvidence, *, is_our_fault: bool
     ) -> bool:
-        record, origin, now = host.record, host.origins.get(origin_of(url)), self._now()
+        record, origin, now = host.record, host.rules_files.get(origin_of(url)), self._now()
         used_to_answer = origin is not None and origin.rules is not None and origin.problem is None
         is_charged_already = record.problem in (Reason.DNS, Reason.CONNECTION) and record.backoff_seconds > 0
         wait = watch.wait_after_failure(

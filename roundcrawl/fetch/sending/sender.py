@@ -47,6 +47,7 @@ class PendingRequest:
     logged_url: str | None = None  # where `url` may contain a secret
     body: bytes | None = field(default=None, repr=False)
     may_be_sitemap: bool = False
+    is_content: bool = False  # its text may enter the corpus, so the site's rules on use apply
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def is_transient(response: Response) -> bool:
 @dataclass(eq=False)
 class Sender:
     settings: Settings
-    reaching: HostReachability
+    reachability: HostReachability
     fetchers: Fetchers
     limiter: RequestLimiter
     results: BatchResults
@@ -104,11 +105,11 @@ class Sender:
         """Try each address in turn. Return None if the host was not reached and the fault may be ours."""
         started_at = self.limiter.now()
         with self.limiter.silence.timed(host):
-            found, is_excused = await self.reaching.resolve(host, pending.url)
+            found, is_excused = await self.reachability.resolve(host, pending.url)
         if not found.addresses:
             self._log(host, pending, Response(failure=Failure.dns, detail=found.problem), started_at)
             return None if is_excused else Refusal(Reason.DNS, found.problem, found.permanent, found.expires_at)
-        addresses = self.reaching.allowed(found.addresses, pending.url)[:_MOST_ADDRESSES]
+        addresses = self.reachability.allowed(found.addresses, pending.url)[:_MOST_ADDRESSES]
         if not addresses:
             return Refusal(Reason.ADDRESS_REFUSED, f"{found.addresses[0]} is not a public address")
         for address in addresses[:-1]:
@@ -128,7 +129,7 @@ class Sender:
 
         is_opening = pending.purpose == Purpose.ROBOTS and not pending.follows_up
         async with self.limiter.turn(host, address, follows_up=pending.follows_up, is_opening=is_opening) as started_at:
-            evidence, connections = self.reaching.evidence(), pace.connections(host.record, host.limits)
+            evidence, connections = self.reachability.evidence(), pace.connections(host.record, host.limits)
             gap = max(host.limits.floor, min(host.record.crawl_delay_seconds, pace.LONGEST_WAIT_SECONDS))
             response, is_excused = None, False
             try:
@@ -137,7 +138,9 @@ class Sender:
                 if self._tokens and (tokens := self._tokens.get(domain_of(host.name))):
                     response = tokens.redact_keeping_cookies(response)
                 fails_over = not (response.was_sent or is_last or response.is_our_fault)
-                is_excused = self.reaching.note(host, request, response, evidence, started_at, fails_over=fails_over)
+                is_excused = self.reachability.note(
+                    host, request, response, evidence, started_at, fails_over=fails_over
+                )
                 # A server may give up on a reader that our own lack of memory has slowed.
                 is_blameless = is_excused or fails_over or (claim.waited_seconds > 1 and is_transient(response))
             finally:

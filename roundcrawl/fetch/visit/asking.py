@@ -18,7 +18,7 @@ from roundcrawl.policy import pace
 from roundcrawl.web.mime import type_by_extension
 from roundcrawl.web.sitemaps.entries import MAX_SITEMAP_BYTES
 from roundcrawl.web.sitemaps.sniffing import may_hold_sitemap
-from roundcrawl.web.urls import without_route
+from roundcrawl.web.urls import route_of, without_route
 
 
 class Requester:
@@ -67,11 +67,12 @@ class Requester:
         is_page = url.purpose == Purpose.PAGE
         pending = PendingRequest(
             without_route(url.url),
-            url.purpose,
+            Purpose.RESOURCE if host.renders and route_of(url.url) else url.purpose,  # routes share their shell
             self._parsing.size_limit if is_page else lambda _: MAX_SITEMAP_BYTES,
             headers=conditional_headers(url.etag, url.last_modified),
             is_retry=url.attempts > 0,
             may_be_sitemap=is_page and url.depth == 0 and url.content_hash is None,
+            is_content=is_page,
         )
         is_asked_for = url.hint == Hint.OPERATOR and not url.attempts
         probes_rules = url.hint == Hint.PROBE and url.reason == Reason.ROBOTS

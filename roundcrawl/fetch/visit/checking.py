@@ -6,7 +6,6 @@ from roundcrawl.fetch.outlinks import redirect_link
 from roundcrawl.fetch.sending.sender import Refusal
 from roundcrawl.fetch.visit.judging import failure_reason
 from roundcrawl.fetch.visit.outcome import VisitOutcome
-from roundcrawl.fetch.visit.stand_ins import slow_down_if_refused
 from roundcrawl.model.reasons import CHECKED, Reason
 from roundcrawl.model.records import Purpose, Url
 from roundcrawl.net.exchange import Response
@@ -31,7 +30,7 @@ def judge_check(host: HostState, url: Url, answer: Response | Refusal, now: floa
             return VisitOutcome(url, done.replace(next_due_at=answer.retry_at, attempts=1), is_retried=True)
         return VisitOutcome(url, done)
     done = done.replace(check_result=_result_of(url, answer), check_status=answer.status)
-    slow_down_if_refused(host, done.replace(reason=done.check_result, status=answer.status), now)
+    host.slow_down_if_refused(answer.status, now, is_bot_check=done.check_result == Reason.BOT_CHECK)
     target = location(url.url, answer)
     links = redirect_link(url.replace(purpose=Purpose.CHECK), target, now) if target else ()
     return VisitOutcome(url, done.replace(check_target=target), links=links)

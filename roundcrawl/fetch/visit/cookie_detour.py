@@ -6,7 +6,7 @@ from dataclasses import replace
 from roundcrawl.fetch.gate import Gate, location
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.sending.sender import PendingRequest, Refusal
-from roundcrawl.model.records import Url
+from roundcrawl.model.records import Purpose, Url
 from roundcrawl.net.exchange import Response
 from roundcrawl.policy.admission import Admission
 from roundcrawl.web.urls import host_of
@@ -42,6 +42,7 @@ class CookieDetour:
             pending = PendingRequest(
                 target, url.purpose, lambda _: 0, "HEAD", follows_up=True, logged_url=as_logged(target)
             )
+            pending = replace(pending, is_content=url.purpose == Purpose.PAGE)
             step = await self._gate.fetch_in_domain(host, pending)
             if isinstance(step, Response) and step.status in (405, 501):
                 step = await self._gate.fetch_in_domain(host, replace(pending, method="GET"))

@@ -6,17 +6,24 @@ fetched first, and so have the first pick. By the convention of RSS autodiscover
 
 from roundcrawl.fetch.outlinks import feed_links
 from roundcrawl.fetch.visit.outcome import VisitOutcome
+from roundcrawl.policy.admission import Admission
+from roundcrawl.web.urls import host_of
 
 _MOST_FEEDS_A_HOST = 5
 
 
-def with_feeds(outcome: VisitOutcome, now: float) -> VisitOutcome:
+def with_feeds(outcome: VisitOutcome, admission: Admission, now: float) -> VisitOutcome:
     """Add to the outcome of a page the links to its main feed, or to all of a seed's, as far as its host has room."""
     url, page, record = outcome.before, outcome.page, outcome.host
     if not (page and page.feed_urls and record):
         return outcome
     wanted = page.feed_urls[:1] if url.depth else page.feed_urls
-    taken = tuple(dict.fromkeys([*(record.feeds or ()), *wanted]))[:_MOST_FEEDS_A_HOST]
+    links = feed_links(url, list(dict.fromkeys([*(record.feeds or ()), *wanted])), now)
+    polled = [feed for feed in links.targets if admission.admits_link(feed, host_of(feed), links)]
+    # Those that the settings rule out have room of their own, and are known if the settings come to admit them.
+    others = [feed for feed in links.targets if feed not in polled]
+    taken = (*polled[:_MOST_FEEDS_A_HOST], *others[:_MOST_FEEDS_A_HOST])
+    if not (own := [feed for feed in wanted if feed in taken]):
+        return outcome
     # They go first, since the page may have an ordinary link to the same URL.
-    links = [*feed_links(url, [feed for feed in wanted if feed in taken], now), *outcome.links]
-    return outcome.replace(host=record.replace(feeds=taken), links=links)
+    return outcome.replace(host=record.replace(feeds=taken), links=[feed_links(url, own, now), *outcome.links])

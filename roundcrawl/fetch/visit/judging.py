@@ -110,7 +110,8 @@ class ResponseClassifier:
         values = values_hash(page.fields, page.records)
         is_news = changed or url.values_hash not in (None, values)  # a page whose prices move is revisited sooner
         outcome = self._checked(host, url, answer, now, changed=is_news, answer_hash=extracted.answer_hash)
-        outcome = with_feeds(outcome.replace(page=page, links=outlinks.page_links(url, page, now, host.site)), now)
+        outcome = outcome.replace(page=page, links=outlinks.page_links(url, page, now, host.site))
+        outcome = with_feeds(outcome, self._admission, now)
         if page.noindex:
             # If its text has changed too, the batch's review needs it, to tell the owner's word from a stand-in.
             is_needed = changed and bool(url.content_hash)
@@ -134,7 +135,7 @@ class ResponseClassifier:
         outcome = self._checked(host, url, answer, now, changed=False)
         links = outlinks.page_links(url, page, now, host.site) if page else ()
         after = outcomes.refused(outcome.after, refusal, now)
-        return with_feeds(outcome.replace(after=after, page=page, links=links), now)
+        return with_feeds(outcome.replace(after=after, page=page, links=links), self._admission, now)
 
     def _checked(
         self, host: HostState, url: Url, answer: Response, now: float, *, changed: bool, answer_hash: str | None = None

@@ -13,7 +13,7 @@ from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.sending.limiter import HostClosed
 from roundcrawl.fetch.visit.beside import Beside
 from roundcrawl.fetch.visit.extracting import Extracted
-from roundcrawl.fetch.visit.judging import ResponseClassifier
+from roundcrawl.fetch.visit.judging import ResponseClassifier, refused
 from roundcrawl.fetch.visit.outcome import VisitOutcome
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import State, Url
@@ -88,6 +88,8 @@ class RenderStep:
             is_same = digest == url.answer_hash and not result.page.refresh_url
             rendered = None if is_same else Extracted(digest, result.page, is_page=True)
             return self.classifier.judge(host, url, shell, rendered, now).replace(rendered_html=result.html)
+        if result.refusal:
+            return refused(url, result.refusal, now)
         if _may_do_without_render(url, served):
             unrendered = replace(served, answer_hash=f"{served.answer_hash}.unrendered")  # so that it is tried again
             return self.classifier.judge(host, url, shell, unrendered, now)
@@ -104,6 +106,6 @@ def _may_do_without_render(url: Url, served: Extracted) -> bool:
 
 
 def _state_of(after: Url, result: RenderResult) -> RenderState:
-    if not isinstance(result.page, ParsedPage) or after.state == State.FAILED:
+    if not (isinstance(result.page, ParsedPage) or result.refusal) or after.state == State.FAILED:
         return RenderState.FAILED
     return RenderState.NOINDEX if after.reason == Reason.NOINDEX else RenderState.RENDERED

@@ -10,7 +10,8 @@ from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.results import BatchResults
 from roundcrawl.fetch.visit.learning import learn
 from roundcrawl.fetch.visit.outcome import VisitOutcome
-from roundcrawl.fetch.visit.stand_ins import learn_not_found_page, slow_down_if_refused
+from roundcrawl.fetch.visit.stand_ins import learn_not_found_page
+from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Purpose, State, Url
 from roundcrawl.net.exchange import Response
 from roundcrawl.web.robots.rules import Robots
@@ -49,11 +50,11 @@ class ResultWriter:
         self._results.add_url(after)
         if outcome.page and outcome.stores_page:
             origin = origin_of(before.url)  # after a crash, a stored file is parsed without passing the gate again
-            signals = (host.robots.get(origin) or Robots(host.origins[origin].rules or "")).signals(before.url)
+            signals = (host.robots.get(origin) or Robots(host.rules_files[origin].rules or "")).signals(before.url)
             self._results.rows.pages.append(outcome.page.as_row(before, now, signals))
         if after.last_fetched_at != before.last_fetched_at:
             self._update_host(host, outcome, now)
-        elif after.check_status and host.has_unsaved_wait(now):  # the host has refused a link check
+        if host.refusals and host.has_unsaved_wait(now):
             self._results.waiting.add(host)
         self._queue(host, outcome, now)
         self._progress.pages += outcome.is_checked
@@ -81,8 +82,7 @@ class ResultWriter:
         learn_not_found_page(host, outcome)
         if before.purpose != Purpose.PAGE:
             return
-        if slow_down_if_refused(host, after, now) and host.has_unsaved_wait(now):
-            self._results.waiting.add(host)
+        host.slow_down_if_refused(after.status, now, is_bot_check=after.reason == Reason.BOT_CHECK)
         learn(host, outcome, now)
 
     def _queue(self, host: HostState, outcome: VisitOutcome, now: float) -> None:

@@ -1,4 +1,4 @@
-"""The outcome of an answer that bears the marks of a stand-in, and the slower pace that a bot check asks for."""
+"""The outcome of an answer that bears the marks of a stand-in."""
 
 from hashlib import sha256
 
@@ -10,12 +10,10 @@ from roundcrawl.fetch.visit.outcome import VisitOutcome
 from roundcrawl.model.reasons import Reason
 from roundcrawl.model.records import Purpose, Url
 from roundcrawl.net.exchange import Response
-from roundcrawl.policy import outcomes, pace
+from roundcrawl.policy import outcomes
 from roundcrawl.policy.stand_ins.likeness import sketch
 from roundcrawl.policy.stand_ins.marks import SHORT_WORDS, StandInMark
 from roundcrawl.web.urls import target_of
-
-_RUN_OF_403S = 5
 
 
 def stand_in(host: HostState, url: Url, answer: Response, page: ParsedPage, now: float) -> VisitOutcome | None:
@@ -51,18 +49,6 @@ def learn_not_found_page(host: HostState, outcome: VisitOutcome) -> None:
     elif fingerprint:
         host.seed_texts.add(fingerprint)
     host.record = host.record.replace(not_found_hash=None if known in host.seed_texts else known)
-
-
-def slow_down_if_refused(host: HostState, after: Url, now: float) -> bool:
-    """Slow the host's pace after a bot check or a run of 403s, and return whether it was slowed."""
-    is_bot_check = after.reason == Reason.BOT_CHECK
-    host.refusals = host.refusals + 1 if is_bot_check or after.status == 403 else 0
-    in_a_row = host.refusals if is_bot_check else host.refusals - _RUN_OF_403S + 1
-    if in_a_row > 0:
-        problem = Reason.BOT_CHECK if is_bot_check else Reason.HTTP_ERROR
-        since = max(now, host.record.last_request_at or 0)  # later requests may have gone out during the parse
-        host.record = pace.after_refusal(host.record, host.limits, since, problem=problem, in_a_row=min(in_a_row, 10))
-    return in_a_row > 0
 
 
 def _is_not_found_page(host: HostState, url: Url, page: Page) -> bool:

@@ -21,7 +21,7 @@ from roundcrawl.fetch.visit.rendering import is_shell_of_last_render, rendered_h
 from roundcrawl.fetch.visit.saving import ResultWriter
 from roundcrawl.model.controls import Controls
 from roundcrawl.model.reasons import MEANINGS, Reason
-from roundcrawl.model.records import Hint, Host, Origin, Purpose, Url
+from roundcrawl.model.records import Hint, Host, Purpose, RulesFile, Url
 from roundcrawl.operate.imports.archive import Archive, Capture
 from roundcrawl.policy.admission import UNREACHED, Admission
 from roundcrawl.policy.outcomes import Revisits
@@ -109,7 +109,7 @@ class Importer:
     def _reason_to_leave_out(self, controls: Controls, host: HostState, url: Url, capture: Capture) -> str | None:
         origin = origin_of(url.url)
         if origin not in host.robots:
-            host.robots[origin] = Robots(host.origins.get(origin, Origin(origin, "", 0)).rules or "")
+            host.robots[origin] = Robots(host.rules_files.get(origin, RulesFile(origin, "", 0)).rules or "")
         if controls.blocked_until(host.name) > time.time():
             return MEANINGS[Reason.BLOCKED]
         if reason := self._admission.refusal(url.url, host.name, Purpose.PAGE, 0, 0):
