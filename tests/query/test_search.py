@@ -69,7 +69,7 @@ def crawled(tmp_path_factory):
     site.pages["/long"] = page(sections(*(f"Otter otter otter number {number}." for number in range(230))))
     site.pages["/short"] = page("<p>Once an otter came by here, late on a long day in the autumn.</p>")
     site.pages["/edited"] = page(sections("A kingfisher sat here.", "A wren sang there."), "Birds")
-    site.pages["/table"] = page("<p>Seen.</p><table><tr><th>Bird<th>Count<tr><td>Plover<td>3<tr><td>Tern<td>4</table>")
+    site.pages["/table"] = page("<p>Seen.</p><table><tr><th>Kind<th>Count<tr><td>Plover<td>3<tr><td>Tern<td>4</table>")
     site.pages["/z-linked"], site.pages["/a-lone"] = page("<p>Badger one.</p>"), page("<p>Badger two.</p>")
     site.pages["/"] = page("<p>Welcome.</p>", links=list(site.pages))
     other.pages["/"] = page("<p>The ZQXJVKWY of a heron.</p>", "\x1b[2J Secret", links=[site.url("/z-linked")])
@@ -134,7 +134,7 @@ def has_secret(folder):
         ("« old mill »", ["/en"], "**old mill**"),
         ("「mill which」", ["/plan"], "**mill, which**"),
         ("plan -c", ["/plan", "/de"], "**plan**"),
-        ("plover", ["/table"], "| Bird | Count | | **Plover** | 3 |"),
+        ("plover", ["/table"], "| Kind | Count | | **Plover** | 3 |"),
         ("mill -herons", ["/plan"], "**mill**"),
         ('mill -"old mill"', ["/plan"], "**mill**"),
         ('"kingfisher', ["/edited"], "**kingfisher**"),
