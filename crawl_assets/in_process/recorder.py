@@ -9,17 +9,28 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from enum import Enum, auto
 from multiprocessing.connection import Connection, Pipe
-from operator import methodcaller
 from threading import Event, Semaphore, Thread
 
 from roundcrawl.errors import CrawlError
 from roundcrawl.rounds.observer import Observer, Outputs
 from roundcrawl.store.manifests import Commit, Stage
-from roundcrawl.store.store import Store
+from roundcrawl.store.store import COMMITS, Store
 
-Report = Callable[[Observer], None]  # tells an observer of one step
+
+@dataclass(frozen=True)
+class Report:
+    """One call of an observer's method. A commit travels encoded, since it reads through its own process's store."""
+
+    method: str
+    arguments: tuple[object, ...] = ()
+    commit: bytes | None = None
+
+    def tell(self, observer: Observer, store: Store) -> None:
+        arguments = [store.decode_commit(COMMITS, self.commit)] if self.commit else self.arguments
+        getattr(observer, self.method)(*arguments)
 
 
 class Signal(Enum):
@@ -36,18 +47,18 @@ class ReportSender(Observer):
         self._send = send
 
     def round_opened(self, head: Commit) -> None:
-        self._send(methodcaller("round_opened", head))
+        self._send(Report("round_opened", commit=head.encode()))
 
     def stage_finished(self, stage: str, number: int, outputs: Outputs) -> None:
-        self._send(methodcaller("stage_finished", stage, number, outputs))
+        self._send(Report("stage_finished", (stage, number, outputs)))
 
     def round_committed(self, head: Commit) -> None:
-        self._send(methodcaller("round_committed", head))
+        self._send(Report("round_committed", commit=head.encode()))
         self._send(None)
 
     def round_failed(self, error: BaseException) -> None:
         text = str(error) if isinstance(error, CrawlError) else "".join(traceback.format_exception(error))
-        self._send(methodcaller("round_failed", CrawlError(text)))
+        self._send(Report("round_failed", (CrawlError(text),)))
         self._send(None)
 
 

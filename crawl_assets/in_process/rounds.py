@@ -38,7 +38,7 @@ def record_round(instance: dg.DagsterInstance, store: Store, stop: Event, report
     def pass_on(reporter: Reporter) -> None:
         observer = _FailingObserver(reporter)
         for report in reports:
-            report(observer)
+            report.tell(observer, store)
 
     @dg.op(name=ROUND_OP)
     def step(context: dg.OpExecutionContext) -> None:

@@ -116,7 +116,7 @@ class Store:
             if (known := self._last_read) and known[0] == blob:
                 return known[1]
             if (data := self.blobs.read(blob.key)) is not None:
-                self._last_read = known = blob, self._decode(blob.key, data)
+                self._last_read = known = blob, self.decode_commit(blob.key, data)
                 self._lists.forget_all_but(known[1].lists.values())
                 return known[1]
         return None
@@ -171,7 +171,8 @@ class Store:
         if self.own_files(DATA) and not self.exists():
             raise StoreError(f"{self.blobs.location} holds crawl data, but the files in {COMMITS} are missing")
 
-    def _decode(self, key: str, data: bytes) -> Commit:
+    def decode_commit(self, key: str, data: bytes) -> Commit:
+        """Parse a commit of this store. An error names `key`."""
         # Read apart from the rest, which a newer format may have changed in any way.
         version = re.search(rb'"format"\s*:\s*(\d+)', data)
         if version and int(version[1]) > FORMAT:
