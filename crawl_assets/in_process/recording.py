@@ -21,7 +21,7 @@ from roundcrawl.store.store import Store
 def serve(channel: Connection) -> None:
     """Take in messages while another thread records them, so that the crawl never waits to send one."""
     for number in (signal.SIGINT, signal.SIGTERM):  # the command acts on these, and its last round has yet to end
-        signal.signal(number, signal.SIG_IGN)
+        signal.signal(number, lambda *_: None)  # SIG_IGN would pass to the programs that Dagster starts and ends
     messages: SimpleQueue[Any] = SimpleQueue()
     Thread(target=_record_and_exit, args=[messages.get, channel.send]).start()
     with suppress(EOFError, OSError):

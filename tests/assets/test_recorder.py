@@ -46,6 +46,17 @@ def test_no_request_waits_for_dagster_and_its_death_loses_no_work(crawl, news):
     assert not recording_processes()
 
 
+def test_a_teams_instance_that_captures_logs_records_the_run(crawl, news, tmp_path, monkeypatch):
+    """By default Dagster mirrors a step's output through `tail`, which it ends with SIGTERM."""
+    (home := tmp_path / "team").mkdir()
+    (home / "dagster.yaml").write_text("telemetry: {enabled: false}\n")
+    monkeypatch.setenv("DAGSTER_HOME", str(home))
+    crawl_and_record(crawl.seed(catalogue(news, 1).url()), Progress())
+    with instance_of(crawl.store) as instance:
+        assert {run.status for run in instance.get_runs()} == {dg.DagsterRunStatus.SUCCESS}
+    assert list(home.glob("storage/*/compute_logs/*.err"))
+
+
 def test_a_damaged_instance_stops_the_crawl_with_its_work_saved(crawl, news):
     site, progress = catalogue(news, 400), Progress()
     site.latency = 0.2
