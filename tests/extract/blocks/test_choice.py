@@ -3,9 +3,14 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from roundcrawl.extract.blocks import reading
+from roundcrawl.extract.blocks.choosing.measures import Measures
+from roundcrawl.extract.blocks.choosing.structure import Selection
+from roundcrawl.extract.blocks.cutting.walk import read_outline
+from roundcrawl.web.html import Document
 from tests.extract.samples import BLOCKS, FAST, parse
 from tests.simweb.pages import prose
 
@@ -38,6 +43,24 @@ def test_a_linked_headline_within_an_article_is_a_teaser(kind, words, is_kept):
     found = page(f"<meta property=og:type content={kind}><article>{story}</article>")
     assert (words in found.text) == is_kept
     assert written("end", 3) in found.text
+
+
+@pytest.mark.parametrize(
+    ("paragraphs", "cards", "score", "after", "is_kept"),
+    [
+        (2, 2, 0.45, "", False),
+        (2, 2, 0.6, "", True),
+        (2, 2, 0.45, "<h2>Care</h2><p>Wash it by hand.</p>", True),
+        (1, 60, 0.45, "", True),
+    ],
+)
+def test_doubtful_teasers_that_end_a_longer_text_are_left_out(paragraphs, cards, score, after, is_kept):
+    teasers = "".join(f"<h3><a href=/{n}>Enamel pot {n}</a></h3><p>£{n}.50</p>" for n in range(cards))
+    body = f"<h1>Kettle</h1>{prose('kettle', paragraphs)}<h2>Recently viewed</h2>{teasers}{after}"
+    outline = read_outline(Document(body.encode(), "text/html; charset=utf-8").tree, {})
+    scores = np.array([0.55 if number <= paragraphs else score for number in range(len(outline.blocks))])
+    reasons = Selection(outline, Measures(outline), scores, is_article=False).reasons
+    assert [not reason for reason in reasons] == [True] * (1 + paragraphs) + [is_kept] * (len(reasons) - 1 - paragraphs)
 
 
 def test_a_copy_of_the_text_in_one_piece_is_left_out():

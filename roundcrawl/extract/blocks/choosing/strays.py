@@ -28,6 +28,17 @@ def teasers(page: Measures, kept: Numbers) -> Numbers:
     return found & ~page.under(_CITING)
 
 
+def closing_teasers(page: Measures, kept: Numbers, scores: Numbers) -> Numbers:
+    """Find a last section of nothing but teasers, after a longer text, unless one of them looks like content."""
+    in_teaser = (page.is_heading & (page.link_share > _MOSTLY))[page.heading]
+    label = np.flatnonzero(kept & ~in_teaser).max(initial=0)
+    cards = kept & (page.at > label)
+    is_section = page.is_heading[label] and page.tag[label] != TAG_NUMBERS["h1"] and cards.any()
+    if not is_section or page.length @ cards >= page.free @ (kept & ~cards) or scores[cards].max() >= _LIKELY:
+        return np.zeros_like(kept)
+    return kept & (page.at >= label)
+
+
 def doubtful_comments(page: Measures, kept: Numbers, scores: Numbers) -> Numbers:
     """The comments under an article, unless one of them looks like content: a thread is kept whole or not at all."""
     inside = page.in_boxes(page.length * kept)

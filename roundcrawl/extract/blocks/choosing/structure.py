@@ -41,6 +41,8 @@ class Selection:
             if is_article:
                 self._kept &= ~(strays.teasers(page, self._kept) | strays.doubtful_comments(page, self._kept, scores))
         self._keep_headings_with_their_sections()
+        if documentation is None:
+            self._kept &= ~strays.closing_teasers(page, self._kept, scores)
         is_links = (page.link_share > 0.5).tolist()
         for number in np.flatnonzero(~self._kept).tolist():
             self.reasons[number] = self.reasons[number] or (LeftOut.LINKS if is_links[number] else LeftOut.LOW_SCORE)
