@@ -26,7 +26,7 @@ COMMITS, DATA, ROUNDS, INBOX, RETIRED, VIEWS = "commits/", "data/", "rounds/", "
 _OWN_NAMES = {
     COMMITS: r"\d{10}\.json",
     DATA: r"\w+/(?P<round>\d{8})-[0-9a-f]{32}\.parquet",
-    ROUNDS: r"(?P<round>\d{8})/.+\.json",
+    ROUNDS: r"(?P<round>\d{8})/(?:.+\.json|progress/\d+)",
     INBOX: rf"(?P<posted_ns>\d{{20}})-\w+\.(?:{'|'.join(Action)})\.json",
     RETIRED: r"\d{20}-\w+\.json",
     LISTS: r"(?P<commit>\d{10})-(?P<shard>\d{3})-\w+\.json",

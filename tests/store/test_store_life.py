@@ -11,6 +11,7 @@ from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import parquet, schema
 from roundcrawl.store.manifests import Stage
+from roundcrawl.store.progress import BatchProgress, write_progress
 from roundcrawl.store.upkeep import compaction
 from roundcrawl.store.upkeep.sweep import sweep
 from roundcrawl.store.upkeep.verify import verify
@@ -38,6 +39,8 @@ def test_a_store_is_crawled_revised_and_compacted(crawl):
     documents, cursor = crawl.documents(), crawl.cursor()
     assert len(documents) == 6
     assert_whole(crawl, documents)
+    # As a batch writes one, if it lasts a second.
+    write_progress(store, 0, BatchProgress(written_at=0, shards=[0], pages=0, errors=0, pages_per_second=0, hosts={}))
     revise(crawl.web)
     crawl.operator.recrawl(everything=True)
     crawl.run()
