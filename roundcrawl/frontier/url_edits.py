@@ -67,7 +67,7 @@ class UrlEdits:
         """Add whole rows, or replace those with the same url_id."""
         rows = query("SELECT * REPLACE ($round AS round) FROM given", given=rows, round=self._round)
         if not self._has_edits:  # so there is nothing to replace, and a long list of rows is copied only once
-            self._has_edits = bool(self._db.insert(self._edited, rows))
+            self._has_edits = bool(self._db.replace_rows(self._edited, rows))
         elif (incoming := self._db.materialize(rows)).count:
             self._db.upsert(self._edited, incoming, "url_id")
 

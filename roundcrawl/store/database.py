@@ -135,8 +135,18 @@ class Database:
         return self.ids_with_hosts({url_id(url): host_of(url) for url in urls})
 
     def insert(self, into: TempTable, rows: Relation) -> int:
-        """Add rows to a temporary table, and return how many. The table's `count` is not updated."""
+        """Add rows to a temporary table, and return how many. The table's `count` is not updated.
+
+        `rows` must not read that table: on one thread, DuckDB lets such a query see the rows that it has just added.
+        """
         return int(self.value(Relation(f"INSERT INTO {into.name} BY NAME ({rows.text}\n)", rows.parameters)))
+
+    def replace_rows(self, table: TempTable, rows: Relation) -> int:
+        """Give a temporary table these rows for its own, which they may read, and return how many they are."""
+        fresh = self.materialize("FROM old LIMIT 0", old=table)
+        count = self.insert(fresh, rows)
+        self.rows(f"DROP TABLE {table.name}; ALTER TABLE {fresh.name} RENAME TO {table.name.removeprefix('work.')}")
+        return count
 
     def upsert(self, into: TempTable, rows: TempTable, key: str) -> None:
         """Move `rows` into another table, in place of those with the same key. Its `count` does not follow."""

@@ -45,6 +45,17 @@ def test_only_real_changes_reach_the_feed(web, start):
     ]
 
 
+def test_a_recrawl_asks_for_each_page_once_also_where_duckdb_has_one_thread(web, start):
+    site = web.site("news")
+    home(site, ["/a", "/b"])
+    crawl = start(memory_megabytes=200)
+    crawl.run()
+    requests, _ = again(crawl)
+    assert sorted(request.target for request in requests if request.target in site.pages) == ["/", "/a", "/b"]
+    chosen = "SELECT sum(counts['rows']) FROM internal.stages WHERE round = 1 AND stage = 'frontier_snapshot'"
+    assert crawl.sql(chosen) == [(4,)]  # with /sitemap.xml
+
+
 def test_what_removes_a_document_and_what_does_not(web, start):
     site = web.site("news")
     home(site, ["/noindex", "/forbidden", "/moved", "/away", "/missing", "/locked", "/linking"])
