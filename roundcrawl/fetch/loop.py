@@ -24,6 +24,7 @@ from roundcrawl.settings import Settings
 
 _TICK_SECONDS = 0.1
 _INBOX_SECONDS = 1
+_HOSTS_STARTED_AT_ONCE = 50
 # Pages that are parsed or rendered beside later visits. A host with one more gets no request for a page meanwhile.
 _MOST_BESIDE_A_HOST = 8
 _MOST_RENDERS = 32
@@ -64,8 +65,7 @@ class FetchLoop:
         for chore in chores:
             chore.add_done_callback(self._note_failure)
         try:
-            for host in self.hosts.values():
-                self._start_worker(host)
+            await self._start_workers()
             while (grace := 0 if self._failure else self.ending.grace_if_over(self._workers | files.tasks)) is None:
                 self.limiter.silence.free_connections(self.limiter.wanted_connections)
                 await asyncio.sleep(_TICK_SECONDS)
@@ -83,6 +83,16 @@ class FetchLoop:
         if self._failure:
             raise self._failure
         return self.results.take()
+
+    async def _start_workers(self) -> None:
+        """Start a few at a time, so that the first requests do not wait while thousands of hosts are set up."""
+        for number, host in enumerate(list(self.hosts.values()), 1):
+            if self._failure or self.progress.stop.is_set():
+                return
+            if not host.workers:  # a ping may have come first
+                self._start_worker(host)
+            if number % _HOSTS_STARTED_AT_ONCE == 0:
+                await asyncio.sleep(0)
 
     def _start_worker(self, host: HostState) -> None:
         host.workers += 1

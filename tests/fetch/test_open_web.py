@@ -98,3 +98,14 @@ def test_controls_take_a_domain_with_all_below_it(web, start):
     assert crawl.reasons()[later.url()] == "blocked"
     assert crawl.operator.unblock("*.angry.test")
     assert {request.host for request in crawl.run()} == {later.host, *(site.host for site in angry)}
+
+
+def test_a_host_that_has_only_failed_is_tried_again_after_the_links_that_wait(web, start):
+    chain, broken = chain_of(web, 2), web.site("broken")
+    broken.pages["/robots.txt"] = Reply("", 503, headers={"Retry-After": "2"})
+    crawl = start(linger_seconds=3)
+    crawl.run()
+    rounds = crawl.sql(f"SELECT round FROM fetches WHERE host = '{broken.host}' ORDER BY started_at")
+    assert rounds.count((0,)) == 1
+    assert len(rounds) > 1
+    assert set(crawl.documents()) == {site.url() for site in chain}

@@ -32,6 +32,7 @@ class LinkWatch:
                 looked_at = self.limiter.now()
                 if ending.count_busy(workers) < self.limiter.connections / 2:
                     ending.links_wait = await asyncio.to_thread(self.any_is_new, self._take_links(hosts, workers))
+        self.limiter.retries_dead_hosts = False  # each try could hold up the next round for seconds
 
     def _take_links(self, hosts: Mapping[str, HostState], workers: Workers) -> dict[str, Outlinks]:
         """Return the unseen links, except those to crowded domains, whose queues a new round would only lengthen."""

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.fetch.sending.limiter import RequestLimiter
+from roundcrawl.fetch.sending.unresponsive_hosts import has_only_failed
 from roundcrawl.settings import Settings
 
 STOP_GRACE_SECONDS = 1
@@ -70,6 +71,7 @@ class BatchDeadline:
         return all(
             limiter.sleepers.get(task, 0) > soon
             or (other_work_waits and limiter.silence.is_stalled(task, now))
+            or (links_wait and task in limiter.sleepers and has_only_failed(host.record))
             or has_address_in(host, crowded)
             for task, host in workers.items()
         )

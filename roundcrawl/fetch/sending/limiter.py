@@ -11,7 +11,7 @@ from typing import Any
 
 from roundcrawl.fetch.host_state import HostState
 from roundcrawl.fetch.results import BatchResults
-from roundcrawl.fetch.sending.unresponsive_hosts import UnresponsiveHosts, was_silent
+from roundcrawl.fetch.sending.unresponsive_hosts import UnresponsiveHosts, has_only_failed, was_silent
 from roundcrawl.model.controls import Controls
 from roundcrawl.model.failures import INTERRUPTED
 from roundcrawl.net.open_files import fit_connections
@@ -48,6 +48,7 @@ class RequestLimiter:
         self._lent: set[str] = set()  # hosts whose turn somebody has borrowed
         self._returned: dict[str, list[Note]] = {}  # by host
         self.wanted_connections = 0
+        self.retries_dead_hosts = True  # those that have only ever failed; otherwise they wait for the next batch
         self.silence = UnresponsiveHosts(self.results, self.now)
         self._clock_offset = time.time() - time.monotonic()
         self.deadline = self.now() + self.settings.round_seconds
@@ -138,11 +139,13 @@ class RequestLimiter:
             del self.sleepers[task]
 
     def require_open(self, host: HostState) -> None:
-        """Raise HostClosed if the host is blocked, the crawl is paused or the batch's deadline has passed."""
+        """Raise HostClosed if the host is blocked, the crawl is paused or the batch has no more time for it."""
         if not self._is_open(host, self.now()):
             raise HostClosed
 
     def _is_open(self, host: HostState, now: float) -> bool:
+        if not self.retries_dead_hosts and has_only_failed(host.record):
+            return False
         return max(self.controls.blocked_until(host.name), self.controls.paused_until()) <= now < self.deadline
 
     async def wait_for_host(self, host: HostState, *, follows_up: bool = False) -> None:

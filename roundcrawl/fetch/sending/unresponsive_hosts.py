@@ -29,6 +29,11 @@ def was_silent(host: Host) -> bool:
     return host.problem in (Reason.TIMEOUT, INTERRUPTED)
 
 
+def has_only_failed(host: Host) -> bool:
+    """Whether the host has been tried, and has never given a good answer."""
+    return host.problem is not None and not host.latency_seconds
+
+
 @dataclass(frozen=True)
 class _Wait:
     host: HostState
