@@ -5,15 +5,14 @@ a line for the user, or the error that has ended it.
 """
 
 import subprocess
-import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum, auto
-from multiprocessing.connection import Connection, Pipe
 from threading import Event, Semaphore, Thread
 
+from crawl_assets.in_process.process import RecordingProcess
 from roundcrawl.errors import CrawlError
 from roundcrawl.rounds.observer import Observer, Outputs
 from roundcrawl.store.manifests import Commit, Stage
@@ -65,10 +64,10 @@ class ReportSender(Observer):
 class RunRecorder(ReportSender):
     """A recorder has each round recorded. If Dagster fails, the crawl saves its work and then raises that error."""
 
-    def __init__(self, store: Store, stop: Event, say: Callable[[str], None]) -> None:
+    def __init__(self, process: RecordingProcess, store: Store, stop: Event, say: Callable[[str], None]) -> None:
         super().__init__(self._send_unless_ended)
-        self._store, self._stop, self._say = store, stop, say
-        self._channel: Connection
+        self._process, self._store, self._stop, self._say = process, store, stop, say
+        self.has_sent_all = Event()  # the rounds have ended well, and only their recording is left to wait for
         self._may_commit = Semaphore(1)
         self._error: CrawlError | None = None
 
@@ -80,24 +79,15 @@ class RunRecorder(ReportSender):
     @contextmanager
     def crawling(self) -> Iterator[None]:
         """The last run ends within the lease, or a sensor would take it for dead."""
-        self._channel, theirs = Pipe()
-        with theirs:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", f"{__package__}.recording", str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
-                stdout=2,
-                pass_fds=[theirs.fileno()],
-                process_group=0,  # out of reach of Ctrl-C
-            )
-        listener = Thread(target=self._listen, args=[process], daemon=True)
+        listener = Thread(target=self._listen, args=[self._process.start()], daemon=True)
         listener.start()
-        with self._channel:
-            try:
-                self._send_unless_ended((self._store.blobs.location, self._store.settings))
-                yield
-            finally:
-                self._send_unless_ended(None)
-                listener.join()
+        try:
+            self._send_unless_ended((self._store.blobs.location, self._store.settings))
+            yield
+            self.has_sent_all.set()
+        finally:
+            self._send_unless_ended(None)
+            listener.join()
         if self._error:
             raise self._error
 
@@ -108,12 +98,12 @@ class RunRecorder(ReportSender):
 
     def _send_unless_ended(self, message: object) -> None:
         with suppress(ConnectionError):  # the listener learns why
-            self._channel.send(message)
+            self._process.channel.send(message)
 
     def _listen(self, process: subprocess.Popen[bytes]) -> None:
         with suppress(EOFError, OSError):
             while True:
-                match message := self._channel.recv():
+                match message := self._process.channel.recv():
                     case Signal.ENDED:
                         self._may_commit.release()
                     case Signal.TERMINATED:

@@ -1,4 +1,4 @@
-"""The program that records the command's rounds in Dagster. `recorder.py` starts it, and it never outlives that."""
+"""The program that records the command's rounds in Dagster. `process.py` starts it, and it never outlives that."""
 
 import gc
 import os

@@ -1,79 +1,31 @@
 """`roundcrawl crawl`: runs rounds until nothing is due."""
 
-import math
-import os
-import signal
-import time
 from argparse import Namespace
-from concurrent.futures import ThreadPoolExecutor, wait
-from functools import partial
 
-from crawl_assets.in_process.recorder import RunRecorder
-from crawl_cli.output.progress import progress_line
+from crawl_assets.in_process.process import RecordingProcess
 from crawl_cli.output.terminal import say
-from crawl_cli.seeds import GivenSeeds
-from crawl_cli.stores import command_for, open_from_flags
-from roundcrawl.fetch.progress import Progress, Work
-from roundcrawl.model.wording import counted
-from roundcrawl.operate.crawling import finish_crawl, prepare_crawl
-from roundcrawl.operate.metrics import serving_metrics
-from roundcrawl.rounds.loop import run_crawl
-from roundcrawl.store.store import Store
-
-_STOP_SECONDS = 4.2  # to commit the round after Ctrl-C; what is not done by then is resumed from its checkpoint
-_TICK_SECONDS = 0.1
 
 
 def crawl(args: Namespace) -> None:
     """Check the settings, post any seeds, and crawl."""
-    found = open_from_flags(args, replaces_demo=True)
-    store, given = found.store, GivenSeeds(args)
-    with serving_metrics(store):
-        with given.gather(store) as seeds:
-            prepare_crawl(found, seeds, info=say, warn=say, how_to_seed="give a URL, or --seeds FILE", watch=args.watch)
-        if store.settings.contact is None:
-            say("Site owners cannot reach you: set `contact` in crawl.toml, or add --set contact=you@example.org")
-        crawl_with_progress(args, store, max_pages=args.max_pages, max_rounds=args.max_rounds, watch=args.watch)
+    with RecordingProcess() as recording:
+        if args.urls or args.seeds:  # so there will be a round, and Dagster takes longer to load than a small crawl
+            recording.start()
+        from crawl_cli.rounds import crawl_with_progress
+        from crawl_cli.seeds import GivenSeeds
+        from crawl_cli.stores import open_from_flags
+        from roundcrawl.operate.crawling import prepare_crawl
+        from roundcrawl.operate.metrics import serving_metrics
+
+        found = open_from_flags(args, replaces_demo=True)
+        store, given = found.store, GivenSeeds(args)
+        with serving_metrics(store):
+            with given.gather(store) as seeds:
+                how = "give a URL, or --seeds FILE"
+                prepare_crawl(found, seeds, info=say, warn=say, how_to_seed=how, watch=args.watch)
+            if store.settings.contact is None:
+                say("Site owners cannot reach you: set `contact` in crawl.toml, or add --set contact=you@example.org")
+            crawl_with_progress(
+                args, store, recording, max_pages=args.max_pages, max_rounds=args.max_rounds, watch=args.watch
+            )
     given.require_whole()
-
-
-def crawl_with_progress(
-    args: Namespace, store: Store, *, max_pages: int | None = None, max_rounds: int | None = None, watch: bool = False
-) -> None:
-    """Run the rounds on another thread while this one shows progress and takes signals, and print the summary."""
-    progress = Progress(pages_left=max_pages or math.inf)
-    work = Work(progress, store.head().round)
-    give_up_at = math.inf  # only a signal sets a deadline, which could otherwise hide the error that stopped the crawl
-
-    def stop(*_: object) -> None:
-        nonlocal give_up_at
-        give_up_at = min(give_up_at, time.monotonic() + _STOP_SECONDS)
-        progress.stop.set()
-
-    def rounds() -> None:
-        recorder = RunRecorder(store, progress.stop, say)
-        run_crawl(store, progress, recorder, max_rounds=max_rounds, watch=watch, outwaits_others=True)
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop)
-    running = ThreadPoolExecutor(1).submit(rounds)
-    try:
-        with progress_line(progress) as show:
-            while not wait([running], _TICK_SECONDS).done and time.monotonic() < give_up_at:
-                show()
-    except OSError:  # the terminal or the pipe has gone, and the process cannot end before its rounds do
-        progress.stop.set()
-        raise
-    if running.done():
-        running.result()
-    if progress.stop.is_set():
-        resume = command_for(args, "crawl --watch" if watch else "crawl")
-        say(f"Stopped after {counted(progress.pages, 'page')}, with the work saved. To resume: {resume}")
-        # Every stage is safe to kill, and there may be no time left to wind one up. Only a watch is meant to end so.
-        os._exit(0 if watch else 1)
-    from roundcrawl.operate.summary import summarize  # which the first request does not need
-
-    summary = summarize(store, partial(command_for, args), work)
-    query = "select url, title from documents limit 10" if summary.documents else "select url, reason, detail from urls"
-    say(*summary.lines, "Try next:", *(f"  {command_for(args, words)}" for words in (f'sql "{query}"', "status", "ui")))
-    finish_crawl(store)

@@ -3,9 +3,10 @@
 from argparse import Namespace
 from pathlib import Path
 
-from crawl_cli.commands.crawl import crawl_with_progress
+from crawl_assets.in_process.process import RecordingProcess
 from crawl_cli.demo.servers import serve_demo_web
 from crawl_cli.output.terminal import say
+from crawl_cli.rounds import crawl_with_progress
 from crawl_cli.stores import open_from_flags
 from roundcrawl.errors import InputError
 from roundcrawl.operate.controls import Operator
@@ -24,7 +25,8 @@ def demo(args: Namespace) -> None:
         raise InputError(f"{given.blobs.location} holds a real crawl: give the demo a --store of its own")
     if not given.exists() and (folder := Path(given.blobs.location, DAGSTER_FOLDER)).exists():
         raise InputError(f"{folder} would be cleared away with the demo: give the demo a --store of its own")
-    with serve_demo_web() as web:
+    with RecordingProcess() as recording, serve_demo_web() as web:
+        recording.start()
         on_loopback = ("scope=web", "allow_networks=['127.0.0.1/32']", f"dns_servers=['{web.dns_server}']")
         settings = load_settings(args.config, [*_QUICK, *args.set, *on_loopback])
         store = given.with_settings(settings.model_copy(update={"proxy": None, "site": [], "delta_table": None}))
@@ -33,4 +35,4 @@ def demo(args: Namespace) -> None:
         create_store(store, is_demo=True)
         say(f"Crawling a small web that is served on this machine, from {', '.join(web.seeds)}")
         Operator(store, reason="demo").seed(web.seeds)
-        crawl_with_progress(args, store)
+        crawl_with_progress(args, store, recording)

@@ -1,12 +1,14 @@
 """Runs rounds and records them in Dagster, as the command does."""
 
+from crawl_assets.in_process.process import RecordingProcess
 from crawl_assets.in_process.recorder import ReportSender, RunRecorder
 from crawl_assets.in_process.rounds import record_round
 from roundcrawl.rounds.loop import run_crawl
 
 
 def crawl_and_record(crawl, progress):
-    run_crawl(crawl.store, progress, RunRecorder(crawl.store, progress.stop, print))
+    with RecordingProcess() as process:
+        run_crawl(crawl.store, progress, RunRecorder(process, crawl.store, progress.stop, print))
 
 
 def run_round(instance, runner):
