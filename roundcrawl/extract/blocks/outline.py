@@ -26,6 +26,12 @@ def lines_of(text: str) -> list[str]:
     return list(filter(None, map(str.strip, text.split(LINE_BREAK))))
 
 
+def read_count(element: Element, name: str, otherwise: int) -> int:
+    """Return the whole number in an attribute, such as `colspan` or `start`."""
+    value = (element.attr(name) or "").strip()
+    return int(value) if value.isdecimal() and len(value) < 8 else otherwise
+
+
 @dataclass(slots=True)
 class Box:
     """An element that starts a new line. It holds the blocks from `start` up to `end`."""

@@ -1,10 +1,11 @@
 """Tells a table of data from one that only lays the page out, and finds each cell's row and column."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from itertools import groupby
 
 from turbohtml import Element
 
-from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Outline
+from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Outline, read_count
 
 _MOST_COLUMNS, _MOST_HEADER_ROWS = 100, 4
 _MOST_BLOCKS_IN_CELL = 8
@@ -39,17 +40,26 @@ def is_data_table(outline: Outline, number: int) -> bool:
 
 def cells_by_column(table: Element) -> Iterator[dict[int, Element]]:
     """For each row, its cells by the column that they start in. A cell that spans rows is in the first of them."""
-    busy_until: dict[int, int] = {}
     inner = set(table.select(":scope table :is(tr, td, th)")) if table.select_one("table") else set()
-    for number, row in enumerate(row for row in table.iter_elements("tr") if row not in inner):
+    rows = (row for row in table.iter_elements("tr") if row not in inner)
+    groups = [(section, list(group)) for section, group in groupby(rows, _section_of)]
+    # HTML 4 has the foot before the body, and a browser shows it last.
+    for _, group in sorted(groups, key=lambda group: group[0].tag == "tfoot"):
+        yield from _place_cells(group, inner)
+
+
+def _place_cells(rows: Sequence[Element], inner: Container[Element]) -> Iterator[dict[int, Element]]:
+    """Place the cells of one group of rows, except the `inner` ones. No span reaches beyond it (CSS 2, 17.5)."""
+    busy_until: dict[int, int] = {}
+    for number, row in enumerate(rows):
         cells, column = {}, 0
         for cell in row.iter_elements(("td", "th")):
-            if inner and cell in inner:
+            if cell in inner:
                 continue
             while busy_until.get(column, 0) > number:
                 column += 1
             cells[column] = cell
-            width, height = _span(cell, "colspan"), _span(cell, "rowspan")
+            width, height = _width(cell), read_count(cell, "rowspan", 1) or len(rows)
             width = max(1, min(width, _MOST_COLUMNS - column))
             if height > 1 and column < _MOST_COLUMNS:
                 busy_until.update(dict.fromkeys(range(column, column + width), number + height))
@@ -66,7 +76,7 @@ def count_header_rows(rows: Sequence[dict[int, Element]]) -> int:
         if (
             not is_header
             or len(above) > _MOST_COLUMNS
-            or not any(_span(cell, "colspan") > 1 or _is_in_head(cell) for cell in above)
+            or not any(_width(cell) > 1 or _is_in_head(cell) for cell in above)
         ):
             break
         count += 1
@@ -75,12 +85,19 @@ def count_header_rows(rows: Sequence[dict[int, Element]]) -> int:
 
 def cells_above(header: Sequence[dict[int, Element]], column: int) -> list[Element]:
     """Return the cells of these rows that span a column."""
-    return [cell for row in header for at, cell in row.items() if at <= column < at + max(_span(cell, "colspan"), 1)]
+    return [cell for row in header for at, cell in row.items() if at <= column < at + _width(cell)]
+
+
+def _width(cell: Element) -> int:
+    return read_count(cell, "colspan", 1) or 1
 
 
 def _is_in_head(cell: Element) -> bool:
-    section = cell.closest("thead, table")
-    return section is not None and section.tag == "thead"
+    return _section_of(cell).tag == "thead"
+
+
+def _section_of(element: Element) -> Element:
+    return element.closest("thead, tbody, tfoot, table") or element
 
 
 def _is_grid(table: Element) -> bool:
@@ -92,8 +109,3 @@ def _is_grid(table: Element) -> bool:
         return False
     is_even = len(set(map(len, rows))) == 1 and 2 * len(table.select("table")) < len(rows)
     return is_even or any(cell.tag == "th" for cell in rows[0].values())
-
-
-def _span(cell: Element, name: str) -> int:
-    value = (cell.attr(name) or "").strip()
-    return int(value) if value.isdecimal() and len(value) < 6 else 1

@@ -7,7 +7,7 @@ from turbohtml import Element
 
 from roundcrawl.extract.blocks.code import is_language_label, language_of
 from roundcrawl.extract.blocks.cutting.icons import TICKED, UNTICKED
-from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Block, Outline, collapse_spaces
+from roundcrawl.extract.blocks.outline import HEADING_LEVELS, Block, Outline, collapse_spaces, read_count
 from roundcrawl.extract.blocks.writing.anchors import anchor_of
 from roundcrawl.extract.blocks.writing.inline import InlineWriter
 from roundcrawl.extract.blocks.writing.tables import cells_above, cells_by_column, count_header_rows, is_data_table
@@ -51,7 +51,8 @@ class PartWriter:
                     path = (*path, number)
                 paths[number] = path
         labels = {id(block) for block, following in pairwise(blocks) if self._names_language(block, following)}
-        return list(self._flow([block for block in blocks if id(block) not in labels] if labels else blocks, 0))
+        parts = self._flow([block for block in blocks if id(block) not in labels] if labels else blocks, 0)
+        return [part for part in parts if part.markdown]  # code cannot show an image
 
     def _names_language(self, block: Block, following: Block) -> bool:
         """Whether a block is the label in the corner of the code that follows. The fence says the same."""
@@ -207,16 +208,11 @@ def _cell_text(block: Block) -> str:
 def _positions(ordered: Element, items: Sequence[Element | None]) -> Iterator[int]:
     """The numbers that a browser shows. Markdown has none below 0."""
     step = 1 if ordered.attr("reversed") is None else -1
-    position = _number(ordered, "start", 1 if step > 0 else len(items))
+    position = read_count(ordered, "start", 1 if step > 0 else len(items))
     for item in items:
-        position = position if item is None else _number(item, "value", position)
+        position = position if item is None else read_count(item, "value", position)
         yield max(position, 0)
         position += step
-
-
-def _number(element: Element, name: str, otherwise: int) -> int:
-    text = element.attr(name) or ""
-    return int(text) if text.isdecimal() and len(text) < 8 else otherwise
 
 
 def _quote(parts: Sequence[Part]) -> Part:
