@@ -141,3 +141,21 @@ def test_what_readers_write_stays_text():
         "<p><strong>Admin</strong></p>",
         "<p># no heading</p>",
     ]
+
+
+def readings_of(html):
+    """The order of a set of elements follows their addresses, which differ with the padding."""
+    return {read("<i></i>" * padding + html, keep=("main",)).text for padding in range(40)}
+
+
+def test_a_section_around_the_reply_form_is_judged_the_same_each_time():
+    rules = "Write under your own name, keep to the subject, and be as kind as you would be on the quay."
+    form = FORM.replace("<textarea>", "<label>Your words, which we read before we print them</label><textarea>")
+    [text] = readings_of(f"<main>{ARTICLE}<section id=comments><p>{rules}</p>{form}</section></main>")
+    assert text.endswith(rules)
+
+
+def test_sections_of_comments_take_the_same_headings_with_them_each_time():
+    sections = f"<ol class=comments>{comments()}</ol>" * 2
+    [text] = readings_of(f"<main>{ARTICLE}<h2>The end</h2><h3>6 responses</h3>{sections}</main>")
+    assert text.endswith("The end")

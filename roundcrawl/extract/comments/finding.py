@@ -29,7 +29,7 @@ _ONE_COMMENT = re.compile(
 ).fullmatch
 _LIST = re.compile(r"comments$|comments?-?list$").search
 _FROM_ELSEWHERE = re.compile(r"(?:recent|latest|last|popular)-?comments?(?:$|-(?:list|widget|\d))").search
-_ARTICLE_TYPES, _THREAD_TYPES = ("newsarticle", "blogposting"), ("discussionforumposting", "qapage")
+_ARTICLE_TYPES = ("newsarticle", "blogposting")
 _THREAD_WORD = r"(?:forums?|bbs|questions?|(?:view|show)?(?:threads?|topic)|discussions?)"
 # Also "discussion-topics" and "thread-12-1", but no headline that has one of the words among others.
 _THREAD_WORDS = re.compile(
@@ -123,10 +123,10 @@ def _shows_other_pages(element: Element) -> bool:
 
 def _is_thread(document: Document, url: str, above: Sequence[Element], paragraphs: Sequence[Element]) -> bool:
     """Whether the comments are the content: on a forum, under a link that readers vote on, or under no article."""
-    kinds = summarize(document).kinds
-    if any(kind in kinds for kind in _THREAD_TYPES):
+    summary = summarize(document)
+    if summary.is_thread:
         return True
-    if any(kind in kinds for kind in _ARTICLE_TYPES):
+    if any(kind in summary.kinds for kind in _ARTICLE_TYPES):
         return False
     if _THREAD_WORDS(url.lower()):
         return True
@@ -151,18 +151,22 @@ def _remove_sections(places: Sequence[_Place], paragraphs: Sequence[Element]) ->
     longest = max(paragraphs, key=lambda each: len(each.text), default=None)
     holds_article = set(longest.ancestors if longest else ())
     named = filter(_is_about_comments, {outer for place in places for outer in place.ancestors} - holds_article)
-    for section in [each for each in named if not each.select_one(_HEADLINE_OR_POST)]:
-        before = next((each for each in section.previous_siblings if isinstance(each, Element)), None)
-        if before is not None and HEADING_LEVELS.get(before.tag, 0) > 1:
-            before.extract()
-        section.extract()
+    sections = [each for each in named if not each.select_one(_HEADLINE_OR_POST)]
+    # All are chosen before any is removed, as the order of a set differs from one parse to the next.
+    before = [
+        next((each for each in section.previous_siblings if isinstance(each, Element)), None) for section in sections
+    ]
+    headings = [each for each in before if each and HEADING_LEVELS.get(each.tag, 0) > 1]
+    for element in (*headings, *sections):
+        element.extract()
 
 
 def _remove_empty_sections(named: Sequence[Element]) -> None:
     """Remove a section that has only the reply form, so that the first comment does not change the text either."""
     for form in [each for each in named if each.tag == "form" and each.select_one("textarea")]:
-        length = len("".join(form.text.split())) + _LONGEST_INVITATION
-        for outer in filter(_is_about_comments, set(named).intersection(form.ancestors)):
+        length, ancestors = len("".join(form.text.split())) + _LONGEST_INVITATION, set(form.ancestors)
+        # From the outside in, so that each is measured with all that it holds.
+        for outer in filter(_is_about_comments, [each for each in named if each in ancestors]):
             if len("".join(outer.text.split())) <= length and not outer.select_one(_HEADLINE_OR_POST):
                 outer.extract()
 

@@ -28,7 +28,6 @@ _BODY_CLASSES = (
     ("listing", {"post-type-archive"}),
     *(("listing", {"blog", each}) for each in ("home", "paged", "hfeed", "wp-embed-responsive")),
 )
-_THREADS = ("discussionforumposting", "qapage")
 _MANUAL_GENERATORS = re.compile(
     r"\b(?:antora|docbook|docfx|docutils|doxygen|gitbook|javadoc|makeinfo|mdbook|mkdocs|pdoc|rustdoc|sphinx|starlight"
     r"|texi2any|vitepress)\b"
@@ -49,7 +48,7 @@ def stated_kind(document: Document, summary: DeclaredSummary) -> str | None:
     words = set(summary.kinds.split())
     if kind := next((kind for kind, classes in _BODY_CLASSES if classes <= words), None):
         return kind
-    if any(thread in summary.kinds for thread in _THREADS):
+    if summary.is_thread:
         return "forum"
     heads = document.tree.select("head")
     notes = (node.data for head in heads for node in head.children if isinstance(node, Comment))

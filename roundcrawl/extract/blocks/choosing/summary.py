@@ -21,8 +21,13 @@ class DeclaredSummary:
     def is_article(self) -> bool:
         return "article" in self.kinds or "blogposting" in self.kinds
 
+    @property
+    def is_thread(self) -> bool:
+        return "discussionforumposting" in self.kinds or "qapage" in self.kinds
+
 
 def summarize(document: Document) -> DeclaredSummary:
+    """Read what the page declares of itself."""
     kinds = [document.first_meta("og:type") or ""]
     for script in document.tree.select('script[type="application/ld+json"]'):
         kinds += _TYPES(script.text)
