@@ -1,19 +1,17 @@
-"""What a file has only as words, with no markup for it: its title, its date, and URLs that are written out."""
+"""What a file has only as words, with no markup for it: its title, its tags, and URLs that are written out."""
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import datetime
 
 from roundcrawl.extract.parts import Part, PartKind
 from roundcrawl.web.links import Link
 
 _LONGEST_TITLE = 120
 _PARTS_BEFORE_TITLE = 5  # such as a logo and badges
-# What programs write where the author gave no title.
-_NO_TITLE = re.compile(
-    r"(sheet|slide|tabelle|folie|feuil|hoja|foglio|blad|page|工作表|document|presentation) ?\d*"
-    r"|powerpoint.pr\w+|word document|untitled.*|unknown.*|.*\.(docx?|pptx?|xlsx?|od[tps]|rtf)|\W*",
+_PLACEHOLDER = re.compile(
+    r"(sheet|slide|tabelle|folie|feuil|hoja|foglio|blad|page|工作表|document|presentation|book) ?\d*|powerpoint.pr\w+"
+    r"|(untitled|unknown)\W*(document|presentation|spreadsheet|design|title)?\W*\d*\W*|word document"
+    r"|.*\.(docx?|pptx?|xlsx?|od[tpsg]|rtf)|\W*",
     re.IGNORECASE,
 )
 _TAG_SEPARATOR = re.compile("[,;\u3001\uff0c\uff1b]")
@@ -27,18 +25,16 @@ def choose_title(stated: str | None, parts: Sequence[Part]) -> str | None:
     openings = [part.text.partition("\n")[0] for part in parts[:-1][:2] if _may_be_title(part)][:1]
     titles = [stated or "", *(part.text for part in headings[:1])]
     titles += [line for line in openings if len(line) <= _LONGEST_TITLE]
-    return next((title for title in titles if not _NO_TITLE.fullmatch(title.strip())), None)
+    return next((title for title in titles if not is_placeholder(title)), None)
+
+
+def is_placeholder(title: str) -> bool:
+    """Whether this is what a program writes where the author gave no title."""
+    return bool(_PLACEHOLDER.fullmatch(title.strip()))
 
 
 def _may_be_title(part: Part) -> bool:
     return part.kind in (PartKind.TEXT, PartKind.CODE) and not part.markdown.startswith(("- ", "1. ", "> "))
-
-
-def parse_date(text: str | None) -> datetime | None:
-    """Read a date in ISO 8601, or return None."""
-    with suppress(ValueError):
-        return datetime.fromisoformat((text or "").strip())
-    return None
 
 
 def split_tags(lines: Sequence[str]) -> list[str]:

@@ -11,6 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, reference
 from markdown_it.token import Token
 
 from roundcrawl.extract.blocks.cutting.elements import INPUT, KINDS, SKIPPED
@@ -37,12 +38,13 @@ def read_html(markup: str, base_url: str) -> Reading:
     """Read all that a piece of HTML shows, with no search for its main content."""
     document = Document(f"<!doctype html><body>{markup}".encode(errors="replace"), "text/html; charset=utf-8")
     parts = ContentReader(document, keep=document.tree.select("body")).parts(base_url)
-    return Reading([part for part in parts if part.markdown], document.links())
+    return Reading(parts, document.links())
 
 
-def read_markdown(markdown: str, base_url: str, *, has_html: bool = True) -> Reading:
-    """Read untrusted Markdown. Without `has_html`, what looks like a tag is text."""
-    parser = _Parser("commonmark", {"html": has_html, "maxNesting": 100}).enable(["table", "strikethrough"])
+def read_markdown(markdown: str, base_url: str) -> Reading:
+    """Read untrusted Markdown."""
+    parser = _Parser("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+    parser.block.ruler.at("reference", _read_link_definition)
     tokens = parser.parse(markdown)
     raw = list(_raw_html(tokens))
     ended = {name.lower() for token in raw for name in _END_TAG.findall(token.content)}
@@ -55,6 +57,12 @@ class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
         """The writer keeps only the words of a link that is not safe. The parser would keep its brackets too."""
         return True
+
+
+def _read_link_definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """A footnote, as in "[^1]: Ibid.", stays text. To CommonMark it defines a link, and its words are the address."""
+    is_footnote = state.src.startswith("[^", state.bMarks[line] + state.tShift[line])
+    return not is_footnote and reference(state, line, end, silent)
 
 
 def _raw_html(tokens: Sequence[Token]) -> Iterator[Token]:

@@ -21,9 +21,3 @@ from tests.extract.samples import URL
 )
 def test_markdown_keeps_its_structure_and_words_but_no_raw_html(given, written):
     assert markdown_of(read_markdown(given, URL).parts) == written
-
-
-def test_tags_are_text_in_markdown_that_has_no_html():
-    parts, links = read_markdown("<b>bold</b> <http://a.test/>", URL, has_html=False)
-    assert [part.text for part in parts] == ["<b>bold</b> http://a.test/"]
-    assert [link.url for link in links] == ["http://a.test/"]

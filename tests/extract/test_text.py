@@ -71,3 +71,32 @@ def test_plain_text_keeps_its_headings_layout_and_urls():
     ]
     assert page.markdown.split("\n\n") == blocks
     assert (page.title, page.link_urls) == ("Tides", ["http://a.test/a_(b)"])
+
+
+@pytest.mark.parametrize(("delimiter", "mime_type"), [(",", "text/csv"), ("\t", "text/tab-separated-values")])
+@pytest.mark.parametrize(("last", "read_as"), [("7", "7"), ('"7"', "7"), ('"7" ', "7"), ('"7\nm"', "7 m")])
+def test_a_stray_quote_does_not_swallow_the_rows_after_it(delimiter, mime_type, last, read_as):
+    body = f'Boat,Metres\n"Tern,5\nGull,6\nSkua,{last}\n'.replace(",", delimiter)
+    assert parse(body, mime_type).text == f'Boat\tMetres\n"Tern\t5\nGull\t6\nSkua\t{read_as}'
+
+
+@pytest.mark.parametrize("note", ["Ibid.", "潮汐表による。", 'See "Tides"'])
+def test_a_footnote_keeps_its_words_and_is_no_link(note):
+    page = parse(f"High water[^1] at [noon].\n\n[^1]: {note}\n\n[noon]: /noon", "text/markdown")
+    assert page.text == f"High water[^1] at noon.\n\n[^1]: {note}"
+    assert page.link_urls == ["http://site.test/noon"]
+
+
+@pytest.mark.parametrize("day", ["2024/03/01", "2024-3-1", "March 1, 2024", "Fri, 01 Mar 2024 00:00:00 GMT"])
+def test_front_matter_may_write_its_date_as_a_page_does(day):
+    assert parse(f"---\ndate: {day}\n---\nTides", "text/markdown").published_at == datetime(2024, 3, 1, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("title", ["Unknown waters", "Untitled works of 1970", "tide_tables", "robots.txt"])
+def test_a_title_that_only_resembles_a_placeholder_counts(title):
+    assert parse(f"# {title}\n\nHigh water", "text/markdown").title == title
+
+
+@pytest.mark.parametrize("title", ["Untitled", "Untitled document 2", "Unknown Title", "Slide 1", "tides.docx"])
+def test_a_placeholder_is_no_title(title):
+    assert parse(f"---\ntitle: {title}\n---\n# Tides", "text/markdown").title == "Tides"

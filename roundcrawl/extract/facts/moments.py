@@ -20,7 +20,7 @@ _BUDDHIST_ERA, _REIWA_ERA = 543, 2018
 _EPOCH = (1970, 1, 1)
 
 
-def read_moment(text: str, language: str) -> datetime | None:
+def read_moment(text: str, language: str = "") -> datetime | None:
     """Return the moment, or None if there is none or it can be read in two ways. `language` is a tag such as en-GB."""
     moment = _parse(" ".join(text.split()), language.lower().replace("_", "-")) if text else None
     return moment if moment and moment.year in _YEARS and moment.timetuple()[:3] != _EPOCH else None

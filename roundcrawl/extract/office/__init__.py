@@ -15,7 +15,7 @@ class OfficeExtractor:
 
     @property
     def version(self) -> str:
-        return f"1+{metadata.version('firecrawl-anydoc')}"
+        return f"2+{metadata.version('firecrawl-anydoc')}"
 
     def extract(self, source: Source) -> Content:
         from roundcrawl.extract.office.reading import read_office_file

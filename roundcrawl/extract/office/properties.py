@@ -1,5 +1,6 @@
 """The title, author and date of an office file, which anydoc does not read."""
 
+import codecs
 import io
 import re
 from contextlib import suppress
@@ -12,6 +13,7 @@ from roundcrawl.extract.office.package import read_entries
 
 # OpenDocument's `creator` is whoever saved last. Its `date` is that of the last change, and EPUB's that of publication.
 _PREFERRED = {"creator": ("initial-creator", "creator"), "created": ("creation-date", "created", "date")}
+_MAC_ROMAN = 10000  # the code page of Office for the Mac
 _RTF_ENTRY = re.compile(rb"\{\\(title|subject|author|keywords) ((?:[^{}\\]|\\.)*)\}")
 _RTF_CREATED = re.compile(rb"\\creatim\\yr(\d+)\\mo(\d+)\\dy(\d+)")
 
@@ -48,12 +50,21 @@ def _read_from_xml(body: bytes) -> dict[str, str]:
 def _read_from_ole(body: bytes) -> dict[str, str]:
     with olefile.OleFileIO(io.BytesIO(body)) as file:
         about = file.get_metadata()
-    codec = f"cp{(about.codepage or 1252) & 0xFFFF}"  # it is stored with a sign
+    codec = _codec_of((about.codepage or 0) & 0xFFFF)  # it is stored with a sign
     texts = {"title": about.title, "subject": about.subject, "creator": about.author, "keywords": about.keywords}
-    found = {name: text.decode(codec) if isinstance(text, bytes) else text or "" for name, text in texts.items()}
+    found = {
+        name: text.decode(codec, "replace") if isinstance(text, bytes) else text or "" for name, text in texts.items()
+    }
     # A date that was never set reads as the year 1601.
     moments = {"created": about.create_time, "modified": about.last_saved_time}
     return found | {name: str(moment) for name, moment in moments.items() if moment and moment.year > 1601}
+
+
+def _codec_of(code_page: int) -> str:
+    try:
+        return codecs.lookup("mac_roman" if code_page == _MAC_ROMAN else f"cp{code_page}").name
+    except LookupError:
+        return "cp1252"
 
 
 def _read_from_rtf(body: bytes) -> dict[str, str]:

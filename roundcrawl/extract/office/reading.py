@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import anydoc
 
 from roundcrawl.errors import LockedFileError
+from roundcrawl.extract.facts.moments import read_moment
 from roundcrawl.extract.facts.names import read_names
-from roundcrawl.extract.inferring import choose_title, find_links_in_prose, parse_date, split_tags
+from roundcrawl.extract.inferring import choose_title, find_links_in_prose, split_tags
 from roundcrawl.extract.markdown import heading_part
 from roundcrawl.extract.markup import Reading, read_html
 from roundcrawl.extract.office.as_html import HtmlWriter
@@ -31,8 +32,8 @@ def read_office_file(source: Source) -> Content:
     return Content(
         title=choose_title(about.get("title"), parts),
         description=about.get("description") or about.get("subject"),
-        published_at=parse_date(about.get("created")),
-        modified_at=parse_date(about.get("modified")),
+        published_at=read_moment(about.get("created", "")),
+        modified_at=read_moment(about.get("modified", "")),
         authors=read_names(about.get("creator", "")),
         tags=split_tags([about.get("keywords", "")]),
         parts=parts,

@@ -11,7 +11,7 @@ from pypdfium2 import raw
 
 from roundcrawl.errors import LockedFileError
 from roundcrawl.extract.facts.names import read_names
-from roundcrawl.extract.inferring import split_tags
+from roundcrawl.extract.inferring import is_placeholder, split_tags
 from roundcrawl.extract.pdf.headings import mark_bookmarks, rank_headings
 from roundcrawl.extract.pdf.layout import Block, Kind, lay_out
 from roundcrawl.extract.pdf.margins import remove_running_lines
@@ -25,11 +25,9 @@ from roundcrawl.extract.records import Content, Source
 MOST_PAGES = 20_000
 MOST_CHARACTERS = 60_000_000
 _LONGEST_TITLE = 250
-# What programs write where the author gave no title.
-_NO_TITLE = re.compile(
-    r"\W*|untitled\W*(document)?\W*\d*|(document|presentation|slide|book) ?\d*|powerpoint presentation"
-    r"|microsoft \w+ - .*|\w+_\w+|.*\.(pdf|docx?|rtf|od[tpsg]|pptx?|xlsx?|txt|tex|dvi|e?ps|indd|qx[dp]|fm|pages|wpd)",
-    re.IGNORECASE,
+# A printer driver gives a PDF the name of the file that it was made from as its title.
+_FILE_NAME = re.compile(
+    r"microsoft \w+ - .*|\w+_\w+|.*\.(pdf|txt|tex|dvi|e?ps|indd|qx[dp]|fm|pages|wpd)", re.IGNORECASE
 )
 # TDMRep in the XMP metadata, as an element or an attribute. The last is that of the latest revision.
 _RESERVATION = re.compile(rb"""tdm:reservation(?:>|=["'])\s*([01])""")
@@ -63,8 +61,10 @@ def read_document(source: Source) -> Content:
             "incomplete": "; ".join(filter(None, gaps)),
         }
         title = _read_entry(document, "Title")
+        if is_placeholder(title) or _FILE_NAME.fullmatch(title):
+            title = vocabulary.mend(_find_title(blocks))
         return Content(
-            title=vocabulary.mend(_find_title(blocks)) if _NO_TITLE.fullmatch(title) else title,
+            title=title,
             description=_read_entry(document, "Subject"),
             language=_read_language(document),
             published_at=_parse_date(_read_entry(document, "CreationDate")),

@@ -4,7 +4,7 @@ from importlib import metadata
 
 from roundcrawl.extract.records import Content, Source
 
-_REVISION = 1  # raise it with any change in this package that gives a file another document
+_REVISION = 2  # raise it with any change in this package that gives a file another document
 
 
 class PdfExtractor:

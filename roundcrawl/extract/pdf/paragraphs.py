@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from roundcrawl.extract.pdf.layout import Block, Kind
 from roundcrawl.extract.pdf.pages import Line
-from roundcrawl.extract.pdf.words import DIVIDED, HYPHENS, has_leader
+from roundcrawl.extract.pdf.words import DIVIDED, HYPHENS, UNSPACED, has_leader
 
 # The two libraries differ in spaces, hyphens, quotes and raised digits, so a line is recognised without them.
 _SIGNIFICANT = re.compile(rf"[^{HYPHENS}\s]")
@@ -25,7 +25,6 @@ _SENTENCE_END = re.compile(r"[.!?:。\uff01\uff1f\uff1a][\"'”\u2019)\]」]*\s?
 _HYPHEN_AND_SPACE = re.compile(r"(?<=\S)[-\u2010] (?=\S)")
 _HYPHEN_AT_END = re.compile(r"(?<=\S)[-\u2010] $")
 _SIGN = re.compile(r"[-+\u2013][-\d]")  # as in "-5" or "--help", which unpdf takes for a bullet
-_UNSPACED = re.compile("[\u2e80-\u9fff\uff00-\uffef]")  # Chinese and Japanese
 _OTHER_SIZE = 0.12  # the change in a font's size that starts a block
 _FOOTNOTE_SIZE = 0.92  # of the text's
 _WIDEST_SPACING, _NARROWEST_COLUMN = 2.6, 12  # in sizes of the font
@@ -123,7 +122,7 @@ def _is_break(last: Line, line: Line, left: float, right: float, is_code: bool) 
         return False
     if last.text[-1] in HYPHENS and line.text[0].islower():
         return False
-    next_word = 1 if _UNSPACED.match(line.text) else len(line.text.split()[0]) + 1
+    next_word = 1 if UNSPACED.match(line.text) else len(line.text.split()[0]) + 1
     room = right - last.right - next_word * (line.right - line.left) / len(line.text)
     is_short, ends_sentence = room > (right - left) / 8, _ends_sentence(last.text)
     if is_code or line.pitch:
@@ -174,7 +173,7 @@ def join_blocks(blocks: Iterable[Block]) -> list[Block]:
             if start.text[-1] in "-\u2010":
                 start.text = start.text[:-1] + DIVIDED + block.text
             else:
-                start.text += block.text if _UNSPACED.match(start.text[-1]) else " " + block.text
+                start.text += block.text if UNSPACED.match(start.text[-1]) else " " + block.text
             start.lines += block.lines
             if block.page > start.page:
                 start.overflow += " " + block.text

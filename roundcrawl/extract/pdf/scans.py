@@ -10,12 +10,12 @@ import pypdfium2 as pdfium
 from roundcrawl.extract.cpu_limit import refunding_time
 from roundcrawl.extract.pdf.layout import Block, Kind
 from roundcrawl.extract.pdf.ocr import find_engine, read_scan
-from roundcrawl.extract.pdf.words import DIVIDED, clean
+from roundcrawl.extract.pdf.words import DIVIDED, UNSPACED, clean
 from roundcrawl.extract.records import Options
 
 MOST_SCANS = 5_000
 _HYPHEN_AT_END = re.compile(r"(?<=\w)-\n")
-_UNSPACED_BREAK = re.compile(r"(?<=[\u2e80-\u9fff\uff00-\uffef])\n")  # in Chinese and Japanese
+_UNSPACED_BREAK = re.compile(rf"(?<={UNSPACED.pattern})\n")
 
 
 def read_scans(document: pdfium.PdfDocument, numbers: Sequence[int], options: Options) -> tuple[list[Block], list[str]]:

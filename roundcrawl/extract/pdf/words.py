@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 DIVIDED = "\ufffe"  # stands for a hyphen and the end of a line, until `Vocabulary.mend` has decided on it
 HYPHENS = "-\u2010\u00ad"
+UNSPACED = re.compile("[\u2e80-\u9fff\uff00-\uffef]")  # a character of Chinese or Japanese
 # The ligatures of Latin, Armenian and Hebrew, the shaped forms of Arabic letters, and radicals that stand for kanji.
 _SHAPED = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
 # The codes that TeX's bitmap fonts give their ligatures, with no table that says what they stand for.

@@ -8,7 +8,7 @@ class TextExtractor:
     """Reads the headings, code, tables and links of a text file."""
 
     mime_types = TEXT_TYPES
-    version = "2"
+    version = "3"
     cpu_seconds = 120  # only against a parser that hangs: the limit on bytes is the one that counts
     memory_megabytes = 3000  # Markdown takes about 70 times its size
 

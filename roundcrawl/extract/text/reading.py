@@ -4,11 +4,14 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
+from roundcrawl.extract.facts.moments import read_moment
 from roundcrawl.extract.facts.names import read_names
 from roundcrawl.extract.grid import read_grid
-from roundcrawl.extract.inferring import choose_title, find_bare_links, find_links_in_prose, parse_date, split_tags
+from roundcrawl.extract.inferring import choose_title, find_bare_links, find_links_in_prose, split_tags
 from roundcrawl.extract.markup import read_markdown
 from roundcrawl.extract.records import Content, Source
 from roundcrawl.extract.text.front_matter import split_front_matter
@@ -39,12 +42,13 @@ def read_text_file(source: Source) -> Content:
 def _read_markdown_file(text: str, url: str) -> Content:
     about, markdown = split_front_matter(text)
     parts, links = read_markdown(markdown, url)
+    language = about.get("lang", "")
     return Content(
         title=choose_title(about.get("title"), parts),
         description=about.get("description"),
-        language=about.get("lang"),
-        published_at=parse_date(about.get("date")),
-        modified_at=parse_date(about.get("lastmod") or about.get("updated")),
+        language=language,
+        published_at=read_moment(about.get("date", ""), language),
+        modified_at=read_moment(about.get("lastmod") or about.get("updated", ""), language),
         authors=read_names(about.get("author") or about.get("authors", "")),
         tags=split_tags([about.get("tags") or about.get("keywords", "")]),
         parts=parts,
@@ -53,16 +57,30 @@ def _read_markdown_file(text: str, url: str) -> Content:
     )
 
 
-def _read_rows(text: str) -> list[list[str]]:
+def _read_rows(text: str) -> Iterator[list[str]]:
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    lines = io.StringIO(text).readlines()
     if stated := _STATED_DELIMITER.match(text):
-        text, delimiter = text[stated.end() :], stated[1]
-    else:
-        delimiter = max(_DELIMITERS, key=lambda delimiter: _rate_delimiter(text, delimiter))
-    return list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
+        return _split_lines(lines[1:], stated[1])
+    return _split_lines(lines, max(_DELIMITERS, key=lambda each: _count_alike(_split_lines(lines, each))))
 
 
-def _rate_delimiter(text: str, delimiter: str) -> int:
-    """Count the rows that it divides alike. csv.Sniffer is misled by a title above the header, and takes letters."""
-    rows = islice(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), _SAMPLE_ROWS)
-    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+def _split_lines(lines: Sequence[str], delimiter: str) -> Iterator[list[str]]:
+    """Yield the rows. One with faulty quotes ends with its line, or a stray quote would swallow the rows after it."""
+    read, start = partial(csv.reader, delimiter=delimiter, skipinitialspace=True), 0
+    while start < len(lines):
+        rows, lines_read = read((lines[number] for number in range(start, len(lines))), strict=True), 0
+        try:
+            for row in rows:
+                lines_read = rows.line_num
+                yield row
+            return
+        except csv.Error:
+            faulty = lines[start + lines_read]
+        yield from read([faulty], quoting=csv.QUOTE_NONE if faulty.count('"') % 2 else csv.QUOTE_MINIMAL)
+        start += lines_read + 1
+
+
+def _count_alike(rows: Iterable[list[str]]) -> int:
+    """Count the rows of the commonest width. csv.Sniffer is misled by a title above the header, and takes letters."""
+    return max(Counter(len(row) for row in islice(rows, _SAMPLE_ROWS) if len(row) > 1).values(), default=0)

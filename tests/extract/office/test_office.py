@@ -1,6 +1,7 @@
 """Files that LibreOffice has made, each read by itself and all in one crawl."""
 
 import io
+import struct
 from datetime import date
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -60,6 +61,14 @@ def test_each_format_gives_its_structure_and_properties(files, extension):
         assert page.published_at.date() == date(2024, 3, 1)
     if extension in ("pptx", "odp"):
         assert [part.page for part in parts_of(vars(page))] == [1, 1, 3, 3, 4, 4]
+
+
+@pytest.mark.parametrize(("code_page", "author"), [(10000, "Zoë".encode().decode("mac_roman")), (9999, "ZoÃ«")])
+def test_properties_in_a_code_page_that_python_has_by_no_number(files, code_page, author):
+    in_utf_8 = struct.pack("<IH", 2, 65001)  # a property's type, and its value
+    assert in_utf_8 in files["tides.doc"]
+    page = read(files["tides.doc"].replace(in_utf_8, struct.pack("<IH", 2, code_page)), "tides.doc")
+    assert (page.authors, page.published_at.date()) == ([author], date(2024, 3, 1))
 
 
 @pytest.mark.parametrize("extension", LOCKED)
