@@ -47,6 +47,6 @@ def _interruptible(work: Callable[[], T]) -> T:
 
 
 def _interrupt(_signal: int, interrupted: FrameType | None) -> None:
-    """Spares the code that stops the timer."""
+    """Raise only within the work, so that a late signal cannot interrupt the code that stops the timer."""
     if any(frame.f_code is _interruptible.__code__ for frame, _ in traceback.walk_stack(interrupted)):
         raise OutOfTime

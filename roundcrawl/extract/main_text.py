@@ -52,7 +52,7 @@ def main_text(markup: str, extractor: str) -> MainText:
     else:
         _empty(tree, _UNREAD_BY_RESILIPARSE)
         fallback = MainText(_fast_text(tree))
-    if fallback.text or not (text := visible_text(markup)):
+    if fallback.text or not (text := _visible_text(markup)):
         return fallback
     return MainText(text, True, WHOLE_PAGE, fallback.failure or "fast: found no text")
 
@@ -70,7 +70,7 @@ def _limited_trafilatura_text(tree: Document, markup: str, tags: int) -> MainTex
     return found if found.text else "found no text"
 
 
-def visible_text(markup: str) -> str:
+def _visible_text(markup: str) -> str:
     """All that a reader sees, menus included."""
     return _by_resiliparse(markup, main_content=False)
 
@@ -81,7 +81,7 @@ def _fast_text(tree: Document) -> str:
     if len(text) >= _SHORT_TEXT_LENGTH or (region := tree.select_one("main, [role=main]")) is None:
         return text
     region.remove(_MENUS)
-    declared = visible_text(region.html)
+    declared = _visible_text(region.html)
     return declared if len(declared) > 2 * len(text) else text
 
 

@@ -19,7 +19,7 @@ from roundcrawl.web.links import resolve_links
 from roundcrawl.web.urls import normalize, normalize_with_route
 from roundcrawl.web.uses import Statement
 
-MAX_LINE_LENGTH = 2000  # of a title or a description
+_LONGEST_LINE = 2000  # of a title or a description
 _LONGEST_EMPTY_TEXT = 120  # room for a line such as "One moment, please"
 _MOST_NAMES = 200  # of authors, or of tags
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -141,7 +141,7 @@ def _in_utc(moment: datetime | None) -> datetime | None:
 
 
 def _line(text: str | None) -> str | None:
-    return " ".join(_clean(text or "").split())[:MAX_LINE_LENGTH] or None
+    return " ".join(_clean(text or "").split())[:_LONGEST_LINE] or None
 
 
 def _distinct_lines(texts: Sequence[str]) -> list[str]:

@@ -19,7 +19,7 @@ from roundcrawl.settings.model import CHUNK_CHARACTERS
 from roundcrawl.web.links import Link, resolve_links
 from roundcrawl.web.urls import domain_of, host_of
 
-# The starts of header names.
+# Prefixes of header names: those that say how a page may be used, and all that can change how it is parsed.
 _DIRECTIVES = ("content-signal", "content-usage", "tdm-", "x-robots-tag")
 _BEAR_ON_PARSING = ("content-type", "content-language", "link", "refresh", *_DIRECTIVES)
 
@@ -63,10 +63,13 @@ class PageParser:
     def options(self, host: str, *, lists_dropped: bool = False) -> Options:
         """Return the settings that bear on parsing the pages of a host."""
         site = self._settings.for_host(host)
-        extractor = site.extractor or self._settings.extractor
         limit = self._settings.chunk_characters
         return Options(
-            *(self._settings.agent, extractor, tuple(site.fields.items()), tuple(site.keep), tuple(site.drop)),
+            agent=self._settings.agent,
+            extractor=site.extractor or self._settings.extractor,
+            fields=tuple(site.fields.items()),
+            keep=tuple(site.keep),
+            drop=tuple(site.drop),
             lists_dropped=lists_dropped,
             records=tuple(Rule.of(rule.model_dump()) for rule in site.records),
             chunk_characters=None if limit == CHUNK_CHARACTERS else limit,
@@ -129,22 +132,25 @@ class PageParser:
 
 
 def answer_hash(headers: tuple[tuple[str, str], ...], body: bytes) -> str:
-    """Equal for two responses that would parse alike. A mark of each directive follows, to compare a 304's with."""
+    """Return a hash that is equal for two responses that would parse alike.
+
+    A short hash of each directive header follows it, so that `new_directives` can tell whether a 304 changes one.
+    """
     digest = hashlib.sha256(body)
     for name, value in headers:
         if name.lower().startswith(_BEAR_ON_PARSING):
             digest.update(f"\n{name.lower()}:{value}".encode())
-    return ".".join([digest.hexdigest()[:32], *_directive_marks(headers)])
+    return ".".join([digest.hexdigest()[:32], *_directive_hashes(headers)])
 
 
 def new_directives(headers: tuple[tuple[str, str], ...], stored_hash: str | None) -> tuple[tuple[str, str], ...]:
     """The directives among the headers of a 304, if they change those of the stored response (RFC 9111, 4.3.4)."""
-    if set(_directive_marks(headers)) <= set((stored_hash or "").split(".")):
+    if set(_directive_hashes(headers)) <= set((stored_hash or "").split(".")):
         return ()
     return tuple((name, value) for name, value in headers if name.lower().startswith(_DIRECTIVES))
 
 
-def _directive_marks(headers: tuple[tuple[str, str], ...]) -> list[str]:
+def _directive_hashes(headers: tuple[tuple[str, str], ...]) -> list[str]:
     lines = [(name.lower(), value) for name, value in headers if name.lower().startswith(_DIRECTIVES)]
     fields = ([line for line in lines if line[0] == name] for name in sorted(dict(lines)))
     return [hashlib.sha256(repr(field).encode()).hexdigest()[:8] for field in fields]

@@ -53,7 +53,8 @@ class AppSections:
         if route := route_of(self._url):
             # All routes share the canonical link of their shell, so it counts only if a script gave it a route.
             canonical = canonical if "#" in (canonical or "") else None
-            canonical = self._without_section(route) if self._without_section(route) != self._url else canonical
+            if (whole_page := self._without_section(route)) != self._url:
+                canonical = whole_page
         return replace(
             content,
             canonical_url=canonical,

@@ -30,6 +30,8 @@ _LABEL = re.compile(r"[^\s\d.!?:。]+( [^\s\d.!?:。]+){0,2}").fullmatch
 
 
 class OwnText(Enum):
+    """How much text a page has apart from its menus and notices."""
+
     ENOUGH = auto()
     LITTLE = auto()  # its scripts may bring more
     NONE = auto()  # at most a placeholder, such as "Loading…", between the menus

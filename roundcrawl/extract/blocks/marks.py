@@ -72,10 +72,13 @@ _TAGS = (
     *("main", "article", "nav", "header", "footer", "aside", "form", "li", "table", "figure", "figcaption", "button"),
     *("blockquote", "pre", "section", "details", "dialog", "label", "dl", "noscript"),
 )
+# "unseen" is hidden from every reader. An element that "controls" opens one that is "controlled", such as a panel.
 _STATES = ("unseen", "aria_hidden", "controls", "controlled", "article_body")
 _LEARNED = (*_STEMS, *(f"<{tag}>" for tag in _TAGS), *_STATES)
 LEARNED_MARKS = len(_LEARNED)
 MARK_BYTES = 16
+# An "ornament" is no text, such as a copy button. "spoken" is for screen readers alone, a "listing" is code outside a
+# <pre>, and a "switcher" links to the page's translations. "keep" and "drop" come from a site's rules.
 _NOT_LEARNED = ("ornament", "spoken", "formula", "listing", "switcher", "keep", "drop")
 _BITS = {name: 1 << n for n, name in enumerate((*_LEARNED, *_NOT_LEARNED))}
 

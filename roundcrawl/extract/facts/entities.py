@@ -23,6 +23,8 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circ
 
 
 class Entity(NamedTuple):
+    """One thing that a page describes. `source` names the kind of markup, such as "json-ld"."""
+
     source: str
     data: dict[str, Any]
     is_listed: bool = False  # an item of a list, and so not what the page is about

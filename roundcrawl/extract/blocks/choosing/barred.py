@@ -21,13 +21,13 @@ _LIKELY = 0.6
 def barred_blocks(outline: Outline, page: Measures, scores: Numbers) -> list[LeftOut | None]:
     """Return for each block why it is left out whatever its score, or None."""
     reasons: list[LeftOut | None] = [None] * len(scores)
-    classifier = _BlockFilter(outline, page, scores)
+    block_filter = _BlockFilter(outline, page, scores)
     buttons = (page.box_tag == TAG_NUMBERS["button"]) & (page.box_end > page.box_start)
     commands = command_buttons(outline, buttons.nonzero()[0].tolist())
     for number in reversed(page.marked(_ANY).nonzero()[0].tolist()):  # so that the outermost reason is the one given
         box = outline.boxes[number]
         otherwise = LeftOut.CONTROL if number in commands else None
-        if box.end > box.start and (reason := classifier.reason(box) or otherwise):
+        if box.end > box.start and (reason := block_filter.reason(box) or otherwise):
             reasons[box.start : box.end] = [reason] * (box.end - box.start)
     return reasons
 

@@ -43,7 +43,7 @@ from roundcrawl.web.shown import without_break_hints
 _ROLES = {*HEADING_LEVELS, "dt", "summary"}
 _KEEP, _DROP, _ORNAMENT = mark("keep"), mark("drop"), mark("ornament")
 _SPOKEN, _FORMULA, _LISTING = mark("spoken"), mark("formula"), mark("listing")
-_ASIDE = mark("unseen", "ornament", "spoken", "formula", "drop", "keep")
+_SET_APART = mark("unseen", "ornament", "spoken", "formula", "drop", "keep")  # not ordinary text
 _EXPONENT = re.compile(r"[-+\u2212]?\d|[-+\u2212]?[^\W\d](?:$|[-+\u2212])").match
 _PERMALINK_SIGNS = frozenset("¶#§🔗⚓∞\u200b\uf0c1")
 _CURRENCY_SIGNS = frozenset("€₽₴₺₫₪₸฿")  # those that follow an amount
@@ -79,7 +79,10 @@ class _Walk:
         self._heading_texts: dict[Element, str] = {}
 
     def walk(self, nodes: Sequence[Node]) -> None:
-        """Takes one frame for each level, so that the parser's limit of 512 levels fits in Python's."""
+        """Read these nodes and all within them.
+
+        It recurses directly, with one stack frame for each level, so that the parser's 512 levels fit Python's limit.
+        """
         pieces, marked, kind_of = self._pieces, self._marked, KINDS.get
         follows_element = False
         for node in nodes:
@@ -113,10 +116,10 @@ class _Walk:
             marks = (MARKS_OF_NAMES if kind is BOX else MARKS_IN_LINE)[names] if names else 0
             if node in marked:
                 marks |= marked[node]
-            if marks and marks & _ASIDE:
+            if marks and marks & _SET_APART:
                 if self._is_left_out(node, marks, kind):
                     continue
-                if marks & _ASIDE == _FORMULA and self._add_formula(node):
+                if marks & _SET_APART == _FORMULA and self._add_formula(node):
                     if kind is BOX:
                         self.end_block()
                     continue
@@ -185,7 +188,7 @@ class _Walk:
             self.outline.pictures.append((len(self._blocks), Block("", self._box, pieces, spans)))
 
     def _open_box(self, element: Element, tag: str, names: str | None, marks: int) -> Box | None:
-        """The box, if its children are still to be walked."""
+        """Start a box. Return it if its children are still to be walked, or None if it has been read at once."""
         if self._pieces:
             self.end_block()
         boxes, outer = self._boxes, self._box
@@ -194,7 +197,7 @@ class _Walk:
         if tag not in _ROLES:
             # The id of a section or a heading is made from its words, and says nothing of its purpose.
             if (name := element.attr("id")) and (named := MARKS_OF_NAMES[name]) and not is_titled(element, tag, names):
-                marks |= named & ~_ASIDE
+                marks |= named & ~_SET_APART
             if tag in TAG_MARKS:
                 marks |= TAG_MARKS[tag]
             if boxes[parent.role].tag in _ROLES and tag != "pre":
@@ -261,7 +264,7 @@ class _Walk:
         return any(kind == "code" for _, kind, _ in self._open)
 
     def _add_formula(self, element: Element) -> bool:
-        """Whether the element is one."""
+        """Add the element's formula to the line, and return whether it has one."""
         pieces = self._pieces
         if text := tex_of(element):
             self._spans.append((len(pieces), len(pieces) + 1, "formula", element))
@@ -274,7 +277,7 @@ class _Walk:
         return bool(self.outline.pictures) and self.outline.pictures[-1][1].box >= self._box
 
     def _open_span(self, element: Element, kind: str) -> bool:
-        """Whether its children are to be walked. A permalink's are not."""
+        """Start a span, and return whether its children are to be walked. A permalink's are not."""
         pieces = self._pieces
         if kind == "link":
             href = element.attr("href")
@@ -316,11 +319,11 @@ class _Walk:
                 return False
             # A wrapper may carry the class of the line numbers or the button that it has.
             return not element.select_one("pre, p") or "".join(element.text.split()).isdigit()
-        if marks & _ASIDE == _SPOKEN and element.text in ("/", "+"):  # the bar of a fraction is only drawn
+        if marks & _SET_APART == _SPOKEN and element.text in ("/", "+"):  # the bar of a fraction is only drawn
             return False
         if marks & _SPOKEN and self._boxes[self._box].tag in _CELLS and not marks & _DROP:
             return True  # it is read with its cell, if that shows nothing else
-        if not marks & _ASIDE & ~_FORMULA or kind is BOX or element.select_one(_ANY_BOX):
+        if not marks & _SET_APART & ~_FORMULA or kind is BOX or element.select_one(_ANY_BOX):
             return False
         if marks & _DROP and (text := " ".join(element.text.split())):
             self.outline.cut_out.append(text)
