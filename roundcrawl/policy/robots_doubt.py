@@ -4,16 +4,13 @@ import re
 from dataclasses import replace
 
 from roundcrawl.model.records import DAY, RulesFile
+from roundcrawl.web.robots.rules import has_directives
 from roundcrawl.web.tdmrep import TDMREP_PATH
 
 MISSING = "missing"  # a 404 or an empty file, which is also how an owner withdraws the rules
 BROKEN = "broken"  # a page, a refusal, or a redirect to either
 FORBIDDEN = "forbidden"  # a TDMRep file that robots.txt keeps us from
 _LONGEST_DOUBT_SECONDS = 30 * DAY  # as for a file that cannot be reached (RFC 9309, 2.3.1.4)
-_DIRECTIVE = re.compile(
-    rb"(?:^|[\r\n>])[ \t]*+(?:user[-_ ]?agent|allow|disallow|site-?map|crawl-?delay)\s*+:", re.IGNORECASE
-)
-_SCRIPT = re.compile(rb"<script\b.*?(?:</script|\Z)", re.IGNORECASE | re.DOTALL)  # in which `allow:` may be a key
 _NOT_A_COMMENT = re.compile(rb"^[ \t]*[^#\s]", re.MULTILINE)
 
 
@@ -25,8 +22,7 @@ def classify_answer(url: str, status: int | None, body: bytes) -> str | None:
     text = body.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # whatever its encoding
     if not text.strip():
         return MISSING if is_in_place else BROKEN
-    shown = _SCRIPT.sub(b"", text) if text.lstrip().startswith(b"<") else text
-    return None if _DIRECTIVE.search(shown) or not _NOT_A_COMMENT.search(text) else BROKEN
+    return None if has_directives(body) or not _NOT_A_COMMENT.search(text) else BROKEN
 
 
 def origin_with_kept_rules(earlier: RulesFile | None, doubt: str | None, agent: str, now: float) -> RulesFile | None:

@@ -108,6 +108,8 @@ def test_a_stand_in_is_the_same_whatever_it_quotes():
         ("/robots.txt", 200, b"<!doctype html><script>log({userAgent:navigator.userAgent})</script>", BROKEN),
         ("/robots.txt", 200, b"<html><script>frame({\n  allow: 'autoplay'\n})</script><p>We allow: dogs", BROKEN),
         ("/robots.txt", 200, b"<html><script>a()</script>\rUser-agent: *\rDisallow: /", None),
+        ("/robots.txt", 200, b"<p>Allow cookies: yes</p><p>Sitemap</p>", BROKEN),
+        ("/robots.txt", 200, b"<table><tr><td>User-Agent: roundcrawl</td></tr></table>", BROKEN),
         ("/robots.txt", 403, b"", BROKEN),
         ("/login", 404, b"", BROKEN),
     ],

@@ -31,10 +31,33 @@ def read(body):
         (b"User agent: x, roundcrawl\nDissallow /a", "Dissallow /a"),
         (b"User-agent: *\nDisallow: /caf\xe9", "Disallow: /caf%E9"),
         (b"<html><body>Not found</body></html>", ""),
+        (b"<html><p>Sitemap of the shop</p></html>", ""),
     ],
 )
 def test_only_our_lines_are_kept(body, kept):
     assert select_rules(body, "roundcrawl") == kept
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"<pre>User-agent: *\nDisallow: /a</pre>",
+        b'<html><body style="color: #000">User-agent: *<br>Disallow: /a<BR/></body></html>',
+        b"<html><script>frame({\nallow: '/a'})</script><p>User-agent: *</p><p>Disallow: /a</p>",
+        b"<br />\n<b>Warning</b>: headers already sent<br />User-agent: *\nDisallow: /a",
+        "\ufeff".encode().decode("latin-1").encode() + b"User-agent: *\nDisallow: /a",
+        b"\xef\xbbUser-agent: *\nDisallow: /a",
+        "\u200bUser-agent: *\u200b\nDisallow: /a\u200b".encode(),
+        b"User-agent: *\xa0\nDisallow: /a",
+        b"User-agent: other, *\nDisallow: /a\nUser-agent: *bot\nDisallow: /b",
+    ],
+)
+def test_debris_around_the_lines_does_not_cost_the_rules(body):
+    assert select_rules(body, "roundcrawl") == "Disallow: /a"
+
+
+def test_a_tag_in_a_plain_file_is_part_of_its_rule():
+    assert select_rules(b"User-agent: *\nAllow: /<p>", "roundcrawl") == "Allow: /<p>"
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,14 @@ _FIELD_NAME = re.compile(
     "(?:" + "|".join(f"(?P<{field.name}>{field.value})" for field in _Field) + r")(?:\s*+:|\s|$)", re.IGNORECASE
 ).match
 _SECONDS = re.compile(r"\+?(\d++(?:[.,]\d*+)?|\.\d++)\s*+(?:s|secs?|seconds?)?", re.IGNORECASE).fullmatch
+_NAMES_ANYONE = re.compile(r"(?:^|,)\s*+\*(?![^\s,;%])").search  # "%" begins a byte that is not UTF-8
 _PERCENT_ESCAPES = "roundcrawl.percent"
+_INVISIBLE = re.compile("[\0\u200b\ufeff]")
+# Before a field's name, such characters are the remains of a byte order mark that was cut or encoded twice.
+_NON_ASCII_START = re.compile(r"\A(?:[^\x00-\x7f]|%[89A-F][0-9A-F])++")
+_HTML_LINE_BREAK = re.compile(
+    r"<script\b.*?(?:</script[^<>]*+>|\Z)|</?(?:html|body|div|p|pre|code|br)(?:[\s/][^<>]*+)?>", re.I | re.S
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +50,7 @@ class _RobotsLine:
     field: _Field
     value: str
     text: str
+    has_colon: bool
 
 
 def select_rules(body: bytes, agent: str) -> str:
@@ -58,7 +66,7 @@ def select_rules(body: bytes, agent: str) -> str:
     addressed = {"anyone"}
     group_has_rules = False
     previous = None
-    for line in _read_lines(_decode(body)):
+    for line in _read_file(body):
         if line.field is _Field.SITEMAP:
             sitemaps.append(line.text)
             continue
@@ -70,7 +78,7 @@ def select_rules(body: bytes, agent: str) -> str:
             if names_us(line.value):
                 named = True
                 addressed.add("us")
-            elif line.value.split()[:1] == ["*"]:
+            elif _NAMES_ANYONE(line.value):
                 addressed.add("anyone")
             group |= addressed
         else:
@@ -82,6 +90,11 @@ def select_rules(body: bytes, agent: str) -> str:
                 anyones.append(line.text)
         previous = line.field
     return "\n".join(dict.fromkeys([*(ours if named else anyones), *sitemaps]))
+
+
+def has_directives(body: bytes) -> bool:
+    """Whether any line is clearly one of a robots.txt. It takes the colon, since prose may begin with "Allow"."""
+    return any(line.has_colon for line in _read_file(body))
 
 
 class Robots:
@@ -152,19 +165,27 @@ codecs.register_error(_PERCENT_ESCAPES, _percent_escapes)
 
 
 def _decode(body: bytes) -> str:
-    """The text within the size limit. Bytes that are not UTF-8 become the escapes that a URL would have."""
+    """Return the text within the size limit. Bytes that are not UTF-8 become the escapes that a URL would have."""
     text: str = webencodings.decode(body[: MAX_ROBOTS_BYTES + 1], "utf-8", _PERCENT_ESCAPES)[0]
     if len(body) >= MAX_ROBOTS_BYTES:
         # Half a rule says something else: "Allow: /public" could become "Allow: /".
         text = text[: max(text.rfind("\n"), text.rfind("\r"), 0)]
-    return text.replace("\ufeff", "").replace("\0", "")
+    return _INVISIBLE.sub("", text)
+
+
+def _read_file(body: bytes) -> Iterator[_RobotsLine]:
+    """Yield the lines of a file as served. Some sites wrap it in HTML, where a line without its colon is prose."""
+    text = _decode(body)
+    if text.lstrip().startswith("<"):
+        return (line for line in _read_lines(_HTML_LINE_BREAK.sub("\n", text)) if line.has_colon)
+    return _read_lines(text)
 
 
 def _read_lines(text: str) -> Iterator[_RobotsLine]:
     for written in text.replace("\r", "\n").split("\n"):
-        line = written.partition("#")[0].strip()
+        line = _NON_ASCII_START.sub("", written.partition("#")[0]).strip()
         if (name := _FIELD_NAME(line)) and name.lastgroup:
-            yield _RobotsLine(_Field[name.lastgroup], line[name.end() :].strip(), line)
+            yield _RobotsLine(_Field[name.lastgroup], line[name.end() :].strip(), line, name[0].endswith(":"))
 
 
 def _seconds(value: str) -> float | None:
