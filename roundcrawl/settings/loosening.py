@@ -7,25 +7,23 @@ from roundcrawl.settings.model import Settings
 
 RETENTION_KEYS = ("archive_days", "hold_days", "grace_seconds")
 PACE_KEYS = ("delay_seconds", "min_delay_seconds", "ip_requests_per_second")
+_LOOSER_IF_SET = {"connections", "allow_posts", "follow_nofollow", "not_traps", "hot"}  # their defaults are strictest
 _SCOPES = get_args(Settings.model_fields["scope"].annotation)  # from the narrowest
 
 
 def loosens(old: Settings, new: Settings) -> bool:
-    """Whether `new` is looser in any way. Any edit of a `[[site]]` table counts, as patterns cannot be compared."""
-    hosts = ["", *(site.host.removeprefix("*.") for site in new.site)]
+    """Whether `new` is looser in any way, for any host."""
+    # A wildcard stands for the hosts below it that have no table, and "" for those that only `*` covers.
+    hosts = {"", *(name for site in (*old.site, *new.site) for name in (site.host, site.host.removeprefix("*.")))}
     return (
         any(getattr(new, key) < getattr(old, key) for key in RETENTION_KEYS)
-        or any(
-            after < before for host in hosts for before, after in zip(old.delays(host), new.delays(host), strict=True)
-        )
         or new.ip_requests_per_second > old.ip_requests_per_second
         or _SCOPES.index(new.scope) > _SCOPES.index(old.scope)
         or new.check_links > old.check_links
         or not set(new.allow_networks) <= set(old.allow_networks)
-        or any(not set(new.for_host(host).allow_posts) <= set(old.for_host(host).allow_posts) for host in hosts)
         or not set(old.use) <= set(new.use)
         or new.agent != old.agent  # robots.txt has other rules for it
-        or any(_drops_rules(old, new, site.host.removeprefix("*.")) for site in old.site)
+        or any(_loosens_host(old, new, host) for host in hosts)
     )
 
 
@@ -42,6 +40,9 @@ def with_pace_no_looser(values: Mapping[str, Any], than: Mapping[str, float]) ->
     }
 
 
-def _drops_rules(old: Settings, new: Settings, host: str) -> bool:
+def _loosens_host(old: Settings, new: Settings, host: str) -> bool:
+    """Any change of a key that a `[[site]]` table had set counts, since patterns cannot be compared."""
     before, after = old.for_host(host), new.for_host(host)
-    return any(getattr(before, key) != getattr(after, key) for key in before.model_fields_set - {"host"})
+    compared = (before.model_fields_set - {"host"}) | _LOOSER_IF_SET
+    is_faster = any(now < was for was, now in zip(old.delays(host), new.delays(host), strict=True))
+    return is_faster or any(getattr(before, key) != getattr(after, key) for key in compared)
