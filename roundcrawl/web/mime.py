@@ -6,6 +6,7 @@ name tells Markdown, CSV and prose from source code, which the bytes cannot.
 """
 
 import re
+from contextlib import suppress
 from email.message import Message
 
 import filetype
@@ -109,10 +110,11 @@ def file_name(url: str, content_disposition: str | None = None) -> str:
     if content_disposition:
         headers = Message()
         headers["Content-Disposition"] = content_disposition
-        if name := headers.get_filename():
-            return name
+        with suppress(TypeError, ValueError):  # which the library raises for some malformed `filename*`
+            if name := headers.get_filename():
+                return name
     path = url.partition("#")[0].partition("?")[0].partition("://")[2].partition("/")[2]
-    return path.partition(";")[0].rpartition("/")[2]
+    return path.rpartition("/")[2].partition(";")[0]
 
 
 def type_by_name(name: str) -> str | None:

@@ -104,3 +104,9 @@ def test_a_zip_is_looked_into_only_if_its_name_allows_an_office_file():
 def test_file_name():
     assert file_name("http://a.test/x/get.php?f=a.csv", "inline") == "get.php"
     assert file_name("http://a.test/get", "attachment; filename*=UTF-8''H%C3%A4fen.csv") == "Häfen.csv"
+    assert file_name("http://a.test/files;v=2/a.csv;type=i") == "a.csv"
+
+
+@pytest.mark.parametrize("parameters", ["filename*0=b; filename*=c", "filename*=idna''b"])
+def test_a_malformed_disposition_leaves_the_name_in_the_url(parameters):
+    assert file_name("http://a.test/a.csv", f"attachment; {parameters}") == "a.csv"
