@@ -80,6 +80,12 @@ def test_atom_links_are_resolved_against_xml_base(feed, entry, link, url):
     assert pages[1:] == [SitemapEntry(url, None)]
 
 
+def test_a_blank_field_gives_way_to_the_next():
+    item = "<link> </link><guid>https://h/a</guid><updated/><pubDate>Tue, 05 Mar 2024 00:00:00 GMT</pubDate>"
+    pages = read(f"<rss><channel><item>{item}</item></channel></rss>").pages
+    assert pages == [SitemapEntry("https://h/a", datetime(2024, 3, 5, tzinfo=UTC))]
+
+
 def test_index():
     body = "<sitemapindex><sitemap><loc>https://h/1.xml</loc><lastmod>2024</lastmod></sitemap></sitemapindex>"
     assert read(body) == Sitemap([], [SitemapEntry("https://h/1.xml", datetime(2024, 1, 1, tzinfo=UTC))], None)
@@ -90,6 +96,8 @@ def test_index():
     [
         ("2024-03", "2024-03-01T00:00:00+00:00"),
         (" 2024-03-05 ", "2024-03-05T00:00:00+00:00"),
+        ("2024-03-05Z", "2024-03-05T00:00:00+00:00"),
+        ("2024-03-05+02:00", "2024-03-04T22:00:00+00:00"),
         ("2024-03-05T10:30+02:00", "2024-03-05T08:30:00+00:00"),
         ("Tue, 05 Mar 2024 10:30:00 EST", "2024-03-05T15:30:00+00:00"),
         *((bad, None) for bad in ("0000-00-00", "yesterday", "0001-01-01T00:00+05:00")),

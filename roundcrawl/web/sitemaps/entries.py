@@ -22,7 +22,8 @@ _HEAD_BYTES = 4096
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["'](?!utf-16)([\w.:-]+)""", re.IGNORECASE).match
 _DECLARED_BY_FIRST_BYTES = {b"<\0": "utf-16le", b"\0<": "utf-16be"}
 _LINE = re.compile(r"\S[^\r\n]*")
-_YEAR_OR_MONTH = re.compile(r"([0-9]{4})(?:-([0-9]{2}))?").fullmatch
+# The schema allows a zone after a date (xsd:date), which `fromisoformat` would read as a time of day.
+_DATE_ALONE = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2})(Z|[+-][0-9]{2}:[0-9]{2})?)?)?").fullmatch
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,8 +130,8 @@ def _moment(date: str) -> datetime | None:
     """A W3C datetime, or RSS's RFC 822 date. One with no zone is taken as UTC."""
     if not date:
         return None
-    if short := _YEAR_OR_MONTH(date):
-        date = f"{short[1]}-{short[2] or '01'}-01"
+    if short := _DATE_ALONE(date):
+        date = f"{short[1]}-{short[2] or '01'}-{short[3] or '01'}T00:00{short[4] or ''}"
     try:
         moment = datetime.fromisoformat(date.upper()) if date[:4].isdigit() else parsedate_to_datetime(date)
         return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)

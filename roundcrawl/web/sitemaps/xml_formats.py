@@ -139,7 +139,7 @@ class _EntryReader:
         self._open_field = None
         if self._depth == self._entry_depth:
             self._entry_depth = 0
-            fields = self._fields
+            fields = {name: text for name, text in self._fields.items() if text.strip()}
             address = fields.get("loc") or fields.get("link") or fields.get("guid", "")
             date = next((fields[name] for name in _DATE_FIELDS if name in fields), "")
             is_sitemap, is_post = tag.lower().endswith("sitemap"), "url" not in self._entry_names
