@@ -254,6 +254,7 @@ def _split(markdown: str) -> _SplitPage:
 
 
 def _is_aside(above: int, below: int) -> bool:
+    """Whether a line with this much text above and below it stands before or after the body of its page."""
     return min(above, below) < _BODY_LENGTH <= above + below
 
 

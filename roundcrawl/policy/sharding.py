@@ -16,7 +16,7 @@ class ShardMap:
 
     @cached_property
     def digest(self) -> str:
-        """A hash that is equal for two shardings that give every host the same shard."""
+        """A hash that is equal for two maps that give every host the same shard."""
         text = "\n".join([str(self.shards), *sorted(self.suffixes.rules)])
         return hashlib.sha256(text.encode()).hexdigest()[:12]
 

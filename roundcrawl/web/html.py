@@ -44,9 +44,8 @@ def declared_encoding(content_type: str | None) -> str | None:
 def decode_text(body: bytes, content_type: str | None) -> str:
     """Decode plain text by its byte order mark, else its header, else detection. Any <meta> in it is ignored."""
     found, declared = turbohtml.detect.detect(body.replace(b"<", b" ")), declared_encoding(content_type)
-    return body.decode(f"whatwg-{declared}" if declared and not found.bom else found.codec or "utf-8").removeprefix(
-        "\ufeff"
-    )
+    codec = f"whatwg-{declared}" if declared and not found.bom else found.codec or "utf-8"
+    return body.decode(codec).removeprefix("\ufeff")
 
 
 def script_type(script: Element) -> str:

@@ -138,11 +138,8 @@ def twins(host: str) -> tuple[str, ...]:
 
 def twin_url(url: str) -> str:
     """`url` with `www.` added to its host, or taken off."""
-    return (
-        url.replace("://www.", "://", 1)
-        if url.partition("://")[2].startswith("www.")
-        else url.replace("://", "://www.", 1)
-    )
+    scheme, _, rest = url.partition("://")
+    return f"{scheme}://{rest.removeprefix('www.')}" if rest.startswith("www.") else f"{scheme}://www.{rest}"
 
 
 def normalize_host(text: str) -> str | None:

@@ -193,11 +193,11 @@ def _find_outdone(kept: Sequence[CatalogEntry], unplaced: Sequence[CatalogEntry]
     """The ids of the kept pages that have a better copy among `unplaced`."""
     best = min((entry.drawbacks(is_kept=False) for entry in unplaced), default=None)
     may_yield = [entry for entry in kept if best and (entry.is_file or best < entry.drawbacks(is_kept=True))]
+    if not may_yield:
+        return set()
     arrivals: dict[int, list[CatalogEntry]] = defaultdict(list)
-    keys = bucket_keys([*may_yield, *unplaced]) if may_yield else {}
-    for entry in (
-        sorted(unplaced, key=lambda entry: (entry.is_file, entry.drawbacks(is_kept=False))) if may_yield else ()
-    ):
+    keys = bucket_keys([*may_yield, *unplaced])
+    for entry in sorted(unplaced, key=lambda entry: (entry.is_file, entry.drawbacks(is_kept=False))):
         for key in keys[entry.url_id]:
             arrivals[key].append(entry)
 

@@ -18,6 +18,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
+from roundcrawl.model.records import DAY
 from roundcrawl.policy.copies.similarity import similarity
 from roundcrawl.policy.traps.patterns import Shape, distinctive_part, shape_of
 from roundcrawl.web.urls import host_of
@@ -68,7 +69,7 @@ class _Account:
         return 4 * (self.novel + self.led_to) > self.fetched
 
     def balance_at(self, now: float) -> float:
-        refill = max(now - self.updated_at, 0.0) / 86400 * _REFILL_A_DAY
+        refill = max(now - self.updated_at, 0.0) / DAY * _REFILL_A_DAY
         return max(self.balance, min(self.balance + refill, _START[0]))
 
     def add(self, amount: float, now: float) -> None:
