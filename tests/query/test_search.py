@@ -37,6 +37,10 @@ TEXTS = {
     "/ja": ("ja", "東京の天気は晴れです。コーヒーを飲みます。"),
     "/ko": ("ko", "서울은 한국의 수도입니다."),
     "/th": ("th", "แมวชอบกินปลาทุกวัน"),
+    "/th3": ("th", "ดื่มน้ำเย็น"),
+    "/hy": ("hy", "Երևան քաղաքը"),
+    "/signs": ("en", "Stir ½ cup of Zestol™ into the 𝐬𝐚𝐟𝐟𝐫𝐨𝐧."),  # noqa: RUF001
+    "/ar": ("ar", "\ufedb\ufe98\ufe8e\ufe8f"),  # each letter in its joined shape, as many PDFs have it
     "/th2": ("th", "แม่ของฉันมาแล้ว"),
 }
 KILLED_AFTER_ITS_COMMIT = """
@@ -125,6 +129,13 @@ def has_secret(folder):
         ("서울에서", ["/ko"], "**서울**은"),
         ("แมว", ["/th"], "**แมว**ชอบ"),
         ("ปลาทอง", ["/th"], "**ปลา**"),
+        ("น้ำ", ["/th3"], "**น้ำ**"),
+        ("Երևան", ["/hy"], "**Երևան**"),
+        ("½", ["/signs"], "**½**"),
+        ("Zestol™", ["/signs"], "**Zestol**™"),
+        ("saffron", ["/signs"], "**𝐬𝐚𝐟𝐟𝐫𝐨𝐧**"),  # noqa: RUF001
+        ("𝐫𝐮𝐧𝐬", ["/en"], "**running**"),  # noqa: RUF001
+        ("كتاب", ["/ar"], "**\ufedb\ufe98\ufe8e\ufe8f**"),
         ("os.path.join()", ["/code"], "**os.path.join**"),
         ("__init__", ["/code"], "**__init__**"),
         ("c++", ["/code"], "**C++** or C#"),

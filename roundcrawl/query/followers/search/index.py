@@ -24,7 +24,7 @@ from roundcrawl.query.followers.search.words import TermCutter, plain_text, stem
 from roundcrawl.store.sql import queries_beside
 
 _sql = queries_beside(__file__)
-_RELEASE = f"3 {version('tantivy')}"  # raise the number with any change to the fields or the terms
+_RELEASE = f"4 {version('tantivy')}"  # raise the number with any change to the fields or the terms
 _STATE, _WRITER_BYTES = "state", 64 * 2**20
 _REFUSALS = "FROM internal.changes WHERE reason = 'use' AND round > ? LIMIT 1"
 SCHEMA = (

@@ -1,7 +1,6 @@
 """Reads what a person has typed. There is no syntax error: what is no phrase, exclusion or filter is a word."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from itertools import groupby
 from tantivy import Occur, Query, Searcher
 
 from roundcrawl.query.followers.search.index import SCHEMA
-from roundcrawl.query.followers.search.words import analyzer, is_unspaced, words_of
+from roundcrawl.query.followers.search.words import analyzer, is_unspaced, plain_query, words_of
 from roundcrawl.web.urls import normalize_host, twins
 
 _OPENING, _CLOSING = '"“„”«»「『', '"“”«»」』'
@@ -34,7 +33,7 @@ class ParsedQuery:
 def parse_query(searcher: Searcher, text: str, filters: Mapping[str, str | None]) -> ParsedQuery:
     """A hit has every quoted phrase, or if there is none, at least one of the words."""
     labels, excluded, quotes, typed = defaultdict[str, list[Query]](list), [], [], []
-    text = unicodedata.normalize("NFKC", text[:_LONGEST_QUERY].encode(errors="replace").decode())
+    text = plain_query(text[:_LONGEST_QUERY].encode(errors="replace").decode())
     for minus, name, value, quoted, word in _PIECE.findall(text):
         if minus:
             excluded.append(_filter(name.lower(), value) if name else _phrase(words_of(quoted or word)))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from functools import cache
+from itertools import chain
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -24,6 +25,8 @@ _MARKUP = re.compile(
     r"`(`*)(?:(?<=```)[\w+#-]*\n)?(.+?)`\1|\\([^\w\s]|_)|\]\((?:<[^>]*>|[^\s)]*)\)|!\[|\[|\*\**|#(?<![^\n]#)#* ",
     re.DOTALL,
 )
+# Other shapes of ordinary characters: radicals, ligatures, joined Arabic, wide and narrow forms, and styled letters.
+_VARIANT_CODES = (range(0x2F00, 0x2FE0), range(0xFB00, 0xFFF0), range(0x1D400, 0x1D800))
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 500_000, 60
 
 
@@ -62,6 +65,18 @@ def plain_text(markdown: str) -> str:
     return unicodedata.normalize("NFC", "".join(filter(None, pieces)))
 
 
+def plain_query(typed: str) -> str:
+    """Return a query with ordinary characters for their variants.
+
+    NFKC as a whole would also take apart letters that the indexed text keeps, such as the Thai vowel AM.
+    """
+    plain = (
+        unicodedata.normalize("NFKC", each) if any(ord(each) in codes for codes in _VARIANT_CODES) else each
+        for each in typed
+    )
+    return unicodedata.normalize("NFC", "".join(plain))
+
+
 def stemmer_of(language: str | None) -> str:
     """English serves for every language that has no stemmer, since their texts often have English words."""
     return _STEMMERS.get(language or "", "english")
@@ -93,6 +108,6 @@ def analyzer(stemmer: str | None = None, *, skips_stop_words: bool = False) -> T
 
 @cache
 def _base_letters() -> dict[int, str]:
-    letters = (chr(code) for code in (*range(0x2200), *range(0xFF00, 0xFFF0)) if chr(code).isalnum())
+    letters = (chr(code) for code in chain(range(0x2200), *_VARIANT_CODES) if chr(code).isalnum())
     bases = {each: re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", each)).casefold() for each in letters}
     return {ord(letter): base for letter, base in bases.items() if len(base) == 1}
