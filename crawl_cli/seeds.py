@@ -1,5 +1,6 @@
 """The seeds that a command is given, as words and in files."""
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -30,7 +31,7 @@ class GivenSeeds:
         """Read and check all the seeds, before any of them is posted."""
         words = self._args.urls
         for word in words:
-            if Path(word[:255]).is_file():
+            if os.path.isfile(word):  # noqa: PTH113 (Path.is_file raises for a long name)
                 raise InputError(f"{word!r} is a file: for a list of seeds, write --seeds {word}")
         typed = checked_urls(words, store.settings) if words else []
         if note := credentials_warning(words):
@@ -57,8 +58,9 @@ class GivenSeeds:
 
 
 def _pieces(name: str) -> Iterator[bytes]:
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
     try:
-        with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).expanduser().open("rb") as file:
+        with nullcontext(sys.stdin.buffer) if name == "-" else path.open("rb") as file:
             yield from iter(partial(file.read, BLOCK_BYTES), b"")
     except OSError as error:
         raise InputError(f"cannot read the seed list {name}: {error.strerror}") from None

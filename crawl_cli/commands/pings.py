@@ -2,15 +2,14 @@
 
 import asyncio
 import logging
-import os
 import signal
 from argparse import Namespace
 
 from aiohttp.http import HttpProcessingError
 
+from crawl_cli.listening import cannot_listen, url_of
 from crawl_cli.output.terminal import say
 from crawl_cli.stores import store_of
-from roundcrawl.errors import InputError
 from roundcrawl.pings.limits import PingLimits
 from roundcrawl.pings.server import PATH, serve_pings
 from roundcrawl.store.store import Store
@@ -24,8 +23,7 @@ def pings(args: Namespace) -> None:
     try:
         asyncio.run(_serve(store, args.host, args.port))
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        raise InputError(f"cannot listen on {args.host} port {args.port}: {cause}") from None
+        raise cannot_listen(args.host, args.port, error) from None
 
 
 async def _serve(store: Store, host: str, port: int) -> None:
@@ -34,7 +32,7 @@ async def _serve(store: Store, host: str, port: int) -> None:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with serve_pings(store, host, port, PingLimits(), say):
         say(
-            f"Receiving pings at http://{f'[{host}]' if ':' in host else host}:{port}{PATH}. Ctrl-C stops it.",
+            f"Receiving pings at {url_of(host, port)}{PATH}. Ctrl-C stops it.",
             "They are fetched by `roundcrawl crawl --watch`, or by ping_sensor in `roundcrawl ui`.",
         )
         await stop.wait()

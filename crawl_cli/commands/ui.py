@@ -9,6 +9,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from crawl_assets.in_process.home import dagster_home, given_home
+from crawl_cli.listening import cannot_listen, url_of
 from crawl_cli.output.terminal import say
 from crawl_cli.stores import open_from_flags, record_settings
 from roundcrawl.errors import InputError
@@ -36,7 +37,7 @@ def ui(args: Namespace) -> None:
             (args.host, args.port), family=socket.AF_INET6 if ":" in args.host else socket.AF_INET
         ).close()
     except OSError as error:
-        raise InputError(f"cannot listen on {args.host} port {args.port}: {os.strerror(error.errno or 0)}") from None
+        raise cannot_listen(args.host, args.port, error) from None
     if not store.exists():
         create_store(store)
     if found.file or args.set:
@@ -64,7 +65,7 @@ def ui(args: Namespace) -> None:
     }
     if given_home():
         environment["DAGSTER_HOME"] = str(home)  # Dagster wants it absolute
-    say(f"Starting the Dagster UI on http://{args.host}:{args.port} for {store.blobs.location}. Ctrl-C stops it.")
+    say(f"Starting the Dagster UI on {url_of(args.host, args.port)} for {store.blobs.location}. Ctrl-C stops it.")
     words = ["-m", _LOCATION, "--working-directory", str(Path(__file__).parents[2])]
     words += ["--host", args.host, "--port", str(args.port), "--log-level", "warning"]
     # A script's `&` has SIGINT ignored, and Dagster would then ignore SIGTERM too.

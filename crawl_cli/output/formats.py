@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any
 
 from roundcrawl.model.wording import printable
@@ -40,7 +40,10 @@ def with_json_parsed(rows: Rows, types: Sequence[Any]) -> Rows:
 
 def write_jsonl(names: Sequence[str], rows: Rows) -> None:
     """Print one JSON object for each row. A repeated column name gets a number."""
-    keys = [name + (f"_{count}" if (count := names[:at].count(name)) else "") for at, name in enumerate(names)]
+    keys: list[str] = []
+    for name in names:
+        numbered = (f"{name}_{number}" for number in count(1))
+        keys.append(next(key for key in numbered if key not in (*names, *keys)) if name in keys else name)
     for row in rows:
         print(to_json(dict(zip(keys, row, strict=True))))
 

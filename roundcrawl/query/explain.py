@@ -147,7 +147,8 @@ def _explain_known(connection: DuckDBPyConnection, row: dict[str, Any]) -> Expla
 def _explain_unknown(connection: DuckDBPyConnection, store: Store, url: str, posted: list[Control]) -> Explanation:
     """Predict what would happen to an unknown URL, from the settings and the stored robots rules."""
     host, notes = host_of(url), []
-    if any(url in control.urls for control in posted):
+    actions = [control.action for control in posted if url in control.urls]
+    if actions and actions[-1] is not Action.UNSEED:
         return Explanation(url, UNSEEN, Reason.WAITING, notes=["It is in the inbox, for the next round."])
     admission = admission_for(connection, store.settings, [host])
     reason: str | None = admission.refusal(url, host, Purpose.PAGE, depth=1, hops=0)

@@ -1,6 +1,7 @@
+import json
 import sys
 
-from crawl_cli.output.formats import write_csv, write_table
+from crawl_cli.output.formats import write_csv, write_jsonl, write_table
 
 ROWS = [("\u65e5\u672c\u8a9e" * 5, 1), ("a\x1b[2Jb", 1234567890123456)]
 
@@ -28,3 +29,8 @@ def test_piped_csv_spells_out_what_a_terminal_obeys_and_keeps_lines(capsys):
     assert capsys.readouterr().out == '\\x1b\n"a\\x1b]0;title\\x07\\x9b2J\\rb\r\nc\td"\n'
     write_csv(["text"], [[text]], raw=True)
     assert capsys.readouterr().out == f'text\n"{text}"\n'
+
+
+def test_no_column_is_lost_to_another_of_its_name(capsys):
+    write_jsonl(["url", "url", "url_1", "url"], [[1, 2, 3, 4]])
+    assert json.loads(capsys.readouterr().out) == {"url": 1, "url_2": 2, "url_1": 3, "url_3": 4}

@@ -1,5 +1,7 @@
 """What `seed` and `crawl` say of seeds that they cannot take as they are."""
 
+import pytest
+
 from crawl_cli.main import main
 from tests.simweb.model import Reply, Web
 from tests.simweb.pages import home, publish
@@ -43,3 +45,18 @@ def test_the_sitemaps_of_a_saved_index_are_read_as_sitemaps(tmp_path):
         assert main(crawl.command("seed", "--seeds", index)[1:]) == 0
         crawl.run()
     assert crawl.documents().keys() == {site.url("/listed")}
+
+
+@pytest.mark.parametrize(
+    "words", [("seed", "\u6708" * 100), ("seed", "--seeds", "~no-such-user/seeds.txt"), ("import", "x" * 300)]
+)
+def test_a_word_that_cannot_name_a_file_is_a_mistake_like_any_other(web, tmp_path, words):
+    assert main(Crawl(web, tmp_path).command(*words)[1:]) == 2
+
+
+def test_a_seed_that_is_withdrawn_before_its_round_is_not_said_to_be_waiting(web, tmp_path, capsys):
+    crawl = Crawl(web, tmp_path)
+    for command, is_waiting in (("seed", True), ("unseed", False), ("seed", True)):
+        for name in (command, "explain"):
+            assert main(crawl.command(name, "https://a.test/")[1:]) == 0
+        assert ("It is in the inbox" in capsys.readouterr().out) == is_waiting

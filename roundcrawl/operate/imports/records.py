@@ -60,7 +60,11 @@ def find_files(names: Iterable[str]) -> list[Path]:
     """Return the named files, and the archives that lie in or below the named folders, each once."""
     found: list[Path] = []
     for path in map(Path, names):
-        below = sorted(each for each in path.rglob("*") if _ARCHIVE_NAME.fullmatch(each.name) and each.is_file())
+        try:
+            inside = path.rglob("*") if path.is_dir() else ()
+            below = sorted(each for each in inside if _ARCHIVE_NAME.fullmatch(each.name) and each.is_file())
+        except OSError as error:
+            raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
         if path.is_dir() and not below:
             raise InputError(f"there is no .warc, .warc.gz or .wacz file in or below {path}")
         if not (below or path.is_file()):
