@@ -20,13 +20,10 @@ def plan(args: Namespace) -> None:
     if args.json:
         write_json(made.as_json())
         return
+    if_unchanged = "no recorded setting differs" if found.store.head().settings else "none are recorded"
     write_facts(
         [
-            (
-                "Settings",
-                made.settings
-                or ["no recorded setting differs" if found.store.head().settings else "none are recorded"],
-            ),
+            ("Settings", made.settings or [if_unchanged]),
             _fact("Admitted", made.urls_admitted, "URL", "that the rules left out, to be fetched"),
             _fact("Excluded", made.urls_excluded, "URL", "no longer to be fetched"),
             _fact("Tried again", made.urls_retried, "URL", "that failed or was held back, to be tried again"),

@@ -72,14 +72,10 @@ def open_store(
     else:
         settings = _recall(record, overrides, store.blobs.location, head.store_id, unused_file)
         missing = [str(each) for each in record.withheld if not each.is_among(keys)]
-    if (settings.lease_seconds, settings.outage_seconds) != (
-        store.settings.lease_seconds,
-        store.settings.outage_seconds,
-    ):
-        store = Store.at(location, settings, s3_client)
-    with_paths = (
-        [site["host"] for site in given.get("site", ()) if names_a_path(site["host"])] if "site" not in keys else []
-    )
+    if any(getattr(settings, key) != getattr(store.settings, key) for key in ("lease_seconds", "outage_seconds")):
+        store = Store.at(location, settings, s3_client)  # its backend takes these two when it is made
+    sites = () if "site" in keys else given.get("site", ())
+    with_paths = [site["host"] for site in sites if names_a_path(site["host"])]
     return OpenedStore(store.with_settings(settings), file, record, differing, missing, with_paths)
 
 

@@ -198,7 +198,6 @@ def _about_records(store: Store) -> Iterator[str]:
         for name, records, unreadable in tally:
             nulls = f" {counted(unreadable, 'value')} could not be read: see records.unreadable." if unreadable else ""
             yield f"The rule {name} has {counted(records, 'record')}.{nulls}"
-        for name in sorted(
-            {rule.name for site in store.settings.site for rule in site.records} - {t[0] for t in tally}
-        ):
+        declared = {rule.name for site in store.settings.site for rule in site.records}
+        for name in sorted(declared - {name for name, *_ in tally}):
             yield f"The rule {name} has no records. `roundcrawl try URL` shows what it finds on a page."

@@ -98,8 +98,7 @@ VIEWS = {
         (schema.HOSTS,),
         {
             "state": "`healthy`, `throttled` by an operator, `slowed` by back-off, `parked` as unreachable or "
-            "wholly held, "
-            "or `blocked`.",
+            "wholly held, or `blocked`.",
             "throttle_seconds": "The delay that an operator has set.",
             "ready_at": "When it may next be contacted, by its pace, its parking and any throttle.",
         },

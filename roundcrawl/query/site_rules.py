@@ -53,19 +53,12 @@ def unmatched_selectors(store: Store) -> list[str]:
 def noise_advice(connection: DuckDBPyConnection, settings: Settings) -> list[str]:
     """Name the `drop` that would quiet a line which changes on many pages, for the first few hosts that have one."""
     loud = connection.sql("SELECT host, selector FROM internal.noise WHERE selector <> '' ORDER BY 1").fetchall()
-    drops = [(host, settings.for_host(host).drop, selector) for host, selector in loud]
-    lines = [
-        line
-        for host, drop, selector in [each for each in drops if each[2] not in each[1]][:_MOST_HOSTS]
-        for line in (
-            "  [[site]]",
-            f'  host = "{host}"',
-            f"  drop = {json.dumps([*drop, selector], ensure_ascii=False)}",
-        )
-    ]
-    return (
-        ["One line changes on many pages, and makes an event each time. If it is noise, set:", *lines] if lines else []
-    )
+    missing = [(host, selector) for host, selector in loud if selector not in settings.for_host(host).drop]
+    lines = ["One line changes on many pages, and makes an event each time. If it is noise, set:"] if missing else []
+    for host, selector in missing[:_MOST_HOSTS]:
+        drop = json.dumps([*settings.for_host(host).drop, selector], ensure_ascii=False)
+        lines += ["  [[site]]", f'  host = "{host}"', f"  drop = {drop}"]
+    return lines
 
 
 def records_advice(connection: DuckDBPyConnection, query: str) -> str | None:

@@ -27,8 +27,7 @@ _UNLAUNCHED_SECONDS = 60  # after which a claim without a run counts as failed: 
 
 def request_round(context: Context, names: Names, store: Store, why: str) -> dg.RunRequest | dg.SkipReason:
     """Request a run of start_round, which has to be the caller's target, unless a round is under way or requested."""
-    if not (head := store.head_if_any()):
-        return dg.SkipReason(f"There is no store at {store.blobs.location} yet.")
+    head = store.head()
     number = head.round + 1
     if runs := runs_in_flight(context.instance, names, store):
         return dg.SkipReason(f"A round is under way, in run {runs[0].run_id[:8]}.")
