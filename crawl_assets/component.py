@@ -14,6 +14,7 @@ from crawl_resources.hidden_settings import reveal_secrets
 from crawl_resources.names import Names
 from roundcrawl.errors import InputError
 from roundcrawl.operate.controls import checked_urls
+from roundcrawl.paths import expanded
 from roundcrawl.settings import load_settings
 from roundcrawl.settings.loading import PATH_KEYS
 
@@ -63,7 +64,7 @@ class CrawlComponent(dg.Component, dg.Model, dg.Resolvable):
         definitions = crawl_definitions(
             self.name,
             _from_root(store, context),
-            self.config and _find(Path(self.config).expanduser(), context),
+            self.config and _find(expanded(self.config), context),
             seeds=self.seeds,
             settings=self.settings | paths,
             report_partitions=self.report_partitions,
@@ -87,7 +88,7 @@ class CrawlComponent(dg.Component, dg.Model, dg.Resolvable):
 
 
 def _from_root(place: str, context: dg.ComponentLoadContext) -> str:
-    return place if "://" in place else str(context.project_root / Path(place).expanduser())
+    return place if "://" in place else str(context.project_root / expanded(place))
 
 
 def _find(file: Path, context: dg.ComponentLoadContext) -> Path:

@@ -3,7 +3,6 @@
 import gc
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -26,6 +25,7 @@ from crawl_sensors.hints import ping_sensor, sitemap_sensor
 from crawl_sensors.queued_controls import control_sensor
 from crawl_sensors.round_sensor import round_sensor
 from roundcrawl.errors import CrawlError, InputError
+from roundcrawl.paths import expanded
 from roundcrawl.settings import Settings
 from roundcrawl.settings.writing import as_overrides
 
@@ -85,7 +85,7 @@ def definitions_of(names: Names, crawl: CrawlResource) -> dg.Definitions:
 def _claim_store(name: str, crawl: CrawlResource) -> None:
     """Refuse a second crawl on one store: each would fetch the other's pages under its own rules."""
     is_remote = "://" in crawl.location
-    place = crawl.location.rstrip("/") if is_remote else str(Path(crawl.location).expanduser().resolve())
+    place = crawl.location.rstrip("/") if is_remote else str(expanded(crawl.location).resolve())
 
     def other_names() -> list[str]:
         return [other for store, other, _ in _CRAWLS if store == place and other != name]

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import chain
-from pathlib import Path
 
 from crawl_cli.output.terminal import say
 from roundcrawl.errors import CrawlError, InputError
 from roundcrawl.operate.controls import checked_urls, seed_problem
 from roundcrawl.operate.seeding import Seeds, gather_seeds
+from roundcrawl.paths import expanded
 from roundcrawl.settings import Settings
 from roundcrawl.store.store import Store
 from roundcrawl.web.seeds.lines import BLOCK_BYTES
@@ -58,7 +58,7 @@ class GivenSeeds:
 
 
 def _pieces(name: str) -> Iterator[bytes]:
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
+    path = expanded(name)
     try:
         with nullcontext(sys.stdin.buffer) if name == "-" else path.open("rb") as file:
             yield from iter(partial(file.read, BLOCK_BYTES), b"")

@@ -19,7 +19,8 @@ from roundcrawl.errors import CrawlError
 from roundcrawl.operate.controls import Operator
 from roundcrawl.operate.upkeep import reprocess
 from roundcrawl.rounds.commits import open_round
-from roundcrawl.rounds.runner import RENDERED_PAGES, Runner, stage_names
+from roundcrawl.rounds.outputs import RENDERED_PAGES, stage_names
+from roundcrawl.rounds.runner import Runner
 from roundcrawl.settings import Settings
 from roundcrawl.store.manifests import Stage
 

@@ -16,8 +16,8 @@ from crawl_resources.partitions import ROUND_TAG, STORE_TAG, partition_key, regi
 from crawl_resources.seeds import has_seeds
 from roundcrawl.query.followers import is_any_updating
 from roundcrawl.rounds.observer import Outputs
+from roundcrawl.rounds.outputs import committed_outputs, stage_names
 from roundcrawl.rounds.review import review
-from roundcrawl.rounds.runner import committed_outputs, stage_names
 from roundcrawl.store.manifests import Commit, Stage
 from roundcrawl.store.store import Store
 

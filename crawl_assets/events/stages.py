@@ -9,7 +9,7 @@ from crawl_assets.events.versions import extractor_version, version_tags
 from crawl_resources.names import Names
 from crawl_resources.partitions import partition_key
 from roundcrawl.rounds.observer import Outputs
-from roundcrawl.rounds.runner import RENDERED_PAGES
+from roundcrawl.rounds.outputs import RENDERED_PAGES
 from roundcrawl.settings import Settings
 from roundcrawl.store.manifests import Output, Stage
 

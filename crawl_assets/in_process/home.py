@@ -7,6 +7,7 @@ from pathlib import Path
 
 from crawl_assets.in_process.adoption import adopt
 from roundcrawl.operate.startup import DAGSTER_FOLDER
+from roundcrawl.paths import expanded
 from roundcrawl.store.approvals import state_folder
 from roundcrawl.store.backends.local import reporting_os_errors
 from roundcrawl.store.store import Store
@@ -37,7 +38,7 @@ run_launcher:
 def given_home() -> Path | None:
     """Return the folder that $DAGSTER_HOME names, if any. That instance has settings of its own."""
     given = os.environ.get("DAGSTER_HOME")
-    return Path(given).expanduser().absolute() if given else None
+    return expanded(given).absolute() if given else None
 
 
 def own_home(store: Store) -> Path:

@@ -13,10 +13,9 @@ from crawl_assets.events.reporter import Reporter
 from crawl_assets.in_process.recorder import Report
 from crawl_assets.in_process.team_instance import names_on
 from crawl_assets.jobs.forms import job_of
-from crawl_assets.jobs.rounds import ROUND_OP
 from crawl_assets.running.rounds import RoundObserver
 from crawl_assets.running.steps import reporting_errors, stopping_when_terminated
-from crawl_resources.names import START_JOB
+from crawl_resources.names import ROUND_OP, START_JOB
 from crawl_resources.partitions import IN_PROCESS_TAG, STORE_TAG
 from roundcrawl.errors import CrawlError
 from roundcrawl.store.store import Store

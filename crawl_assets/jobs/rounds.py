@@ -17,6 +17,7 @@ from crawl_resources.names import (
     FETCH_JOB,
     MATCH_JOB,
     MERGE_JOB,
+    ROUND_OP,
     START_JOB,
     Names,
 )
@@ -33,8 +34,6 @@ from roundcrawl.store import leases
 from roundcrawl.store.manifests import Stage
 from roundcrawl.store.rounds import OpenRound
 from roundcrawl.upgrade import upgrade
-
-ROUND_OP = "run_next_round"
 
 
 def crawl_documents(names: Names) -> Any:

@@ -14,6 +14,7 @@ from crawl_cli.output.terminal import say
 from crawl_cli.stores import open_from_flags, record_settings
 from roundcrawl.errors import InputError
 from roundcrawl.operate.preflight import check_extraction, check_fetching
+from roundcrawl.paths import expanded
 from roundcrawl.query.views import create_store
 from roundcrawl.settings.record import require_all_to_crawl
 
@@ -57,7 +58,7 @@ def ui(args: Namespace) -> None:
         "DAGSTER_DISABLE_TELEMETRY": "1",  # also where $DAGSTER_HOME has a dagster.yaml that is not ours
         "PYTHONWARNINGS": ",".join(filter(None, [_NOISE, os.environ.get("PYTHONWARNINGS")])),
         "ROUNDCRAWL_STORE": store.blobs.location,
-        "ROUNDCRAWL_CONFIG": str(Path(args.config).expanduser().absolute()) if args.config else "",
+        "ROUNDCRAWL_CONFIG": str(expanded(args.config).absolute()) if args.config else "",
         "_ROUNDCRAWL_OVERRIDES": json.dumps(args.set),
         "_ROUNDCRAWL_PREFIXED": " ".join(names.prefixed),
         "_ROUNDCRAWL_UI_HOST": args.host,

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import dagster as dg
 
 from roundcrawl.errors import InputError
-from roundcrawl.rounds.runner import RENDERED_PAGES
+from roundcrawl.rounds.outputs import RENDERED_PAGES
 from roundcrawl.store.manifests import Stage
 
 START_JOB, FETCH_JOB, MERGE_JOB, CRAWL_JOB = "start_round", "fetch_round", "merge_round", "crawl_documents"
+ROUND_OP = "run_next_round"  # the one step of START_JOB
 MATCH_JOB = "match_round"
 COMMITTED_ROUND = "committed_round"
 DOCUMENTS, CHUNKS, RECORDS, RANKS, DELTA_TABLE = "documents", "chunks", "records", "ranks", "delta_table"

@@ -146,7 +146,7 @@ VIEWS = {
         (schema.URLS,),
         {
             "reason": "What it has turned into: `not_found`, `redirect`, `empty`, `bot_check`, `sign_in`, "
-            "`error_page`, or `stand_in` for any other text that is not its own.",
+            "`error_page`, `shell`, or `stand_in` for any other text that is not its own.",
             "held_at": "When the hold began.",
         },
     ),

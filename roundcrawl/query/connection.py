@@ -46,6 +46,8 @@ def querying(store: Store, head: Commit | None = None, *, bounded: bool = False)
                         SET disabled_optimizers = 'join_order,build_side_probe_side'"""
                 )
             yield connection
+        except OverflowError as error:
+            raise InputError(f"a value is too large to show, so cast it to VARCHAR: {error}") from None
         except (duckdb.Error, OSError) as error:
             if isinstance(error, BrokenPipeError):
                 raise

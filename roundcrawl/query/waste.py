@@ -1,5 +1,6 @@
 """Finds the `exclude` pattern that would save the most requests and lose no document."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -32,10 +33,15 @@ def waste_advice(connection: DuckDBPyConnection, settings: Settings) -> Iterator
         if requested[pattern] >= _LEAST_WASTED and not any(map(re.compile(pattern).search, useful)):
             host = rows[0][0]
             more = f", and {held_back[pattern]:,} more were held back" if held_back[pattern] else ""  # as traps
-            kept = "".join(f"'{each}', " for each in settings.for_host(host).exclude)
+            kept = "".join(f"{_as_toml(each)}, " for each in settings.for_host(host).exclude)
             yield f"{requested[pattern]:,} URLs of one kind gave no document{more}. To leave them all out, set:"
             yield from ("  [[site]]", f'  host = "{host}"', f"  exclude = [{kept}'{pattern}']")
             return
+
+
+def _as_toml(pattern: str) -> str:
+    """Quote a pattern as it is written, unless it has what single quotes cannot hold."""
+    return f"'{pattern}'" if pattern.isprintable() and "'" not in pattern else json.dumps(pattern, ensure_ascii=False)
 
 
 def _patterns_for(url: str) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """Runs the stages of rounds. A stage that has finished is never run again: it reports what it did then."""
 
 import time
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Self
@@ -18,7 +17,7 @@ from roundcrawl.rounds.commits import commit_round, open_round
 from roundcrawl.rounds.finishing import finish_commit
 from roundcrawl.rounds.next_step import matches_by_shard
 from roundcrawl.rounds.observer import Observer
-from roundcrawl.settings import Settings
+from roundcrawl.rounds.outputs import RENDERED_PAGES, committed_outputs, stage_names
 from roundcrawl.settings.record import require_all_to_crawl
 from roundcrawl.stages.dedup_set import dedup_set
 from roundcrawl.stages.extracted_links import extracted_links
@@ -29,22 +28,13 @@ from roundcrawl.store import inbox, leases
 from roundcrawl.store.database import database
 from roundcrawl.store.manifests import Output, Stage
 from roundcrawl.store.rounds import OpenRound
-from roundcrawl.store.schema import STAGES, URLS
+from roundcrawl.store.schema import URLS
 from roundcrawl.store.store import Store
 from roundcrawl.upgrade import upgrade
 
-RENDERED_PAGES = "rendered_pages"  # an optional stage, which only reports the renders of fetch_batch
 _RENDER_COUNTS = ("renders", "rendered", "render_failures")
 _POLL_SECONDS = 0.25
 _URLS_AT_ONCE = 1_000_000
-_OUTPUTS = """SELECT round, stage, shard, counts, epoch(started_at), epoch(finished_at) FROM stages
-    WHERE round BETWEEN $first AND $last"""
-
-
-def stage_names(settings: Settings) -> list[str]:
-    """Return the stages of a round, in the order in which they run."""
-    rendering = [RENDERED_PAGES] if settings.renders else []
-    return [Stage.FRONTIER, Stage.FETCH, *rendering, Stage.LINKS, Stage.DEDUP, Stage.DOCUMENTS]
 
 
 class Runner:
@@ -152,16 +142,6 @@ class Runner:
     def _committed_outputs(self, stage: Stage, number: int, shards: Sequence[int]) -> dict[int, Output]:
         outputs = committed_outputs(self.store, [number])[number, stage]
         return {shard: output for shard, output in outputs.items() if shard in shards}
-
-
-def committed_outputs(store: Store, rounds: Sequence[int]) -> dict[tuple[int, str], dict[int, Output]]:
-    """Return what the stages of committed rounds did, by round and stage, and then by shard."""
-    found: dict[tuple[int, str], dict[int, Output]] = defaultdict(dict)
-    with database(store) as db:
-        rows = db.rows(_OUTPUTS, stages=db.all(STAGES, store.head()), first=min(rounds), last=max(rounds))
-    for number, stage, shard, counts, started_at, finished_at in rows:
-        found[number, stage][shard] = Output(counts=counts, started_at=started_at, finished_at=finished_at)
-    return found
 
 
 def _prepare_merge(round_: OpenRound) -> None:

@@ -10,6 +10,7 @@ import webencodings
 from pydantic import ValidationError
 
 from roundcrawl.errors import InputError
+from roundcrawl.paths import expanded
 from roundcrawl.settings.mistakes import SAVE_AS_UTF8, syntax_mistake, value_mistake
 from roundcrawl.settings.model import Settings
 
@@ -25,7 +26,7 @@ def load_settings(config: str | Path | None = None, overrides: Iterable[str] = (
 
 def settings_file(config: str | Path | None) -> Path | None:
     """Return the path of `config`, or else of ./crawl.toml if that exists."""
-    path = Path(config or DEFAULT_CONFIG).expanduser()
+    path = expanded(config or DEFAULT_CONFIG)
     return path if config or path.exists() else None
 
 
@@ -34,7 +35,7 @@ def read_settings(path: Path) -> dict[str, Any]:
     given = _read(path)
     for key in PATH_KEYS:
         if isinstance(given.get(key), str) and given[key] and "://" not in given[key]:
-            given[key] = str(path.absolute().parent / Path(given[key]).expanduser())
+            given[key] = str(path.absolute().parent / expanded(given[key]))
     return given
 
 

@@ -3,13 +3,13 @@
 import ipaddress
 import re
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ConfigDict, Field
 
 from roundcrawl.errors import InputError
+from roundcrawl.paths import expanded
 from roundcrawl.web.selectors import check_value_selector, split_selector
 from roundcrawl.web.urls import normalize, normalize_host, origin_of
 
@@ -125,7 +125,7 @@ def _location(text: str) -> str:
     """Check a folder or S3 URL. A folder is made absolute, so that it is the same for every process."""
     if not text or ("://" in text and not text.lower().startswith("s3://")):
         raise ValueError("should be a folder or s3://bucket/prefix")
-    return text if "://" in text else str(Path(text).expanduser().absolute())
+    return text if "://" in text else str(expanded(text).absolute())
 
 
 Location = Annotated[str, AfterValidator(_location)]

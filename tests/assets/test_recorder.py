@@ -1,5 +1,7 @@
 """The command's rounds go on beside the Dagster runs that record them."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import dagster as dg
@@ -8,6 +10,7 @@ import pytest
 
 from crawl_assets.in_process.home import dagster_home
 from crawl_assets.in_process.instance import instance_of
+from crawl_cli.main import main
 from roundcrawl.errors import CrawlError
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.rounds.runner import Runner
@@ -74,3 +77,18 @@ def test_a_round_that_fails_fails_its_run(crawl, news):
         with pytest.raises(CrawlError, match="UNSET_TOKEN"):
             run_round(instance, runner)
         assert [run.status for run in instance.get_runs()] == [dg.DagsterRunStatus.FAILURE]
+
+
+def test_a_command_that_fails_before_its_first_round_leaves_no_process_and_no_store(tmp_path, capsys):
+    assert main(["crawl", "mailto:a@a.test", "--store", str(tmp_path / "store")]) == 2
+    assert "mailto" in capsys.readouterr().err
+    assert not recording_processes()
+    assert not (tmp_path / "store").exists()
+
+
+@pytest.mark.parametrize(
+    ("module", "spared"),
+    [("crawl_cli.commands.crawl", "pydantic"), ("crawl_assets.in_process.rounds", "roundcrawl.rounds.runner")],
+)
+def test_a_small_crawl_waits_for_no_import_that_it_can_do_without(module, spared):
+    subprocess.run([sys.executable, "-c", f"import sys, {module}; assert {spared!r} not in sys.modules"], check=True)

@@ -1,6 +1,7 @@
 """Running software, whose pages each link to views of themselves that give no document."""
 
 import re
+import tomllib
 from types import SimpleNamespace
 
 import pytest
@@ -105,3 +106,6 @@ def test_the_summary_names_an_exclude_that_loses_no_document(web, start):
     crawl.run()
     (pattern,) = re.findall(r"exclude = \['(.*)'\]", advice_on(crawl.store))
     assert {target for target in site.pages if not re.search(pattern, target)} == {*site.must, *TOOLS, "/recent"}
+    crawl.configure(site=[{"host": site.host, "exclude": ["/o'clock", r"\.bak$"]}])
+    advised = tomllib.loads(advice_on(crawl.store).splitlines()[-1])
+    assert advised == {"exclude": ["/o'clock", r"\.bak$", pattern]}

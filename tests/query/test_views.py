@@ -12,6 +12,7 @@ import roundcrawl
 from roundcrawl.errors import InputError, StoreError
 from roundcrawl.operate.upkeep import compact, rank
 from roundcrawl.query import columns
+from roundcrawl.query.connection import querying
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store.manifests import Stage
@@ -173,3 +174,8 @@ assert not any(main([*words, "--store", {town.crawl.location!r}]) for words in {
 sys.exit(" ".join(sys.modules.keys() & {{"dagster", "pyarrow", "pandas", "aiohttp", "boto3"}}) or None)"""
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=False)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_value_that_python_cannot_hold_is_a_fault_of_the_query(town):
+    with pytest.raises(InputError, match="cast it to VARCHAR"), querying(town.crawl.store) as connection:
+        connection.execute("SELECT INTERVAL 100000000 YEARS").fetchall()

@@ -95,3 +95,8 @@ def test_a_file_in_another_encoding_is_refused_at_its_line(tmp_path, data, line)
 )
 def test_the_first_delay_and_the_floor(given, delays):
     assert Settings(**given).delays("www.a.test") == delays
+
+
+def test_the_home_of_an_unknown_user_is_a_missing_file():
+    with pytest.raises(InputError, match=r"~no-such-user/crawl\.toml: No such file"):
+        load_settings("~no-such-user/crawl.toml")

@@ -30,6 +30,8 @@ def read(body):
         (b"Crawl-delay: 3\nDisallow: /a\nUser-agent: *\nDisallow: /b", "Crawl-delay: 3\nDisallow: /b"),
         (b"User agent: x, roundcrawl\nDissallow /a", "Dissallow /a"),
         (b"User-agent: *\nDisallow: /caf\xe9", "Disallow: /caf%E9"),
+        (b"User-agent: x Disallow: /x User-agent: * Disallow: /a Crawl-delay: 2", "Disallow: /a\nCrawl-delay: 2"),
+        (b"User-agent: *\nDisallow: /a Allow: b", "Disallow: /a Allow: b"),
         (b"<html><body>Not found</body></html>", ""),
         (b"<html><p>Sitemap of the shop</p></html>", ""),
     ],
@@ -126,7 +128,14 @@ def test_thousands_of_agents_and_rules():
 
 @pytest.mark.parametrize(
     ("value", "seconds"),
-    [("2", 2), ("0,5", 0.5), ("10s", 10), ("1\nCrawl-delay: 4", 4), *((bad, None) for bad in ("-1", "nan", "inf", ""))],
+    [
+        ("2", 2),
+        ("0,5", 0.5),
+        ("10s", 10),
+        ("3;", 3),
+        ("1\nCrawl-delay: 4", 4),
+        *((bad, None) for bad in ("-1", "nan", "inf", "")),
+    ],
 )
 def test_crawl_delay(value, seconds):
     assert read(f"User-agent: *\nCrawl-delay: {value}").crawl_delay == seconds

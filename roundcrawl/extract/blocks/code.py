@@ -52,6 +52,8 @@ def _collect_code(parent: Element, marked: Mapping[Element, int], pieces: list[s
             if node.tag == "br":
                 pieces.append("\n")
             elif not marked.get(node, 0) & _LEFT_OUT and not _is_ornament(node, marked.get(node, 0)):
+                if node.tag in _LINES and pieces and pieces[-1].rpartition("\n")[2].strip():
+                    pieces.append("\n")
                 before = len(pieces)
                 _collect_code(node, marked, pieces)
                 if node.tag in _LINES and not _ends_line(node, pieces[before:][-1:]):

@@ -155,7 +155,7 @@ CATALOG = Table(
         Column("page_round", "INTEGER", "The round of its row in `pages`."),
         Column("fetched_round", "INTEGER", "The round of its row in `responses`."),
         Column("first_seen_at", TIME, "When its first page was fetched."),
-        Column("last_changed_at", TIME, "When its title, text, `fields` or records last changed."),
+        Column("last_changed_at", TIME, "When its title, text, comments, `fields` or records last changed."),
         CONTENT_HASH,
         Column("fields_hash", "VARCHAR", "A hash of its `fields` and records."),
         Column("markdown_hash", "UBIGINT", "A hash of its `markdown`, if the page `has_rich_markdown`.", since=2),

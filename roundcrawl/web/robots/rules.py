@@ -34,7 +34,8 @@ _SIGNALS = {"content-signal": _Field.CONTENT_SIGNAL, "content-usage": _Field.CON
 _FIELD_NAME = re.compile(
     "(?:" + "|".join(f"(?P<{field.name}>{field.value})" for field in _Field) + r")(?:\s*+:|\s|$)", re.IGNORECASE
 ).match
-_SECONDS = re.compile(r"\+?(\d++(?:[.,]\d*+)?|\.\d++)\s*+(?:s|secs?|seconds?)?", re.IGNORECASE).fullmatch
+_NEXT_FIELD = re.compile(rf"\s(?=(?:{'|'.join(field.value for field in _Field)})\s*+:)", re.IGNORECASE)
+_SECONDS = re.compile(r"\+?(\d++(?:[.,]\d*+)?|\.\d++)\s*+(?:s|secs?|seconds?)?;?", re.IGNORECASE).fullmatch
 _NAMES_ANYONE = re.compile(r"(?:^|,)\s*+\*(?![^\s,;%])").search  # "%" begins a byte that is not UTF-8
 _PERCENT_ESCAPES = "roundcrawl.percent"
 _INVISIBLE = re.compile("[\0\u200b\ufeff]")
@@ -184,8 +185,11 @@ def _read_file(body: bytes) -> Iterator[_RobotsLine]:
 def _read_lines(text: str) -> Iterator[_RobotsLine]:
     for written in text.replace("\r", "\n").split("\n"):
         line = _NON_ASCII_START.sub("", written.partition("#")[0]).strip()
-        if (name := _FIELD_NAME(line)) and name.lastgroup:
-            yield _RobotsLine(_Field[name.lastgroup], line[name.end() :].strip(), line, name[0].endswith(":"))
+        # A file that has lost its line breaks is one line, which begins with its first agent.
+        is_agent = (first := _FIELD_NAME(line)) and first.lastgroup == _Field.USER_AGENT.name
+        for each in _NEXT_FIELD.split(line) if is_agent else [line]:
+            if (name := _FIELD_NAME(each)) and name.lastgroup:
+                yield _RobotsLine(_Field[name.lastgroup], each[name.end() :].strip(), each, name[0].endswith(":"))
 
 
 def _seconds(value: str) -> float | None:
