@@ -64,6 +64,7 @@ def _open(megabytes: int, spill_in: Path) -> duckdb.DuckDBPyConnection:
         }
     )
     connection.execute("SET GLOBAL parquet_metadata_cache = true")
+    connection.execute("SET enable_progress_bar = false")  # which DuckDB draws in a notebook or under `python -c`
     for macros in ("macros.sql", "wildcards.sql"):
         connection.execute(Path(__file__).with_name(macros).read_text())
     return connection

@@ -132,7 +132,8 @@ def find(parquet: pq.ParquetFile, column: str, wanted: NDArray[np.uint64]) -> It
 def _ranges(parquet: pq.ParquetFile, column: str, wanted: NDArray[np.uint64]) -> Iterator[tuple[int, np.intp, np.intp]]:
     """Yield each row group whose range includes some of the sorted values `wanted`, and where those start and end."""
     metadata = parquet.metadata
-    number = [metadata.schema.column(each).path for each in range(metadata.num_columns)].index(column)
+    # Not by metadata.schema, whose reference cycle would keep each footer in memory, at tens of megabytes a file.
+    number = parquet.reader.column_name_idx(column)
     for group in range(metadata.num_row_groups):
         span = metadata.row_group(group).column(number).statistics
         first, end = wanted.searchsorted(np.uint64(span.min)), wanted.searchsorted(np.uint64(span.max), "right")

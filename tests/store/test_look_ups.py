@@ -1,5 +1,6 @@
 """A look-up that skips files and row groups finds what a scan finds."""
 
+import gc
 import io
 import random
 
@@ -28,6 +29,21 @@ def test_find_gives_each_row_with_a_wanted_value():
         matches = parquet.find(pq.ParquetFile(file), "id", np.array(wanted, np.uint64))
         found = [(7 * group + row, wanted[place]) for group, *both in matches for place, row in zip(*both, strict=True)]
         assert sorted(found) == [(row, value) for row, value in enumerate(stored) if value in wanted]
+
+
+def test_a_look_up_leaves_no_footer_for_the_garbage_collector():
+    def count_footers():
+        return sum(type(each) is pq.FileMetaData for each in gc.get_objects())
+
+    file = io.BytesIO()
+    pq.write_table(pa.table({"id": pa.array([1, 2], pa.uint64())}), file)
+    gc.disable()
+    try:
+        before = count_footers()
+        assert len(list(parquet.find(pq.ParquetFile(file), "id", np.array([2], np.uint64)))) == 1
+        assert count_footers() == before
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("arrange", [list, sorted])
