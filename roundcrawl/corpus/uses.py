@@ -14,7 +14,7 @@ from roundcrawl.store.rounds import OpenRound
 from roundcrawl.store.schema import CATALOG, HOSTS, PAGES, RESPONSES, URLS, USE_ANSWERS
 from roundcrawl.store.snapshot import Source
 from roundcrawl.store.sql import Relation, queries_beside, query, union
-from roundcrawl.web.uses import REFUSED, USES, Answer, Statement, as_recorded
+from roundcrawl.web.uses import REFUSED, USES, Statement, as_recorded
 
 _sql = queries_beside(__file__)
 _AT_ONCE = 50_000
@@ -42,14 +42,16 @@ def review_uses(
         stored = live_statements(db, committed, catalog)
         pages = union(pages, query(others, stored=stored, pages=pages, replaced=db.ids(replaced)))
     files: list[DataFile] = []
-    refusals: dict[int, Answer] = {}
+    refused: dict[int, dict[str, Any]] = {}
     for rows in judge_pages(db, committed, pages, rules):
         files += write_rows(round_, USE_ANSWERS, rows)
-        refusals |= {row["url_id"]: row["refusal"] for row in rows if row["refusal"]}
-    if refusals:
-        urls = db.records(Url, db.current(URLS, fetched, only=db.ids(refusals)))
-        files += write_rows(round_, URLS, [outcomes.refused(url, refusals[url.url_id], time.time()) for url in urls])
-    return files, list(refusals)
+        refused |= {row["url_id"]: row for row in rows if row["refusal"]}
+    if refused:
+        wanted = db.ids_with_hosts({key: row["host"] for key, row in refused.items()})
+        urls = db.records(Url, db.current(URLS, fetched, only=wanted))
+        urls = [outcomes.refused(url, refused[url.url_id]["refusal"], time.time()) for url in urls]
+        files += write_rows(round_, URLS, urls)
+    return files, list(refused)
 
 
 def stated_rules(db: Database, source: Source, hosts: Relation | None = None) -> set[tuple[str, str, str]]:

@@ -197,9 +197,8 @@ class Checkpoints:
         number, files = self._round.number, []
         shards = defaultdict(list)
         for row in rows:
-            shards[self._round.shard_of(row.get("owner") or row["host"] if isinstance(row, dict) else row.host)].append(
-                row
-            )
+            host = (row.get("owner") or row["host"]) if isinstance(row, dict) else row.host
+            shards[self._round.shard_of(host)].append(row)
         for shard, own in shards.items():
             batches = to_batches(table, own, shard=shard, round=number, fetched_round=number)
             files += parquet.write(self._store, table, batches, number, by_shard=True)

@@ -61,7 +61,7 @@ def run_crawl(
 
 def run_due_rounds(runner: "Runner", observer: Observer, *, max_rounds: int | None = None, watch: bool = False) -> int:
     """Run each round as it falls due, and return how many ran. With `watch`, wait for work however long it takes."""
-    from roundcrawl.rounds.ranking import rank_if_cheap
+    from roundcrawl.rounds.ranking import rank_if_cheap  # which loads Arrow
 
     store, progress, done = runner.store, runner.progress, 0
     most_seconds = math.inf if watch else store.settings.linger_seconds
