@@ -25,6 +25,7 @@ from roundcrawl.settings import Settings
 _TICK_SECONDS = 0.1
 _INBOX_SECONDS = 1
 _HOSTS_STARTED_AT_ONCE = 50
+_LAST_CHECKPOINT_BYTES = 16 * 2**20  # as a batch nears its end, since nothing is fetched during the final one
 # Pages that are parsed or rendered beside later visits. A host with one more gets no request for a page meanwhile.
 _MOST_BESIDE_A_HOST = 8
 _MOST_RENDERS = 32
@@ -202,7 +203,8 @@ class FetchLoop:
         """Write checkpoints, one at a time. This is never cancelled, so it is always known whether one was written."""
         due_at = self.limiter.now() + self.settings.checkpoint_seconds
         while not self._closing.is_set():
-            if self.limiter.now() >= due_at or self.results.unsaved_bytes > CHECKPOINT_BYTES:
+            most_bytes = _LAST_CHECKPOINT_BYTES if self.ending.links_wait else CHECKPOINT_BYTES
+            if self.limiter.now() >= due_at or self.results.unsaved_bytes > most_bytes:
                 due_at = self.limiter.now() + self.settings.checkpoint_seconds
                 await asyncio.to_thread(self.save, self.results.take())
                 self.results.note_saved()

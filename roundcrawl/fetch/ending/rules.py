@@ -53,9 +53,9 @@ class BatchDeadline:
 
     def count_busy(self, workers: Workers) -> int:
         """Count the hosts that are making progress. All those on one crowded address count as one."""
-        now, crowded = self._limiter.now(), self._limiter.crowded_addresses()
+        now, crowded, silence = self._limiter.now(), self._limiter.crowded_addresses(), self._limiter.silence
         return len(crowded) + sum(
-            not (self._limiter.silence.is_stalled(task, now) or has_address_in(host, crowded))
+            not (has_only_failed(host.record) or silence.is_stalled(task, now) or has_address_in(host, crowded))
             for task, host in workers.items()
         )
 
