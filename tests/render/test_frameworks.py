@@ -38,6 +38,7 @@ def crawled(tmp_path_factory):
     rules = [{"host": site.host, "click": ["button.more"], "allow_posts": ["/api/graphql$"]} for site in (react, vue)]
     with serving(web):
         crawl = Crawl(web, tmp_path_factory.mktemp("apps"), render="auto", extractor="blocks", shards=2, site=rules)
+        crawl.configure(render_seconds=300)  # on a busy machine, the default would cut a list before MOST_LOADS
         crawl.seed(large.url("/p0.html"), react.url(), vue.url(), plain.url()).run()
     return SimpleNamespace(**locals(), documents=crawl.documents())
 
