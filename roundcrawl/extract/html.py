@@ -14,6 +14,9 @@ from roundcrawl.web.urls import route_of
 _RUNNABLE = ("", "module", "text/javascript", "application/javascript")
 _MOST_TEXT_OF_A_SHELL = 3000  # an extractor may take a long footer for want of anything else
 _WRAPPING = re.compile(r"\A(?:/[/*]\s*)?(?:<!\[CDATA\[|<!--)(?:\s*\*/)?|(?:/[/*]\s*)?(?:\]\]>|-->)(?:\s*\*/)?\Z")
+_COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
+# A string, which stays, or what only JavaScript allows: a comment, or a comma after the last item.
+_STRING_OR_EXTRA = re.compile(rf'("(?:[^"\\]|\\.)*+"?)|{_COMMENT}|,(?=(?:\s|{_COMMENT})*+[}}\]])', re.DOTALL)
 
 
 class HtmlExtractor:
@@ -73,6 +76,14 @@ def _read_json(scripts: Iterable[str]) -> Iterator[tuple[str, Any]]:
         if not text.startswith(("{", "[")):
             text = _WRAPPING.sub("", text)
         with suppress(ValueError, RecursionError):
-            value = json.loads(text, strict=False)
-            if isinstance(value, dict | list):
-                yield json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")), value
+            for value in _values_in(text):
+                if isinstance(value, dict | list):
+                    yield json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")), value
+
+
+def _values_in(script: str) -> list[Any]:
+    """JSON that is typed by hand may have comments, spare commas, or several values with no brackets around them."""
+    try:
+        return [json.loads(script, strict=False)]
+    except ValueError:
+        return list(json.loads(_STRING_OR_EXTRA.sub(r"\1", f"[{script}\n]"), strict=False))

@@ -95,6 +95,18 @@ def test_metadata():
     assert page.signals == {"tdm-reservation": "1"}
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        '{"url": "http://a.test/*,]", "tags": ["b",],}, {"name": "\\"//"}',
+        '{"url": "http://a.test/*,]", // its "address\n"tags": ["b", /* more\nto come */]}, {"name": "\\"//"}, // end',
+    ],
+)
+def test_json_ld_may_be_written_as_javascript(script):
+    page = parse(f'<script type="application/ld+json">{script}</script><p>Tides')
+    assert list(map(json.loads, page.json_ld)) == [{"url": "http://a.test/*,]", "tags": ["b"]}, {"name": '"//'}]
+
+
 def test_the_title_of_a_drawing_is_not_the_pages():
     assert parse("<svg><title>Icon</title></svg>").title is None
 
