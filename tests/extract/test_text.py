@@ -50,6 +50,13 @@ def test_csv_however_it_was_saved(body):
     assert parse(body, "text/csv").markdown == PORTS
 
 
+@pytest.mark.parametrize("sign", ";|,")
+@pytest.mark.parametrize(("plain", "with_sign"), [(2, 1), (30, 3)])
+def test_punctuation_does_not_split_a_file_of_one_column(sign, plain, with_sign):
+    rows = ["Note", *["Calm"] * plain, *[f"Rain{sign} then sun"] * with_sign]
+    assert parse("\n".join(rows), "text/csv").text.replace("\n\n", "\n").splitlines() == rows
+
+
 def test_titles_and_tables_in_one_csv_file():
     page = parse("Tides, 2024\n\nPort;Metres\nBrest;7\n\nDover;6\n\nLinks\nName;URL\nMap;http://a.test/map", "text/csv")
     first = "| Port | Metres |\n| --- | --- |\n| Brest | 7 |\n| Dover | 6 |"

@@ -25,6 +25,7 @@ _OTHER_MARKUP = re.compile(r"\n\n#{2,6} \S|\n```|\w\]\(\S+\)|\n\| ?:?---")
 _DELIMITERS = "\t;,|"  # on a tie the first wins, as a comma is also a decimal sign
 _STATED_DELIMITER = re.compile(r'"?sep=(.)"?\n')  # Excel's
 _SAMPLE_ROWS = 200
+_LEAST_SPLIT_SHARE = 0.2  # of the rows, that a delimiter has to split if the first row lacks it
 
 
 def read_text_file(source: Source) -> Content:
@@ -83,4 +84,7 @@ def _split_lines(lines: Sequence[str], delimiter: str) -> Iterator[list[str]]:
 
 def _count_alike(rows: Iterable[list[str]]) -> int:
     """Count the rows of the commonest width. csv.Sniffer is misled by a title above the header, and takes letters."""
-    return max(Counter(len(row) for row in islice(rows, _SAMPLE_ROWS) if len(row) > 1).values(), default=0)
+    widths = [len(row) for row in islice(rows, _SAMPLE_ROWS) if row]
+    split = [width for width in widths if width > 1]
+    is_punctuation = widths[:1] == [1] and len(split) < max(2, _LEAST_SPLIT_SHARE * len(widths))
+    return 0 if is_punctuation else max(Counter(split).values(), default=0)
