@@ -109,7 +109,7 @@ class _Walk:
                 continue
             children = node.children
             if not children and kind is not SPECIAL:
-                if kind is BOX and pieces:
+                if kind is BOX and pieces and not (tag in _CONTROLS and self._is_within_line(node)):
                     self.end_block()
                 continue
             names = node.attr("class")
