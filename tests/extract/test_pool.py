@@ -144,6 +144,14 @@ def test_a_plugin_that_misbehaves_costs_only_its_page(plugin, capfd):
     assert capfd.readouterr().out == ""
 
 
+@pytest.mark.parametrize("order", ["raise", "crash"])
+def test_the_memory_that_one_page_took_is_not_blamed_on_the_next(plugin, order):
+    with ParserPool(FAST, ["unruly"], 1, limits=ParseLimits(memory_bytes=1000 << 20)) as pool:
+        large, failure = parse_all(pool, [source("fill 750", UNRULY), source(order, UNRULY)])
+    assert large.text.isdigit()
+    assert failure.reason == "parse_error"
+
+
 def test_waiting_counts_against_the_clock_and_not_the_cpu(plugin):
     with ParserPool(FAST, ["unruly"], 1, limits=ParseLimits(cpu_seconds=0.2, wall_seconds=1)) as pool:
         (failure,) = parse_all(pool, [source(f"sleep {plugin}/asleep", UNRULY)])

@@ -27,6 +27,8 @@ class UnrulyExtractor:
                 return None
             case ["allocate"]:
                 bytearray(2 << 30)
+            case ["fill", megabytes]:
+                bytearray(b"x") * (int(megabytes) << 20)
             case ["sleep", marker]:
                 Path(marker).touch()
                 time.sleep(60)

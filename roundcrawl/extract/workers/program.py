@@ -13,6 +13,7 @@ import resource
 import signal
 import socket
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -83,6 +84,7 @@ def _receive(requests: BinaryIO) -> Any:
 
 
 def _answer(request: Request, extractors: Extractors, limits: ParseLimits) -> object:
+    _reset_peak()
     try:
         return _parse(request, extractors)
     except LockedFileError as error:
@@ -92,6 +94,12 @@ def _answer(request: Request, extractors: Extractors, limits: ParseLimits) -> ob
             return ParseFailure("parse_memory", f"needs more than {limits.memory_bytes >> 20} MiB")
         detail = f"{type(error).__name__}: {error}"[:_LONGEST_DETAIL]
         return ParseFailure("parse_error", detail.encode(errors="replace").decode())
+
+
+def _reset_peak() -> None:
+    """Keep one page's peak of memory from explaining the failure of a later one. See proc_pid_clear_refs(5)."""
+    with suppress(OSError):
+        Path("/proc/self/clear_refs").write_bytes(b"5")
 
 
 def _peak_kilobytes() -> int:
