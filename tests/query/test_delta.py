@@ -360,6 +360,15 @@ def test_a_folder_of_anything_else_is_left_alone(town, own, tmp_path, command, m
     assert json.loads(command(own, "status", "--json").out)["documents"] == 6
 
 
+def test_a_path_that_deltalake_would_misread_is_refused(own, tmp_path, command):
+    for misread in ("%20", "%41", "[", "]", "|", "\\"):
+        said = command(own, "export", "delta", tmp_path / f"lake/a{misread}b", status=2).err
+        assert f"cannot use a path with {misread} in it" in said
+    assert not list((tmp_path / "lake").rglob("_delta_log"))
+    command(own, "export", "delta", tmp_path / "lake/100% of é#?")
+    assert DeltaTable(tmp_path / "lake/100% of é#?").count() == len(own.documents())
+
+
 def test_the_check_says_why_the_table_is_behind_and_writes_nothing(town, own, tmp_path, monkeypatch):
     def faults():
         before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*") if path.is_file()}

@@ -1,6 +1,7 @@
 """The Delta table as a follower. Its log keeps the bookmarks, as the versions of application transactions."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection
 
@@ -11,6 +12,7 @@ from botocore.config import Config
 from deltalake import CommitProperties, DeltaTable, Schema, Transaction
 from duckdb import DuckDBPyConnection
 
+from roundcrawl.errors import InputError
 from roundcrawl.query.feed.positions import BEGINNING, Position
 from roundcrawl.query.followers.delta.erase import erase_text
 from roundcrawl.query.followers.delta.merge import merge_changes, tidy_files
@@ -32,6 +34,7 @@ _PROPERTIES = {
 _FINISHED = ("roundcrawl-round", "roundcrawl-committed-at")
 _STARTED = ("roundcrawl-started-round", "roundcrawl-started-stamp")
 _CLEARED, _ERASED = "roundcrawl-emptied", "roundcrawl-purge"
+_MISREAD_IN_PATHS = re.compile(r"%[0-9A-Fa-f]{2}|[\[\]|\\]")  # deltalake 1.7 panics, or looks in another folder
 
 
 class DeltaFollower:
@@ -58,6 +61,8 @@ class DeltaFollower:
         return self._table.version()
 
     def create(self, connection: DuckDBPyConnection, owner: str) -> None:
+        if misread := _MISREAD_IN_PATHS.search(self._uri):
+            raise InputError(f"deltalake cannot use a path with {misread[0]} in it: choose another than {self._uri}")
         self._table = DeltaTable.create(
             self._uri,
             pa.schema(_fields(connection)),
