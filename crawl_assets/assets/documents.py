@@ -89,6 +89,8 @@ def documents(names: Names, settings: Settings) -> dg.AssetsDefinition:
                 )
             elif crawls:
                 context.log_event(event)
+        if crawls:
+            reporter.report_ranks()
         if status:
             log_outcome(context, status)
             if is_checked:

@@ -1,17 +1,13 @@
 """The asset for the view `ranks`."""
 
-from typing import Any
-
 import dagster as dg
 
-from crawl_assets.events.overview import view_metadata
+from crawl_assets.events.ranks import ranks_metadata
 from crawl_assets.running.steps import reporting_errors
 from crawl_resources.crawl import crawl_of
 from crawl_resources.names import DOCUMENTS, RANKS, Names
 from crawl_resources.seeds import require_seeds
 from roundcrawl.operate.upkeep import rank
-from roundcrawl.query.connection import querying
-from roundcrawl.store.store import Store
 
 
 def ranks(names: Names) -> dg.AssetsDefinition:
@@ -27,12 +23,7 @@ def ranks(names: Names) -> dg.AssetsDefinition:
         with reporting_errors():
             store = crawl_of(context, names).store()
             require_seeds(names, store)
-            return dg.MaterializeResult(metadata=ranks_metadata(store, rank(store)))
+            rank(store)
+            return dg.MaterializeResult(metadata=ranks_metadata(store))
 
     return asset
-
-
-def ranks_metadata(store: Store, rows: int) -> dict[str, Any]:
-    """Return what the asset's page shows."""
-    with querying(store, bounded=True) as connection:
-        return view_metadata(connection, RANKS, with_rows=False) | {"dagster/row_count": rows}

@@ -7,11 +7,12 @@ from typing import Any, Self
 import dagster as dg
 
 from crawl_assets.events.documents import is_reported, last_versions, product_events
+from crawl_assets.events.ranks import has_unreported_ranks, ranks_metadata
 from crawl_assets.events.rounds import round_events
 from crawl_assets.events.stages import stage_events
 from crawl_assets.events.status import crawl_status, is_status_current
 from crawl_resources import CrawlResource
-from crawl_resources.names import COMMITTED_ROUND, Names
+from crawl_resources.names import COMMITTED_ROUND, RANKS, Names
 from crawl_resources.partitions import ROUND_TAG, STORE_TAG, partition_key, register
 from crawl_resources.seeds import has_seeds
 from roundcrawl.query.followers import is_any_updating
@@ -104,7 +105,13 @@ class Reporter:
             last = last_versions(self.instance, self.names)
             for event in product_events(self.names, self.store, last, is_reprocessed=is_reprocessed):
                 self.emit(event)
+            self.report_ranks()
         return is_news
+
+    def report_ranks(self) -> None:
+        """Report a ranking that a crawl or a command has done. It follows the documents, or it would show as stale."""
+        if has_unreported_ranks(self.instance, self.names, self.store.head()):
+            self.emit(dg.AssetMaterialization(self.names.key(RANKS), metadata=ranks_metadata(self.store)))
 
     def report_status(self, *, always: bool = False) -> None:
         """Report the check crawl_status if the store has changed since its last result, or if `always`."""

@@ -12,6 +12,7 @@ from typing import Any
 import dagster as dg
 
 from crawl_assets.events.overview import totals_and_controls
+from crawl_assets.events.ranks import ranking_of
 from crawl_assets.events.stages import table
 from crawl_resources.names import DOCUMENTS, Names
 from crawl_resources.next_steps import how_to_in_ui
@@ -94,10 +95,10 @@ def is_status_current(instance: dg.DagsterInstance, names: Names, store: Store, 
 
 
 def fingerprint(store: Store, mistake: str = "") -> str:
-    """Differs after a round, a control or a seed, and when a control ends or URLs fall due. This opens no database."""
+    """Differs after a round, ranking, control or seed, and when a control ends or URLs fall due. Opens no database."""
     keys = [key for key in inbox.keys(store) if inbox.action_of(key) is not Action.PING]
     head, now = store.head(), time.time()
     in_force = len(controls_in_force(store).standing(now))
     is_due = head.due_at is not None and head.due_at <= now
-    state = (head.store_id, head.round, keys, in_force, is_due, mistake)
+    state = (head.store_id, head.round, ranking_of(head), keys, in_force, is_due, mistake)
     return hashlib.sha256(repr(state).encode()).hexdigest()[:16]

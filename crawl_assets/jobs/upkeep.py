@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from crawl_assets.assets.ranks import ranks_metadata
+from crawl_assets.events.ranks import ranks_metadata
 from crawl_assets.events.reporter import Reporter
 from crawl_assets.jobs.forms import ControlForm, PruneForm, form_job, operator_for
 from crawl_assets.running.history import forget_old_runs
@@ -59,9 +59,7 @@ def compact(names: Names) -> dg.JobDefinition:
         with reporting_errors():
             store = operator_for(names, crawl_of(context, names).store(), ControlForm()).store
             context.add_output_metadata(vars(upkeep.compact(store)))
-            context.log_event(
-                dg.AssetMaterialization(names.key(RANKS), metadata=ranks_metadata(store, upkeep.count_ranks(store)))
-            )
+            context.log_event(dg.AssetMaterialization(names.key(RANKS), metadata=ranks_metadata(store)))
             head = store.head()
             register(context.instance, names, store, head)
             forget_old_runs(context.instance, head.store_id)

@@ -45,10 +45,6 @@ def rank(store: Store) -> int:
     with _under_upkeep_lease(store) as leased:
         rank_if_stale(leased)
         publish_views(store)  # an earlier ranking may have been killed just after its commit
-    return count_ranks(store)
-
-
-def count_ranks(store: Store) -> int:
     with querying(store, bounded=True) as connection:
         return int(connection.sql("SELECT count(*) FROM ranks").fetchall()[0][0])
 
