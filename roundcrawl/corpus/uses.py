@@ -42,14 +42,16 @@ def review_uses(
         stored = live_statements(db, committed, catalog)
         pages = union(pages, query(others, stored=stored, pages=pages, replaced=db.ids(replaced)))
     files: list[DataFile] = []
-    refused: dict[int, dict[str, Any]] = {}
+    refused: dict[int, str] = {}  # the host of each URL
+    refusals = {}
     for rows in judge_pages(db, committed, pages, rules):
         files += write_rows(round_, USE_ANSWERS, rows)
-        refused |= {row["url_id"]: row for row in rows if row["refusal"]}
+        for row in rows:
+            if row["refusal"]:
+                refused[row["url_id"]], refusals[row["url_id"]] = row["host"], row["refusal"]
     if refused:
-        wanted = db.ids_with_hosts({key: row["host"] for key, row in refused.items()})
-        urls = db.records(Url, db.current(URLS, fetched, only=wanted))
-        urls = [outcomes.refused(url, refused[url.url_id]["refusal"], time.time()) for url in urls]
+        urls = db.records(Url, db.current(URLS, fetched, only=db.ids_with_hosts(refused)))
+        urls = [outcomes.refused(url, refusals[url.url_id], time.time()) for url in urls]
         files += write_rows(round_, URLS, urls)
     return files, list(refused)
 
