@@ -32,7 +32,7 @@ from tests.simweb.server import serving
 from tests.support.crawling import Crawl
 from tests.support.fault_proxy import proxying
 from tests.support.in_process import launch
-from tests.support.seaweed import CREDENTIALS, starting_s3
+from tests.support.seaweed import CREDENTIALS, starting_s3, wait_for_s3
 from tests.support.small_webs import names_in_shards
 
 EARLIER_ROUNDS = 2
@@ -109,8 +109,8 @@ def main():
     sys.stdout.reconfigure(line_buffering=True)
     forking = multiprocessing.get_context("forkserver")
     forking.set_forkserver_preload(["tests.support.in_process"])
-    with tempfile.TemporaryDirectory() as name, starting_s3(Path(name)) as when_ready:
-        seaweed = when_ready()
+    with tempfile.TemporaryDirectory() as name, starting_s3(Path(name)):
+        seaweed = wait_for_s3(Path(name))
         with proxying(seaweed.endpoint) as proxy, ProcessPoolExecutor(1, forking, max_tasks_per_child=1) as workers:
             os.environ["AWS_ENDPOINT_URL"] = proxy.endpoint
             workers.submit(int).result()  # which starts the fork server, so that only runs go through the proxy

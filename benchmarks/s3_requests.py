@@ -20,7 +20,7 @@ from tests.simweb.server import serving
 from tests.support.crawling import Crawl
 from tests.support.fault_proxy import proxying
 from tests.support.programs import running, wait_until
-from tests.support.seaweed import CREDENTIALS, starting_s3
+from tests.support.seaweed import CREDENTIALS, starting_s3, wait_for_s3
 from tests.support.small_webs import catalogue, names_in_shards
 
 SHARD_COUNTS = (4, 16)
@@ -81,8 +81,8 @@ def main():
     os.environ.update(CREDENTIALS, AWS_EC2_METADATA_DISABLED="true", DAGSTER_DISABLE_TELEMETRY="1")
     os.environ.pop("DAGSTER_HOME", None)
     sys.stdout.reconfigure(line_buffering=True)
-    with tempfile.TemporaryDirectory() as name, starting_s3(folder := Path(name)) as when_ready:
-        seaweed = when_ready()
+    with tempfile.TemporaryDirectory() as name, starting_s3(folder := Path(name)):
+        seaweed = wait_for_s3(folder)
         os.environ["AWS_ENDPOINT_URL"] = seaweed.endpoint
         with proxying(seaweed.endpoint) as proxy:
             return report([*rounds(seaweed, proxy, folder), *watching(seaweed, proxy, folder)])

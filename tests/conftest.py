@@ -7,12 +7,16 @@ import shutil
 import signal
 import tempfile
 from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.seaweed import CREDENTIALS, starting_s3
+from tests.support.programs import require
+from tests.support.seaweed import CREDENTIALS, starting_s3, wait_for_s3
+
+_SEAWEED_FOLDER = "TEST_SEAWEED_FOLDER"  # the variable that tells pytest's workers of the S3 service
 
 settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -22,12 +26,11 @@ settings.load_profile("repeatable")
 
 def pytest_configure(config):
     # Not a fixture, since test modules and the libraries they import may read the environment as they load.
-    environment = pytest.MonkeyPatch()
+    config.add_cleanup((cleanups := ExitStack()).close)
+    environment = cleanups.enter_context(pytest.MonkeyPatch.context())
     # A script's `&` has SIGINT ignored. Dagster would then ignore SIGTERM too, and so would every child process.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    state = tempfile.TemporaryDirectory(prefix="roundcrawl-state-")
-    config.add_cleanup(environment.undo)
-    config.add_cleanup(state.cleanup)
+    state = cleanups.enter_context(tempfile.TemporaryDirectory(prefix="roundcrawl-state-"))
     for name in list(os.environ):
         if name.startswith(("ROUNDCRAWL_", "DAGSTER_", "AWS_")) or name.lower().endswith("_proxy"):
             environment.delenv(name)
@@ -39,10 +42,15 @@ def pytest_configure(config):
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
         "DAGSTER_DISABLE_TELEMETRY": "1",
         "OPENBLAS_NUM_THREADS": "1",  # or each process that loads NumPy starts threads that spin
-        "XDG_CACHE_HOME": f"{state.name}/cache",
-        "XDG_STATE_HOME": state.name,
+        "XDG_CACHE_HOME": f"{state}/cache",
+        "XDG_STATE_HOME": state,
     }.items():
         environment.setenv(name, value)
+    # It takes no writes for its first 20 s, and uses CPU even when idle, so it starts now and all workers share it.
+    if not hasattr(config, "workerinput") and shutil.which("weed"):
+        folder = cleanups.enter_context(tempfile.TemporaryDirectory(prefix="seaweed-", ignore_cleanup_errors=True))
+        cleanups.enter_context(starting_s3(Path(folder)))
+        environment.setenv(_SEAWEED_FOLDER, folder)
     for fixtures in pkgutil.iter_modules([str(Path(__file__).with_name("fixtures"))]):
         config.pluginmanager.import_plugin(f"tests.fixtures.{fixtures.name}")
 
@@ -58,28 +66,19 @@ def pytest_collection_finish():
     gc.freeze()
 
 
-@pytest.fixture(scope="session")
-def starting_seaweed():
-    folder = Path(tempfile.mkdtemp(prefix="seaweed-"))
-    try:
-        with starting_s3(folder) as when_ready:
-            yield when_ready
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
 @pytest.fixture(scope="session", autouse=True)
-def _warm_seaweed_up(request):
-    """It takes no writes for its first 20 s, which other tests can use."""
-    needed = any("seaweed" in item.fixturenames or "[s3" in item.name for item in request.session.items)
-    if needed and shutil.which("weed"):
-        request.getfixturevalue("starting_seaweed")
+def _no_waiting_for_the_disk():
+    """The tests make many thousands of files, and only a power cut could tell whether they were synced."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", os.fstat)
+        yield
 
 
 @pytest.fixture(scope="session")
-def seaweed(starting_seaweed):
+def seaweed():
     """An S3 service: `endpoint`, a boto3 `client`, a `bucket`, and `new_location()` for a store in it."""
-    return starting_seaweed()
+    require("weed")
+    return wait_for_s3(Path(os.environ[_SEAWEED_FOLDER]))
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Each write of a round, a compaction and a reshard fails in turn, before and after it takes effect."""
 
-import os
 import random
 import re
 import shutil
@@ -82,12 +81,6 @@ def resume(step, runner):
 def outcome(store):
     with connect(store) as connection:
         return [store.head().shards, *(connection.execute(f"{query} ORDER BY ALL").fetchall() for query in _OUTCOME)]
-
-
-@pytest.fixture(autouse=True)
-def _no_waiting_for_the_disk(monkeypatch):
-    """The cases make thousands of files, and only a power cut could tell whether they were synced."""
-    monkeypatch.setattr(os, "fsync", os.fstat)
 
 
 @pytest.fixture(scope="module")

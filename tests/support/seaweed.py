@@ -14,6 +14,7 @@ from tests.support.programs import free_port, require, running, wait_until
 CREDENTIALS = {"AWS_ACCESS_KEY_ID": "test-key", "AWS_SECRET_ACCESS_KEY": "test-secret"}
 READ_ONLY_KEY = "read-only-key"  # Goes with the same secret.
 BUCKET = "crawls"
+_ENDPOINT, _LOG = "endpoint.txt", "weed.log"
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,8 @@ class Seaweed:
 
 @contextmanager
 def starting_s3(folder):
-    """Yields at once, a function that waits until the service is ready and returns it."""
+    """Starts the service in `folder`, and does not wait for it."""
     weed = require("weed")
-    import boto3
-    from botocore.config import Config
-    from botocore.exceptions import BotoCoreError, ClientError
-
     access_key, secret_key = CREDENTIALS.values()
     user = {"name": "tests", "credentials": [{"accessKey": access_key, "secretKey": secret_key}], "actions": ["Admin"]}
     reader = {"name": "reader", "credentials": [{"accessKey": READ_ONLY_KEY, "secretKey": secret_key}]}
@@ -55,7 +52,25 @@ def starting_s3(folder):
         "s3.config": folder / "s3.json",
         "s3.port.iceberg": 0,
     }
-    endpoint = f"http://127.0.0.1:{ports['s3.port']}"
+    (folder / _ENDPOINT).write_text(f"http://127.0.0.1:{ports['s3.port']}")
+    command = [weed, "-logtostderr", "server", "-s3", *(f"-{name}={value}" for name, value in flags.items())]
+    options = {"cwd": folder, "env": os.environ | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}}
+    try:
+        with running(command, folder / _LOG, stop=signal.SIGKILL, **options):
+            yield
+    finally:
+        for port in ports.values():  # It puts a Unix socket for each port in /tmp, whatever TMPDIR says.
+            for path in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+                path.unlink()
+
+
+def wait_for_s3(folder):
+    """The service that any process has started in `folder`, once it takes writes."""
+    import boto3
+    from botocore.config import Config
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    endpoint = (folder / _ENDPOINT).read_text()
     client = boto3.client("s3", endpoint_url=endpoint, config=Config(retries={"total_max_attempts": 1}))
 
     def takes_writes():
@@ -67,19 +82,9 @@ def starting_s3(folder):
         except (BotoCoreError, ClientError):
             return False
 
-    command = [weed, "-logtostderr", "server", "-s3", *(f"-{name}={value}" for name, value in flags.items())]
-    log = folder / "weed.log"
-    options = {"cwd": folder, "env": os.environ | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}}
     try:
-        with running(command, log, stop=signal.SIGKILL, **options) as process:
-
-            def when_ready():
-                wait_until(lambda: process.poll() is not None or takes_writes(), "SeaweedFS to start", timeout=120)
-                assert process.poll() is None, log.read_text(errors="replace")[-3000:]
-                return Seaweed(endpoint, client)
-
-            yield when_ready
-    finally:
-        for port in ports.values():  # It puts a Unix socket for each port in /tmp, whatever TMPDIR says.
-            for path in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
-                path.unlink()
+        wait_until(takes_writes, "SeaweedFS to start", timeout=120)
+    except TimeoutError as error:
+        error.add_note((folder / _LOG).read_text(errors="replace")[-3000:])
+        raise
+    return Seaweed(endpoint, client)
