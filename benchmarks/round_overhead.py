@@ -13,12 +13,12 @@ from itertools import pairwise
 
 from benchmarks.support.trials import report, spread
 from crawl_cli.main import collect_garbage_rarely
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.rounds.runner import Runner
 from tests.simweb.model import Web
 from tests.simweb.pages import publish
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
+from tests.support.sharding import shard_of
 
 SHARD_COUNTS = (4, 16, 64)
 ROUNDS = 5

@@ -15,7 +15,6 @@ from benchmarks.support.grown_web import ROBOTS, URL_MACRO
 from roundcrawl.corpus.copies.index import with_index_rebuilt
 from roundcrawl.model.records import DAY, Host, Outlinks, RulesFile, Url
 from roundcrawl.policy.recrawl import starting_price
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.query.views import create_store, publish_views
 from roundcrawl.settings.rules import Rules
 from roundcrawl.store import parquet, schema
@@ -28,6 +27,7 @@ from roundcrawl.store.suffixes import write_installed
 from roundcrawl.web.robots.rules import select_rules
 from roundcrawl.web.urls import url_id
 from tests.simweb.pages import prose
+from tests.support.sharding import shard_of
 
 BASE_ROUND = 999
 DELTAS = 4

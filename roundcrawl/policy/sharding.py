@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from roundcrawl.web.suffixes import SuffixList, installed
+from roundcrawl.web.suffixes import SuffixList
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,6 @@ class ShardMap:
 
     def shard_of(self, host: str) -> int:
         return _jump(self.suffixes.domain_of(host), self.shards)
-
-
-def shard_of(host: str, shards: int) -> int:
-    """Return the shard that a host would have in a new store."""
-    return _jump(installed().domain_of(host), shards)
 
 
 @lru_cache(maxsize=1 << 17)

@@ -7,7 +7,6 @@ import pytest
 
 from crawl_resources.names import Names
 from crawl_resources.partitions import partition_key, register, run_tags
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.review import Check
 from roundcrawl.store import inbox
@@ -15,6 +14,7 @@ from roundcrawl.store.controls import controls_in_force
 from tests.simweb.model import Reply
 from tests.simweb.pages import article
 from tests.support.in_process import failure_of, launch, review_alone
+from tests.support.sharding import shard_of
 
 HEADLINES = [{"host": "news.example", "fields": {"headline": "h2"}}]
 

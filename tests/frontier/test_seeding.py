@@ -3,13 +3,13 @@
 import pytest
 
 from roundcrawl.errors import InputError
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store import inbox
 from roundcrawl.store.manifests import Stage
 from tests.simweb.model import Web
 from tests.support.crawling import Crawl
+from tests.support.sharding import shard_of
 
 URLS = [f"https://site{number}.example/" for number in range(60)]
 

@@ -4,7 +4,7 @@ import pytest
 
 from roundcrawl.model.records import Url
 from roundcrawl.policy.frontier import HostQueue, allot
-from roundcrawl.policy.sharding import shard_of
+from tests.support.sharding import shard_of
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store.upkeep.verify import verify
 from tests.render.apps import loading, script, shell, showing, story, targets
 from tests.simweb.model import Reply, Web
 from tests.simweb.pages import publish, redirect, robots
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
+from tests.support.sharding import shard_of
 
 pytestmark = pytest.mark.slow
 

@@ -10,13 +10,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from roundcrawl.model.records import Url
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.settings import Settings
 from roundcrawl.store import parquet
 from roundcrawl.store.arrow import to_arrow
 from roundcrawl.store.database import database
 from roundcrawl.store.schema import URLS
 from roundcrawl.store.store import Store
+from tests.support.sharding import shard_of
 
 
 def test_find_gives_each_row_with_a_wanted_value():

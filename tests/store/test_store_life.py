@@ -5,7 +5,6 @@ import time
 import pytest
 
 from roundcrawl.operate import upkeep
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.query.connection import connect
 from roundcrawl.rounds.commits import open_round
 from roundcrawl.rounds.runner import Runner
@@ -19,6 +18,7 @@ from tests.simweb.model import Web
 from tests.simweb.pages import robots
 from tests.simweb.server import serving
 from tests.support.crawling import Crawl
+from tests.support.sharding import shard_of
 from tests.support.small_webs import assert_whole, catalogue, revise, rows_by_view, two_sites
 
 

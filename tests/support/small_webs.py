@@ -3,10 +3,10 @@
 from collections import Counter
 from itertools import pairwise
 
-from roundcrawl.policy.sharding import shard_of
 from roundcrawl.store.upkeep.verify import verify
 from tests.simweb.model import Reply, Web
 from tests.simweb.pages import publish
+from tests.support.sharding import shard_of
 
 
 def names_in_shards(owners, shards):
