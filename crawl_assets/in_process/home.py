@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from crawl_assets.in_process.adoption import adopt
+from roundcrawl.errors import InputError
 from roundcrawl.operate.startup import DAGSTER_FOLDER
 from roundcrawl.paths import expanded
 from roundcrawl.store.approvals import state_folder
@@ -33,6 +34,8 @@ run_launcher:
   module: crawl_assets.in_process.launcher
   class: LocalRunLauncher
 """
+# Dagster puts its folder's path into a database URL as it is, and would then open a file in another folder.
+_URL_SYNTAX = re.compile(r"\?|%[0-9A-Fa-f]{2}")
 
 
 def given_home() -> Path | None:
@@ -43,7 +46,7 @@ def given_home() -> Path | None:
 
 def own_home(store: Store) -> Path:
     """The folder of the store's own instance, which may not exist yet."""
-    if not store.blobs.location.startswith("s3://"):
+    if _holds_its_instance(store):
         return Path(store.blobs.location) / DAGSTER_FOLDER
     return state_folder() / re.sub(r"\W", "_", store.head().store_id)  # the id must not lead to another folder
 
@@ -51,11 +54,13 @@ def own_home(store: Store) -> Path:
 def dagster_home(store: Store, say: Callable[[str], None] = lambda _: None) -> Path:
     """Return the instance's folder: $DAGSTER_HOME as it is, or else the store's own, made safe to use."""
     home = given_home() or own_home(store)
+    if misread := _URL_SYNTAX.search(str(home)):
+        raise InputError(f"Dagster cannot use {home}, as its path has {misread[0]}: set DAGSTER_HOME to another folder")
     with reporting_os_errors("write in", home):
         home.mkdir(parents=True, exist_ok=True)
         if given_home():
             return home
-        if not store.blobs.location.startswith("s3://") and (stopped := adopt(home)):
+        if _holds_its_instance(store) and (stopped := adopt(home)):
             say(f"{home} was copied here, or made by another user or an earlier release. {stopped}")
         file = home / "dagster.yaml"
         if not file.exists():  # for Dagster's own commands, should the user point them here
@@ -63,3 +68,7 @@ def dagster_home(store: Store, say: Callable[[str], None] = lambda _: None) -> P
         elif not SETTINGS.encode().startswith(file.read_bytes()):  # release 0.1.0 wrote the first lines only
             say(f"{file} is ignored, as it could start any program. If you wrote it, set DAGSTER_HOME to its folder.")
     return home
+
+
+def _holds_its_instance(store: Store) -> bool:
+    return not (store.blobs.location.startswith("s3://") or _URL_SYNTAX.search(store.blobs.location))

@@ -8,6 +8,7 @@ from typing import Any
 
 from crawl_assets.in_process.home import own_home
 from roundcrawl.errors import CrawlError
+from roundcrawl.operate.startup import DAGSTER_FOLDER
 from roundcrawl.store.store import Store
 
 _BUSY_SECONDS = 30
@@ -17,7 +18,11 @@ _ERASED = {"__class__": "TextMetadataEntryData", "text": "erased by a purge"}
 
 def erase_previews(store: Store) -> None:
     """Erase every preview, from the files' free space and write-ahead logs too."""
-    home = own_home(store)
+    for home in {own_home(store), Path(store.blobs.location, DAGSTER_FOLDER)}:  # which differ after some moves
+        _erase_in_instance(home)
+
+
+def _erase_in_instance(home: Path) -> None:
     for file in sorted(home.glob("history/runs/*.db")):
         if file.resolve() != home.parent.resolve() / file.relative_to(home.parent):
             continue  # a link, which could lead to anybody's database

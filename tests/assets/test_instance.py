@@ -16,6 +16,7 @@ from crawl_assets.in_process.home import dagster_home
 from crawl_assets.in_process.instance import instance_of
 from crawl_assets.running.history import forget_old_runs
 from crawl_resources.partitions import STORE_TAG
+from roundcrawl.errors import InputError
 from roundcrawl.fetch.progress import Progress
 from roundcrawl.rounds.runner import Runner
 from roundcrawl.store.store import Store
@@ -47,6 +48,20 @@ def schema_of(instance, run_id):
     with closing(sqlite3.connect(instance.event_log_storage.path_for_shard(run_id))) as connection:
         queries = ("SELECT sql FROM sqlite_master", "SELECT * FROM alembic_version", "PRAGMA journal_mode")
         return [set(connection.execute(query)) for query in queries]
+
+
+@pytest.mark.parametrize("name", ["my%20site", "why?"])
+def test_a_path_that_reads_as_a_url_sends_no_database_astray(tmp_path, monkeypatch, name):
+    store = Store.at(str(tmp_path / name / "store"))
+    store.create()
+    with instance_of(store) as instance:
+        run = run_on(instance)
+    with instance_of(store) as instance:
+        assert instance.get_run_by_id(run).is_success
+    monkeypatch.setenv("DAGSTER_HOME", str(tmp_path / name))
+    with pytest.raises(InputError, match="set DAGSTER_HOME to another folder"):
+        dagster_home(store)
+    assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
 def test_stock_dagster_reads_the_runs_and_follows_them_live(store):
