@@ -57,6 +57,11 @@ def test_punctuation_does_not_split_a_file_of_one_column(sign, plain, with_sign)
     assert parse("\n".join(rows), "text/csv").text.replace("\n\n", "\n").splitlines() == rows
 
 
+def test_a_small_table_among_many_notes_is_found():
+    page = parse("Tides\n\nPort,Metres\nBrest,7\n\n" + "A note\n" * 20, "text/csv")
+    assert "| Port | Metres |\n| --- | --- |\n| Brest | 7 |" in page.markdown
+
+
 def test_titles_and_tables_in_one_csv_file():
     page = parse("Tides, 2024\n\nPort;Metres\nBrest;7\n\nDover;6\n\nLinks\nName;URL\nMap;http://a.test/map", "text/csv")
     first = "| Port | Metres |\n| --- | --- |\n| Brest | 7 |\n| Dover | 6 |"

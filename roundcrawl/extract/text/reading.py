@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 
@@ -25,7 +25,7 @@ _OTHER_MARKUP = re.compile(r"\n\n#{2,6} \S|\n```|\w\]\(\S+\)|\n\| ?:?---")
 _DELIMITERS = "\t;,|"  # on a tie the first wins, as a comma is also a decimal sign
 _STATED_DELIMITER = re.compile(r'"?sep=(.)"?\n')  # Excel's
 _SAMPLE_ROWS = 200
-_LEAST_SPLIT_SHARE = 0.2  # of the rows, that a delimiter has to split if the first row lacks it
+_LEAST_SPLIT_SHARE = 0.2  # of the rows. A sign that is in fewer, and not in the first, may be punctuation
 
 
 def read_text_file(source: Source) -> Content:
@@ -63,7 +63,7 @@ def _read_rows(text: str) -> Iterator[list[str]]:
     lines = io.StringIO(text).readlines()
     if stated := _STATED_DELIMITER.match(text):
         return _split_lines(lines[1:], stated[1])
-    return _split_lines(lines, max(_DELIMITERS, key=lambda each: _count_alike(_split_lines(lines, each))))
+    return _split_lines(lines, max(_DELIMITERS, key=partial(_count_alike, lines)))
 
 
 def _split_lines(lines: Sequence[str], delimiter: str) -> Iterator[list[str]]:
@@ -82,9 +82,11 @@ def _split_lines(lines: Sequence[str], delimiter: str) -> Iterator[list[str]]:
         start += lines_read + 1
 
 
-def _count_alike(rows: Iterable[list[str]]) -> int:
+def _count_alike(lines: Sequence[str], delimiter: str) -> int:
     """Count the rows of the commonest width. csv.Sniffer is misled by a title above the header, and takes letters."""
-    widths = [len(row) for row in islice(rows, _SAMPLE_ROWS) if row]
+    widths = [len(row) for row in islice(_split_lines(lines, delimiter), _SAMPLE_ROWS) if row]
     split = [width for width in widths if width > 1]
-    is_punctuation = widths[:1] == [1] and len(split) < max(2, _LEAST_SPLIT_SHARE * len(widths))
+    sample = "".join(lines[:_SAMPLE_ROWS])
+    is_rare = widths[:1] == [1] and len(split) < max(2, _LEAST_SPLIT_SHARE * len(widths))
+    is_punctuation = is_rare and sample.count(delimiter) == sample.count(f"{delimiter} ")
     return 0 if is_punctuation else max(Counter(split).values(), default=0)
