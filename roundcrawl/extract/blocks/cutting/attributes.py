@@ -12,6 +12,7 @@ from roundcrawl.extract.blocks.cutting.icons import TICKED, UNTICKED
 from roundcrawl.extract.blocks.cutting.menus import find_language_switcher
 from roundcrawl.extract.blocks.cutting.sheets import find_styled
 from roundcrawl.extract.blocks.marks import MARKS_OF_NAMES, ROLE_MARKS, mark
+from roundcrawl.extract.blocks.outline import HEADING_LEVELS, collapse_spaces
 
 _UNSEEN, _ARIA_HIDDEN, _CONTROLS = mark("unseen"), mark("aria_hidden"), mark("controls")
 _CONTROLLED, _SWITCHER = mark("controlled"), mark("switcher")
@@ -20,10 +21,15 @@ _TABLE_TAGS = {
     **{"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"},
 }
 _DRAWN_FORMULA = "[class*=MathJax]:has(+ script), [class*=MathJax]:has(+ script) > *"  # the script has its TeX
-_STYLED = "[style], [hidden], dialog:not([open]), [class*=line-through], .whitespace-pre"
+_STYLED = "[style], [hidden], dialog:not([open]), [class*=line-through], [class*=whitespace-pre]"
+_HEADINGS = ", ".join(HEADING_LEVELS)
+_LONGEST_HEADING = 200  # characters
 _TRANSLATIONS = "a[hreflang], div[class$=lang]"
 # Classes of Tailwind, and of Bootstrap but for its prefix, with the style that each stands for.
-_UTILITIES = {"line-through": "line-through", "whitespace-pre": "white-space:pre"}
+_UTILITIES = {
+    "line-through": "line-through",
+    **{f"whitespace-{value}": f"white-space:{value}" for value in ("pre", "pre-wrap", "pre-line")},
+}
 _TELLING = re.compile(r"none|hidden|collapse|clip|[:(]-|font-size:[01](?![\d.])|space:pre|:block|line-through|:super")
 _STYLE_END = 1000  # characters; a style that is longer than two of these has an image in its middle
 _PREFORMATTED = re.compile(r"white-space:pre(?![-\w])")
@@ -52,8 +58,10 @@ def read_attributes(body: Element, sheets: list[Element], chosen: Mapping[Elemen
             add(element, _CONTROLLED if is_folded(element) else _UNSEEN)
         elif "user-select:none" in style and is_line_number(element):
             add(element, _UNSEEN)
-        elif style:
-            _put_into(element, _tag_of_style(style, element))
+        elif tag := _tag_of_style(style, element):
+            _put_into(element, tag)
+        elif "white-space:pre-" in style and not element.closest("pre, code"):
+            _break_lines(element)
     for element in body.select("[role], [itemprop]"):
         role, meaning = element.attr("role") or "", element.attr("itemprop") or ""
         if role in _TABLE_TAGS and element.tag not in _TABLE_TAGS.values():
@@ -66,6 +74,9 @@ def read_attributes(body: Element, sheets: list[Element], chosen: Mapping[Elemen
             add(element, ROLE_MARKS.get(role, 0) | MARKS_OF_NAMES[role] | MARKS_OF_NAMES[meaning])
         if role == "listitem" and element.tag == "span":
             _put_into(element, "div")
+        elif role == "heading" and _can_be_heading(element):
+            level = element.attr("aria-level")
+            _put_into(element, f"h{level}" if f"h{level}" in HEADING_LEVELS else "h2")  # WAI-ARIA's default
         elif role == "checkbox" and element.tag != "input" and element.closest("li, td"):
             element.insert(0, Text(TICKED if element.attr("aria-checked") == "true" else UNTICKED))
         if meaning == "articleBody":
@@ -112,6 +123,21 @@ def _tag_of_style(style: str, element: Element) -> str | None:
     return "div" if element.tag == "span" and "display:block" in style and not element.select_one("[style]") else None
 
 
-def _put_into(element: Element, tag: str | None) -> None:
-    if tag and tag != element.tag:
+def _can_be_heading(element: Element) -> bool:
+    """Sites also give the role to whole comments and to cells, so that a screen reader can jump between them."""
+    if element.closest(f"{_HEADINGS}, td, th") or element.select_one(f"{_HEADINGS}, p, li, table"):
+        return False
+    return len(collapse_spaces(element.text)) <= _LONGEST_HEADING
+
+
+def _break_lines(element: Element) -> None:
+    """Put a <br> for each line break in the element's own text, as `pre-wrap` and `pre-line` show them."""
+    for node in element.children:
+        if type(node) is Text and "\n" in node.data and not node.data.isspace():
+            first, *rest = node.data.split("\n")
+            node.replace_with(Text(first), *(each for line in rest for each in (Element("br"), Text(line))))
+
+
+def _put_into(element: Element, tag: str) -> None:
+    if tag != element.tag:
         element.wrap_children(Element(tag))

@@ -109,8 +109,10 @@ class _Walk:
                 continue
             children = node.children
             if not children and kind is not SPECIAL:
-                if kind is BOX and pieces and not (tag in _CONTROLS and self._is_within_line(node)):
+                if kind is BOX and pieces and tag not in _CONTROLS:
                     self.end_block()
+                elif kind is BOX and pieces and not is_within_sentence(node):
+                    pieces.append(" ")
                 continue
             names = node.attr("class")
             marks = (MARKS_OF_NAMES if kind is BOX else MARKS_IN_LINE)[names] if names else 0
