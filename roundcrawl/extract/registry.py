@@ -16,7 +16,7 @@ from roundcrawl.extract.text import TextExtractor
 
 ENTRY_POINT_GROUP = "roundcrawl.extractors"
 # Raise this with any change that makes the same response give another Page, signature or chunks.
-_REVISION = 7
+_REVISION = 8
 _BLOCKS_REVISION = 6  # the same for `blocks` alone, and for its model
 _BUILT_IN: dict[str, type[Extractor]] = {
     "html": HtmlExtractor,
