@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from crawl_cli.main import collect_garbage_rarely
 from tests.support.programs import require
 from tests.support.seaweed import CREDENTIALS, starting_s3, wait_for_s3
 
@@ -64,6 +65,7 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     # Every library is loaded by now, and each full collection would walk through all of them.
     gc.freeze()
+    collect_garbage_rarely()  # as the command does
 
 
 @pytest.fixture(scope="session", autouse=True)
