@@ -12,6 +12,7 @@ BOX_TAGS = (
     *("blockquote", "p", "pre", "h6", "h5", "h4", "h3", "h2", "h1"),
 )
 HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
+ANY_HEADING = ", ".join(HEADING_LEVELS)  # as a selector
 LINE_BREAK = "\0"  # stands for <br> among a block's pieces; the parser lets no other NUL through
 
 

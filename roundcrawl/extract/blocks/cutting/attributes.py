@@ -12,7 +12,7 @@ from roundcrawl.extract.blocks.cutting.icons import TICKED, UNTICKED
 from roundcrawl.extract.blocks.cutting.menus import find_language_switcher
 from roundcrawl.extract.blocks.cutting.sheets import find_styled
 from roundcrawl.extract.blocks.marks import MARKS_OF_NAMES, ROLE_MARKS, mark
-from roundcrawl.extract.blocks.outline import HEADING_LEVELS, collapse_spaces
+from roundcrawl.extract.blocks.outline import ANY_HEADING, HEADING_LEVELS, collapse_spaces
 
 _UNSEEN, _ARIA_HIDDEN, _CONTROLS = mark("unseen"), mark("aria_hidden"), mark("controls")
 _CONTROLLED, _SWITCHER = mark("controlled"), mark("switcher")
@@ -22,7 +22,6 @@ _TABLE_TAGS = {
 }
 _DRAWN_FORMULA = "[class*=MathJax]:has(+ script), [class*=MathJax]:has(+ script) > *"  # the script has its TeX
 _STYLED = "[style], [hidden], dialog:not([open]), [class*=line-through], [class*=whitespace-pre]"
-_HEADINGS = ", ".join(HEADING_LEVELS)
 _LONGEST_HEADING = 200  # characters
 _TRANSLATIONS = "a[hreflang], div[class$=lang]"
 # Classes of Tailwind, and of Bootstrap but for its prefix, with the style that each stands for.
@@ -125,7 +124,7 @@ def _tag_of_style(style: str, element: Element) -> str | None:
 
 def _can_be_heading(element: Element) -> bool:
     """Sites also give the role to whole comments and to cells, so that a screen reader can jump between them."""
-    if element.closest(f"{_HEADINGS}, td, th") or element.select_one(f"{_HEADINGS}, p, li, table"):
+    if element.closest(f"{ANY_HEADING}, td, th") or element.select_one(f"{ANY_HEADING}, p, li, table"):
         return False
     return len(collapse_spaces(element.text)) <= _LONGEST_HEADING
 

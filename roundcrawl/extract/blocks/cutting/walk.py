@@ -29,6 +29,7 @@ from roundcrawl.extract.blocks.cutting.menus import MAY_BE_MENU, menu_text
 from roundcrawl.extract.blocks.formulas import drawn_text, linear_text, tex_of
 from roundcrawl.extract.blocks.marks import MARKS_IN_LINE, MARKS_OF_NAMES, TAG_MARKS, mark
 from roundcrawl.extract.blocks.outline import (
+    ANY_HEADING,
     HEADING_LEVELS,
     LINE_BREAK,
     Block,
@@ -333,7 +334,7 @@ class _Walk:
 
     def _is_all_of_a_heading(self, link: Element) -> bool:
         text = link.text.strip()
-        if not any(map(str.isalnum, text)) or (heading := link.closest(", ".join(HEADING_LEVELS))) is None:
+        if not any(map(str.isalnum, text)) or (heading := link.closest(ANY_HEADING)) is None:
             return False
         if heading not in self._heading_texts:
             self._heading_texts[heading] = heading.text.strip()
