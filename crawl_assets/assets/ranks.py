@@ -23,7 +23,6 @@ def ranks(names: Names) -> dg.AssetsDefinition:
         with reporting_errors():
             store = crawl_of(context, names).store()
             require_seeds(names, store)
-            rank(store)
-            return dg.MaterializeResult(metadata=ranks_metadata(store))
+            return dg.MaterializeResult(metadata=ranks_metadata(store, rank(store)))
 
     return asset

@@ -14,11 +14,10 @@ from roundcrawl.store.store import Store
 _RANKING = "ranking"
 
 
-def ranks_metadata(store: Store) -> dict[str, Any]:
+def ranks_metadata(store: Store, rows: int) -> dict[str, Any]:
     """Return the view's columns and row count, and the name of the ranking that they describe."""
     ranking = ranking_of(store.head())
     with querying(store, bounded=True) as connection:
-        rows = connection.sql("SELECT count(*) FROM ranks").fetchall()[0][0]
         return view_metadata(connection, RANKS, with_rows=False) | {"dagster/row_count": rows, _RANKING: ranking}
 
 

@@ -16,6 +16,7 @@ from crawl_resources.names import COMMITTED_ROUND, RANKS, Names
 from crawl_resources.partitions import ROUND_TAG, STORE_TAG, partition_key, register
 from crawl_resources.seeds import has_seeds
 from roundcrawl.query.followers import is_any_updating
+from roundcrawl.query.ranks import count_ranks
 from roundcrawl.rounds.observer import Outputs
 from roundcrawl.rounds.outputs import committed_outputs, stage_names
 from roundcrawl.rounds.review import review
@@ -111,7 +112,8 @@ class Reporter:
     def report_ranks(self) -> None:
         """Report a ranking that a crawl or a command has done. It follows the documents, or it would show as stale."""
         if has_unreported_ranks(self.instance, self.names, self.store.head()):
-            self.emit(dg.AssetMaterialization(self.names.key(RANKS), metadata=ranks_metadata(self.store)))
+            metadata = ranks_metadata(self.store, count_ranks(self.store))
+            self.emit(dg.AssetMaterialization(self.names.key(RANKS), metadata=metadata))
 
     def report_status(self, *, always: bool = False) -> None:
         """Report the check crawl_status if the store has changed since its last result, or if `always`."""

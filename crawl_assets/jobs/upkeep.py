@@ -13,6 +13,7 @@ from crawl_resources.partitions import register
 from roundcrawl.operate import prune as pruning
 from roundcrawl.operate import upkeep
 from roundcrawl.operate.recorded_settings import save_settings
+from roundcrawl.query.ranks import count_ranks
 from roundcrawl.rounds.runner import Runner
 
 
@@ -59,7 +60,9 @@ def compact(names: Names) -> dg.JobDefinition:
         with reporting_errors():
             store = operator_for(names, crawl_of(context, names).store(), ControlForm()).store
             context.add_output_metadata(vars(upkeep.compact(store)))
-            context.log_event(dg.AssetMaterialization(names.key(RANKS), metadata=ranks_metadata(store)))
+            context.log_event(
+                dg.AssetMaterialization(names.key(RANKS), metadata=ranks_metadata(store, count_ranks(store)))
+            )
             head = store.head()
             register(context.instance, names, store, head)
             forget_old_runs(context.instance, head.store_id)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from roundcrawl.corpus.copies.index import with_index_rebuilt
 from roundcrawl.corpus.reparse import stale_in_store
 from roundcrawl.operate.controls import Operator
-from roundcrawl.query.connection import querying
+from roundcrawl.query.ranks import count_ranks
 from roundcrawl.query.views import publish_views
 from roundcrawl.rounds.ranking import rank_if_stale
 from roundcrawl.rounds.runner import Runner
@@ -45,8 +45,7 @@ def rank(store: Store) -> int:
     with _under_upkeep_lease(store) as leased:
         rank_if_stale(leased)
         publish_views(store)  # an earlier ranking may have been killed just after its commit
-    with querying(store, bounded=True) as connection:
-        return int(connection.sql("SELECT count(*) FROM ranks").fetchall()[0][0])
+    return count_ranks(store)
 
 
 @contextmanager
